@@ -1,1 +1,37 @@
+//! What is relevant to a text: BM25 over notes and passages, embeddings, and their blend.
+//!
+//! An [`Index`] is the cache of one domain. [`Index::refresh`] brings it in step with a list of files
+//! and gives a [`Snapshot`], which [`search`] ranks. A [`VectorStore`] holds the embeddings of its
+//! passages. Local and remote models sit behind the default feature `models`.
+//!
+//! ```
+//! use engram_index::{File, Index, Language, Query, Source, search};
+//!
+//! # let cache = tempfile::tempdir()?;
+//! let index = Index::new(cache.path());
+//! let files = [File::new("kiln.md", 1, 0)];
+//! let snapshot = index.refresh(&files, 0, Language::default(), &|_| Some(b"Vent the kiln".to_vec()))?;
+//! let hits = search(&[Source::new(&snapshot)], &Query::new("vents", "2026-06-01".parse()?))?;
+//! assert_eq!(hits[0].summary.path, "kiln.md");
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
+mod embedder;
+mod error;
+mod lock;
+#[cfg(feature = "models")]
+mod models;
+mod rank;
+mod text;
+mod vectors;
+
+pub use embedder::{Embedder, Role, Thresholds};
+pub use error::IndexError;
+#[cfg(feature = "models")]
+pub use models::{Download, LocalEmbedder, Model, Nli, RemoteEmbedder, Reranker};
+pub use rank::{Facet, Query, Ranked, Signals, Source, search};
+pub use text::{File, Index, Language, Snapshot};
+pub use vectors::{Backlog, Similar, VectorStore, Vectors};
+
+/// The longest query, in bytes.
+pub const MAX_QUERY_BYTES: usize = 8 << 10;
