@@ -81,6 +81,12 @@ impl Window {
             && self.valid_to.is_none_or(|to| to >= period.first())
     }
 
+    /// Whether some day lies inside both.
+    pub fn overlaps(self, other: Self) -> bool {
+        let ends_first = |a: Self, b: Self| Self { valid_from: b.valid_from, ..a }.is_inverted();
+        !ends_first(self, other) && !ends_first(other, self)
+    }
+
     /// Whether it ends before it begins.
     pub fn is_inverted(self) -> bool {
         matches!((self.valid_from, self.valid_to), (Some(from), Some(to)) if to < from)

@@ -1,0 +1,48 @@
+use engram_model::{Engram, Manifest};
+
+/// One domain, as the sweep reads it.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Corpus {
+    /// The domain's name.
+    pub name: String,
+    /// Its settings.
+    pub manifest: Manifest,
+    /// Its notes.
+    pub engrams: Vec<Engram>,
+    /// The paths of a file-sync tool's conflict copies.
+    pub conflict_copies: Vec<String>,
+    /// The path of each file that could not be read, and why.
+    pub unread: Vec<(String, String)>,
+    /// Pairs of notes whose vectors are nearly the same.
+    pub twins: Vec<NotePair>,
+    /// Pairs of observations, with a model's probability that they contradict each other.
+    pub contradictions: Vec<LinePair>,
+}
+
+/// Two notes of one domain, and how alike they are.
+#[derive(Clone, Debug, PartialEq)]
+pub struct NotePair {
+    /// Their paths.
+    pub paths: [String; 2],
+    /// Their cosine.
+    pub cosine: f32,
+}
+
+/// Two observations of one domain.
+#[derive(Clone, Debug, PartialEq)]
+pub struct LinePair {
+    /// The path and line of each.
+    pub places: [(String, usize); 2],
+    /// The text of each.
+    pub texts: [String; 2],
+    /// The probability of a contradiction, read in each order.
+    pub scores: [f32; 2],
+}
+
+impl Corpus {
+    /// A domain with nothing but its notes.
+    pub fn new(name: impl Into<String>, manifest: Manifest, engrams: Vec<Engram>) -> Self {
+        Self { name: name.into(), manifest, engrams, ..Self::default() }
+    }
+}

@@ -1,0 +1,70 @@
+use engram_model::{Address, Level};
+use serde::Serialize;
+
+use crate::{Family, fix::Fix};
+
+/// The result of a sweep.
+#[derive(Clone, Debug, Default, Serialize)]
+#[non_exhaustive]
+pub struct Report {
+    /// The most pressing first.
+    pub findings: Vec<Finding>,
+    /// What rules that show only their worst findings left out.
+    pub omitted: Vec<Omitted>,
+    /// How many findings an `evolve_ack` silenced.
+    pub acknowledged: usize,
+    /// How many engrams were swept.
+    pub engrams: usize,
+}
+
+/// One thing that the knowledge needs.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Finding {
+    /// The rule's name.
+    pub rule: &'static str,
+    /// The rule's family.
+    pub family: Family,
+    /// Whether code can fix it.
+    pub class: Class,
+    /// From the rule, the engram's salience and its inbound links. Higher is more pressing.
+    pub priority: u32,
+    /// The level that the domain gives the rule.
+    pub level: Level,
+    /// The engram.
+    pub address: Address,
+    /// Its file, relative to the domain.
+    pub path: String,
+    /// The line, from 1.
+    pub line: usize,
+    /// What was seen.
+    pub evidence: String,
+    /// The one thing to do about it.
+    pub action: String,
+    /// Stands for the evidence in an `evolve_ack`.
+    pub scope: String,
+    #[serde(skip)]
+    pub(crate) fixes: Vec<Fix>,
+}
+
+/// Who can settle a finding.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Class {
+    /// The fix only finishes what the files already declare.
+    Mechanical,
+    /// The fix would change a claim, so it is a person's to make.
+    Judgment,
+}
+
+/// Findings that were counted and not listed.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Omitted {
+    /// The rule.
+    pub rule: &'static str,
+    /// The domain.
+    pub domain: String,
+    /// How many.
+    pub count: usize,
+}

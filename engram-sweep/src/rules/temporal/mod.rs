@@ -1,0 +1,6 @@
+pub(super) mod expired_window;
+pub(super) mod long_unverified;
+pub(super) mod lost_observations;
+pub(super) mod missing_successor;
+pub(super) mod review_overdue;
+pub(super) mod unfinished_retirement;
