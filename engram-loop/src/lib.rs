@@ -1,1 +1,45 @@
+//! [`Memory`]: one handle to search, sweep and change a set of domains.
+//!
+//! It ties the other engram crates together and enforces a [`Scope`]. Every call first checks the
+//! folders against the index, so there is no daemon and nothing to keep in step. Results are plain
+//! types that serialise to the JSON of the `engram` command.
+//!
+//! ```
+//! use engram_loop::{Home, Memory, NewEngram, Options, Search};
+//!
+//! # let dir = tempfile::tempdir()?;
+//! # let (home, notes) = (dir.path().join("home"), dir.path().join("studio"));
+//! # std::fs::create_dir(&notes)?;
+//! let mut options = Options::new(Home::at(home));
+//! options.roots = vec![notes];
+//! options.offline = true;
+//! let memory = Memory::open(options)?;
+//! memory.writer().write("studio", &NewEngram::new("Kiln vents", "- [gotcha] Open them first"))?;
+//! assert_eq!(memory.search(&Search::new("vent"))?.hits[0].title, "Kiln vents");
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
+mod domain;
+mod error;
+mod evolve;
+mod learn;
+mod memory;
+mod models;
+mod process;
+mod remember;
+mod scope;
+mod setup;
+
+pub use engram_graph::{Destination, NewEngram, Part};
+pub use engram_index::{Embedder, IndexError, Role, Signals, Thresholds};
+pub use engram_model::{Address, Checksum, Date, Level, Period, Value};
+pub use engram_sweep::{Class, Family, Finding, Report, Rule};
+pub use error::Error;
+pub use evolve::{Checked, Evolve, Evolved};
+pub use learn::{Edit, LogEntry, LogFile, Replacement, SimilarEngram, TagCount, Writer, Written};
+pub use memory::{Memory, Options, Progress};
+pub use remember::{
+    Context, DomainStatus, Excerpt, Found, Hit, LinkView, Mode, Near, Reading, Search, Status,
+};
+pub use scope::{Scope, Verb};
+pub use setup::{Config, Home, Registration, Setting};

@@ -105,6 +105,24 @@ impl Manifest {
         spellings
     }
 
+    /// The manifest's file with the line `- old -> new`, and without one that says the reverse.
+    pub fn with_tag_alias(&self, old: &str, new: &str) -> Result<Engram, crate::EditError> {
+        let mut file = self.source.clone();
+        let reverse = fold(&format!("{new} -> {old}"));
+        let stale = self.source.bullets().filter(|(_, text)| fold(text) == reverse);
+        file.splice(stale.map(|(span, _)| (span, String::new())).collect())?;
+        let line = format!("- {old} -> {new}");
+        if file.sections("Tag Aliases").is_empty() {
+            file.append(&format!(
+                "{}## Tag Aliases\n\n{line}",
+                if file.text().is_empty() { "" } else { "\n" }
+            ))?;
+        } else if !file.bullets().any(|(_, text)| fold(text) == fold(&line[2..])) {
+            file.append_to_section("Tag Aliases", &line)?;
+        }
+        Ok(file)
+    }
+
     /// A frontmatter setting's text.
     pub fn setting(&self, key: &str) -> Option<&str> {
         self.source.field(key)?.value.as_str().map(str::trim).filter(|value| !value.is_empty())

@@ -101,6 +101,18 @@ impl<'a> Plan<'a> {
         self.warnings.push(warning.into());
     }
 
+    /// The path of the planned engram at `address`, and its checksum afterwards unless it is deleted.
+    pub fn outcome(&self, address: &Address) -> Option<(String, Option<engram_model::Checksum>)> {
+        let known = self.graph.find(&address.to_string()).first().map(|&node| self.place(node));
+        let known = known.and_then(|place| self.files.get_key_value(&place));
+        let is_there = |(place, draft): &(&Place, &Draft)| draft.edited && self.address_of(place) == *address;
+        let (place, draft) = known
+            .filter(|(_, draft)| draft.after.is_some())
+            .or_else(|| self.files.iter().find(is_there))
+            .or(known)?;
+        Some((place.1.clone(), draft.after.as_ref().map(|after| after.summary().checksum)))
+    }
+
     /// The change, and the remarks on it.
     pub fn finish(self, reason: impl Into<String>) -> (ChangeSet, Vec<String>) {
         let mut changes = ChangeSet::new(reason, &self.signature.actor);

@@ -62,23 +62,14 @@ impl Snapshot {
         Ok(all)
     }
 
-    /// The summaries of the notes that have `facet`.
-    pub fn with_facet(&self, facet: &Facet) -> Result<Vec<Summary>, IndexError> {
-        let mut found = Vec::new();
-        for part in &self.parts {
-            let (has, store) = (part.having(std::slice::from_ref(facet))?, part.segment.store()?);
-            for (_, note) in part.notes().filter(|(index, _)| has[*index]) {
-                found.push(store.get(note.doc)?);
-            }
+    /// How many notes have `facet`.
+    pub fn count_with(&self, facet: &Facet) -> Result<usize, IndexError> {
+        let mut count = 0;
+        for Part { segment, live } in &self.parts {
+            segment.each_posting(FACET, &facet.term(), IndexRecordOption::Basic, |doc, _| {
+                count += usize::from(live[segment.owners[doc] as usize]);
+            })?;
         }
-        Ok(found)
-    }
-
-    /// A number that changes whenever a note does.
-    pub fn fingerprint(&self) -> u64 {
-        let each = self.parts.iter().flat_map(|part| {
-            part.notes().map(|(_, note)| part.segment.keys[note.doc as usize].wrapping_mul(note.content | 1))
-        });
-        each.fold(0, u64::wrapping_add)
+        Ok(count)
     }
 }

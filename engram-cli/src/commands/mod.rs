@@ -1,0 +1,41 @@
+//! Each command's own arguments, its call into the libraries, and its text.
+
+pub(crate) mod change;
+pub(crate) mod evolve;
+pub(crate) mod history;
+pub(crate) mod remember;
+pub(crate) mod setup;
+
+use crate::{
+    Outcome,
+    args::{Cli, Command},
+};
+
+pub(crate) fn run(Cli { command, global }: Cli) -> Outcome {
+    let global = &global;
+    match command {
+        Command::Init(command) => command.run(global),
+        Command::Domain(command) => command.run(global),
+        Command::Config(command) => command.run(global),
+        Command::Sync(command) => command.run(global),
+        Command::Status => setup::status(global),
+        Command::Search(command) => command.run(global),
+        Command::Read(command) => command.run(global),
+        Command::Context(command) => command.run(global),
+        Command::Evolve(command) => command.run(global),
+        Command::Check(command) => command.run(global),
+        Command::Explain(command) => command.run(global),
+        Command::Write(command) => command.run(global),
+        Command::Edit(command) => command.run(global),
+        Command::Supersede(command) => command.run(global),
+        Command::Split(command) => command.run(global),
+        Command::Move(command) => command.run(global),
+        Command::Retire(command) => command.run(global),
+        Command::Verify(command) => command.run(global),
+        Command::Ack(command) => command.run(global),
+        Command::Delete(command) => command.run(global),
+        Command::Tags(command) => command.run(global),
+        Command::Log(command) => command.run(global),
+        Command::Undo(command) => command.run(global),
+    }
+}

@@ -1,0 +1,66 @@
+//! `autocommit` and `autopush`. A failure of git never fails the change, which has landed by then.
+
+use std::{path::Path, process::Command, time::Duration};
+
+use engram_model::text::excerpt;
+use engram_store::Change;
+
+use crate::{Memory, process};
+
+/// Commits exactly the change's own paths in each domain that asks for it. Gives the folders to push.
+pub(super) fn commit<'a>(memory: &'a Memory, change: &Change, warnings: &mut Vec<String>) -> Vec<&'a Path> {
+    let settings = &memory.shared.config.settings;
+    let mut pushes = Vec::new();
+    for domain in
+        memory.domains.iter().filter(|domain| domain.settings.autocommit.unwrap_or(settings.autocommit))
+    {
+        let root = domain.folder.root();
+        // git refuses a path that it has never seen and that is gone.
+        let is_known = |path: &str| git(root, &["cat-file", "-e", &format!("HEAD:./{path}")], "").is_ok();
+        let files = change
+            .files
+            .iter()
+            .filter(|file| file.domain == domain.name && (file.after.is_some() || is_known(&file.path)));
+        let paths: String = files.map(|file| format!("{}\0", file.path)).collect();
+        let message = format!(
+            "--message={}\n\nEngram-Change: {}\nEngram-Actor: {}",
+            excerpt(&change.reason, 200),
+            change.id,
+            excerpt(&change.actor, 100)
+        );
+        let listed = |args: &[&str]| {
+            git(root, &[args, &["--pathspec-from-file=-", "--pathspec-file-nul"]].concat(), &paths)
+        };
+        match (!paths.is_empty()).then(|| {
+            listed(&["add", "--all"]).and_then(|()| listed(&["commit", "--quiet", "--only", &message]))
+        }) {
+            Some(Ok(())) => {
+                pushes.extend(domain.settings.autopush.unwrap_or(settings.autopush).then_some(root))
+            }
+            Some(Err(why)) => {
+                warnings.push(format!("{}: the change is saved, and not committed: {why}", domain.name))
+            }
+            None => {}
+        }
+    }
+    pushes
+}
+
+/// Gives a warning if the push fails.
+pub(super) fn push(root: &Path) -> Option<String> {
+    git(root, &["push", "--quiet"], "")
+        .err()
+        .map(|why| format!("the change is committed, and not pushed: {why}"))
+}
+
+fn git(root: &Path, args: &[&str], input: &str) -> Result<(), String> {
+    let mut command = Command::new("git");
+    command.current_dir(root).arg("--literal-pathspecs").args(args).env("GIT_TERMINAL_PROMPT", "0");
+    // Inside a git hook these name another repository.
+    command.env_remove("GIT_DIR").env_remove("GIT_WORK_TREE").env_remove("GIT_INDEX_FILE");
+    match process::run(command, input, Duration::from_secs(30)) {
+        Ok((true, _)) => Ok(()),
+        Ok((false, output)) => Err(excerpt(&output, 300)),
+        Err(error) => Err(format!("git: {error}")),
+    }
+}

@@ -1,0 +1,16 @@
+//! Learn: every way to change a domain. All of them go through [`Writer::commit`].
+
+mod commit;
+mod credentials;
+mod git;
+mod guard;
+mod history;
+mod similar;
+mod tags;
+mod verbs;
+
+pub use commit::{Writer, Written};
+pub use history::{LogEntry, LogFile};
+pub use similar::SimilarEngram;
+pub use tags::TagCount;
+pub use verbs::{Edit, Replacement};

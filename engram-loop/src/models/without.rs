@@ -1,0 +1,38 @@
+//! Takes the place of the built-in models in a build without the `models` feature.
+
+use std::sync::Arc;
+
+use engram_index::{Embedder, IndexError};
+
+use super::Fetch;
+use crate::{Error, Options, setup::Settings};
+
+pub(crate) struct Builtin;
+
+const MISSING: &str = "this build has no models; enable the `models` feature";
+
+impl Builtin {
+    pub(super) fn new(_: &Options, _: &Settings) -> (Self, Result<Arc<dyn Embedder>, String>) {
+        (Self, Err(MISSING.into()))
+    }
+
+    pub(super) fn ensure_embedder(&self, _: Fetch) -> Result<(), Error> {
+        Ok(())
+    }
+
+    pub(crate) fn ensure_reranker(&self) -> Result<(), Error> {
+        Err(Error::Invalid(MISSING.into()))
+    }
+
+    pub(crate) fn repair(&self) -> Result<(), Error> {
+        Ok(())
+    }
+
+    pub(crate) fn rerank(&self, _: &str, _: &[&str]) -> Result<Vec<f32>, IndexError> {
+        Err(IndexError::model("reranker", MISSING))
+    }
+
+    pub(crate) fn contradictions(&self, _: &[(&str, &str)]) -> Result<Vec<f32>, Error> {
+        Err(Error::Invalid(MISSING.into()))
+    }
+}

@@ -1,0 +1,13 @@
+//! Remember: search, read, context, and the upkeep of index and vectors.
+
+mod hits;
+mod read;
+mod search;
+mod sync;
+
+pub(crate) use hits::Addresses;
+pub use hits::{Found, Hit};
+pub use read::{Context, Excerpt, LinkView, Near, Reading};
+pub(crate) use search::Effort;
+pub use search::{Mode, Search};
+pub use sync::{DomainStatus, Status};
