@@ -18,6 +18,9 @@ pub enum Error {
     /// The change can't be made.
     #[error(transparent)]
     Plan(#[from] PlanError),
+    /// A journal entry would not help the next run.
+    #[error(transparent)]
+    Entry(#[from] engram_learn::EntryError),
     /// No domain is open.
     #[error("no domain is registered; run `engram init DIR`, or name a folder with --root DIR")]
     NoDomains,

@@ -22,6 +22,7 @@
 mod domain;
 mod error;
 mod evolve;
+mod handover;
 mod learn;
 mod memory;
 mod models;
@@ -32,10 +33,12 @@ mod setup;
 
 pub use engram_graph::{Destination, NewEngram, Part};
 pub use engram_index::{Embedder, IndexError, Role, Signals, Thresholds};
+pub use engram_learn::{Entry, Settled};
 pub use engram_model::{Address, Checksum, Date, Level, Period, Value};
 pub use engram_sweep::{Class, Family, Finding, Report, Rule};
 pub use error::Error;
 pub use evolve::{Checked, Evolve, Evolved};
+pub use handover::{Handover, Route};
 pub use learn::{Edit, LogEntry, LogFile, Replacement, SimilarEngram, TagCount, Writer, Written};
 pub use memory::{Memory, Options, Progress};
 pub use remember::{

@@ -89,6 +89,9 @@ impl Folder {
         check_path(path)?;
         let mut full = self.root.clone();
         for part in path.split('/') {
+            if full.is_file() {
+                return Err(StoreError::BadPath { path: path.to_owned(), reason: "leads through a file" });
+            }
             full.push(part);
             if full.is_symlink() {
                 return Err(StoreError::BadPath { path: path.to_owned(), reason: "leads through a symlink" });

@@ -46,6 +46,30 @@ impl<'a> Context<'a> {
         self.is_note(node) && self.summary(node).status.standing() == Standing::Live
     }
 
+    /// `STATE.md`, in a domain that keeps a journal.
+    pub(crate) fn state(&self) -> Option<Node> {
+        self.at("STATE.md").filter(|_| self.corpus.manifest.is_on("journal"))
+    }
+
+    /// The state's outer bullets, each with its line and how it is known.
+    pub(crate) fn state_lines(&self) -> Vec<(Node, usize, &'a str, Option<engram_model::Provenance>)> {
+        let Some((node, engram)) = self.state().map(|node| (node, self.engram(node))) else {
+            return Vec::new();
+        };
+        let outer =
+            engram.bullets().filter(|(span, _)| !engram.text()[span.start..].starts_with([' ', '\t']));
+        outer
+            .map(|(span, text)| {
+                (
+                    node,
+                    engram.lines().line_of(span.start),
+                    text,
+                    engram_model::Provenance::of_line(text).map(|(known, _)| known),
+                )
+            })
+            .collect()
+    }
+
     pub(crate) fn nodes(&self) -> impl Iterator<Item = Node> {
         self.graph.nodes_in(&self.corpus.name)
     }

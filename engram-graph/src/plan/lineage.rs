@@ -37,7 +37,8 @@ impl Part {
         text.trim().parse().map_or_else(|_| Self::Text(text.to_owned()), Self::Line)
     }
 
-    fn span(&self, engram: &Engram) -> Result<Range<usize>, PlanError> {
+    /// Its lines in `engram`.
+    pub fn span(&self, engram: &Engram) -> Result<Range<usize>, PlanError> {
         let (given, found): (String, Vec<_>) = match self {
             Self::Section(heading) => return Ok(engram.section(heading)?.1),
             Self::Line(line) => {

@@ -62,7 +62,7 @@ impl Model {
                 "45bfa60070649aae2244fbc9d508537779b93b6f353c17b0f95ceccb1c5116c1",
             ),
         ],
-        thresholds: Some(Thresholds { unrelated: 0.72, relevant: 0.82, twin: 0.96 }),
+        thresholds: Some(Thresholds { unrelated: 0.72, relevant: 0.81, twin: 0.96 }),
         prefixes: ("query: ", "passage: "),
     };
 

@@ -2,6 +2,7 @@
 
 mod hits;
 mod read;
+mod recall;
 mod search;
 mod sync;
 

@@ -89,9 +89,14 @@ impl Observation {
 }
 
 impl Provenance {
-    /// Reads the bracket that `text` starts with, and gives the text after it.
+    /// How a bullet says it is known, in its first or second bracket, and the text after that.
     #[doc(hidden)]
-    pub fn strip(text: &str) -> Option<(Self, &str)> {
+    pub fn of_line(text: &str) -> Option<(Self, &str)> {
+        Self::strip(text).or_else(|| Self::strip(bracket(text)?.1))
+    }
+
+    /// Reads the bracket that `text` starts with, and gives the text after it.
+    fn strip(text: &str) -> Option<(Self, &str)> {
         let (inner, rest) = bracket(text.trim_start())?;
         let mut words = inner.split([' ', ',']).filter(|word| !word.is_empty());
         let basis = match words.next()?.to_lowercase().as_str() {

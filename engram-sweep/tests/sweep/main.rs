@@ -188,3 +188,17 @@ proptest! {
         prop_assert!(sweep().fix(&mut corpora, "test").changes.is_empty());
     }
 }
+
+#[test]
+fn the_state_has_rules_of_its_own_and_the_journal_none() {
+    let files = [
+        ("MANIFEST.md", "---\njournal: on\nstate_budget: 50\n---\n"),
+        (
+            "STATE.md",
+            "- [stated ana] One\n  - detail\n- Two\n- [fact] [observed] Three\n- [observed 2026-06-01 09:00] Four\n",
+        ),
+        ("journal/2026-06-01.md", "[[Nowhere]]"),
+    ];
+    let found: Vec<_> = sweep().run(&corpora(&files)).findings.iter().map(|f| (f.rule, f.line)).collect();
+    assert_eq!(found, [("state-over-budget", 1), ("state-unmarked", 3), ("state-undated", 4)]);
+}

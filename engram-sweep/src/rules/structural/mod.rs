@@ -5,5 +5,8 @@ pub(super) mod one_sided_relation;
 pub(super) mod orphan;
 pub(super) mod oversized;
 mod respelling;
+pub(super) mod state_over_budget;
+pub(super) mod state_undated;
+pub(super) mod state_unmarked;
 pub(super) mod supersession_cycle;
 pub(super) mod unresolved_link;

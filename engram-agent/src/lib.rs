@@ -1,0 +1,1 @@
+//! How a coding agent reaches engram: MCP tools, hooks and their installer.

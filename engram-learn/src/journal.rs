@@ -1,0 +1,138 @@
+use engram_model::{
+    Date, Engram,
+    text::{fold, slug, squeeze, words},
+};
+use serde::Serialize;
+
+/// What one run of an agent leaves for the next.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Entry {
+    /// How things stood.
+    pub found: String,
+    /// What was done.
+    pub did: String,
+    /// What is worth keeping.
+    pub learned: String,
+    /// What to do next, for a reader with no context.
+    pub next: String,
+    /// Tells the entries of sessions apart that run at the same time.
+    pub session: Option<String>,
+}
+
+/// An entry as a journal file has it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Recorded {
+    /// The day of its file.
+    pub day: Date,
+    /// Its heading: the time and the actor.
+    pub heading: String,
+    /// What it says.
+    #[serde(flatten)]
+    pub entry: Entry,
+}
+
+/// The entry's Next is one that a reader with no context could not act on.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error(
+    "Next must be something that a reader with no context can act on: name the task, where it is, and its first step"
+)]
+#[non_exhaustive]
+pub struct EntryError;
+
+/// Words that point at a context which the next run does not have.
+const VAGUE: &str = "a above again all an and as at before carry continue do done earlier else finish follow from go going \
+    i in is it keep later left more n na next none nothing of off on pick previous remaining rest resume same see step steps \
+    stuff task tasks tbd that the then thing things this to todo tomorrow up was we what where with work working";
+
+impl Entry {
+    /// An entry that has only its Next.
+    pub fn new(next: impl Into<String>) -> Self {
+        Self { next: next.into(), ..Self::default() }
+    }
+
+    /// The entry as a section of a journal file. Each part is one line, so none can pose as another.
+    pub fn render(&self, time: &str, actor: &str) -> Result<String, EntryError> {
+        let next = fold(&self.next);
+        let concrete = words(&next).filter(|word| !VAGUE.split(' ').any(|vague| vague == *word));
+        // A script without spaces has a word for about every two characters.
+        if concrete
+            .map(|word| if word.starts_with(|c| c >= '\u{2E80}') { word.chars().count() / 2 } else { 1 })
+            .sum::<usize>()
+            < 3
+        {
+            return Err(EntryError);
+        }
+        let session =
+            self.session.as_ref().map_or(String::new(), |session| format!(" (session {})", slug(session)));
+        Ok(format!("## {time} {}{session}\n\n{}", squeeze(actor), self.bullets()))
+    }
+
+    fn parts(&self) -> [(&'static str, &str); 4] {
+        [("Found", &self.found), ("Did", &self.did), ("Learned", &self.learned), ("Next", &self.next)]
+    }
+
+    pub(crate) fn bullets(&self) -> String {
+        let filled = self.parts().into_iter().filter(|(_, text)| !text.trim().is_empty());
+        filled.map(|(label, text)| format!("- {label}: {}\n", squeeze(text))).collect()
+    }
+}
+
+impl Recorded {
+    /// The entries of a journal file, oldest first. Hand-written ones with bold labels count too.
+    pub fn all_in(file: &Engram) -> Vec<Self> {
+        let Some(day) = journal_day(&file.summary().path) else { return Vec::new() };
+        let headings: Vec<_> = file.headings().iter().filter(|heading| heading.level == 2).collect();
+        let ends = headings.iter().skip(1).map(|heading| heading.span.start).chain([file.text().len()]);
+        let entries = headings.iter().zip(ends).map(|(heading, end)| {
+            let part = |label: &str| {
+                let lines = file.text()[heading.span.end..end].lines();
+                let mut labelled =
+                    lines.filter_map(|line| line.trim_start_matches(['-', '*', ' ']).split_once(':'));
+                labelled
+                    .find(|(own, _)| slug(own) == label)
+                    .map_or(String::new(), |(_, text)| squeeze(text.strip_prefix("**").unwrap_or(text)))
+            };
+            let (title, session) = heading.text.split_once(" (session ").unzip();
+            let session = session.map(slug);
+            let entry = Entry {
+                found: part("found"),
+                did: part("did"),
+                learned: part("learned"),
+                next: part("next"),
+                session,
+            };
+            Self { day, heading: title.unwrap_or(&heading.text).to_owned(), entry }
+        });
+        entries.collect()
+    }
+}
+
+/// The journal file of `day`.
+pub fn journal_path(day: Date) -> String {
+    format!("journal/{day}.md")
+}
+
+/// The day of the journal file at `path`, if it is one.
+pub fn journal_day(path: &str) -> Option<Date> {
+    path.strip_prefix("journal/")?.strip_suffix(".md")?.parse().ok()
+}
+
+/// What was done and learned in `entries`, and the last Next.
+pub fn digest(entries: &[Recorded]) -> String {
+    let list = |title: &str, part: fn(&Entry) -> &String| {
+        let filled = entries.iter().filter(|own| !part(&own.entry).is_empty());
+        let lines: String = filled.map(|own| format!("- {}: {}\n", own.day, part(&own.entry))).collect();
+        if lines.is_empty() { lines } else { format!("{title}:\n{lines}\n") }
+    };
+    match entries.last() {
+        Some(last) => format!(
+            "{}{}Next: {}\n",
+            list("Did", |entry| &entry.did),
+            list("Learned", |entry| &entry.learned),
+            last.entry.next
+        ),
+        None => "No journal entries.\n".to_owned(),
+    }
+}
