@@ -1,1 +1,24 @@
-//! How a coding agent reaches engram: MCP tools, hooks and their installer.
+//! How a coding agent reaches engram: the MCP server, the hooks, and their installer.
+//!
+//! Everything here is a thin call into [`engram_loop::Memory`], worded for an agent.
+//!
+//! ```
+//! use engram_loop::{Home, Memory, Options};
+//!
+//! # let dir = tempfile::tempdir()?;
+//! let memory = Memory::open(Options::new(Home::at(dir.path())))?;
+//! assert!(engram_agent::briefing(&memory).contains("search_engrams"));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod briefing;
+mod harness;
+mod hook;
+mod install;
+mod mcp;
+
+pub use briefing::briefing;
+pub use harness::Harness;
+pub use hook::{Hook, run_hook};
+pub use install::{InstallError, Installed, Installer};
+pub use mcp::{McpOptions, serve_mcp};

@@ -3,11 +3,11 @@
 use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
-use engram_loop::{Date, Memory, Options};
+use engram_loop::{Date, Home, Memory, Options};
 
 use crate::{
     Failure,
-    commands::{change, evolve, history, remember, setup},
+    commands::{agent, change, evolve, history, remember, setup},
     output,
 };
 
@@ -42,6 +42,9 @@ pub(crate) struct Global {
     /// Who acts: human:ID, process:ID or TOOL/VERSION
     #[arg(long, global = true)]
     pub(crate) actor: Option<String>,
+    /// Keep config, data and cache under this folder, as ENGRAM_HOME does
+    #[arg(long, global = true, value_name = "DIR")]
+    pub(crate) home: Option<PathBuf>,
 }
 
 #[derive(Subcommand)]
@@ -95,6 +98,22 @@ pub(crate) enum Command {
     Log(history::Log),
     /// Revert a change; your own last one if none is named
     Undo(history::Undo),
+    /// Set a coding agent up with the MCP server, the hooks and a skill
+    Install(agent::Install),
+    /// Remove what `install` added
+    Uninstall(agent::Install),
+    /// Print what an agent is told at the start of a session
+    Briefing,
+    /// Serve the tools over MCP on stdin and stdout
+    Mcp(agent::Mcp),
+    /// Answer a coding agent's hook; always exits 0
+    Hook(agent::Hook),
+    /// Append an entry to today's journal, or digest the week
+    Journal(agent::Journal),
+    /// Move a line of STATE.md into a decision or a lesson
+    Settle(agent::Settle),
+    /// Print what an agent with no memory needs to carry on
+    Wake(agent::Wake),
 }
 
 impl Cli {
@@ -106,7 +125,7 @@ impl Cli {
         let mut at = 1;
         while let Some(option) = args.get(at).and_then(|arg| arg.to_str()).filter(|arg| arg.starts_with("--"))
         {
-            let takes_value = ["--root", "--domain", "--today", "--actor"].contains(&option);
+            let takes_value = ["--root", "--domain", "--today", "--actor", "--home"].contains(&option);
             let end = args.len().min(at + 1 + usize::from(takes_value));
             if option.starts_with("--root") || option.starts_with("--domain") {
                 moved.extend(args.drain(at..end));
@@ -114,20 +133,30 @@ impl Cli {
                 at = end;
             }
         }
-        let is_group = args
-            .get(at)
-            .is_some_and(|name| ["domain", "config", "tags", "hook"].iter().any(|group| name == group));
+        let is_group =
+            args.get(at).is_some_and(|name| ["domain", "config", "tags"].iter().any(|group| name == group));
         let has_verb =
             is_group && args.get(at + 1).is_some_and(|verb| !verb.as_encoded_bytes().starts_with(b"-"));
         let behind = args.len().min(at + 1 + usize::from(has_verb));
         args.splice(behind..behind, moved);
-        Self::try_parse_from(args)
+        // Agents read exit code 2 as "block", so a hook with an outdated flag must still succeed.
+        let is_hook = args.get(at).is_some_and(|name| name == "hook");
+        Self::try_parse_from(args).map_err(|error| {
+            if is_hook && error.use_stderr() {
+                _ = error.print();
+                std::process::exit(0);
+            }
+            error
+        })
     }
 }
 
 impl Global {
     pub(crate) fn options(&self) -> Result<Options, Failure> {
         let mut options = Options::from_env()?;
+        if let Some(dir) = &self.home {
+            options.home = Home::from_env_at(Some(dir.clone()))?;
+        }
         (options.roots, options.today) = (self.roots.clone(), self.today);
         options.actor = self.actor.clone().or(options.actor);
         options.progress = Some(output::progress());

@@ -87,6 +87,11 @@ pub(crate) fn text(render: impl FnOnce(&mut Text)) -> Outcome {
     Ok(ExitCode::SUCCESS)
 }
 
+/// Prints a line that is JSON already.
+pub(crate) fn raw(line: &str) -> io::Result<()> {
+    writeln!(io::stdout(), "{line}")
+}
+
 /// Writes a labelled line to stderr.
 pub(crate) fn say(label: &str, message: &str) {
     _ = writeln!(io::stderr(), "{label}: {}", harmless(message));

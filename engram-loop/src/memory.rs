@@ -45,6 +45,8 @@ pub struct Options {
     pub home: Home,
     /// Folders to use as domains in place of the registered ones.
     pub roots: Vec<PathBuf>,
+    /// Opens only the domains with these names; all if empty.
+    pub only: Vec<String>,
     /// The day to reason from; the clock's if absent.
     pub today: Option<Date>,
     /// Who acts; else the config's `actor`, else the login name.
@@ -82,6 +84,7 @@ impl Options {
         Self {
             home,
             roots: Vec::new(),
+            only: Vec::new(),
             today: None,
             actor: None,
             offline: false,
@@ -176,11 +179,14 @@ impl Memory {
         }
         let (scope, history) =
             (Scope::person(options.actor(&config)), History::new(options.home.data.join("history")));
-        Ok(Self {
+        let read = (!options.only.is_empty()).then(|| options.only.clone());
+        let all = Self {
             shared: Arc::new(Shared { options, config, models, history, unavailable }),
             domains,
             scope,
-        })
+        };
+        read.iter().flatten().try_for_each(|name| all.domain(name).map(drop))?;
+        Ok(all.scoped(Scope { read, ..all.scope.clone() }))
     }
 
     /// The same memory under `scope`. Domains that this one can't read stay out of reach.

@@ -1,5 +1,6 @@
 //! Each command's own arguments, its call into the libraries, and its text.
 
+pub(crate) mod agent;
 pub(crate) mod change;
 pub(crate) mod evolve;
 pub(crate) mod history;
@@ -37,5 +38,13 @@ pub(crate) fn run(Cli { command, global }: Cli) -> Outcome {
         Command::Tags(command) => command.run(global),
         Command::Log(command) => command.run(global),
         Command::Undo(command) => command.run(global),
+        Command::Install(command) => command.run(global, true),
+        Command::Uninstall(command) => command.run(global, false),
+        Command::Briefing => agent::briefing(global),
+        Command::Mcp(command) => command.run(global),
+        Command::Hook(command) => command.run(global),
+        Command::Journal(command) => command.run(global),
+        Command::Settle(command) => command.run(global),
+        Command::Wake(command) => command.run(global),
     }
 }

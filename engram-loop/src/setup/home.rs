@@ -36,8 +36,13 @@ impl Home {
 
     /// `ENGRAM_HOME` and `ENGRAM_MODELS` where they are set, and else the platform's usual folders.
     pub fn from_env() -> Result<Self, Error> {
+        Self::from_env_at(None)
+    }
+
+    /// The same, with `dir` in place of `ENGRAM_HOME`.
+    pub fn from_env_at(dir: Option<PathBuf>) -> Result<Self, Error> {
         let variable = |name| env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
-        let mut home = match (variable("ENGRAM_HOME"), etcetera::choose_base_strategy()) {
+        let mut home = match (dir.or(variable("ENGRAM_HOME")), etcetera::choose_base_strategy()) {
             (Some(dir), _) => Self::at(dir),
             (None, Ok(usual)) => Self {
                 config: usual.config_dir().join("engram/config.toml"),
