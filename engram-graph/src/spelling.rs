@@ -84,7 +84,10 @@ impl Graph<'_> {
         } else {
             now.title.clone()
         };
-        self.wiki_target(from, to, &[&preferred, &path, &now.path]).unwrap_or(address)
+        // Beside an anchor, a `#` in the name would be read as the start of that anchor.
+        let names = [&*preferred, &path, &now.path];
+        let skipped = usize::from(link.anchor.is_some() && preferred.contains('#'));
+        self.wiki_target(from, to, &names[skipped..]).unwrap_or(address)
     }
 }
 

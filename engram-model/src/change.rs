@@ -28,6 +28,8 @@ pub struct FileChange {
     pub after: Option<Vec<u8>>,
     /// The domain and path that a moved file comes from. It keeps that file's permissions.
     pub moved_from: Option<(String, String)>,
+    /// The file in the same domain that a new one takes text from. It gets that file's permissions.
+    pub modelled_on: Option<String>,
     /// The permission bits of a file that an undo brings back.
     #[doc(hidden)]
     pub mode: Option<u32>,
@@ -65,7 +67,15 @@ impl ChangeSet {
 impl FileChange {
     /// A change from `before` to `after`, where `None` is no file.
     pub fn new(domain: &str, path: &str, before: Option<Vec<u8>>, after: Option<Vec<u8>>) -> Self {
-        Self { domain: domain.to_owned(), path: path.to_owned(), before, after, moved_from: None, mode: None }
+        Self {
+            domain: domain.to_owned(),
+            path: path.to_owned(),
+            before,
+            after,
+            moved_from: None,
+            modelled_on: None,
+            mode: None,
+        }
     }
 
     /// A new file.

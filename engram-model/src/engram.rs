@@ -190,6 +190,12 @@ impl Engram {
         &self.lines
     }
 
+    /// The markdown links and images that point at local files other than notes.
+    #[doc(hidden)]
+    pub fn file_links(&self) -> &[crate::Link] {
+        &self.body.file_links
+    }
+
     /// Where each paragraph, bullet, table row, heading and code block starts.
     #[doc(hidden)]
     pub fn block_starts(&self) -> &[usize] {

@@ -127,6 +127,14 @@ impl History {
             let is_ours = |file: &ChangedFile, places: &[(PathBuf, String)]| {
                 places.iter().any(|(root, path)| *root == file.root && *path == file.path)
             };
+            // A note that was split off or carried forward had its text in the other files of that change.
+            if change
+                .files
+                .iter()
+                .any(|file| is_ours(file, &places) && file.before.is_none() && file.moved_from.is_none())
+            {
+                places.extend(change.files.iter().map(|file| (file.root.clone(), file.path.clone())));
+            }
             let origins: Vec<_> = change
                 .files
                 .iter()

@@ -2,6 +2,9 @@
 
 mod commands;
 mod docs;
+mod hooks;
+mod install;
+mod mcp;
 mod processes;
 
 use std::{
@@ -16,6 +19,8 @@ use serde_json::Value;
 struct Sandbox {
     dir: tempfile::TempDir,
     online: bool,
+    /// A stand-in for the model hub.
+    hub: Option<String>,
 }
 
 struct Run {
@@ -31,7 +36,7 @@ fn repository() -> PathBuf {
 impl Sandbox {
     /// A registered domain `kb` with these files, and no model.
     fn new(files: &[(&str, &str)]) -> Self {
-        let sandbox = Self { dir: tempfile::tempdir().unwrap(), online: false };
+        let sandbox = Self { dir: tempfile::tempdir().unwrap(), online: false, hub: None };
         fs::create_dir(sandbox.path("kb")).unwrap();
         files.iter().for_each(|(path, text)| sandbox.put(&format!("kb/{path}"), text));
         sandbox.ok("domain add kb");
@@ -67,9 +72,10 @@ impl Sandbox {
             .env("USERPROFILE", self.path("user"))
             .env("ENGRAM_HOME", self.path("home"))
             .env("USER", "test");
-        match self.online {
-            true => command.env("ENGRAM_MODELS", Path::new(env!("CARGO_TARGET_TMPDIR")).join("models")),
-            false => command.env("ENGRAM_OFFLINE", "1"),
+        match (self.online, &self.hub) {
+            (_, Some(hub)) => command.env("HF_ENDPOINT", hub),
+            (true, _) => command.env("ENGRAM_MODELS", Path::new(env!("CARGO_TARGET_TMPDIR")).join("models")),
+            _ => command.env("ENGRAM_OFFLINE", "1"),
         };
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         command

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use engram_model::{
     Address, Date, Engram, Status,
-    text::{excerpt, fold, split_lines},
+    text::{excerpt, fold, slug, split_lines},
 };
 
 use super::{NewEngram, Place, Plan, PlanError};
@@ -107,13 +107,21 @@ impl Plan<'_> {
             }
         };
         let heir = self.edit_at(&new)?;
-        let known = fold(heir.body());
+        let known: Vec<_> = heir.bullets().map(|(span, _)| fold(&heir.text()[span])).collect();
         let fresh: String = kept.into_iter().filter(|bullet| !known.contains(&fold(bullet))).collect();
         if !fresh.is_empty() {
             heir.append(&fresh)?;
         }
         refuse_inverted(heir)?;
-        let known = fold(heir.body());
+        let known: Vec<_> = heir.observations().iter().map(|observation| fold(&observation.text)).collect();
+        let (is_retired, folder) = (heir.summary().status.is_retired(), heir.summary().folder().to_owned());
+        if is_retired {
+            self.warn("the successor is retired too, so neither of the two is current");
+        }
+        let is_elsewhere = (&*new.0, &*folder) != (graph.domain(old), graph.summary(old).folder());
+        if is_elsewhere && (fresh.contains("[[") || fresh.contains("](")) {
+            self.warn("the kept lines hold links and now stand in another folder; check where those lead");
+        }
         self.retire(old, &Status::new("superseded"), Some(on))?;
         let lessons = self
             .edit(old)?
@@ -149,9 +157,44 @@ impl Plan<'_> {
         if spans.is_empty() {
             return Err(PlanError::Nothing("nothing to split off; name at least one line or section"));
         }
-        engram.splice(spans.into_iter().map(|span| (span, String::new())).collect())?;
-        let new =
-            self.create_beside(source, &NewEngram::new(title, format!("---\n---\n{}", texts.concat())))?;
+        let (old_title, whole) = (engram.summary().title.clone(), engram.text().to_owned());
+        let gone: Vec<_> = engram
+            .headings()
+            .iter()
+            .filter(|h| spans.iter().any(|span| span.contains(&h.span.start)))
+            .map(|h| slug(&h.text))
+            .collect();
+        // Reference and footnote definitions stay, and go along as copies where they are used.
+        engram.splice(
+            spans
+                .into_iter()
+                .map(|span| (span.clone(), definitions(&whole[span]).map(|(_, line)| line).collect()))
+                .collect(),
+        )?;
+        if engram.summary().title != old_title {
+            engram.set("title", old_title)?;
+        }
+        let mut moved = texts.concat();
+        let needed: String = definitions(&whole)
+            .filter(|(label, line)| moved.contains(label) && !moved.contains(line.trim_end()))
+            .map(|(_, line)| line)
+            .collect();
+        if !needed.is_empty() {
+            moved += &format!("\n{needed}");
+        }
+        for edge in self
+            .graph
+            .inbound(source)
+            .iter()
+            .filter(|edge| edge.link.anchor.as_ref().is_some_and(|anchor| gone.contains(&slug(anchor))))
+        {
+            self.warn(format!(
+                "{}:{} links to a heading that moves",
+                self.graph.summary(edge.from).path,
+                edge.link.line
+            ));
+        }
+        let new = self.create_beside(source, &NewEngram::new(title, format!("---\n---\n{moved}")))?;
         let summary = self.graph.summary(source);
         if let Some(from) = summary.window.valid_from {
             self.edit_at(&new)?.set("valid_from", from)?;
@@ -162,7 +205,12 @@ impl Plan<'_> {
                 summary.path
             ));
         }
-        if Status::TENTATIVE.contains(&summary.status.as_str()) {
+        if summary.status.is_retired() {
+            self.warn(format!(
+                "{} is {}; the new engram is live, so retire it unless it still holds",
+                summary.path, summary.status
+            ));
+        } else if Status::TENTATIVE.contains(&summary.status.as_str()) {
             self.edit_at(&new)?.set("status", summary.status.as_str())?;
         }
         self.relate(&self.place(source), "split_into", &new, "derived_from")?;
@@ -183,7 +231,9 @@ impl Plan<'_> {
             .into_iter()
             .filter_map(|key| Some((key.to_owned(), source.field(key)?.value.clone())));
         new.fields.splice(0..0, inherited.collect::<Vec<_>>());
-        self.create_at(domain, &new)
+        let place = self.create_at(domain, &new)?;
+        self.draft(&place)?.modelled_on = Some(summary.path.clone());
+        Ok(place)
     }
 
     fn refuse_cycle(&self, old: Node, new: Node) -> Result<(), PlanError> {
@@ -216,6 +266,13 @@ impl Plan<'_> {
         }
         Ok(())
     }
+}
+
+/// Each `[label]: …` line of `text`, after its bracketed label.
+fn definitions(text: &str) -> impl Iterator<Item = (&str, &str)> {
+    split_lines(text).filter(|line| line.starts_with('[')).filter_map(|line| {
+        Some((&line[..line.find(']').filter(|&end| line[end..].starts_with("]: "))? + 1], line))
+    })
 }
 
 fn refuse_inverted(engram: &Engram) -> Result<(), PlanError> {

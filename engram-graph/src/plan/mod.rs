@@ -35,6 +35,7 @@ struct Draft {
     after: Option<Engram>,
     edited: bool,
     moved_from: Option<Place>,
+    modelled_on: Option<String>,
 }
 
 /// Who makes a change, and when.
@@ -123,7 +124,7 @@ impl<'a> Plan<'a> {
             if !draft.after.as_ref().is_some_and(unchanged) {
                 let mut file =
                     FileChange::new(&domain, &path, draft.before, draft.after.map(|after| after.to_bytes()));
-                file.moved_from = draft.moved_from;
+                (file.moved_from, file.modelled_on) = (draft.moved_from, draft.modelled_on);
                 changes.push(file);
             }
         }

@@ -1,7 +1,7 @@
 //! Retitles or moves an engram, and keeps every link pointing where it did.
 
 use engram_model::{
-    Address, Engram, Link, LinkForm, Summary,
+    Address, Engram, Link, LinkForm, Manifest, Summary,
     text::{fold, slug, split_path, strip_md},
 };
 
@@ -44,6 +44,17 @@ impl Plan<'_> {
         if to.title.is_some() || !matches!(&to.path, Some(path) if strip_md(path).is_some()) {
             retitle(&mut engram, &old.title, &title)?;
         }
+        if place.0 == from.0 {
+            let rebased: Vec<_> =
+                engram.file_links().iter().filter_map(|link| rebase(link, old, engram.summary())).collect();
+            engram.retarget(&rebased)?;
+        } else if !engram.file_links().is_empty() {
+            self.warn(format!(
+                "the files that it links to or shows stay in the domain {}; move them by hand",
+                from.0
+            ));
+        }
+        self.warn_of_manifest_links(node);
         if place != from {
             self.draft(&from)?.after = None;
             self.draft(&place)?.moved_from = Some(from.clone());
@@ -62,6 +73,21 @@ impl Plan<'_> {
         }
         self.repair_links(node, &place)?;
         Ok(self.address_of(&place))
+    }
+
+    /// A manifest is its owner's to edit, so its links are named and not repaired.
+    fn warn_of_manifest_links(&mut self, node: Node) {
+        let (graph, home) = (self.graph, self.graph.home(node));
+        let bytes = (self.load)(home.name, Manifest::PATH).ok().flatten().unwrap_or_default();
+        for link in &Engram::parse(Manifest::PATH, &bytes).summary().links {
+            if graph.resolve_in(home, "", link).node() == Some(node) {
+                self.warn(format!(
+                    "line {} of {} links to it, and is left as it is",
+                    link.line,
+                    Manifest::PATH
+                ));
+            }
+        }
     }
 
     fn destination(&mut self, node: Node, to: &Destination, title: Option<&str>) -> Result<Place, PlanError> {
@@ -221,7 +247,8 @@ fn whole_name(link: &Link, was: &Summary) -> Link {
 
 /// A relative link to something that is no engram, seen from the new folder.
 fn rebase(link: &Link, old: &Summary, new: &Summary) -> Option<(Link, String)> {
-    (is_by_path(link) && old.folder() != new.folder()).then(|| {
+    let is_dotted = link.target.starts_with("./") || link.target.starts_with("../");
+    ((is_by_path(link) || is_dotted) && old.folder() != new.folder()).then(|| {
         let target = match join(old.folder(), &link.target) {
             Some(path) => relative(new.folder(), &path),
             None => format!(
@@ -230,7 +257,12 @@ fn rebase(link: &Link, old: &Summary, new: &Summary) -> Option<(Link, String)> {
                 link.target
             ),
         };
-        (link.clone(), encode(target.trim_start_matches('/')))
+        let target = target.trim_start_matches('/');
+        let dot = if is_dotted && !target.starts_with("..") { "./" } else { "" };
+        (
+            link.clone(),
+            if is_by_path(link) { encode(&format!("{dot}{target}")) } else { format!("{dot}{target}") },
+        )
     })
 }
 

@@ -164,3 +164,42 @@ fn a_new_name_captures_no_other_link() {
     let files = [("a/one.md", "# One"), ("a/x/two.md", "# Second"), ("a/p.md", "[[two]]")];
     assert_eq!(relocate(&files, "One", [Some("Two"), None, None])["a/p.md"], "[[x/two]]");
 }
+
+#[test]
+fn a_move_keeps_attachments_and_anchors_working() {
+    let files =
+        [("a/x/k.md", "# K\n![i](pic.png) ![[./b.png]] [w](https://x.org/a)\n"), ("a/p.md", "[[K#V]]")];
+    let changed = relocate(&files, "K", [Some("Oven #2"), Some("y"), None]);
+    assert_eq!(
+        changed["a/y/oven-2.md"],
+        "# Oven #2\n![i](../x/pic.png) ![[../x/b.png]] [w](https://x.org/a)\n"
+    );
+    assert_eq!(changed["a/p.md"], "[[y/oven-2#V]]");
+}
+
+#[test]
+fn a_split_keeps_the_title_and_the_definitions() {
+    let files = [("a/s.md", "# Big\n- a[^1]\n# Two\nsee [r][x]\n\n[^1]: why it is\n[x]: t.md\n")];
+    let split = |heading: &str| {
+        plan(&files, |plan| plan.split(plan.graph().find("s")[0], "New", &[Part::Section(heading.into())]))
+            .unwrap()
+    };
+    assert!(
+        split("Big")["a/s.md"].starts_with("---\ntitle: Big\n")
+            && split("Big")["a/new.md"].contains("[^1]: why")
+    );
+    assert!(split("Two")["a/s.md"].contains("[^1]: why"));
+}
+
+#[test]
+fn a_kept_line_is_carried_beside_a_longer_one() {
+    let successor = Successor::New(NewEngram::new("New", "- [lesson] dry pots slowly"));
+    let changed = plan(&[("a/o.md", "- [lesson] dry pots\n<!-- open")], |plan| {
+        plan.supersede(plan.graph().find("o")[0], &successor, day("2026-06-10"), &[Part::Line(1)])
+    });
+    let changed = changed.unwrap();
+    assert!(
+        changed["a/new.md"].contains("- [lesson] dry pots\n")
+            && changed["a/o.md"].ends_with("[[New]]\n\n<!-- open")
+    );
+}

@@ -154,7 +154,7 @@ impl<'a> Lane<'a> {
             }
         }
         signals.mean_closeness = sum / f32::max(count, 1.0);
-        signals.joint = shown.0;
+
         Candidate { lane: self, note, passage: shown.1, signals, score: 0.0 }
     }
 }
@@ -207,7 +207,6 @@ fn impute(candidates: &mut [Candidate<'_>]) {
         let median = beside.get(beside.len() / 2).copied().unwrap_or(0.25 * by_text(candidate));
         let signals = &mut candidate.signals;
         (signals.closeness, signals.mean_closeness) = (median, median);
-        signals.joint = Signals::passage_fit(signals.passage, median);
     }
 }
 

@@ -16,8 +16,7 @@ pub struct Signals {
     pub closeness: f32,
     /// The mean closeness of its passages.
     pub mean_closeness: f32,
-    /// Text and meaning of the one passage that has the most of both.
-    pub joint: f32,
+
     /// How near the note's date is to one named in the query, from 0 to 1.
     pub date: f32,
     /// The reranker's logit, counted from the worst that it gave.
@@ -45,9 +44,9 @@ impl Signals {
     }
 
     pub(super) fn relevance(&self) -> f32 {
-        let text = 0.5 * self.note + 0.5 * self.passage;
-        let meaning = 1.5 * self.closeness;
-        (text + meaning + 0.3 * self.date).max(0.0) + 0.1 * self.rerank.unwrap_or(0.0)
+        let text = 0.6 * self.note + 0.4 * self.passage + 0.3 * self.proximity;
+        let meaning = 1.5 * self.closeness + 0.5 * self.mean_closeness;
+        (text + meaning + 0.4 * self.date).max(0.0) + 0.1 * self.rerank.unwrap_or(0.0)
     }
 
     pub(super) fn factor(&self) -> f32 {

@@ -3,7 +3,7 @@
 use engram_graph::{Destination, NewEngram, Part, Plan, Successor};
 use engram_model::{
     Date, Engram, Status, Value,
-    text::{count, excerpt},
+    text::{count, excerpt, fold},
 };
 use engram_sweep::{Finding, Rule};
 
@@ -77,7 +77,12 @@ impl Writer<'_> {
         self.change(Verb::Edit, "edit", id, |plan, node| {
             let engram = plan.edit(node)?;
             edits.iter().try_for_each(|edit| edit.apply(engram))?;
-            let (old, new) = (plan.graph().summary(node), plan.edit(node)?.summary());
+            let graph = plan.graph();
+            let (old, new) = (graph.summary(node), plan.edit(node)?.summary());
+            let claims = |other| other != node && fold(&graph.summary(other).permalink) == fold(&new.permalink);
+            if old.permalink != new.permalink && graph.nodes_in(graph.domain(node)).any(claims) {
+                return Err(Error::Invalid(format!("another engram has the permalink `{}`; choose another", new.permalink)));
+            }
             if (&old.title, &old.permalink) != (&new.title, &new.permalink) && !plan.graph().inbound(node).is_empty() {
                 plan.warn("its title or permalink changed, which can break links to it; `move` retitles and repairs them");
             }

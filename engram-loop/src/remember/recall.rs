@@ -27,15 +27,26 @@ impl Memory {
             &search,
             Effort { fetch: Fetch::Never, backlog: 1500, only_current: true },
             |ranking| {
-                let thresholds = ranking.thresholds;
-                ranking.hits.retain(|hit| is_evident(&hit.signals, thresholds));
+                let (thresholds, crowding) =
+                    (ranking.thresholds, (ranking.passages as f32 / 10.0).max(1.0).log10());
+                ranking.hits.retain(|hit| is_evident(&hit.signals, thresholds, crowding));
                 ranking.hits.truncate(3);
             },
         )
     }
 }
 
-fn is_evident(signals: &Signals, thresholds: Thresholds) -> bool {
-    let by_text = signals.words >= 2 && signals.coverage >= 0.5;
-    signals.cosine.map_or(by_text, |cosine| cosine >= thresholds.relevant)
+/// The more passages there are, the better the best of them fits by chance, so the bar rises with
+/// `crowding`: the decimal logarithm of their number, above ten.
+fn is_evident(signals: &Signals, thresholds: Thresholds, crowding: f32) -> bool {
+    let Some(cosine) = signals.cosine else {
+        let bar = if signals.words > 4 { 0.15 + 0.08 * crowding } else { 0.35 + 0.1 * crowding };
+        // Few words are evidence in a large domain only if they stand together.
+        let least_words = 2 + u32::from(crowding > 1.0) + u32::from(crowding > 2.2);
+        return signals.words >= least_words
+            && signals.coverage >= bar
+            && (signals.words > 4 || crowding <= 2.2 || signals.proximity > 0.0);
+    };
+    let by_words = if signals.words >= 2 { 0.2 * signals.coverage } else { 0.0 };
+    thresholds.closeness(cosine) + by_words >= thresholds.closeness(thresholds.relevant) + 0.06 * crowding
 }

@@ -113,6 +113,8 @@ pub(crate) struct Ranking {
     pub(crate) hits: Vec<Ranked>,
     pub(crate) mode: Mode,
     pub(crate) thresholds: Thresholds,
+    /// How many passages were searched.
+    pub(crate) passages: usize,
     pub(crate) notices: Vec<String>,
 }
 
@@ -225,6 +227,7 @@ impl Memory {
             hits,
             mode: if query.vector.is_some() { search.mode } else { Mode::Text },
             thresholds: query.thresholds,
+            passages: fresh.iter().map(|fresh| fresh.snapshot.passages()).sum(),
             notices,
         })
     }

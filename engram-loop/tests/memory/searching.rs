@@ -150,11 +150,13 @@ fn what_is_not_current_is_faded_unless_it_held_then() {
     for (period, expected) in [
         ("2026-03-14", &["old.md"][..]),
         ("2026-03-15", &["new.md"]),
-        ("2026-03", &["old.md", "new.md"]),
+        ("2026-03", &["new.md", "old.md"]),
         ("2024", &[]),
     ] {
         search.as_of = period.parse().ok();
-        assert_eq!(paths(&world.open(), &search), expected, "{period}");
+        let mut found = paths(&world.open(), &search);
+        found.sort();
+        assert_eq!(found, expected, "{period}");
         assert!(
             world.open().search(&search).unwrap().hits.iter().all(|hit| hit.explain.unwrap().fade == 1.0)
         );

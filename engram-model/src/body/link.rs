@@ -66,6 +66,11 @@ impl Link {
         self.kind != UNTYPED
     }
 
+    /// Whether it is a markdown link or image whose target is no note.
+    pub(super) fn is_to_file(&self) -> bool {
+        matches!(self.form, LinkForm::Markdown | LinkForm::Definition) && strip_md(&self.target).is_none()
+    }
+
     fn new(form: LinkForm, target: String, span: Range<usize>) -> Self {
         let (anchor, label, context, unsplit) = (None, None, None, None);
         Self { kind: UNTYPED.into(), target, anchor, label, context, form, line: 0, span, unsplit }
@@ -276,7 +281,7 @@ fn markdown_link(text: &str, span: Range<usize>, form: LinkForm) -> Option<Link>
         path.starts_with("//") || path.split('/').next().is_some_and(|first| first.contains(':'));
     let form = match Address::parse(&target) {
         Some(_) => LinkForm::Address,
-        None if !has_scheme && strip_md(path).is_some() => form,
+        None if !has_scheme && !path.is_empty() => form,
         None => return None,
     };
     Some(Link {

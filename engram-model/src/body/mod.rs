@@ -43,6 +43,8 @@ pub(crate) struct Body {
     pub(crate) bullets: Vec<Bullet>,
     pub(crate) observations: Vec<Observation>,
     pub(crate) block_starts: Vec<usize>,
+    /// Markdown links and images whose targets are local files other than notes.
+    pub(crate) file_links: Vec<Link>,
     /// Where a code fence opens that the text never closes.
     pub(crate) open_fence: Option<usize>,
 }
@@ -83,6 +85,7 @@ impl Body {
             links.extend(found.into_iter().filter_map(|found| found.link));
         });
         link::definitions(text, covered..text.len(), lines, links);
+        body.file_links = links.extract_if(.., |link| link.is_to_file()).collect();
         body
     }
 }

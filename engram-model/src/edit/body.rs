@@ -131,7 +131,15 @@ impl Engram {
         let after_text = at > self.frontmatter.body_start
             && !self.text[self.lines.span(previous, previous)].trim().is_empty();
         let gap = if after_text && !in_list { "\n" } else { "" };
-        self.insert_lines(at, &format!("{gap}- {kind} {link}"))
+        let mut edited = self.clone();
+        edited.insert_lines(at, &format!("{gap}- {kind} {link}"))?;
+        // An HTML block that is never closed would swallow it, so then it goes before that block.
+        let relations = |engram: &Self| engram.summary.links.iter().filter(|link| link.kind == kind).count();
+        if let Some(&open) = self.body.block_starts.last().filter(|_| relations(&edited) == relations(self)) {
+            return self.replace_span(open..open, self.localise(&format!("\n- {kind} {link}\n\n")));
+        }
+        *self = edited;
+        Ok(())
     }
 
     fn insert_lines(&mut self, at: usize, text: &str) -> Result<(), EditError> {

@@ -84,9 +84,21 @@ impl Engram {
         let old = fold(old);
         let is_old = |tag: &str| tag != new && fold(tag) == old;
         let mut edited = self.clone();
-        let inline = self.observations().iter().flat_map(|observation| &observation.tag_spans);
-        let inline = inline.filter(|&span| is_old(&self.text[span.clone()]));
-        edited.splice(inline.map(|span| (span.clone(), new.to_owned())).collect())?;
+        let mut edits = Vec::new();
+        for spans in self.observations().iter().map(|observation| &observation.tag_spans) {
+            let has_new = spans.iter().any(|span| &self.text[span.clone()] == new);
+            for span in spans.iter().filter(|&span| is_old(&self.text[span.clone()])) {
+                let rest = self.text[span.end..].trim_start_matches(' ');
+                let is_spare = has_new && (rest.is_empty() || rest.starts_with(['#', '\n', '\r']));
+                let lead = self.text[..span.start - 1].trim_end_matches(' ').len();
+                edits.push(if is_spare {
+                    (lead..span.end, String::new())
+                } else {
+                    (span.clone(), new.to_owned())
+                });
+            }
+        }
+        edited.splice(edits)?;
 
         let key = self.tags_key();
         if let Some(written) = self.summary.tags.iter().find(|tag| is_old(tag))
@@ -99,13 +111,30 @@ impl Engram {
             let whole_words = raw.match_indices(written.as_str()).map(|(at, _)| at..at + written.len());
             let first = whole_words
                 .into_iter()
-                .find(|span| !raw[..span.start].ends_with(in_tag) && !raw[span.end..].starts_with(in_tag))
-                .filter(|_| wanted.len() == self.summary.tags.len());
+                .find(|span| !raw[..span.start].ends_with(in_tag) && !raw[span.end..].starts_with(in_tag));
             let mut in_place = edited.clone();
-            let edit = first
-                .map(|span| (place.after_colon + span.start..place.after_colon + span.end, new.to_owned()));
+            let edit = first.map(|span| {
+                let span = place.after_colon + span.start..place.after_colon + span.end;
+                let number = self.lines.line_of(span.start);
+                let line = self.lines.span(number, number);
+                match wanted.len() < self.summary.tags.len() {
+                    false => (span, new.to_owned()),
+                    // The new tag is there already, so the old one's item goes; a comment on it stays.
+                    true if self.text[line.clone()].trim_start().starts_with("- ") => {
+                        match self.text[span.end..line.end].find('#') {
+                            Some(comment) => (
+                                line.start + self.text[line].find('-').unwrap_or(0)..span.end + comment,
+                                String::new(),
+                            ),
+                            None => (line, String::new()),
+                        }
+                    }
+                    true => (span.start..span.start, String::new()),
+                }
+            });
             in_place.splice(edit.into_iter().collect())?;
-            if in_place.summary.tags == wanted && in_place.frontmatter_problem().is_none() {
+            let sorted = |tags: &[String]| tags.iter().cloned().collect::<std::collections::BTreeSet<_>>();
+            if sorted(&in_place.summary.tags) == sorted(&wanted) && in_place.frontmatter_problem().is_none() {
                 edited = in_place;
             } else {
                 edited.set(key, Value::List(wanted.into_iter().map(Value::Text).collect()))?;

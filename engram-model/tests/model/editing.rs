@@ -131,3 +131,10 @@ fn typed_values() {
         .map(|input| Value::typed(input).to_string());
     assert_eq!(shown, ["8", "true", "2026-06-01", "[a, b]", "\"[[Kiln]]\"", "\"a: b\"", "\"x # y\""]);
 }
+
+#[test]
+fn merging_into_a_tag_that_is_there_keeps_comments() {
+    let mut engram = parse("---\ntags:\n  - old # why\n  - new # c\n---\n- [f] x #old #new\n");
+    engram.rename_tag("old", "new").unwrap();
+    assert_eq!(engram.text(), "---\ntags:\n  # why\n  - new # c\n---\n- [f] x #new\n");
+}

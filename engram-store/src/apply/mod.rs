@@ -172,6 +172,7 @@ impl Lock {
         let target = folder.locate(&file.path)?;
         let origin =
             file.moved_from.as_ref().and_then(|(domain, path)| self.folder(domain).ok()?.locate(path).ok());
+        let origin = origin.or_else(|| folder.locate(file.modelled_on.as_ref()?).ok());
         let metadata = fs::metadata(origin.as_ref().unwrap_or(&target)).ok();
         let side = |bytes: &Option<Vec<u8>>| bytes.clone().unwrap_or_default();
         Ok(ChangedFile {

@@ -69,11 +69,20 @@ struct Claim {
     subject: Vec<String>,
     /// Its content words in order, with `#` for a number.
     shape: Vec<String>,
+    is_negated: bool,
+    is_additive: bool,
 }
 
 const ARTICLES: &str = "a an the our its their every each all any both s";
 const AUXILIARIES: &str = "is are was were be been has have had do does did can cannot may must should will never always only not no t";
 const LINKS: &str = "of for in on at to from by with as and or but than that this these it we they you after before per when if so into up out over";
+
+const AMOUNTS: &str = "one two three four five six seven eight nine ten twenty hundred thousand million second minute hour day \
+    week month year kb mb gb tb percent am pm january february march april june july august september october november december";
+/// One thing can do these to many others, so another object is no disagreement.
+const ADDITIVE: &str = "hold holds depend depends call calls include includes contain contains store stores support supports \
+    accept accepts send sends emit emits expose exposes need needs require requires check checks cover covers read reads";
+const NEGATIONS: &str = "not no never cannot t none nobody";
 
 fn is_among(list: &str, word: &str) -> bool {
     list.split(' ').any(|known| known == word)
@@ -86,15 +95,24 @@ impl Claim {
         for word in words(&text).filter(|word| !is_among(ARTICLES, word)) {
             if is_among(AUXILIARIES, word) || is_among(LINKS, word) {
                 in_subject &= subject.is_empty();
-            } else if word.starts_with(char::is_numeric) {
-                shape.push("#".to_owned());
+            } else if word.starts_with(char::is_numeric) || is_among(AMOUNTS, word.trim_end_matches('s')) {
+                // A number with its unit, or a whole date, is one value.
+                shape.extend(shape.last().is_none_or(|last| last != "#").then(|| "#".to_owned()));
             } else {
                 shape.push(stem(word));
                 in_subject &= subject.len() < 2;
                 subject.extend(in_subject.then(|| stem(word)));
             }
         }
-        Self { words: shape.iter().filter(|word| *word != "#").cloned().collect(), subject, shape }
+        let [is_negated, is_additive] =
+            [NEGATIONS, ADDITIVE].map(|list| words(&text).any(|word| is_among(list, word)));
+        Self {
+            is_negated,
+            is_additive,
+            words: shape.iter().filter(|word| *word != "#").cloned().collect(),
+            subject,
+            shape,
+        }
     }
 
     /// How much the two have in common, if they are about one thing.
@@ -102,12 +120,22 @@ impl Claim {
         let shared = self.words.intersection(&other.words).count();
         let share = shared as f32 / self.words.len().min(other.words.len()).max(1) as f32;
         let is_named = |a: &Self, b: &Self| a.subject.iter().all(|word| b.words.contains(word));
+        let has_values = [self, other].iter().all(|claim| claim.shape.iter().any(|word| word == "#"));
+        let is_opposed = self.is_negated != other.is_negated;
         let is_one_subject = match self.differences(other) {
             // In one sentence with two parts swapped, one part is the subject and the other its value.
-            Some(places) => places <= 1 && is_named(self, other) && is_named(other, self),
-            None => is_named(self, other) || is_named(other, self),
+            Some(places) if places > 1 && self.words != other.words => false,
+            Some(_) if self.is_additive && other.is_additive && !has_values && !is_opposed => false,
+            Some(_) => is_named(self, other) && is_named(other, self),
+            // A line that denies something else of the same subject shares only its opening.
+            None if is_opposed && self.subject == other.subject && shared <= self.subject.len() => false,
+            None => {
+                is_named(self, other)
+                    || is_named(other, self)
+                    || (shared >= 3 && self.subject.last() != other.subject.last())
+            }
         };
-        (shared >= 2 && share >= 0.4 && is_one_subject).then_some(share)
+        (shared >= 2 && share >= 0.25 && is_one_subject).then_some(share)
     }
 
     /// For two sentences of one shape, in how many separate places they differ.
@@ -125,7 +153,7 @@ impl Claim {
             same += usize::from(at_a + i < a.len());
             (at_a, at_b) = (at_a + i + 1, at_b + j + 1);
         }
-        (same * 2 >= a.len().max(b.len())).then_some(places)
+        (same * 2 + usize::from(a.first() == b.first()) >= a.len().max(b.len())).then_some(places)
     }
 }
 

@@ -32,7 +32,7 @@ fn check(context: &Context<'_>) -> Vec<Flag> {
         );
         let flag =
             Flag::new(b, *line_b, evidence, "Check whether both can hold; if not, correct or supersede one");
-        (score >= 0.8).then(|| {
+        (score >= 0.9).then(|| {
             flag.essence(pair.texts.join("\n")).severity((score * 1000.0) as usize).shared_with(&[a])
         })
     };
