@@ -7,7 +7,7 @@ use engram_loop::{Date, Home, Memory, Options};
 
 use crate::{
     Failure,
-    commands::{agent, change, evolve, history, remember, setup},
+    commands::{agent, change, evolve, history, reflect, remember, setup},
     output,
 };
 
@@ -114,6 +114,8 @@ pub(crate) enum Command {
     Settle(agent::Settle),
     /// Print what an agent with no memory needs to carry on
     Wake(agent::Wake),
+    /// List what the pages for people need, change them, or run their loop
+    Reflect(reflect::Reflect),
 }
 
 impl Cli {
@@ -133,8 +135,9 @@ impl Cli {
                 at = end;
             }
         }
-        let is_group =
-            args.get(at).is_some_and(|name| ["domain", "config", "tags"].iter().any(|group| name == group));
+        let is_group = args.get(at).is_some_and(|name| {
+            ["domain", "config", "tags", "evolve", "reflect"].iter().any(|group| name == group)
+        });
         let has_verb =
             is_group && args.get(at + 1).is_some_and(|verb| !verb.as_encoded_bytes().starts_with(b"-"));
         let behind = args.len().min(at + 1 + usize::from(has_verb));

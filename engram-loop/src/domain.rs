@@ -15,6 +15,8 @@ use crate::{Error, Home, setup::DomainSettings};
 pub(crate) struct Domain {
     pub(crate) name: String,
     pub(crate) folder: Folder,
+    /// Where `reflections/` is: the same folder, except in a run that works in a worktree.
+    pub(crate) pages: Folder,
     pub(crate) settings: DomainSettings,
     pub(crate) cache: PathBuf,
     pub(crate) index: Index,
@@ -43,7 +45,7 @@ impl Domain {
             .join("domains")
             .join(Checksum::of(folder.root().as_os_str().as_encoded_bytes()).to_string());
         let (index, vectors) = (Index::new(&cache).with_patience(patience), VectorStore::new(&cache, model));
-        Self { name, folder, settings, cache, index, vectors }
+        Self { name, pages: folder.clone(), folder, settings, cache, index, vectors }
     }
 
     /// The manifest, or an empty one and the reason.
@@ -54,10 +56,13 @@ impl Domain {
         }
     }
 
-    /// The manifest and the notes.
+    /// The manifest and the notes. Pages for people are no notes.
     pub(crate) fn scan(&self) -> Result<(Manifest, Scan), Error> {
         let ((manifest, unread), mut scan) = (self.manifest(), self.folder.scan()?);
         scan.unread.extend(unread);
+        if manifest.is_on("reflection") {
+            scan.files.retain(|file| !file.path.starts_with(engram_reflect::FOLDER));
+        }
         Ok((manifest, scan))
     }
 

@@ -21,6 +21,12 @@ pub enum Error {
     /// A journal entry would not help the next run.
     #[error(transparent)]
     Entry(#[from] engram_learn::EntryError),
+    /// A page for people can't be read or changed.
+    #[error(transparent)]
+    Reflect(#[from] engram_reflect::ReflectError),
+    /// git or GitHub did not take a run's changes.
+    #[error("{0}")]
+    Delivery(String),
     /// No domain is open.
     #[error("no domain is registered; run `engram init DIR`, or name a folder with --root DIR")]
     NoDomains,

@@ -25,6 +25,8 @@ pub struct Route {
     pub routing: Vec<String>,
     /// Whether it keeps a journal.
     pub journal: Handover,
+    /// Whether it has pages for people.
+    pub reflection: bool,
 }
 
 /// A manifest's `journal` switch.
@@ -50,14 +52,19 @@ impl Memory {
                 _ if manifest.is_on("journal") => Handover::On,
                 _ => Handover::Off,
             };
-            Route { name: domain.name.clone(), routing: manifest.routing(), journal }
+            Route {
+                name: domain.name.clone(),
+                routing: manifest.routing(),
+                reflection: manifest.is_on("reflection"),
+                journal,
+            }
         };
         self.domains.iter().map(|domain| route(domain)).collect()
     }
 
     /// The entries of the last `days` days that have any, oldest first. `domain` may be left out if only one keeps a journal.
     pub fn journal(&self, domain: Option<&str>, days: usize) -> Result<Vec<Recorded>, Error> {
-        let folder = &self.journal_domain(domain)?.folder;
+        let folder = &self.switched_on(domain, "journal")?.folder;
         let names = std::fs::read_dir(folder.root().join("journal")).into_iter().flatten().flatten();
         let mut dates: Vec<_> = names
             .filter_map(|entry| journal_day(&format!("journal/{}", entry.file_name().to_str()?)))
@@ -80,7 +87,7 @@ impl Memory {
     /// What an agent needs to carry on, in at most `budget` bytes. It runs the check command that the
     /// user's config names for the domain, for at most `check_limit`.
     pub fn wake(&self, domain: Option<&str>, budget: usize, check_limit: Duration) -> Result<String, Error> {
-        let domain = self.journal_domain(domain)?;
+        let domain = self.switched_on(domain, "journal")?;
         let mut wake = Wake::default();
         wake.entries = self.journal(Some(&domain.name), 2)?;
         wake.state =
@@ -108,22 +115,19 @@ impl Memory {
         Ok(wake.render(self.today(), budget))
     }
 
-    fn journal_domain(&self, name: Option<&str>) -> Result<&Domain, Error> {
-        let named = name.map(|name| self.domain(name)).transpose()?;
-        let mut routes = self.routes();
-        routes.retain(|route| {
-            route.journal != Handover::Off && named.is_none_or(|domain| domain.name == route.name)
-        });
-        match &routes[..] {
-            [only] => self.domain(&only.name),
-            [] => Err(Error::Invalid(
-                "no such domain keeps a journal; set `journal: on` in the frontmatter of its MANIFEST.md"
-                    .into(),
-            )),
-            several => {
-                let names: Vec<_> = several.iter().map(|route| route.name.as_str()).collect();
+    /// The named domain, or else the only one, provided that its manifest has `switch` on.
+    pub(crate) fn switched_on(&self, name: Option<&str>, switch: &str) -> Result<&Domain, Error> {
+        let mut domains = self.select(&name.map(str::to_owned).into_iter().collect::<Vec<_>>())?;
+        domains.retain(|domain| domain.manifest().0.is_on(switch));
+        match domains[..] {
+            [only] => Ok(only),
+            [] => Err(Error::Invalid(format!(
+                "no such domain has a {switch}; set `{switch}: on` in the frontmatter of its MANIFEST.md"
+            ))),
+            _ => {
+                let names: Vec<_> = domains.iter().map(|domain| domain.name.as_str()).collect();
                 Err(Error::Invalid(format!(
-                    "several domains keep a journal; name one of them as the domain: {}",
+                    "several domains have a {switch}; name one of them as the domain: {}",
                     names.join(", ")
                 )))
             }
@@ -134,7 +138,7 @@ impl Memory {
 impl Writer<'_> {
     /// Appends an entry to today's journal file.
     pub fn journal(&self, domain: Option<&str>, entry: &Entry) -> Result<Written, Error> {
-        let domain = &self.memory.journal_domain(domain)?.name;
+        let domain = &self.memory.switched_on(domain, "journal")?.name;
         self.plan(Verb::Journal, |plan| {
             let (today, actor): (Date, _) = (plan.signature().today, &plan.signature().actor);
             let (path, text) = (
@@ -158,7 +162,7 @@ impl Writer<'_> {
         settled: &Settled,
         into: Option<&str>,
     ) -> Result<Written, Error> {
-        let domain = &self.memory.journal_domain(domain)?.name;
+        let domain = &self.memory.switched_on(domain, "journal")?.name;
         self.plan(Verb::Journal, |plan| {
             let (graph, signature) = (plan.graph(), plan.signature());
             let state = plan.edit_file(domain, STATE_PATH)?;

@@ -23,10 +23,12 @@ mod domain;
 mod error;
 mod evolve;
 mod handover;
+mod heartbeat;
 mod learn;
 mod memory;
 mod models;
 mod process;
+mod reflect;
 mod remember;
 mod scope;
 mod setup;
@@ -35,12 +37,15 @@ pub use engram_graph::{Destination, NewEngram, Part};
 pub use engram_index::{Embedder, IndexError, Role, Signals, Thresholds};
 pub use engram_learn::{Entry, Settled};
 pub use engram_model::{Address, Checksum, Date, Level, Period, Value};
+pub use engram_reflect::{Comment, Item, Kind as ItemKind, Message, Settlement, Thread, Writing};
 pub use engram_sweep::{Class, Family, Finding, Report, Rule};
 pub use error::Error;
 pub use evolve::{Checked, Evolve, Evolved};
 pub use handover::{Handover, Route};
+pub use heartbeat::{Beat, Heartbeat, Loop, LoopStatus, Outcome, Remark, RunOptions, RunRecord};
 pub use learn::{Edit, LogEntry, LogFile, Replacement, SimilarEngram, TagCount, Writer, Written};
 pub use memory::{Memory, Options, Progress};
+pub use reflect::{ReflectQueue, ReflectionPage};
 pub use remember::{
     Context, DomainStatus, Excerpt, Found, Hit, LinkView, Mode, Near, Reading, Search, Status,
 };

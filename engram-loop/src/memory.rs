@@ -26,6 +26,8 @@ pub struct Memory {
     pub(crate) shared: Arc<Shared>,
     pub(crate) domains: Vec<Arc<Domain>>,
     pub(crate) scope: Scope,
+    /// The unattended run that this memory belongs to.
+    pub(crate) run: Option<Arc<crate::heartbeat::Active>>,
 }
 
 pub(crate) struct Shared {
@@ -184,6 +186,7 @@ impl Memory {
             shared: Arc::new(Shared { options, config, models, history, unavailable }),
             domains,
             scope,
+            run: None,
         };
         read.iter().flatten().try_for_each(|name| all.domain(name).map(drop))?;
         Ok(all.scoped(Scope { read, ..all.scope.clone() }))
@@ -193,7 +196,7 @@ impl Memory {
     #[must_use]
     pub fn scoped(&self, scope: Scope) -> Self {
         let domains = self.domains.iter().filter(|domain| scope.reads(&domain.name)).cloned().collect();
-        Self { shared: self.shared.clone(), domains, scope }
+        Self { shared: self.shared.clone(), domains, scope, run: self.run.clone() }
     }
 
     /// The same memory without the domains that are tied to project folders other than those above `dir`.

@@ -26,6 +26,23 @@ pub(crate) fn run(mut command: Command, input: &str, limit: Duration) -> io::Res
     };
     let mut printed = Vec::new();
     output.rewind()?;
-    output.take(1 << 16).read_to_end(&mut printed)?;
+    output.take(1 << 24).read_to_end(&mut printed)?;
     Ok((status.success(), String::from_utf8_lossy(&printed).into_owned()))
+}
+
+/// git in `dir`, which takes paths as they are and asks nothing on the terminal.
+pub(crate) fn git(dir: &std::path::Path) -> Command {
+    let mut command = Command::new("git");
+    command.current_dir(dir).arg("--literal-pathspecs").env("GIT_TERMINAL_PROMPT", "0");
+    // Inside a git hook these name another repository.
+    command.env_remove("GIT_DIR").env_remove("GIT_WORK_TREE").env_remove("GIT_INDEX_FILE");
+    command
+}
+
+/// What `command` printed if it succeeded within a minute, and else why not.
+pub(crate) fn succeed(command: Command, input: &str) -> Result<String, String> {
+    match run(command, input, Duration::from_secs(60)).map_err(|error| error.to_string())? {
+        (true, output) => Ok(output),
+        (false, output) => Err(engram_model::text::excerpt(&output, 300)),
+    }
 }

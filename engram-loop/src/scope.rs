@@ -40,6 +40,10 @@ pub enum Verb {
     Undo,
     /// Append to the journal, or settle a line of the state.
     Journal,
+    /// Write a page for people, settle an item of its queue, or comment.
+    Reflect,
+    /// Change a switch of the manifest.
+    Configure,
 }
 
 impl Scope {

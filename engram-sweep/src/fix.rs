@@ -91,16 +91,19 @@ impl Sweep {
             due.retain(|finding| {
                 !finding.fixes.is_empty() && !tried.contains(&format!("{:?}", finding.fixes))
             });
+            due.retain(|finding| !finding.fixes.iter().all(|fix| self.unfixed.contains(&fix.path)));
             // What a misspelled link declares must be known before anything is concluded from links.
             if due.iter().any(|finding| finding.rule == "unresolved-link") {
                 due.retain(|finding| finding.rule == "unresolved-link");
             } else if due.is_empty() {
                 break;
             }
-            for finding in due {
+            for finding in
+                due.into_iter().take(self.max_fixes.map_or(usize::MAX, |most| most - findings.len()))
+            {
                 tried.insert(format!("{:?}", finding.fixes));
                 let mut applied = false;
-                for fix in &finding.fixes {
+                for fix in finding.fixes.iter().filter(|fix| !self.unfixed.contains(&fix.path)) {
                     let Some(home) = corpora.iter().position(|corpus| corpus.name == fix.domain) else {
                         continue;
                     };

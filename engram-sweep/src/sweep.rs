@@ -21,12 +21,23 @@ pub struct Sweep {
     pub families: Vec<Family>,
     /// The rules to run; all if empty. A rule named here lists all its findings.
     pub rules: Vec<&'static Rule>,
+    /// How many findings one fix settles; all if absent.
+    pub max_fixes: Option<usize>,
+    /// The paths that no fix may touch.
+    pub unfixed: Vec<String>,
 }
 
 impl Sweep {
     /// A sweep with every rule.
     pub fn new(today: Date) -> Self {
-        Self { today, domains: Vec::new(), families: Vec::new(), rules: Vec::new() }
+        Self {
+            today,
+            domains: Vec::new(),
+            families: Vec::new(),
+            rules: Vec::new(),
+            max_fixes: None,
+            unfixed: Vec::new(),
+        }
     }
 
     /// Whether `rule` runs on `corpus`.

@@ -1,8 +1,8 @@
 //! From a tool's arguments to one call on `Memory`.
 
 use engram_loop::{
-    Checksum, Destination, Edit, Entry, Error, Evolve, Excerpt, Family, Memory, Mode, NewEngram, Part,
-    Replacement, Rule, Search, Settled, Writer,
+    Checksum, Comment, Destination, Edit, Entry, Error, Evolve, Excerpt, Family, Memory, Mode, NewEngram,
+    Part, Remark, Replacement, Rule, Search, Settled, Writer, Writing,
 };
 use engram_model::text::split_lines;
 use serde_json::{Value, json};
@@ -226,4 +226,52 @@ pub(super) fn journal(memory: &Memory, arguments: &Arguments) -> Reply {
         _ => return Err(invalid("`settle` needs `as`: decision or lesson")),
     };
     Ok(json!(writer.settle(domain, &Part::bullet(line), &settled, None)?))
+}
+
+pub(super) fn reflect(memory: &Memory, arguments: &Arguments) -> Reply {
+    let remarks = [
+        ("note", Remark::Note as fn(String) -> Remark),
+        ("hypothesis", Remark::Hypothesis),
+        ("close", Remark::Closed),
+    ];
+    remarks
+        .iter()
+        .filter_map(|(name, kind)| arguments.owned(name).map(kind))
+        .try_for_each(|remark| memory.remark(remark))?;
+    let Some(name) = arguments.get("page") else {
+        return Ok(json!(memory.reflect(arguments.get("domain"))?));
+    };
+    let mut reply = json!(memory.reflection(arguments.get("domain"), name)?);
+    let (whole, offset) = (reply["content"].take(), arguments.number("offset").unwrap_or(0));
+    let rest = whole
+        .as_str()
+        .and_then(|whole| whole.get(offset..))
+        .ok_or_else(|| invalid("`offset` must be a next_offset that reflect gave"))?;
+    let shown = page(rest, 12_000);
+    (reply["content"], reply["next_offset"]) =
+        (shown.into(), (shown.len() < rest.len()).then_some(offset + shown.len()).into());
+    Ok(reply)
+}
+
+pub(super) fn write_reflection(memory: &Memory, arguments: &Arguments) -> Reply {
+    let (writer, domain, mut writing) =
+        (writer(memory, arguments)?, arguments.get("domain"), Writing::default());
+    [writing.page, writing.section, writing.content] =
+        ["page", "section", "content"].map(|name| arguments.text(name).to_owned());
+    writing.sources = arguments.list("sources");
+    Ok(json!(match arguments.parsed("settle")? {
+        Some(_) if writing.page.ends_with("PACT.md") => writer.settle_pact(domain)?,
+        Some(how) =>
+            writer.settle_reflection(domain, &writing.page, &writing.section, how, &writing.sources)?,
+        None => writer.write_reflection(domain, &writing)?,
+    }))
+}
+
+pub(super) fn discuss(memory: &Memory, arguments: &Arguments) -> Reply {
+    let mut comment = Comment::default();
+    [comment.page, comment.section, comment.text] =
+        ["page", "section", "text"].map(|name| arguments.text(name).to_owned());
+    (comment.thread, comment.quote, comment.resolve) =
+        (arguments.owned("thread"), arguments.owned("quote"), arguments.flag("resolve"));
+    Ok(json!(writer(memory, arguments)?.comment(arguments.get("domain"), &comment)?))
 }

@@ -32,12 +32,14 @@ pub struct McpOptions {
     pub read_only: bool,
     /// The folder that the agent works in, which decides whether a domain that is tied to projects is offered.
     pub project: PathBuf,
+    /// The unattended run whose scope and actor apply.
+    pub run: Option<String>,
 }
 
 impl McpOptions {
     /// Every tool, for an agent in the working folder.
     pub fn new(memory: Options) -> Self {
-        Self { memory, read_only: false, project: std::env::current_dir().unwrap_or_default() }
+        Self { memory, read_only: false, run: None, project: std::env::current_dir().unwrap_or_default() }
     }
 }
 
@@ -79,7 +81,12 @@ impl State {
         let opened = match slot.take().filter(|opened| opened.config == config) {
             Some(opened) => opened,
             None => {
-                let memory = Memory::open(self.options.memory.clone())?.for_project(&self.options.project);
+                let memory = Memory::open(self.options.memory.clone())?;
+                let memory = self
+                    .options
+                    .run
+                    .as_ref()
+                    .map_or_else(|| Ok(memory.for_project(&self.options.project)), |id| memory.for_run(id))?;
                 Opened { config, embedder: memory.embed_in_background(), memory }
             }
         };
@@ -88,13 +95,16 @@ impl State {
     }
 
     fn tools(&self) -> impl Iterator<Item = &'static Tool> {
-        let keeps_journal = self
-            .memory()
-            .is_ok_and(|(memory, _)| memory.routes().iter().any(|route| route.journal != Handover::Off));
-        let writes = !self.options.read_only;
+        let routes = self.memory().map(|(memory, _)| memory.routes()).unwrap_or_default();
+        let (writes, is_run) = (!self.options.read_only, self.options.run.is_some());
+        let is_on = move |name| match name {
+            "journal" => !is_run && routes.iter().any(|route| route.journal != Handover::Off),
+            "reflect" | "write_reflection" | "discuss" => routes.iter().any(|route| route.reflection),
+            "delete_engram" | "move_engram" | "split_engram" | "undo_change" => !is_run,
+            _ => true,
+        };
         TOOLS.iter().filter(move |tool| {
-            (writes || matches!(tool.effect, Effect::Reads | Effect::MayFix))
-                && (keeps_journal || tool.name != "journal")
+            (writes || matches!(tool.effect, Effect::Reads | Effect::MayFix)) && is_on(tool.name)
         })
     }
 
@@ -111,6 +121,7 @@ impl State {
             self.options.memory.actor.clone().filter(|actor| !actor.starts_with("human:")).unwrap_or(client),
         );
         scope.read.clone_from(&memory.scope().read);
+        let scope = if self.options.run.is_some() { memory.scope().clone() } else { scope };
         let reply = (tool.call)(
             &memory.scoped(if self.options.read_only { scope.read_only() } else { scope }),
             &arguments,

@@ -20,6 +20,9 @@ pub(crate) struct Mcp {
     /// The folder that the agent works in [default: the working folder]
     #[arg(long, value_name = "DIR")]
     project: Option<PathBuf>,
+    /// Serve the agent of this unattended run, under its scope
+    #[arg(long, value_name = "ID")]
+    run: Option<String>,
     /// Marks the entry as the installer's
     #[arg(long, hide = true)]
     agent: Option<String>,
@@ -102,13 +105,13 @@ pub(crate) struct Wake {
     budget: usize,
 }
 
-fn show_text(global: &Global, key: &str, text: &str) -> Outcome {
+pub(super) fn show_text(global: &Global, key: &str, text: &str) -> Outcome {
     output::show(global, &json!({ key: text }), |_, out| out.block(text))
 }
 
-fn one_domain(global: &Global) -> Result<Option<&str>, Failure> {
+pub(super) fn one_domain(global: &Global) -> Result<Option<&str>, Failure> {
     match &global.domains[..] {
-        [_, _, ..] => Err(Failure::Usage("a journal belongs to one domain; give --domain once".into())),
+        [_, _, ..] => Err(Failure::Usage("this works on one domain; give --domain once".into())),
         names => Ok(names.first().map(String::as_str)),
     }
 }
@@ -127,6 +130,7 @@ impl Mcp {
         (options.read_only, options.project) =
             (self.read_only || global.dry_run, self.project.unwrap_or(options.project));
         options.memory.only.clone_from(&global.domains);
+        options.run = self.run;
         engram_agent::serve_mcp(options)?;
         Ok(ExitCode::SUCCESS)
     }

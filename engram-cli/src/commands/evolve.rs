@@ -29,6 +29,8 @@ pub(crate) struct Evolve {
     /// Apply the mechanical findings, as one change
     #[arg(long)]
     fix: bool,
+    #[command(subcommand)]
+    heartbeat: Option<super::loops::Heartbeat>,
 }
 
 #[derive(Args)]
@@ -73,6 +75,9 @@ fn family(name: &str) -> Result<Family, String> {
 
 impl Evolve {
     pub(super) fn run(self, global: &Global) -> Outcome {
+        if let Some(command) = self.heartbeat {
+            return command.run(global, engram_loop::Loop::Evolve);
+        }
         let mut evolve = engram_loop::Evolve::default();
         (evolve.domains, evolve.families, evolve.rules) = (global.domains.clone(), self.family, self.rule);
         if self.fix {

@@ -4,8 +4,13 @@ mod commands;
 mod docs;
 mod hooks;
 mod install;
+#[cfg(unix)]
+mod loops;
 mod mcp;
 mod processes;
+mod reflection;
+#[cfg(unix)]
+mod team;
 
 use std::{
     fs,

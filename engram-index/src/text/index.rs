@@ -224,6 +224,8 @@ fn write(
         index.writer_with_num_threads(threads, threads * (48 << 20)).map_err(damaged)?;
     let mut merging = LogMergePolicy::default();
     merging.set_min_layer_size(500);
+    // Merging segments of a whole batch costs a first index much and gains a search little.
+    merging.set_max_docs_before_merge(BATCH / 2);
     merging.set_del_docs_ratio_before_merge(0.3);
     writer.set_merge_policy(Box::new(merging));
     for &key in outdated {

@@ -18,7 +18,7 @@ pub struct Evolve {
     pub families: Vec<Family>,
     /// The rules to run.
     pub rules: Vec<&'static Rule>,
-    /// How many findings to list; all if absent.
+    /// How many findings to list, or to fix; all if absent.
     pub limit: Option<usize>,
 }
 

@@ -138,7 +138,10 @@ impl Writer<'_> {
             planned.written.diff = planned.changes.diff();
             Ok::<_, Error>(planned)
         };
-        let folders = memory.folders();
+        let mut folders = memory.folders();
+        if verb == Verb::Reflect {
+            folders.iter_mut().zip(&memory.domains).for_each(|((_, folder), domain)| *folder = &domain.pages);
+        }
         if self.dry_run {
             let planned = checked()?;
             Lock::check(&folders, &planned.changes)?;

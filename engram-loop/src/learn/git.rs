@@ -1,6 +1,6 @@
 //! `autocommit` and `autopush`. A failure of git never fails the change, which has landed by then.
 
-use std::{path::Path, process::Command, time::Duration};
+use std::path::Path;
 
 use engram_model::text::excerpt;
 use engram_store::Change;
@@ -54,13 +54,7 @@ pub(super) fn push(root: &Path) -> Option<String> {
 }
 
 fn git(root: &Path, args: &[&str], input: &str) -> Result<(), String> {
-    let mut command = Command::new("git");
-    command.current_dir(root).arg("--literal-pathspecs").args(args).env("GIT_TERMINAL_PROMPT", "0");
-    // Inside a git hook these name another repository.
-    command.env_remove("GIT_DIR").env_remove("GIT_WORK_TREE").env_remove("GIT_INDEX_FILE");
-    match process::run(command, input, Duration::from_secs(30)) {
-        Ok((true, _)) => Ok(()),
-        Ok((false, output)) => Err(excerpt(&output, 300)),
-        Err(error) => Err(format!("git: {error}")),
-    }
+    let mut command = process::git(root);
+    command.args(args);
+    process::succeed(command, input).map(drop)
 }

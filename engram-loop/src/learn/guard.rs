@@ -16,6 +16,7 @@ pub(super) fn check(
     changes: &ChangeSet,
     force: bool,
 ) -> Result<Vec<String>, Error> {
+    memory.run.iter().try_for_each(|run| run.check(verb, changes))?;
     let mut warnings = Vec::new();
     let old_text: Vec<_> =
         changes.files().iter().filter_map(|file| file.before.as_deref()).map(decode).collect();
@@ -58,16 +59,20 @@ pub(super) fn check(
 
 fn check_place(memory: &Memory, verb: Verb, file: &FileChange) -> Result<(), Error> {
     let (scope, path) = (&memory.scope, file.path.as_str());
-    let folder = &memory.domain(&file.domain)?.folder;
+    let domain = memory.domain(&file.domain)?;
+    let (is_manifest, is_page) =
+        (path.eq_ignore_ascii_case(Manifest::PATH), path.to_lowercase().starts_with(engram_reflect::FOLDER));
+    let is_its_place = match verb {
+        Verb::Reflect => is_page,
+        Verb::Undo | Verb::Configure if is_manifest || is_page => true,
+        Verb::MergeTags if is_manifest => true,
+        _ => domain.folder.would_list(path) && !(is_page && domain.manifest().0.is_on("reflection")),
+    };
     let refusal = if !scope.writes(&file.domain) {
         format!("{} may read the domain `{}` and not change it; ask a person to", scope.actor, file.domain)
-    } else if scope.is_agent
-        && (path.eq_ignore_ascii_case(Manifest::PATH) || path.to_lowercase().starts_with("reflections/"))
-    {
-        format!("an agent can't change {path}; ask a person to")
-    } else if !(folder.would_list(path)
-        || (path == Manifest::PATH && matches!(verb, Verb::MergeTags | Verb::Undo)))
-    {
+    } else if scope.is_agent && (is_manifest || (is_page && verb != Verb::Reflect)) {
+        format!("an agent can't change {path} this way; ask a person to")
+    } else if !is_its_place {
         format!(
             "{path} would not be read as an engram, being hidden, ignored or reserved; choose another path"
         )

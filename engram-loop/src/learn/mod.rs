@@ -9,6 +9,7 @@ mod similar;
 mod tags;
 mod verbs;
 
+pub(crate) use commit::Planned;
 pub use commit::{Writer, Written};
 pub use history::{LogEntry, LogFile};
 pub use similar::SimilarEngram;

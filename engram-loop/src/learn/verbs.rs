@@ -244,6 +244,8 @@ impl Writer<'_> {
         if sweep.domains.iter().any(|domain| memory.scope.writes(domain)) {
             sweep.domains.retain(|domain| memory.scope.writes(domain));
         }
+        sweep.max_fixes = evolve.limit;
+        sweep.unfixed = memory.run.iter().flat_map(|run| run.protected.clone()).collect();
         self.commit(Verb::Fix, || {
             let (mut corpora, warnings) = memory.corpora(&sweep.domains)?;
             let fixed = sweep

@@ -30,6 +30,9 @@ pub(crate) struct Settings {
     pub(crate) autopush: bool,
     pub(crate) embedding: Embedding,
     pub(crate) models: Models,
+    pub(crate) public_url: Option<String>,
+    pub(crate) agent: Agent,
+    pub(crate) github: GitHub,
     pub(crate) domains: BTreeMap<String, DomainSettings>,
 }
 
@@ -57,6 +60,26 @@ pub(crate) struct DomainSettings {
     pub(crate) autocommit: Option<bool>,
     pub(crate) autopush: Option<bool>,
     pub(crate) check: Option<String>,
+    #[serde(default)]
+    pub(crate) run_reads: Vec<String>,
+    #[serde(default)]
+    pub(crate) pull_requests: bool,
+    pub(crate) repository: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+pub(crate) struct Agent {
+    pub(crate) command: Option<String>,
+    pub(crate) timeout: Option<u32>,
+    pub(crate) env: Vec<String>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+pub(crate) struct GitHub {
+    pub(crate) api: Option<String>,
+    pub(crate) token_env: Option<String>,
 }
 
 impl DomainSettings {
@@ -176,6 +199,7 @@ impl Config {
             (Kind::Seconds, _) => value(i64::from(
                 text.parse::<std::num::NonZeroU32>().map_err(|_| bad("a whole number of seconds"))?.get(),
             )),
+            (Kind::Names, _) => value(text.split(',').map(str::trim).collect::<toml_edit::Array>()),
             (Kind::Folders, _) => value(text.split(',').map(absolute).collect::<toml_edit::Array>()),
             (Kind::Text, _) if names_folder => value(absolute(text)),
             (Kind::Text, url)

@@ -6,7 +6,7 @@ mod registry;
 mod settings;
 
 pub use config::Config;
-pub(crate) use config::{DomainSettings, Settings};
+pub(crate) use config::{Agent, DomainSettings, Settings};
 pub use home::Home;
 pub use registry::Registration;
 pub use settings::Setting;

@@ -20,6 +20,7 @@ pub(super) enum Kind {
     Switch,
     Seconds,
     Folders,
+    Names,
 }
 
 pub(super) struct Key {
@@ -34,6 +35,22 @@ const fn key(name: &'static str, kind: Kind, default: Option<&'static str>, abou
 }
 
 pub(super) const GLOBAL: &[Key] = &[
+    key(
+        "agent.command",
+        Kind::Text,
+        Some("claude-code"),
+        "The reflect run's agent: claude-code, codex, or a command line",
+    ),
+    key("agent.timeout", Kind::Seconds, Some("900"), "Seconds that it may take"),
+    key("agent.env", Kind::Names, None, "Further environment variables to pass to it (comma-separated)"),
+    key("github.api", Kind::Text, Some("https://api.github.com"), "GitHub's REST API"),
+    key(
+        "github.token_env",
+        Kind::Text,
+        Some("GITHUB_TOKEN"),
+        "The environment variable that holds its token",
+    ),
+    key("public_url", Kind::Text, None, "Names this machine as the home of a team domain's loops"),
     key("actor", Kind::Text, None, "Who signs your changes; else human: and your login name"),
     key("autocommit", Kind::Switch, Some("false"), "Make each change a git commit, in every domain"),
     key("autopush", Kind::Switch, Some("false"), "Push after each such commit"),
@@ -59,6 +76,14 @@ pub(super) const GLOBAL: &[Key] = &[
 pub(super) const PER_DOMAIN: &[Key] = &[
     key("path", Kind::Text, None, "The domain's folder"),
     key("projects", Kind::Folders, None, "Offer it to agents only under these folders (comma-separated)"),
+    key(
+        "run_reads",
+        Kind::Names,
+        None,
+        "Further domains that its unattended runs may read (comma-separated)",
+    ),
+    key("pull_requests", Kind::Switch, Some("false"), "Let its runs push branches and open pull requests"),
+    key("repository", Kind::Text, None, "owner/name on GitHub; else from the remote named origin"),
     key("autocommit", Kind::Switch, None, "Overrides autocommit"),
     key("autopush", Kind::Switch, None, "Overrides autopush"),
     key("check", Kind::Text, None, "A shell command whose result `engram wake` shows"),

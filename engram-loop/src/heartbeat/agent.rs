@@ -1,0 +1,170 @@
+//! Starts the reflect run's agent, with our prompt, only our MCP server, and none of our secrets.
+
+use std::{
+    fs::{self, File},
+    io,
+    path::Path,
+    process::{Child, Command},
+    time::{Duration, Instant},
+};
+
+use serde_json::{Value, json};
+
+use crate::setup::Agent;
+
+pub(super) enum Ending {
+    Finished,
+    OutOfTime,
+    Stopped,
+    Failed(String),
+}
+
+/// What any program needs to run and to reach its own service.
+const PASSED: [&str; 15] = [
+    "PATH",
+    "HOME",
+    "USER",
+    "LANG",
+    "TMPDIR",
+    "SYSTEMROOT",
+    "USERPROFILE",
+    "APPDATA",
+    "TEMP",
+    "HTTPS_PROXY",
+    "https_proxy",
+    "NO_PROXY",
+    "SSL_CERT_FILE",
+    "SSL_CERT_DIR",
+    "NODE_EXTRA_CA_CERTS",
+];
+
+/// The command's words, and the variables that hold that agent's own sign-in.
+fn command_line(
+    name: &str,
+    config: &str,
+    server: &[String],
+) -> Option<(Vec<String>, &'static [&'static str])> {
+    let words = |line: &str| line.split(' ').map(str::to_owned).collect::<Vec<_>>();
+    Some(match name {
+        "claude-code" => {
+            let mut line = words(
+                "claude -p --output-format stream-json --verbose --strict-mcp-config --allowedTools mcp__engram__* --permission-mode dontAsk",
+            );
+            line.extend(words(
+                "--max-turns 120 --no-session-persistence --settings {\"disableAllHooks\":true}",
+            ));
+            line.extend(["--tools", "", "--mcp-config", config].map(str::to_owned));
+            (line, &["ANTHROPIC_API_KEY", "CLAUDE_CODE_OAUTH_TOKEN", "CLAUDE_CONFIG_DIR"])
+        }
+        "codex" => {
+            let mut line = words(
+                "codex exec --json --ephemeral --skip-git-repo-check --ignore-user-config --sandbox read-only",
+            );
+            let settings = [
+                ("command", json!(server[0])),
+                ("args", json!(server[1..])),
+                ("required", json!(true)),
+                ("default_tools_approval_mode", json!("approve")),
+            ];
+            line.extend(
+                settings
+                    .iter()
+                    .flat_map(|(key, value)| ["-c".to_owned(), format!("mcp_servers.engram.{key}={value}")]),
+            );
+            line.push("-".into());
+            (line, &["CODEX_API_KEY", "CODEX_HOME"])
+        }
+        custom => (
+            shlex::split(custom)
+                .filter(|line| !line.is_empty())?
+                .iter()
+                .map(|word| word.replace("{mcp_config}", config))
+                .collect(),
+            &[],
+        ),
+    })
+}
+
+/// `server` is the command line of `engram mcp --run ID`, and `variables` its environment.
+pub(super) fn run(
+    settings: &Agent,
+    prompt: &str,
+    server: &[String],
+    variables: &Value,
+    log: &Path,
+    stop: &dyn Fn() -> bool,
+) -> io::Result<Ending> {
+    // An agent trusts the folder that it starts in, so that is an empty one.
+    let scratch = tempfile::tempdir()?;
+    let [config, input, folder] = ["mcp.json", "prompt", "work"].map(|name| scratch.path().join(name));
+    fs::write(&config, json!({ "mcpServers": { "engram": { "type": "stdio", "command": server[0], "args": server[1..], "env": variables } } }).to_string())?;
+    fs::write(&input, prompt).and_then(|()| fs::create_dir(&folder))?;
+    let name = settings.command.as_deref().unwrap_or("claude-code");
+    let Some((line, own)) = command_line(name, &config.to_string_lossy(), server) else {
+        return Ok(Ending::Failed("agent.command is empty or has an open quote".into()));
+    };
+    let names = PASSED.iter().chain(own).copied().chain(settings.env.iter().map(String::as_str));
+    let (mut command, output) = (Command::new(&line[0]), File::create(log)?);
+    command
+        .args(&line[1..])
+        .current_dir(folder)
+        .env_clear()
+        .envs(names.filter_map(|name| Some((name, std::env::var_os(name)?))));
+    command
+        .env("ENGRAM_MCP_CONFIG", &config)
+        .stdin(File::open(input)?)
+        .stdout(output.try_clone()?)
+        .stderr(output);
+    #[cfg(unix)]
+    std::os::unix::process::CommandExt::process_group(&mut command, 0);
+    let mut child = match command.spawn() {
+        Ok(child) => child,
+        Err(error) => {
+            return Ok(Ending::Failed(format!(
+                "can't start `{}` ({error}); install it, or set agent.command",
+                line[0]
+            )));
+        }
+    };
+    let deadline = Instant::now() + Duration::from_secs(settings.timeout.unwrap_or(900).into());
+    let ending = loop {
+        match child.try_wait()? {
+            Some(status) => break judge(status, &engram_model::text::decode(&fs::read(log)?)),
+            None if stop() => break Ending::Stopped,
+            None if Instant::now() > deadline => break Ending::OutOfTime,
+            None => std::thread::sleep(Duration::from_millis(20)),
+        }
+    };
+    end(&mut child);
+    Ok(ending)
+}
+
+/// Claude Code and Codex can exit 0 after a failure, so their events are read too.
+fn judge(status: std::process::ExitStatus, output: &str) -> Ending {
+    for event in output.lines().filter_map(|line| serde_json::from_str::<Value>(line).ok()) {
+        let is_cut_off = event["mcp_servers"]
+            .as_array()
+            .is_some_and(|servers| !servers.iter().any(|server| server["status"] != "failed"));
+        if event["subtype"] == "error_max_turns" {
+            return Ending::OutOfTime;
+        } else if is_cut_off {
+            return Ending::Failed("the agent could not reach engram's MCP server".into());
+        } else if event["type"] == "turn.failed"
+            || (event["type"] == "result" && (event["is_error"] == true || event["subtype"] != "success"))
+        {
+            return Ending::Failed("the agent reported an error; see its log".into());
+        }
+    }
+    if status.success() {
+        Ending::Finished
+    } else {
+        Ending::Failed(format!("the agent ended with {status}; see its log"))
+    }
+}
+
+/// Ends the agent and whatever it started.
+fn end(child: &mut Child) {
+    #[cfg(unix)]
+    let _ = Command::new("sh").args(["-c", &format!("kill -s KILL -- -{}", child.id())]).output();
+    _ = child.kill().and_then(|()| child.wait());
+}

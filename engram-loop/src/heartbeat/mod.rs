@@ -1,0 +1,204 @@
+//! The heartbeat: the evolve and reflect loops, run when nobody is there.
+
+mod agent;
+mod github;
+mod history;
+mod lease;
+mod prompt;
+mod run;
+mod team;
+
+use std::{fmt, path::PathBuf};
+
+use engram_model::{Checksum, Manifest};
+use engram_store::disk;
+use history::{Event, Past};
+pub use history::{Outcome, Remark, RunRecord};
+pub(crate) use lease::Active;
+pub use run::{Beat, RunOptions};
+use serde::{Deserialize, Serialize};
+
+use crate::{Class, Error, Evolve, Memory, domain::Domain};
+
+/// One of the loops.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Loop {
+    /// Applies the mechanical findings, and lists the others.
+    Evolve,
+    /// Has an agent keep the pages for people in step.
+    Reflect,
+}
+
+/// One loop of one domain.
+pub struct Heartbeat<'a> {
+    memory: &'a Memory,
+    domain: &'a Domain,
+    kind: Loop,
+    dir: PathBuf,
+}
+
+/// How a loop stands.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct LoopStatus {
+    /// How many items a run would take up.
+    pub due: usize,
+    /// How many wait for a person, a pull request or a change.
+    pub parked: usize,
+    /// Whether a run holds the lease.
+    pub running: bool,
+    /// Why it is paused.
+    pub paused: Option<String>,
+    /// The file whose presence pauses it.
+    pub pause_file: PathBuf,
+    /// The time before which no run starts, after a failure.
+    pub retry_at: Option<String>,
+    /// Where a team domain's loop runs.
+    pub home: Option<String>,
+    /// The latest run.
+    pub last: Option<RunRecord>,
+}
+
+/// One item of either queue.
+#[derive(Clone)]
+struct Task {
+    /// Outlasts changes of the item.
+    place: String,
+    version: Checksum,
+    /// The engram's file, for a finding.
+    path: Option<String>,
+    text: String,
+    is_judgment: bool,
+}
+
+impl fmt::Display for Loop {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(if *self == Self::Evolve { "evolve" } else { "reflect" })
+    }
+}
+
+pub(crate) fn is_team(manifest: &Manifest) -> bool {
+    manifest.setting("sharing").is_some_and(|sharing| engram_model::text::slug(sharing) == "pull-request")
+}
+
+impl Memory {
+    /// The loop `kind` of `domain`, which may be left out if only one could be meant.
+    pub fn heartbeat(&self, kind: Loop, domain: Option<&str>) -> Result<Heartbeat<'_>, Error> {
+        let domain = match (kind, domain, &self.select(&[])?[..]) {
+            (Loop::Reflect, ..) => self.switched_on(domain, "reflection")?,
+            (_, Some(name), _) => self.domain(name)?,
+            (_, None, [only]) => only,
+            _ => return Err(Error::Invalid("a loop belongs to one domain; name it with --domain".into())),
+        };
+        let dir = self
+            .home()
+            .data
+            .join("runs")
+            .join(domain.cache.file_name().unwrap_or_default())
+            .join(kind.to_string());
+        Ok(Heartbeat { memory: self, domain, kind, dir })
+    }
+}
+
+impl Heartbeat<'_> {
+    /// How the loop stands. It asks no server, so items stay parked behind a request that has just ended.
+    pub fn status(&self) -> Result<LoopStatus, Error> {
+        let (past, tasks) = (self.past()?, self.tasks(&self.reader())?);
+        let due = tasks.iter().filter(|task| !past.is_parked(task, true)).count();
+        Ok(LoopStatus {
+            due,
+            parked: tasks.len() - due,
+            running: lease::is_held(&self.dir),
+            paused: self.paused()?,
+            pause_file: self.dir.join("pause"),
+            retry_at: past.retry_at().map(|at| format!("{at:.0}")),
+            home: self.home(),
+            last: past.runs.last().cloned(),
+        })
+    }
+
+    /// Stops the loop, and a run that is under way, until [`resume`](Self::resume).
+    pub fn pause(&self, why: &str) -> Result<(), Error> {
+        Ok(disk::replace(&self.dir.join("pause"), why.as_bytes())?)
+    }
+
+    /// Lifts the pause and the back-off, and lets parked items be tried again.
+    pub fn resume(&self) -> Result<(), Error> {
+        self.ledger().append(&[Event::Resumed])?;
+        Ok(disk::remove_if_present(&self.dir.join("pause"))?)
+    }
+
+    fn paused(&self) -> Result<Option<String>, Error> {
+        let why =
+            disk::read_if_present(&self.dir.join("pause"))?.map(|bytes| engram_model::text::decode(&bytes));
+        Ok(why.map(|why| {
+            if why.trim().is_empty() { "the pause file is there".into() } else { why.trim().to_owned() }
+        }))
+    }
+
+    fn home(&self) -> Option<String> {
+        let manifest = Some(self.domain.manifest().0).filter(is_team)?;
+        manifest
+            .setting(if self.kind == Loop::Evolve { "evolve_home" } else { "reflection_home" })
+            .map(str::to_owned)
+    }
+
+    fn past(&self) -> Result<Past, Error> {
+        Ok(Past::new(self.ledger().read()?))
+    }
+
+    fn ledger(&self) -> engram_store::Ledger<Event> {
+        history::ledger(&self.dir)
+    }
+
+    /// The domains that a run reads: its own, and those that the user's config adds.
+    fn reads(&self) -> Vec<String> {
+        self.domain.settings.run_reads.iter().chain([&self.domain.name]).cloned().collect()
+    }
+
+    fn reader(&self) -> Memory {
+        self.memory.scoped(crate::Scope { read: Some(self.reads()), ..self.memory.scope.clone() })
+    }
+
+    /// The queue as `memory` sees it. It loads no model.
+    fn tasks(&self, memory: &Memory) -> Result<Vec<Task>, Error> {
+        if self.kind == Loop::Reflect {
+            let task = |item: engram_reflect::Item| Task {
+                text: format!("{}: {}", item.place(), item.detail),
+                place: item.place(),
+                version: item.version,
+                path: None,
+                is_judgment: false,
+            };
+            return Ok(memory.reflect(Some(&self.domain.name))?.items.into_iter().map(task).collect());
+        }
+        let task = |finding: crate::Finding| {
+            let place = format!("{} {} {}", finding.rule, finding.path, finding.scope);
+            let (text, is_judgment) = (
+                format!("{} {}: {}", finding.rule, finding.path, finding.evidence),
+                finding.class == Class::Judgment,
+            );
+            Task {
+                version: Checksum::of(format!("{place} {is_judgment}")),
+                place,
+                path: Some(finding.path),
+                text,
+                is_judgment,
+            }
+        };
+        Ok(memory
+            .check(&self.evolve().domains, false)?
+            .evolved
+            .report
+            .findings
+            .into_iter()
+            .map(task)
+            .collect())
+    }
+
+    fn evolve(&self) -> Evolve {
+        Evolve { domains: vec![self.domain.name.clone()], ..Evolve::default() }
+    }
+}

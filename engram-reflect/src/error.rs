@@ -1,0 +1,27 @@
+use engram_model::EditError;
+
+/// Why a page can't be read or changed.
+#[derive(Clone, Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum ReflectError {
+    /// An edit of the page failed.
+    #[error(transparent)]
+    Edit(#[from] EditError),
+    /// The pact can't be understood.
+    #[error("reflections/PACT.md: {0}; mend it")]
+    Pact(String),
+    /// The pact allows no page at that path.
+    #[error(
+        "`{0}` is no path that a page may have; give a .md path under reflections/ that the pact's `paths` allow"
+    )]
+    Path(String),
+    /// No such page, section, thread or engram.
+    #[error("{0} not found; the reflect queue and the page show what there is")]
+    NotFound(String),
+    /// A person's words would be overwritten.
+    #[error("a person wrote or has edited this section; settle their edit, or ask about it in a thread")]
+    PersonWrote,
+    /// The request makes no sense.
+    #[error("{0}")]
+    Invalid(&'static str),
+}

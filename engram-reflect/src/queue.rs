@@ -1,0 +1,165 @@
+use std::collections::HashSet;
+
+use engram_model::{Address, Checksum, FileChange, Standing};
+use serde::Serialize;
+
+use crate::{
+    Knowledge, PACT, ReflectError, Reflections, Thread,
+    page::{Page, Source},
+    reflections::{SEEN_PACT, kept_path},
+};
+
+/// One thing that the pages need. It leaves the queue only when the files show it resolved.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Item {
+    /// What it is.
+    pub kind: Kind,
+    /// The page, within `reflections/`.
+    pub page: Option<String>,
+    /// The section's id.
+    pub section: Option<String>,
+    /// The engram that is uncovered.
+    pub engram: Option<Address>,
+    /// What was seen.
+    pub detail: String,
+    /// What a person changed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub diff: Option<String>,
+    /// The thread that waits.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub thread: Option<Thread>,
+    /// Changes whenever the item does.
+    pub version: Checksum,
+}
+
+/// The kinds of [`Item`], the most pressing first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Kind {
+    /// A person wrote, edited or removed a section.
+    Edit,
+    /// A thread waits for the agent.
+    Thread,
+    /// The pact has changed.
+    Pact,
+    /// A source of a section has changed, retired or vanished.
+    Stale,
+    /// The pact wants an engram covered that no section cites.
+    Uncovered,
+}
+
+impl Item {
+    /// The section or engram that it is about, which outlasts changes of the item.
+    pub fn place(&self) -> String {
+        match (&self.page, &self.section, &self.engram) {
+            (Some(page), Some(section), _) => format!("{page}#{section}"),
+            (_, _, Some(engram)) => engram.permalink().to_owned(),
+            _ => "PACT.md".to_owned(),
+        }
+    }
+
+    fn new(kind: Kind, place: Option<(&str, &str)>, detail: String, state: &str) -> Self {
+        let version = Checksum::of(format!("{kind:?} {place:?} {detail} {state}"));
+        let (page, section) = place.map(|(page, section)| (page.to_owned(), section.to_owned())).unzip();
+        Self { kind, page, section, engram: None, detail, diff: None, thread: None, version }
+    }
+}
+
+fn diff(name: &str, before: String, after: &str) -> Option<String> {
+    Some(FileChange::new("reflections", name, Some(before.into()), Some(after.into())).diff())
+}
+
+impl Reflections {
+    /// What the pages need, the most pressing first.
+    pub fn queue(&self, knowledge: &Knowledge<'_>) -> Result<Vec<Item>, ReflectError> {
+        let (pact, graph, mut items, mut cited) =
+            (self.pact()?, &knowledge.graph, Vec::new(), HashSet::new());
+        for name in self.pages() {
+            let page = self.page(name)?;
+            items.extend(self.edits(name, &page));
+            for record in page.records.iter().filter(|record| page.section(&record.id).is_some()) {
+                cited.extend(record.sources.iter().filter_map(|source| knowledge.locate(source)));
+                let (details, states): (Vec<_>, String) =
+                    record.sources.iter().filter_map(|source| drift(source, knowledge)).unzip();
+                items.extend(
+                    (!details.is_empty()).then(|| {
+                        Item::new(Kind::Stale, Some((name, &record.id)), details.join("; "), &states)
+                    }),
+                );
+            }
+            for thread in self.threads(name).into_iter().filter(Thread::waits_for_agent) {
+                let item = Item::new(
+                    Kind::Thread,
+                    Some((name, &thread.section)),
+                    format!("thread {} waits for an answer", thread.id),
+                    &format!("{:?}", thread.messages),
+                );
+                items.push(Item { thread: Some(thread), ..item });
+            }
+        }
+        let (seen, now) = (self.decoded(SEEN_PACT), self.decoded(PACT));
+        if self.files.contains_key(SEEN_PACT) && crate::page::hash(&seen) != crate::page::hash(&now) {
+            items.push(Item {
+                diff: diff("PACT.md", seen, &now),
+                ..Item::new(Kind::Pact, None, "the pact has changed".into(), &now)
+            });
+        }
+        for node in graph.nodes().filter(|node| !cited.contains(node)) {
+            let summary = graph.summary(node);
+            let is_knowledge = !summary.is_template()
+                && !summary.is_listing()
+                && !summary.path.starts_with("journal/")
+                && summary.path != "STATE.md";
+            if is_knowledge
+                && summary.status.standing() == Standing::Live
+                && summary.is_current(knowledge.today)
+                && pact.covers(summary)
+            {
+                let item = Item::new(
+                    Kind::Uncovered,
+                    None,
+                    format!("no section cites {}", summary.path),
+                    &knowledge.checksum(node).to_string(),
+                );
+                items.push(Item { engram: Some(graph.address(node)), ..item });
+            }
+        }
+        items.sort_by_key(|item| item.kind);
+        Ok(items)
+    }
+
+    fn edits(&self, name: &str, page: &Page) -> Vec<Item> {
+        let edit = |id: &str, detail: String, text: &str| Item {
+            diff: diff(name, self.decoded(&kept_path(name, id)), text),
+            ..Item::new(Kind::Edit, Some((name, id)), detail, text)
+        };
+        let edited = page.sections.iter().filter(|section| page.is_edited(section)).map(|section| {
+            let verb = if page.record(&section.id).is_some() { "edited" } else { "added" };
+            edit(&section.id, format!("a person {verb} \"{}\"", section.heading), &section.text)
+        });
+        let removed = page.records.iter().filter(|record| page.section(&record.id).is_none());
+        edited
+            .chain(removed.map(|record| edit(&record.id, "a person removed the section".into(), "")))
+            .collect()
+    }
+}
+
+/// What became of a source, and its present state.
+fn drift(source: &Source, knowledge: &Knowledge<'_>) -> Option<(String, String)> {
+    let Some(node) = knowledge.locate(source) else {
+        return Some((format!("{} has vanished", source.engram), String::new()));
+    };
+    let (graph, now) = (&knowledge.graph, knowledge.checksum(node));
+    (Some(now) != source.checksum).then(|| {
+        let detail = match (&graph.summary(node).status, graph.successors(node).first()) {
+            (status, Some(&successor)) if status.is_retired() => {
+                format!("{} is {status}; its successor is {}", source.engram, graph.address(successor))
+            }
+            (status, None) if status.is_retired() => format!("{} is {status}", source.engram),
+            _ => format!("{} has changed", source.engram),
+        };
+        (detail, now.to_string())
+    })
+}

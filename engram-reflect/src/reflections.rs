@@ -1,0 +1,114 @@
+use std::collections::BTreeMap;
+
+use engram_model::{
+    Engram, FileChange,
+    text::{decode, excerpt, strip_md},
+};
+
+use crate::{ReflectError, Thread, pact::Pact, page::Page, thread};
+
+/// The folder of a domain that holds the pages.
+pub const FOLDER: &str = "reflections/";
+/// The agreement on the pages.
+pub const PACT: &str = "reflections/PACT.md";
+/// A pact to start from.
+pub const STARTER_PACT: &str = "---\npaths: [\"**/*.md\"]\ncover: [\"**\"]\n---\n\n# Pact\n\n\
+    - Audience: a colleague who is new to this subject.\n\
+    - Depth: what holds now and why; history only where it explains the present.\n\
+    - Style: a few pages of short sections, in plain prose.\n";
+/// The pact as the agent last took it in.
+pub(crate) const SEEN_PACT: &str = "reflections/.reflected/PACT.md";
+
+/// Everything under a domain's `reflections/`. Edits are made in memory, and [`changes`](Self::changes) gives them.
+#[derive(Clone, Debug)]
+pub struct Reflections {
+    pub(crate) domain: String,
+    pub(crate) files: BTreeMap<String, Vec<u8>>,
+    original: BTreeMap<String, Vec<u8>>,
+}
+
+impl Reflections {
+    /// From the path and bytes of each markdown file there, `.reflected/` included.
+    pub fn new(domain: &str, files: impl IntoIterator<Item = (String, Vec<u8>)>) -> Self {
+        let files: BTreeMap<_, _> = files.into_iter().collect();
+        Self { domain: domain.to_owned(), original: files.clone(), files }
+    }
+
+    /// The pages' paths within `reflections/`.
+    pub fn pages(&self) -> impl Iterator<Item = &str> {
+        self.files.keys().filter_map(|path| path.strip_prefix(FOLDER)).filter(|page| is_page(page))
+    }
+
+    /// The text of a page, or of `PACT.md`, without its frontmatter.
+    pub fn text(&self, page: &str) -> Result<String, ReflectError> {
+        if page == "PACT.md" {
+            Ok(self.decoded(PACT))
+        } else {
+            Ok(self.page(&page_path(page)?)?.file.body().to_owned())
+        }
+    }
+
+    /// A page's threads.
+    pub fn threads(&self, page: &str) -> Vec<Thread> {
+        page_path(page).map(|page| thread::parse(&self.decoded(&threads_path(&page)))).unwrap_or_default()
+    }
+
+    /// What the edits come to.
+    pub fn changes(&self) -> Vec<FileChange> {
+        let paths: std::collections::BTreeSet<_> = self.files.keys().chain(self.original.keys()).collect();
+        let changed = paths.into_iter().filter(|path| self.original.get(*path) != self.files.get(*path));
+        changed
+            .map(|path| {
+                FileChange::new(
+                    &self.domain,
+                    path,
+                    self.original.get(path).cloned(),
+                    self.files.get(path).cloned(),
+                )
+            })
+            .collect()
+    }
+
+    pub(crate) fn decoded(&self, path: &str) -> String {
+        self.files.get(path).map(|bytes| decode(bytes)).unwrap_or_default()
+    }
+
+    pub(crate) fn pact(&self) -> Result<Pact, ReflectError> {
+        Pact::parse(self.files.get(PACT).map_or(&[], Vec::as_slice))
+    }
+
+    pub(crate) fn page(&self, page: &str) -> Result<Page, ReflectError> {
+        let bytes = self
+            .files
+            .get(&format!("{FOLDER}{page}"))
+            .ok_or_else(|| ReflectError::NotFound(format!("the page `{page}` was")))?;
+        Ok(Page::new(Engram::parse(page, bytes)))
+    }
+}
+
+fn is_page(page: &str) -> bool {
+    let is_plain = |part: &str| {
+        !part.is_empty()
+            && !part.starts_with('.')
+            && !part.contains(|c: char| c.is_control() || "\\:".contains(c))
+    };
+    page.split('/').all(is_plain)
+        && !page.eq_ignore_ascii_case("PACT.md")
+        && strip_md(page).is_some_and(|bare| !bare.to_lowercase().ends_with(".threads"))
+}
+
+/// A page's path within `reflections/`, from the ways in which people name it.
+pub(crate) fn page_path(name: &str) -> Result<String, ReflectError> {
+    let name = name.trim().trim_start_matches(FOLDER);
+    let page = if strip_md(name).is_some() { name.to_owned() } else { format!("{name}.md") };
+    if is_page(&page) { Ok(page) } else { Err(ReflectError::Path(excerpt(name, 100))) }
+}
+
+pub(crate) fn threads_path(page: &str) -> String {
+    format!("{FOLDER}{}.threads.md", strip_md(page).unwrap_or(page))
+}
+
+/// Where the text of a section is kept as the agent last left it.
+pub(crate) fn kept_path(page: &str, id: &str) -> String {
+    format!("{FOLDER}.reflected/{}/{id}.md", strip_md(page).unwrap_or(page))
+}

@@ -1,0 +1,111 @@
+//! A page's `.threads.md`: messages that are only ever appended. Each is a marker, a byline and quoted
+//! text, so no text can pose as another message.
+
+use engram_model::text::{split_lines, squeeze};
+use serde::Serialize;
+
+/// A conversation about a section.
+#[derive(Clone, Debug, Default, Serialize)]
+#[non_exhaustive]
+pub struct Thread {
+    /// Its id.
+    pub id: String,
+    /// The section's id.
+    pub section: String,
+    /// The passage that it is about.
+    pub quote: Option<String>,
+    /// Whether its last message closed it.
+    pub resolved: bool,
+    /// Oldest first.
+    pub messages: Vec<Message>,
+}
+
+/// One message of a [`Thread`].
+#[derive(Clone, Debug, Default, Serialize)]
+#[non_exhaustive]
+pub struct Message {
+    /// Whether a person wrote it, and not an agent.
+    pub by_person: bool,
+    /// Who, and when.
+    pub byline: String,
+    /// What it says.
+    pub text: String,
+}
+
+impl Thread {
+    /// Whether it is open, and a person spoke last.
+    pub fn waits_for_agent(&self) -> bool {
+        !self.resolved && self.messages.last().is_some_and(|last| last.by_person)
+    }
+
+    /// Whether it is open, and the agent spoke last.
+    pub fn waits_for_person(&self) -> bool {
+        !self.resolved && !self.waits_for_agent()
+    }
+
+    /// The lines that add the thread's last message to a file.
+    pub(crate) fn render_last(&self) -> String {
+        let Some(last) = self.messages.last() else { return String::new() };
+        let marks = format!(
+            "{}{}",
+            if last.by_person { "person" } else { "agent" },
+            if self.resolved { " resolved" } else { "" }
+        );
+        let quote = self
+            .quote
+            .iter()
+            .filter(|_| self.messages.len() == 1)
+            .map(|quote| format!("On: {}\n", squeeze(quote)));
+        let text = split_lines(last.text.trim()).map(|line| format!("> {}\n", line.trim_end()));
+        format!(
+            "\n<!-- t:{} r:{} {marks} -->\n**{}**\n{}",
+            self.id,
+            self.section,
+            squeeze(&last.byline),
+            quote.chain(text).collect::<String>()
+        )
+    }
+}
+
+/// Plain text that someone typed under a message is a person's answer to it.
+pub(crate) fn parse(text: &str) -> Vec<Thread> {
+    let (mut threads, mut at): (Vec<Thread>, _) = (Vec::new(), None);
+    for line in split_lines(text).map(str::trim_end).filter(|line| !line.is_empty()) {
+        let marker = line
+            .strip_prefix("<!-- t:")
+            .and_then(|rest| rest.strip_suffix(" -->"))
+            .map(|rest| rest.split(' ').collect::<Vec<_>>());
+        if let Some([id, section, role, marks @ ..]) = marker.as_deref() {
+            let index = threads.iter().position(|thread| thread.id == *id).unwrap_or_else(|| {
+                threads.push(Thread {
+                    id: (*id).into(),
+                    section: section.trim_start_matches("r:").into(),
+                    ..Thread::default()
+                });
+                threads.len() - 1
+            });
+            threads[index].resolved = marks.contains(&"resolved");
+            threads[index].messages.push(Message { by_person: *role != "agent", ..Message::default() });
+            at = Some(index);
+            continue;
+        }
+        let Some(Thread { messages, quote, resolved, .. }) = at.map(|at| &mut threads[at]) else { continue };
+        let Some(last) = messages.last_mut() else { continue };
+        match (line.strip_prefix('>'), line.strip_prefix("On: ")) {
+            (None, _) if last.byline.is_empty() && line.starts_with("**") => {
+                last.byline = line.trim_matches('*').to_owned()
+            }
+            (None, Some(passage)) if last.text.is_empty() => *quote = Some(passage.to_owned()),
+            (None, _) if !last.by_person || *resolved => {
+                *resolved = false;
+                messages.push(Message {
+                    by_person: true,
+                    byline: "typed in the file".into(),
+                    text: format!("{line}\n"),
+                });
+            }
+            (quoted, _) => last.text += &format!("{}\n", quoted.unwrap_or(line).trim_start()),
+        }
+    }
+    threads
+}
