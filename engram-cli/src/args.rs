@@ -144,12 +144,11 @@ impl Cli {
         args.splice(behind..behind, moved);
         // Agents read exit code 2 as "block", so a hook with an outdated flag must still succeed.
         let is_hook = args.get(at).is_some_and(|name| name == "hook");
-        Self::try_parse_from(args).map_err(|error| {
+        Self::try_parse_from(args).inspect_err(|error| {
             if is_hook && error.use_stderr() {
                 _ = error.print();
                 std::process::exit(0);
             }
-            error
         })
     }
 }

@@ -87,9 +87,16 @@ impl Recorded {
         let ends = headings.iter().skip(1).map(|heading| heading.span.start).chain([file.text().len()]);
         let entries = headings.iter().zip(ends).map(|(heading, end)| {
             let part = |label: &str| {
-                let lines = file.text()[heading.span.end..end].lines();
-                let mut labelled =
-                    lines.filter_map(|line| line.trim_start_matches(['-', '*', ' ']).split_once(':'));
+                let section = &file.text()[heading.span.end..end];
+                let bullets =
+                    file.bullets().filter(|(span, _)| (heading.span.end..end).contains(&span.start));
+                let pieces = bullets
+                    .map(|(span, _)| &file.text()[span])
+                    .chain(section.split("\n\n"))
+                    .chain(section.lines());
+                let mut labelled = pieces.filter_map(|piece| {
+                    piece.trim_start_matches(['-', '*', ' ', '\n', '\r']).split_once(':')
+                });
                 labelled
                     .find(|(own, _)| slug(own) == label)
                     .map_or(String::new(), |(_, text)| squeeze(text.strip_prefix("**").unwrap_or(text)))

@@ -171,7 +171,16 @@ impl Writer<'_> {
                 settled.observation(&state.text()[span.clone()], &signature.actor, signature.today);
             state.splice(vec![(span, String::new())])?;
             let named = into.map(|id| self.memory.find(graph, id, &[])).transpose()?;
-            let address = match named.or(graph.titled(domain, settled.collection()).first().copied()) {
+            let collection = graph.titled(domain, settled.collection()).first().copied();
+            if let Some(ended) =
+                named.or(collection).filter(|&node| !graph.summary(node).is_current(signature.today))
+            {
+                return Err(Error::Invalid(format!(
+                    "{} is not current, so `wake` would not show the line; name another engram with --into",
+                    graph.address(ended)
+                )));
+            }
+            let address = match named.or(collection) {
                 Some(node) => plan.edit(node)?.append(&observation).map(|()| graph.address(node))?,
                 None => plan.create(domain, &NewEngram::new(settled.collection(), observation))?,
             };

@@ -62,8 +62,10 @@ pub struct Options {
     /// How long to wait for another process that is updating an index.
     pub patience: Duration,
     /// Hears of long work.
-    pub progress: Option<Arc<dyn Fn(Progress<'_>) + Send + Sync>>,
+    pub progress: Option<Listener>,
 }
+
+type Listener = Arc<dyn Fn(Progress<'_>) + Send + Sync>;
 
 /// A step of some long work.
 #[derive(Clone, Copy, Debug)]

@@ -6,7 +6,7 @@ use engram_model::{
 use crate::{
     FOLDER, Knowledge, Message, PACT, ReflectError, Reflections, Thread,
     page::{Page, Record, Source, hash},
-    reflections::{SEEN_PACT, kept_path, page_path, threads_path},
+    reflections::{SEEN_PACT, kept_path, page_path},
 };
 
 /// Who acts.
@@ -73,20 +73,24 @@ impl std::str::FromStr for Settlement {
     }
 }
 
+/// Opens the diff of a person's edit in the message that asks about it.
+const EDIT_FENCE: &str = "```diff";
+
 fn missing_section(name: &str) -> ReflectError {
     ReflectError::NotFound(format!("the section `{name}` was"))
 }
 
-/// The named engrams, or else the `known` ones as they are now.
+/// The named engrams, or else the `known` ones as they are now, with successors in place of retired ones.
 fn sources(
     knowledge: &Knowledge<'_>,
     named: &[String],
     known: &[Source],
 ) -> Result<Vec<Source>, ReflectError> {
     match named {
-        [] => {
-            Ok(known.iter().filter_map(|source| Some(knowledge.source(knowledge.locate(source)?))).collect())
-        }
+        [] => Ok(known
+            .iter()
+            .filter_map(|source| Some(knowledge.source(knowledge.heir(knowledge.locate(source)?))))
+            .collect()),
         _ => named.iter().map(|id| knowledge.named(id)).collect(),
     }
 }
@@ -111,9 +115,31 @@ impl Reflections {
             Ok(page) => page,
         };
         let heading = squeeze(writing.section.trim_start_matches('#'));
-        let known = page.section(&heading);
+        let plain = |text: &str| {
+            Engram::parse("", text.as_bytes()).headings().first().map(|heading| fold(&heading.text))
+        };
+        let wanted = plain(&format!("## {heading}"));
+        let known = page
+            .section(&heading)
+            .or_else(|| page.sections.iter().find(|section| Some(fold(&section.heading)) == wanted));
+        let is_removed = |record: &Record| {
+            page.section(&record.id).is_none()
+                && (record.id == heading || plain(&self.decoded(&kept_path(&name, &record.id))) == wanted)
+        };
+        // A question about a person's edit holds their text until they have answered.
+        let is_asked_about = |id: &str| {
+            let asks =
+                |thread: &Thread| thread.messages.last().is_some_and(|last| last.text.contains(EDIT_FENCE));
+            self.threads(&name)
+                .iter()
+                .any(|thread| thread.section == id && thread.waits_for_person() && asks(thread))
+        };
         let record = known.and_then(|section| page.record(&section.id)).cloned().unwrap_or_default();
-        if author.is_agent && known.is_some_and(|section| page.is_edited(section) || record.by_person) {
+        let is_held = match known {
+            Some(section) => page.is_edited(section) || record.by_person || is_asked_about(&section.id),
+            None => page.records.iter().any(is_removed),
+        };
+        if author.is_agent && is_held {
             return Err(ReflectError::PersonWrote);
         }
         let text = format!(
@@ -186,7 +212,7 @@ impl Reflections {
     /// thereby takes the edit in, and its diff goes into the thread.
     pub fn comment(&mut self, comment: &Comment, author: &Author) -> Result<String, ReflectError> {
         let (name, mut text) = (page_path(&comment.page)?, comment.text.trim().to_owned());
-        let (mut page, path) = (self.page(&name)?, threads_path(&name));
+        let (mut page, path) = (self.page(&name)?, self.threads_file(&name));
         if text.is_empty() && !comment.resolve {
             return Err(ReflectError::Invalid("the comment is empty; give its text"));
         }
@@ -216,7 +242,7 @@ impl Reflections {
                     now.clone().map(Into::into),
                 );
                 text += &format!(
-                    "\n\n```diff\n{}\n```",
+                    "\n\n{EDIT_FENCE}\n{}\n```",
                     change.diff().lines().skip(3).collect::<Vec<_>>().join("\n")
                 );
                 self.keep(&name, &mut page, record, now.as_deref())?;

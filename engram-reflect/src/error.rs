@@ -19,7 +19,9 @@ pub enum ReflectError {
     #[error("{0} not found; the reflect queue and the page show what there is")]
     NotFound(String),
     /// A person's words would be overwritten.
-    #[error("a person wrote or has edited this section; settle their edit, or ask about it in a thread")]
+    #[error(
+        "a person wrote or has edited this section; settle their edit, or ask in a thread and wait for the answer"
+    )]
     PersonWrote,
     /// The request makes no sense.
     #[error("{0}")]

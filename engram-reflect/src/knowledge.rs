@@ -53,6 +53,12 @@ impl<'a> Knowledge<'a> {
         }
     }
 
+    /// The engram that holds in place of `node` today, or `node` itself.
+    pub(crate) fn heir(&self, node: Node) -> Node {
+        let line = std::iter::successors(Some(node), |&node| self.graph.successors(node).first().copied());
+        line.take(100).find(|&node| self.graph.summary(node).is_current(self.today)).unwrap_or(node)
+    }
+
     pub(crate) fn locate(&self, source: &Source) -> Option<Node> {
         self.graph
             .find(&source.engram)

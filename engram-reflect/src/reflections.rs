@@ -50,7 +50,9 @@ impl Reflections {
 
     /// A page's threads.
     pub fn threads(&self, page: &str) -> Vec<Thread> {
-        page_path(page).map(|page| thread::parse(&self.decoded(&threads_path(&page)))).unwrap_or_default()
+        page_path(page)
+            .map(|page| thread::parse(&self.decoded(&self.threads_file(&page))))
+            .unwrap_or_default()
     }
 
     /// What the edits come to.
@@ -67,6 +69,23 @@ impl Reflections {
                 )
             })
             .collect()
+    }
+
+    /// The page's own file of threads; or, after a rename, one with no page that names a section of it.
+    pub(crate) fn threads_file(&self, page: &str) -> String {
+        let own = threads_path(page);
+        let is_left_behind = |path: &&String| {
+            let has_no_page = path
+                .strip_suffix(".threads.md")
+                .is_some_and(|bare| !self.files.contains_key(&format!("{bare}.md")));
+            let is_about = |page: Page| {
+                thread::parse(&self.decoded(path))
+                    .iter()
+                    .any(|thread| page.section(&thread.section).is_some())
+            };
+            !self.files.contains_key(&own) && has_no_page && self.page(page).is_ok_and(is_about)
+        };
+        self.files.keys().find(is_left_behind).cloned().unwrap_or(own)
     }
 
     pub(crate) fn decoded(&self, path: &str) -> String {
@@ -104,7 +123,7 @@ pub(crate) fn page_path(name: &str) -> Result<String, ReflectError> {
     if is_page(&page) { Ok(page) } else { Err(ReflectError::Path(excerpt(name, 100))) }
 }
 
-pub(crate) fn threads_path(page: &str) -> String {
+fn threads_path(page: &str) -> String {
     format!("{FOLDER}{}.threads.md", strip_md(page).unwrap_or(page))
 }
 

@@ -4,6 +4,9 @@
 use engram_model::text::{split_lines, squeeze};
 use serde::Serialize;
 
+/// Closes a message, so that whatever is typed below it is known to be a person's.
+const END: &str = "<!-- end -->";
+
 /// A conversation about a section.
 #[derive(Clone, Debug, Default, Serialize)]
 #[non_exhaustive]
@@ -58,7 +61,7 @@ impl Thread {
             .map(|quote| format!("On: {}\n", squeeze(quote)));
         let text = split_lines(last.text.trim()).map(|line| format!("> {}\n", line.trim_end()));
         format!(
-            "\n<!-- t:{} r:{} {marks} -->\n**{}**\n{}",
+            "\n<!-- t:{} r:{} {marks} -->\n**{}**\n{}{END}\n",
             self.id,
             self.section,
             squeeze(&last.byline),
@@ -67,16 +70,17 @@ impl Thread {
     }
 }
 
-/// Plain text that someone typed under a message is a person's answer to it.
+/// Text that someone typed under a message is a person's answer to it, and text above the first
+/// message a thread on the whole page.
 pub(crate) fn parse(text: &str) -> Vec<Thread> {
-    let (mut threads, mut at): (Vec<Thread>, _) = (Vec::new(), None);
+    let (mut threads, mut at, mut is_open): (Vec<Thread>, _, _) = (Vec::new(), 0, false);
     for line in split_lines(text).map(str::trim_end).filter(|line| !line.is_empty()) {
         let marker = line
             .strip_prefix("<!-- t:")
             .and_then(|rest| rest.strip_suffix(" -->"))
             .map(|rest| rest.split(' ').collect::<Vec<_>>());
         if let Some([id, section, role, marks @ ..]) = marker.as_deref() {
-            let index = threads.iter().position(|thread| thread.id == *id).unwrap_or_else(|| {
+            at = threads.iter().position(|thread| thread.id == *id).unwrap_or_else(|| {
                 threads.push(Thread {
                     id: (*id).into(),
                     section: section.trim_start_matches("r:").into(),
@@ -84,26 +88,30 @@ pub(crate) fn parse(text: &str) -> Vec<Thread> {
                 });
                 threads.len() - 1
             });
-            threads[index].resolved = marks.contains(&"resolved");
-            threads[index].messages.push(Message { by_person: *role != "agent", ..Message::default() });
-            at = Some(index);
+            (threads[at].resolved, is_open) = (marks.contains(&"resolved"), true);
+            threads[at].messages.push(Message { by_person: *role != "agent", ..Message::default() });
             continue;
+        } else if line == END {
+            is_open = false;
+            continue;
+        } else if threads.is_empty() {
+            threads.push(Thread { id: "page".into(), section: "page".into(), ..Thread::default() });
         }
-        let Some(Thread { messages, quote, resolved, .. }) = at.map(|at| &mut threads[at]) else { continue };
+        let Thread { messages, quote, resolved, .. } = &mut threads[at];
+        if !is_open {
+            (*resolved, is_open) = (false, true);
+            messages.push(Message {
+                by_person: true,
+                byline: "typed in the file".into(),
+                text: String::new(),
+            });
+        }
         let Some(last) = messages.last_mut() else { continue };
         match (line.strip_prefix('>'), line.strip_prefix("On: ")) {
             (None, _) if last.byline.is_empty() && line.starts_with("**") => {
                 last.byline = line.trim_matches('*').to_owned()
             }
             (None, Some(passage)) if last.text.is_empty() => *quote = Some(passage.to_owned()),
-            (None, _) if !last.by_person || *resolved => {
-                *resolved = false;
-                messages.push(Message {
-                    by_person: true,
-                    byline: "typed in the file".into(),
-                    text: format!("{line}\n"),
-                });
-            }
             (quoted, _) => last.text += &format!("{}\n", quoted.unwrap_or(line).trim_start()),
         }
     }

@@ -162,7 +162,7 @@ impl Sync {
         } else {
             memory.sync(&global.domains, self.text_only)?
         };
-        output::show(global, &status, |status, text| domains(status, text))?;
+        output::show(global, &status, domains)?;
         output::notices(&status.problems);
         Ok(std::process::ExitCode::SUCCESS)
     }

@@ -193,3 +193,13 @@ fn a_required_journal_holds_each_session_until_it_has_written() {
     );
     assert!(sandbox.ok("journal --week").contains("Learned:\n- 2026-12-01: Exports need the VPN"));
 }
+
+#[test]
+fn a_wrapped_next_is_read_whole() {
+    let entry = "## 09:00 me\n- **Next:** Rotate the key,\n  but not before Monday\n";
+    let sandbox =
+        Sandbox::new(&[("MANIFEST.md", "---\njournal: on\n---\n"), ("journal/2026-11-30.md", entry)]);
+    assert!(
+        sandbox.ok("wake").starts_with("Next (from 2026-11-30): Rotate the key, but not before Monday\n")
+    );
+}

@@ -83,6 +83,7 @@ fn a_page_follows_its_engrams_and_a_persons_edit_flows_back() {
                 "discuss",
                 json!({ "page": "studio", "section": "Week", "text": "Did it move, or was 3 wrong?" }),
             ),
+            write("Mine after all.", &[]),
         ],
     );
     assert!(
@@ -93,7 +94,7 @@ fn a_page_follows_its_engrams_and_a_persons_edit_flows_back() {
     assert_eq!((sandbox.run("reflect run", "").code, sandbox.get("agent/starts").lines().count()), (1, 3));
 
     let threads = "kb/reflections/studio.threads.md";
-    sandbox.put(threads, &(sandbox.get(threads) + "\nIt was a typo.\n"));
+    sandbox.put(threads, &(sandbox.get(threads) + "> It was a typo.\n"));
     let thread = sandbox.json("reflect")["items"][0]["thread"]["id"].clone();
     let answered = [
         call("edit_engram", json!({ "id": "Audit", "replace": "3 March", "with": "10 March" })),
@@ -210,4 +211,11 @@ fn the_evolve_run_fixes_up_to_its_cap_and_parks_judgment() {
         (sandbox.run("evolve run", "").code, sandbox.get("kb/c.md")),
         (1, "- summarized_by [[a]]\n".into())
     );
+}
+
+#[test]
+fn an_item_that_only_changes_is_not_settled() {
+    let sandbox = with_pages();
+    let record = run(&sandbox, &[call("edit_engram", json!({ "id": "Kiln", "append": "- [tip] Busy" }))]);
+    assert_eq!((&record["settled"], &sandbox.json("reflect status")["due"]), (&json!([]), &json!(0)));
 }

@@ -47,7 +47,7 @@ fn only_resolving_an_item_removes_it() {
 
     sandbox.ok("delete Audit");
     sandbox.put("kb/reflections/PACT.md", "---\npaths: [studio.md]\n---\nBe brief.");
-    assert_eq!(queue(&sandbox), ["pact: the pact has changed", "stale: admin/audit.md has vanished"]);
+    assert_eq!(queue(&sandbox), ["pact: the pact has changed", "stale: audit.md has vanished"]);
     ["reflect settle PACT.md", "reflect settle studio Week --as current"]
         .iter()
         .for_each(|line| _ = sandbox.ok(line));
@@ -65,4 +65,19 @@ fn only_resolving_an_item_removes_it() {
         (queue(&sandbox).len(), sandbox.json("reflect show studio")["threads"].as_array().unwrap().len()),
         (1, 1)
     );
+}
+
+#[test]
+fn sections_and_threads_outlast_renames_and_successions() {
+    let sandbox = with_pages();
+    sandbox.ok("reflect write studio 'Use `foo`' --content One. --source Kiln --source Audit");
+    sandbox.ok("supersede Kiln --title Gas --content x");
+    sandbox.ok("reflect write studio 'Use `foo`' --content Two.");
+    let page = sandbox.get("kb/reflections/studio.md");
+    assert!(page.matches("## ").count() == 1 && page.contains("gas.md") && queue(&sandbox).is_empty());
+    sandbox.put("kb/reflections/studio.threads.md", "Is this page still needed?\n");
+    sandbox.ok("reflect comment studio Why? --section 'Use foo'");
+    std::fs::rename(sandbox.path("kb/reflections/studio.md"), sandbox.path("kb/reflections/shop.md"))
+        .unwrap();
+    assert_eq!(queue(&sandbox).iter().filter(|item| item.starts_with("thread")).count(), 2);
 }

@@ -48,7 +48,7 @@ impl Memory {
             .configured()
             .and_then(|embedder| embedder.thresholds())
             .unwrap_or(vectors.thresholds());
-        self.with_fresh(&[corpus.name.clone()], |fresh| {
+        self.with_fresh(std::slice::from_ref(&corpus.name), |fresh| {
             let pairs = vectors.similar_pairs(&fresh[0].snapshot, thresholds.twin, 1000)?;
             corpus.twins = pairs
                 .into_iter()

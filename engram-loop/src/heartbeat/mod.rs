@@ -66,6 +66,8 @@ pub struct LoopStatus {
 struct Task {
     /// Outlasts changes of the item.
     place: String,
+    /// What is wanted there. The item is settled only once nothing at its place wants that.
+    want: String,
     version: Checksum,
     /// The engram's file, for a finding.
     path: Option<String>,
@@ -168,6 +170,7 @@ impl Heartbeat<'_> {
             let task = |item: engram_reflect::Item| Task {
                 text: format!("{}: {}", item.place(), item.detail),
                 place: item.place(),
+                want: format!("{:?} {}", item.kind, item.thread.as_ref().map_or("", |thread| &thread.id)),
                 version: item.version,
                 path: None,
                 is_judgment: false,
@@ -183,6 +186,7 @@ impl Heartbeat<'_> {
             Task {
                 version: Checksum::of(format!("{place} {is_judgment}")),
                 place,
+                want: finding.rule.into(),
                 path: Some(finding.path),
                 text,
                 is_judgment,

@@ -165,8 +165,11 @@ impl Heartbeat<'_> {
         };
 
         let left = self.tasks(&memory)?;
-        let (failed, settled): (Vec<_>, Vec<_>) =
-            taken.iter().partition(|task| left.iter().any(|other| other.version == task.version));
+        let is_among = |task: &Task, others: &[Task]| {
+            others.iter().any(|other| (&other.place, &other.want) == (&task.place, &task.want))
+        };
+        let failed: Vec<_> = left.iter().filter(|task| is_among(task, &taken)).collect();
+        let settled: Vec<_> = taken.iter().filter(|task| !is_among(task, &left)).collect();
         [tally.record.failed, tally.record.settled] =
             [&failed, &settled].map(|tasks| tasks.iter().map(|task| task.text.clone()).collect());
         if self.kind == Loop::Reflect {
@@ -305,6 +308,7 @@ fn home_task(url: &str) -> Task {
     let text = format!("propose {url} as the home of the evolve loop");
     Task {
         place: "evolve_home".into(),
+        want: String::new(),
         version: Checksum::of(&text),
         path: Some(Manifest::PATH.into()),
         text,

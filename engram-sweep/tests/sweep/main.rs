@@ -177,7 +177,7 @@ proptest! {
             prop::sample::select(&["Alpine", "Bravery", "Charlie", "Alpime", "Bravrey", "Nothing"][..]),
         ), 0..3),
     ), 3)) {
-        let file = |(title, (head, links)): (&str, &(&str, Vec<(&str, &str)>))| {
+        let file = |(title, (head, links)): (&str, &(_, Vec<_>))| {
             let links: String = links.iter().map(|(kind, to)| format!("- {kind} [[{to}]]\n")).collect();
             (format!("{title}.md"), format!("---\n{head}\n---\n{links}"))
         };

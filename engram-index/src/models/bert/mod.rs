@@ -55,8 +55,8 @@ impl Bert {
         let head = config.hidden_size.checked_div(config.num_attention_heads).unwrap_or(0);
         let fits = head > 0
             && head * config.num_attention_heads == config.hidden_size
-            && head % 8 == 0
-            && config.intermediate_size % 8 == 0;
+            && head.is_multiple_of(8)
+            && config.intermediate_size.is_multiple_of(8);
         if config.model_type != "bert" || !config.hidden_act.starts_with("gelu") || !fits {
             return Err(format!("a {} model with {} is not supported", config.model_type, config.hidden_act));
         }
