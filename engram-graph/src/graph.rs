@@ -193,6 +193,7 @@ impl<'a> Graph<'a> {
 
     fn links(&self) -> &Links {
         self.links.get_or_init(|| {
+            self.domains.par_iter().for_each(|domain| domain.names.prepare());
             let resolve = |index| -> Vec<_> {
                 let node = Node(index as u32);
                 self.summary(node).links.iter().map(|link| self.resolve(node, link)).collect()

@@ -7,6 +7,7 @@ use engram_model::{
     text::{fold, slug, split_path, strip_md},
 };
 use foldhash::HashMap;
+use rayon::prelude::*;
 
 use crate::Node;
 
@@ -42,6 +43,11 @@ pub(crate) enum Reach {
 impl<'a> Names<'a> {
     pub(crate) fn new(first: usize, summaries: Vec<&'a Summary>) -> Self {
         Self { first, summaries, tables: Default::default() }
+    }
+
+    /// Builds the tables that nearly every link needs, side by side.
+    pub(crate) fn prepare(&self) {
+        [Tier::Path, Tier::Permalink, Tier::Title].into_par_iter().for_each(|tier| _ = self.get(tier, ""));
     }
 
     pub(crate) fn exact(&self, path: &str) -> Option<Node> {

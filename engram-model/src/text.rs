@@ -64,12 +64,17 @@ pub fn decode(bytes: &[u8]) -> String {
 
 /// The form in which names are compared: without case or Unicode normal form, with single spaces.
 pub fn fold(text: &str) -> String {
-    let text = squeeze(text);
-    if text.is_ascii() { text.to_ascii_lowercase() } else { text.to_lowercase().nfc().collect() }
+    let mut text = squeeze(text);
+    text.make_ascii_lowercase();
+    if text.is_ascii() { text } else { text.to_lowercase().nfc().collect() }
 }
 
 /// Trims `text` and turns each run of white space into one space.
 pub fn squeeze(text: &str) -> String {
+    let text = text.trim();
+    if text.bytes().fold(true, |plain, byte| plain & (b' '..0x7F).contains(&byte)) && !text.contains("  ") {
+        return text.to_owned();
+    }
     let mut out = String::with_capacity(text.len());
     for word in text.split_whitespace() {
         if !out.is_empty() {

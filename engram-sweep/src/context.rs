@@ -11,6 +11,8 @@ pub(crate) struct Context<'a> {
     pub(crate) graph: &'a Graph<'a>,
     /// By node.
     pub(crate) engrams: &'a [&'a Engram],
+    /// By node, from [`standing`]. Every rule asks, so it is worked out once.
+    pub(crate) standings: &'a [Option<Standing>],
     pub(crate) today: Date,
     /// Whether a domain has a file at a path, such as an ignored note.
     pub(crate) exists: &'a (dyn Fn(&str, &str) -> bool + Sync),
@@ -31,19 +33,16 @@ impl<'a> Context<'a> {
 
     /// Whether `node` is a note of its own: no template, listing or journal entry.
     pub(crate) fn is_note(&self, node: Node) -> bool {
-        let summary = self.summary(node);
-        let is_handover = (summary.path.starts_with("journal/") || summary.path == "STATE.md")
-            && self.corpus.manifest.is_on("journal");
-        !summary.is_template() && !summary.is_listing() && !is_handover
+        self.standings[node.index()].is_some()
     }
 
     /// Whether `node` claims something, and so can be held to it.
     pub(crate) fn is_settled(&self, node: Node) -> bool {
-        self.is_note(node) && self.summary(node).status.standing() != Standing::Tentative
+        self.standings[node.index()].is_some_and(|standing| standing != Standing::Tentative)
     }
 
     pub(crate) fn is_live(&self, node: Node) -> bool {
-        self.is_note(node) && self.summary(node).status.standing() == Standing::Live
+        self.standings[node.index()] == Some(Standing::Live)
     }
 
     /// `STATE.md`, in a domain that keeps a journal.
@@ -123,6 +122,12 @@ impl<'a> Context<'a> {
             more => format!("{} and {more} more", shown.join(", ")),
         }
     }
+}
+
+/// The standing of a note; none for a template, a listing, or a journal entry or state.
+pub(crate) fn standing(summary: &Summary, keeps_journal: bool) -> Option<Standing> {
+    let is_handover = keeps_journal && (summary.path.starts_with("journal/") || summary.path == "STATE.md");
+    (!summary.is_template() && !summary.is_listing() && !is_handover).then(|| summary.status.standing())
 }
 
 /// A finding before it is ranked.

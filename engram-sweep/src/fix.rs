@@ -51,7 +51,7 @@ impl Edit {
     fn apply(&self, engram: &mut Engram) -> Result<(), EditError> {
         match self {
             Self::Status(status) => engram.set("status", *status),
-            Self::AddRelation { kind, link } => engram.add_relation(kind, link),
+            Self::AddRelation { kind, link } => engram.add_relations(&[(kind, link)]),
             Self::Respell { old, new } => {
                 let links = engram.summary().links.iter().filter(|link| link.target == *old);
                 engram.retarget(&links.map(|link| (link.clone(), new.clone())).collect::<Vec<_>>())
@@ -98,6 +98,8 @@ impl Sweep {
             } else if due.is_empty() {
                 break;
             }
+            // Each edit parses its file anew, so the many relations that a hub may owe are added at once.
+            let mut owed: BTreeMap<_, Vec<_>> = BTreeMap::new();
             for finding in
                 due.into_iter().take(self.max_fixes.map_or(usize::MAX, |most| most - findings.len()))
             {
@@ -113,9 +115,24 @@ impl Sweep {
                         continue;
                     };
                     originals.entry((home, at)).or_insert_with(|| engrams[at].clone());
-                    applied |= fix.edit.apply(&mut engrams[at]).is_ok();
+                    applied |= match &fix.edit {
+                        Edit::AddRelation { kind, link } => {
+                            owed.entry((home, at)).or_default().push((*kind, link.clone()));
+                            true
+                        }
+                        edit => edit.apply(&mut engrams[at]).is_ok(),
+                    };
                 }
                 findings.extend(applied.then_some(finding));
+            }
+            for ((home, at), relations) in owed {
+                let (corpus, relations) =
+                    (&mut corpora[home], relations.iter().map(|(kind, link)| (*kind, link.as_str())));
+                if corpus.engrams[at].add_relations(&relations.collect::<Vec<_>>()).is_err() {
+                    let place = (corpus.name.as_str(), &corpus.engrams[at].summary().path);
+                    findings
+                        .retain(|f| f.rule != "one-sided-relation" || (f.address.domain(), &f.path) != place);
+                }
             }
         }
         let mut changes = ChangeSet::new(

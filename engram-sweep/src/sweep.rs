@@ -6,7 +6,7 @@ use rayon::prelude::*;
 
 use crate::{
     Class, Corpus, Family, Finding, Omitted, Report, Rule,
-    context::{Context, Flag, Subject},
+    context::{Context, Flag, Subject, standing},
 };
 
 /// Which rules to run, over which domains, on which day.
@@ -59,13 +59,17 @@ impl Sweep {
         let graph = Graph::new(
             corpora.iter().map(|c| (c.name.as_str(), c.engrams.iter().map(Engram::summary).collect())),
         );
-        graph.resolve_all();
-        let mut engrams = Vec::new();
-        for corpus in corpora {
-            let start = engrams.len();
-            engrams.extend(&corpus.engrams);
-            engrams[start..].sort_by(|a, b| a.summary().path.cmp(&b.summary().path));
-        }
+        let (mut engrams, mut standings) = (Vec::new(), Vec::new());
+        let in_order = || {
+            for corpus in corpora {
+                let (start, keeps_journal) = (engrams.len(), corpus.manifest.is_on("journal"));
+                engrams.extend(&corpus.engrams);
+                engrams[start..].sort_by(|a, b| a.summary().path.cmp(&b.summary().path));
+                standings
+                    .extend(engrams[start..].iter().map(|engram| standing(engram.summary(), keeps_journal)));
+            }
+        };
+        rayon::join(|| graph.resolve_all(), in_order);
         let jobs: Vec<_> =
             corpora.iter().flat_map(|corpus| Rule::ALL.iter().map(move |&rule| (corpus, rule))).collect();
         let parts =
@@ -73,7 +77,14 @@ impl Sweep {
                 |(corpus, rule)| {
                     self.apply(
                         rule,
-                        &Context { corpus, graph: &graph, engrams: &engrams, today: self.today, exists },
+                        &Context {
+                            corpus,
+                            graph: &graph,
+                            engrams: &engrams,
+                            standings: &standings,
+                            today: self.today,
+                            exists,
+                        },
                     )
                 },
             );

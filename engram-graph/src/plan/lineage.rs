@@ -261,7 +261,7 @@ impl Plan<'_> {
         });
         for ((from, relation, _), text) in ends.into_iter().zip(texts) {
             if let Some(text) = text {
-                self.edit_at(from)?.add_relation(relation, &text)?;
+                self.edit_at(from)?.add_relations(&[(relation, &text)])?;
             }
         }
         Ok(())

@@ -62,6 +62,8 @@ impl Memory {
             notices.extend(self.add_meaning(&sweep, corpus)?);
         }
         let mut report = sweep.run_beside(&corpora, &|domain, path| self.holds(domain, path));
+        // Freeing a large domain takes a tenth of the sweep, and nobody needs to wait for it.
+        std::thread::spawn(move || drop(corpora));
         let (total, mechanical) = (
             report.findings.len(),
             report.findings.iter().filter(|f| f.class == crate::Class::Mechanical).count(),

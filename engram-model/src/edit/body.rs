@@ -116,9 +116,10 @@ impl Engram {
         Ok(())
     }
 
-    /// Adds the bullet `- kind link` after the last relation at the margin, or else at the end.
+    /// Adds the bullets `- kind link` after the last relation at the margin, or else at the end.
     #[doc(hidden)]
-    pub fn add_relation(&mut self, kind: &str, link: &str) -> Result<(), EditError> {
+    pub fn add_relations(&mut self, relations: &[(&str, &str)]) -> Result<(), EditError> {
+        let bullets: String = relations.iter().map(|(kind, link)| format!("- {kind} {link}\n")).collect();
         let typed: std::collections::HashSet<_> =
             self.summary.links.iter().filter(|link| link.is_typed()).map(|link| link.line).collect();
         let last = self.body.bullets.iter().rev().find(|bullet| {
@@ -132,11 +133,11 @@ impl Engram {
             && !self.text[self.lines.span(previous, previous)].trim().is_empty();
         let gap = if after_text && !in_list { "\n" } else { "" };
         let mut edited = self.clone();
-        edited.insert_lines(at, &format!("{gap}- {kind} {link}"))?;
+        edited.insert_lines(at, &format!("{gap}{bullets}"))?;
         // An HTML block that is never closed would swallow it, so then it goes before that block.
-        let relations = |engram: &Self| engram.summary.links.iter().filter(|link| link.kind == kind).count();
+        let relations = |engram: &Self| engram.summary.links.iter().filter(|link| link.is_typed()).count();
         if let Some(&open) = self.body.block_starts.last().filter(|_| relations(&edited) == relations(self)) {
-            return self.replace_span(open..open, self.localise(&format!("\n- {kind} {link}\n\n")));
+            return self.replace_span(open..open, self.localise(&format!("\n{bullets}\n")));
         }
         *self = edited;
         Ok(())

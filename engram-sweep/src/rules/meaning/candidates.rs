@@ -30,7 +30,7 @@ pub fn line_pairs(corpus: &Corpus, limit: usize) -> Vec<LinePair> {
             engram
                 .observations()
                 .iter()
-                .filter(|o| o.text.len() <= 400)
+                .filter(|o| is_one_claim(&o.text))
                 .map(move |o| (engram, o, Claim::new(&o.text)))
         })
         .collect();
@@ -38,6 +38,8 @@ pub fn line_pairs(corpus: &Corpus, limit: usize) -> Vec<LinePair> {
     for (index, (_, _, claim)) in lines.iter().enumerate() {
         claim.words.iter().for_each(|word| holders.entry(word).or_default().push(index));
     }
+    // The words of the whole domain, which one line in fifty has, name no subject within it.
+    let common = (lines.len() / 50).max(12);
     let mut pairs = Vec::new();
     for (b, (engram, observation, claim)) in lines.iter().enumerate() {
         let rare =
@@ -49,7 +51,13 @@ pub fn line_pairs(corpus: &Corpus, limit: usize) -> Vec<LinePair> {
                 && one.window.overlaps(two.window)
                 && fold(&earlier.text) != fold(&observation.text)
             {
-                pairs.extend(claim.shared_subject(rival).map(|share| (share, a, b)));
+                let telling = claim
+                    .words
+                    .intersection(&rival.words)
+                    .filter(|word| holders[word.as_str()].len() <= common);
+                pairs.extend(
+                    claim.shared_subject(rival).filter(|_| telling.count() >= 2).map(|share| (share, a, b)),
+                );
             }
         }
     }
@@ -60,6 +68,11 @@ pub fn line_pairs(corpus: &Corpus, limit: usize) -> Vec<LinePair> {
         scores: [0.0; 2],
     };
     pairs.into_iter().take(limit).map(pair).collect()
+}
+
+/// The model misjudges a line of several clauses, and "this" names something else in each note.
+fn is_one_claim(text: &str) -> bool {
+    text.len() <= 200 && !text.contains("; ") && !words(text).any(|word| word.eq_ignore_ascii_case("this"))
 }
 
 struct Claim {
