@@ -94,6 +94,7 @@ impl DomainSettings {
     }
 }
 
+#[cfg(feature = "models")]
 impl Embedding {
     pub(crate) fn folder(&self) -> Option<PathBuf> {
         self.model.as_deref().map(expand).filter(|path| path.is_absolute())
