@@ -95,7 +95,7 @@ pub fn search(sources: &[Source<'_>], query: &Query<'_>) -> Result<Vec<Ranked>, 
             let mut candidate = lane.weigh(note, query, &whole, cosine);
             candidate.signals.date = dates::nearness(&named_days, note.dated);
             candidate.signals.prior(note.traits & 0xFF, is_current(note, query), note.traits & MINOR != 0);
-            candidate.signals.strength = source.strength(lane.part.segment.keys[note.doc as usize]);
+
             let is_close = candidate.signals.closeness >= LEAST_CLOSENESS;
             (is_listing || is_close || (query.by_text && candidate.signals.note > 0.0)).then_some(candidate)
         };

@@ -2,7 +2,6 @@ use engram_model::{
     Date, Period, Status,
     text::{self, fold},
 };
-use foldhash::HashMap;
 
 use crate::{IndexError, Snapshot, Thresholds, Vectors, text::hash};
 
@@ -63,22 +62,12 @@ pub struct Source<'a> {
     pub vectors: Option<&'a Vectors>,
     /// A note must have one facet of each of these lists.
     pub filters: Vec<Vec<Facet>>,
-    strengths: HashMap<u64, f32>,
 }
 
 impl<'a> Source<'a> {
     /// A source with no vectors and no filters.
     pub fn new(snapshot: &'a Snapshot) -> Self {
-        Self { snapshot, vectors: None, filters: Vec::new(), strengths: HashMap::default() }
-    }
-
-    /// Multiplies the score of the note at `path` by `factor`.
-    pub fn set_strength(&mut self, path: &str, factor: f32) {
-        self.strengths.insert(hash(path), factor);
-    }
-
-    pub(super) fn strength(&self, key: u64) -> f32 {
-        self.strengths.get(&key).copied().unwrap_or(1.0)
+        Self { snapshot, vectors: None, filters: Vec::new() }
     }
 }
 

@@ -80,14 +80,6 @@ impl Vectors {
         pairs.into_iter().map(|(cosine, a, b)| Ok(Similar { a: path(a)?, b: path(b)?, cosine })).collect()
     }
 
-    /// The meaning of the note at `path` as one vector, if all of it is embedded.
-    pub fn of_note(&self, snapshot: &Snapshot, path: &str) -> Option<Vec<f32>> {
-        let key = hash(path);
-        snapshot.parts.iter().find_map(|part| {
-            self.mean(part, part.notes().find(|(_, note)| part.segment.keys[note.doc as usize] == key)?.1)
-        })
-    }
-
     fn mean(&self, part: &Part, note: &Note) -> Option<Vec<f32>> {
         let mut sum = vec![0.0; self.dimensions()];
         for doc in note.passages.clone() {
