@@ -181,8 +181,7 @@ impl Memory {
                 )));
             }
         }
-        let (scope, history) =
-            (Scope::person(options.actor(&config)), History::new(options.home.data.join("history")));
+        let (scope, history) = (Scope::person(options.actor(&config)), options.home.history());
         let read = (!options.only.is_empty()).then(|| options.only.clone());
         let all = Self {
             shared: Arc::new(Shared { options, config, models, history, unavailable }),

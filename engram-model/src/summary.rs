@@ -65,6 +65,18 @@ impl Summary {
         self.folder().split('/').any(|folder| folder.eq_ignore_ascii_case("templates"))
     }
 
+    /// Whether it lies where a domain keeps its journal.
+    #[doc(hidden)]
+    pub fn is_journal(&self) -> bool {
+        self.path.starts_with("journal/")
+    }
+
+    /// Whether it is a journal file or the state beside it.
+    #[doc(hidden)]
+    pub fn is_handover(&self) -> bool {
+        self.is_journal() || self.path == "STATE.md"
+    }
+
     /// Whether it is an `index.md` or `log.md`, which list other notes and claim nothing.
     pub fn is_listing(&self) -> bool {
         ["index", "log"].iter().any(|name| self.stem().eq_ignore_ascii_case(name))

@@ -108,10 +108,7 @@ impl Reflections {
         }
         for node in graph.nodes().filter(|node| !cited.contains(node)) {
             let summary = graph.summary(node);
-            let is_knowledge = !summary.is_template()
-                && !summary.is_listing()
-                && !summary.path.starts_with("journal/")
-                && summary.path != "STATE.md";
+            let is_knowledge = !summary.is_template() && !summary.is_listing() && !summary.is_handover();
             if is_knowledge
                 && summary.status.standing() == Standing::Live
                 && summary.is_current(knowledge.today)

@@ -126,7 +126,7 @@ impl<'a> Context<'a> {
 
 /// The standing of a note; none for a template, a listing, or a journal entry or state.
 pub(crate) fn standing(summary: &Summary, keeps_journal: bool) -> Option<Standing> {
-    let is_handover = keeps_journal && (summary.path.starts_with("journal/") || summary.path == "STATE.md");
+    let is_handover = keeps_journal && summary.is_handover();
     (!summary.is_template() && !summary.is_listing() && !is_handover).then(|| summary.status.standing())
 }
 

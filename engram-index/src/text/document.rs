@@ -117,7 +117,7 @@ fn head_terms(engram: &Engram, analyzer: &mut Analyzer) -> String {
 }
 
 fn traits(summary: &Summary) -> u64 {
-    let is_minor = summary.is_template() || summary.path.starts_with("journal/");
+    let is_minor = summary.is_template() || summary.is_journal();
     let flags = [
         (summary.status.is_retired(), RETIRED),
         (summary.status.is_superseded(), SUPERSEDED),

@@ -1,4 +1,5 @@
 use std::{
+    collections::HashSet,
     path::PathBuf,
     sync::{
         Arc,
@@ -92,7 +93,7 @@ impl Heartbeat<'_> {
         let proposal =
             own_url.filter(|_| team.is_some() && self.kind == Loop::Evolve && self.home().is_none());
         let tasks: Vec<_> = tasks.into_iter().chain(proposal.map(home_task)).collect();
-        let present: std::collections::HashSet<_> = tasks.iter().map(|task| task.version).collect();
+        let present = versions(&tasks);
         past.parking.parked.retain(|version| present.contains(version));
         let needs_asking = tasks.iter().any(|task| !past.is_parked(task, false));
         let request_is_open = team.as_ref().filter(|_| needs_asking).map(Team::has_open_request).transpose();
@@ -195,9 +196,9 @@ impl Heartbeat<'_> {
             // The checkout shows these items until someone merges the request and pulls it.
             let proposed =
                 proposal.map(home_task).filter(|home| taken.iter().any(|own| own.version == home.version));
-            let in_worktree = self.tasks(&Memory { run: None, ..memory })?;
+            let in_worktree = versions(&self.tasks(&Memory { run: None, ..memory })?);
             let shown = self.tasks(&self.reader())?.into_iter().chain(proposed);
-            let waiting = shown.filter(|task| in_worktree.iter().all(|own| own.version != task.version));
+            let waiting = shown.filter(|task| !in_worktree.contains(&task.version));
             tally.parking.in_request.retain(|_| was_open);
             match was_open || tally.record.pull_request.is_some() {
                 true => tally.parking.in_request.extend(waiting.map(|task| task.version)),
@@ -302,6 +303,10 @@ impl Heartbeat<'_> {
         }
         Ok(record)
     }
+}
+
+fn versions(tasks: &[Task]) -> HashSet<Checksum> {
+    tasks.iter().map(|task| task.version).collect()
 }
 
 fn home_task(url: &str) -> Task {

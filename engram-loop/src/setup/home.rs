@@ -34,6 +34,10 @@ impl Home {
         }
     }
 
+    pub(crate) fn history(&self) -> engram_store::History {
+        engram_store::History::new(self.data.join("history"))
+    }
+
     /// `ENGRAM_HOME` and `ENGRAM_MODELS` where they are set, and else the platform's usual folders.
     pub fn from_env() -> Result<Self, Error> {
         Self::from_env_at(None)

@@ -4,7 +4,7 @@ use engram_model::{
     ChangeSet, Engram, FileChange, Manifest,
     text::{fold, is_word_char, slug},
 };
-use engram_store::{Folder, History, Lock, StoreError};
+use engram_store::{Folder, Lock, StoreError};
 use serde::Serialize;
 use toml_edit::{Item, value};
 
@@ -77,8 +77,7 @@ impl Config {
                 let folder = Folder::open(&root)?;
                 domain.exists = true;
                 if !changes.is_empty() {
-                    Lock::acquire(&[(&domain.name, &folder)], &History::new(home.data.join("history")))?
-                        .apply(&changes)?;
+                    Lock::acquire(&[(&domain.name, &folder)], &home.history())?.apply(&changes)?;
                 }
             }
             Ok((domain, changes.diff()))

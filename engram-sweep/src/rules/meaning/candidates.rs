@@ -18,9 +18,7 @@ const CROWDED: usize = 60;
 pub fn line_pairs(corpus: &Corpus, limit: usize) -> Vec<LinePair> {
     let is_live = |engram: &&Engram| {
         let summary = engram.summary();
-        summary.status.standing() == Standing::Live
-            && !summary.is_template()
-            && !summary.path.starts_with("journal/")
+        summary.status.standing() == Standing::Live && !summary.is_template() && !summary.is_journal()
     };
     let lines: Vec<(&Engram, &Observation, Claim)> = corpus
         .engrams
