@@ -181,3 +181,23 @@ fn reflections_go_to_a_backup_branch_and_never_into_the_request() {
         ("# Kiln\n".into(), json!("nothing is due"))
     );
 }
+
+#[test]
+fn changes_that_could_not_be_pushed_go_out_with_the_next_run() {
+    let team = Team::new(&[("MANIFEST.md", "---\nsharing: pull-request\n---\n"), ("kiln.md", "# Kiln\n")]);
+    team.sandbox.ok("reflect init --domain kb");
+    team.git("add kb/MANIFEST.md; commit -m on; push; config remote.origin.pushurl nowhere");
+    script(
+        &team.sandbox,
+        &[
+            call("edit_engram", json!({ "id": "Kiln", "append": "- [fact] Hot" })),
+            write("It is hot.", &["Kiln"]),
+        ],
+    );
+    assert_eq!(team.run("reflect")["ran"]["outcome"], "failed");
+    team.git("config --unset remote.origin.pushurl");
+    team.sandbox.ok("reflect resume");
+    script(&team.sandbox, &[call("reflect", json!({}))]);
+    assert!(team.run("reflect")["ran"]["pull_request"].is_string());
+    assert!(team.git("show origin/engram/reflect-kb:kb/kiln.md").contains("Hot"));
+}

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use engram_model::Checksum;
+use engram_store::disk;
 
 use super::{Heartbeat, github::GitHub};
 use crate::{Error, process};
@@ -100,30 +101,34 @@ impl Team {
             || !self.worktree.join(".git").exists()
         {
             _ = std::fs::remove_dir_all(&self.worktree);
+            disk::remove_if_present(&self.unsent())?;
             git(
                 &self.checkout,
                 &["worktree", "add", "--force", "--detach", &self.worktree.to_string_lossy(), &start],
             )?;
         }
-        git(
-            &self.worktree,
-            &[
-                "checkout",
-                "--quiet",
-                "--force",
-                "--ignore-other-worktrees",
-                "--no-track",
-                "-B",
-                &self.branch,
-                &start,
-            ],
-        )?;
-        git(&self.worktree, &["clean", "--quiet", "-fd"])?;
-        if request_is_open
-            && git(&self.worktree, &["merge", "--quiet", "--no-edit", &format!("origin/{}", self.base)])
-                .is_err()
-        {
-            git(&self.worktree, &["reset", "--quiet", "--hard"])?;
+        // What an earlier run changed and could not deliver stays, and goes out with this one.
+        if !self.unsent().exists() && git(&self.worktree, &["status", "--porcelain"])?.is_empty() {
+            git(
+                &self.worktree,
+                &[
+                    "checkout",
+                    "--quiet",
+                    "--force",
+                    "--ignore-other-worktrees",
+                    "--no-track",
+                    "-B",
+                    &self.branch,
+                    &start,
+                ],
+            )?;
+
+            if request_is_open
+                && git(&self.worktree, &["merge", "--quiet", "--no-edit", &format!("origin/{}", self.base)])
+                    .is_err()
+            {
+                git(&self.worktree, &["reset", "--quiet", "--hard"])?;
+            }
         }
         let shared = git(&self.checkout, &["merge-base", "HEAD", &format!("origin/{}", self.base)])?;
         let changed =
@@ -143,17 +148,29 @@ impl Team {
     /// Commits and proposes what changed in the worktree. Gives the request's URL, if anything did.
     pub(super) fn deliver(&self, title: &str, summary: &str) -> Result<Option<String>, Error> {
         git(&self.worktree.join(&self.prefix), &["add", "--all", "."])?;
-        if git(&self.worktree, &["diff", "--cached", "--name-only"])?.is_empty() {
+        if !git(&self.worktree, &["diff", "--cached", "--name-only"])?.is_empty() {
+            disk::replace(&self.unsent(), b"")?;
+            git(
+                &self.worktree,
+                &["commit", "--quiet", "--no-verify", "--message", title, "--message", summary],
+            )?;
+        } else if !self.unsent().exists() {
             return Ok(None);
         }
-        git(&self.worktree, &["commit", "--quiet", "--no-verify", "--message", title, "--message", summary])?;
         // The branch of a request that has ended starts afresh; an open one is only added to.
         let force = if self.has_open_request()? { "" } else { "+" };
         git(
             &self.worktree,
             &["push", "--quiet", "origin", &format!("{force}HEAD:refs/heads/{}", self.branch)],
         )?;
-        self.github.propose(&self.branch, &self.base, title, summary).map(Some)
+        let url = self.github.propose(&self.branch, &self.base, title, summary)?;
+        disk::remove_if_present(&self.unsent())?;
+        Ok(Some(url))
+    }
+
+    /// This file is there while the worktree has a commit that no request holds.
+    fn unsent(&self) -> PathBuf {
+        self.worktree.with_extension("unsent")
     }
 
     /// Commits `reflections/` to a branch of its own, without touching the checkout's index or files.
