@@ -5,6 +5,7 @@ mod contradictions;
 mod convert;
 mod corpus;
 mod embedding;
+mod learning;
 mod ranking;
 mod speed;
 
@@ -32,6 +33,8 @@ enum Command {
     Embed(embedding::Embed),
     /// Score possible-contradiction on labelled pairs
     Contradictions(contradictions::Contradictions),
+    /// Simulate 90 days of learning from use
+    Simulate(learning::Simulate),
 }
 
 fn main() -> std::process::ExitCode {
@@ -39,6 +42,7 @@ fn main() -> std::process::ExitCode {
         Command::Rank(command) => command.run(),
         Command::Convert(command) => command.run(),
         Command::Speed(command) => command.run(),
+        Command::Simulate(command) => command.run(),
         Command::Embed(command) => command.run(),
         Command::Contradictions(command) => command.run(),
     };

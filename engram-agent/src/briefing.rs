@@ -3,7 +3,7 @@
 
 use std::time::Duration;
 
-use engram_loop::{Handover, Memory, Route};
+use engram_loop::{Handover, Memory, Route, RuleStatus};
 use engram_model::text::{count, excerpt};
 
 const RULES: &str = "\
@@ -19,9 +19,11 @@ engram is this user's memory across sessions: markdown notes (engrams) in domain
 /// Harnesses cut what a hook adds at about 8,000 characters, and a server's instructions at 2 KB.
 const BUDGET: usize = 7600;
 const INSTRUCTIONS_BUDGET: usize = 2000;
+const RULES_BUDGET: usize = 2000;
 const WAKE_BUDGET: usize = 4000;
 
-/// The rules, a line for each domain, the upkeep that waits, and each journal's handover.
+/// In this order: the instructions with a line for each domain, the house rules, the learned preferences, the upkeep
+/// that waits, and each journal's handover.
 pub fn briefing(memory: &Memory) -> String {
     let routes = memory.routes();
     let mut tail = match memory.check(&[], false).map(|checked| checked.evolved) {
@@ -35,12 +37,20 @@ pub fn briefing(memory: &Memory) -> String {
         Ok(_) => "\nUpkeep: nothing is waiting.\n".to_owned(),
         Err(_) => String::new(),
     };
+    let waiting: usize = memory.learner().overview().iter().flatten().map(|own| own.waiting()).sum();
+    if routes.iter().any(|route| route.learn) {
+        tail += &format!(
+            "Learning: the learn tool takes a report when an engram helped or was contradicted, and lists what waits ({waiting}).\n"
+        );
+    }
+    tail.insert_str(0, &house_rules(memory));
     let journals: Vec<_> = routes.iter().filter(|route| route.journal != Handover::Off).take(4).collect();
+    let wake_budget = WAKE_BUDGET.min(5600usize.saturating_sub(tail.len()));
     for route in &journals {
         let duty = if route.journal == Handover::Required { "must end" } else { "ends" };
         if let Ok(wake) = memory.wake(
             Some(&route.name),
-            WAKE_BUDGET / journals.len(),
+            wake_budget / journals.len(),
             Duration::from_secs(4) / journals.len() as u32,
         ) {
             tail += &format!(
@@ -59,7 +69,31 @@ pub(crate) fn instructions(memory: Option<&Memory>) -> String {
 
 /// For when the whole briefing takes too long.
 pub(crate) fn short(memory: &Memory) -> String {
-    routing(&memory.routes(), BUDGET)
+    let rules = house_rules(memory);
+    routing(&memory.routes(), BUDGET - rules.len()) + &rules
+}
+
+/// What people accepted, and then what still waits for them.
+fn house_rules(memory: &Memory) -> String {
+    let (all, mut text) = (memory.learner().rules().unwrap_or_default(), String::new());
+    for (status, title) in [
+        (RuleStatus::Accepted, "House rules, approved by a person"),
+        (RuleStatus::Proposed, "Learned preferences, not approved; each yields to a house rule"),
+    ] {
+        let own = all.iter().filter(|(_, rule)| rule.status == status);
+        let lines: Vec<_> = own
+            .map(|(domain, rule)| format!("- {}, {}: {:?}\n", excerpt(domain, 60), rule.kind, rule.text))
+            .collect();
+        text.extend((!lines.is_empty()).then(|| format!("\n{title}:\n")));
+        for (shown, line) in lines.iter().enumerate() {
+            if text.len() + line.len() > RULES_BUDGET {
+                text += &format!("- and {} more, which the learn tool lists\n", lines.len() - shown);
+                break;
+            }
+            text += line;
+        }
+    }
+    text
 }
 
 /// Lines shrink as domains grow, and then domains are left out.

@@ -7,7 +7,7 @@ use engram_loop::{Date, Home, Memory, Options};
 
 use crate::{
     Failure,
-    commands::{agent, change, evolve, history, reflect, remember, setup},
+    commands::{agent, change, evolve, history, learn, reflect, remember, setup},
     output,
 };
 
@@ -116,6 +116,8 @@ pub(crate) enum Command {
     Wake(agent::Wake),
     /// List what the pages for people need, change them, or run their loop
     Reflect(reflect::Reflect),
+    /// Work through what learning has left for you, report on an engram, or run its loop
+    Learn(learn::Learn),
 }
 
 impl Cli {
@@ -136,7 +138,7 @@ impl Cli {
             }
         }
         let is_group = args.get(at).is_some_and(|name| {
-            ["domain", "config", "tags", "evolve", "reflect"].iter().any(|group| name == group)
+            ["domain", "config", "tags", "evolve", "reflect", "learn"].iter().any(|group| name == group)
         });
         let has_verb =
             is_group && args.get(at + 1).is_some_and(|verb| !verb.as_encoded_bytes().starts_with(b"-"));
@@ -166,7 +168,17 @@ impl Global {
     }
 
     pub(crate) fn open(&self) -> Result<Memory, Failure> {
-        Ok(Memory::open(self.options()?)?)
+        let memory = Memory::open(self.options()?)?;
+        let mut scope = memory.scope().clone();
+        scope.session = std::env::var("ENGRAM_SESSION").ok();
+        Ok(memory.scoped(scope))
+    }
+
+    pub(crate) fn one_domain(&self) -> Result<Option<&str>, Failure> {
+        match &self.domains[..] {
+            [_, _, ..] => Err(Failure::Usage("this works on one domain; give --domain once".into())),
+            names => Ok(names.first().map(String::as_str)),
+        }
     }
 }
 

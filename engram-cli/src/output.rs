@@ -70,6 +70,11 @@ pub(crate) fn show<T: Serialize>(global: &Global, value: &T, render: impl FnOnce
     if global.json { json(value) } else { text(|text| render(value, text)) }
 }
 
+/// Prints a text as it is, or as the JSON field `key`.
+pub(crate) fn show_text(global: &Global, key: &str, text: &str) -> Outcome {
+    show(global, &serde_json::json!({ key: text }), |_, out| out.block(text))
+}
+
 pub(crate) fn json(value: &impl Serialize) -> Outcome {
     let mut out = BufWriter::new(io::stdout().lock());
     serde_json::to_writer(&mut out, value).map_err(io::Error::from)?;

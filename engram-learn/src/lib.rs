@@ -1,5 +1,6 @@
-//! What experience taught, as pure functions: the journal and state that an agent which starts each
-//! run with no memory hands to the next one.
+//! What experience taught, as pure functions: the journal and state that an agent hands to its next run,
+//! and four processes over a ledger of events (feedback, review, consolidation, and rules from corrections).
+//! `engram_loop::Learner` runs those over a domain.
 //!
 //! ```
 //! use engram_learn::{Entry, Recorded};
@@ -12,10 +13,59 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod activity;
+mod approval;
+mod candidate;
+mod event;
+mod gate;
 mod journal;
+mod likeness;
+mod miner;
+mod pass;
+mod policy;
+mod queue;
+mod record;
+mod review;
 mod state;
+mod strength;
 mod wake;
 
+pub use activity::{Activity, ActivityKind};
+pub use approval::{Approval, Draft, EditRate, Reception};
+pub use candidate::{Candidate, Fate, Suggestion};
+pub use gate::{GateSignal, Judgment};
 pub use journal::{Entry, EntryError, Recorded, digest, journal_day, journal_path};
+pub use miner::{HouseRule, RuleStatus};
+pub use pass::{Demotion, Pass};
+pub use queue::{ChangeKind, KeepRate, Queued};
+pub use review::{Grade, Schedule};
 pub use state::{STATE_PATH, Settled};
+pub use strength::{Strength, Verdict};
 pub use wake::Wake;
+
+/// What `engram-loop` needs to run the processes.
+#[doc(hidden)]
+pub mod plumbing {
+    pub use crate::{
+        activity::{Returned, WINDOW_DAYS, activity},
+        candidate::{Staged, gather, ingest},
+        event::{Event, Happening},
+        likeness::{Space, overlap},
+        miner::{mine, texts_to_mine},
+        pass::{Sizes, decide},
+        policy::{Policy, Process},
+        record::{Canary, Record},
+        review::batch,
+        strength::Tally,
+    };
+
+    /// A short name for whatever `parts` identify.
+    pub fn short_id(parts: &[&str]) -> String {
+        engram_model::Checksum::of(parts.join("\0")).to_string()[..10].to_owned()
+    }
+}
+
+/// The one of `all` whose name is `text`, in any letter case.
+fn named<T: Copy + std::fmt::Debug>(all: &[T], text: &str) -> Option<T> {
+    all.iter().copied().find(|known| format!("{known:?}").eq_ignore_ascii_case(text.trim()))
+}

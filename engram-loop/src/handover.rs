@@ -27,6 +27,8 @@ pub struct Route {
     pub journal: Handover,
     /// Whether it has pages for people.
     pub reflection: bool,
+    /// Whether it learns from use.
+    pub learn: bool,
 }
 
 /// A manifest's `journal` switch.
@@ -40,6 +42,22 @@ pub enum Handover {
     On,
     /// The same, and each session must leave an entry.
     Required,
+}
+
+impl Domain {
+    pub(crate) fn journal(&self, days: usize) -> Result<Vec<Recorded>, Error> {
+        let folder = &self.folder;
+        let names = std::fs::read_dir(folder.root().join("journal")).into_iter().flatten().flatten();
+        let mut dates: Vec<_> = names
+            .filter_map(|entry| journal_day(&format!("journal/{}", entry.file_name().to_str()?)))
+            .collect();
+        dates.sort_unstable();
+        let mut entries = Vec::new();
+        for &day in &dates[dates.len().saturating_sub(days)..] {
+            entries.extend(folder.engram(&journal_path(day))?.iter().flat_map(Recorded::all_in));
+        }
+        Ok(entries)
+    }
 }
 
 impl Memory {
@@ -56,6 +74,7 @@ impl Memory {
                 name: domain.name.clone(),
                 routing: manifest.routing(),
                 reflection: manifest.is_on("reflection"),
+                learn: domain.policy().is_wanted(),
                 journal,
             }
         };
@@ -64,17 +83,7 @@ impl Memory {
 
     /// The entries of the last `days` days that have any, oldest first. `domain` may be left out if only one keeps a journal.
     pub fn journal(&self, domain: Option<&str>, days: usize) -> Result<Vec<Recorded>, Error> {
-        let folder = &self.switched_on(domain, "journal")?.folder;
-        let names = std::fs::read_dir(folder.root().join("journal")).into_iter().flatten().flatten();
-        let mut dates: Vec<_> = names
-            .filter_map(|entry| journal_day(&format!("journal/{}", entry.file_name().to_str()?)))
-            .collect();
-        dates.sort_unstable();
-        let mut entries = Vec::new();
-        for &day in &dates[dates.len().saturating_sub(days)..] {
-            entries.extend(folder.engram(&journal_path(day))?.iter().flat_map(Recorded::all_in));
-        }
-        Ok(entries)
+        self.switched_on(domain, "journal")?.journal(days)
     }
 
     /// What was done and learned in the last seven days.
@@ -107,7 +116,7 @@ impl Memory {
         (search.mode, search.limit, search.domains) = (Mode::Text, 300, vec![domain.name.clone()]);
         search.categories = vec!["lesson".into(), "decision".into()];
         for hit in self
-            .search_with(&search, Effort { fetch: Fetch::Never, backlog: 0, only_current: true }, |_| ())?
+            .search_with(&search, Effort { fetch: Fetch::Never, backlog: 0, only_current: true }, |_, _| ())?
             .hits
         {
             wake.engrams.extend(domain.folder.engram(&hit.path)?);

@@ -32,10 +32,15 @@ mod reflect;
 mod remember;
 mod scope;
 mod setup;
+mod write;
 
 pub use engram_graph::{Destination, NewEngram, Part};
 pub use engram_index::{Embedder, IndexError, Role, Signals, Thresholds};
-pub use engram_learn::{Entry, Settled};
+pub use engram_learn::{
+    Activity, ActivityKind, Approval, Candidate, ChangeKind, Demotion, Draft, EditRate, Entry, Fate,
+    GateSignal, Grade, HouseRule, Judgment, KeepRate, Pass, Queued, Reception, Recorded, RuleStatus,
+    Schedule, Settled, Strength, Suggestion, Verdict,
+};
 pub use engram_model::{Address, Checksum, Date, Level, Period, Value};
 pub use engram_reflect::{Comment, Item, Kind as ItemKind, Message, Settlement, Thread, Writing};
 pub use engram_sweep::{Class, Family, Finding, Report, Rule};
@@ -43,7 +48,7 @@ pub use error::Error;
 pub use evolve::{Checked, Evolve, Evolved};
 pub use handover::{Handover, Route};
 pub use heartbeat::{Beat, Heartbeat, Loop, LoopStatus, Outcome, Remark, RunOptions, RunRecord};
-pub use learn::{Edit, LogEntry, LogFile, Replacement, SimilarEngram, TagCount, Writer, Written};
+pub use learn::{Decision, Feedback, Learner, Learning, Review, Waiting};
 pub use memory::{Memory, Options, Progress};
 pub use reflect::{ReflectQueue, ReflectionPage};
 pub use remember::{
@@ -51,3 +56,4 @@ pub use remember::{
 };
 pub use scope::{Scope, Verb};
 pub use setup::{Config, Home, Registration, Setting};
+pub use write::{Edit, LogEntry, LogFile, Replacement, SimilarEngram, TagCount, Writer, Written};

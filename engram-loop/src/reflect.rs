@@ -6,7 +6,7 @@ use engram_reflect::{
 };
 use serde::Serialize;
 
-use crate::{Error, Memory, Verb, Writer, Written, domain::Domain, learn::Planned};
+use crate::{Error, Memory, Verb, Writer, Written, domain::Domain, write::Planned};
 
 /// What a domain's pages need.
 #[derive(Clone, Debug, Serialize)]
@@ -35,7 +35,7 @@ pub struct ReflectionPage {
 }
 
 impl Domain {
-    fn reflections(&self) -> Result<Reflections, Error> {
+    pub(crate) fn reflections(&self) -> Result<Reflections, Error> {
         let (mut files, mut open) = (Vec::new(), vec![FOLDER.to_owned()]);
         while let Some(dir) = open.pop() {
             for entry in std::fs::read_dir(self.pages.root().join(&dir)).into_iter().flatten().flatten() {
@@ -158,7 +158,8 @@ impl Writer<'_> {
             byline: format!("{}, {}", signature.actor, signature.now),
             is_agent: memory.scope.is_agent,
         };
-        self.commit(Verb::Reflect, || {
+        let unrecorded = (!self.dry_run).then(|| memory.note_reflection_edits(domain).err()).flatten();
+        let written = self.commit(Verb::Reflect, || {
             let (mut pages, engrams) = (domain.reflections()?, domain.engrams()?);
             let mut changes = ChangeSet::new(
                 edit(&mut pages, &Knowledge::new(&domain.name, &engrams, signature.today), &author)?,
@@ -166,6 +167,8 @@ impl Writer<'_> {
             );
             pages.changes().into_iter().for_each(|file: FileChange| changes.push(file));
             Ok(Planned { changes, ..Planned::default() })
-        })
+        })?;
+        let unrecorded = unrecorded.map(|why| format!("people's edits were not recorded: {why}"));
+        Ok(Written { warnings: written.warnings.iter().cloned().chain(unrecorded).collect(), ..written })
     }
 }

@@ -14,6 +14,8 @@ pub struct Scope {
     pub verbs: Option<Vec<Verb>>,
     /// An agent can't change a manifest or `reflections/`, or sign as someone else.
     pub is_agent: bool,
+    /// The agent session that retrievals and reports count under; else one for each actor and day.
+    pub session: Option<String>,
 }
 
 /// A kind of change.
@@ -44,12 +46,14 @@ pub enum Verb {
     Reflect,
     /// Change a switch of the manifest.
     Configure,
+    /// Report, review, consolidate, and for a person decide on what that leaves.
+    Learn,
 }
 
 impl Scope {
     /// A person, who may do anything.
     pub fn person(actor: impl Into<String>) -> Self {
-        Self { actor: actor.into(), read: None, write: None, verbs: None, is_agent: false }
+        Self { actor: actor.into(), read: None, write: None, verbs: None, is_agent: false, session: None }
     }
 
     /// An agent, which may use every verb on engrams.

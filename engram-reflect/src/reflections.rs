@@ -55,6 +55,23 @@ impl Reflections {
             .unwrap_or_default()
     }
 
+    /// On each page that a person has edited, each section as the agent left it, and as it is now unless it was removed.
+    #[doc(hidden)]
+    pub fn drafts(&self) -> Vec<(String, Option<String>)> {
+        let mut drafts = Vec::new();
+        for (name, page) in self.pages().filter_map(|name| Some((name, self.page(name).ok()?))) {
+            let own = page.records.iter().filter(|record| !record.by_person);
+            let own: Vec<_> = own
+                .map(|record| (self.decoded(&kept_path(name, &record.id)), page.section(&record.id)))
+                .collect();
+            if own.iter().any(|(_, now)| now.is_none_or(|section| page.is_edited(section))) {
+                let known = own.into_iter().filter(|(kept, _)| !kept.is_empty());
+                drafts.extend(known.map(|(kept, now)| (kept, now.map(|section| section.text.clone()))));
+            }
+        }
+        drafts
+    }
+
     /// What the edits come to.
     pub fn changes(&self) -> Vec<FileChange> {
         let paths: std::collections::BTreeSet<_> = self.files.keys().chain(self.original.keys()).collect();

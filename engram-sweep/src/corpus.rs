@@ -1,4 +1,4 @@
-use engram_model::{Engram, Manifest};
+use engram_model::{Date, Engram, Manifest};
 
 /// One domain, as the sweep reads it.
 #[derive(Clone, Debug, Default)]
@@ -18,6 +18,10 @@ pub struct Corpus {
     pub twins: Vec<NotePair>,
     /// Pairs of observations, with a model's probability that they contradict each other.
     pub contradictions: Vec<LinePair>,
+    /// Paths, each with the number of sessions that reported it as contradicted.
+    pub contradicted: Vec<(String, usize)>,
+    /// Paths, each with the day of a review that left a miss standing.
+    pub missed_reviews: Vec<(String, Date)>,
 }
 
 /// Two notes of one domain, and how alike they are.

@@ -28,3 +28,7 @@ pub use fix::Fixed;
 pub use rules::meaning::candidates::line_pairs;
 pub use rules::{Family, Rule};
 pub use sweep::Sweep;
+
+/// From so many sessions on, an engram counts as repeatedly contradicted.
+#[doc(hidden)]
+pub const REPEATEDLY: usize = 2;

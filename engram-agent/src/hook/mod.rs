@@ -53,10 +53,9 @@ pub fn run_hook(
     std::thread::spawn(move || {
         let payload = Payload::read(input, harness)
             .filter(|payload| hook == Hook::Start || payload.session().is_some())?;
-        let memory = Memory::open(options)
-            .ok()?
-            .scoped(Scope::agent("process:hook").read_only())
-            .for_project(&payload.folder());
+        let mut scope = Scope::agent("process:hook").read_only();
+        scope.session = payload.session().map(session::tag);
+        let memory = Memory::open(options).ok()?.scoped(scope).for_project(&payload.folder());
         memory.roots().next()?;
         match hook {
             Hook::Start => start(&memory, &payload, &|text| _ = sender.send(payload.context(hook, &text))),
@@ -75,10 +74,10 @@ fn start(memory: &Memory, payload: &Payload, answer: &dyn Fn(String)) -> Option<
         }
         session.tag.clone()
     });
-    let keeps_journal = memory.routes().iter().any(|route| route.journal != Handover::Off);
-    let tag = session
-        .filter(|_| keeps_journal)
-        .map_or(String::new(), |tag| format!("\nThe journal's `session` for this session is {tag}.\n"));
+    let wants_tag = memory.routes().iter().any(|route| route.journal != Handover::Off || route.learn);
+    let tag = session.filter(|_| wants_tag).map_or(String::new(), |tag| {
+        format!("\nFor journal and learn, the `session` for this session is {tag}.\n")
+    });
     answer(briefing::short(memory) + &tag);
     answer(briefing::briefing(memory) + &tag);
     Session::prune(memory);

@@ -23,6 +23,10 @@ pub(super) struct Session {
 
 const KEPT: Duration = Duration::from_secs(30 * 86_400);
 
+pub(super) fn tag(session: &str) -> String {
+    Checksum::of(session).to_string()[..8].to_owned()
+}
+
 fn folder(memory: &Memory) -> PathBuf {
     memory.home().cache.join("hooks")
 }
@@ -54,7 +58,7 @@ impl Session {
                     memory.routes().into_iter().filter(|route| route.journal == Handover::Required);
                 let earlier =
                     required.flat_map(|route| entries(memory, &route.name)).map(|(place, _)| place).collect();
-                Self { tag: id[..8].to_owned(), earlier, ..Self::default() }
+                Self { tag: payload.session().map(tag).unwrap_or_default(), earlier, ..Self::default() }
             });
         let result = change(&mut session);
         fs::write(path, serde_json::to_vec(&session).ok()?).ok().map(|()| result)

@@ -12,6 +12,7 @@ use super::tools::Tool;
 pub(super) enum Kind {
     Text,
     Number,
+    Share,
     Flag,
     List,
     Object,
@@ -25,6 +26,7 @@ impl Kind {
         match self {
             Self::Text => json!({ "type": "string" }),
             Self::Number => json!({ "type": "integer" }),
+            Self::Share => json!({ "type": "number" }),
             Self::Flag => json!({ "type": "boolean" }),
             Self::List => json!({ "type": "array", "items": { "type": "string" } }),
             Self::Object => json!({ "type": "object" }),
@@ -35,6 +37,7 @@ impl Kind {
         match (self, value) {
             (Self::Text, value @ Value::String(_))
             | (Self::Flag, value @ Value::Bool(_))
+            | (Self::Share, value @ Value::Number(_))
             | (Self::Object, value @ Value::Object(_)) => Some(value),
             (Self::Text, value @ (Value::Number(_) | Value::Bool(_))) => Some(value.to_string().into()),
             (Self::Number, Value::Number(number)) => {
@@ -112,6 +115,10 @@ impl Arguments {
 
     pub(super) fn number(&self, name: &str) -> Option<usize> {
         usize::try_from(self.0.get(name)?.as_u64()?).ok()
+    }
+
+    pub(super) fn share(&self, name: &str) -> Option<f32> {
+        Some(self.0.get(name)?.as_f64()? as f32)
     }
 
     pub(super) fn flag(&self, name: &str) -> bool {

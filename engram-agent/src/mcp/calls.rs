@@ -191,7 +191,7 @@ pub(super) fn evolve(memory: &Memory, arguments: &Arguments) -> Reply {
     evolve.rules = arguments.list("rules").iter().map(|name| rule(name)).collect::<Result<_, _>>()?;
     let family = |name: &String| {
         Family::named(name)
-            .ok_or_else(|| invalid("`families` are temporal, structural, redundancy and meaning"))
+            .ok_or_else(|| invalid("`families` are temporal, structural, redundancy, meaning and usage"))
     };
     evolve.families = arguments.list("families").iter().map(family).collect::<Result<_, _>>()?;
     if arguments.flag("fix") {

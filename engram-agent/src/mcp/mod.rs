@@ -2,6 +2,7 @@
 
 mod arguments;
 mod calls;
+mod learn;
 mod reply;
 mod tools;
 
@@ -47,7 +48,7 @@ impl McpOptions {
 pub fn serve_mcp(options: McpOptions) -> std::io::Result<()> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build()?;
     let served = runtime.block_on(async {
-        match Server(Arc::new(State { options, opened: Mutex::default() }))
+        match Server(Arc::new(State { options, opened: Mutex::default(), session: session() }))
             .serve(rmcp::transport::stdio())
             .await
         {
@@ -65,6 +66,13 @@ struct Server(Arc<State>);
 struct State {
     options: McpOptions,
     opened: Mutex<Option<Opened>>,
+    session: String,
+}
+
+/// A harness starts one server for each of its sessions.
+fn session() -> String {
+    engram_model::Checksum::of(format!("{} {:?}", std::process::id(), std::time::SystemTime::now()))
+        .to_string()
 }
 
 struct Opened {
@@ -100,6 +108,7 @@ impl State {
         let is_on = move |name| match name {
             "journal" => !is_run && routes.iter().any(|route| route.journal != Handover::Off),
             "reflect" | "write_reflection" | "discuss" => routes.iter().any(|route| route.reflection),
+            "learn" => routes.iter().any(|route| route.learn),
             "delete_engram" | "move_engram" | "split_engram" | "undo_change" => !is_run,
             _ => true,
         };
@@ -121,6 +130,7 @@ impl State {
             self.options.memory.actor.clone().filter(|actor| !actor.starts_with("human:")).unwrap_or(client),
         );
         scope.read.clone_from(&memory.scope().read);
+        scope.session = arguments.owned("session").or_else(|| Some(self.session.clone()));
         let scope = if self.options.run.is_some() { memory.scope().clone() } else { scope };
         let reply = (tool.call)(
             &memory.scoped(if self.options.read_only { scope.read_only() } else { scope }),

@@ -7,7 +7,7 @@ use serde_json::{Map, Value, json};
 use super::{
     arguments::{
         Arguments,
-        Kind::{self, Flag, List, Number, Object, Text},
+        Kind::{self, Flag, List, Number, Object, Share, Text},
     },
     calls,
 };
@@ -36,8 +36,8 @@ pub(super) enum Effect {
 const ID: Parameter = ("id", Text, "Address, path or title");
 const DOMAINS: Parameter = ("domains", List, "Default: all");
 const LIMIT: Parameter = ("limit", Number, "");
-const DRY_RUN: Parameter = ("dry_run", Flag, "Only show the diff");
-const REASON: Parameter = ("reason", Text, "Why, for the log");
+const DRY_RUN: Parameter = ("dry_run", Flag, "Only the diff");
+const REASON: Parameter = ("reason", Text, "For the log");
 const EXPECT: Parameter = ("expect", Text, "Refuse unless the checksum is this");
 const TAGS: Parameter = ("tags", List, "");
 
@@ -277,6 +277,29 @@ pub(super) const TOOLS: &[Tool] = &[
             DRY_RUN,
         ],
         call: calls::discuss,
+    },
+    Tool {
+        name: "learn",
+        about: "Report how an engram served. With no action: reviews, rules and what waits.",
+        effect: Effect::Adds,
+        required: 0,
+        parameters: &[
+            (
+                "action",
+                Text,
+                "helped, contradicted, unhelpful; answer a review, then pass, partial or miss; activity; suggest a lesson; word a proposal",
+            ),
+            ("id", Text, "Engram or proposal"),
+            ("text", Text, "Note, answer, lesson or wording"),
+            ("query", Text, "That found it"),
+            ("cites", List, "Activity ids"),
+            ("importance", Share, "0 to 1"),
+            ("certainty", Share, "0 to 1"),
+            ("domain", Text, ""),
+            ("session", Text, "As the briefing gives it"),
+            ("offset", Number, ""),
+        ],
+        call: super::learn::call,
     },
 ];
 

@@ -3,7 +3,6 @@ use std::{path::PathBuf, process::ExitCode, time::Duration};
 use clap::{Args, ValueEnum};
 use engram_agent::{Harness, Installer, McpOptions};
 use engram_loop::{Date, Entry, Part, Settled};
-use serde_json::json;
 
 use super::change::Why;
 use crate::{
@@ -105,19 +104,8 @@ pub(crate) struct Wake {
     budget: usize,
 }
 
-pub(super) fn show_text(global: &Global, key: &str, text: &str) -> Outcome {
-    output::show(global, &json!({ key: text }), |_, out| out.block(text))
-}
-
-pub(super) fn one_domain(global: &Global) -> Result<Option<&str>, Failure> {
-    match &global.domains[..] {
-        [_, _, ..] => Err(Failure::Usage("this works on one domain; give --domain once".into())),
-        names => Ok(names.first().map(String::as_str)),
-    }
-}
-
 pub(super) fn briefing(global: &Global) -> Outcome {
-    show_text(
+    output::show_text(
         global,
         "briefing",
         &engram_agent::briefing(&global.open()?.for_project(&std::env::current_dir()?)),
@@ -192,9 +180,9 @@ impl Install {
 
 impl Journal {
     pub(super) fn run(self, global: &Global) -> Outcome {
-        let domain = one_domain(global)?;
+        let domain = global.one_domain()?;
         if self.week {
-            return show_text(global, "digest", &global.open()?.journal_week(domain)?);
+            return output::show_text(global, "digest", &global.open()?.journal_week(domain)?);
         }
         let mut entry = Entry::default();
         [entry.found, entry.did, entry.learned, entry.next] =
@@ -207,7 +195,7 @@ impl Journal {
 impl Settle {
     pub(super) fn run(self, global: &Global) -> Outcome {
         let (domain, settled) = (
-            one_domain(global)?,
+            global.one_domain()?,
             if self.kind == "lesson" {
                 Settled::Lesson
             } else {
@@ -222,10 +210,10 @@ impl Settle {
 
 impl Wake {
     pub(super) fn run(self, global: &Global) -> Outcome {
-        show_text(
+        output::show_text(
             global,
             "wake",
-            &global.open()?.wake(one_domain(global)?, self.budget, Duration::from_secs(30))?,
+            &global.open()?.wake(global.one_domain()?, self.budget, Duration::from_secs(30))?,
         )
     }
 }

@@ -4,7 +4,6 @@ use clap::{Args, Subcommand};
 use engram_loop::{Beat, Loop, RunOptions, RunRecord};
 use serde_json::json;
 
-use super::agent::{one_domain, show_text};
 use crate::{
     Outcome,
     args::Global,
@@ -47,9 +46,9 @@ pub(crate) struct Run {
 impl Heartbeat {
     pub(super) fn run(self, global: &Global, kind: Loop) -> Outcome {
         let memory = global.open()?;
-        let heartbeat = memory.heartbeat(kind, one_domain(global)?)?;
+        let heartbeat = memory.heartbeat(kind, global.one_domain()?)?;
         match self {
-            Self::Prompt => return show_text(global, "prompt", &heartbeat.prompt()?),
+            Self::Prompt => return output::show_text(global, "prompt", &heartbeat.prompt()?),
             _ if global.dry_run => {}
             Self::Run(run) => return run.once(global, kind, &run.options()?, false),
             Self::Watch(run) => return run.watch(global, kind),
@@ -67,9 +66,7 @@ impl Heartbeat {
                     if status.running { ", running" } else { "" }
                 ),
             );
-            status.paused.iter().for_each(|why| {
-                _ = text.line(Yellow, format!("paused: {why}; `engram {kind} resume` lifts that"))
-            });
+            status.paused.iter().for_each(|why| _ = text.line(Yellow, format!("paused: {why}")));
             status.retry_at.iter().for_each(|at| _ = text.line(Yellow, format!("backing off until {at}")));
             status.home.iter().for_each(|home| _ = text.line(Plain, format!("home: {home}")));
             status.last.iter().for_each(|last| render(last, text));
@@ -104,7 +101,7 @@ impl Run {
     }
 
     fn once(&self, global: &Global, kind: Loop, options: &RunOptions, quiet_if_idle: bool) -> Outcome {
-        let beat = global.open()?.heartbeat(kind, one_domain(global)?)?.run(options)?;
+        let beat = global.open()?.heartbeat(kind, global.one_domain()?)?.run(options)?;
         if !(quiet_if_idle && matches!(beat, Beat::Idle(_))) {
             output::show(global, &beat, |beat, text| match beat {
                 Beat::Idle(why) => _ = text.line(Plain, why),

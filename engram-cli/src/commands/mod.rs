@@ -4,6 +4,7 @@ pub(crate) mod agent;
 pub(crate) mod change;
 pub(crate) mod evolve;
 pub(crate) mod history;
+pub(crate) mod learn;
 mod loops;
 pub(crate) mod reflect;
 pub(crate) mod remember;
@@ -43,6 +44,7 @@ pub(crate) fn run(Cli { command, global }: Cli) -> Outcome {
         Command::Install(command) => command.run(global, true),
         Command::Uninstall(command) => command.run(global, false),
         Command::Reflect(command) => command.run(global),
+        Command::Learn(command) => command.run(global),
         Command::Briefing => agent::briefing(global),
         Command::Mcp(command) => command.run(global),
         Command::Hook(command) => command.run(global),

@@ -2,7 +2,7 @@ use clap::{Args, Subcommand};
 use engram_loop::{Comment, Loop, Settlement, Writing};
 use engram_model::text::count;
 
-use super::{agent::one_domain, change::Why, loops::Heartbeat};
+use super::{change::Why, loops::Heartbeat};
 use crate::{
     Failure, Outcome,
     args::Global,
@@ -91,7 +91,7 @@ fn render(thread: &engram_loop::Thread, text: &mut Text) {
 
 impl Reflect {
     pub(super) fn run(self, global: &Global) -> Outcome {
-        let (domain, why) = (one_domain(global)?, Why::default());
+        let (domain, why) = (global.one_domain()?, Why::default());
         match self.command {
             Some(Command::Heartbeat(command)) => command.run(global, Loop::Reflect),
             Some(Command::Init) => {

@@ -176,6 +176,7 @@ fn render(hit: &Hit, text: &mut Text) {
         let each = signals.iter().filter_map(|(name, value)| Some(format!("{name} {:.2}", value.as_f64()?)));
         text.line(Dim, format!("  score {:.2}: {}", hit.score, each.collect::<Vec<_>>().join(", ")));
     }
+    hit.strength.iter().for_each(|strength| _ = text.line(Dim, format!("  {strength}")));
     text.line(Plain, "");
 }
 
@@ -188,6 +189,7 @@ impl Read {
         let reading = global.open()?.read(&self.id, &global.domains, &excerpt.unwrap_or_default())?;
         output::show(global, &reading, |reading, text| {
             text.block(&reading.content);
+            reading.strength.iter().for_each(|strength| output::say("note", &strength.to_string()));
             reading.problems.iter().for_each(|problem| {
                 output::say("note", &format!("line {}: {}", problem.line, problem.message))
             });

@@ -4,6 +4,7 @@ mod commands;
 mod docs;
 mod hooks;
 mod install;
+mod learning;
 #[cfg(unix)]
 mod loops;
 mod mcp;

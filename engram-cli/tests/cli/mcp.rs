@@ -55,7 +55,7 @@ fn m2_schemas_are_flat_and_small() {
     let sandbox = Sandbox::new(&[]);
     let mut client = Client::start(&sandbox, "mcp");
     assert_eq!(client.request("tools/list", json!({}))["tools"].as_array().unwrap().len(), 12);
-    sandbox.put("kb/MANIFEST.md", "---\njournal: on\nreflection: on\n---\n");
+    sandbox.put("kb/MANIFEST.md", "---\njournal: on\nreflection: on\nlearn: on\n---\n");
     let list = client.request("tools/list", json!({}));
     assert!(list.to_string().len() < 12_000 && list["tools"][12]["name"] == "journal");
     ["$schema", "$ref", "$defs", "anyOf", "oneOf", "allOf", "\"format\""]

@@ -89,13 +89,19 @@ pub fn search(sources: &[Source<'_>], query: &Query<'_>) -> Result<Vec<Ranked>, 
         let allowed = lane.allowed(source, query)?;
         let vectors =
             source.vectors.filter(|vectors| Some(vectors.dimensions()) == query.vector.map(<[_]>::len));
+        let has_strength =
+            if source.strengths.is_empty() { Vec::new() } else { lane.part.having(&source.strengths_for)? };
         let weigh = |note| {
             let cosine =
                 |doc: u32| Some(probe.as_ref()?.cosine(vectors?.get(lane.part.segment.keys[doc as usize])?));
             let mut candidate = lane.weigh(note, query, &whole, cosine);
             candidate.signals.date = dates::nearness(&named_days, note.dated);
             candidate.signals.prior(note.traits & 0xFF, is_current(note, query), note.traits & MINOR != 0);
-
+            let takes_part =
+                has_strength.get(lane.part.segment.owners[note.doc as usize] as usize) == Some(&true);
+            let strength =
+                takes_part.then(|| source.strengths.get(&lane.part.segment.keys[note.doc as usize]));
+            candidate.signals.strength = strength.flatten().copied().unwrap_or(1.0);
             let is_close = candidate.signals.closeness >= LEAST_CLOSENESS;
             (is_listing || is_close || (query.by_text && candidate.signals.note > 0.0)).then_some(candidate)
         };

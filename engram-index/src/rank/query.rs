@@ -62,12 +62,27 @@ pub struct Source<'a> {
     pub vectors: Option<&'a Vectors>,
     /// A note must have one facet of each of these lists.
     pub filters: Vec<Vec<Facet>>,
+    /// By the hash of a path.
+    pub(super) strengths: foldhash::HashMap<u64, f32>,
+    pub(super) strengths_for: Vec<Facet>,
 }
 
 impl<'a> Source<'a> {
     /// A source with no vectors and no filters.
     pub fn new(snapshot: &'a Snapshot) -> Self {
-        Self { snapshot, vectors: None, filters: Vec::new() }
+        Self {
+            snapshot,
+            vectors: None,
+            filters: Vec::new(),
+            strengths: Default::default(),
+            strengths_for: Vec::new(),
+        }
+    }
+
+    /// Multiplies the score of the note at each path by its factor, provided that it has one of `facets`.
+    pub fn set_strengths(&mut self, factors: Vec<(String, f32)>, facets: Vec<Facet>) {
+        self.strengths = factors.into_iter().map(|(path, factor)| (hash(path), factor)).collect();
+        self.strengths_for = facets;
     }
 }
 

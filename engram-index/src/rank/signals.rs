@@ -25,6 +25,8 @@ pub struct Signals {
     pub salience: f32,
     /// The factor for not being current, or for being a template or journal entry.
     pub fade: f32,
+    /// The factor for what feedback has shown.
+    pub strength: f32,
 
     /// The share of the query's rarity that one passage holds. It is evidence for a gate, not scored.
     pub coverage: f32,
@@ -49,6 +51,6 @@ impl Signals {
     }
 
     pub(super) fn factor(&self) -> f32 {
-        self.salience * self.fade
+        self.salience * self.fade * self.strength
     }
 }

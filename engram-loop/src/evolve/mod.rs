@@ -60,6 +60,13 @@ impl Memory {
         let (mut corpora, mut notices) = self.corpora(&sweep.domains)?;
         for corpus in &mut corpora {
             notices.extend(self.add_meaning(&sweep, corpus)?);
+            if sweep.families.is_empty() || sweep.families.contains(&Family::Usage) {
+                notices.extend(
+                    self.add_usage(corpus)
+                        .err()
+                        .map(|why| format!("feedback and reviews were left out: {why}")),
+                );
+            }
         }
         let mut report = sweep.run_beside(&corpora, &|domain, path| self.holds(domain, path));
         // Freeing a large domain takes a tenth of the sweep, and nobody needs to wait for it.
@@ -72,9 +79,9 @@ impl Memory {
         Ok(Evolved { report, total, mechanical, notices })
     }
 
-    /// The sweep for CI, with no model, network or index. Errors fail it, and with `strict` warnings too.
+    /// The sweep for CI, with no model, network, index or ledger. Errors fail it, and with `strict` warnings too.
     pub fn check(&self, domains: &[String], strict: bool) -> Result<Checked, Error> {
-        let families = Family::ALL.iter().copied().filter(|&family| family != Family::Meaning).collect();
+        let families = vec![Family::Temporal, Family::Structural, Family::Redundancy];
         let evolved = self.evolve(&Evolve { domains: domains.to_vec(), families, ..Evolve::default() })?;
         let errors = evolved.report.findings.iter().filter(|finding| finding.level == Level::Error).count();
         let warnings = evolved.total - errors;

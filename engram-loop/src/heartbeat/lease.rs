@@ -47,7 +47,7 @@ impl Active {
         dir.join("active.json")
     }
 
-    fn check_lease(&self) -> Result<(), Error> {
+    pub(crate) fn check_lease(&self) -> Result<(), Error> {
         let is_ours = disk::load::<Self>(&Self::file(&self.dir))?.is_some_and(|active| active.id == self.id);
         if is_ours && is_held(&self.dir) {
             Ok(())
@@ -76,7 +76,8 @@ impl Memory {
     pub fn for_run(&self, id: &str) -> Result<Self, Error> {
         let domains = std::fs::read_dir(self.home().data.join("runs")).into_iter().flatten().flatten();
         let mut records = domains
-            .filter_map(|dir| disk::load::<Active>(&Active::file(&dir.path().join("reflect"))).ok()?);
+            .flat_map(|dir| ["reflect", "learn"].map(|kind| dir.path().join(kind)))
+            .filter_map(|dir| disk::load::<Active>(&Active::file(&dir)).ok()?);
         self.within(
             records
                 .find(|active| active.id == id)
@@ -85,10 +86,10 @@ impl Memory {
     }
 
     pub(super) fn within(&self, active: Active) -> Result<Self, Error> {
-        let verbs = if active.kind == Loop::Evolve {
-            vec![Verb::Fix]
-        } else {
-            vec![Verb::Write, Verb::Edit, Verb::Supersede, Verb::Reflect]
+        let verbs = match active.kind {
+            Loop::Evolve => vec![Verb::Fix],
+            Loop::Reflect => vec![Verb::Write, Verb::Edit, Verb::Supersede, Verb::Reflect],
+            Loop::Learn => vec![Verb::Learn],
         };
         let (read, write) = (Some(active.reads.clone()), Some(vec![active.domain.clone()]));
         let mut memory = self.scoped(Scope {

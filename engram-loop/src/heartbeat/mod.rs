@@ -1,8 +1,9 @@
-//! The heartbeat: the evolve and reflect loops, run when nobody is there.
+//! The heartbeat: the evolve, reflect and learn loops, run when nobody is there.
 
 mod agent;
 mod github;
 mod history;
+mod learn;
 mod lease;
 mod prompt;
 mod run;
@@ -29,6 +30,8 @@ pub enum Loop {
     Evolve,
     /// Has an agent keep the pages for people in step.
     Reflect,
+    /// Consolidates, picks the day's reviews, and mines corrections.
+    Learn,
 }
 
 /// One loop of one domain.
@@ -77,7 +80,7 @@ struct Task {
 
 impl fmt::Display for Loop {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(if *self == Self::Evolve { "evolve" } else { "reflect" })
+        f.pad(&format!("{self:?}").to_lowercase())
     }
 }
 
@@ -90,6 +93,11 @@ impl Memory {
     pub fn heartbeat(&self, kind: Loop, domain: Option<&str>) -> Result<Heartbeat<'_>, Error> {
         let domain = match (kind, domain, &self.select(&[])?[..]) {
             (Loop::Reflect, ..) => self.switched_on(domain, "reflection")?,
+            (Loop::Learn, ..) => {
+                let mut learner = self.learner();
+                learner.domains.extend(domain.map(str::to_owned));
+                learner.only()?
+            }
             (_, Some(name), _) => self.domain(name)?,
             (_, None, [only]) => only,
             _ => return Err(Error::Invalid("a loop belongs to one domain; name it with --domain".into())),
@@ -128,20 +136,35 @@ impl Heartbeat<'_> {
 
     /// Lifts the pause and the back-off, and lets parked items be tried again.
     pub fn resume(&self) -> Result<(), Error> {
+        self.canary()?.map_or(Ok(()), |why| Err(Error::Invalid(why)))?;
         self.ledger().append(&[Event::Resumed])?;
         Ok(disk::remove_if_present(&self.dir.join("pause"))?)
+    }
+
+    fn canary(&self) -> Result<Option<String>, Error> {
+        if self.kind == Loop::Learn { self.memory.learner().canary(self.domain) } else { Ok(None) }
     }
 
     fn paused(&self) -> Result<Option<String>, Error> {
         let why =
             disk::read_if_present(&self.dir.join("pause"))?.map(|bytes| engram_model::text::decode(&bytes));
-        Ok(why.map(|why| {
-            if why.trim().is_empty() { "the pause file is there".into() } else { why.trim().to_owned() }
-        }))
+        Ok(why
+            .map(
+                |why| {
+                    if why.trim().is_empty() {
+                        "the pause file is there".into()
+                    } else {
+                        why.trim().to_owned()
+                    }
+                },
+            )
+            .map(|why: String| format!("{why}; `engram {} resume` lifts that", self.kind))
+            .or(self.canary()?))
     }
 
     fn home(&self) -> Option<String> {
-        let manifest = Some(self.domain.manifest().0).filter(is_team)?;
+        let manifest = Some(self.domain.manifest().0)
+            .filter(|manifest| is_team(manifest) && self.kind != Loop::Learn)?;
         manifest
             .setting(if self.kind == Loop::Evolve { "evolve_home" } else { "reflection_home" })
             .map(str::to_owned)
@@ -166,7 +189,9 @@ impl Heartbeat<'_> {
 
     /// The queue as `memory` sees it. It loads no model.
     fn tasks(&self, memory: &Memory) -> Result<Vec<Task>, Error> {
-        if self.kind == Loop::Reflect {
+        if self.kind == Loop::Learn {
+            return self.learn_tasks(memory);
+        } else if self.kind == Loop::Reflect {
             let task = |item: engram_reflect::Item| Task {
                 text: format!("{}: {}", item.place(), item.detail),
                 place: item.place(),

@@ -52,9 +52,9 @@ pub enum Beat {
 }
 
 /// A run's record and parking, as they come about.
-struct Tally {
-    record: RunRecord,
-    parking: Parking,
+pub(super) struct Tally {
+    pub(super) record: RunRecord,
+    pub(super) parking: Parking,
     interrupted: bool,
 }
 
@@ -69,7 +69,9 @@ impl Heartbeat<'_> {
                 self.kind, self.domain.name
             )));
         }
-        let team = is_team(&self.domain.manifest().0).then(|| Team::new(self)).transpose()?;
+        let team = (self.kind != Loop::Learn && is_team(&self.domain.manifest().0))
+            .then(|| Team::new(self))
+            .transpose()?;
         let Some(_lease) = lease::acquire(&self.dir)? else {
             return Ok(Beat::Idle("another run holds the lease".into()));
         };
@@ -109,6 +111,9 @@ impl Heartbeat<'_> {
         let record = RunRecord { id, runner: options.runner.clone(), ..RunRecord::default() };
         let mut tally = Tally { record, parking: past.parking, interrupted: false };
         let worked = request_is_open.and_then(|open| {
+            if self.kind == Loop::Learn {
+                return self.learn(options, &mut tally);
+            }
             self.work(
                 options,
                 team.as_ref().map(|team| (team, open == Some(true))),
@@ -147,22 +152,10 @@ impl Heartbeat<'_> {
             }
         };
         tally.record.needs_person = for_person.iter().map(note).collect();
-        let active = Active {
-            id: tally.record.id.clone(),
-            kind: self.kind,
-            runner: options.runner.clone(),
-            dir: self.dir.clone(),
-            domain: self.domain.name.clone(),
-            reads: self.reads(),
-            places: taken.iter().map(|task| task.place.clone()).collect(),
-            worktree,
-            protected,
-        };
-        disk::save(&Active::file(&self.dir), &active)?;
-        let memory = self.memory.within(active)?;
+        let memory = self.enter(options, &tally.record, &taken, worktree, protected)?;
         let ending = match self.kind {
             Loop::Evolve => self.fix(&memory, &taken, proposal).map(|()| Ending::Finished)?,
-            Loop::Reflect => self.start_agent(&memory, options, &mut tally.record)?,
+            _ => self.start_agent(&memory, options, &mut tally.record)?,
         };
 
         let left = self.tasks(&memory)?;
@@ -209,6 +202,30 @@ impl Heartbeat<'_> {
         Ok(())
     }
 
+    /// Records that the run is under way, and gives the memory as it may use it.
+    pub(super) fn enter(
+        &self,
+        options: &RunOptions,
+        record: &RunRecord,
+        taken: &[Task],
+        worktree: Option<PathBuf>,
+        protected: Vec<String>,
+    ) -> Result<Memory, Error> {
+        let active = Active {
+            id: record.id.clone(),
+            kind: self.kind,
+            runner: options.runner.clone(),
+            dir: self.dir.clone(),
+            domain: self.domain.name.clone(),
+            reads: self.reads(),
+            places: taken.iter().map(|task| task.place.clone()).collect(),
+            worktree,
+            protected,
+        };
+        disk::save(&Active::file(&self.dir), &active)?;
+        self.memory.within(active)
+    }
+
     fn fix(&self, memory: &Memory, taken: &[Task], proposal: Option<&str>) -> Result<(), Error> {
         memory.writer().fix(&Evolve { limit: Some(taken.len()), ..self.evolve() })?;
         let is_taken = |url: &&str| taken.iter().any(|task| task.version == home_task(url).version);
@@ -227,7 +244,7 @@ impl Heartbeat<'_> {
         Ok(())
     }
 
-    fn start_agent(
+    pub(super) fn start_agent(
         &self,
         memory: &Memory,
         options: &RunOptions,
@@ -271,7 +288,7 @@ impl Heartbeat<'_> {
         })?)
     }
 
-    fn judge(
+    pub(super) fn judge(
         &self,
         ending: Ending,
         is_capped: bool,

@@ -48,6 +48,9 @@ pub struct Hit {
     /// What the score is made of, if asked for.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub explain: Option<Signals>,
+    /// What its strength is made of, if that was asked for and feedback applies to it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub strength: Option<crate::Strength>,
 }
 
 /// Gives hits their addresses and successors. The graph is built only when one of them needs it.
@@ -72,11 +75,16 @@ impl<'a> Addresses<'a> {
         let hits = |graph: Option<&Graph<'_>>| {
             ranking.hits.iter().map(|hit| self.hit(hit, graph, explain)).collect()
         };
-        let hits = match needs_graph || ranking.hits.len() > 200 {
+        let mut hits: Vec<Hit> = match needs_graph || ranking.hits.len() > 200 {
             false => hits(None),
             true if self.fresh.len() == self.memory.domains.len() => hits(Some(&graph_of(self.fresh)?)),
             true => self.memory.with_graph(|graph| Ok(hits(Some(graph))))?,
         };
+        let strengths: Vec<_> =
+            self.fresh.iter().filter(|_| explain).map(|own| self.memory.strengths(own.domain)).collect();
+        for (hit, ranked) in hits.iter_mut().zip(&ranking.hits) {
+            hit.strength = strengths.get(ranked.source).and_then(|strength| strength(&ranked.summary));
+        }
         Ok(Found { mode: ranking.mode, hits, notices: ranking.notices })
     }
 
@@ -102,6 +110,7 @@ impl<'a> Addresses<'a> {
             line: ranked.line,
             snippet: ranked.passage.clone(),
             explain: explain.then_some(ranked.signals),
+            strength: None,
         }
     }
 }

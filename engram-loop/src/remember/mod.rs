@@ -9,6 +9,6 @@ mod sync;
 pub(crate) use hits::Addresses;
 pub use hits::{Found, Hit};
 pub use read::{Context, Excerpt, LinkView, Near, Reading};
-pub(crate) use search::Effort;
+pub(crate) use search::{Effort, Ranking};
 pub use search::{Mode, Search};
 pub use sync::{DomainStatus, Status};

@@ -51,6 +51,9 @@ pub struct Reading {
     pub links: Vec<LinkView>,
     /// What could not be read as meant.
     pub problems: Vec<Problem>,
+    /// What use has shown, if feedback applies to it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub strength: Option<crate::Strength>,
 }
 
 /// A link, and what it points at.
@@ -173,6 +176,7 @@ impl Memory {
                     .collect(),
                 links: links.collect(),
                 problems: engram.problems().to_vec(),
+                strength: self.strengths(self.domain(graph.domain(node))?)(summary),
             })
         })
     }

@@ -26,11 +26,12 @@ impl Memory {
         self.search_with(
             &search,
             Effort { fetch: Fetch::Never, backlog: 1500, only_current: true },
-            |ranking| {
+            |fresh, ranking| {
                 let (thresholds, crowding) =
                     (ranking.thresholds, (ranking.passages as f32 / 10.0).max(1.0).log10());
                 ranking.hits.retain(|hit| is_evident(&hit.signals, thresholds, crowding));
                 ranking.hits.truncate(3);
+                self.note_retrieval(fresh, &search.query, ranking);
             },
         )
     }

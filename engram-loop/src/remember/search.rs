@@ -128,7 +128,7 @@ impl Memory {
         self.search_with(
             search,
             Effort { fetch: Fetch::IfMissing, backlog: 25_000, only_current: false },
-            |_| (),
+            |fresh, ranking| self.note_retrieval(fresh, &search.query, ranking),
         )
     }
 
@@ -136,7 +136,7 @@ impl Memory {
         &self,
         search: &Search,
         effort: Effort,
-        sift: impl Fn(&mut Ranking),
+        sift: impl Fn(&[Fresh<'_>], &mut Ranking),
     ) -> Result<Found, Error> {
         if search.query.len() > MAX_QUERY_BYTES {
             return Err(IndexError::QueryTooLong.into());
@@ -169,7 +169,7 @@ impl Memory {
                         .filter_map(|meaning| meaning.as_ref().err())
                         .map(|why| format!("searched by text only: {why}")),
                 );
-                sift(&mut ranking);
+                sift(fresh, &mut ranking);
                 Addresses::new(self, fresh).found(ranking, search.explain)
             })
         })
@@ -220,6 +220,11 @@ impl Memory {
             let mut source = Source::new(&fresh.snapshot);
             (source.vectors, source.filters) =
                 (vectors.get(index).map(|vectors| &**vectors), search.filters(fresh));
+            notices.extend(
+                self.add_strengths(fresh, &mut source)
+                    .err()
+                    .map(|why| format!("feedback was left out: {why}")),
+            );
             source
         });
         let hits = engram_index::search(&sources.collect::<Vec<_>>(), &query)?;

@@ -74,6 +74,13 @@ impl Memory {
                 .iter()
                 .map(|problem| format!("{}/MANIFEST.md:{}: {}", domain.name, problem.line, problem.message)),
         );
+        let policy = domain.policy();
+        problems
+            .extend(policy.problems.iter().map(|problem| format!("{}/MANIFEST.md: {problem}", domain.name)));
+        let canary = policy
+            .is_wanted()
+            .then(|| self.learner().canary(domain).unwrap_or_else(|why| Some(why.to_string())));
+        problems.extend(canary.flatten().map(|why| format!("{}: {why}", domain.name)));
         if Lock::is_pending(&domain.folder) {
             problems.push(format!(
                 "{}: a change is under way or was interrupted; the next write finishes it or rolls it back",

@@ -64,6 +64,8 @@ pub(crate) struct DomainSettings {
     pub(crate) run_reads: Vec<String>,
     #[serde(default)]
     pub(crate) pull_requests: bool,
+    #[serde(default)]
+    pub(crate) auto_keep: bool,
     pub(crate) repository: Option<String>,
 }
 
@@ -73,6 +75,7 @@ pub(crate) struct Agent {
     pub(crate) command: Option<String>,
     pub(crate) timeout: Option<u32>,
     pub(crate) env: Vec<String>,
+    pub(crate) learn: bool,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]

@@ -39,10 +39,11 @@ pub(super) const GLOBAL: &[Key] = &[
         "agent.command",
         Kind::Text,
         Some("claude-code"),
-        "The reflect run's agent: claude-code, codex, or a command line",
+        "The agent of unattended runs: claude-code, codex, or a command line",
     ),
     key("agent.timeout", Kind::Seconds, Some("900"), "Seconds that it may take"),
     key("agent.env", Kind::Names, None, "Further environment variables to pass to it (comma-separated)"),
+    key("agent.learn", Kind::Switch, Some("false"), "Have the learn run start it too"),
     key("github.api", Kind::Text, Some("https://api.github.com"), "GitHub's REST API"),
     key(
         "github.token_env",
@@ -86,5 +87,11 @@ pub(super) const PER_DOMAIN: &[Key] = &[
     key("repository", Kind::Text, None, "owner/name on GitHub; else from the remote named origin"),
     key("autocommit", Kind::Switch, None, "Overrides autocommit"),
     key("autopush", Kind::Switch, None, "Overrides autopush"),
+    key(
+        "auto_keep",
+        Kind::Switch,
+        Some("false"),
+        "Keep low-risk changes of consolidation without asking, once you nearly always have",
+    ),
     key("check", Kind::Text, None, "A shell command whose result `engram wake` shows"),
 ];

@@ -1,5 +1,6 @@
 //! `Memory` on real folders, real indexes and the real model.
 
+mod learning;
 mod meaning;
 mod searching;
 mod writing;

@@ -4,6 +4,7 @@ pub(crate) mod meaning;
 mod redundancy;
 mod structural;
 mod temporal;
+mod usage;
 
 use std::fmt;
 
@@ -50,6 +51,8 @@ pub enum Family {
     Redundancy,
     /// What only a model can see.
     Meaning,
+    /// What feedback and reviews have shown.
+    Usage,
 }
 
 /// The values that most rules share.
@@ -91,6 +94,8 @@ impl Rule {
         &redundancy::conflict_copy::RULE,
         &meaning::semantic_twin::RULE,
         &meaning::possible_contradiction::RULE,
+        &usage::contradicted::RULE,
+        &usage::missed_review::RULE,
     ];
 
     /// The rule with this name, in any letter case, with `-` or `_`.
@@ -106,7 +111,8 @@ impl Rule {
 
 impl Family {
     /// Every family.
-    pub const ALL: &[Self] = &[Self::Temporal, Self::Structural, Self::Redundancy, Self::Meaning];
+    pub const ALL: &[Self] =
+        &[Self::Temporal, Self::Structural, Self::Redundancy, Self::Meaning, Self::Usage];
 
     /// The family with this name.
     pub fn named(name: &str) -> Option<Self> {

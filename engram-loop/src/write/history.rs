@@ -148,12 +148,16 @@ impl Writer<'_> {
     }
 
     /// Forgets the changes made before `day`, in every domain, and says how many. They can no longer be undone.
+    /// The retrievals before that day go too.
     pub fn prune_history(&self, day: Date) -> Result<usize, Error> {
         if self.memory.scope.is_agent
             || self.memory.scope.read.is_some()
             || !self.memory.scope.allows(Verb::Undo)
         {
             return Err(Error::Forbidden("only the owner of the history can prune it".into()));
+        }
+        if !self.dry_run {
+            self.memory.prune_retrievals(day)?;
         }
         Ok(self.memory.shared.history.prune(day, self.dry_run)?)
     }

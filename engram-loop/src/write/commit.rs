@@ -164,6 +164,12 @@ impl Writer<'_> {
             if !changes.is_empty() {
                 let change =
                     undoes.map_or_else(|| lock.apply(&changes), |undone| lock.undo(&undone, &changes))?;
+                written.warnings.extend(
+                    memory
+                        .note_moves(&changes)
+                        .err()
+                        .map(|why| format!("what was learned about it stays behind: {why}")),
+                );
                 let pushes = git::commit(memory, &change, &mut written.warnings);
                 drop(lock);
                 written.warnings.extend(pushes.into_iter().filter_map(git::push));

@@ -92,7 +92,7 @@ impl Writer<'_> {
 
     /// Records that an engram was checked today and still holds.
     pub fn verify(&self, id: &str) -> Result<Written, Error> {
-        self.change(Verb::Edit, "verify", id, |plan, node| {
+        let mut written = self.change(Verb::Edit, "verify", id, |plan, node| {
             let stamp = plan.signature().stamp();
             let engram = plan.edit(node)?;
             let has_entries = engram
@@ -100,7 +100,14 @@ impl Writer<'_> {
                 .is_some_and(|field| matches!(field.value, Value::Map(_) | Value::List(_)));
             if has_entries { engram.push("verified", stamp) } else { engram.set("verified", stamp) }?;
             Ok(None)
-        })
+        })?;
+        if let Some((address, path)) =
+            written.address.as_ref().zip(written.path.clone()).filter(|_| !self.dry_run)
+        {
+            let noted = self.memory.note_verified(address.domain(), path);
+            written.warnings.extend(noted.err().map(|why| format!("reports against it still stand: {why}")));
+        }
+        Ok(written)
     }
 
     /// Gives an engram a retired status. With `on`, its window closes the day before.

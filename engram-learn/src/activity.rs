@@ -1,0 +1,98 @@
+//! What happened in a domain, as things that a candidate can cite.
+
+use std::collections::HashSet;
+
+use engram_model::{Date, text::excerpt};
+use serde::{Deserialize, Serialize};
+
+use crate::{Recorded, Verdict, plumbing::short_id, record::Record};
+
+/// Activity and candidates that are older than this no longer count.
+pub const WINDOW_DAYS: i32 = 60;
+
+/// One thing that happened.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Activity {
+    /// What a candidate cites it by.
+    pub id: String,
+    /// What it is.
+    pub kind: ActivityKind,
+    /// When.
+    pub day: Date,
+    /// In which agent session.
+    pub session: String,
+    /// The journal file, or the engram that it is about.
+    pub path: String,
+    /// The Learned line, or the verdict and its note.
+    pub text: String,
+}
+
+/// The kinds of [`Activity`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum ActivityKind {
+    /// A journal entry's Learned line.
+    Journal,
+    /// A report on an engram.
+    Feedback,
+    /// A search or recall returned an engram.
+    Retrieval,
+}
+
+/// A line of the ledger of retrievals. This is a durable format.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[doc(hidden)]
+pub struct Returned {
+    pub day: Date,
+    pub session: String,
+    /// A keyed hash.
+    pub query: String,
+    pub paths: Vec<String>,
+}
+
+impl Activity {
+    pub(crate) fn feedback(
+        day: Date,
+        path: String,
+        session: String,
+        query: &str,
+        verdict: Verdict,
+        note: &str,
+    ) -> Self {
+        let text = format!("{verdict:?}").to_lowercase() + if note.is_empty() { "" } else { ": " } + note;
+        let id = short_id(&["feedback", &session, query, &path]);
+        Self { id, kind: ActivityKind::Feedback, day, session, path, text }
+    }
+}
+
+/// Everything since the horizon, with each session, query and engram once.
+#[doc(hidden)]
+pub fn activity(record: &Record, journal: &[Recorded], returned: &[Returned], today: Date) -> Vec<Activity> {
+    let learned = journal.iter().filter(|own| !own.entry.learned.is_empty()).map(|own| {
+        // With no session named, what one actor wrote on one day is taken to be one session's.
+        let actor = own.heading.split_once(' ').map_or("", |(_, actor)| actor);
+        let session = own.entry.session.clone().unwrap_or_else(|| format!("{actor} {}", own.day));
+        let (day, text) = (own.day, excerpt(&own.entry.learned, 1000));
+        let id = short_id(&["journal", &day.to_string(), &session, &text]);
+        Activity { id, kind: ActivityKind::Journal, day, session, path: crate::journal_path(day), text }
+    });
+    let retrievals = returned.iter().flat_map(|own| {
+        own.paths.iter().map(|path| {
+            let later = record.moves.iter().filter(|(day, ..)| *day >= own.day);
+            let path = later.fold(path, |path, (_, from, to)| if from == path { to } else { path });
+            Activity {
+                id: short_id(&["retrieval", &own.session, &own.query, path]),
+                kind: ActivityKind::Retrieval,
+                day: own.day,
+                session: own.session.clone(),
+                path: path.clone(),
+                text: String::new(),
+            }
+        })
+    });
+    let (days, mut seen) = (record.horizon(today)..=today, HashSet::new());
+    let all = learned.chain(record.reports.iter().rev().cloned()).chain(retrievals);
+    all.filter(|own| days.contains(&own.day) && seen.insert(own.id.clone())).collect()
+}

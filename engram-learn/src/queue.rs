@@ -1,0 +1,124 @@
+//! The keep-or-revert queue, and how often people keep each kind of change.
+
+use engram_model::Date;
+use serde::{Deserialize, Serialize};
+
+use crate::{Candidate, Demotion, plumbing::short_id, record::Record};
+
+/// What consolidation did.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum ChangeKind {
+    /// It wrote a draft engram.
+    Promotion,
+    /// It wrote a draft engram that may contradict something. This is never kept automatically.
+    Contested,
+    /// It weakened an engram in ranking.
+    Demotion,
+}
+
+/// A change in the keep-or-revert queue.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Queued {
+    /// Its id.
+    pub id: String,
+    /// Its kind.
+    pub kind: ChangeKind,
+    /// When it was made.
+    pub day: Date,
+    /// The engram's file.
+    pub path: String,
+    /// The lesson, for a promotion.
+    pub text: String,
+    /// The markdown that a promotion wrote.
+    pub body: String,
+    /// The signals behind it.
+    pub why: String,
+    /// Whether it was kept, once that is decided.
+    pub kept: Option<bool>,
+    /// Whether it was kept without asking.
+    pub automatic: bool,
+}
+
+/// How people decided on one kind of change.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct KeepRate {
+    /// The kind.
+    pub kind: ChangeKind,
+    /// How many they kept.
+    pub kept: usize,
+    /// How many they reverted.
+    pub reverted: usize,
+    /// How many were kept without asking. These count for nothing.
+    pub automatic: usize,
+    /// Whether it is low-risk, and people kept nine in ten of its last 10 to 20.
+    pub is_strong: bool,
+}
+
+impl std::fmt::Display for ChangeKind {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.pad(&format!("{self:?}").to_lowercase())
+    }
+}
+
+impl Queued {
+    #[doc(hidden)]
+    pub fn promotion(candidate: &Candidate, day: Date, path: String, body: String) -> Self {
+        let kind = if candidate.conflicts.is_empty() { ChangeKind::Promotion } else { ChangeKind::Contested };
+        let (id, text, why) = (candidate.id.clone(), candidate.text.clone(), candidate.judgment.to_string());
+        Self { id, kind, day, path, text, body, why, kept: None, automatic: false }
+    }
+
+    #[doc(hidden)]
+    pub fn demotion(Demotion { path, why }: Demotion, day: Date, record: &Record) -> Self {
+        let (id, [text, body]) = (short_id(&[&path, &record.changes.len().to_string()]), Default::default());
+        Self { id, kind: ChangeKind::Demotion, day, path, text, body, why, kept: None, automatic: false }
+    }
+
+    /// What keeping does.
+    pub fn on_keep(&self) -> &'static str {
+        match self.kind {
+            ChangeKind::Demotion => "It goes on ranking 15% lower, until it has helped three times.",
+            _ => "The draft becomes stable.",
+        }
+    }
+
+    /// What reverting does.
+    pub fn on_revert(&self) -> &'static str {
+        match self.kind {
+            ChangeKind::Demotion => "It ranks as before. Its file was never changed.",
+            _ => {
+                "The draft is removed, or archived if someone has edited it. The lesson is not promoted again."
+            }
+        }
+    }
+}
+
+#[doc(hidden)]
+impl Record {
+    pub fn keep_rates(&self) -> Vec<KeepRate> {
+        let rate = |kind| {
+            let own = || self.changes.iter().filter(move |change| change.kind == kind);
+            let decided: Vec<_> =
+                own().filter(|change| !change.automatic).filter_map(|change| change.kept).collect();
+            let kept = |decisions: &[bool]| decisions.iter().filter(|&&kept| kept).count();
+            let last = &decided[decided.len().saturating_sub(20)..];
+            own().next().map(|_| KeepRate {
+                kind,
+                kept: kept(&decided),
+                reverted: decided.len() - kept(&decided),
+                automatic: own().filter(|change| change.automatic).count(),
+                is_strong: kind != ChangeKind::Contested
+                    && last.len() >= 10
+                    && 10 * kept(last) >= 9 * last.len(),
+            })
+        };
+        [ChangeKind::Promotion, ChangeKind::Contested, ChangeKind::Demotion]
+            .into_iter()
+            .filter_map(rate)
+            .collect()
+    }
+}

@@ -1,0 +1,135 @@
+//! What reports on an engram come to.
+
+use std::collections::HashSet;
+
+use engram_model::{Checksum, Date};
+use serde::{Deserialize, Serialize};
+
+/// So many of an engram's latest reports are kept one by one. Older ones are only counted.
+const RECENT: usize = 64;
+/// So many reports of help end a weakening.
+const RECOVERY: usize = 3;
+
+/// What someone found an engram to be.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Verdict {
+    /// It helped.
+    Helped,
+    /// The world said otherwise.
+    Contradicted,
+    /// It was returned, and was of no help.
+    Unhelpful,
+}
+
+impl std::str::FromStr for Verdict {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        crate::named(&[Self::Helped, Self::Contradicted, Self::Unhelpful], text)
+            .ok_or("it is helped, contradicted or unhelpful")
+    }
+}
+
+/// How far use has shown an engram to be trusted.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Strength {
+    /// From 0 to 1, and 0.5 with no reports. A contradiction weighs twice as much as a report of help.
+    pub confidence: f32,
+    /// The reports of help, each divided by the square root of its age in days plus one.
+    pub recent_help: f32,
+    /// How often it helped.
+    pub helped: u32,
+    /// How often it was contradicted since it was last verified.
+    pub contradicted: u32,
+    /// Whether consolidation has weakened it.
+    pub weakened: bool,
+    /// What its score is multiplied by: 0.9 to 1.15, and 0.85 times that if it is weakened.
+    pub factor: f32,
+}
+
+impl std::fmt::Display for Strength {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let Self { confidence, recent_help, helped, contradicted, weakened, factor } = self;
+        write!(
+            f,
+            "strength {factor:.2}: confidence {confidence:.2} (helped {helped}, contradicted {contradicted}), recent help {recent_help:.2}{}",
+            if *weakened { ", weakened" } else { "" }
+        )
+    }
+}
+
+/// The session, the query, the day and the verdict.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+struct Report(u32, u32, Date, Verdict);
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[doc(hidden)]
+pub struct Tally {
+    recent: Vec<Report>,
+    helped_before: u32,
+    contradicted_before: u32,
+    /// While it is weakened: how many more reports of help end that.
+    weakened: Option<usize>,
+}
+
+fn key(text: &str) -> u32 {
+    u32::from_str_radix(&Checksum::of(text).to_string()[..8], 16).unwrap_or_default()
+}
+
+#[doc(hidden)]
+impl Tally {
+    /// A session's later verdict on the same query takes the place of its earlier one. Says whether anything changed.
+    pub fn report(&mut self, session: &str, query: &str, day: Date, verdict: Verdict) -> bool {
+        let new = Report(key(session), key(query), day, verdict);
+        match self.recent.iter_mut().find(|old| (old.0, old.1) == (new.0, new.1)) {
+            Some(old) if old.3 == verdict => return false,
+            Some(old) => *old = new,
+            None => self.recent.push(new),
+        }
+        if verdict == Verdict::Helped {
+            self.weakened = self.weakened.map(|left| left - 1).filter(|&left| left > 0);
+        }
+        if self.recent.len() > RECENT {
+            let Report(.., oldest) = self.recent.remove(0);
+            self.helped_before += u32::from(oldest == Verdict::Helped);
+            self.contradicted_before += u32::from(oldest == Verdict::Contradicted);
+        }
+        true
+    }
+
+    pub(crate) fn forget(&mut self, verdict: Verdict) {
+        self.recent.retain(|report| report.3 != verdict);
+        self.contradicted_before *= u32::from(verdict != Verdict::Contradicted);
+    }
+
+    /// Either way, it takes new reports of no help to weaken it again.
+    pub(crate) fn set_weakened(&mut self, weakened: bool) {
+        self.weakened = weakened.then_some(RECOVERY);
+        self.forget(Verdict::Unhelpful);
+    }
+
+    fn with(&self, verdict: Verdict) -> impl Iterator<Item = &Report> {
+        self.recent.iter().filter(move |report| report.3 == verdict)
+    }
+
+    /// How many sessions gave `verdict`, on the days that `counts`.
+    pub fn sessions(&self, verdict: Verdict, counts: impl Fn(Date) -> bool) -> usize {
+        let reports = self.with(verdict).filter(|report| counts(report.2));
+        reports.map(|report| report.0).collect::<HashSet<_>>().len()
+    }
+
+    pub fn strength(&self, today: Date) -> Strength {
+        let helped = self.helped_before + self.with(Verdict::Helped).count() as u32;
+        let contradicted = self.contradicted_before + self.with(Verdict::Contradicted).count() as u32;
+        let confidence = (2.0 + helped as f32) / (4.0 + helped as f32 + 2.0 * contradicted as f32);
+        let decayed = |report: &Report| (1.0 + today.days_since(report.2).max(0) as f32).powf(-0.5);
+        let recent_help = self.with(Verdict::Helped).map(decayed).fold(0.0, |sum, one| sum + one);
+        let factor = 1.0 + 0.2 * (confidence - 0.5) + 0.05 * recent_help / (recent_help + 2.0);
+        let weakened = self.weakened.is_some();
+        let factor = if weakened { 0.85 * factor } else { factor };
+        Strength { confidence, recent_help, helped, contradicted, weakened, factor }
+    }
+}

@@ -1,0 +1,2 @@
+pub(super) mod contradicted;
+pub(super) mod missed_review;
