@@ -6,6 +6,7 @@ mod convert;
 mod corpus;
 mod embedding;
 mod learning;
+mod load;
 mod ranking;
 mod speed;
 
@@ -35,6 +36,8 @@ enum Command {
     Contradictions(contradictions::Contradictions),
     /// Simulate 90 days of learning from use
     Simulate(learning::Simulate),
+    /// Have many clients search and write on one server
+    Load(load::Load),
 }
 
 fn main() -> std::process::ExitCode {
@@ -43,6 +46,7 @@ fn main() -> std::process::ExitCode {
         Command::Convert(command) => command.run(),
         Command::Speed(command) => command.run(),
         Command::Simulate(command) => command.run(),
+        Command::Load(command) => command.run(),
         Command::Embed(command) => command.run(),
         Command::Contradictions(command) => command.run(),
     };

@@ -14,11 +14,25 @@
 mod briefing;
 mod harness;
 mod hook;
+mod host;
 mod install;
 mod mcp;
+mod remote;
 
 pub use briefing::briefing;
 pub use harness::Harness;
-pub use hook::{Hook, run_hook};
+pub use hook::{Hook, run_hook, run_remote_hook};
 pub use install::{InstallError, Installed, Installer};
 pub use mcp::{McpOptions, serve_mcp};
+pub use remote::Remote;
+
+/// What `engram-web` needs of this crate.
+#[doc(hidden)]
+pub mod plumbing {
+    pub use crate::{
+        hook::answer_hook,
+        host::Host,
+        mcp::mcp_handler,
+        remote::{Assignment, Step, Wish},
+    };
+}

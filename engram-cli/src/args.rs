@@ -3,11 +3,12 @@
 use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
+use engram_agent::Remote;
 use engram_loop::{Date, Home, Memory, Options};
 
 use crate::{
     Failure,
-    commands::{agent, change, evolve, history, learn, reflect, remember, setup},
+    commands::{agent, change, evolve, history, learn, reflect, remember, serve, setup, users},
     output,
 };
 
@@ -118,6 +119,11 @@ pub(crate) enum Command {
     Reflect(reflect::Reflect),
     /// Work through what learning has left for you, report on an engram, or run its loop
     Learn(learn::Learn),
+    /// Serve pages for people, and for a team MCP over HTTP
+    Serve(serve::Serve),
+    /// Manage the accounts of a shared instance
+    #[command(subcommand)]
+    Users(users::Users),
 }
 
 impl Cli {
@@ -138,7 +144,9 @@ impl Cli {
             }
         }
         let is_group = args.get(at).is_some_and(|name| {
-            ["domain", "config", "tags", "evolve", "reflect", "learn"].iter().any(|group| name == group)
+            ["domain", "config", "tags", "evolve", "reflect", "learn", "users"]
+                .iter()
+                .any(|group| name == group)
         });
         let has_verb =
             is_group && args.get(at + 1).is_some_and(|verb| !verb.as_encoded_bytes().starts_with(b"-"));
@@ -152,6 +160,39 @@ impl Cli {
                 std::process::exit(0);
             }
         })
+    }
+}
+
+/// The shared instance that a command works against.
+#[derive(Args)]
+pub(crate) struct Server {
+    /// Work against this server, as ENGRAM_REMOTE_URL does
+    #[arg(long, value_name = "URL")]
+    remote: Option<String>,
+    /// The file that holds its token, as ENGRAM_REMOTE_TOKEN_FILE does; else ENGRAM_REMOTE_TOKEN holds it
+    #[arg(long, value_name = "FILE")]
+    token_file: Option<PathBuf>,
+}
+
+fn variable(name: &str) -> Option<String> {
+    std::env::var(name).ok().filter(|value| !value.trim().is_empty())
+}
+
+impl Server {
+    pub(crate) fn url(&self) -> Option<String> {
+        self.remote.clone().or(variable("ENGRAM_REMOTE_URL"))
+    }
+
+    pub(crate) fn token_file(&self) -> Option<PathBuf> {
+        self.token_file.clone().or(variable("ENGRAM_REMOTE_TOKEN_FILE").map(PathBuf::from))
+    }
+
+    pub(crate) fn remote(&self) -> Result<Option<Remote>, Failure> {
+        let connect = |url: String| match self.token_file() {
+            Some(file) => Remote::with_token_file(&url, &file),
+            None => Remote::new(&url, &variable("ENGRAM_REMOTE_TOKEN").unwrap_or_default()),
+        };
+        Ok(self.url().map(connect).transpose()?)
     }
 }
 

@@ -15,6 +15,8 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 enum Failure {
     #[error(transparent)]
     Memory(#[from] engram_loop::Error),
+    #[error(transparent)]
+    Web(#[from] engram_web::WebError),
     #[error("can't read the input or write the output: {0}")]
     Io(#[from] std::io::Error),
     #[error("{0}")]

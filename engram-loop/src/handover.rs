@@ -29,6 +29,9 @@ pub struct Route {
     pub reflection: bool,
     /// Whether it learns from use.
     pub learn: bool,
+    /// Whether it asks a server to call the runner of its reflect loop.
+    #[serde(skip)]
+    pub webhook: bool,
 }
 
 /// A manifest's `journal` switch.
@@ -75,6 +78,7 @@ impl Memory {
                 routing: manifest.routing(),
                 reflection: manifest.is_on("reflection"),
                 learn: domain.policy().is_wanted(),
+                webhook: manifest.is_on("webhook"),
                 journal,
             }
         };

@@ -24,6 +24,7 @@ mod error;
 mod evolve;
 mod handover;
 mod heartbeat;
+mod http;
 mod learn;
 mod memory;
 mod models;
@@ -42,7 +43,10 @@ pub use engram_learn::{
     Schedule, Settled, Strength, Suggestion, Verdict,
 };
 pub use engram_model::{Address, Checksum, Date, Level, Period, Value};
-pub use engram_reflect::{Comment, Item, Kind as ItemKind, Message, Settlement, Thread, Writing};
+pub use engram_reflect::{
+    Cited, Comment, Item, Kind as ItemKind, Message, PageInfo, PageSection, ReflectError, Settlement, Thread,
+    Writing,
+};
 pub use engram_sweep::{Class, Family, Finding, Report, Rule};
 pub use error::Error;
 pub use evolve::{Checked, Evolve, Evolved};
@@ -52,8 +56,15 @@ pub use learn::{Decision, Feedback, Learner, Learning, Review, Waiting};
 pub use memory::{Memory, Options, Progress};
 pub use reflect::{ReflectQueue, ReflectionPage};
 pub use remember::{
-    Context, DomainStatus, Excerpt, Found, Hit, LinkView, Mode, Near, Reading, Search, Status,
+    Context, DomainStatus, Excerpt, Found, Hit, Lineage, LinkView, Mode, Near, Reading, Relative, Search,
+    Status,
 };
 pub use scope::{Scope, Verb};
 pub use setup::{Config, Home, Registration, Setting};
 pub use write::{Edit, LogEntry, LogFile, Replacement, SimilarEngram, TagCount, Writer, Written};
+
+/// What the other engram crates need of this one.
+#[doc(hidden)]
+pub mod plumbing {
+    pub use crate::{heartbeat::Ending, http::http_client};
+}

@@ -61,6 +61,8 @@ pub struct Options {
     pub embedder: Option<Arc<dyn Embedder>>,
     /// How long to wait for another process that is updating an index.
     pub patience: Duration,
+    /// Commits each change in a git-backed domain, unless its `autocommit` is false.
+    pub commit_in_git: bool,
     /// Hears of long work.
     pub progress: Option<Listener>,
 }
@@ -95,6 +97,7 @@ impl Options {
             hub: None,
             embedder: None,
             patience,
+            commit_in_git: false,
             progress: None,
         }
     }
@@ -233,6 +236,16 @@ impl Memory {
     /// The name and folder of each domain.
     pub fn roots(&self) -> impl Iterator<Item = (&str, &Path)> {
         self.domains.iter().map(|domain| (domain.name.as_str(), domain.folder.root()))
+    }
+
+    /// The folder of the domain `name`.
+    pub fn root(&self, name: &str) -> Result<&Path, Error> {
+        Ok(self.domain(name)?.folder.root())
+    }
+
+    /// Whether it belongs to an unattended run.
+    pub fn is_run(&self) -> bool {
+        self.run.is_some()
     }
 
     pub(crate) fn signature(&self) -> Signature {

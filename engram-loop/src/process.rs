@@ -30,6 +30,8 @@ pub(crate) fn run(mut command: Command, input: &str, limit: Duration) -> io::Res
     Ok((status.success(), String::from_utf8_lossy(&printed).into_owned()))
 }
 
+pub(crate) const GIT_IDENTITY: [&str; 4] = ["-c", "user.name=engram", "-c", "user.email=engram@localhost"];
+
 /// git in `dir`, which takes paths as they are and asks nothing on the terminal.
 pub(crate) fn git(dir: &std::path::Path) -> Command {
     let mut command = Command::new("git");

@@ -2,7 +2,8 @@
 
 use engram_model::{ChangeSet, Engram, FileChange, Manifest, text::strip_md};
 use engram_reflect::{
-    Author, Comment, FOLDER, Item, Knowledge, PACT, Reflections, STARTER_PACT, Settlement, Thread, Writing,
+    Author, Comment, FOLDER, Item, Knowledge, PACT, PageInfo, PageSection, Reflections, STARTER_PACT,
+    Settlement, Thread, Writing,
 };
 use serde::Serialize;
 
@@ -67,6 +68,17 @@ impl Memory {
     /// Within an unattended run, it holds only what is left of that run's items.
     pub fn reflect(&self, domain: Option<&str>) -> Result<ReflectQueue, Error> {
         let domain = self.switched_on(domain, "reflection")?;
+        if !self.scope.curates(&domain.name) {
+            return Err(Error::Forbidden(format!(
+                "the queue of `{}` is for those who curate it; name a page to read",
+                domain.name
+            )));
+        }
+        self.reflect_queue(&domain.name)
+    }
+
+    pub(crate) fn reflect_queue(&self, domain: &str) -> Result<ReflectQueue, Error> {
+        let domain = self.domain(domain)?;
         let (reflections, engrams) = (domain.reflections()?, domain.engrams()?);
         let mut items = reflections.queue(&Knowledge::new(&domain.name, &engrams, self.today()))?;
         items.retain(|item| self.run.as_ref().is_none_or(|run| run.places.contains(&item.place())));
@@ -81,6 +93,19 @@ impl Memory {
                 .count(),
             items,
         })
+    }
+
+    /// Lists the pages.
+    pub fn reflection_pages(&self, domain: Option<&str>) -> Result<Vec<PageInfo>, Error> {
+        Ok(self.switched_on(domain, "reflection")?.reflections()?.outline())
+    }
+
+    /// Reads a page section by section, each with its sources and whether it is out of date.
+    pub fn reflection_sections(&self, domain: Option<&str>, page: &str) -> Result<Vec<PageSection>, Error> {
+        let domain = self.switched_on(domain, "reflection")?;
+        Ok(domain
+            .reflections()?
+            .sections(page, &Knowledge::new(&domain.name, &domain.engrams()?, self.today()))?)
     }
 
     /// Reads a page and its threads.
@@ -111,7 +136,7 @@ impl Writer<'_> {
 
     /// Writes a section of a page from engrams.
     pub fn write_reflection(&self, domain: Option<&str>, writing: &Writing) -> Result<Written, Error> {
-        self.reflect(domain, |pages, knowledge, author| {
+        self.reflect(Verb::Reflect, domain, |pages, knowledge, author| {
             Ok(format!("write section {} of {}", pages.write(writing, knowledge, author)?, writing.page))
         })
     }
@@ -125,7 +150,7 @@ impl Writer<'_> {
         how: Settlement,
         sources: &[String],
     ) -> Result<Written, Error> {
-        self.reflect(domain, |pages, knowledge, _| {
+        self.reflect(Verb::Reflect, domain, |pages, knowledge, _| {
             Ok(pages
                 .settle(page, section, how, sources, knowledge)
                 .map(|()| format!("settle {section} of {page}"))?)
@@ -134,7 +159,7 @@ impl Writer<'_> {
 
     /// Records that the pages follow the changed pact.
     pub fn settle_pact(&self, domain: Option<&str>) -> Result<Written, Error> {
-        self.reflect(domain, |pages, _, _| {
+        self.reflect(Verb::Reflect, domain, |pages, _, _| {
             pages.settle_pact();
             Ok("take in the pact".into())
         })
@@ -142,13 +167,39 @@ impl Writer<'_> {
 
     /// Starts a thread, or answers in one.
     pub fn comment(&self, domain: Option<&str>, comment: &Comment) -> Result<Written, Error> {
-        self.reflect(domain, |pages, _, author| {
-            Ok(format!("comment in thread {}", pages.comment(comment, author)?))
+        self.reflect(
+            if self.memory.scope.is_agent { Verb::Reflect } else { Verb::Comment },
+            domain,
+            |pages, _, author| Ok(format!("comment in thread {}", pages.comment(comment, author)?)),
+        )
+    }
+
+    /// Puts a person's text under a section's heading, provided that the section is the version in [`expect`](Self::expect).
+    pub fn revise_reflection(
+        &self,
+        domain: Option<&str>,
+        page: &str,
+        section: &str,
+        content: &str,
+    ) -> Result<Written, Error> {
+        self.reflect(Verb::Revise, domain, |pages, _, _| {
+            Ok(pages
+                .revise(page, section, content, self.expect)
+                .map(|()| format!("edit section {section} of {page}"))?)
+        })
+    }
+
+    /// Replaces the pact, provided that its text has the checksum in [`expect`](Self::expect). An agent is refused.
+    pub fn revise_pact(&self, domain: Option<&str>, text: &str) -> Result<Written, Error> {
+        self.reflect(Verb::Reflect, domain, |pages, _, author| match author.is_agent {
+            true => Err(Error::Forbidden("an agent can't change the pact; ask a person to".into())),
+            false => Ok(pages.revise_pact(text, self.expect).map(|()| "change the pact".to_owned())?),
         })
     }
 
     fn reflect(
         &self,
+        verb: Verb,
         domain: Option<&str>,
         edit: impl Fn(&mut Reflections, &Knowledge<'_>, &Author) -> Result<String, Error>,
     ) -> Result<Written, Error> {
@@ -158,9 +209,12 @@ impl Writer<'_> {
             byline: format!("{}, {}", signature.actor, signature.now),
             is_agent: memory.scope.is_agent,
         };
-        let unrecorded = (!self.dry_run).then(|| memory.note_reflection_edits(domain).err()).flatten();
-        let written = self.commit(Verb::Reflect, || {
-            let (mut pages, engrams) = (domain.reflections()?, domain.engrams()?);
+        let unrecorded = (!self.dry_run && verb == Verb::Reflect)
+            .then(|| memory.note_reflection_edits(domain).err())
+            .flatten();
+        let written = self.commit(verb, || {
+            let (mut pages, engrams) =
+                (domain.reflections()?, if verb == Verb::Reflect { domain.engrams()? } else { Vec::new() });
             let mut changes = ChangeSet::new(
                 edit(&mut pages, &Knowledge::new(&domain.name, &engrams, signature.today), &author)?,
                 &signature.actor,

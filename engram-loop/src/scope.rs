@@ -10,6 +10,8 @@ pub struct Scope {
     pub read: Option<Vec<String>>,
     /// The domains that can be changed; all readable ones if absent.
     pub write: Option<Vec<String>>,
+    /// The domains whose pact and reflect queue can be worked on; all writable ones if absent.
+    pub curate: Option<Vec<String>>,
     /// The verbs that can be used; all if absent.
     pub verbs: Option<Vec<Verb>>,
     /// An agent can't change a manifest or `reflections/`, or sign as someone else.
@@ -42,18 +44,36 @@ pub enum Verb {
     Undo,
     /// Append to the journal, or settle a line of the state.
     Journal,
-    /// Write a page for people, settle an item of its queue, or comment.
+    /// Write a page for people, settle an item of its queue, change the pact, or comment as an agent.
     Reflect,
+    /// Edit a section of a page as a person.
+    Revise,
+    /// Comment on a page as a person. It takes no more than the right to read.
+    Comment,
     /// Change a switch of the manifest.
     Configure,
     /// Report, review, consolidate, and for a person decide on what that leaves.
     Learn,
 }
 
+impl Verb {
+    pub(crate) fn is_for_pages(self) -> bool {
+        matches!(self, Self::Reflect | Self::Revise | Self::Comment)
+    }
+}
+
 impl Scope {
     /// A person, who may do anything.
     pub fn person(actor: impl Into<String>) -> Self {
-        Self { actor: actor.into(), read: None, write: None, verbs: None, is_agent: false, session: None }
+        Self {
+            actor: actor.into(),
+            read: None,
+            write: None,
+            curate: None,
+            verbs: None,
+            is_agent: false,
+            session: None,
+        }
     }
 
     /// An agent, which may use every verb on engrams.
@@ -74,6 +94,10 @@ impl Scope {
 
     pub(crate) fn reads(&self, domain: &str) -> bool {
         lists(&self.read, domain)
+    }
+
+    pub(crate) fn curates(&self, domain: &str) -> bool {
+        self.writes(domain) && lists(&self.curate, domain)
     }
 
     pub(crate) fn writes(&self, domain: &str) -> bool {

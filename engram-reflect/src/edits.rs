@@ -76,6 +76,14 @@ impl std::str::FromStr for Settlement {
 /// Opens the diff of a person's edit in the message that asks about it.
 const EDIT_FENCE: &str = "```diff";
 
+/// A passage that was selected on a rendered page lacks the markup, so its words need only come in this order.
+fn quotes(quote: &str, text: &str) -> bool {
+    let (quote, text) = (fold(quote), fold(text));
+    let mut rest = &*text;
+    let mut pieces = quote.split(|c: char| !c.is_alphanumeric());
+    pieces.all(|piece| rest.find(piece).map(|at| rest = &rest[at + piece.len()..]).is_some())
+}
+
 fn missing_section(name: &str) -> ReflectError {
     ReflectError::NotFound(format!("the section `{name}` was"))
 }
@@ -147,12 +155,7 @@ impl Reflections {
             known.map_or(&heading, |section| &section.heading),
             writing.content.replace("\r\n", "\n").trim()
         );
-        let probe = Page::new(Engram::parse("", format!("{text}\n## End\n").as_bytes()));
-        if heading.is_empty()
-            || writing.content.trim().is_empty()
-            || probe.sections.len() != 2
-            || probe.sections[0].text != text
-        {
+        if heading.is_empty() || writing.content.trim().is_empty() || !Page::is_one_section(&text) {
             return Err(ReflectError::Invalid(
                 "give a section's heading and its content, with no H1, H2, id line or open code fence in it",
             ));
@@ -222,10 +225,7 @@ impl Reflections {
             known.ok_or_else(|| ReflectError::NotFound(format!("the thread `{id}` was")))?
         } else {
             let (record, now) = found(&page, &comment.section)?;
-            if comment
-                .quote
-                .as_ref()
-                .is_some_and(|quote| !fold(now.as_deref().unwrap_or_default()).contains(&fold(quote)))
+            if comment.quote.as_ref().is_some_and(|quote| !quotes(quote, now.as_deref().unwrap_or_default()))
             {
                 return Err(ReflectError::Invalid("the quote is not in that section; copy it exactly"));
             }

@@ -23,6 +23,9 @@ pub enum ReflectError {
         "a person wrote or has edited this section; settle their edit, or ask in a thread and wait for the answer"
     )]
     PersonWrote,
+    /// The text is not the version that the editor saw.
+    #[error("it was changed or removed while you were editing")]
+    Conflict,
     /// The request makes no sense.
     #[error("{0}")]
     Invalid(&'static str),

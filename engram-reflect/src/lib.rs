@@ -23,6 +23,7 @@ mod page;
 mod queue;
 mod reflections;
 mod thread;
+mod view;
 
 pub use edits::{Author, Comment, Settlement, Writing};
 pub use error::ReflectError;
@@ -30,3 +31,4 @@ pub use knowledge::Knowledge;
 pub use queue::{Item, Kind};
 pub use reflections::{FOLDER, PACT, Reflections, STARTER_PACT};
 pub use thread::{Message, Thread};
+pub use view::{Cited, PageInfo, PageSection};

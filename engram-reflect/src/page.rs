@@ -100,6 +100,12 @@ impl Page {
         Self { file, sections, records }
     }
 
+    /// Whether `text` is one whole section, which would leave the next as it is.
+    pub(crate) fn is_one_section(text: &str) -> bool {
+        let probe = Self::new(Engram::parse("", format!("{text}\n## End\n").as_bytes()));
+        probe.sections.len() == 2 && probe.sections[0].text == text
+    }
+
     /// The section with this id or heading.
     pub(crate) fn section(&self, name: &str) -> Option<&Section> {
         let id = name.trim_start_matches("r:");

@@ -144,7 +144,7 @@ impl Reflections {
 }
 
 /// What became of a source, and its present state.
-fn drift(source: &Source, knowledge: &Knowledge<'_>) -> Option<(String, String)> {
+pub(crate) fn drift(source: &Source, knowledge: &Knowledge<'_>) -> Option<(String, String)> {
     let Some(node) = knowledge.locate(source) else {
         return Some((format!("{} has vanished", source.engram), String::new()));
     };

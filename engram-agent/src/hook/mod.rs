@@ -14,7 +14,7 @@ use engram_model::{Checksum, text::excerpt};
 use payload::Payload;
 use session::Session;
 
-use crate::{Harness, briefing};
+use crate::{Harness, Remote, briefing};
 
 /// A moment in an agent's session.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -46,25 +46,61 @@ pub fn run_hook(
     mut options: Options,
     input: impl Read + Send + 'static,
 ) -> Option<String> {
-    let deadline = Instant::now() + Duration::from_millis(if hook == Hook::Prompt { 950 } else { 8000 });
     (options.offline, options.progress, options.patience) = (true, None, Duration::from_millis(300));
-    // Each answer that is sent replaces the one before it.
+    in_time(hook, move |answer| {
+        let payload = Payload::read(input, harness)?;
+        let memory =
+            Memory::open(options).ok()?.scoped(Scope::agent("process:hook")).for_project(&payload.folder());
+        respond(hook, &memory, &payload, answer)
+    })
+}
+
+/// The same, with a server's answer. The server gets the session's id and the prompt, and no path or transcript.
+pub fn run_remote_hook(
+    hook: Hook,
+    harness: Option<Harness>,
+    remote: Remote,
+    input: impl Read + Send + 'static,
+) -> Option<String> {
+    in_time(hook, move |answer| {
+        let payload = Payload::read(input, harness)?;
+        let path = format!("/api/hooks/{hook:?}?agent={}", payload.harness).to_lowercase();
+        remote
+            .post(&path, &payload.digest(PROMPTS), Duration::from_secs(8))
+            .ok()
+            .filter(|text| !text.is_empty())
+            .map(answer)
+    })
+}
+
+/// A server's side of [`run_remote_hook`].
+#[doc(hidden)]
+pub fn answer_hook(hook: Hook, harness: Option<Harness>, memory: &Memory, body: &[u8]) -> Option<String> {
+    let (payload, last) =
+        (Payload::read(body, harness)?.of_account(&memory.scope().actor), std::cell::Cell::new(None));
+    respond(hook, memory, &payload, &|text| last.set(Some(text)));
+    last.take()
+}
+
+/// Each answer that `work` gives replaces the one before it.
+fn in_time(hook: Hook, work: impl FnOnce(&dyn Fn(String)) -> Option<()> + Send + 'static) -> Option<String> {
+    let deadline = Instant::now() + Duration::from_millis(if hook == Hook::Prompt { 950 } else { 8000 });
     let (sender, answers) = mpsc::channel();
-    std::thread::spawn(move || {
-        let payload = Payload::read(input, harness)
-            .filter(|payload| hook == Hook::Start || payload.session().is_some())?;
-        let mut scope = Scope::agent("process:hook").read_only();
-        scope.session = payload.session().map(session::tag);
-        let memory = Memory::open(options).ok()?.scoped(scope).for_project(&payload.folder());
-        memory.roots().next()?;
-        match hook {
-            Hook::Start => start(&memory, &payload, &|text| _ = sender.send(payload.context(hook, &text))),
-            Hook::Prompt => sender.send(payload.context(hook, &prompt(&memory, &payload)?)).ok(),
-            Hook::Stop => sender.send(payload.carry_on(&stop(&memory, &payload)?)).ok(),
-        }
-    });
+    std::thread::spawn(move || work(&|text| _ = sender.send(text)));
     std::iter::from_fn(|| answers.recv_timeout(deadline.saturating_duration_since(Instant::now())).ok())
         .last()
+}
+
+fn respond(hook: Hook, memory: &Memory, payload: &Payload, answer: &dyn Fn(String)) -> Option<()> {
+    let mut scope = memory.scope().clone().read_only();
+    scope.session = payload.session().map(session::tag);
+    memory.roots().next().filter(|_| hook == Hook::Start || scope.session.is_some())?;
+    let memory = &memory.scoped(scope);
+    match hook {
+        Hook::Start => start(memory, payload, &|text| answer(payload.context(hook, &text))),
+        Hook::Prompt => prompt(memory, payload).map(|text| answer(payload.context(hook, &text))),
+        Hook::Stop => stop(memory, payload).map(|reason| answer(payload.carry_on(&reason))),
+    }
 }
 
 fn start(memory: &Memory, payload: &Payload, answer: &dyn Fn(String)) -> Option<()> {

@@ -10,7 +10,7 @@ use crate::Harness;
 
 pub(super) struct Payload {
     fields: Value,
-    harness: Harness,
+    pub(super) harness: Harness,
 }
 
 const LONG_TRANSCRIPT: usize = 40_000;
@@ -28,6 +28,26 @@ impl Payload {
             _ => Harness::ClaudeCode,
         });
         Some(Self { fields, harness })
+    }
+
+    /// All that a server needs of it.
+    pub(super) fn digest(&self, prompts: usize) -> Value {
+        json!({
+            "session_id": self.session(),
+            "source": self.text(&["source"]),
+            "prompt": self.text(&["prompt"]).map(|prompt| engram_model::text::excerpt(prompt, 1500)),
+            "stop_hook_active": self.is_continued(),
+            "long_transcript": self.has_long_transcript(prompts),
+        })
+    }
+
+    /// A payload from the network names no file, and no session of another account.
+    pub(super) fn of_account(self, actor: &str) -> Self {
+        let mut fields = json!({ "session_id": self.session().map(|id| format!("{actor} {id}")) });
+        for key in ["source", "prompt", "stop_hook_active", "long_transcript"] {
+            fields[key] = self.fields[key].clone();
+        }
+        Self { fields, ..self }
     }
 
     pub(super) fn text(&self, keys: &[&str]) -> Option<&str> {
@@ -64,7 +84,8 @@ impl Payload {
                 && line["isMeta"] != true
                 && line["message"]["content"][0]["type"] != "tool_result"
         };
-        start.len() == LONG_TRANSCRIPT
+        self.fields["long_transcript"] == true
+            || start.len() == LONG_TRANSCRIPT
             || lines.len() >= 30
             || lines.iter().filter(is_prompt).count() >= prompts
     }

@@ -3,16 +3,16 @@
 mod arguments;
 mod calls;
 mod learn;
+mod offer;
+mod relay;
 mod reply;
 mod tools;
 
-use std::{
-    path::PathBuf,
-    sync::{Arc, Mutex, PoisonError, mpsc::SyncSender},
-};
+use std::{path::PathBuf, sync::Arc};
 
-use engram_loop::{Handover, Memory, Options, Scope};
-use engram_model::text::excerpt;
+use engram_loop::{Memory, Options};
+use engram_model::{Checksum, text::excerpt};
+use offer::{Caller, Offer};
 use rmcp::{
     ErrorData, RoleServer, ServerHandler, ServiceExt,
     model::{
@@ -21,7 +21,8 @@ use rmcp::{
     },
     service::{RequestContext, ServerInitializeError},
 };
-use tools::{Effect, TOOLS, Tool};
+
+use crate::{Remote, host::Host};
 
 /// How to serve.
 #[derive(Clone)]
@@ -35,23 +36,60 @@ pub struct McpOptions {
     pub project: PathBuf,
     /// The unattended run whose scope and actor apply.
     pub run: Option<String>,
+    /// Passes every call on to this server, in place of opening a memory.
+    pub remote: Option<Remote>,
 }
 
 impl McpOptions {
     /// Every tool, for an agent in the working folder.
     pub fn new(memory: Options) -> Self {
-        Self { memory, read_only: false, run: None, project: std::env::current_dir().unwrap_or_default() }
+        Self {
+            memory,
+            read_only: false,
+            run: None,
+            remote: None,
+            project: std::env::current_dir().unwrap_or_default(),
+        }
     }
 }
 
 /// Serves on stdin and stdout until the client closes them.
-pub fn serve_mcp(options: McpOptions) -> std::io::Result<()> {
+pub fn serve_mcp(McpOptions { memory, read_only, project, run, remote }: McpOptions) -> std::io::Result<()> {
+    if let Some(remote) = remote {
+        return match read_only {
+            true => Err(std::io::Error::other(
+                "with a server, the account's rights decide what is read-only; use a reader's token",
+            )),
+            false => serve(relay::Relay(remote)),
+        };
+    }
+    // A harness starts one server for each of its sessions.
+    let session =
+        Checksum::of(format!("{} {:?}", std::process::id(), std::time::SystemTime::now())).to_string();
+    let caller = match run {
+        Some(_) => Caller::Run,
+        None => Caller::Client {
+            actor: memory.actor.clone().filter(|actor| !actor.starts_with("human:")),
+            session,
+        },
+    };
+    let narrow = move |memory: Memory| {
+        run.as_ref().map_or_else(|| Ok(memory.for_project(&project)), |id| memory.for_run(id))
+    };
+    serve(Server(Arc::new(Offer { host: Host::narrowed(memory, Arc::new(narrow)), caller, read_only })))
+}
+
+/// The tools under the scope of `memory`, for one request over HTTP.
+#[doc(hidden)]
+pub fn mcp_handler(host: Host, memory: Memory) -> impl ServerHandler {
+    let read_only = memory.scope().write.as_ref().is_some_and(Vec::is_empty);
+    Server(Arc::new(Offer { host, caller: Caller::Account(memory), read_only }))
+}
+
+fn serve(handler: impl ServerHandler) -> std::io::Result<()> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build()?;
     let served = runtime.block_on(async {
-        match Server(Arc::new(State { options, opened: Mutex::default(), session: session() }))
-            .serve(rmcp::transport::stdio())
-            .await
-        {
+        match handler.serve(rmcp::transport::stdio()).await {
             Ok(running) => running.waiting().await.map(drop).map_err(std::io::Error::other),
             Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
             Err(error) => Err(std::io::Error::other(error.to_string())),
@@ -61,96 +99,31 @@ pub fn serve_mcp(options: McpOptions) -> std::io::Result<()> {
     served
 }
 
-struct Server(Arc<State>);
-
-struct State {
-    options: McpOptions,
-    opened: Mutex<Option<Opened>>,
-    session: String,
+fn info(instructions: String) -> ServerConfig {
+    ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
+        .with_server_info(Implementation::new("engram", env!("CARGO_PKG_VERSION")))
+        .with_instructions(instructions)
 }
 
-/// A harness starts one server for each of its sessions.
-fn session() -> String {
-    engram_model::Checksum::of(format!("{} {:?}", std::process::id(), std::time::SystemTime::now()))
-        .to_string()
+fn listing(tools: Vec<rmcp::model::Tool>) -> ListToolsResult {
+    ListToolsResult::with_all_items(tools).with_ttl_ms(0).with_cache_scope(CacheScope::Private)
 }
 
-struct Opened {
-    config: Option<Vec<u8>>,
-    memory: Memory,
-    embedder: SyncSender<()>,
-}
-
-impl State {
-    /// The memory, opened anew whenever the config file has changed. Each use wakes the background embedder.
-    fn memory(&self) -> Result<(Memory, SyncSender<()>), engram_loop::Error> {
-        let config = std::fs::read(&self.options.memory.home.config).ok();
-        let mut slot = self.opened.lock().unwrap_or_else(PoisonError::into_inner);
-        let opened = match slot.take().filter(|opened| opened.config == config) {
-            Some(opened) => opened,
-            None => {
-                let memory = Memory::open(self.options.memory.clone())?;
-                let memory = self
-                    .options
-                    .run
-                    .as_ref()
-                    .map_or_else(|| Ok(memory.for_project(&self.options.project)), |id| memory.for_run(id))?;
-                Opened { config, embedder: memory.embed_in_background(), memory }
-            }
-        };
-        let opened = slot.insert(opened);
-        Ok((opened.memory.clone(), opened.embedder.clone()))
+async fn answer(
+    call: impl FnOnce() -> Result<String, String> + Send + 'static,
+) -> Result<CallToolResponse, ErrorData> {
+    Ok(match tokio::task::spawn_blocking(call).await.unwrap_or_else(|crash| Err(crash.to_string())) {
+        Ok(text) => CallToolResult::success(vec![ContentBlock::text(text)]),
+        Err(text) => CallToolResult::error(vec![ContentBlock::text(&text[..text.floor_char_boundary(4000)])]),
     }
-
-    fn tools(&self) -> impl Iterator<Item = &'static Tool> {
-        let routes = self.memory().map(|(memory, _)| memory.routes()).unwrap_or_default();
-        let (writes, is_run) = (!self.options.read_only, self.options.run.is_some());
-        let is_on = move |name| match name {
-            "journal" => !is_run && routes.iter().any(|route| route.journal != Handover::Off),
-            "reflect" | "write_reflection" | "discuss" => routes.iter().any(|route| route.reflection),
-            "learn" => routes.iter().any(|route| route.learn),
-            "delete_engram" | "move_engram" | "split_engram" | "undo_change" => !is_run,
-            _ => true,
-        };
-        TOOLS.iter().filter(move |tool| {
-            (writes || matches!(tool.effect, Effect::Reads | Effect::MayFix)) && is_on(tool.name)
-        })
-    }
-
-    fn call(&self, request: CallToolRequestParams, client: String) -> Result<String, String> {
-        let Some(tool) = self.tools().find(|tool| tool.name == request.name) else {
-            return Err(format!(
-                "there is no tool `{}` here; tools/list shows those that there are",
-                excerpt(&request.name, 60)
-            ));
-        };
-        let arguments = arguments::Arguments::read(tool, request.arguments.unwrap_or_default())?;
-        let (memory, embedder) = self.memory().map_err(|error| error.to_string())?;
-        let mut scope = Scope::agent(
-            self.options.memory.actor.clone().filter(|actor| !actor.starts_with("human:")).unwrap_or(client),
-        );
-        scope.read.clone_from(&memory.scope().read);
-        scope.session = arguments.owned("session").or_else(|| Some(self.session.clone()));
-        let scope = if self.options.run.is_some() { memory.scope().clone() } else { scope };
-        let reply = (tool.call)(
-            &memory.scoped(if self.options.read_only { scope.read_only() } else { scope }),
-            &arguments,
-        );
-        // A notice says that vectors are missing, and a change may have made some so.
-        if tool.effect != Effect::Reads || reply.as_ref().is_ok_and(|reply| reply.get("notices").is_some()) {
-            _ = embedder.try_send(());
-        }
-        reply.map(reply::bounded).map_err(|error| error.to_string())
-    }
+    .into())
 }
+
+struct Server(Arc<Offer>);
 
 impl ServerHandler for Server {
     fn get_info(&self) -> ServerConfig {
-        ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
-            .with_server_info(Implementation::new("engram", env!("CARGO_PKG_VERSION")))
-            .with_instructions(crate::briefing::instructions(
-                self.0.memory().ok().map(|(memory, _)| memory).as_ref(),
-            ))
+        info(crate::briefing::instructions(self.0.memory().ok().as_ref()))
     }
 
     async fn list_tools(
@@ -158,8 +131,9 @@ impl ServerHandler for Server {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        let tools = self.0.tools().map(|tool| tool.describe(self.0.options.read_only)).collect();
-        Ok(ListToolsResult::with_all_items(tools).with_ttl_ms(0).with_cache_scope(CacheScope::Private))
+        Ok(listing(
+            self.0.tools(self.0.memory().ok().as_ref()).map(|tool| tool.describe(self.0.read_only)).collect(),
+        ))
     }
 
     async fn call_tool(
@@ -173,14 +147,7 @@ impl ServerHandler for Server {
         let client = context
             .client_info()
             .map_or("mcp/unknown".into(), |info| format!("{}/{}", clean(&info.name), clean(&info.version)));
-        let state = self.0.clone();
-        let answer = tokio::task::spawn_blocking(move || state.call(request, client)).await;
-        Ok(match answer.unwrap_or_else(|crash| Err(crash.to_string())) {
-            Ok(text) => CallToolResult::success(vec![ContentBlock::text(text)]),
-            Err(text) => {
-                CallToolResult::error(vec![ContentBlock::text(&text[..text.floor_char_boundary(4000)])])
-            }
-        }
-        .into())
+        let offer = self.0.clone();
+        answer(move || offer.call(request, client)).await
     }
 }

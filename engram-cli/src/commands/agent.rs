@@ -7,7 +7,7 @@ use engram_loop::{Date, Entry, Part, Settled};
 use super::change::Why;
 use crate::{
     Failure, Outcome,
-    args::Global,
+    args::{Global, Server},
     output::{self, Style::Plain},
 };
 
@@ -25,6 +25,8 @@ pub(crate) struct Mcp {
     /// Marks the entry as the installer's
     #[arg(long, hide = true)]
     agent: Option<String>,
+    #[command(flatten)]
+    server: Server,
 }
 
 #[derive(Args)]
@@ -34,6 +36,8 @@ pub(crate) struct Hook {
     /// The agent whose form of answer to use; else it is told from the payload
     #[arg(long)]
     agent: Option<Harness>,
+    #[command(flatten)]
+    server: Server,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -50,6 +54,8 @@ pub(crate) struct Install {
     /// For this project folder, or the working one, and not for the user
     #[arg(long, value_name = "DIR", num_args = 0..=1, default_missing_value = ".")]
     project: Option<PathBuf>,
+    #[command(flatten)]
+    server: Server,
 }
 
 #[derive(Args)]
@@ -118,6 +124,8 @@ impl Mcp {
         (options.read_only, options.project) =
             (self.read_only || global.dry_run, self.project.unwrap_or(options.project));
         options.memory.only.clone_from(&global.domains);
+        // A run that was started here stays here.
+        options.remote = if self.run.is_none() { self.server.remote()? } else { None };
         options.run = self.run;
         engram_agent::serve_mcp(options)?;
         Ok(ExitCode::SUCCESS)
@@ -131,7 +139,10 @@ impl Hook {
             [self.moment as usize];
         let answer = global.options().ok().and_then(|mut options| {
             options.only.clone_from(&global.domains);
-            engram_agent::run_hook(hook, self.agent, options, std::io::stdin())
+            match self.server.remote().ok()? {
+                Some(remote) => engram_agent::run_remote_hook(hook, self.agent, remote, std::io::stdin()),
+                None => engram_agent::run_hook(hook, self.agent, options, std::io::stdin()),
+            }
         });
         _ = answer.map(|answer| output::raw(&answer));
         Ok(ExitCode::SUCCESS)
@@ -163,6 +174,15 @@ impl Install {
         installer
             .options
             .extend(global.domains.iter().flat_map(|name| ["--domain".to_owned(), name.clone()]));
+        // Agents start their servers with few variables, so the entries name the server themselves.
+        if let Some(url) = self.server.url().filter(|_| adding) {
+            let needs = || {
+                Failure::Usage("the agent's settings must not hold the token; put it in a file, and name that with --token-file".into())
+            };
+            let file = self.server.token_file().ok_or_else(needs)?;
+            self.server.remote()?;
+            installer.options.extend(["--remote".into(), url, "--token-file".into(), text(&file)?]);
+        }
         (installer.project, installer.dry_run) = (self.project, global.dry_run);
         let installed = if adding { installer.install() } else { installer.uninstall() }
             .map_err(|error| Failure::Usage(error.to_string()))?;

@@ -2,7 +2,6 @@ use std::{process::ExitCode, sync::atomic::Ordering, time::Duration};
 
 use clap::{Args, Subcommand};
 use engram_loop::{Beat, Loop, RunOptions, RunRecord};
-use serde_json::json;
 
 use crate::{
     Outcome,
@@ -41,20 +40,25 @@ pub(crate) struct Run {
     /// Exit 0 when nothing is due
     #[arg(long)]
     idle_ok: bool,
+    #[command(flatten)]
+    server: crate::args::Server,
 }
 
 impl Heartbeat {
     pub(super) fn run(self, global: &Global, kind: Loop) -> Outcome {
+        match &self {
+            Self::Run(run) if !global.dry_run => return run.once(global, kind, &run.options()?, false),
+            Self::Watch(run) if !global.dry_run => return run.watch(global, kind),
+            _ => {}
+        }
         let memory = global.open()?;
         let heartbeat = memory.heartbeat(kind, global.one_domain()?)?;
         match self {
             Self::Prompt => return output::show_text(global, "prompt", &heartbeat.prompt()?),
             _ if global.dry_run => {}
-            Self::Run(run) => return run.once(global, kind, &run.options()?, false),
-            Self::Watch(run) => return run.watch(global, kind),
             Self::Pause => heartbeat.pause("paused by hand")?,
             Self::Resume => heartbeat.resume()?,
-            Self::Status => {}
+            _ => {}
         }
         output::show(global, &heartbeat.status()?, |status, text| {
             text.line(
@@ -75,16 +79,7 @@ impl Heartbeat {
 }
 
 fn render(run: &RunRecord, text: &mut Text) {
-    text.line(
-        Bold,
-        format!(
-            "run {} by {}, {}: {}",
-            run.id,
-            run.runner,
-            run.ended,
-            json!(run.outcome).as_str().unwrap_or_default()
-        ),
-    );
+    text.line(Bold, format!("run {} by {}, {}: {}", run.id, run.runner, run.ended, run.outcome));
     run.error.iter().chain(&run.pull_request).for_each(|line| _ = text.line(Yellow, line));
     run.log.iter().for_each(|log| _ = text.line(Plain, format!("log: {}", log.display())));
     text.block(&run.summary());
@@ -94,14 +89,15 @@ impl Run {
     fn options(&self) -> std::io::Result<RunOptions> {
         let mut options = RunOptions::new(std::env::current_exe()?);
         (options.runner, options.max_items) = (self.runner.clone(), self.max_items.get());
-        for signal in [signal_hook::consts::SIGTERM, signal_hook::consts::SIGINT] {
-            signal_hook::flag::register(signal, options.stop.clone())?;
-        }
+        super::stop_on_signal(&options.stop)?;
         Ok(options)
     }
 
     fn once(&self, global: &Global, kind: Loop, options: &RunOptions, quiet_if_idle: bool) -> Outcome {
-        let beat = global.open()?.heartbeat(kind, global.one_domain()?)?.run(options)?;
+        let beat = match self.server.remote()? {
+            Some(remote) => remote.run(kind, global.one_domain()?, &global.options()?.home, options)?,
+            None => global.open()?.heartbeat(kind, global.one_domain()?)?.run(options)?,
+        };
         if !(quiet_if_idle && matches!(beat, Beat::Idle(_))) {
             output::show(global, &beat, |beat, text| match beat {
                 Beat::Idle(why) => _ = text.line(Plain, why),

@@ -8,7 +8,9 @@ pub(crate) mod learn;
 mod loops;
 pub(crate) mod reflect;
 pub(crate) mod remember;
+pub(crate) mod serve;
 pub(crate) mod setup;
+pub(crate) mod users;
 
 use crate::{
     Outcome,
@@ -45,6 +47,8 @@ pub(crate) fn run(Cli { command, global }: Cli) -> Outcome {
         Command::Uninstall(command) => command.run(global, false),
         Command::Reflect(command) => command.run(global),
         Command::Learn(command) => command.run(global),
+        Command::Serve(command) => command.run(global),
+        Command::Users(command) => command.run(global),
         Command::Briefing => agent::briefing(global),
         Command::Mcp(command) => command.run(global),
         Command::Hook(command) => command.run(global),
@@ -52,4 +56,9 @@ pub(crate) fn run(Cli { command, global }: Cli) -> Outcome {
         Command::Settle(command) => command.run(global),
         Command::Wake(command) => command.run(global),
     }
+}
+
+fn stop_on_signal(stop: &std::sync::Arc<std::sync::atomic::AtomicBool>) -> std::io::Result<()> {
+    let signals = [signal_hook::consts::SIGTERM, signal_hook::consts::SIGINT];
+    signals.into_iter().try_for_each(|signal| signal_hook::flag::register(signal, stop.clone()).map(drop))
 }

@@ -11,6 +11,8 @@ mod mcp;
 mod processes;
 mod reflection;
 #[cfg(unix)]
+mod remote;
+#[cfg(unix)]
 mod team;
 
 use std::{

@@ -1,4 +1,4 @@
-//! Starts the reflect run's agent, with our prompt, only our MCP server, and none of our secrets.
+//! Starts a run's agent, with our prompt, only our MCP server, and none of our secrets.
 
 use std::{
     fs::{self, File},
@@ -12,7 +12,11 @@ use serde_json::{Value, json};
 
 use crate::setup::Agent;
 
-pub(super) enum Ending {
+/// How a run's agent ended.
+#[doc(hidden)]
+#[derive(serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Ending {
     Finished,
     OutOfTime,
     Stopped,
@@ -83,6 +87,25 @@ fn command_line(
             &[],
         ),
     })
+}
+
+impl crate::Config {
+    /// Runs the configured agent on `prompt`, with `server` as the command line of its MCP server.
+    #[doc(hidden)]
+    pub fn run_agent(
+        &self,
+        prompt: &str,
+        server: &[String],
+        log: &Path,
+        stop: &dyn Fn() -> bool,
+    ) -> Result<Ending, crate::Error> {
+        run(&self.settings.agent, prompt, server, &json!({}), log, stop)
+            .map_err(|source| failure(log, source))
+    }
+}
+
+pub(super) fn failure(log: &Path, source: io::Error) -> crate::Error {
+    engram_store::StoreError::Io { action: "run the agent for", path: log.to_owned(), source }.into()
 }
 
 /// `server` is the command line of `engram mcp --run ID`, and `variables` its environment.

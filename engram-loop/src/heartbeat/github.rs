@@ -1,13 +1,10 @@
 //! The three calls to GitHub's REST API that a pull request takes.
 
-use std::{sync::Arc, time::Duration};
+use std::time::Duration;
 
 use engram_model::text::excerpt;
 use serde_json::{Value, json};
-use ureq::{
-    http::Request,
-    tls::{RootCerts, TlsConfig},
-};
+use ureq::http::Request;
 
 use crate::Error;
 
@@ -54,18 +51,9 @@ impl GitHub {
         Ok(request["html_url"].as_str().unwrap_or_default().to_owned())
     }
 
-    #[allow(deprecated, reason = "ring builds in seconds, where its successor takes minutes")]
     fn call(&self, method: &str, suffix: &str, body: Option<Value>) -> Result<Value, Error> {
         let failed = |cause: String| Error::Delivery(format!("GitHub: {cause}"));
-        let tls = TlsConfig::builder()
-            .root_certs(RootCerts::PlatformVerifier)
-            .unversioned_rustls_crypto_provider(Arc::new(rustls::crypto::ring::default_provider()));
-        let client = ureq::Agent::config_builder()
-            .tls_config(tls.build())
-            .http_status_as_error(false)
-            .timeout_global(Some(Duration::from_secs(30)))
-            .build()
-            .new_agent();
+        let client = crate::http::http_client(Duration::from_secs(30));
         let mut tries = 0;
         loop {
             let request = Request::builder()
@@ -74,7 +62,6 @@ impl GitHub {
                 .header("Authorization", format!("Bearer {}", self.token))
                 .header("Accept", "application/vnd.github+json")
                 .header("X-GitHub-Api-Version", "2022-11-28")
-                .header("User-Agent", "engram")
                 .body(body.as_ref().map(Value::to_string).unwrap_or_default());
             let mut response = client
                 .run(request.map_err(|error| failed(error.to_string()))?)

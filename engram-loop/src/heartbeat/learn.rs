@@ -26,6 +26,7 @@ impl Heartbeat<'_> {
             path: None,
             text,
             is_judgment,
+            is_awaited: false,
         };
         let pass =
             learner.is_due(self.domain, &policy)?.then(|| task("take in the new activity".into(), false));
@@ -41,7 +42,7 @@ impl Heartbeat<'_> {
         let memory = self.enter(options, &tally.record, &[], None, Vec::new())?;
         let (learner, mut ending) = (self.learner(&memory), Ending::Finished);
         let mut proposed = learner.mine_if_on(self.domain)?;
-        if memory.shared.config.settings.agent.learn {
+        if options.has_agent || (!self.is_remote && memory.shared.config.settings.agent.learn) {
             ending = self.start_agent(&memory, options, &mut tally.record)?;
         }
         if !matches!(ending, Ending::Stopped) {

@@ -23,6 +23,8 @@ pub(crate) struct Active {
     pub(super) id: String,
     pub(super) kind: Loop,
     pub(super) runner: String,
+    /// The account of a remote runner.
+    pub(super) actor: Option<String>,
     pub(super) dir: PathBuf,
     pub(super) domain: String,
     pub(super) reads: Vec<String>,
@@ -59,7 +61,7 @@ impl Active {
     /// What a run's change must pass, beyond its scope.
     pub(crate) fn check(&self, verb: Verb, changes: &ChangeSet) -> Result<(), Error> {
         self.check_lease()?;
-        match changes.files().iter().find(|file| verb != Verb::Reflect && self.protected.contains(&file.path))
+        match changes.files().iter().find(|file| !verb.is_for_pages() && self.protected.contains(&file.path))
         {
             Some(file) => Err(Error::Forbidden(format!(
                 "{} holds someone's unshared work, and is left for its author; say so in a thread",
@@ -91,12 +93,13 @@ impl Memory {
             Loop::Reflect => vec![Verb::Write, Verb::Edit, Verb::Supersede, Verb::Reflect],
             Loop::Learn => vec![Verb::Learn],
         };
-        let (read, write) = (Some(active.reads.clone()), Some(vec![active.domain.clone()]));
+        let read = active.reads.iter().filter(|name| self.scope.reads(name)).cloned().collect();
+        let (read, write) = (Some(read), Some(vec![active.domain.clone()]));
         let mut memory = self.scoped(Scope {
             read,
             write,
             verbs: Some(verbs),
-            ..Scope::agent(format!("process:{}-{}", active.kind, active.id))
+            ..Scope::agent(active.actor.clone().unwrap_or(format!("process:{}-{}", active.kind, active.id)))
         });
         for domain in memory.domains.iter_mut().filter(|domain| domain.name == active.domain) {
             if let Some(root) = &active.worktree {

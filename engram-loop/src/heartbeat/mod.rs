@@ -11,6 +11,7 @@ mod team;
 
 use std::{fmt, path::PathBuf};
 
+pub use agent::Ending;
 use engram_model::{Checksum, Manifest};
 use engram_store::disk;
 use history::{Event, Past};
@@ -40,6 +41,8 @@ pub struct Heartbeat<'a> {
     domain: &'a Domain,
     kind: Loop,
     dir: PathBuf,
+    /// A server has narrowed the memory to what the run may read.
+    is_remote: bool,
 }
 
 /// How a loop stands.
@@ -48,6 +51,12 @@ pub struct Heartbeat<'a> {
 pub struct LoopStatus {
     /// How many items a run would take up.
     pub due: usize,
+    /// How many of those a person is waiting on: edits, threads and a changed pact.
+    pub awaited: usize,
+    /// The version of each due item, the awaited first.
+    #[serde(skip)]
+    #[doc(hidden)]
+    pub versions: Vec<Checksum>,
     /// How many wait for a person, a pull request or a change.
     pub parked: usize,
     /// Whether a run holds the lease.
@@ -76,6 +85,7 @@ struct Task {
     path: Option<String>,
     text: String,
     is_judgment: bool,
+    is_awaited: bool,
 }
 
 impl fmt::Display for Loop {
@@ -108,18 +118,25 @@ impl Memory {
             .join("runs")
             .join(domain.cache.file_name().unwrap_or_default())
             .join(kind.to_string());
-        Ok(Heartbeat { memory: self, domain, kind, dir })
+        Ok(Heartbeat { memory: self, domain, kind, dir, is_remote: false })
     }
 }
 
 impl Heartbeat<'_> {
+    /// The name of its domain.
+    pub fn domain(&self) -> &str {
+        &self.domain.name
+    }
+
     /// How the loop stands. It asks no server, so items stay parked behind a request that has just ended.
     pub fn status(&self) -> Result<LoopStatus, Error> {
         let (past, tasks) = (self.past()?, self.tasks(&self.reader())?);
-        let due = tasks.iter().filter(|task| !past.is_parked(task, true)).count();
+        let due: Vec<_> = tasks.iter().filter(|task| !past.is_parked(task, true)).collect();
         Ok(LoopStatus {
-            due,
-            parked: tasks.len() - due,
+            due: due.len(),
+            awaited: due.iter().filter(|task| task.is_awaited).count(),
+            versions: due.iter().map(|task| task.version).collect(),
+            parked: tasks.len() - due.len(),
             running: lease::is_held(&self.dir),
             paused: self.paused()?,
             pause_file: self.dir.join("pause"),
@@ -180,6 +197,9 @@ impl Heartbeat<'_> {
 
     /// The domains that a run reads: its own, and those that the user's config adds.
     fn reads(&self) -> Vec<String> {
+        if self.is_remote {
+            return self.memory.roots().map(|(name, _)| name.to_owned()).collect();
+        }
         self.domain.settings.run_reads.iter().chain([&self.domain.name]).cloned().collect()
     }
 
@@ -199,8 +219,9 @@ impl Heartbeat<'_> {
                 version: item.version,
                 path: None,
                 is_judgment: false,
+                is_awaited: item.kind <= engram_reflect::Kind::Pact,
             };
-            return Ok(memory.reflect(Some(&self.domain.name))?.items.into_iter().map(task).collect());
+            return Ok(memory.reflect_queue(&self.domain.name)?.items.into_iter().map(task).collect());
         }
         let task = |finding: crate::Finding| {
             let place = format!("{} {} {}", finding.rule, finding.path, finding.scope);
@@ -215,6 +236,7 @@ impl Heartbeat<'_> {
                 path: Some(finding.path),
                 text,
                 is_judgment,
+                is_awaited: false,
             }
         };
         Ok(memory

@@ -8,7 +8,7 @@ use std::{
 };
 
 use engram_model::{Checksum, Manifest, text::count};
-use engram_store::{StoreError, disk};
+use engram_store::disk;
 use serde::Serialize;
 
 use super::{
@@ -21,7 +21,7 @@ use super::{
 use crate::{Error, Evolve, Memory};
 
 /// How to run a loop.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 #[non_exhaustive]
 pub struct RunOptions {
     /// The `engram` program, which the agent starts as its MCP server.
@@ -32,17 +32,33 @@ pub struct RunOptions {
     pub max_items: usize,
     /// Set this to have the run record itself and end.
     pub stop: Arc<AtomicBool>,
+    /// Stands in for the agent of a run that a remote runner asked for.
+    #[doc(hidden)]
+    pub remote: Option<RemoteAgent>,
+    /// Whether that runner starts an agent for a learn run.
+    #[doc(hidden)]
+    pub has_agent: bool,
 }
+
+/// Takes the run's id, the prompt, and whether to stop.
+type RemoteAgent = Arc<dyn Fn(&str, &str, &dyn Fn() -> bool) -> Ending + Send + Sync>;
 
 impl RunOptions {
     /// Twenty items, by the runner `manual`.
     pub fn new(program: impl Into<PathBuf>) -> Self {
-        Self { program: program.into(), runner: "manual".into(), max_items: 20, stop: Arc::default() }
+        Self {
+            program: program.into(),
+            runner: "manual".into(),
+            max_items: 20,
+            stop: Arc::default(),
+            remote: None,
+            has_agent: false,
+        }
     }
 }
 
 /// What came of a call to run.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, serde::Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Beat {
     /// No run started, for this reason.
@@ -61,6 +77,9 @@ pub(super) struct Tally {
 impl Heartbeat<'_> {
     /// Works off what is due. With nothing due it returns at once, with no agent, model or record.
     pub fn run(&self, options: &RunOptions) -> Result<Beat, Error> {
+        if options.remote.is_some() && !self.is_remote {
+            return Heartbeat { dir: self.dir.clone(), is_remote: true, ..*self }.run(options);
+        }
         let own_url =
             self.memory.shared.config.settings.public_url.as_deref().map(|url| url.trim_end_matches('/'));
         if let Some(home) = self.home().filter(|home| Some(home.trim_end_matches('/')) != own_url) {
@@ -215,6 +234,7 @@ impl Heartbeat<'_> {
             id: record.id.clone(),
             kind: self.kind,
             runner: options.runner.clone(),
+            actor: self.is_remote.then(|| self.memory.scope.actor.clone()),
             dir: self.dir.clone(),
             domain: self.domain.name.clone(),
             reads: self.reads(),
@@ -250,6 +270,10 @@ impl Heartbeat<'_> {
         options: &RunOptions,
         record: &mut RunRecord,
     ) -> Result<Ending, Error> {
+        let stop = || options.stop.load(Ordering::Relaxed) || self.dir.join("pause").exists();
+        if let Some(remote) = &options.remote {
+            return Ok(remote(&record.id, &self.prompt()?, &stop));
+        }
         let own = &memory.shared.options;
         let mut server =
             [&options.program.to_string_lossy(), "mcp", "--run", &record.id].map(str::to_owned).to_vec();
@@ -272,7 +296,6 @@ impl Heartbeat<'_> {
             variables[name] = value.to_string_lossy().into();
         }
         let log = record.log.insert(self.dir.join(format!("{}.log", record.id)));
-        let stop = || options.stop.load(Ordering::Relaxed) || self.dir.join("pause").exists();
         let ending = agent::run(
             &memory.shared.config.settings.agent,
             &self.prompt()?,
@@ -281,11 +304,7 @@ impl Heartbeat<'_> {
             log,
             &stop,
         );
-        Ok(ending.map_err(|source| StoreError::Io {
-            action: "run the agent for",
-            path: log.clone(),
-            source,
-        })?)
+        ending.map_err(|source| agent::failure(log, source))
     }
 
     pub(super) fn judge(
@@ -335,5 +354,6 @@ fn home_task(url: &str) -> Task {
         path: Some(Manifest::PATH.into()),
         text,
         is_judgment: false,
+        is_awaited: false,
     }
 }

@@ -26,10 +26,7 @@ fn git(dir: &Path, args: &[&str]) -> Result<String, Error> {
 
 fn git_with(dir: &Path, args: &[&str], index: Option<&Path>) -> Result<String, Error> {
     let mut command = process::git(dir);
-    command
-        .args(["-c", "user.name=engram", "-c", "user.email=engram@localhost"])
-        .args(args)
-        .envs(index.map(|index| ("GIT_INDEX_FILE", index)));
+    command.args(process::GIT_IDENTITY).args(args).envs(index.map(|index| ("GIT_INDEX_FILE", index)));
     process::succeed(command, "")
         .map(|output| output.trim_end().to_owned())
         .map_err(|why| Error::Delivery(format!("git {}: {why}", args[0])))

@@ -139,7 +139,7 @@ impl Writer<'_> {
             Ok::<_, Error>(planned)
         };
         let mut folders = memory.folders();
-        if verb == Verb::Reflect {
+        if verb.is_for_pages() {
             folders.iter_mut().zip(&memory.domains).for_each(|((_, folder), domain)| *folder = &domain.pages);
         }
         if self.dry_run {

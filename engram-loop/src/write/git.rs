@@ -10,10 +10,19 @@ use crate::{Memory, process};
 /// Commits exactly the change's own paths in each domain that asks for it. Gives the folders to push.
 pub(super) fn commit<'a>(memory: &'a Memory, change: &Change, warnings: &mut Vec<String>) -> Vec<&'a Path> {
     let settings = &memory.shared.config.settings;
+    // A folder that its repository ignores is not git-backed.
+    let is_served_from_git = |root| {
+        memory.shared.options.commit_in_git
+            && git(root, &["ls-tree", "--name-only", "HEAD"], "").is_ok_and(|files| !files.is_empty())
+    };
     let mut pushes = Vec::new();
-    for domain in
-        memory.domains.iter().filter(|domain| domain.settings.autocommit.unwrap_or(settings.autocommit))
-    {
+    for domain in memory.domains.iter().filter(|domain| {
+        change.files.iter().any(|file| file.domain == domain.name)
+            && domain
+                .settings
+                .autocommit
+                .unwrap_or_else(|| settings.autocommit || is_served_from_git(domain.folder.root()))
+    }) {
         let root = domain.folder.root();
         // git refuses a path that it has never seen and that is gone.
         let is_known = |path: &str| git(root, &["cat-file", "-e", &format!("HEAD:./{path}")], "").is_ok();
@@ -29,7 +38,8 @@ pub(super) fn commit<'a>(memory: &'a Memory, change: &Change, warnings: &mut Vec
             excerpt(&change.actor, 100)
         );
         let listed = |args: &[&str]| {
-            git(root, &[args, &["--pathspec-from-file=-", "--pathspec-file-nul"]].concat(), &paths)
+            signed(root, &[args, &["--pathspec-from-file=-", "--pathspec-file-nul"]].concat(), &paths)
+                .map(drop)
         };
         match (!paths.is_empty()).then(|| {
             listed(&["add", "--all"]).and_then(|()| listed(&["commit", "--quiet", "--only", &message]))
@@ -53,8 +63,14 @@ pub(super) fn push(root: &Path) -> Option<String> {
         .map(|why| format!("the change is committed, and not pushed: {why}"))
 }
 
-fn git(root: &Path, args: &[&str], input: &str) -> Result<(), String> {
+/// As [`git`], under the name engram where git has no identity of its own.
+pub(super) fn signed(root: &Path, args: &[&str], input: &str) -> Result<String, String> {
+    let has_identity = args[0] == "add" || git(root, &["var", "GIT_COMMITTER_IDENT"], "").is_ok();
+    git(root, &[if has_identity { &[][..] } else { &process::GIT_IDENTITY }, args].concat(), input)
+}
+
+pub(super) fn git(root: &Path, args: &[&str], input: &str) -> Result<String, String> {
     let mut command = process::git(root);
     command.args(args);
-    process::succeed(command, input).map(drop)
+    process::succeed(command, input)
 }

@@ -63,13 +63,15 @@ fn check_place(memory: &Memory, verb: Verb, file: &FileChange) -> Result<(), Err
     let (is_manifest, is_page) =
         (path.eq_ignore_ascii_case(Manifest::PATH), path.to_lowercase().starts_with(engram_reflect::FOLDER));
     let is_its_place = match verb {
-        Verb::Reflect => is_page,
+        _ if verb.is_for_pages() => is_page,
         Verb::Undo | Verb::Configure if is_manifest || is_page => true,
         Verb::MergeTags if is_manifest => true,
         _ => domain.folder.would_list(path) && !(is_page && domain.manifest().0.is_on("reflection")),
     };
-    let refusal = if !scope.writes(&file.domain) {
+    let refusal = if !scope.writes(&file.domain) && verb != Verb::Comment {
         format!("{} may read the domain `{}` and not change it; ask a person to", scope.actor, file.domain)
+    } else if verb == Verb::Reflect && !scope.curates(&file.domain) {
+        format!("{} may not curate the pages of `{}`; ask a person to", scope.actor, file.domain)
     } else if scope.is_agent && (is_manifest || (is_page && verb != Verb::Reflect)) {
         format!("an agent can't change {path} this way; ask a person to")
     } else if !is_its_place {

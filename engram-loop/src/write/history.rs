@@ -80,17 +80,26 @@ impl Memory {
                 }
             }
             if !files.is_empty() {
+                let is_whole = self.sees_all_of(&change);
                 entries.push(LogEntry {
                     change: change.id,
                     at: change.at,
                     actor: change.actor,
-                    reason: change.reason,
+                    reason: if is_whole {
+                        change.reason
+                    } else {
+                        "a change that reaches beyond these domains".into()
+                    },
                     undone,
                     files,
                 });
             }
         }
         Ok(entries)
+    }
+
+    fn sees_all_of(&self, change: &Change) -> bool {
+        self.scope.read.is_none() || change.files.iter().all(|file| file.home(&self.folders()).is_some())
     }
 
     /// The changes, newest first, each with whether it stands reverted.
@@ -115,7 +124,9 @@ impl Writer<'_> {
             .iter()
             .map(|domain| (domain.name.as_str(), &domain.folder))
             .collect();
-        let is_visible = |change: &Change| change.files.iter().any(|file| file.home(&selected).is_some());
+        let is_visible = |change: &Change| {
+            change.files.iter().any(|file| file.home(&selected).is_some()) && memory.sees_all_of(change)
+        };
         let is_meant = |(change, undone): &(Change, bool)| match id {
             Some(id) => change.id == id.trim() && is_visible(change),
             None => {

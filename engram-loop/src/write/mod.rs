@@ -2,6 +2,7 @@
 
 mod commit;
 mod credentials;
+mod exchange;
 mod git;
 mod guard;
 mod history;

@@ -1,0 +1,139 @@
+//! Markdown as HTML that is safe to show: no raw HTML, no script URL, and nothing loaded from elsewhere.
+
+use comrak::{
+    Arena, Options,
+    nodes::{NodeLink, NodeValue},
+};
+use percent_encoding::percent_decode_str;
+
+/// What a link to an engram becomes.
+pub(crate) enum Links<'a> {
+    /// The page that this gives for its target; else plain text.
+    Resolved(&'a dyn Fn(&str) -> Option<String>),
+    /// Nothing that names the engram, for someone who may not read those.
+    Hidden,
+}
+
+const HIDDEN: &str = "(a source)";
+
+/// `text` without the wiki links and addresses in it, code included.
+pub(crate) fn without_names(text: &str) -> String {
+    let (mut out, mut rest) = (String::new(), text);
+    while let Some(c) = rest.chars().next() {
+        let starts = |lead: &str| rest.get(..lead.len()).is_some_and(|own| own.eq_ignore_ascii_case(lead));
+        let length = if starts("[[") {
+            Some(rest.find("]]").map_or(rest.len(), |end| end + 2))
+        } else {
+            (starts("engram://") || starts("crystalline://"))
+                .then(|| rest.find(|c: char| c.is_whitespace() || c == ')').unwrap_or(rest.len()))
+        };
+        match length {
+            Some(_) => out.push_str(HIDDEN),
+            None => out.push(c),
+        }
+        rest = &rest[length.unwrap_or(c.len_utf8())..];
+    }
+    out
+}
+
+pub(crate) fn render(text: &str, links: &Links<'_>) -> String {
+    let text = if matches!(links, Links::Hidden) { without_names(text) } else { text.to_owned() };
+    let (arena, mut options) = (Arena::new(), Options::default());
+    let extension = &mut options.extension;
+    [
+        extension.table,
+        extension.strikethrough,
+        extension.autolink,
+        extension.tasklist,
+        extension.wikilinks_title_after_pipe,
+    ] = [true; 5];
+    options.render.escape = true;
+    let root = comrak::parse_document(&arena, &text, &options);
+    for node in root.descendants().collect::<Vec<_>>() {
+        let opens_bullet = node.previous_sibling().is_none()
+            && node
+                .parent()
+                .and_then(|own| own.parent())
+                .is_some_and(|own| matches!(own.data.borrow().value, NodeValue::Item(_)));
+        let value = node.data.borrow().value.clone();
+        let url = match value {
+            NodeValue::Link(link) | NodeValue::Image(link) => link.url,
+            NodeValue::WikiLink(link) => link.url,
+            NodeValue::HtmlInline(html) if html.starts_with("<!--") => {
+                node.detach();
+                continue;
+            }
+            NodeValue::HtmlBlock(block)
+                if block.literal.trim().starts_with("<!--") && block.literal.trim().ends_with("-->") =>
+            {
+                node.detach();
+                continue;
+            }
+            NodeValue::Text(text) if opens_bullet => {
+                let is_word = |word: &str| {
+                    (2..40).contains(&word.len())
+                        && word.chars().all(|c| c.is_alphanumeric() || "-_".contains(c))
+                };
+                if let Some((category, rest)) =
+                    text.strip_prefix('[').and_then(|own| own.split_once("] ")).filter(|own| is_word(own.0))
+                {
+                    node.insert_before(
+                        arena.alloc(NodeValue::Raw(format!("<span class=\"chip\">{category}</span>")).into()),
+                    );
+                    node.data.borrow_mut().value = NodeValue::Text(format!(" {rest}").into());
+                }
+                continue;
+            }
+            _ => continue,
+        };
+        let is_outside =
+            ["http://", "https://", "mailto:"].iter().any(|scheme| url.to_lowercase().starts_with(scheme));
+        let href = match links {
+            _ if is_outside => Some(url),
+            Links::Resolved(resolve) => resolve(&percent_decode_str(&url).decode_utf8_lossy()),
+            Links::Hidden => None,
+        };
+        if let Some(url) = href {
+            let mut link = Box::<NodeLink>::default();
+            link.url = url;
+            node.data.borrow_mut().value = NodeValue::Link(link);
+            continue;
+        } else if matches!(links, Links::Hidden) {
+            node.insert_before(arena.alloc(NodeValue::Text(HIDDEN.into()).into()));
+        } else {
+            node.children().collect::<Vec<_>>().into_iter().for_each(|child| node.insert_before(child));
+        }
+        node.detach();
+    }
+    let mut html = String::new();
+    comrak::format_html(root, &options, &mut html).expect("a string takes any text");
+    html
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{Links, render};
+
+    #[test]
+    fn nothing_runs_and_nothing_is_loaded() {
+        let text = "<script>alert(1)</script>\n\n<b onclick=x>b</b> [a](javascript:alert(1)) [b](JaVaScRiPt:x) [c](data:text/html,x) \
+            ![d](https://example.com/t.png) [[javascript:x|e]]\n\n- [<i>] f\n- [fact] g";
+        let html = render(text, &Links::Resolved(&|_| None)).to_lowercase();
+        ["<script", "<b", "<img", "<i>", "javascript", "data:"]
+            .iter()
+            .for_each(|bad| assert!(!html.contains(bad), "{html}"));
+        assert!(
+            html.contains("<a href=\"https://example.com/t.png\">d</a>")
+                && html.contains("<span class=\"chip\">fact</span> g")
+        );
+    }
+
+    #[test]
+    fn hidden_links_name_nothing() {
+        let html = render(
+            "[[Plum]] ![[Plum|Plum]] `engram://kb/plum` [Plum](../plum.md) [Plum][1]\n\n[1]: plum.md",
+            &Links::Hidden,
+        );
+        assert!(!html.to_lowercase().contains("plum"), "{html}");
+    }
+}
