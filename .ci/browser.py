@@ -66,7 +66,9 @@ def prepare(engram: Engram) -> str:
     for day in range(1, 6):
         lesson = "Run the database migrations before the workers are deployed"
         date = subprocess.check_output(["date", "-d", f"-{day} days", "+%F"], text=True).strip()
-        engram("journal", "--today", date, "--learned", lesson, "--next", "Check worker queue depth")
+        engram(
+            "journal", "--today", date, "--learned", lesson, "--next", "Check worker queue depth"
+        )
         (engram.folder / "draft").write_text(f"I hope this finds you well. Release {day} is out.")
         (engram.folder / "final").write_text(f"Release {day} is out.")
         engram("learn", "approve", "email", "draft", "final")
@@ -166,7 +168,9 @@ def main(engram: Engram) -> None:
         assert server.stdout
         url = server.stdout.readline().split()[-1]
         with sync_playwright() as playwright:
-            browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=FLAGS)
+            browser = playwright.chromium.launch(
+                executable_path=shutil.which("chromium"), args=FLAGS
+            )
             page = browser.new_page()
             faults: list[str] = []
             page.on("pageerror", lambda error: faults.append(error.message))

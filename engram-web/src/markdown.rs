@@ -36,6 +36,17 @@ pub(crate) fn without_names(text: &str) -> String {
     out
 }
 
+/// The HTML of the category or relation that opens a bullet, and the rest of `text`. Only plain words get through.
+fn chip(text: &str, precedes_link: bool) -> Option<(String, &str)> {
+    let (class, word, rest) = match text.strip_prefix('[').and_then(|own| own.split_once("] ")) {
+        Some((category, rest)) => ("chip", category, rest),
+        None => ("chip relation", text.strip_suffix(' ').filter(|_| precedes_link)?, ""),
+    };
+    let is_word =
+        (2..40).contains(&word.len()) && word.chars().all(|c| c.is_alphanumeric() || "-_".contains(c));
+    is_word.then(|| (format!("<span class=\"{class}\">{}</span>", word.replace('_', " ")), rest))
+}
+
 pub(crate) fn render(text: &str, links: &Links<'_>) -> String {
     let text = if matches!(links, Links::Hidden) { without_names(text) } else { text.to_owned() };
     let (arena, mut options) = (Arena::new(), Options::default());
@@ -70,16 +81,11 @@ pub(crate) fn render(text: &str, links: &Links<'_>) -> String {
                 continue;
             }
             NodeValue::Text(text) if opens_bullet => {
-                let is_word = |word: &str| {
-                    (2..40).contains(&word.len())
-                        && word.chars().all(|c| c.is_alphanumeric() || "-_".contains(c))
-                };
-                if let Some((category, rest)) =
-                    text.strip_prefix('[').and_then(|own| own.split_once("] ")).filter(|own| is_word(own.0))
-                {
-                    node.insert_before(
-                        arena.alloc(NodeValue::Raw(format!("<span class=\"chip\">{category}</span>")).into()),
-                    );
+                let precedes_link = node
+                    .next_sibling()
+                    .is_some_and(|next| matches!(next.data.borrow().value, NodeValue::WikiLink(_)));
+                if let Some((chip, rest)) = chip(&text, precedes_link) {
+                    node.insert_before(arena.alloc(NodeValue::Raw(chip).into()));
                     node.data.borrow_mut().value = NodeValue::Text(format!(" {rest}").into());
                 }
                 continue;
