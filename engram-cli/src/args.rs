@@ -8,7 +8,7 @@ use engram_loop::{Date, Home, Memory, Options};
 
 use crate::{
     Failure,
-    commands::{agent, change, evolve, history, learn, reflect, remember, serve, setup, users},
+    commands::{agent, change, evolve, history, learn, manual, reflect, remember, serve, setup, users},
     output,
 };
 
@@ -124,6 +124,10 @@ pub(crate) enum Command {
     /// Manage the accounts of a shared instance
     #[command(subcommand)]
     Users(users::Users),
+    /// Print a shell's completions
+    Completions(manual::Completions),
+    /// Print the man page, or write all of them
+    Man(manual::Man),
 }
 
 impl Cli {

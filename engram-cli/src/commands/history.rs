@@ -23,7 +23,7 @@ pub(crate) struct Log {
     /// Show each change's diff
     #[arg(long)]
     diff: bool,
-    /// Forget the changes made before this day, in every domain
+    /// Forget the changes, runs and retrievals before this day, in every domain
     #[arg(long, value_name = "DATE", conflicts_with_all = ["id", "domains"])]
     prune_before: Option<Date>,
 }

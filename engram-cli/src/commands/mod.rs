@@ -6,6 +6,7 @@ pub(crate) mod evolve;
 pub(crate) mod history;
 pub(crate) mod learn;
 mod loops;
+pub(crate) mod manual;
 pub(crate) mod reflect;
 pub(crate) mod remember;
 pub(crate) mod serve;
@@ -49,6 +50,8 @@ pub(crate) fn run(Cli { command, global }: Cli) -> Outcome {
         Command::Learn(command) => command.run(global),
         Command::Serve(command) => command.run(global),
         Command::Users(command) => command.run(global),
+Command::Completions(command) => command.run(),
+Command::Man(command) => command.run(global.dry_run),
         Command::Briefing => agent::briefing(global),
         Command::Mcp(command) => command.run(global),
         Command::Hook(command) => command.run(global),

@@ -103,6 +103,33 @@ pub(super) fn ledger(dir: &Path) -> Ledger<Event> {
     Ledger::new(dir.join("history.jsonl"))
 }
 
+impl crate::Memory {
+    /// Forgets the runs that ended before `day`, with their notes and logs. Each loop keeps its last run, which says what is parked.
+    pub(crate) fn prune_runs(&self, day: engram_model::Date) -> Result<(), crate::Error> {
+        let within = |dir: &Path| std::fs::read_dir(dir).into_iter().flatten().flatten().map(|entry| entry.path());
+        let is_old = |at: &str| *at < *day.to_string();
+        for path in within(&self.home().data.join("runs")).flat_map(|dir| within(&dir)) {
+            if path.is_dir() {
+                let mut runs = Past::new(ledger(&path).read()?).runs;
+                runs.pop();
+                let old: std::collections::HashSet<_> = runs.into_iter().filter(|run| is_old(&run.ended)).map(|run| run.id).collect();
+                ledger(&path).retain(|event| match event {
+                    Event::Run { run, .. } => !old.contains(&run.id),
+                    Event::Remark { run, remark: Remark::Note(_) } => !old.contains(run),
+                    _ => true,
+                })?;
+            }
+            for log in within(&path).chain([path]).filter(|file| file.extension().is_some_and(|own| own == "log")) {
+                let written = log.metadata().and_then(|file| file.modified()).ok().and_then(|at| Timestamp::try_from(at).ok());
+                if written.is_some_and(|at| is_old(&at.to_string())) {
+                    engram_store::disk::remove_if_present(&log)?;
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
 #[derive(Default)]
 pub(super) struct Past {
     pub(super) runs: Vec<RunRecord>,

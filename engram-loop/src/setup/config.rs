@@ -139,6 +139,7 @@ impl Config {
         let mend = |error: &dyn std::fmt::Display| {
             bad(format!("{}\nmend that line, or move the file away", error.to_string().trim_end()))
         };
+        let text = &tidy(text);
         let document: DocumentMut = text.parse().map_err(|error| mend(&error))?;
         if let Some(version) =
             document.get("version").and_then(Item::as_integer).filter(|&version| version > VERSION)
@@ -147,8 +148,25 @@ impl Config {
                 "it has format version {version}, and this engram reads up to {VERSION}; upgrade engram"
             )));
         }
-        let settings = toml_edit::de::from_str(text).map_err(|error| mend(&error))?;
-        Ok(Self { path, document, settings })
+        let mut config = Self { path: path.clone(), document, settings: Settings::default() };
+        config.settings = toml_edit::de::from_str(text).or_else(|error| config.retyped().ok_or_else(|| mend(&error)))?;
+        match config.settings.domains.iter().find(|(_, domain)| domain.path.trim().is_empty()) {
+            Some((name, _)) => Err(mend(&format!("domains.{name}.path is empty"))),
+            None => Ok(config),
+        }
+    }
+
+    /// The settings, with each number, switch or list that stands in quotes read as `set` would read it.
+    fn retyped(&mut self) -> Option<Settings> {
+        let domains = self.document.get("domains").and_then(Item::as_table_like).into_iter().flat_map(|table| table.iter());
+        let own = domains.flat_map(|(name, _)| PER_DOMAIN.iter().map(move |key| (vec!["domains".into(), name.into(), key.name.into()], key)));
+        let all: Vec<(Vec<String>, _)> = GLOBAL.iter().map(|key| (key.name.split('.').map(Into::into).collect(), key)).chain(own).collect();
+        for (path, key) in all.into_iter().filter(|(_, key)| key.kind != Kind::Text) {
+            if let Some(text) = path.iter().try_fold(self.document.as_item(), |item, part| item.get(part)).and_then(Item::as_str) {
+                self.put(&path, typed(key, key.name, text).ok()?);
+            }
+        }
+        toml_edit::de::from_str(&self.document.to_string()).ok()
     }
 
     /// Every setting, set or not.
@@ -188,34 +206,7 @@ impl Config {
     /// Sets `key`; an empty text takes it back to its default.
     pub fn set(&mut self, key: &str, text: &str) -> Result<(), Error> {
         let (path, known) = self.locate(key)?;
-        let text = text.trim();
-        let bad = |wanted: &str| Error::Invalid(format!("`{text}` is no value for {key}; give {wanted}"));
-        let absolute = |path: &str| {
-            std::path::absolute(expand(path.trim())).unwrap_or_default().to_string_lossy().into_owned()
-        };
-        let names_folder = known.name == "path"
-            || (known.name == "embedding.model" && expand(text).join("config.json").exists());
-        let new = match (known.kind, fold(text).as_str()) {
-            (_, "") => Item::None,
-            (Kind::Switch, "true" | "on" | "yes") => value(true),
-            (Kind::Switch, "false" | "off" | "no") => value(false),
-            (Kind::Switch, _) => return Err(bad("true or false")),
-            (Kind::Seconds, _) => value(i64::from(
-                text.parse::<std::num::NonZeroU32>().map_err(|_| bad("a whole number of seconds"))?.get(),
-            )),
-            (Kind::Names, _) => value(text.split(',').map(str::trim).collect::<toml_edit::Array>()),
-            (Kind::Folders, _) => value(text.split(',').map(absolute).collect::<toml_edit::Array>()),
-            (Kind::Text, _) if names_folder => value(absolute(text)),
-            (Kind::Text, url)
-                if known.name == "embedding.url"
-                    && !url.starts_with("http://")
-                    && !url.starts_with("https://") =>
-            {
-                return Err(bad("a URL such as http://localhost:11434/v1"));
-            }
-            (Kind::Text, _) => value(text),
-        };
-        self.put(&path, new);
+self.put(&path, typed(known, key, text)?);
         Ok(())
     }
 
@@ -267,4 +258,54 @@ impl Config {
         });
         Err(Error::Invalid(format!("there is no setting `{key}`; {hint}")))
     }
+}
+
+/// `text` as a value of the setting `known`, which the user called `key`.
+fn typed(known: &Key, key: &str, text: &str) -> Result<Item, Error> {
+        let text = text.trim();
+        let bad = |wanted: &str| Error::Invalid(format!("`{text}` is no value for {key}; give {wanted}"));
+        let absolute = |path: &str| {
+            std::path::absolute(expand(path.trim())).unwrap_or_default().to_string_lossy().into_owned()
+        };
+        let names_folder = known.name == "path"
+            || (known.name == "embedding.model" && expand(text).join("config.json").exists());
+        Ok(match (known.kind, fold(text).as_str()) {
+            (_, "") => Item::None,
+            (Kind::Switch, "true" | "on" | "yes") => value(true),
+            (Kind::Switch, "false" | "off" | "no") => value(false),
+            (Kind::Switch, _) => return Err(bad("true or false")),
+            (Kind::Seconds, _) => value(i64::from(
+                text.parse::<std::num::NonZeroU32>().map_err(|_| bad("a whole number of seconds"))?.get(),
+            )),
+            (Kind::Names, _) => value(text.split(',').map(str::trim).collect::<toml_edit::Array>()),
+            (Kind::Folders, _) => value(text.split(',').map(absolute).collect::<toml_edit::Array>()),
+            (Kind::Text, _) if names_folder => value(absolute(text)),
+            (Kind::Text, url)
+                if known.name == "embedding.url"
+                    && !url.starts_with("http://")
+                    && !url.starts_with("https://") =>
+            {
+                return Err(bad("a URL such as http://localhost:11434/v1"));
+            }
+            (Kind::Text, _) => value(text),
+        })
+}
+
+/// `text` with a line feed for each lone carriage return, and a space for each no-break space outside quotes.
+fn tidy(text: &str) -> String {
+    let (mut quote, mut chars) = (None, text.chars().peekable());
+    let next = || {
+        let c = chars.next()?;
+        quote = match c {
+            '\n' | '\r' => None,
+            '"' | '\'' if quote.is_none_or(|open| open == c) => quote.xor(Some(c)),
+            _ => quote,
+        };
+        Some(match c {
+            '\r' if chars.peek() != Some(&'\n') => '\n',
+            '\u{A0}' if quote.is_none() => ' ',
+            _ => c,
+        })
+    };
+    std::iter::from_fn(next).collect()
 }

@@ -159,7 +159,7 @@ impl Writer<'_> {
     }
 
     /// Forgets the changes made before `day`, in every domain, and says how many. They can no longer be undone.
-    /// The retrievals before that day go too.
+    /// The retrievals, runs and agent logs before that day go too.
     pub fn prune_history(&self, day: Date) -> Result<usize, Error> {
         if self.memory.scope.is_agent
             || self.memory.scope.read.is_some()
@@ -169,6 +169,7 @@ impl Writer<'_> {
         }
         if !self.dry_run {
             self.memory.prune_retrievals(day)?;
+self.memory.prune_runs(day)?;
         }
         Ok(self.memory.shared.history.prune(day, self.dry_run)?)
     }

@@ -1,6 +1,6 @@
 //! The leaf blocks of a body, by comrak.
 
-use std::{collections::HashMap, ops::Range};
+use std::{borrow::Cow, collections::HashMap, ops::Range};
 
 use comrak::{
     Arena, Options,
@@ -8,7 +8,7 @@ use comrak::{
 };
 
 use super::Bullet;
-use crate::text::{Lines, squeeze};
+use crate::text::{Lines, split_lines, squeeze};
 
 pub(super) struct Block {
     /// Whole lines.
@@ -34,7 +34,7 @@ pub(super) fn each(text: &str, mut start: usize, lines: &Lines, mut visit: impl 
     while start < text.len() {
         let end = lines.start(lines.line_of(start + window) + 1);
         let arena = Arena::new();
-        let root = comrak::parse_document(&arena, &text[start..end], &options);
+        let root = comrak::parse_document(&arena, &with_plain_spaces(&text[start..end]), &options);
         let above = lines.line_of(start) - 1;
         // The window may have cut its last block or list item short; the next one starts there.
         let resume = match root.last_child().filter(|_| end < text.len()) {
@@ -100,6 +100,20 @@ pub(super) fn each(text: &str, mut start: usize, lines: &Lines, mut visit: impl 
         }
         (start, window) = (resume, WINDOW);
     }
+}
+
+/// `text` with two spaces for a no-break space after a bullet or heading mark, as pasted text has it. That is as many
+/// bytes, so every position holds.
+fn with_plain_spaces(text: &str) -> Cow<'_, str> {
+    if !text.contains('\u{A0}') {
+        return text.into();
+    }
+    let is_mark = |lead: &str| matches!(lead, "-" | "*" | "+") || (!lead.is_empty() && lead.bytes().all(|byte| byte == b'#'));
+    let mend = |line: &str| match line.split_once('\u{A0}') {
+        Some((lead, rest)) if is_mark(lead.trim_start_matches([' ', '\t'])) => format!("{lead}  {rest}"),
+        _ => line.to_owned(),
+    };
+    split_lines(text).map(mend).collect::<String>().into()
 }
 
 /// The code spans and HTML comments in `block`, in order. Nothing in them is a link or a tag.
