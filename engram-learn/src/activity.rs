@@ -70,11 +70,11 @@ impl Activity {
 /// Everything since the horizon, with each session, query and engram once.
 #[doc(hidden)]
 pub fn activity(record: &Record, journal: &[Recorded], returned: &[Returned], today: Date) -> Vec<Activity> {
-    let learned = journal.iter().filter(|own| !own.entry.learned.is_empty()).map(|own| {
+    let learned = journal.iter().flat_map(|own| own.entry.learned.lines().map(move |line| (own, line))).map(|(own, line)| {
         // With no session named, what one actor wrote on one day is taken to be one session's.
         let actor = own.heading.split_once(' ').map_or("", |(_, actor)| actor);
         let session = own.entry.session.clone().unwrap_or_else(|| format!("{actor} {}", own.day));
-        let (day, text) = (own.day, excerpt(&own.entry.learned, 1000));
+        let (day, text) = (own.day, excerpt(line, 1000));
         let id = short_id(&["journal", &day.to_string(), &session, &text]);
         Activity { id, kind: ActivityKind::Journal, day, session, path: crate::journal_path(day), text }
     });

@@ -1,15 +1,15 @@
 //! What a person did with a draft.
 
-use std::{collections::BTreeMap, time::Duration};
+use std::{collections::BTreeMap, ops::Range, time::Duration};
 
 use engram_model::{
     Checksum, Date,
-    text::{excerpt, fold, slug, squeeze, words},
+    text::{excerpt, fold, slug, squeeze},
 };
 use serde::{Deserialize, Serialize};
 use similar::{DiffTag, TextDiff};
 
-use crate::record::Record;
+use crate::{likeness::is_unspaced, record::Record};
 
 /// A draft, and what became of it.
 #[derive(Clone, Debug, Default)]
@@ -82,6 +82,12 @@ pub struct EditRate {
     pub rate: f32,
 }
 
+impl std::fmt::Display for Reception {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.pad(&format!("{self:?}").to_lowercase())
+    }
+}
+
 impl Approval {
     /// A later approval with the same id takes this one's place.
     #[doc(hidden)]
@@ -119,14 +125,22 @@ impl Approval {
     }
 }
 
+/// Where each word of `text` stands, and the word without its case and the punctuation around it. Signs and symbols stay.
+fn words(text: &str) -> (Vec<Range<usize>>, Vec<String>) {
+    let is_punctuation = |c| ".,;:!?\"'“”‘’„«»()*_`…—–。，、！？；：".contains(c);
+    let pieces = text.split_whitespace().flat_map(|word| word.split_inclusive(is_unspaced));
+    let word = |piece: &str| {
+        let (start, key) = (piece.as_ptr() as usize - text.as_ptr() as usize, fold(piece.trim_matches(is_punctuation)).replace('’', "'"));
+        (!key.is_empty() && key != "-").then_some((start..start + piece.len(), key))
+    };
+    pieces.filter_map(word).unzip()
+}
+
 /// The places where the words differ, unless all of that is trivial. Places a word apart are one.
 fn edits(before: &str, after: &str) -> Vec<[String; 2]> {
-    let bare = |word: &&str| words(&fold(word)).collect::<Vec<_>>().join(" ");
-    let [old, new] = [before, after]
-        .map(|text| text.split_whitespace().filter(|word| !bare(word).is_empty()).collect::<Vec<_>>());
-    let [old_keys, new_keys] = [&old, &new].map(|words| words.iter().map(bare).collect::<Vec<_>>());
+    let [(old, old_keys), (new, new_keys)] = [before, after].map(words);
     let deadline = std::time::Instant::now() + Duration::from_secs(1);
-    let mut places: Vec<[std::ops::Range<usize>; 2]> = Vec::new();
+    let mut places: Vec<[Range<usize>; 2]> = Vec::new();
     for op in
         similar::capture_diff_slices_deadline(similar::Algorithm::Myers, &old_keys, &new_keys, Some(deadline))
     {
@@ -140,15 +154,16 @@ fn edits(before: &str, after: &str) -> Vec<[String; 2]> {
     }
     if let [[gone, come]] = &places[..]
         && let ([a], [b]) = (&old_keys[gone.clone()], &new_keys[come.clone()])
-        && (5..40).contains(&a.len())
-        && b.len() < 40
-        && !a.contains(|c: char| c.is_ascii_digit())
+        && (5..40).contains(&a.chars().count())
+        && b.len() < 200
+        && a.chars().chain(b.chars()).all(char::is_alphabetic)
+&& a.chars().next() == b.chars().next()
         && strsim::osa_distance(a, b) <= 1
     {
         return Vec::new();
     }
-    let text = |words: &[&str]| excerpt(&words.join(" "), 300);
-    places.into_iter().take(12).map(|[gone, come]| [text(&old[gone]), text(&new[come])]).collect()
+    let text = |whole: &str, words: &[Range<usize>]| words.first().zip(words.last()).map_or(String::new(), |(first, last)| excerpt(&whole[first.start..last.end], 300));
+    places.into_iter().take(12).map(|[gone, come]| [text(before, &old[gone]), text(after, &new[come])]).collect()
 }
 
 #[doc(hidden)]

@@ -192,7 +192,7 @@ impl Candidate {
     #[doc(hidden)]
     pub fn compare(&mut self, space: &Space, path: &str, line: &str) {
         let (own, other) = (space.point(&self.text), space.point(line));
-        if own.likeness(&other) >= SAME && own.opposes(&other) {
+        if own.likeness(&other) >= SAME && own.may_correct(&other) {
             self.conflicts.push(format!("{path}: {}", excerpt(line, 200)));
         } else if own.likeness(&other) >= SAME {
             (self.fate, self.engram) = (Fate::Known, Some(path.to_owned()));

@@ -28,15 +28,15 @@ pub enum Happening {
         verdict: Verdict,
         note: String,
     },
-    Verified {
-        path: String,
-    },
+    Verified { path: String, change: Option<String> },
+/// This change in the history was reverted.
+Undone { change: String },
     /// With no `to`, it left the domain.
     Moved {
         from: String,
         to: Option<String>,
     },
-    /// What another domain had learned about an engram that came from there.
+    /// Another engram is at `path` now, with what its former domain had learned about it.
     Arrived {
         path: String,
         tally: Option<Tally>,
@@ -63,8 +63,7 @@ pub enum Happening {
     Decided {
         id: String,
         kept: bool,
-        automatic: bool,
-    },
+        automatic: bool, change: Option<String> },
     Tripped {
         canary: Canary,
     },

@@ -12,7 +12,7 @@ pub struct Entry {
     pub found: String,
     /// What was done.
     pub did: String,
-    /// What is worth keeping.
+    /// What is worth keeping. Several Learned bullets are read as one line each.
     pub learned: String,
     /// What to do next, for a reader with no context.
     pub next: String,
@@ -101,12 +101,15 @@ impl Recorded {
                     .find(|(own, _)| slug(own) == label)
                     .map_or(String::new(), |(_, text)| squeeze(text.strip_prefix("**").unwrap_or(text)))
             };
+            let lessons = file.bullets().filter(|(span, _)| (heading.span.end..end).contains(&span.start));
+            let lessons = lessons.filter_map(|(_, text)| text.split_once(':')).filter(|(label, _)| slug(label) == "learned");
+            let lessons: Vec<_> = lessons.map(|(_, text)| squeeze(text.trim_start_matches("**"))).collect();
             let (title, session) = heading.text.split_once(" (session ").unzip();
             let session = session.map(slug);
             let entry = Entry {
                 found: part("found"),
                 did: part("did"),
-                learned: part("learned"),
+                learned: if lessons.len() > 1 { lessons.join("\n") } else { part("learned") },
                 next: part("next"),
                 session,
             };
@@ -130,7 +133,7 @@ pub fn journal_day(path: &str) -> Option<Date> {
 pub fn digest(entries: &[Recorded]) -> String {
     let list = |title: &str, part: fn(&Entry) -> &String| {
         let filled = entries.iter().filter(|own| !part(&own.entry).is_empty());
-        let lines: String = filled.map(|own| format!("- {}: {}\n", own.day, part(&own.entry))).collect();
+        let lines: String = filled.map(|own| format!("- {}: {}\n", own.day, squeeze(part(&own.entry)))).collect();
         if lines.is_empty() { lines } else { format!("{title}:\n{lines}\n") }
     };
     match entries.last() {

@@ -35,7 +35,7 @@ pub use approval::{Approval, Draft, EditRate, Reception};
 pub use candidate::{Candidate, Fate, Suggestion};
 pub use gate::{GateSignal, Judgment};
 pub use journal::{Entry, EntryError, Recorded, digest, journal_day, journal_path};
-pub use miner::{HouseRule, RuleStatus};
+pub use miner::{Correction, HouseRule, RuleStatus};
 pub use pass::{Demotion, Pass};
 pub use queue::{ChangeKind, KeepRate, Queued};
 pub use review::{Grade, Schedule};

@@ -7,6 +7,9 @@ use engram_model::text::{fold, words};
 const FILLERS: &str =
     "a an and are as at be by for from has have in is it its of on or so that the then this to was were with";
 const NEGATIONS: &str = "never no not t cannot without avoid";
+const CJK_NEGATIONS: [&str; 6] = ["不", "没", "沒", "ない", "ません", "않"];
+/// A number after one of these says where a lesson was seen, and is no part of it.
+const COUNTERS: &str = "pr mr issue ticket run build commit job incident bug";
 const OPPOSITES: [(&str, &str); 4] =
     [("before", "after"), ("enable", "disable"), ("enabled", "disabled"), ("above", "below")];
 
@@ -23,6 +26,10 @@ pub(crate) struct Point<'a> {
     vector: Option<&'a [f32]>,
     unrelated: f32,
     words: BTreeSet<String>,
+    /// Capitalised words within a sentence.
+    names: BTreeSet<String>,
+    /// Most of it is in a script that an English model takes for one and the same text.
+    is_foreign: bool,
 }
 
 #[doc(hidden)]
@@ -47,11 +54,36 @@ impl Space {
     }
 
     pub(crate) fn point(&self, text: &str) -> Point<'_> {
-        let is_filler = |word: &str| FILLERS.split(' ').any(|filler| filler == word);
-        let folded = fold(text);
-        let words = words(&folded).filter(|word| !is_filler(word)).map(str::to_owned).collect();
-        Point { vector: self.vector(text), unrelated: self.unrelated, words }
+        let (folded, mut own, mut previous) = (fold(text), BTreeSet::new(), "");
+        for word in words(&folded) {
+            let before = &folded[..word.as_ptr() as usize - folded.as_ptr() as usize];
+            let is_aside = before.ends_with('#') || before.rfind('(') > before.rfind(')') || is_among(COUNTERS, previous);
+            let letters: Vec<_> = word.chars().collect();
+            if letters.len() > 1 && word.contains(is_unspaced) {
+                own.extend(letters.windows(2).map(String::from_iter));
+            } else if !(is_among(FILLERS, word) || (is_aside && has_digit(word))) {
+                own.insert(word.to_owned());
+            }
+            previous = word;
+        }
+        own.extend(CJK_NEGATIONS.iter().any(|word| text.contains(word)).then(|| "not".to_owned()));
+        let names = text.split(". ").flat_map(|sentence| words(sentence).skip(1)).filter(|word| word.starts_with(char::is_uppercase));
+        let is_foreign = 2 * text.chars().filter(|&c| c >= '\u{370}').count() > text.chars().count();
+        Point { vector: self.vector(text), unrelated: self.unrelated, words: own, names: names.map(fold).collect(), is_foreign }
     }
+}
+
+fn is_among(list: &str, word: &str) -> bool {
+    list.split(' ').any(|own| own == word)
+}
+
+fn has_digit(word: &str) -> bool {
+    word.contains(|c: char| c.is_ascii_digit())
+}
+
+/// Whether `c` belongs to a script that puts no spaces between words.
+pub(crate) fn is_unspaced(c: char) -> bool {
+    matches!(c, '\u{2E80}'..='\u{9FFF}' | '\u{E00}'..='\u{E7F}')
 }
 
 /// The share of words that two texts have in common.
@@ -64,30 +96,40 @@ pub fn overlap(a: &str, b: &str) -> f32 {
 impl Point<'_> {
     /// About 0 for unrelated texts, and 1 for equal ones.
     pub(crate) fn likeness(&self, other: &Self) -> f32 {
-        let Some((a, b)) = self.vector.zip(other.vector) else {
-            let shared = self.words.intersection(&other.words).count() as f32;
-            return shared / ((self.words.len() * other.words.len()) as f32).sqrt().max(1.0);
-        };
+        let by_words = || self.words.intersection(&other.words).count() as f32 / ((self.words.len() * other.words.len()) as f32).sqrt().max(1.0);
+        let Some((a, b)) = self.vector.zip(other.vector) else { return by_words() };
         let cosine: f32 = a.iter().zip(b).map(|(a, b)| a * b).sum();
-        (cosine - self.unrelated) / (1.0 - self.unrelated).max(0.01)
+        let closeness = (cosine - self.unrelated) / (1.0 - self.unrelated).max(0.01);
+        if self.is_foreign || other.is_foreign { closeness.min(by_words() + 0.3) } else { closeness }
     }
 
-    /// Whether texts that are alike may still disagree: they give different numbers, or they use nearly
-    /// the same words and one negates or reverses the other. Vectors hardly see either.
+    /// Its words of which `other` has no form.
+    fn beyond(&self, other: &Self) -> Vec<&str> {
+        let stem = |word: &str| if has_digit(word) { word.to_owned() } else { word.trim_end_matches('s').chars().take(5).collect() };
+        let known: BTreeSet<_> = other.words.iter().map(|word| stem(word)).collect();
+        self.words.iter().map(String::as_str).filter(|word| !known.contains(&stem(word))).collect()
+    }
+
+    fn is_worded_like(&self, other: &Self) -> bool {
+        10 * (self.words.len() - self.beyond(other).len()) >= 6 * self.words.len().max(other.words.len())
+    }
+
+    /// Whether texts that are alike may still disagree: they give different numbers, or they use nearly the same words
+    /// and one negates or reverses the other, or has another name. Vectors hardly see any of that.
     pub(crate) fn opposes(&self, other: &Self) -> bool {
-        let only = |a: &Self, b: &Self| a.words.difference(&b.words).cloned().collect::<Vec<_>>();
-        let (mine, theirs) = (only(self, other), only(other, self));
-        let has_number =
-            |words: &[String]| words.iter().any(|word| word.contains(|c: char| c.is_ascii_digit()));
-        let negates = |point: &Self| NEGATIONS.split(' ').any(|word| point.words.contains(word));
-        let has = |words: &[String], word| words.iter().any(|own| own == word);
-        let reverses = OPPOSITES
-            .iter()
-            .any(|&(a, b)| (has(&mine, a) && has(&theirs, b)) || (has(&mine, b) && has(&theirs, a)));
-        let shared = self.words.len() - mine.len();
-        let is_same_wording = 10 * shared >= 6 * self.words.len().max(other.words.len());
-        (has_number(&mine) && has_number(&theirs))
-            || (is_same_wording && (negates(self) != negates(other) || reverses))
+        let (mine, theirs) = (self.beyond(other), other.beyond(self));
+        let has_number = |words: &[&str]| words.iter().any(|word| has_digit(word));
+        let has_name = |words: &[&str], point: &Self| words.iter().any(|word| point.names.contains(*word));
+        let negates = |point: &Self| point.words.iter().any(|word| is_among(NEGATIONS, word));
+        let reverses = OPPOSITES.iter().any(|(a, b)| (mine.contains(a) && theirs.contains(b)) || (mine.contains(b) && theirs.contains(a)));
+        let differs = negates(self) != negates(other) || reverses || (has_name(&mine, self) && has_name(&theirs, other));
+        (has_number(&mine) && has_number(&theirs)) || (differs && self.is_worded_like(other))
+    }
+
+    /// The same, and also if a word has been put in place of another. That may be a synonym, so it only keeps
+    /// a candidate from being dropped as known.
+    pub(crate) fn may_correct(&self, other: &Self) -> bool {
+        self.opposes(other) || (self.is_worded_like(other) && !self.beyond(other).is_empty() && !other.beyond(self).is_empty())
     }
 }
 

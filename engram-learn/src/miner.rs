@@ -1,6 +1,6 @@
 //! From like corrections to one proposed rule.
 
-use std::collections::{BTreeSet, HashSet};
+use std::{collections::BTreeSet, fmt};
 
 use engram_model::text::excerpt;
 use serde::{Deserialize, Serialize};
@@ -32,8 +32,8 @@ pub struct HouseRule {
     pub worded_by: Option<String>,
     /// How it stands.
     pub status: RuleStatus,
-    /// The corrections behind it: the words that went, those that came, and the note.
-    pub evidence: Vec<[String; 3]>,
+    /// Up to twelve of the corrections behind it.
+    pub evidence: Vec<Correction>,
     pub(crate) approvals: BTreeSet<String>,
 }
 
@@ -50,50 +50,64 @@ pub enum RuleStatus {
     Rejected,
 }
 
-impl HouseRule {
-    /// Each correction behind it, as a line.
-    pub fn corrections(&self) -> impl Iterator<Item = String> {
-        self.evidence.iter().map(describe)
+/// One edit of a draft, or what a person said of it.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Correction {
+    /// The words that went.
+    pub removed: String,
+    /// The words that came.
+    pub added: String,
+    /// The request or reason, where there are neither.
+    pub note: String,
+}
+
+impl Correction {
+    fn texts(&self) -> [&str; 3] {
+        [&self.removed, &self.added, &self.note]
     }
 }
 
-fn describe(correction: &[String; 3]) -> String {
-    let [gone, come, note] = correction.each_ref().map(|text| excerpt(text, 120));
-    match (&*gone, &*come) {
-        ("", "") => note,
-        ("", _) => format!("add \"{come}\""),
-        (_, "") => format!("leave out \"{gone}\""),
-        _ => format!("write \"{come}\" in place of \"{gone}\""),
+impl fmt::Display for Correction {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.texts().map(|text| excerpt(text, 120)).each_ref().map(String::as_str) {
+            ["", "", note] => f.write_str(note),
+            ["", added, _] => write!(f, "add \"{added}\""),
+            [removed, "", _] => write!(f, "leave out \"{removed}\""),
+            [removed, added, _] => write!(f, "write \"{added}\" in place of \"{removed}\""),
+        }
     }
 }
 
-/// Each edit and each note of the latest corrections that no rule rests on.
-fn corrections(record: &Record) -> Vec<(&Approval, [String; 3])> {
-    let used: HashSet<_> = record.rules.iter().flat_map(|rule| &rule.approvals).collect();
-    let mut open: Vec<_> = record
-        .approvals
-        .values()
-        .filter(|own| own.reception != Reception::Kept && !used.contains(&own.id))
-        .collect();
-    open.sort_by_key(|approval| approval.day);
-    let latest = open[open.len().saturating_sub(LATEST)..].iter();
-    let each = latest.flat_map(|&approval| {
-        let edits = approval.edits.iter().cloned().map(|[gone, come]| [gone, come, String::new()]);
-        let note = (!approval.note.is_empty()).then(|| [String::new(), String::new(), approval.note.clone()]);
-        note.into_iter().chain(edits).map(move |correction| (approval, correction))
-    });
-    each.collect()
+impl Approval {
+    fn corrections(&self) -> impl Iterator<Item = Correction> {
+        let note = (!self.note.is_empty()).then(|| Correction { note: self.note.clone(), ..Correction::default() });
+        note.into_iter().chain(self.edits.iter().cloned().map(|[removed, added]| Correction { removed, added, note: String::new() }))
+    }
 }
 
-/// The texts whose vectors [`mine`] wants. There are none while too few corrections wait.
+/// Each edit and each note of the latest drafts that were not kept.
+fn latest(record: &Record) -> Vec<(&Approval, Correction)> {
+    let mut all: Vec<_> = record.approvals.values().filter(|own| own.reception != Reception::Kept).collect();
+    all.sort_by_key(|approval| approval.day);
+    all[all.len().saturating_sub(LATEST)..].iter().flat_map(|&approval| approval.corrections().map(move |own| (approval, own))).collect()
+}
+
+/// What a rule has dealt with. A note and the edits that it asked for say the same thing twice, so they go together.
+fn covered(record: &Record, rule: &HouseRule) -> Vec<Correction> {
+    let noted = rule.approvals.iter().filter_map(|id| record.approvals.get(id)).filter(|own| !own.note.is_empty()).take(12);
+    noted.flat_map(Approval::corrections).chain(rule.evidence.clone()).collect()
+}
+
+/// The texts whose vectors [`mine`] wants. There are none while there are too few corrections.
 #[doc(hidden)]
 pub fn texts_to_mine(record: &Record) -> Vec<String> {
-    let open = corrections(record);
+    let open = latest(record);
     if open.len() < ENOUGH {
         return Vec::new();
     }
-    let known = record.rules.iter().flat_map(|rule| rule.evidence.clone());
-    open.into_iter().map(|(_, own)| own).chain(known).flatten().filter(|text| !text.is_empty()).collect()
+    let all = open.into_iter().map(|(_, own)| own).chain(record.rules.iter().flat_map(|rule| covered(record, rule)));
+    all.flat_map(|own| [own.removed, own.added, own.note]).filter(|text| !text.is_empty()).collect()
 }
 
 /// What went and what came are compared apart, so an edit is unlike its reverse.
@@ -107,42 +121,31 @@ fn likeness(a: &[Option<Point<'_>>; 3], b: &[Option<Point<'_>>; 3]) -> f32 {
 /// The new proposals. A correction that is like those behind an earlier one, even a rejected one, gives none.
 #[doc(hidden)]
 pub fn mine(record: &Record, space: &Space) -> Vec<HouseRule> {
-    let place = |own: &[String; 3]| own.each_ref().map(|text| (!text.is_empty()).then(|| space.point(text)));
-    let known: Vec<_> = record
-        .rules
-        .iter()
-        .map(|rule| (&rule.kind, rule.evidence.iter().map(place).collect::<Vec<_>>()))
-        .collect();
-    let mut open: Vec<_> =
-        corrections(record).into_iter().map(|(approval, own)| (approval, place(&own), own)).collect();
-    let covered = open.iter().filter(|(approval, point, _)| {
-        known.iter().any(|(kind, points)| {
-            **kind == approval.kind && points.iter().any(|other| likeness(point, other) >= ALIKE)
-        })
-    });
-    // A note and an edit of one approval say the same thing twice.
-    let covered: HashSet<_> = covered
-        .map(|(approval, _, own)| (approval.id.clone(), approval.note.is_empty().then(|| own.clone())))
-        .collect();
-    open.retain(|(approval, _, own)| {
-        !covered.contains(&(approval.id.clone(), approval.note.is_empty().then(|| own.clone())))
+    let place = |own: &Correction| own.texts().map(|text| (!text.is_empty()).then(|| space.point(text)));
+    let known: Vec<_> = record.rules.iter().flat_map(|rule| covered(record, rule).into_iter().map(move |own| (&rule.kind, place(&own)))).collect();
+    let mut open: Vec<_> = latest(record).into_iter().map(|(approval, own)| (approval, place(&own), own)).collect();
+    let mut used = BTreeSet::new();
+    open.retain(|(approval, point, _)| {
+        let is_known = known.iter().any(|(kind, other)| **kind == approval.kind && likeness(point, other) >= ALIKE);
+        used.extend((is_known && !approval.note.is_empty()).then_some(&approval.id));
+        !is_known
     });
     let alike = |a: usize, b: usize| {
         if open[a].0.kind == open[b].0.kind { likeness(&open[a].1, &open[b].1) } else { -1.0 }
     };
     let mut groups = group(open.len(), ALIKE, alike);
     groups.sort_by_key(|group| std::cmp::Reverse(group.len()));
-    let (mut rules, mut used) = (Vec::new(), BTreeSet::new());
+    let mut rules = Vec::new();
     for mut group in groups {
         group.retain(|&at| !used.contains(&open[at].0.id));
         let approvals: BTreeSet<_> = group.iter().map(|&at| open[at].0.id.clone()).collect();
         if approvals.len() >= ENOUGH {
             let (approval, _, typical) = &open[centre(&group, alike)];
-            used.extend(approvals.clone());
+            used.extend(group.iter().map(|&at| open[at].0).filter(|own| !own.note.is_empty()).map(|own| &own.id));
             rules.push(HouseRule {
-                id: short_id(&approvals.iter().map(String::as_str).collect::<Vec<_>>()),
+                id: short_id(&approvals.iter().map(String::as_str).chain(typical.texts()).collect::<Vec<_>>()),
                 kind: approval.kind.clone(),
-                text: format!("As in {} corrections: {}", approvals.len(), describe(typical)),
+                text: format!("As in {} corrections: {typical}", approvals.len()),
                 worded_by: None,
                 status: RuleStatus::Proposed,
                 evidence: group.iter().take(12).map(|&at| open[at].2.clone()).collect(),

@@ -46,7 +46,8 @@ pub struct Demotion {
 /// What the canary holds a pass against.
 #[doc(hidden)]
 pub struct Sizes<'a> {
-    pub engrams: usize,
+    /// The paths of the engrams, sorted.
+    pub engrams: &'a [&'a str],
     /// The current engrams that feedback applies to.
     pub taking_part: &'a [&'a str],
 }
@@ -60,12 +61,12 @@ pub fn decide(
     activity: &[Activity],
     sizes: &Sizes<'_>,
 ) -> (Pass, Option<Canary>) {
-    let earlier = record.changes.iter().filter(|change| change.kind != ChangeKind::Demotion);
+    let earlier = record.changes.iter().filter(|change| change.kind != ChangeKind::Demotion && (change.kept == Some(false) || (!change.gone && sizes.engrams.binary_search(&&*change.path).is_ok())));
     let earlier: Vec<_> = earlier.map(|change| (change, space.point(&change.text))).collect();
     for candidate in candidates.iter_mut().filter(|candidate| candidate.fate != Fate::Known) {
         let own = space.point(&candidate.text);
         if let Some((change, _)) =
-            earlier.iter().find(|(_, other)| own.likeness(other) >= SAME && !own.opposes(other))
+            earlier.iter().find(|(change, other)| own.likeness(other) >= SAME && !if change.kept == Some(false) { own.opposes(other) } else { own.may_correct(other) })
         {
             let is_reverted = change.kept == Some(false);
             candidate.fate = if is_reverted { Fate::Declined } else { Fate::Known };
@@ -81,12 +82,12 @@ pub fn decide(
         policy.canary < 1.0 && n > FEW && (n > MANY || n as f32 > policy.canary * of as f32)
     };
     let is_tripped =
-        is_unusual(up, candidates.len().min(sizes.engrams)) || is_unusual(down, sizes.taking_part.len());
+        is_unusual(up, candidates.len().min(sizes.engrams.len())) || is_unusual(down, sizes.taking_part.len());
     let canary = is_tripped.then(|| Canary {
         why: format!(
             "the canary tripped: one pass would promote {up} of {} and weaken {down} of {}",
             count(candidates.len(), "candidate"),
-            count(sizes.engrams, "engram")
+            count(sizes.engrams.len(), "engram")
         ),
         held: promoted
             .iter()

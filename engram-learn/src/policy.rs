@@ -58,6 +58,9 @@ impl Policy {
                 )),
             }
         }
+        if matches!(field("learn"), Some(Value::Map(_))) {
+            problems.push("learn: write on, or a list such as [feedback, review]".into());
+        }
         let gate = Gate::parse(field("learn_gate"), field("learn_weights")).unwrap_or_else(|why| {
             problems.push(why);
             Gate::default()
@@ -86,6 +89,7 @@ impl Policy {
         !self.processes.is_empty() || self.problems.iter().any(|problem| problem.starts_with("learn:"))
     }
 
+    /// If it differs after an upgrade, that costs one more pass.
     pub fn checksum(&self) -> engram_model::Checksum {
         engram_model::Checksum::of(format!("{self:?}"))
     }

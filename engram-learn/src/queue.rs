@@ -1,6 +1,6 @@
 //! The keep-or-revert queue, and how often people keep each kind of change.
 
-use engram_model::Date;
+use engram_model::{Checksum, Date};
 use serde::{Deserialize, Serialize};
 
 use crate::{Candidate, Demotion, plumbing::short_id, record::Record};
@@ -40,6 +40,12 @@ pub struct Queued {
     pub kept: Option<bool>,
     /// Whether it was kept without asking.
     pub automatic: bool,
+    /// Whether its engram has left the domain, or another has taken its path.
+    pub gone: bool,
+    /// The draft's version as it was written.
+    pub checksum: Option<Checksum>,
+    /// The change in the history that keeping or reverting made.
+    pub change: Option<String>,
 }
 
 /// How people decided on one kind of change.
@@ -55,7 +61,7 @@ pub struct KeepRate {
     /// How many were kept without asking. These count for nothing.
     pub automatic: usize,
     /// Whether it is low-risk, and people kept nine in ten of its last 10 to 20.
-    pub is_strong: bool,
+    pub strong: bool,
 }
 
 impl std::fmt::Display for ChangeKind {
@@ -69,19 +75,19 @@ impl Queued {
     pub fn promotion(candidate: &Candidate, day: Date, path: String, body: String) -> Self {
         let kind = if candidate.conflicts.is_empty() { ChangeKind::Promotion } else { ChangeKind::Contested };
         let (id, text, why) = (candidate.id.clone(), candidate.text.clone(), candidate.judgment.to_string());
-        Self { id, kind, day, path, text, body, why, kept: None, automatic: false }
+        Self { id, kind, day, path, text, body, why, kept: None, automatic: false, gone: false, checksum: None, change: None }
     }
 
     #[doc(hidden)]
     pub fn demotion(Demotion { path, why }: Demotion, day: Date, record: &Record) -> Self {
         let (id, [text, body]) = (short_id(&[&path, &record.changes.len().to_string()]), Default::default());
-        Self { id, kind: ChangeKind::Demotion, day, path, text, body, why, kept: None, automatic: false }
+        Self { id, kind: ChangeKind::Demotion, day, path, text, body, why, kept: None, automatic: false, gone: false, checksum: None, change: None }
     }
 
     /// What keeping does.
     pub fn on_keep(&self) -> &'static str {
         match self.kind {
-            ChangeKind::Demotion => "It goes on ranking 15% lower, until it has helped three times.",
+            ChangeKind::Demotion => "It goes on ranking 15% lower, until it has helped in three sessions.",
             _ => "The draft becomes stable.",
         }
     }
@@ -111,7 +117,7 @@ impl Record {
                 kept: kept(&decided),
                 reverted: decided.len() - kept(&decided),
                 automatic: own().filter(|change| change.automatic).count(),
-                is_strong: kind != ChangeKind::Contested
+                strong: kind != ChangeKind::Contested
                     && last.len() >= 10
                     && 10 * kept(last) >= 9 * last.len(),
             })

@@ -36,6 +36,8 @@ pub struct Record {
     pub answered: BTreeSet<String>,
     pub(crate) reports: VecDeque<Activity>,
     pub(crate) moves: Vec<(Date, String, String)>,
+    /// The latest verifications: the change, the path, and the tally and flag before.
+    verified: VecDeque<(Option<String>, String, Tally, bool)>,
     pub(crate) staged: Vec<Staged>,
     /// Every line that was staged within the window, with its day.
     pub(crate) ingested: BTreeMap<String, Date>,
@@ -73,12 +75,19 @@ impl Record {
                     self.revision += 1;
                 }
             }
-            Happening::Verified { path } => {
+            Happening::Undone { change } => self.undo(Some(change)),
+Happening::Verified { path, change } => {
+let was_flagged = self.schedules.get(&path).is_some_and(|schedule| schedule.flagged);
+self.verified.push_front((change, path.clone(), self.tallies.get(&path).cloned().unwrap_or_default(), was_flagged));
+self.verified.truncate(32);
                 self.tallies.entry(path.clone()).and_modify(|tally| tally.forget(Verdict::Contradicted));
                 self.schedules.entry(path).and_modify(|schedule| schedule.flagged = false);
             }
             Happening::Moved { from, to } => self.follow(day, from, to),
-            Happening::Arrived { path, tally, schedule } => self.place(&path, tally, schedule),
+            Happening::Arrived { path, tally, schedule } => {
+self.abandon(&path);
+self.place(&path, tally, schedule);
+}
             Happening::Answered { path, .. } => _ = self.answered.insert(path),
             Happening::Graded { path, grade } => {
                 self.answered.remove(&path);
@@ -98,7 +107,7 @@ impl Record {
                 }
                 self.changes.push(change);
             }
-            Happening::Decided { id, kept, automatic } => self.decide(&id, kept, automatic),
+            Happening::Decided { id, kept, automatic, change } => self.decide(&id, kept, automatic, change),
             Happening::Tripped { canary } => self.canary = Some(canary),
             Happening::Cleared { apply } => self.clear(apply),
             Happening::Passed { inputs } => {
@@ -138,6 +147,26 @@ impl Record {
         self.staged.retain(|staged| !lines.contains(&staged.id));
     }
 
+    /// Whether anything is recorded about the engram at `path`.
+    pub fn knows(&self, path: &str) -> bool {
+        self.tallies.contains_key(path) || self.schedules.contains_key(path) || self.changes.iter().any(|change| change.path == path)
+    }
+
+    fn abandon(&mut self, path: &str) {
+        self.changes.iter_mut().filter(|change| change.path == path).for_each(|change| change.gone = true);
+    }
+
+    fn undo(&mut self, undone: Option<String>) {
+        for change in self.changes.iter_mut().filter(|change| change.change == undone) {
+            (change.kept, change.automatic, change.change) = (None, false, None);
+            self.approvals.remove(&change.id);
+        }
+        if let Some((_, path, before, was_flagged)) = self.verified.iter().position(|own| own.0 == undone).and_then(|at| self.verified.remove(at)) {
+            self.tallies.entry(path.clone()).and_modify(|tally| tally.take_contradictions(before));
+            self.schedules.entry(path).and_modify(|schedule| schedule.flagged |= was_flagged);
+        }
+    }
+
     fn place(&mut self, path: &str, tally: Option<Tally>, schedule: Option<Schedule>) {
         self.tallies.remove(path);
         self.schedules.remove(path);
@@ -148,21 +177,22 @@ impl Record {
     fn follow(&mut self, day: Date, from: String, to: Option<String>) {
         let (tally, schedule) = (self.tallies.remove(&from), self.schedules.remove(&from));
         let was_answered = self.answered.remove(&from);
-        let Some(to) = to else { return };
+        let Some(to) = to else { return self.abandon(&from) };
+self.abandon(&to);
         self.place(&to, tally, schedule);
         self.answered.extend(was_answered.then(|| to.clone()));
         self.changes
             .iter_mut()
-            .filter(|change| change.path == from)
+            .filter(|change| change.path == from && !change.gone)
             .for_each(|change| change.path = to.clone());
         self.moves.push((day, from, to));
     }
 
-    fn decide(&mut self, id: &str, kept: bool, automatic: bool) {
+    fn decide(&mut self, id: &str, kept: bool, automatic: bool, made: Option<String>) {
         let Some(change) = self.changes.iter_mut().find(|own| own.id == id && own.kept.is_none()) else {
             return;
         };
-        (change.kept, change.automatic) = (Some(kept), automatic);
+        (change.kept, change.automatic, change.change) = (Some(kept), automatic, made);
         if change.kind == ChangeKind::Demotion && !kept {
             self.tallies.entry(change.path.clone()).and_modify(|tally| tally.set_weakened(false));
         }

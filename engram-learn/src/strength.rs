@@ -1,13 +1,15 @@
 //! What reports on an engram come to.
 
-use std::collections::HashSet;
+use std::collections::BTreeSet;
 
 use engram_model::{Checksum, Date};
 use serde::{Deserialize, Serialize};
 
 /// So many of an engram's latest reports are kept one by one. Older ones are only counted.
 const RECENT: usize = 64;
-/// So many reports of help end a weakening.
+/// So many of one session's reports on an engram count, whatever its queries.
+const PER_SESSION: usize = 5;
+/// Help in so many sessions ends a weakening.
 const RECOVERY: usize = 3;
 
 /// What someone found an engram to be.
@@ -71,8 +73,8 @@ pub struct Tally {
     recent: Vec<Report>,
     helped_before: u32,
     contradicted_before: u32,
-    /// While it is weakened: how many more reports of help end that.
-    weakened: Option<usize>,
+    /// While it is weakened: the sessions in which it has helped since.
+    weakened: Option<BTreeSet<u32>>,
 }
 
 fn key(text: &str) -> u32 {
@@ -84,13 +86,16 @@ impl Tally {
     /// A session's later verdict on the same query takes the place of its earlier one. Says whether anything changed.
     pub fn report(&mut self, session: &str, query: &str, day: Date, verdict: Verdict) -> bool {
         let new = Report(key(session), key(query), day, verdict);
+let has_had_its_say = self.recent.iter().filter(|old| old.0 == new.0).count() >= PER_SESSION;
         match self.recent.iter_mut().find(|old| (old.0, old.1) == (new.0, new.1)) {
             Some(old) if old.3 == verdict => return false,
             Some(old) => *old = new,
+None if has_had_its_say => return false,
             None => self.recent.push(new),
         }
         if verdict == Verdict::Helped {
-            self.weakened = self.weakened.map(|left| left - 1).filter(|&left| left > 0);
+            self.weakened.iter_mut().for_each(|sessions| _ = sessions.insert(new.0));
+self.weakened.take_if(|sessions| sessions.len() >= RECOVERY);
         }
         if self.recent.len() > RECENT {
             let Report(.., oldest) = self.recent.remove(0);
@@ -105,9 +110,14 @@ impl Tally {
         self.contradicted_before *= u32::from(verdict != Verdict::Contradicted);
     }
 
+    pub(crate) fn take_contradictions(&mut self, before: Self) {
+        self.recent.splice(..0, before.with(Verdict::Contradicted).copied());
+        self.contradicted_before += before.contradicted_before;
+    }
+
     /// Either way, it takes new reports of no help to weaken it again.
     pub(crate) fn set_weakened(&mut self, weakened: bool) {
-        self.weakened = weakened.then_some(RECOVERY);
+        self.weakened = weakened.then(BTreeSet::new);
         self.forget(Verdict::Unhelpful);
     }
 
@@ -118,7 +128,7 @@ impl Tally {
     /// How many sessions gave `verdict`, on the days that `counts`.
     pub fn sessions(&self, verdict: Verdict, counts: impl Fn(Date) -> bool) -> usize {
         let reports = self.with(verdict).filter(|report| counts(report.2));
-        reports.map(|report| report.0).collect::<HashSet<_>>().len()
+        reports.map(|report| report.0).collect::<BTreeSet<_>>().len()
     }
 
     pub fn strength(&self, today: Date) -> Strength {

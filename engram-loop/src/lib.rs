@@ -38,7 +38,7 @@ mod write;
 pub use engram_graph::{Destination, NewEngram, Part};
 pub use engram_index::{Embedder, IndexError, Role, Signals, Thresholds};
 pub use engram_learn::{
-    Activity, ActivityKind, Approval, Candidate, ChangeKind, Demotion, Draft, EditRate, Entry, Fate,
+    Activity, ActivityKind, Approval, Candidate, ChangeKind, Correction, Demotion, Draft, EditRate, Entry, Fate,
     GateSignal, Grade, HouseRule, Judgment, KeepRate, Pass, Queued, Reception, Recorded, RuleStatus,
     Schedule, Settled, Strength, Suggestion, Verdict,
 };

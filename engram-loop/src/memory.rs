@@ -270,6 +270,13 @@ impl Memory {
         })
     }
 
+    pub(crate) fn named_or_only(&self, name: Option<&str>) -> Result<&Domain, Error> {
+        match self.select(&Vec::from_iter(name.map(str::to_owned)))?[..] {
+            [only] => Ok(only),
+            _ => Err(Error::Invalid("this works on one domain; name it with --domain".into())),
+        }
+    }
+
     fn unavailable(&self) -> impl Iterator<Item = &(String, String)> {
         self.shared.unavailable.iter().filter(|(name, _)| self.scope.reads(name))
     }

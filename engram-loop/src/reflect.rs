@@ -117,8 +117,8 @@ impl Memory {
 
 impl Writer<'_> {
     /// Switches Reflection on, and writes a starter pact if there is none. In a team domain this machine becomes its home.
-    pub fn start_reflection(&self, domain: &str) -> Result<Written, Error> {
-        let domain = self.memory.domain(domain)?;
+    pub fn start_reflection(&self, domain: Option<&str>) -> Result<Written, Error> {
+        let domain = self.memory.named_or_only(domain)?;
         self.plan(Verb::Configure, |plan| {
             let manifest = plan.edit_file(&domain.name, Manifest::PATH)?;
             manifest.set("reflection", engram_model::Value::Literal("on".into()))?;

@@ -23,7 +23,7 @@ pub(super) fn call(memory: &Memory, arguments: &Arguments) -> Result<Value, Erro
             let mut all = learner.overview()?;
             // A person decides on these, so the agent needs only to know that they wait.
             all.iter_mut().flat_map(|own| &mut own.changes).for_each(|own| own.change.body.clear());
-            if let [only] = &all[..] { json!(only) } else { json!({ "domains": all }) }
+            json!({ "domains": all })
         }
         ("answer", ..) => {
             let reading = learner.answer(id()?, text)?;

@@ -94,10 +94,7 @@ impl Reflect {
         let (domain, why) = (global.one_domain()?, Why::default());
         match self.command {
             Some(Command::Heartbeat(command)) => command.run(global, Loop::Reflect),
-            Some(Command::Init) => {
-                let domain = domain.ok_or(Failure::Usage("name the domain with --domain".into()))?;
-                why.write(global, |writer| writer.start_reflection(domain))
-            }
+Some(Command::Init) => why.write(global, |writer| writer.start_reflection(domain)),
             Some(Command::Show { page }) => {
                 output::show(global, &global.open()?.reflection(domain, &page)?, |page, text| {
                     text.block(&page.content);

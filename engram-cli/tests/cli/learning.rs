@@ -84,7 +84,7 @@ fn the_tool_reports_and_words_and_never_decides() {
     correct_five_times(&sandbox, "email");
     sandbox.ok("learn run");
     let mut client = Client::start(&sandbox, "mcp");
-    let waiting = client.call("learn", json!({})).unwrap();
+    let waiting = client.call("learn", json!({})).unwrap()["domains"][0].take();
     assert!(!waiting["reviews"].to_string().contains("Open them"));
     for id in [&waiting["changes"][0]["id"], &waiting["proposals"][0]["id"]] {
         for action in ["keep", "revert", "accept", "approve", "reject", "clear"] {

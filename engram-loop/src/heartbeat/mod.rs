@@ -101,16 +101,14 @@ pub(crate) fn is_team(manifest: &Manifest) -> bool {
 impl Memory {
     /// The loop `kind` of `domain`, which may be left out if only one could be meant.
     pub fn heartbeat(&self, kind: Loop, domain: Option<&str>) -> Result<Heartbeat<'_>, Error> {
-        let domain = match (kind, domain, &self.select(&[])?[..]) {
-            (Loop::Reflect, ..) => self.switched_on(domain, "reflection")?,
-            (Loop::Learn, ..) => {
+        let domain = match kind {
+            Loop::Reflect => self.switched_on(domain, "reflection")?,
+            Loop::Learn => {
                 let mut learner = self.learner();
                 learner.domains.extend(domain.map(str::to_owned));
                 learner.only()?
             }
-            (_, Some(name), _) => self.domain(name)?,
-            (_, None, [only]) => only,
-            _ => return Err(Error::Invalid("a loop belongs to one domain; name it with --domain".into())),
+Loop::Evolve => self.named_or_only(domain)?,
         };
         let dir = self
             .home()

@@ -35,7 +35,10 @@ impl Learner<'_> {
             let retrievals = self.memory.ledgers(domain).retrievals();
             retrievals.read_from(0, |own| returned.extend((own.day >= horizon).then_some(own)))?;
         }
-        Ok(plumbing::activity(record, &domain.journal(WINDOW_DAYS as usize + 1)?, &returned, today))
+        let mut all = plumbing::activity(record, &domain.journal(WINDOW_DAYS as usize + 1)?, &returned, today);
+// A journal that was written by hand has passed no check, and a ledger can't be edited.
+all.retain(|own| crate::write::credential_in(&own.text).is_none());
+Ok(all)
     }
 
     /// Stages a lesson for the next pass, and gives its id. Every citation must exist.
@@ -85,10 +88,9 @@ impl Learner<'_> {
             let taking_part = engrams.iter().filter(|own| policy.takes(own) && own.is_current(today));
             let mut taking_part: Vec<_> = taking_part.map(|own| &*own.path).collect();
             taking_part.sort_unstable();
-            let sizes = Sizes {
-                engrams: engrams.iter().filter(|own| !own.is_handover()).count(),
-                taking_part: &taking_part,
-            };
+let mut paths: Vec<_> = engrams.iter().filter(|own| !own.is_handover()).map(|own| &*own.path).collect();
+paths.sort_unstable();
+let sizes = Sizes { engrams: &paths, taking_part: &taking_part };
             Ok(plumbing::decide((&policy, &record, today), candidates, &space, &activity, &sizes))
         })?;
         (pass.ingested, pass.notices) = (events.len(), notice.into_iter().collect());
@@ -173,7 +175,7 @@ impl Learner<'_> {
         )?;
         let rates = record.keep_rates();
         let is_trusted = |change: &&Queued| {
-            domain.settings.auto_keep && rates.iter().any(|rate| rate.kind == change.kind && rate.is_strong)
+            domain.settings.auto_keep && rates.iter().any(|rate| rate.kind == change.kind && rate.strong)
         };
         changes
             .iter()
@@ -196,7 +198,9 @@ impl Learner<'_> {
             );
             Ok((Some(plan.create(&domain.name, &new)?), format!("promote {}", excerpt(&title, 100))))
         })?;
-        Ok(Queued::promotion(candidate, self.memory.today(), written.path.unwrap_or_default(), body))
+        let mut change = Queued::promotion(candidate, self.memory.today(), written.path.unwrap_or_default(), body);
+change.checksum = written.checksum;
+Ok(change)
     }
 
     /// Whether a pass or the miner has anything new to look at. It loads no model.

@@ -86,13 +86,10 @@ impl Learner<'_> {
         automatic: bool,
     ) -> Result<Written, Error> {
         let is_draft = change.kind != ChangeKind::Demotion;
-        let now = if is_draft { domain.folder.engram(&change.path)? } else { None };
-        let is_untouched = now.as_ref().is_some_and(|own| {
-            Approval::mark(own.body()) == Approval::mark(&change.body)
-                && own.summary().status.as_str() == "draft"
-        });
+        let now = if is_draft && !change.gone { domain.folder.engram(&change.path)? } else { None };
+let is_untouched = now.as_ref().is_some_and(|own| Some(own.summary().checksum) == change.checksum);
         let written = Writer { dry_run: self.dry_run, ..self.memory.writer() }.plan(Verb::Learn, |plan| {
-            let node = plan.graph().at(&domain.name, &change.path).filter(|_| is_draft);
+            let node = plan.graph().at(&domain.name, &change.path).filter(|_| now.is_some());
             match node.map(|node| (node, plan.graph().summary(node))) {
                 Some((_, summary)) if summary.status.is_retired() => {}
                 Some((node, _)) if kept => plan.edit(node)?.set("status", "stable")?,
@@ -101,14 +98,14 @@ impl Learner<'_> {
                 }
                 Some((node, _)) => plan.retire(node, &Status::new("archived"), None)?,
                 None if is_draft => {
-                    plan.warn(format!("{} is gone, so only the decision is recorded", change.path))
+                    plan.warn(format!("the draft is no longer at {}, so no file is changed", change.path))
                 }
                 None => {}
             }
             let verb = if kept { "keep" } else { "revert" };
             Ok((node.map(|node| plan.graph().address(node)), format!("{verb} {} {}", change.kind, change.id)))
         })?;
-        let mut events = vec![Happening::Decided { id: change.id.clone(), kept, automatic }];
+        let mut events = vec![Happening::Decided { id: change.id.clone(), kept, automatic, change: written.change.clone() }];
         if !automatic && domain.policy().has(Process::Corrections) {
             let mut draft = Draft::default();
             (draft.kind, draft.text) = if is_draft {
@@ -128,8 +125,8 @@ impl Learner<'_> {
 
 impl Writer<'_> {
     /// Switches all four learning processes on.
-    pub fn start_learning(&self, domain: &str) -> Result<Written, Error> {
-        let domain = &self.memory.domain(domain)?.name;
+    pub fn start_learning(&self, domain: Option<&str>) -> Result<Written, Error> {
+        let domain = &self.memory.named_or_only(domain)?.name;
         self.plan(Verb::Configure, |plan| {
             plan.edit_file(domain, Manifest::PATH)?.set("learn", Value::Literal("on".into()))?;
             Ok((None, "switch learning on".into()))

@@ -88,11 +88,11 @@ impl Learner<'_> {
             let now = |path: &str| domain.folder.engram(path).ok().flatten();
             let waiting = |change: &Queued| {
                 let mut change = change.clone();
-                if let Some(draft) = now(&change.path).filter(|_| change.kind != ChangeKind::Demotion) {
+                if let Some(draft) = now(&change.path).filter(|_| change.kind != ChangeKind::Demotion && !change.gone) {
                     change.body = draft.body().trim_start().to_owned();
                 }
                 Waiting {
-                    address: address(&change.path),
+                    address: address(&change.path).filter(|_| !change.gone),
                     on_keep: change.on_keep(),
                     on_revert: change.on_revert(),
                     change,

@@ -166,7 +166,7 @@ impl Writer<'_> {
                     undoes.map_or_else(|| lock.apply(&changes), |undone| lock.undo(&undone, &changes))?;
                 written.warnings.extend(
                     memory
-                        .note_moves(&changes)
+                        .note_change(&changes, change.undoes.as_deref())
                         .err()
                         .map(|why| format!("what was learned about it stays behind: {why}")),
                 );

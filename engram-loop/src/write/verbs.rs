@@ -104,7 +104,7 @@ impl Writer<'_> {
         if let Some((address, path)) =
             written.address.as_ref().zip(written.path.clone()).filter(|_| !self.dry_run)
         {
-            let noted = self.memory.note_verified(address.domain(), path);
+            let noted = self.memory.note_verified(address.domain(), path, written.change.clone());
             written.warnings.extend(noted.err().map(|why| format!("reports against it still stand: {why}")));
         }
         Ok(written)

@@ -302,3 +302,52 @@ fn edits_to_reflections_are_approvals_and_untouched_sections_count() {
     world.put("reflections/kiln.md", &world.get("reflections/kiln.md").replace("Close them", "Lock them"));
     assert_eq!((rate().kept, rate().edited), (0, 2));
 }
+
+#[test]
+fn a_changed_fact_is_contested_and_neither_script_nor_ticket_numbers_mislead() {
+    let world = World::new(&[ON, ("db.md", "The staging database runs on Postgres. We install with npm ci.")]);
+    let noise = ["客户发票要在月底之前寄出", "部署之前必须先运行数据库迁移", "周五之前不要更新证书"];
+    for (day, noise) in noise.iter().enumerate() {
+        let lines = format!("- Learned: The staging database runs on MySQL.\n- **Learned:** Tests fail unless fixtures load first (PR 41{day})\n- Learned: {noise}\n");
+        world.put(&format!("journal/2026-06-0{}.md", day + 1), &format!("## 09:00 tool/1\n\n{lines}"));
+    }
+    let pass = world.open_with_model().learner().consolidate().unwrap();
+    let promoted = pass.candidates.iter().filter(|own| own.fate == Fate::Promoted);
+    assert_eq!(promoted.map(|own| (&own.text[..5], own.conflicts.len())).collect::<Vec<_>>(), [("The s", 1), ("Tests", 0)]);
+}
+
+#[test]
+fn the_ledger_follows_an_undo_and_passes_nothing_to_a_new_engram() {
+    let world = World::new(&[ON, ("a.md", NOTE)]);
+    (0..3).for_each(|day| world.learned(-day, LESSON));
+    let (memory, waiting) = (world.open(), || world.open().learner().overview().unwrap().remove(0).changes);
+    memory.learner().consolidate().unwrap();
+    let draft = waiting().remove(0).change;
+    memory.learner().decide(&draft.id, &Decision::Keep).and_then(|_| memory.writer().undo(None)).unwrap();
+    assert_eq!(waiting().len(), 1);
+    world.put(&draft.path, &world.get(&draft.path).replace("status:", "description: Mine\nstatus:"));
+    memory.learner().decide(&draft.id, &Decision::Revert).unwrap();
+    assert!(world.get(&draft.path).contains("status: archived"));
+
+    ["one", "two"].iter().for_each(|session| _ = world.report(session, "a", Verdict::Contradicted));
+    memory.writer().verify("a").and_then(|_| memory.writer().undo(None)).unwrap();
+    assert_eq!(world.usage_findings(), ["contradicted"]);
+    memory.writer().delete("a", false).and_then(|_| memory.writer().write("kb", &engram_loop::NewEngram::new("A", NOTE))).unwrap();
+    assert!(world.usage_findings().is_empty());
+    let mut feedback = Feedback::new(Verdict::Helped);
+    let helped = (0..140).map(|n| {
+        feedback.query = format!("query {}", n % 70);
+        memory.learner().report("a", &feedback).unwrap().helped
+    });
+    assert_eq!(helped.max(), Some(5));
+}
+
+#[test]
+fn signs_count_as_edits_and_each_habit_gives_its_own_rule() {
+    let world = World::new(&[ON]);
+    for (draft, approved) in [("我们可以退款。", "我们不可以退款。"), ("It is $500", "It is €500"), ("a < 5", "a > 5"), ("1,500", "1.500"), ("C++", "C#"), ("hired", "fired")] {
+        assert_eq!(world.correct("odd", draft, Some(approved)), Reception::Edited, "{draft}");
+    }
+    (0..5).for_each(|n| _ = world.correct("mail", &format!("Dear customer, order {n} is ready. Warmest regards"), Some(&format!("Hi, order {n} is ready. Thanks"))));
+    assert_eq!([0, 1].map(|_| world.open().learner().mine().unwrap().len()), [2, 0]);
+}

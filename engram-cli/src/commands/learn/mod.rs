@@ -149,15 +149,15 @@ impl Learn {
                 shown
             };
         };
+        if global.dry_run && !matches!(command, Command::Heartbeat(_) | Command::Init | Command::Activity { .. }) {
+            output::say("note", "this is a dry run, so nothing below is recorded");
+        }
         match command {
             Command::Heartbeat(command) => command.run(global, Loop::Learn),
-            Command::Init => {
-                let only = Some(memory.roots().map(|(name, _)| name).collect::<Vec<_>>())
-                    .filter(|names| names.len() == 1);
-                let domain = global.one_domain()?.or(only.map(|names| names[0]));
-                let domain = domain.ok_or(Failure::Usage("name the domain with --domain".into()))?;
-                Why::default().write(global, |writer| writer.start_learning(domain))
-            }
+Command::Init => {
+let domain = global.one_domain()?;
+Why::default().write(global, |writer| writer.start_learning(domain))
+}
             Command::Helped(report) => report.run(global, &learner, Verdict::Helped),
             Command::Contradicted(report) => report.run(global, &learner, Verdict::Contradicted),
             Command::Unhelpful(report) => report.run(global, &learner, Verdict::Unhelpful),
@@ -195,7 +195,7 @@ impl Learn {
             Command::Reject { id } => decide(&id, Decision::Reject, "rejected"),
             Command::Clear { how } => {
                 learner.clear_canary(how == "apply")?;
-                output::show_text(global, "cleared", render::cleared(how == "apply"))
+                output::show(global, &json!({ "applied": how == "apply" }), |_, text| text.block(render::cleared(how == "apply")))
             }
             Command::Approve(approve) => approve.run(global, &learner),
         }
@@ -215,6 +215,7 @@ impl Report {
 impl Approve {
     fn run(self, global: &Global, learner: &Learner<'_>) -> Outcome {
         let read = |path: &PathBuf| {
+            // This is more than the library takes in any encoding, so a longer file is refused and not cut.
             let mut bytes = Vec::new();
             let read = std::fs::File::open(path).and_then(|file| {
                 std::io::Read::read_to_end(&mut std::io::Read::take(file, 4 << 20), &mut bytes)
@@ -229,7 +230,7 @@ impl Approve {
             self.approved.as_ref().map(read).transpose()?.or((!self.rejected).then(|| draft.text.clone()));
         output::show(global, &learner.approve(&draft)?, |approval, text| {
             text.diff(&approval.diff);
-            text.line(Plain, format!("recorded as {:?}", approval.reception).to_lowercase());
+            text.line(Plain, format!("recorded as {}", approval.reception));
         })
     }
 }

@@ -58,7 +58,7 @@ pub(super) fn change(own: &Waiting, text: &mut Text) {
 
 pub(super) fn proposal(rule: &HouseRule, text: &mut Text) {
     text.put(Yellow, format!("proposal {}  ", rule.id)).line(Plain, format!("{}: {}", rule.kind, rule.text));
-    rule.corrections().for_each(|line| _ = text.line(Dim, format!("  {line}")));
+    rule.evidence.iter().for_each(|line| _ = text.line(Dim, format!("  {line}")));
 }
 
 pub(super) fn review(own: &Review, text: &mut Text) {
