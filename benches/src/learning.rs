@@ -9,7 +9,7 @@ use std::{
 
 use clap::Args;
 use engram_index::{LocalEmbedder, Model};
-use engram_loop::{Date, Decision, Draft, Entry, Fate, Feedback, Memory, Options, Search, Verdict};
+use engram_loop::{Date, Decision, Draft, Fate, Feedback, JournalEntry, Memory, Options, Search, Verdict};
 use serde::Deserialize;
 
 use crate::{
@@ -115,7 +115,7 @@ impl World {
 }
 
 fn journal(memory: &Memory, line: &str) -> Outcome {
-    let mut entry = Entry::new("Open the tracker and take the oldest ticket");
+    let mut entry = JournalEntry::new("Open the tracker and take the oldest ticket");
     (entry.learned, entry.session) = (line.to_owned(), memory.scope().session.clone());
     Ok(memory.writer().journal(None, &entry).map(drop)?)
 }

@@ -1,7 +1,7 @@
 use std::{path::PathBuf, time::Instant};
 
 use clap::Args;
-use engram_loop::{Config, Date, Hit, Memory, Mode, Search};
+use engram_loop::{Config, Date, Hit, Memory, Search, SearchMode};
 use serde::{Deserialize, Serialize};
 
 use crate::{Outcome, median, read, read_json_lines};
@@ -99,9 +99,9 @@ fn rank(memory: &Memory, mode: &str, questions: &[Question]) -> Outcome<f64> {
         let mut search = Search::new(&question.query);
         search.as_of = question.as_of.as_deref().map(str::parse).transpose()?;
         match mode {
-            "bm25" => (search.mode, search.limit, search.explain) = (Mode::Text, 200, true),
-            "text" => search.mode = Mode::Text,
-            "semantic" => search.mode = Mode::Semantic,
+            "bm25" => (search.mode, search.limit, search.explain) = (SearchMode::Text, 200, true),
+            "text" => search.mode = SearchMode::Text,
+            "semantic" => search.mode = SearchMode::Semantic,
             "hybrid" | "rerank" => search.rerank = mode == "rerank",
             other => return Err(format!("there is no mode {other}; see --help").into()),
         }
@@ -144,8 +144,9 @@ fn hook(memory: &Memory, mode: &str, questions: &[Question], unanswerable: &[Que
         let mut right = Vec::new();
         for question in questions.iter().filter(|question| question.as_of.is_none()) {
             let started = Instant::now();
-            let hits =
-                memory.recall(&question.query, if mode == "hook" { Mode::Hybrid } else { Mode::Text })?.hits;
+            let hits = memory
+                .recall(&question.query, if mode == "hook" { SearchMode::Hybrid } else { SearchMode::Text })?
+                .hits;
             times.push(started.elapsed().as_secs_f64() * 1e3);
             right.push(f64::from(
                 hits.iter().any(|hit| question.relevant.contains(&hit.path))

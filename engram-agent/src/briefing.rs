@@ -3,7 +3,7 @@
 
 use std::time::Duration;
 
-use engram_loop::{Handover, Memory, Route, RuleStatus};
+use engram_loop::{JournalMode, Memory, Route, RuleStatus};
 use engram_model::text::{count, excerpt};
 
 const RULES: &str = "\
@@ -44,10 +44,10 @@ pub fn briefing(memory: &Memory) -> String {
         );
     }
     tail.insert_str(0, &house_rules(memory));
-    let journals: Vec<_> = routes.iter().filter(|route| route.journal != Handover::Off).take(4).collect();
+    let journals: Vec<_> = routes.iter().filter(|route| route.journal != JournalMode::Off).take(4).collect();
     let wake_budget = WAKE_BUDGET.min(5600usize.saturating_sub(tail.len()));
     for route in &journals {
-        let duty = if route.journal == Handover::Required { "must end" } else { "ends" };
+        let duty = if route.journal == JournalMode::Required { "must end" } else { "ends" };
         if let Ok(wake) = memory.wake(
             Some(&route.name),
             wake_budget / journals.len(),

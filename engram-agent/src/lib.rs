@@ -36,3 +36,6 @@ pub mod plumbing {
         remote::{Assignment, Step, Wish},
     };
 }
+
+use plumbing::{Assignment, Host, Step, Wish};
+engram_model::opaque_debug!(Assignment, Host, McpOptions, Remote, Step, Wish);

@@ -8,7 +8,9 @@ use engram_loop::{Date, Home, Memory, Options};
 
 use crate::{
     Failure,
-    commands::{agent, change, evolve, history, learn, manual, reflect, remember, serve, setup, users},
+    commands::{
+        agent, change, evolve, handover, history, learn, manual, reflect, remember, serve, setup, users,
+    },
     output,
 };
 
@@ -110,11 +112,11 @@ pub(crate) enum Command {
     /// Answer a coding agent's hook; always exits 0
     Hook(agent::Hook),
     /// Append an entry to today's journal, or digest the week
-    Journal(agent::Journal),
+    Journal(handover::Journal),
     /// Move a line of STATE.md into a decision or a lesson
-    Settle(agent::Settle),
+    Settle(handover::Settle),
     /// Print what an agent with no memory needs to carry on
-    Wake(agent::Wake),
+    Wake(handover::Wake),
     /// List what the pages for people need, change them, or run their loop
     Reflect(reflect::Reflect),
     /// Work through what learning has left for you, report on an engram, or run its loop

@@ -103,6 +103,7 @@ impl<'a> Graph<'a> {
     }
 
     /// The earlier engram that claims the same permalink as `node`.
+    #[doc(hidden)]
     pub fn permalink_rival(&self, node: Node) -> Option<Node> {
         self.home(node).names.permalink_owner(&self.summary(node).permalink).filter(|&owner| owner != node)
     }
@@ -187,6 +188,7 @@ impl<'a> Graph<'a> {
 
     /// Resolves every link now. Call it before handing the graph to parallel work, whose threads
     /// would otherwise wait on one another for it.
+    #[doc(hidden)]
     pub fn resolve_all(&self) {
         self.links();
     }

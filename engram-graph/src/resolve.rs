@@ -154,6 +154,7 @@ impl Graph<'_> {
     }
 
     /// The engrams of `domain` that have this title.
+    #[doc(hidden)]
     pub fn titled(&self, domain: &str, title: &str) -> &[Node] {
         self.domain_index(domain).map_or(&[], |index| self.domains[index].names.titled(title))
     }
@@ -169,6 +170,7 @@ impl Graph<'_> {
     }
 
     /// The path within its domain that a link names, if it is written as one.
+    #[doc(hidden)]
     pub fn path_of(&self, from: Node, link: &Link) -> Option<String> {
         let path = join(self.summary(from).folder(), &link.target)?;
         Some(if strip_md(&path).is_some() { path } else { path + ".md" })

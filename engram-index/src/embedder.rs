@@ -21,6 +21,7 @@ pub trait Embedder: Send + Sync {
 
 /// Whether a text asks or answers. Some models embed the two differently.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Role {
     /// A question.
     Query,

@@ -20,6 +20,7 @@ pub enum IndexError {
     QueryTooLong,
     /// A model could not be fetched.
     #[error("can't download {model}: {cause}; check the network and run `engram sync` again")]
+    #[non_exhaustive]
     Download {
         /// The model's name.
         model: String,
@@ -28,6 +29,7 @@ pub enum IndexError {
     },
     /// A model could not be loaded or run.
     #[error("the model {model} failed: {cause}")]
+    #[non_exhaustive]
     Model {
         /// The model's name.
         model: String,

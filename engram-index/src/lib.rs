@@ -31,7 +31,11 @@ pub use error::IndexError;
 pub use models::{Download, LocalEmbedder, Model, Nli, RemoteEmbedder, Reranker};
 pub use rank::{Facet, Query, Ranked, Signals, Source, search};
 pub use text::{File, Index, Language, Snapshot};
-pub use vectors::{Backlog, Similar, VectorStore, Vectors};
+pub use vectors::{Backlog, SimilarPair, VectorStore, Vectors};
 
 /// The longest query, in bytes.
 pub const MAX_QUERY_BYTES: usize = 8 << 10;
+
+engram_model::opaque_debug!(Index, Query<'_>, Snapshot, Source<'_>, VectorStore, Vectors);
+#[cfg(feature = "models")]
+engram_model::opaque_debug!(LocalEmbedder, Nli, RemoteEmbedder, Reranker);

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use engram_model::{Date, text::excerpt};
 use serde::{Deserialize, Serialize};
 
-use crate::{Recorded, Verdict, plumbing::short_id, record::Record};
+use crate::{RecordedEntry, Verdict, plumbing::short_id, record::Record};
 
 /// Activity and candidates that are older than this no longer count.
 pub const WINDOW_DAYS: i32 = 60;
@@ -69,15 +69,22 @@ impl Activity {
 
 /// Everything since the horizon, with each session, query and engram once.
 #[doc(hidden)]
-pub fn activity(record: &Record, journal: &[Recorded], returned: &[Returned], today: Date) -> Vec<Activity> {
-    let learned = journal.iter().flat_map(|own| own.entry.learned.lines().map(move |line| (own, line))).map(|(own, line)| {
-        // With no session named, what one actor wrote on one day is taken to be one session's.
-        let actor = own.heading.split_once(' ').map_or("", |(_, actor)| actor);
-        let session = own.entry.session.clone().unwrap_or_else(|| format!("{actor} {}", own.day));
-        let (day, text) = (own.day, excerpt(line, 1000));
-        let id = short_id(&["journal", &day.to_string(), &session, &text]);
-        Activity { id, kind: ActivityKind::Journal, day, session, path: crate::journal_path(day), text }
-    });
+pub fn activity(
+    record: &Record,
+    journal: &[RecordedEntry],
+    returned: &[Returned],
+    today: Date,
+) -> Vec<Activity> {
+    let learned = journal.iter().flat_map(|own| own.entry.learned.lines().map(move |line| (own, line))).map(
+        |(own, line)| {
+            // With no session named, what one actor wrote on one day is taken to be one session's.
+            let actor = own.heading.split_once(' ').map_or("", |(_, actor)| actor);
+            let session = own.entry.session.clone().unwrap_or_else(|| format!("{actor} {}", own.day));
+            let (day, text) = (own.day, excerpt(line, 1000));
+            let id = short_id(&["journal", &day.to_string(), &session, &text]);
+            Activity { id, kind: ActivityKind::Journal, day, session, path: crate::journal_path(day), text }
+        },
+    );
     let retrievals = returned.iter().flat_map(|own| {
         own.paths.iter().map(|path| {
             let later = record.moves.iter().filter(|(day, ..)| *day >= own.day);

@@ -130,7 +130,10 @@ fn words(text: &str) -> (Vec<Range<usize>>, Vec<String>) {
     let is_punctuation = |c| ".,;:!?\"'“”‘’„«»()*_`…—–。，、！？；：".contains(c);
     let pieces = text.split_whitespace().flat_map(|word| word.split_inclusive(is_unspaced));
     let word = |piece: &str| {
-        let (start, key) = (piece.as_ptr() as usize - text.as_ptr() as usize, fold(piece.trim_matches(is_punctuation)).replace('’', "'"));
+        let (start, key) = (
+            piece.as_ptr() as usize - text.as_ptr() as usize,
+            fold(piece.trim_matches(is_punctuation)).replace('’', "'"),
+        );
         (!key.is_empty() && key != "-").then_some((start..start + piece.len(), key))
     };
     pieces.filter_map(word).unzip()
@@ -157,13 +160,22 @@ fn edits(before: &str, after: &str) -> Vec<[String; 2]> {
         && (5..40).contains(&a.chars().count())
         && b.len() < 200
         && a.chars().chain(b.chars()).all(char::is_alphabetic)
-&& a.chars().next() == b.chars().next()
+        && a.chars().next() == b.chars().next()
         && strsim::osa_distance(a, b) <= 1
     {
         return Vec::new();
     }
-    let text = |whole: &str, words: &[Range<usize>]| words.first().zip(words.last()).map_or(String::new(), |(first, last)| excerpt(&whole[first.start..last.end], 300));
-    places.into_iter().take(12).map(|[gone, come]| [text(before, &old[gone]), text(after, &new[come])]).collect()
+    let text = |whole: &str, words: &[Range<usize>]| {
+        words
+            .first()
+            .zip(words.last())
+            .map_or(String::new(), |(first, last)| excerpt(&whole[first.start..last.end], 300))
+    };
+    places
+        .into_iter()
+        .take(12)
+        .map(|[gone, come]| [text(before, &old[gone]), text(after, &new[come])])
+        .collect()
 }
 
 #[doc(hidden)]

@@ -62,8 +62,8 @@ pub struct Candidate {
     pub judgment: Judgment,
     /// Where it comes from.
     pub provenance: Vec<Activity>,
-    /// The engram that says so already, or that it was promoted to.
-    pub engram: Option<String>,
+    /// The file of the engram that says so already, or that it was promoted to.
+    pub path: Option<String>,
     /// What it may contradict.
     pub conflicts: Vec<String>,
     /// The staged lines that it stands for.
@@ -177,7 +177,7 @@ pub fn gather(policy: &Policy, record: &Record, space: &Space, today: Date) -> V
             fate: if judgment.passed { Fate::Promoted } else { Fate::Waits },
             judgment,
             provenance: cites.into_values().cloned().collect(),
-            engram: None,
+            path: None,
             conflicts: rivals
                 .map(|&other| format!("another candidate: {}", excerpt(&lines[other].text, 200)))
                 .collect(),
@@ -195,7 +195,7 @@ impl Candidate {
         if own.likeness(&other) >= SAME && own.may_correct(&other) {
             self.conflicts.push(format!("{path}: {}", excerpt(line, 200)));
         } else if own.likeness(&other) >= SAME {
-            (self.fate, self.engram) = (Fate::Known, Some(path.to_owned()));
+            (self.fate, self.path) = (Fate::Known, Some(path.to_owned()));
         }
     }
 

@@ -28,9 +28,14 @@ pub enum Happening {
         verdict: Verdict,
         note: String,
     },
-    Verified { path: String, change: Option<String> },
-/// This change in the history was reverted.
-Undone { change: String },
+    Verified {
+        path: String,
+        change: Option<String>,
+    },
+    /// This change in the history was reverted.
+    Undone {
+        change: String,
+    },
     /// With no `to`, it left the domain.
     Moved {
         from: String,
@@ -63,7 +68,9 @@ Undone { change: String },
     Decided {
         id: String,
         kept: bool,
-        automatic: bool, change: Option<String> },
+        automatic: bool,
+        change: Option<String>,
+    },
     Tripped {
         canary: Canary,
     },

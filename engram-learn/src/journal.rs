@@ -7,7 +7,7 @@ use serde::Serialize;
 /// What one run of an agent leaves for the next.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
-pub struct Entry {
+pub struct JournalEntry {
     /// How things stood.
     pub found: String,
     /// What was done.
@@ -23,14 +23,14 @@ pub struct Entry {
 /// An entry as a journal file has it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
-pub struct Recorded {
+pub struct RecordedEntry {
     /// The day of its file.
     pub day: Date,
     /// Its heading: the time and the actor.
     pub heading: String,
     /// What it says.
     #[serde(flatten)]
-    pub entry: Entry,
+    pub entry: JournalEntry,
 }
 
 /// The entry's Next is one that a reader with no context could not act on.
@@ -46,7 +46,7 @@ const VAGUE: &str = "a above again all an and as at before carry continue do don
     i in is it keep later left more n na next none nothing of off on pick previous remaining rest resume same see step steps \
     stuff task tasks tbd that the then thing things this to todo tomorrow up was we what where with work working";
 
-impl Entry {
+impl JournalEntry {
     /// An entry that has only its Next.
     pub fn new(next: impl Into<String>) -> Self {
         Self { next: next.into(), ..Self::default() }
@@ -79,7 +79,7 @@ impl Entry {
     }
 }
 
-impl Recorded {
+impl RecordedEntry {
     /// The entries of a journal file, oldest first. Hand-written ones with bold labels count too.
     pub fn all_in(file: &Engram) -> Vec<Self> {
         let Some(day) = journal_day(&file.summary().path) else { return Vec::new() };
@@ -102,11 +102,13 @@ impl Recorded {
                     .map_or(String::new(), |(_, text)| squeeze(text.strip_prefix("**").unwrap_or(text)))
             };
             let lessons = file.bullets().filter(|(span, _)| (heading.span.end..end).contains(&span.start));
-            let lessons = lessons.filter_map(|(_, text)| text.split_once(':')).filter(|(label, _)| slug(label) == "learned");
+            let lessons = lessons
+                .filter_map(|(_, text)| text.split_once(':'))
+                .filter(|(label, _)| slug(label) == "learned");
             let lessons: Vec<_> = lessons.map(|(_, text)| squeeze(text.trim_start_matches("**"))).collect();
             let (title, session) = heading.text.split_once(" (session ").unzip();
             let session = session.map(slug);
-            let entry = Entry {
+            let entry = JournalEntry {
                 found: part("found"),
                 did: part("did"),
                 learned: if lessons.len() > 1 { lessons.join("\n") } else { part("learned") },
@@ -120,20 +122,24 @@ impl Recorded {
 }
 
 /// The journal file of `day`.
+#[doc(hidden)]
 pub fn journal_path(day: Date) -> String {
     format!("journal/{day}.md")
 }
 
 /// The day of the journal file at `path`, if it is one.
+#[doc(hidden)]
 pub fn journal_day(path: &str) -> Option<Date> {
     path.strip_prefix("journal/")?.strip_suffix(".md")?.parse().ok()
 }
 
 /// What was done and learned in `entries`, and the last Next.
-pub fn digest(entries: &[Recorded]) -> String {
-    let list = |title: &str, part: fn(&Entry) -> &String| {
+#[doc(hidden)]
+pub fn digest(entries: &[RecordedEntry]) -> String {
+    let list = |title: &str, part: fn(&JournalEntry) -> &String| {
         let filled = entries.iter().filter(|own| !part(&own.entry).is_empty());
-        let lines: String = filled.map(|own| format!("- {}: {}\n", own.day, squeeze(part(&own.entry)))).collect();
+        let lines: String =
+            filled.map(|own| format!("- {}: {}\n", own.day, squeeze(part(&own.entry)))).collect();
         if lines.is_empty() { lines } else { format!("{title}:\n{lines}\n") }
     };
     match entries.last() {

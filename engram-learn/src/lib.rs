@@ -3,13 +3,13 @@
 //! `engram_loop::Learner` runs those over a domain.
 //!
 //! ```
-//! use engram_learn::{Entry, Recorded};
+//! use engram_learn::{JournalEntry, RecordedEntry};
 //! use engram_model::Engram;
 //!
 //! let mut day = Engram::parse("journal/2026-06-01.md", b"");
-//! let entry = Entry::new("Rerun the invoice export once the 02:00 backup has finished");
+//! let entry = JournalEntry::new("Rerun the invoice export once the 02:00 backup has finished");
 //! day.append(&entry.render("09:30", "tool/1")?)?;
-//! assert_eq!(Recorded::all_in(&day)[0].entry, entry);
+//! assert_eq!(RecordedEntry::all_in(&day)[0].entry, entry);
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
@@ -34,12 +34,12 @@ pub use activity::{Activity, ActivityKind};
 pub use approval::{Approval, Draft, EditRate, Reception};
 pub use candidate::{Candidate, Fate, Suggestion};
 pub use gate::{GateSignal, Judgment};
-pub use journal::{Entry, EntryError, Recorded, digest, journal_day, journal_path};
+pub use journal::{EntryError, JournalEntry, RecordedEntry, digest, journal_day, journal_path};
 pub use miner::{Correction, HouseRule, RuleStatus};
 pub use pass::{Demotion, Pass};
 pub use queue::{ChangeKind, KeepRate, Queued};
 pub use review::{Grade, Schedule};
-pub use state::{STATE_PATH, Settled};
+pub use state::{STATE_PATH, SettleAs};
 pub use strength::{Strength, Verdict};
 pub use wake::Wake;
 

@@ -57,7 +57,9 @@ impl Space {
         let (folded, mut own, mut previous) = (fold(text), BTreeSet::new(), "");
         for word in words(&folded) {
             let before = &folded[..word.as_ptr() as usize - folded.as_ptr() as usize];
-            let is_aside = before.ends_with('#') || before.rfind('(') > before.rfind(')') || is_among(COUNTERS, previous);
+            let is_aside = before.ends_with('#')
+                || before.rfind('(') > before.rfind(')')
+                || is_among(COUNTERS, previous);
             let letters: Vec<_> = word.chars().collect();
             if letters.len() > 1 && word.contains(is_unspaced) {
                 own.extend(letters.windows(2).map(String::from_iter));
@@ -67,9 +69,18 @@ impl Space {
             previous = word;
         }
         own.extend(CJK_NEGATIONS.iter().any(|word| text.contains(word)).then(|| "not".to_owned()));
-        let names = text.split(". ").flat_map(|sentence| words(sentence).skip(1)).filter(|word| word.starts_with(char::is_uppercase));
+        let names = text
+            .split(". ")
+            .flat_map(|sentence| words(sentence).skip(1))
+            .filter(|word| word.starts_with(char::is_uppercase));
         let is_foreign = 2 * text.chars().filter(|&c| c >= '\u{370}').count() > text.chars().count();
-        Point { vector: self.vector(text), unrelated: self.unrelated, words: own, names: names.map(fold).collect(), is_foreign }
+        Point {
+            vector: self.vector(text),
+            unrelated: self.unrelated,
+            words: own,
+            names: names.map(fold).collect(),
+            is_foreign,
+        }
     }
 }
 
@@ -96,7 +107,10 @@ pub fn overlap(a: &str, b: &str) -> f32 {
 impl Point<'_> {
     /// About 0 for unrelated texts, and 1 for equal ones.
     pub(crate) fn likeness(&self, other: &Self) -> f32 {
-        let by_words = || self.words.intersection(&other.words).count() as f32 / ((self.words.len() * other.words.len()) as f32).sqrt().max(1.0);
+        let by_words = || {
+            self.words.intersection(&other.words).count() as f32
+                / ((self.words.len() * other.words.len()) as f32).sqrt().max(1.0)
+        };
         let Some((a, b)) = self.vector.zip(other.vector) else { return by_words() };
         let cosine: f32 = a.iter().zip(b).map(|(a, b)| a * b).sum();
         let closeness = (cosine - self.unrelated) / (1.0 - self.unrelated).max(0.01);
@@ -105,7 +119,13 @@ impl Point<'_> {
 
     /// Its words of which `other` has no form.
     fn beyond(&self, other: &Self) -> Vec<&str> {
-        let stem = |word: &str| if has_digit(word) { word.to_owned() } else { word.trim_end_matches('s').chars().take(5).collect() };
+        let stem = |word: &str| {
+            if has_digit(word) {
+                word.to_owned()
+            } else {
+                word.trim_end_matches('s').chars().take(5).collect()
+            }
+        };
         let known: BTreeSet<_> = other.words.iter().map(|word| stem(word)).collect();
         self.words.iter().map(String::as_str).filter(|word| !known.contains(&stem(word))).collect()
     }
@@ -121,15 +141,22 @@ impl Point<'_> {
         let has_number = |words: &[&str]| words.iter().any(|word| has_digit(word));
         let has_name = |words: &[&str], point: &Self| words.iter().any(|word| point.names.contains(*word));
         let negates = |point: &Self| point.words.iter().any(|word| is_among(NEGATIONS, word));
-        let reverses = OPPOSITES.iter().any(|(a, b)| (mine.contains(a) && theirs.contains(b)) || (mine.contains(b) && theirs.contains(a)));
-        let differs = negates(self) != negates(other) || reverses || (has_name(&mine, self) && has_name(&theirs, other));
+        let reverses = OPPOSITES.iter().any(|(a, b)| {
+            (mine.contains(a) && theirs.contains(b)) || (mine.contains(b) && theirs.contains(a))
+        });
+        let differs = negates(self) != negates(other)
+            || reverses
+            || (has_name(&mine, self) && has_name(&theirs, other));
         (has_number(&mine) && has_number(&theirs)) || (differs && self.is_worded_like(other))
     }
 
     /// The same, and also if a word has been put in place of another. That may be a synonym, so it only keeps
     /// a candidate from being dropped as known.
     pub(crate) fn may_correct(&self, other: &Self) -> bool {
-        self.opposes(other) || (self.is_worded_like(other) && !self.beyond(other).is_empty() && !other.beyond(self).is_empty())
+        self.opposes(other)
+            || (self.is_worded_like(other)
+                && !self.beyond(other).is_empty()
+                && !other.beyond(self).is_empty())
     }
 }
 

@@ -81,8 +81,13 @@ impl fmt::Display for Correction {
 
 impl Approval {
     fn corrections(&self) -> impl Iterator<Item = Correction> {
-        let note = (!self.note.is_empty()).then(|| Correction { note: self.note.clone(), ..Correction::default() });
-        note.into_iter().chain(self.edits.iter().cloned().map(|[removed, added]| Correction { removed, added, note: String::new() }))
+        let note =
+            (!self.note.is_empty()).then(|| Correction { note: self.note.clone(), ..Correction::default() });
+        note.into_iter().chain(self.edits.iter().cloned().map(|[removed, added]| Correction {
+            removed,
+            added,
+            note: String::new(),
+        }))
     }
 }
 
@@ -90,12 +95,20 @@ impl Approval {
 fn latest(record: &Record) -> Vec<(&Approval, Correction)> {
     let mut all: Vec<_> = record.approvals.values().filter(|own| own.reception != Reception::Kept).collect();
     all.sort_by_key(|approval| approval.day);
-    all[all.len().saturating_sub(LATEST)..].iter().flat_map(|&approval| approval.corrections().map(move |own| (approval, own))).collect()
+    all[all.len().saturating_sub(LATEST)..]
+        .iter()
+        .flat_map(|&approval| approval.corrections().map(move |own| (approval, own)))
+        .collect()
 }
 
 /// What a rule has dealt with. A note and the edits that it asked for say the same thing twice, so they go together.
 fn covered(record: &Record, rule: &HouseRule) -> Vec<Correction> {
-    let noted = rule.approvals.iter().filter_map(|id| record.approvals.get(id)).filter(|own| !own.note.is_empty()).take(12);
+    let noted = rule
+        .approvals
+        .iter()
+        .filter_map(|id| record.approvals.get(id))
+        .filter(|own| !own.note.is_empty())
+        .take(12);
     noted.flat_map(Approval::corrections).chain(rule.evidence.clone()).collect()
 }
 
@@ -106,7 +119,10 @@ pub fn texts_to_mine(record: &Record) -> Vec<String> {
     if open.len() < ENOUGH {
         return Vec::new();
     }
-    let all = open.into_iter().map(|(_, own)| own).chain(record.rules.iter().flat_map(|rule| covered(record, rule)));
+    let all = open
+        .into_iter()
+        .map(|(_, own)| own)
+        .chain(record.rules.iter().flat_map(|rule| covered(record, rule)));
     all.flat_map(|own| [own.removed, own.added, own.note]).filter(|text| !text.is_empty()).collect()
 }
 
@@ -122,11 +138,17 @@ fn likeness(a: &[Option<Point<'_>>; 3], b: &[Option<Point<'_>>; 3]) -> f32 {
 #[doc(hidden)]
 pub fn mine(record: &Record, space: &Space) -> Vec<HouseRule> {
     let place = |own: &Correction| own.texts().map(|text| (!text.is_empty()).then(|| space.point(text)));
-    let known: Vec<_> = record.rules.iter().flat_map(|rule| covered(record, rule).into_iter().map(move |own| (&rule.kind, place(&own)))).collect();
-    let mut open: Vec<_> = latest(record).into_iter().map(|(approval, own)| (approval, place(&own), own)).collect();
+    let known: Vec<_> = record
+        .rules
+        .iter()
+        .flat_map(|rule| covered(record, rule).into_iter().map(move |own| (&rule.kind, place(&own))))
+        .collect();
+    let mut open: Vec<_> =
+        latest(record).into_iter().map(|(approval, own)| (approval, place(&own), own)).collect();
     let mut used = BTreeSet::new();
     open.retain(|(approval, point, _)| {
-        let is_known = known.iter().any(|(kind, other)| **kind == approval.kind && likeness(point, other) >= ALIKE);
+        let is_known =
+            known.iter().any(|(kind, other)| **kind == approval.kind && likeness(point, other) >= ALIKE);
         used.extend((is_known && !approval.note.is_empty()).then_some(&approval.id));
         !is_known
     });
@@ -141,9 +163,13 @@ pub fn mine(record: &Record, space: &Space) -> Vec<HouseRule> {
         let approvals: BTreeSet<_> = group.iter().map(|&at| open[at].0.id.clone()).collect();
         if approvals.len() >= ENOUGH {
             let (approval, _, typical) = &open[centre(&group, alike)];
-            used.extend(group.iter().map(|&at| open[at].0).filter(|own| !own.note.is_empty()).map(|own| &own.id));
+            used.extend(
+                group.iter().map(|&at| open[at].0).filter(|own| !own.note.is_empty()).map(|own| &own.id),
+            );
             rules.push(HouseRule {
-                id: short_id(&approvals.iter().map(String::as_str).chain(typical.texts()).collect::<Vec<_>>()),
+                id: short_id(
+                    &approvals.iter().map(String::as_str).chain(typical.texts()).collect::<Vec<_>>(),
+                ),
                 kind: approval.kind.clone(),
                 text: format!("As in {} corrections: {typical}", approvals.len()),
                 worded_by: None,

@@ -45,6 +45,7 @@ pub struct Demotion {
 
 /// What the canary holds a pass against.
 #[doc(hidden)]
+#[derive(Debug)]
 pub struct Sizes<'a> {
     /// The paths of the engrams, sorted.
     pub engrams: &'a [&'a str],
@@ -61,16 +62,21 @@ pub fn decide(
     activity: &[Activity],
     sizes: &Sizes<'_>,
 ) -> (Pass, Option<Canary>) {
-    let earlier = record.changes.iter().filter(|change| change.kind != ChangeKind::Demotion && (change.kept == Some(false) || (!change.gone && sizes.engrams.binary_search(&&*change.path).is_ok())));
+    let earlier = record.changes.iter().filter(|change| {
+        change.kind != ChangeKind::Demotion
+            && (change.kept == Some(false)
+                || (!change.gone && sizes.engrams.binary_search(&&*change.path).is_ok()))
+    });
     let earlier: Vec<_> = earlier.map(|change| (change, space.point(&change.text))).collect();
     for candidate in candidates.iter_mut().filter(|candidate| candidate.fate != Fate::Known) {
         let own = space.point(&candidate.text);
-        if let Some((change, _)) =
-            earlier.iter().find(|(change, other)| own.likeness(other) >= SAME && !if change.kept == Some(false) { own.opposes(other) } else { own.may_correct(other) })
-        {
+        if let Some((change, _)) = earlier.iter().find(|(change, other)| {
+            own.likeness(other) >= SAME
+                && !if change.kept == Some(false) { own.opposes(other) } else { own.may_correct(other) }
+        }) {
             let is_reverted = change.kept == Some(false);
             candidate.fate = if is_reverted { Fate::Declined } else { Fate::Known };
-            candidate.engram = (!is_reverted).then(|| change.path.clone());
+            candidate.path = (!is_reverted).then(|| change.path.clone());
         }
     }
     let demotions = demotions(record, activity, sizes, record.horizon(today));
@@ -81,8 +87,8 @@ pub fn decide(
     let is_unusual = |n: usize, of: usize| {
         policy.canary < 1.0 && n > FEW && (n > MANY || n as f32 > policy.canary * of as f32)
     };
-    let is_tripped =
-        is_unusual(up, candidates.len().min(sizes.engrams.len())) || is_unusual(down, sizes.taking_part.len());
+    let is_tripped = is_unusual(up, candidates.len().min(sizes.engrams.len()))
+        || is_unusual(down, sizes.taking_part.len());
     let canary = is_tripped.then(|| Canary {
         why: format!(
             "the canary tripped: one pass would promote {up} of {} and weaken {down} of {}",

@@ -75,16 +75,43 @@ impl Queued {
     pub fn promotion(candidate: &Candidate, day: Date, path: String, body: String) -> Self {
         let kind = if candidate.conflicts.is_empty() { ChangeKind::Promotion } else { ChangeKind::Contested };
         let (id, text, why) = (candidate.id.clone(), candidate.text.clone(), candidate.judgment.to_string());
-        Self { id, kind, day, path, text, body, why, kept: None, automatic: false, gone: false, checksum: None, change: None }
+        Self {
+            id,
+            kind,
+            day,
+            path,
+            text,
+            body,
+            why,
+            kept: None,
+            automatic: false,
+            gone: false,
+            checksum: None,
+            change: None,
+        }
     }
 
     #[doc(hidden)]
     pub fn demotion(Demotion { path, why }: Demotion, day: Date, record: &Record) -> Self {
         let (id, [text, body]) = (short_id(&[&path, &record.changes.len().to_string()]), Default::default());
-        Self { id, kind: ChangeKind::Demotion, day, path, text, body, why, kept: None, automatic: false, gone: false, checksum: None, change: None }
+        Self {
+            id,
+            kind: ChangeKind::Demotion,
+            day,
+            path,
+            text,
+            body,
+            why,
+            kept: None,
+            automatic: false,
+            gone: false,
+            checksum: None,
+            change: None,
+        }
     }
 
     /// What keeping does.
+    #[doc(hidden)]
     pub fn on_keep(&self) -> &'static str {
         match self.kind {
             ChangeKind::Demotion => "It goes on ranking 15% lower, until it has helped in three sessions.",
@@ -93,6 +120,7 @@ impl Queued {
     }
 
     /// What reverting does.
+    #[doc(hidden)]
     pub fn on_revert(&self) -> &'static str {
         match self.kind {
             ChangeKind::Demotion => "It ranks as before. Its file was never changed.",

@@ -76,18 +76,23 @@ impl Record {
                 }
             }
             Happening::Undone { change } => self.undo(Some(change)),
-Happening::Verified { path, change } => {
-let was_flagged = self.schedules.get(&path).is_some_and(|schedule| schedule.flagged);
-self.verified.push_front((change, path.clone(), self.tallies.get(&path).cloned().unwrap_or_default(), was_flagged));
-self.verified.truncate(32);
+            Happening::Verified { path, change } => {
+                let was_flagged = self.schedules.get(&path).is_some_and(|schedule| schedule.flagged);
+                self.verified.push_front((
+                    change,
+                    path.clone(),
+                    self.tallies.get(&path).cloned().unwrap_or_default(),
+                    was_flagged,
+                ));
+                self.verified.truncate(32);
                 self.tallies.entry(path.clone()).and_modify(|tally| tally.forget(Verdict::Contradicted));
                 self.schedules.entry(path).and_modify(|schedule| schedule.flagged = false);
             }
             Happening::Moved { from, to } => self.follow(day, from, to),
             Happening::Arrived { path, tally, schedule } => {
-self.abandon(&path);
-self.place(&path, tally, schedule);
-}
+                self.abandon(&path);
+                self.place(&path, tally, schedule);
+            }
             Happening::Answered { path, .. } => _ = self.answered.insert(path),
             Happening::Graded { path, grade } => {
                 self.answered.remove(&path);
@@ -149,7 +154,9 @@ self.place(&path, tally, schedule);
 
     /// Whether anything is recorded about the engram at `path`.
     pub fn knows(&self, path: &str) -> bool {
-        self.tallies.contains_key(path) || self.schedules.contains_key(path) || self.changes.iter().any(|change| change.path == path)
+        self.tallies.contains_key(path)
+            || self.schedules.contains_key(path)
+            || self.changes.iter().any(|change| change.path == path)
     }
 
     fn abandon(&mut self, path: &str) {
@@ -161,7 +168,9 @@ self.place(&path, tally, schedule);
             (change.kept, change.automatic, change.change) = (None, false, None);
             self.approvals.remove(&change.id);
         }
-        if let Some((_, path, before, was_flagged)) = self.verified.iter().position(|own| own.0 == undone).and_then(|at| self.verified.remove(at)) {
+        if let Some((_, path, before, was_flagged)) =
+            self.verified.iter().position(|own| own.0 == undone).and_then(|at| self.verified.remove(at))
+        {
             self.tallies.entry(path.clone()).and_modify(|tally| tally.take_contradictions(before));
             self.schedules.entry(path).and_modify(|schedule| schedule.flagged |= was_flagged);
         }
@@ -178,7 +187,7 @@ self.place(&path, tally, schedule);
         let (tally, schedule) = (self.tallies.remove(&from), self.schedules.remove(&from));
         let was_answered = self.answered.remove(&from);
         let Some(to) = to else { return self.abandon(&from) };
-self.abandon(&to);
+        self.abandon(&to);
         self.place(&to, tally, schedule);
         self.answered.extend(was_answered.then(|| to.clone()));
         self.changes

@@ -1,12 +1,13 @@
 use engram_model::{Date, Provenance, text::squeeze};
 
 /// The file that holds only what is true now.
+#[doc(hidden)]
 pub const STATE_PATH: &str = "STATE.md";
 
 /// What a line of the state becomes once it is settled.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub enum Settled {
+pub enum SettleAs {
     /// A decision. Who and when default to those that the line gives, and else to the actor and today.
     Decision {
         /// Who decided.
@@ -18,13 +19,15 @@ pub enum Settled {
     Lesson,
 }
 
-impl Settled {
+impl SettleAs {
     /// The title of the engram that collects such lines, unless another is named.
+    #[doc(hidden)]
     pub fn collection(&self) -> &'static str {
         if *self == Self::Lesson { "Lessons" } else { "Decisions" }
     }
 
     /// The observation that the bullet `lines` becomes. What is nested under it comes along.
+    #[doc(hidden)]
     pub fn observation(&self, lines: &str, actor: &str, today: Date) -> String {
         let bullet =
             lines.trim_start().split_once(char::is_whitespace).map_or("", |(_, text)| text.trim_start());

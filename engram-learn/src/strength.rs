@@ -86,16 +86,16 @@ impl Tally {
     /// A session's later verdict on the same query takes the place of its earlier one. Says whether anything changed.
     pub fn report(&mut self, session: &str, query: &str, day: Date, verdict: Verdict) -> bool {
         let new = Report(key(session), key(query), day, verdict);
-let has_had_its_say = self.recent.iter().filter(|old| old.0 == new.0).count() >= PER_SESSION;
+        let has_had_its_say = self.recent.iter().filter(|old| old.0 == new.0).count() >= PER_SESSION;
         match self.recent.iter_mut().find(|old| (old.0, old.1) == (new.0, new.1)) {
             Some(old) if old.3 == verdict => return false,
             Some(old) => *old = new,
-None if has_had_its_say => return false,
+            None if has_had_its_say => return false,
             None => self.recent.push(new),
         }
         if verdict == Verdict::Helped {
             self.weakened.iter_mut().for_each(|sessions| _ = sessions.insert(new.0));
-self.weakened.take_if(|sessions| sessions.len() >= RECOVERY);
+            self.weakened.take_if(|sessions| sessions.len() >= RECOVERY);
         }
         if self.recent.len() > RECENT {
             let Report(.., oldest) = self.recent.remove(0);

@@ -3,14 +3,15 @@ use engram_model::{
     text::{excerpt, fold},
 };
 
-use crate::Recorded;
+use crate::RecordedEntry;
 
 /// What an agent needs at the start of a run.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
+#[doc(hidden)]
 pub struct Wake {
     /// The entries of the last two days that have any, oldest first.
-    pub entries: Vec<Recorded>,
+    pub entries: Vec<RecordedEntry>,
     /// The body of the state file.
     pub state: String,
     /// What the user's check command gave.

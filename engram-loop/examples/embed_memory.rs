@@ -2,7 +2,7 @@
 
 use std::{io::Write, path::PathBuf};
 
-use engram_loop::{Home, Memory, NewEngram, Options, Replacement, Scope, Search};
+use engram_loop::{Home, Memory, NewEngram, Options, Scope, Search, Successor};
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let dir = PathBuf::from(std::env::args().nth(1).ok_or("name a new folder")?);
@@ -13,7 +13,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let memory = Memory::open(options)?.scoped(Scope::agent("example/1"));
 
     memory.writer().write("studio", &NewEngram::new("Electric kiln", "- [fact] We fire to cone 6"))?;
-    let successor = Replacement::New(NewEngram::new("Gas kiln", "- [fact] We fire to cone 10"));
+    let successor = Successor::New(NewEngram::new("Gas kiln", "- [fact] We fire to cone 10"));
     memory.writer().supersede("Electric kiln", &successor, Some("2026-03-01".parse()?), &[])?;
 
     for month in ["2026-02", "2026-04"] {

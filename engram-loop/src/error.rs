@@ -20,7 +20,7 @@ pub enum Error {
     Plan(#[from] PlanError),
     /// A journal entry would not help the next run.
     #[error(transparent)]
-    Entry(#[from] engram_learn::EntryError),
+    JournalEntry(#[from] engram_learn::EntryError),
     /// A page for people can't be read or changed.
     #[error(transparent)]
     Reflect(#[from] engram_reflect::ReflectError),
@@ -32,6 +32,7 @@ pub enum Error {
     NoDomains,
     /// No open domain has that name.
     #[error("there is no domain `{name}`; {}", offer("the domains are", known, "run `engram init DIR`"))]
+    #[non_exhaustive]
     UnknownDomain {
         /// The name asked for.
         name: String,
@@ -40,6 +41,7 @@ pub enum Error {
     },
     /// Two domains have one name, or one lies inside the other.
     #[error("the domains at {} and {} {clash}", first.display(), second.display())]
+    #[non_exhaustive]
     DomainClash {
         /// One folder.
         first: PathBuf,
@@ -53,6 +55,7 @@ pub enum Error {
         "engram `{id}` not found; {}",
         offer("the nearest are", nearest, "search for it to get its address")
     )]
+    #[non_exhaustive]
     NotFound {
         /// The name asked for.
         id: String,
@@ -61,6 +64,7 @@ pub enum Error {
     },
     /// Several engrams have that name.
     #[error("`{id}` names several engrams; use one of their addresses: {}", rivals.join(", "))]
+    #[non_exhaustive]
     Ambiguous {
         /// The name asked for.
         id: String,
@@ -71,6 +75,7 @@ pub enum Error {
     #[error(
         "conflict: {path} now has the checksum {found}, not {expected}; read it again and repeat the change"
     )]
+    #[non_exhaustive]
     Conflict {
         /// The file.
         path: String,
@@ -86,6 +91,7 @@ pub enum Error {
     #[error(
         "line {line} of {path} looks like {kind}; note where the secret is kept instead, or pass --force if it is none"
     )]
+    #[non_exhaustive]
     Credential {
         /// The file.
         path: String,
@@ -96,6 +102,7 @@ pub enum Error {
     },
     /// The config file can't be used.
     #[error("{}: {cause}", path.display())]
+    #[non_exhaustive]
     Config {
         /// The file.
         path: PathBuf,

@@ -9,6 +9,9 @@ pub fn http_client(timeout: Duration) -> ureq::Agent {
     let tls = TlsConfig::builder()
         .root_certs(RootCerts::PlatformVerifier)
         .unversioned_rustls_crypto_provider(Arc::new(rustls::crypto::ring::default_provider()));
-    let config = ureq::Agent::config_builder().tls_config(tls.build()).user_agent("engram").max_redirects(0);
+    let config = ureq::Agent::config_builder()
+        .tls_config(tls.build())
+        .user_agent(concat!("engram/", env!("CARGO_PKG_VERSION")))
+        .max_redirects(0);
     config.http_status_as_error(false).timeout_global(Some(timeout)).build().new_agent()
 }

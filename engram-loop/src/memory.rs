@@ -1,12 +1,7 @@
-use std::{
-    env,
-    path::{Path, PathBuf},
-    sync::Arc,
-    time::Duration,
-};
+use std::{path::Path, sync::Arc};
 
 use engram_graph::{Graph, Node, Signature};
-use engram_index::{Embedder, IndexError};
+use engram_index::IndexError;
 use engram_model::{
     Date,
     text::{excerpt, fold},
@@ -14,7 +9,7 @@ use engram_model::{
 use engram_store::{Folder, History};
 
 use crate::{
-    Config, Error, Home, Scope,
+    Config, Error, Home, Options, Scope,
     domain::{self, Domain, Fresh},
     models::Models,
     setup::DomainSettings,
@@ -37,99 +32,6 @@ pub(crate) struct Shared {
     pub(crate) history: History,
     /// The name of each registered domain that could not be opened, and why.
     pub(crate) unavailable: Vec<(String, String)>,
-}
-
-/// How to open a [`Memory`].
-#[derive(Clone)]
-#[non_exhaustive]
-pub struct Options {
-    /// Where config, history and cache are.
-    pub home: Home,
-    /// Folders to use as domains in place of the registered ones.
-    pub roots: Vec<PathBuf>,
-    /// Opens only the domains with these names; all if empty.
-    pub only: Vec<String>,
-    /// The day to reason from; the clock's if absent.
-    pub today: Option<Date>,
-    /// Who acts; else the config's `actor`, else the login name.
-    pub actor: Option<String>,
-    /// Never download; use a model only if it is there.
-    pub offline: bool,
-    /// The URL of a Hugging Face mirror.
-    pub hub: Option<String>,
-    /// An embedder of your own, in place of the configured one.
-    pub embedder: Option<Arc<dyn Embedder>>,
-    /// How long to wait for another process that is updating an index.
-    pub patience: Duration,
-    /// Commits each change in a git-backed domain, unless its `autocommit` is false.
-    pub commit_in_git: bool,
-    /// Hears of long work.
-    pub progress: Option<Listener>,
-}
-
-type Listener = Arc<dyn Fn(Progress<'_>) + Send + Sync>;
-
-/// A step of some long work.
-#[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
-pub struct Progress<'a> {
-    /// What is being done.
-    pub task: &'a str,
-    /// How much of it is done.
-    pub done: u64,
-    /// How much there is.
-    pub total: u64,
-    /// Whether those count bytes.
-    pub in_bytes: bool,
-}
-
-impl Options {
-    /// The registered domains of `home`, with its settings.
-    pub fn new(home: Home) -> Self {
-        let patience = Duration::from_secs(10);
-        Self {
-            home,
-            roots: Vec::new(),
-            only: Vec::new(),
-            today: None,
-            actor: None,
-            offline: false,
-            hub: None,
-            embedder: None,
-            patience,
-            commit_in_git: false,
-            progress: None,
-        }
-    }
-
-    /// As [`new`](Self::new), following `ENGRAM_HOME`, `ENGRAM_MODELS`, `ENGRAM_OFFLINE`, `ENGRAM_ACTOR` and `HF_ENDPOINT`.
-    pub fn from_env() -> Result<Self, Error> {
-        let variable = |name| env::var(name).ok().filter(|value| !value.is_empty());
-        Ok(Self {
-            offline: variable("ENGRAM_OFFLINE")
-                .is_some_and(|value| !matches!(&*fold(&value), "0" | "false" | "no" | "off")),
-            actor: variable("ENGRAM_ACTOR"),
-            hub: variable("HF_ENDPOINT"),
-            ..Self::new(Home::from_env()?)
-        })
-    }
-
-    /// Who acts under these options and `config`.
-    pub fn actor(&self, config: &Config) -> String {
-        let login = || {
-            ["USER", "USERNAME", "LOGNAME"]
-                .iter()
-                .find_map(|name| env::var(name).ok())
-                .filter(|name| !name.is_empty())
-        };
-        let name =
-            self.actor.clone().or(config.settings.actor.clone()).or_else(login).unwrap_or("unknown".into());
-        if name.contains([':', '/']) { name } else { format!("human:{name}") }
-    }
-
-    pub(crate) fn report(&self, task: &str, done: u64, total: u64, in_bytes: bool) {
-        self.progress.iter().for_each(|listener| listener(Progress { task, done, total, in_bytes }));
-    }
 }
 
 impl Memory {
@@ -185,7 +87,7 @@ impl Memory {
             }
         }
         let (scope, history) = (Scope::person(options.actor(&config)), options.home.history());
-        let read = (!options.only.is_empty()).then(|| options.only.clone());
+        let read = (!options.domains.is_empty()).then(|| options.domains.clone());
         let all = Self {
             shared: Arc::new(Shared { options, config, models, history, unavailable }),
             domains,
@@ -244,6 +146,7 @@ impl Memory {
     }
 
     /// Whether it belongs to an unattended run.
+    #[doc(hidden)]
     pub fn is_run(&self) -> bool {
         self.run.is_some()
     }
@@ -321,6 +224,25 @@ impl Memory {
         mut work: impl FnMut(&Graph<'_>) -> Result<T, Error>,
     ) -> Result<T, Error> {
         self.with_fresh(&[], |fresh| work(&graph_of(fresh)?))
+    }
+
+    /// The engram that each link target names, looked for in `domain` first.
+    #[doc(hidden)]
+    pub fn locate(
+        &self,
+        domain: &str,
+        targets: &[String],
+    ) -> Result<Vec<Option<engram_model::Address>>, Error> {
+        self.with_graph(|graph| {
+            let within =
+                |domain: &str, id: &str| graph.find_within(id, &[domain.to_owned()]).first().copied();
+            let find = |id: &String| {
+                within(domain, id)
+                    .or_else(|| id.split_once(':').and_then(|(domain, id)| within(domain, id)))
+                    .or_else(|| graph.find(id).first().copied())
+            };
+            Ok(targets.iter().map(|id| find(id).map(|node| graph.address(node))).collect())
+        })
     }
 
     /// The one engram that `id` names within `domains`. A path on disk will do too.

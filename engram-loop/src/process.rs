@@ -30,6 +30,25 @@ pub(crate) fn run(mut command: Command, input: &str, limit: Duration) -> io::Res
     Ok((status.success(), String::from_utf8_lossy(&printed).into_owned()))
 }
 
+/// `line` in the platform's shell.
+pub(crate) fn shell(line: &str) -> Command {
+    let mut command = Command::new(if cfg!(windows) { "cmd" } else { "sh" });
+    #[cfg(windows)]
+    std::os::windows::process::CommandExt::raw_arg(command.args(["/S", "/C"]), format!("\"{line}\""));
+    #[cfg(not(windows))]
+    command.args(["-c", line]);
+    command
+}
+
+/// The file of the program `name`. Windows finds no `.cmd` script by its bare name, and npm installs agents as those.
+pub(crate) fn program(name: &str) -> std::path::PathBuf {
+    let dirs = std::env::var_os("PATH").filter(|_| cfg!(windows)).unwrap_or_default();
+    let mut files = std::env::split_paths(&dirs)
+        .filter(|dir| dir.is_absolute())
+        .flat_map(|dir| ["exe", "cmd"].map(|ending| dir.join(format!("{name}.{ending}"))));
+    files.find(|file| file.is_file()).unwrap_or(name.into())
+}
+
 pub(crate) const GIT_IDENTITY: [&str; 4] = ["-c", "user.name=engram", "-c", "user.email=engram@localhost"];
 
 /// git in `dir`, which takes paths as they are and asks nothing on the terminal.

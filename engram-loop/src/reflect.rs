@@ -3,7 +3,7 @@
 use engram_model::{ChangeSet, Engram, FileChange, Manifest, text::strip_md};
 use engram_reflect::{
     Author, Comment, FOLDER, Item, Knowledge, PACT, PageInfo, PageSection, Reflections, STARTER_PACT,
-    Settlement, Thread, Writing,
+    SectionDraft, Settlement, Thread,
 };
 use serde::Serialize;
 
@@ -22,7 +22,7 @@ pub struct ReflectQueue {
     /// The most pressing first.
     pub items: Vec<Item>,
     /// How many threads wait for a person.
-    pub questions: usize,
+    pub open_threads: usize,
 }
 
 /// A page for people.
@@ -66,7 +66,7 @@ impl Domain {
 impl Memory {
     /// Derives the reflect queue from the files. `domain` may be left out if only one has pages.
     /// Within an unattended run, it holds only what is left of that run's items.
-    pub fn reflect(&self, domain: Option<&str>) -> Result<ReflectQueue, Error> {
+    pub fn reflect_queue(&self, domain: Option<&str>) -> Result<ReflectQueue, Error> {
         let domain = self.switched_on(domain, "reflection")?;
         if !self.scope.curates(&domain.name) {
             return Err(Error::Forbidden(format!(
@@ -74,10 +74,10 @@ impl Memory {
                 domain.name
             )));
         }
-        self.reflect_queue(&domain.name)
+        self.derive_queue(&domain.name)
     }
 
-    pub(crate) fn reflect_queue(&self, domain: &str) -> Result<ReflectQueue, Error> {
+    pub(crate) fn derive_queue(&self, domain: &str) -> Result<ReflectQueue, Error> {
         let domain = self.domain(domain)?;
         let (reflections, engrams) = (domain.reflections()?, domain.engrams()?);
         let mut items = reflections.queue(&Knowledge::new(&domain.name, &engrams, self.today()))?;
@@ -86,7 +86,7 @@ impl Memory {
             domain: domain.name.clone(),
             pact: reflections.text("PACT.md")?,
             pages: reflections.pages().map(str::to_owned).collect(),
-            questions: reflections
+            open_threads: reflections
                 .pages()
                 .flat_map(|page| reflections.threads(page))
                 .filter(Thread::waits_for_person)
@@ -135,7 +135,7 @@ impl Writer<'_> {
     }
 
     /// Writes a section of a page from engrams.
-    pub fn write_reflection(&self, domain: Option<&str>, writing: &Writing) -> Result<Written, Error> {
+    pub fn write_reflection(&self, domain: Option<&str>, writing: &SectionDraft) -> Result<Written, Error> {
         self.reflect(Verb::Reflect, domain, |pages, knowledge, author| {
             Ok(format!("write section {} of {}", pages.write(writing, knowledge, author)?, writing.page))
         })
@@ -205,10 +205,7 @@ impl Writer<'_> {
     ) -> Result<Written, Error> {
         let (memory, signature) = (self.memory, self.memory.signature());
         let domain = memory.switched_on(domain, "reflection")?;
-        let author = Author {
-            byline: format!("{}, {}", signature.actor, signature.now),
-            is_agent: memory.scope.is_agent,
-        };
+        let author = Author::new(format!("{}, {}", signature.actor, signature.now), memory.scope.is_agent);
         let unrecorded = (!self.dry_run && verb == Verb::Reflect)
             .then(|| memory.note_reflection_edits(domain).err())
             .flatten();

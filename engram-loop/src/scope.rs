@@ -33,7 +33,7 @@ pub enum Verb {
     /// Split.
     Split,
     /// Move or retitle.
-    Move,
+    Relocate,
     /// Delete.
     Delete,
     /// Apply the mechanical findings.

@@ -66,11 +66,13 @@ impl Date {
     }
 
     /// The days since 1970-01-01.
+    #[doc(hidden)]
     pub fn day_number(self) -> i32 {
         self.days_since(Self(EPOCH))
     }
 
     /// Whether this is a stand-in for "never", which other tools write as year 9999.
+    #[doc(hidden)]
     pub fn is_far_future(self) -> bool {
         self.0.year() >= 9000
     }

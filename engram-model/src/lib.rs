@@ -51,3 +51,16 @@ pub const MAX_NOTE_BYTES: usize = 32 << 20;
 pub const MAX_FRONTMATTER_BYTES: usize = 256 << 10;
 /// The deepest nesting of frontmatter that is read.
 pub const MAX_FRONTMATTER_DEPTH: usize = 64;
+
+/// Implements `Debug` with the type's name alone, for handles and for what holds a secret.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! opaque_debug {
+    ($($name:ident $(<$life:lifetime>)?),+) => {$(
+        impl ::std::fmt::Debug for $name $(<$life>)? {
+            fn fmt(&self, f: &mut ::std::fmt::Formatter<'_>) -> ::std::fmt::Result {
+                f.debug_struct(stringify!($name)).finish_non_exhaustive()
+            }
+        }
+    )+};
+}

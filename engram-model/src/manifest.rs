@@ -96,6 +96,7 @@ impl Manifest {
     }
 
     /// Every spelling that stands for the same tag as `tag`, folded.
+    #[doc(hidden)]
     pub fn tag_spellings(&self, tag: &str) -> Vec<String> {
         let canonical = fold(self.canonical_tag(tag));
         let olds = self.tag_aliases.iter().map(|(old, _)| old);
@@ -106,6 +107,7 @@ impl Manifest {
     }
 
     /// The manifest's file with the line `- old -> new`, and without one that says the reverse.
+    #[doc(hidden)]
     pub fn with_tag_alias(&self, old: &str, new: &str) -> Result<Engram, crate::EditError> {
         let mut file = self.source.clone();
         let reverse = fold(&format!("{new} -> {old}"));
@@ -165,4 +167,10 @@ fn bullets(source: &Engram, heading: &str) -> Vec<String> {
     let sections = source.sections(heading);
     let within = source.bullets().filter(|(span, _)| sections.iter().any(|(_, s)| s.contains(&span.start)));
     within.map(|(_, text)| squeeze(text)).collect()
+}
+
+impl std::fmt::Display for Level {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.pad(&format!("{self:?}").to_lowercase())
+    }
 }

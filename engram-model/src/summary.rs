@@ -46,6 +46,7 @@ impl Summary {
     }
 
     /// The path without `.md`.
+    #[doc(hidden)]
     pub fn bare_path(&self) -> &str {
         strip_md(&self.path).unwrap_or(&self.path)
     }
@@ -78,6 +79,7 @@ impl Summary {
     }
 
     /// Whether it is an `index.md` or `log.md`, which list other notes and claim nothing.
+    #[doc(hidden)]
     pub fn is_listing(&self) -> bool {
         ["index", "log"].iter().any(|name| self.stem().eq_ignore_ascii_case(name))
     }

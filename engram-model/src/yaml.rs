@@ -19,6 +19,7 @@ const TOO_LARGE: &str = "has aliases that expand past the limit of 256 KiB";
 /// serde gives `1.10` as a float unless it is asked for a string, and only a first pass can tell
 /// where asking is allowed. So text with numbers or booleans is read twice.
 pub(crate) fn parse(text: &str) -> Result<Value, YamlError> {
+    let text = &*with_plain_spaces(text);
     if flow_depth(text) > 2 * MAX_FRONTMATTER_DEPTH {
         return Err(YamlError { message: TOO_DEEP.into(), line: 1, past_limit: true });
     }
@@ -229,4 +230,23 @@ fn double_quoted(text: &str) -> String {
         }
     }
     out + "\""
+}
+
+/// `text` with a plain space for a no-break space after a key or a list's dash, as pasted text has it.
+fn with_plain_spaces(text: &str) -> std::borrow::Cow<'_, str> {
+    let is_mark = |lead: &str| {
+        lead == "-"
+            || lead
+                .strip_suffix(':')
+                .is_some_and(|key| key.chars().all(|c| c.is_alphanumeric() || "-_".contains(c)))
+    };
+    let mend = |line: &str| match line.split_once('\u{A0}') {
+        Some((lead, rest)) if is_mark(lead.trim_start_matches(' ')) => format!("{lead} {rest}"),
+        _ => line.to_owned(),
+    };
+    if text.contains('\u{A0}') {
+        text.split_inclusive('\n').map(mend).collect::<String>().into()
+    } else {
+        text.into()
+    }
 }

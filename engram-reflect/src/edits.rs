@@ -11,6 +11,7 @@ use crate::{
 
 /// Who acts.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Author {
     /// The actor and the time, as a thread shows them.
     pub byline: String,
@@ -18,10 +19,17 @@ pub struct Author {
     pub is_agent: bool,
 }
 
+impl Author {
+    /// A person or an agent, under this byline.
+    pub fn new(byline: impl Into<String>, is_agent: bool) -> Self {
+        Self { byline: byline.into(), is_agent }
+    }
+}
+
 /// A section, written from engrams.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
-pub struct Writing {
+pub struct SectionDraft {
     /// The page, within `reflections/`. It is created if need be.
     pub page: String,
     /// The section's id or heading. A heading that the page lacks adds a section.
@@ -107,7 +115,7 @@ impl Reflections {
     /// Writes a section, and records its sources and text, so that it never comes back as feedback. Gives its id.
     pub fn write(
         &mut self,
-        writing: &Writing,
+        writing: &SectionDraft,
         knowledge: &Knowledge<'_>,
         author: &Author,
     ) -> Result<String, ReflectError> {

@@ -6,12 +6,12 @@
 //!
 //! ```
 //! use engram_model::Engram;
-//! use engram_reflect::{Kind, Knowledge, Reflections};
+//! use engram_reflect::{ItemKind, Knowledge, Reflections};
 //!
 //! let pact = ("reflections/PACT.md".to_owned(), b"---\ncover: ['**']\n---\n".to_vec());
 //! let engrams = [Engram::parse("kiln.md", b"# Kiln")];
 //! let knowledge = Knowledge::new("studio", &engrams, "2026-06-01".parse()?);
-//! assert_eq!(Reflections::new("studio", [pact]).queue(&knowledge)?[0].kind, Kind::Uncovered);
+//! assert_eq!(Reflections::new("studio", [pact]).queue(&knowledge)?[0].kind, ItemKind::Uncovered);
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
@@ -25,10 +25,12 @@ mod reflections;
 mod thread;
 mod view;
 
-pub use edits::{Author, Comment, Settlement, Writing};
+pub use edits::{Author, Comment, SectionDraft, Settlement};
 pub use error::ReflectError;
 pub use knowledge::Knowledge;
-pub use queue::{Item, Kind};
-pub use reflections::{FOLDER, PACT, Reflections, STARTER_PACT};
+pub use queue::{Item, ItemKind};
+pub use reflections::{FOLDER, PACT, Reflections, STARTER_PACT, is_pact};
 pub use thread::{Message, Thread};
 pub use view::{Cited, PageInfo, PageSection};
+
+engram_model::opaque_debug!(Knowledge<'_>);

@@ -14,13 +14,13 @@ use crate::{
 #[non_exhaustive]
 pub struct Item {
     /// What it is.
-    pub kind: Kind,
+    pub kind: ItemKind,
     /// The page, within `reflections/`.
     pub page: Option<String>,
     /// The section's id.
     pub section: Option<String>,
     /// The engram that is uncovered.
-    pub engram: Option<Address>,
+    pub address: Option<Address>,
     /// What was seen.
     pub detail: String,
     /// What a person changed.
@@ -37,7 +37,7 @@ pub struct Item {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
-pub enum Kind {
+pub enum ItemKind {
     /// A person wrote, edited or removed a section.
     Edit,
     /// A thread waits for the agent.
@@ -53,17 +53,20 @@ pub enum Kind {
 impl Item {
     /// The section or engram that it is about, which outlasts changes of the item.
     pub fn place(&self) -> String {
-        match (&self.page, &self.section, &self.engram) {
+        match (&self.page, &self.section, &self.address) {
             (Some(page), Some(section), _) => format!("{page}#{section}"),
             (_, _, Some(engram)) => engram.permalink().to_owned(),
             _ => "PACT.md".to_owned(),
         }
     }
 
-    fn new(kind: Kind, place: Option<(&str, &str)>, detail: String, state: &str) -> Self {
-        let version = Checksum::of(format!("{kind:?} {place:?} {detail} {state}"));
+    fn new(kind: ItemKind, place: Option<(&str, &str)>, detail: String, state: &str) -> Self {
+        let version = Checksum::of(format!(
+            "{kind} {} {detail} {state}",
+            place.map_or(String::new(), |(page, id)| format!("{page}#{id}"))
+        ));
         let (page, section) = place.map(|(page, section)| (page.to_owned(), section.to_owned())).unzip();
-        Self { kind, page, section, engram: None, detail, diff: None, thread: None, version }
+        Self { kind, page, section, address: None, detail, diff: None, thread: None, version }
     }
 }
 
@@ -83,18 +86,16 @@ impl Reflections {
                 cited.extend(record.sources.iter().filter_map(|source| knowledge.locate(source)));
                 let (details, states): (Vec<_>, String) =
                     record.sources.iter().filter_map(|source| drift(source, knowledge)).unzip();
-                items.extend(
-                    (!details.is_empty()).then(|| {
-                        Item::new(Kind::Stale, Some((name, &record.id)), details.join("; "), &states)
-                    }),
-                );
+                items.extend((!details.is_empty()).then(|| {
+                    Item::new(ItemKind::Stale, Some((name, &record.id)), details.join("; "), &states)
+                }));
             }
             for thread in self.threads(name).into_iter().filter(Thread::waits_for_agent) {
                 let item = Item::new(
-                    Kind::Thread,
+                    ItemKind::Thread,
                     Some((name, &thread.section)),
                     format!("thread {} waits for an answer", thread.id),
-                    &format!("{:?}", thread.messages),
+                    &thread.messages.iter().flat_map(|own| [&*own.byline, &own.text]).collect::<String>(),
                 );
                 items.push(Item { thread: Some(thread), ..item });
             }
@@ -103,7 +104,7 @@ impl Reflections {
         if self.files.contains_key(SEEN_PACT) && crate::page::hash(&seen) != crate::page::hash(&now) {
             items.push(Item {
                 diff: diff("PACT.md", seen, &now),
-                ..Item::new(Kind::Pact, None, "the pact has changed".into(), &now)
+                ..Item::new(ItemKind::Pact, None, "the pact has changed".into(), &now)
             });
         }
         for node in graph.nodes().filter(|node| !cited.contains(node)) {
@@ -115,12 +116,12 @@ impl Reflections {
                 && pact.covers(summary)
             {
                 let item = Item::new(
-                    Kind::Uncovered,
+                    ItemKind::Uncovered,
                     None,
                     format!("no section cites {}", summary.path),
                     &knowledge.checksum(node).to_string(),
                 );
-                items.push(Item { engram: Some(graph.address(node)), ..item });
+                items.push(Item { address: Some(graph.address(node)), ..item });
             }
         }
         items.sort_by_key(|item| item.kind);
@@ -130,7 +131,7 @@ impl Reflections {
     fn edits(&self, name: &str, page: &Page) -> Vec<Item> {
         let edit = |id: &str, detail: String, text: &str| Item {
             diff: diff(name, self.decoded(&kept_path(name, id)), text),
-            ..Item::new(Kind::Edit, Some((name, id)), detail, text)
+            ..Item::new(ItemKind::Edit, Some((name, id)), detail, text)
         };
         let edited = page.sections.iter().filter(|section| page.is_edited(section)).map(|section| {
             let verb = if page.record(&section.id).is_some() { "edited" } else { "added" };
@@ -159,4 +160,10 @@ pub(crate) fn drift(source: &Source, knowledge: &Knowledge<'_>) -> Option<(Strin
         };
         (detail, now.to_string())
     })
+}
+
+impl std::fmt::Display for ItemKind {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.pad(&format!("{self:?}").to_lowercase())
+    }
 }

@@ -41,7 +41,7 @@ impl Reflections {
 
     /// The text of a page, or of `PACT.md`, without its frontmatter.
     pub fn text(&self, page: &str) -> Result<String, ReflectError> {
-        if page == "PACT.md" {
+        if is_pact(page) {
             Ok(self.decoded(PACT))
         } else {
             Ok(self.page(&page_path(page)?)?.file.body().to_owned())
@@ -120,6 +120,12 @@ impl Reflections {
             .ok_or_else(|| ReflectError::NotFound(format!("the page `{page}` was")))?;
         Ok(Page::new(Engram::parse(page, bytes)))
     }
+}
+
+/// Whether `page` names the pact.
+#[doc(hidden)]
+pub fn is_pact(page: &str) -> bool {
+    page.trim().trim_start_matches(FOLDER) == "PACT.md"
 }
 
 fn is_page(page: &str) -> bool {

@@ -112,7 +112,9 @@ pub(crate) fn parse(text: &str) -> Vec<Thread> {
                 last.byline = line.trim_matches('*').to_owned()
             }
             (None, Some(passage)) if last.text.is_empty() => *quote = Some(passage.to_owned()),
-            (quoted, _) => last.text += &format!("{}\n", quoted.unwrap_or(line).trim_start()),
+            (quoted, _) => {
+                last.text += &format!("{}\n", quoted.map_or(line, |own| own.strip_prefix(' ').unwrap_or(own)))
+            }
         }
     }
     threads

@@ -21,7 +21,7 @@ pub struct PageInfo {
     /// The headings of its sections.
     pub headings: Vec<String>,
     /// How many of its threads wait for a person.
-    pub questions: usize,
+    pub open_threads: usize,
 }
 
 /// A section of a page, or the text between sections, which has no id.
@@ -39,7 +39,7 @@ pub struct PageSection {
     /// Why it is out of date.
     pub stale: Option<String>,
     /// Whether it holds a person's edit that is not settled.
-    pub is_edited: bool,
+    pub edited: bool,
     /// The engrams that it rests on.
     pub sources: Vec<Cited>,
 }
@@ -70,7 +70,7 @@ impl Reflections {
                 page: name.to_owned(),
                 title: page.file.summary().title.clone(),
                 headings: page.sections.into_iter().map(|section| section.heading).collect(),
-                questions: self.threads(name).into_iter().filter(Thread::waits_for_person).count(),
+                open_threads: self.threads(name).into_iter().filter(Thread::waits_for_person).count(),
             })
         };
         self.pages().filter_map(describe).collect()
@@ -88,7 +88,7 @@ impl Reflections {
                 content: content.into(),
                 version,
                 stale: None,
-                is_edited: false,
+                edited: false,
                 sources: Vec::new(),
             })
         };
@@ -109,7 +109,7 @@ impl Reflections {
                 content: parts(section).1.to_owned(),
                 version: hash(&section.text),
                 stale: (!drifted.is_empty()).then(|| drifted.join("; ")),
-                is_edited: page.is_edited(section),
+                edited: page.is_edited(section),
                 sources: sources.iter().filter_map(|source| knowledge.locate(source)).map(cited).collect(),
             });
         }

@@ -22,6 +22,7 @@ pub enum StoreError {
     NotAFolder(PathBuf),
     /// A path is not one that a domain can hold.
     #[error("`{path}` {reason}; use a plain path inside the domain")]
+    #[non_exhaustive]
     BadPath {
         /// The path as given.
         path: String,
@@ -45,6 +46,7 @@ pub enum StoreError {
     Busy(PathBuf),
     /// A stored file was written by a newer version.
     #[error("{} has format version {found}, and this engram reads up to {known}; upgrade engram", path.display())]
+    #[non_exhaustive]
     NewerFormat {
         /// The file.
         path: PathBuf,
@@ -55,6 +57,7 @@ pub enum StoreError {
     },
     /// A stored file can't be understood.
     #[error("{} is damaged ({cause}); restore it from a backup or move it away", path.display())]
+    #[non_exhaustive]
     Damaged {
         /// The file.
         path: PathBuf,
@@ -63,6 +66,7 @@ pub enum StoreError {
     },
     /// A file was edited after the change that is to be undone.
     #[error("{path} has been edited since change {change}; undo the later changes first, or edit it by hand")]
+    #[non_exhaustive]
     EditedSince {
         /// The change's id.
         change: String,

@@ -39,6 +39,7 @@ impl Folder {
     }
 
     /// Whether a scan would list a note at `path`.
+    #[doc(hidden)]
     pub fn would_list(&self, path: &str) -> bool {
         scan::would_list(&self.root, path)
     }

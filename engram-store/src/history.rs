@@ -194,6 +194,7 @@ fn sort_key(at: &str) -> String {
 
 impl Change {
     /// The entry for the place that `file` was moved from.
+    #[doc(hidden)]
     pub fn origin(&self, file: &ChangedFile) -> Option<&ChangedFile> {
         let (domain, path) = file.moved_from.as_ref()?;
         self.files.iter().find(|other| other.domain == *domain && other.path == *path)
@@ -228,6 +229,7 @@ impl Change {
 
 impl ChangedFile {
     /// Its domain among `domains`: by folder, or by name if the folder has moved away.
+    #[doc(hidden)]
     pub fn home<'a>(&self, domains: &[(&'a str, &'a Folder)]) -> Option<(&'a str, &'a Folder)> {
         let by_root = domains.iter().find(|(_, folder)| folder.root() == self.root);
         by_root

@@ -52,6 +52,7 @@ impl<T: Serialize + DeserializeOwned> Ledger<T> {
     }
 
     /// Visits the events from the byte `offset` on, and gives the offset after the last whole line.
+    #[doc(hidden)]
     pub fn read_from(&self, mut offset: u64, mut visit: impl FnMut(T)) -> Result<u64, StoreError> {
         let mut file = match File::open(&self.path) {
             Err(error) if error.kind() == std::io::ErrorKind::NotFound => return Ok(0),

@@ -29,3 +29,5 @@ pub use folder::Folder;
 pub use history::{Change, ChangedFile, History};
 pub use ledger::Ledger;
 pub use scan::{FileStamp, Scan, Unread};
+
+engram_model::opaque_debug!(Lock);

@@ -12,7 +12,14 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let folder = Folder::open(root)?;
     let corpus = Corpus::new("notes", folder.manifest()?, folder.read_all(&mut folder.scan()?));
     for finding in Sweep::new(today.parse()?).run(&[corpus]).findings {
-        writeln!(std::io::stdout(), "{}:{}: {}: {}", finding.path, finding.line, finding.rule, finding.evidence)?;
+        writeln!(
+            std::io::stdout(),
+            "{}:{}: {}: {}",
+            finding.path,
+            finding.line,
+            finding.rule,
+            finding.evidence
+        )?;
     }
     Ok(())
 }

@@ -136,7 +136,8 @@ pub(crate) struct Flag {
     pub(crate) line: usize,
     pub(crate) evidence: String,
     pub(crate) action: String,
-    /// What must change for an acknowledgement to lapse. It holds no line number and no age.
+    /// What must change for an acknowledgement to lapse. It holds no line number and no age. It is the evidence unless
+    /// set, and users' notes store its hash, so a rule that rewords its evidence must keep the old words here.
     pub(crate) essence: String,
     /// Orders the findings of one rule, worst first.
     pub(crate) severity: usize,

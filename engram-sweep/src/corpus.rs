@@ -26,6 +26,7 @@ pub struct Corpus {
 
 /// Two notes of one domain, and how alike they are.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct NotePair {
     /// Their paths.
     pub paths: [String; 2],
@@ -35,6 +36,7 @@ pub struct NotePair {
 
 /// Two observations of one domain.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct LinePair {
     /// The path and line of each.
     pub places: [(String, usize); 2],
@@ -48,5 +50,19 @@ impl Corpus {
     /// A domain with nothing but its notes.
     pub fn new(name: impl Into<String>, manifest: Manifest, engrams: Vec<Engram>) -> Self {
         Self { name: name.into(), manifest, engrams, ..Self::default() }
+    }
+}
+
+impl NotePair {
+    /// The notes at these paths.
+    pub fn new(paths: [String; 2], cosine: f32) -> Self {
+        Self { paths, cosine }
+    }
+}
+
+impl LinePair {
+    /// The observations at these places.
+    pub fn new(places: [(String, usize); 2], texts: [String; 2], scores: [f32; 2]) -> Self {
+        Self { places, texts, scores }
     }
 }

@@ -50,6 +50,7 @@ pub struct Finding {
 /// Who can settle a finding.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum Class {
     /// The fix only finishes what the files already declare.
     Mechanical,

@@ -22,8 +22,10 @@ pub struct Sweep {
     /// The rules to run; all if empty. A rule named here lists all its findings.
     pub rules: Vec<&'static Rule>,
     /// How many findings one fix settles; all if absent.
+    #[doc(hidden)]
     pub max_fixes: Option<usize>,
     /// The paths that no fix may touch.
+    #[doc(hidden)]
     pub unfixed: Vec<String>,
 }
 

@@ -35,8 +35,11 @@ pub enum Right {
 }
 
 /// The accounts of a shared instance, and which domains all of them can reach.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Accounts {
+#[derive(Clone, Default)]
+pub struct Accounts(Stored);
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+struct Stored {
     accounts: BTreeMap<String, Account>,
     shared: BTreeMap<PathBuf, Right>,
 }
@@ -57,7 +60,7 @@ pub struct AccountInfo {
     /// Its name.
     pub name: String,
     /// Whether it has no password.
-    pub is_agent: bool,
+    pub agent: bool,
     /// Whether it has a token.
     pub has_token: bool,
     /// Its right in each domain, through sharing too.
@@ -105,7 +108,7 @@ fn hash(password: &str) -> Result<String, WebError> {
 impl Accounts {
     /// Reads them from the data folder of `home`; none if there is no file.
     pub fn load(home: &Home) -> Result<Self, WebError> {
-        Ok(disk::load(&file(home))?.unwrap_or_default())
+        Ok(Self(disk::load(&file(home))?.unwrap_or_default()))
     }
 
     /// Changes them under a lock. A running server follows with its next request.
@@ -116,7 +119,7 @@ impl Accounts {
         let _lock = disk::lock(&file(home).with_extension("lock"))?;
         let mut accounts = Self::load(home)?;
         let result = change(&mut accounts)?;
-        disk::save(&file(home), &accounts)?;
+        disk::save(&file(home), &accounts.0)?;
         Ok(result)
     }
 
@@ -132,14 +135,14 @@ impl Accounts {
             return Err(WebError::Invalid(format!("the account `{name}` exists; choose another name")));
         }
         let account = Account { password: password.map(hash).transpose()?, ..Account::default() };
-        self.accounts.insert(name.to_lowercase(), account);
+        self.0.accounts.insert(name.to_lowercase(), account);
         Ok(())
     }
 
     /// Removes an account.
     pub fn remove(&mut self, name: &str) -> Result<(), WebError> {
         self.account(name)?;
-        self.accounts.remove(&name.to_lowercase());
+        self.0.accounts.remove(&name.to_lowercase());
         Ok(())
     }
 
@@ -170,23 +173,23 @@ impl Accounts {
 
     /// Gives every account at least `right` in the domain at `folder`, or makes the domain private, as it is at first.
     pub fn share(&mut self, folder: &Path, right: Option<Right>) {
-        set(&mut self.shared, folder, right);
+        set(&mut self.0.shared, folder, right);
     }
 
     /// The right that every account has in the domain at `folder`; none if it is private.
     pub fn shared(&self, folder: &Path) -> Option<Right> {
-        self.shared.get(folder).copied()
+        self.0.shared.get(folder).copied()
     }
 
     /// Every account, with its rights in the domains of `memory`.
     pub fn list(&self, memory: &Memory) -> Vec<AccountInfo> {
         let info = |(name, account): (&String, &Account)| AccountInfo {
             name: name.clone(),
-            is_agent: account.password.is_none(),
+            agent: account.password.is_none(),
             has_token: account.token.is_some(),
             rights: self.rights(name, memory),
         };
-        self.accounts.iter().map(info).collect()
+        self.0.accounts.iter().map(info).collect()
     }
 
     fn account(&mut self, name: &str) -> Result<&mut Account, WebError> {
@@ -196,15 +199,15 @@ impl Accounts {
                 excerpt(name, 60)
             ))
         };
-        self.accounts.get_mut(&name.to_lowercase()).ok_or_else(missing)
+        self.0.accounts.get_mut(&name.to_lowercase()).ok_or_else(missing)
     }
 
     pub(crate) fn is_empty(&self) -> bool {
-        self.accounts.is_empty()
+        self.0.accounts.is_empty()
     }
 
     pub(crate) fn own_right(&self, name: &str, folder: &Path) -> Option<Right> {
-        self.accounts.get(name)?.rights.get(folder).copied()
+        self.0.accounts.get(name)?.rights.get(folder).copied()
     }
 
     fn right(&self, name: &str, folder: &Path) -> Option<Right> {
@@ -221,6 +224,7 @@ impl Accounts {
     /// Whether all who can see the pages of the domain at `own`, now or as a new account, may read the one at `other`.
     pub(crate) fn may_draw_on(&self, own: &Path, other: &Path) -> bool {
         let mut pairs = self
+            .0
             .accounts
             .keys()
             .map(|name| (self.right(name, own), self.right(name, other)))
@@ -231,11 +235,11 @@ impl Accounts {
     pub(crate) fn with_token(&self, digest: &str) -> Option<&str> {
         let has_it =
             |account: &Account| account.token.as_ref().is_some_and(|own| secret::is_same(own, digest));
-        self.accounts.iter().find(|(_, account)| has_it(account)).map(|(name, _)| &**name)
+        self.0.accounts.iter().find(|(_, account)| has_it(account)).map(|(name, _)| &**name)
     }
 
     pub(crate) fn password(&self, name: &str) -> Option<&str> {
-        self.accounts.get(name)?.password.as_deref()
+        self.0.accounts.get(name)?.password.as_deref()
     }
 
     /// It takes as long for a name that has no password.

@@ -11,6 +11,7 @@ pub enum WebError {
     Memory(#[from] Error),
     /// The socket or the runtime failed.
     #[error("can't serve on {address}: {source}; choose another address with --listen")]
+    #[non_exhaustive]
     Listen {
         /// The address.
         address: std::net::SocketAddr,

@@ -138,6 +138,7 @@ pub(crate) async fn person(
     if !request.method().is_safe() {
         let mut copy = Request::new(Body::from(body));
         (*copy.method_mut(), *copy.headers_mut()) = (Method::POST, request.headers().clone());
+        copy.extensions_mut().clone_from(request.extensions());
         if !Form::<Proof>::from_request(copy, &())
             .await
             .is_ok_and(|proof| secret::is_same(&proof.csrf, &visitor.proof))

@@ -32,3 +32,5 @@ pub use accounts::{AccountInfo, Accounts, Right};
 pub use error::WebError;
 pub use server::{ServeOptions, Server};
 pub use webhook::Webhook;
+
+engram_model::opaque_debug!(Accounts, ServeOptions, Server, Webhook);

@@ -6,12 +6,16 @@ use comrak::{
 };
 use percent_encoding::percent_decode_str;
 
-/// What a link to an engram becomes.
-pub(crate) enum Links<'a> {
-    /// The page that this gives for its target; else plain text.
-    Resolved(&'a dyn Fn(&str) -> Option<String>),
-    /// Nothing that names the engram, for someone who may not read those.
-    Hidden,
+/// What becomes of the links that stay within the site.
+pub(crate) struct Links<'a> {
+    /// Gives the page for a target. A link that has none becomes plain text.
+    pub(crate) resolve: &'a dyn Fn(&str) -> Option<String>,
+    /// Leaves out that text too, for someone who may not know the engrams' names.
+    pub(crate) hide: bool,
+}
+
+impl Links<'_> {
+    pub(crate) const NONE: Self = Self { resolve: &|_| None, hide: false };
 }
 
 const HIDDEN: &str = "(a source)";
@@ -22,7 +26,11 @@ pub(crate) fn without_names(text: &str) -> String {
     while let Some(c) = rest.chars().next() {
         let starts = |lead: &str| rest.get(..lead.len()).is_some_and(|own| own.eq_ignore_ascii_case(lead));
         let length = if starts("[[") {
-            Some(rest.find("]]").map_or(rest.len(), |end| end + 2))
+            rest[..rest.floor_char_boundary(2048)]
+                .lines()
+                .next()
+                .and_then(|line| line.find("]]"))
+                .map(|end| end + 2)
         } else {
             (starts("engram://") || starts("crystalline://"))
                 .then(|| rest.find(|c: char| c.is_whitespace() || c == ')').unwrap_or(rest.len()))
@@ -47,8 +55,18 @@ fn chip(text: &str, precedes_link: bool) -> Option<(String, &str)> {
     is_word.then(|| (format!("<span class=\"{class}\">{}</span>", word.replace('_', " ")), rest))
 }
 
+/// Whether the words of `passage` stand in `html`, which is from [`render`].
+pub(crate) fn shows(html: &str, passage: &str) -> bool {
+    let letters = |text: &str| text.chars().filter(|c| c.is_alphanumeric()).collect::<String>();
+    let outside_tags = html.split('<').map(|piece| piece.split_once('>').map_or(piece, |(_, text)| text));
+    let text = ["&quot;", "&amp;", "&lt;", "&gt;"]
+        .iter()
+        .fold(outside_tags.collect::<String>(), |text, entity| text.replace(entity, ""));
+    letters(&text).contains(&letters(passage))
+}
+
 pub(crate) fn render(text: &str, links: &Links<'_>) -> String {
-    let text = if matches!(links, Links::Hidden) { without_names(text) } else { text.to_owned() };
+    let text = if links.hide { without_names(text) } else { text.to_owned() };
     let (arena, mut options) = (Arena::new(), Options::default());
     let extension = &mut options.extension;
     [
@@ -58,6 +76,7 @@ pub(crate) fn render(text: &str, links: &Links<'_>) -> String {
         extension.tasklist,
         extension.wikilinks_title_after_pipe,
     ] = [true; 5];
+    extension.footnotes = true;
     options.render.escape = true;
     let root = comrak::parse_document(&arena, &text, &options);
     for node in root.descendants().collect::<Vec<_>>() {
@@ -94,17 +113,18 @@ pub(crate) fn render(text: &str, links: &Links<'_>) -> String {
         };
         let is_outside =
             ["http://", "https://", "mailto:"].iter().any(|scheme| url.to_lowercase().starts_with(scheme));
-        let href = match links {
-            _ if is_outside => Some(url),
-            Links::Resolved(resolve) => resolve(&percent_decode_str(&url).decode_utf8_lossy()),
-            Links::Hidden => None,
+        let is_anchor = url.starts_with('#');
+        let href = if is_outside {
+            Some(url)
+        } else {
+            (links.resolve)(&percent_decode_str(&url).decode_utf8_lossy())
         };
         if let Some(url) = href {
             let mut link = Box::<NodeLink>::default();
             link.url = url;
             node.data.borrow_mut().value = NodeValue::Link(link);
             continue;
-        } else if matches!(links, Links::Hidden) {
+        } else if links.hide && !is_anchor {
             node.insert_before(arena.alloc(NodeValue::Text(HIDDEN.into()).into()));
         } else {
             node.children().collect::<Vec<_>>().into_iter().for_each(|child| node.insert_before(child));
@@ -124,7 +144,7 @@ mod tests {
     fn nothing_runs_and_nothing_is_loaded() {
         let text = "<script>alert(1)</script>\n\n<b onclick=x>b</b> [a](javascript:alert(1)) [b](JaVaScRiPt:x) [c](data:text/html,x) \
             ![d](https://example.com/t.png) [[javascript:x|e]]\n\n- [<i>] f\n- [fact] g";
-        let html = render(text, &Links::Resolved(&|_| None)).to_lowercase();
+        let html = render(text, &Links::NONE).to_lowercase();
         ["<script", "<b", "<img", "<i>", "javascript", "data:"]
             .iter()
             .for_each(|bad| assert!(!html.contains(bad), "{html}"));
@@ -138,7 +158,7 @@ mod tests {
     fn hidden_links_name_nothing() {
         let html = render(
             "[[Plum]] ![[Plum|Plum]] `engram://kb/plum` [Plum](../plum.md) [Plum][1]\n\n[1]: plum.md",
-            &Links::Hidden,
+            &Links { hide: true, ..Links::NONE },
         );
         assert!(!html.to_lowercase().contains("plum"), "{html}");
     }

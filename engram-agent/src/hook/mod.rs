@@ -9,7 +9,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use engram_loop::{Handover, Hit, Memory, Mode, Options, Scope};
+use engram_loop::{Hit, JournalMode, Memory, Options, Scope, SearchMode};
 use engram_model::{Checksum, text::excerpt};
 use payload::Payload;
 use session::Session;
@@ -110,7 +110,7 @@ fn start(memory: &Memory, payload: &Payload, answer: &dyn Fn(String)) -> Option<
         }
         session.tag.clone()
     });
-    let wants_tag = memory.routes().iter().any(|route| route.journal != Handover::Off || route.learn);
+    let wants_tag = memory.routes().iter().any(|route| route.journal != JournalMode::Off || route.learn);
     let tag = session.filter(|_| wants_tag).map_or(String::new(), |tag| {
         format!("\nFor journal and learn, the `session` for this session is {tag}.\n")
     });
@@ -122,7 +122,7 @@ fn start(memory: &Memory, payload: &Payload, answer: &dyn Fn(String)) -> Option<
 }
 
 fn prompt(memory: &Memory, payload: &Payload) -> Option<String> {
-    let found = memory.recall(payload.text(&["prompt"])?, Mode::Hybrid);
+    let found = memory.recall(payload.text(&["prompt"])?, SearchMode::Hybrid);
     let hits = Session::update(memory, payload, |session| {
         session.prompts += 1;
         let mut hits = found.map(|found| found.hits).unwrap_or_default();
@@ -146,7 +146,7 @@ fn stop(memory: &Memory, payload: &Payload) -> Option<String> {
         return None;
     }
     Session::update(memory, payload, |session| {
-        let mut required = memory.routes().into_iter().filter(|route| route.journal == Handover::Required);
+        let mut required = memory.routes().into_iter().filter(|route| route.journal == JournalMode::Required);
         if let Some(route) =
             required.find(|route| session.holds < HOLDS && !session.has_written(memory, &route.name))
         {

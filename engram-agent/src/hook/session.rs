@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeSet, fs, path::PathBuf, time::Duration};
 
-use engram_loop::{Handover, Memory};
+use engram_loop::{JournalMode, Memory};
 use engram_model::Checksum;
 use engram_store::disk;
 use serde::{Deserialize, Serialize};
@@ -55,7 +55,7 @@ impl Session {
         let mut session =
             fs::read(&path).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok()).unwrap_or_else(|| {
                 let required =
-                    memory.routes().into_iter().filter(|route| route.journal == Handover::Required);
+                    memory.routes().into_iter().filter(|route| route.journal == JournalMode::Required);
                 let earlier =
                     required.flat_map(|route| entries(memory, &route.name)).map(|(place, _)| place).collect();
                 Self { tag: payload.session().map(tag).unwrap_or_default(), earlier, ..Self::default() }

@@ -30,10 +30,16 @@ pub struct Installer {
     pub config_dir: Option<PathBuf>,
     /// Installs for this project folder and not for the user.
     pub project: Option<PathBuf>,
-    /// The engram program, as the harness is to call it.
+    /// The engram program, as the harness is to call it. A project's settings call `engram` on the PATH.
     pub program: String,
-    /// Further options for each call, since harnesses pass on little of the environment.
-    pub options: Vec<String>,
+    /// The `--home` of each call, since harnesses pass on little of the environment.
+    pub home: Option<PathBuf>,
+    /// The `--root` folders of each call.
+    pub roots: Vec<PathBuf>,
+    /// The `--domain` names of each call.
+    pub domains: Vec<String>,
+    /// A shared instance's URL, and the file that holds the token. The token itself never goes into the settings.
+    pub remote: Option<(String, PathBuf)>,
     /// Gives the diff and changes nothing.
     pub dry_run: bool,
 }
@@ -47,7 +53,7 @@ pub struct Installed {
     /// A unified diff of them.
     pub diff: String,
     /// What is left for the user to do or know.
-    pub notes: Vec<String>,
+    pub notices: Vec<String>,
 }
 
 /// Why the installer stopped.
@@ -56,6 +62,7 @@ pub struct Installed {
 pub enum InstallError {
     /// A settings file can't be merged into. Nothing was changed.
     #[error("{}: {cause}; nothing was changed, so mend that and run this again", path.display())]
+    #[non_exhaustive]
     Settings {
         /// The file.
         path: PathBuf,
@@ -116,7 +123,10 @@ impl Installer {
             config_dir,
             project: None,
             program: program.into(),
-            options: Vec::new(),
+            home: None,
+            roots: Vec::new(),
+            domains: Vec::new(),
+            remote: None,
             dry_run: false,
         }
     }
@@ -132,8 +142,8 @@ impl Installer {
             }
             _ => None,
         };
-        installed.notes.extend(note.map(str::to_owned));
-        installed.notes.extend(self.project.as_ref().map(|_| {
+        installed.notices.extend(note.map(str::to_owned));
+        installed.notices.extend(self.project.as_ref().map(|_| {
             "the agent asks you to trust the project's settings, and needs engram on its PATH".to_owned()
         }));
         Ok(installed)
@@ -144,25 +154,46 @@ impl Installer {
         self.apply(false)
     }
 
+    /// A project's settings are shared with others, so no path in them is made absolute, and they name no home.
+    fn options(&self) -> Vec<String> {
+        let text = |path: &PathBuf| {
+            let absolute = std::path::absolute(path).ok().filter(|_| self.project.is_none());
+            absolute.as_ref().unwrap_or(path).to_string_lossy().into_owned()
+        };
+        let home = self.home.iter().filter(|_| self.project.is_none()).map(|home| ("--home", text(home)));
+        let roots = self.roots.iter().map(|root| ("--root", text(root)));
+        let domains = self.domains.iter().map(|name| ("--domain", name.clone()));
+        let remote = self
+            .remote
+            .iter()
+            .flat_map(|(url, file)| [("--remote", url.clone()), ("--token-file", text(file))]);
+        home.chain(roots)
+            .chain(domains)
+            .chain(remote)
+            .flat_map(|(option, value)| [option.to_owned(), value])
+            .collect()
+    }
+
     fn apply(&self, adding: bool) -> Result<Installed, InstallError> {
         let (layout, harness, mut drafts) = (self.layout(), self.harness, Drafts::default());
+        let program = if self.project.is_some() { "engram".to_owned() } else { self.program.clone() };
         let args = |command: &[&str]| -> Vec<String> {
             command
                 .iter()
                 .chain(&[merge::MARK])
                 .map(|&arg| arg.to_owned())
                 .chain([harness.to_string()])
-                .chain(self.options.clone())
+                .chain(self.options())
                 .collect()
         };
         let server_args = args(&["mcp"]);
         if harness == Harness::Codex {
             drafts.text(&layout.servers, |text| {
-                merge::toml_server(text, adding.then_some((&self.program, &server_args)))
+                merge::toml_server(text, adding.then_some((&program, &server_args)))
             })?;
         } else {
             drafts.json(&layout.servers, |settings| {
-                merge::server(settings, adding.then(|| harness.server_entry(&self.program, &server_args)))
+                merge::server(settings, adding.then(|| harness.server_entry(&program, &server_args)))
             })?;
         }
         drafts.json(&layout.hooks, |settings| {
@@ -171,7 +202,7 @@ impl Installer {
             }
             layout.events.iter().try_for_each(|(event, hook)| {
                 let words = args(&["hook", hook]);
-                let command = shlex::try_join([&self.program].into_iter().chain(&words).map(String::as_str))
+                let command = shlex::try_join([&program].into_iter().chain(&words).map(String::as_str))
                     .map_err(|error| error.to_string())?;
                 merge::hook(settings, event, adding.then(|| harness.hook_entry(&command)))
             })

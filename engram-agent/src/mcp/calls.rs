@@ -1,8 +1,8 @@
 //! From a tool's arguments to one call on `Memory`.
 
 use engram_loop::{
-    Checksum, Comment, Destination, Edit, Entry, Error, Evolve, Excerpt, Family, Memory, Mode, NewEngram,
-    Part, Remark, Replacement, Rule, Search, Settled, Writer, Writing,
+    Checksum, Comment, Destination, Edit, Error, Evolve, Excerpt, Family, JournalEntry, Memory, NewEngram,
+    Part, Remark, Rule, Search, SearchMode, SectionDraft, SettleAs, Successor, Writer,
 };
 use engram_model::text::split_lines;
 use serde_json::{Value, json};
@@ -43,12 +43,7 @@ fn bullets(arguments: &Arguments, name: &str) -> Vec<Part> {
 
 pub(super) fn search(memory: &Memory, arguments: &Arguments) -> Reply {
     let mut search = Search::new(arguments.text("query"));
-    search.mode = match arguments.get("mode") {
-        None | Some("hybrid") => Mode::Hybrid,
-        Some("text") => Mode::Text,
-        Some("semantic") => Mode::Semantic,
-        Some(_) => return Err(invalid("`mode` must be hybrid, text or semantic")),
-    };
+    search.mode = arguments.parsed("mode")?.unwrap_or(SearchMode::Hybrid);
     (search.as_of, search.limit, search.rerank) = (
         arguments.parsed("as_of")?,
         arguments.number("limit").unwrap_or(5).min(50),
@@ -155,8 +150,8 @@ pub(super) fn edit(memory: &Memory, arguments: &Arguments) -> Reply {
 
 pub(super) fn supersede(memory: &Memory, arguments: &Arguments) -> Reply {
     let by = match (arguments.owned("by"), arguments.get("title"), arguments.get("content")) {
-        (Some(id), None, None | Some("")) => Replacement::Existing(id),
-        (None, Some(_), Some(_)) => Replacement::New(new_engram(arguments)),
+        (Some(id), None, None | Some("")) => Successor::Existing(id),
+        (None, Some(_), Some(_)) => Successor::New(new_engram(arguments)),
         _ => return Err(invalid("give either `title` and `content`, or `by`")),
     };
     Ok(json!(writer(memory, arguments)?.supersede(
@@ -214,15 +209,15 @@ pub(super) fn undo(memory: &Memory, arguments: &Arguments) -> Reply {
 pub(super) fn journal(memory: &Memory, arguments: &Arguments) -> Reply {
     let (writer, domain) = (writer(memory, arguments)?, arguments.get("domain"));
     let Some(line) = arguments.get("settle") else {
-        let mut entry = Entry::new(arguments.text("next"));
+        let mut entry = JournalEntry::new(arguments.text("next"));
         [entry.found, entry.did, entry.learned] =
             ["found", "did", "learned"].map(|name| arguments.text(name).to_owned());
         entry.session = arguments.owned("session");
         return Ok(json!(writer.journal(domain, &entry)?));
     };
     let settled = match arguments.text("as") {
-        "decision" => Settled::Decision { by: arguments.owned("by"), on: None },
-        "lesson" => Settled::Lesson,
+        "decision" => SettleAs::Decision { by: arguments.owned("by"), on: None },
+        "lesson" => SettleAs::Lesson,
         _ => return Err(invalid("`settle` needs `as`: decision or lesson")),
     };
     Ok(json!(writer.settle(domain, &Part::bullet(line), &settled, None)?))
@@ -239,7 +234,7 @@ pub(super) fn reflect(memory: &Memory, arguments: &Arguments) -> Reply {
         .filter_map(|(name, kind)| arguments.owned(name).map(kind))
         .try_for_each(|remark| memory.remark(remark))?;
     let Some(name) = arguments.get("page") else {
-        return Ok(json!(memory.reflect(arguments.get("domain"))?));
+        return Ok(json!(memory.reflect_queue(arguments.get("domain"))?));
     };
     let mut reply = json!(memory.reflection(arguments.get("domain"), name)?);
     let (whole, offset) = (reply["content"].take(), arguments.number("offset").unwrap_or(0));
@@ -255,12 +250,12 @@ pub(super) fn reflect(memory: &Memory, arguments: &Arguments) -> Reply {
 
 pub(super) fn write_reflection(memory: &Memory, arguments: &Arguments) -> Reply {
     let (writer, domain, mut writing) =
-        (writer(memory, arguments)?, arguments.get("domain"), Writing::default());
+        (writer(memory, arguments)?, arguments.get("domain"), SectionDraft::default());
     [writing.page, writing.section, writing.content] =
         ["page", "section", "content"].map(|name| arguments.text(name).to_owned());
     writing.sources = arguments.list("sources");
     Ok(json!(match arguments.parsed("settle")? {
-        Some(_) if writing.page.ends_with("PACT.md") => writer.settle_pact(domain)?,
+        Some(_) if engram_loop::plumbing::is_pact(&writing.page) => writer.settle_pact(domain)?,
         Some(how) =>
             writer.settle_reflection(domain, &writing.page, &writing.section, how, &writing.sources)?,
         None => writer.write_reflection(domain, &writing)?,

@@ -1,6 +1,6 @@
 //! Which tools a caller gets, and the scope that they run under.
 
-use engram_loop::{Error, Handover, Memory, Scope};
+use engram_loop::{Error, JournalMode, Memory, Scope};
 use engram_model::text::excerpt;
 use rmcp::model::CallToolRequestParams;
 
@@ -35,7 +35,7 @@ impl Offer {
         let routes = memory.map(Memory::routes).unwrap_or_default();
         let (writes, is_run) = (!self.read_only, memory.is_some_and(Memory::is_run));
         let is_on = move |name| match name {
-            "journal" => !is_run && routes.iter().any(|route| route.journal != Handover::Off),
+            "journal" => !is_run && routes.iter().any(|route| route.journal != JournalMode::Off),
             "reflect" | "write_reflection" | "discuss" => routes.iter().any(|route| route.reflection),
             "learn" => routes.iter().any(|route| route.learn),
             "delete_engram" | "move_engram" | "split_engram" | "undo_change" => !is_run,

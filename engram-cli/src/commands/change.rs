@@ -2,7 +2,7 @@ use std::io::{self, IsTerminal, Read};
 
 use clap::{ArgGroup, Args, Subcommand};
 use engram_loop::{
-    Checksum, Date, Destination, Edit as Step, Error, NewEngram, Part, Replacement, Rule, Value, Writer,
+    Checksum, Date, Destination, Edit as Step, Error, NewEngram, Part, Rule, Successor, Value, Writer,
     Written,
 };
 use engram_model::{MAX_NOTE_BYTES, text::decode};
@@ -20,10 +20,10 @@ use crate::{
 #[derive(Args, Default)]
 pub(crate) struct Why {
     /// Why, for `engram log`
-    #[arg(long, allow_hyphen_values = true)]
+    #[arg(long, global = true, allow_hyphen_values = true)]
     reason: Option<String>,
     /// Write text even if it looks like a credential
-    #[arg(long)]
+    #[arg(long, global = true)]
     force: bool,
 }
 
@@ -309,8 +309,8 @@ impl Edit {
 impl Supersede {
     pub(super) fn run(self, global: &Global) -> Outcome {
         let by = match self.by {
-            Some(id) => Replacement::Existing(id),
-            None => Replacement::New(self.content.titled(self.title.unwrap_or_default())?),
+            Some(id) => Successor::Existing(id),
+            None => Successor::New(self.content.titled(self.title.unwrap_or_default())?),
         };
         let keep: Vec<_> = self.keep.iter().map(|line| Part::bullet(line)).collect();
         self.target.write(global, |writer, id| writer.supersede(id, &by, self.on, &keep))

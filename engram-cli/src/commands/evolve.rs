@@ -17,7 +17,7 @@ use crate::{
 
 #[derive(Args)]
 pub(crate) struct Evolve {
-    /// Only this family: temporal, structural, redundancy or meaning (repeatable)
+    /// Only this family: temporal, structural, redundancy, meaning or usage (repeatable)
     #[arg(long, value_parser = family)]
     family: Vec<Family>,
     /// Only this rule, with all its findings (repeatable)
@@ -29,6 +29,8 @@ pub(crate) struct Evolve {
     /// Apply the mechanical findings, as one change
     #[arg(long)]
     fix: bool,
+    #[command(flatten)]
+    why: Why,
     #[command(subcommand)]
     heartbeat: Option<super::loops::Heartbeat>,
 }
@@ -81,7 +83,7 @@ impl Evolve {
         let mut evolve = engram_loop::Evolve::default();
         (evolve.domains, evolve.families, evolve.rules) = (global.domains.clone(), self.family, self.rule);
         if self.fix {
-            return Why::default().write(global, |writer| writer.fix(&evolve));
+            return self.why.write(global, |writer| writer.fix(&evolve));
         }
         evolve.limit = self.limit.or((!global.json).then_some(20));
         let memory = global.open()?;

@@ -79,7 +79,7 @@ impl Heartbeat {
 }
 
 fn render(run: &RunRecord, text: &mut Text) {
-    text.line(Bold, format!("run {} by {}, {}: {}", run.id, run.runner, run.ended, run.outcome));
+    text.line(Bold, format!("run {} by {}, {}: {}", run.id, run.runner, run.ended_at, run.outcome));
     run.error.iter().chain(&run.pull_request).for_each(|line| _ = text.line(Yellow, line));
     run.log.iter().for_each(|log| _ = text.line(Plain, format!("log: {}", log.display())));
     text.block(&run.summary());
@@ -102,11 +102,12 @@ impl Run {
             output::show(global, &beat, |beat, text| match beat {
                 Beat::Idle(why) => _ = text.line(Plain, why),
                 Beat::Ran(record) => render(record, text),
+                _ => {}
             })?;
         }
         Ok(ExitCode::from(match beat {
-            Beat::Idle(_) => u8::from(!self.idle_ok),
             Beat::Ran(record) => 2 * u8::from(record.error.is_some()),
+            _ => u8::from(!self.idle_ok),
         }))
     }
 

@@ -33,7 +33,9 @@ impl Man {
         match self.dir.filter(|_| !dry_run) {
             Some(dir) => std::fs::create_dir_all(&dir)
                 .and_then(|()| clap_mangen::generate_to(Cli::command(), &dir))
-                .map_err(|why| Failure::Usage(format!("can't write to {}: {why}; name another folder", dir.display())))?,
+                .map_err(|why| {
+                    Failure::Usage(format!("can't write to {}: {why}; name another folder", dir.display()))
+                })?,
             None => clap_mangen::Man::new(Cli::command()).render(&mut std::io::stdout())?,
         }
         Ok(ExitCode::SUCCESS)

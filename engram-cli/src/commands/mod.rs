@@ -3,6 +3,7 @@
 pub(crate) mod agent;
 pub(crate) mod change;
 pub(crate) mod evolve;
+pub(crate) mod handover;
 pub(crate) mod history;
 pub(crate) mod learn;
 mod loops;
@@ -50,8 +51,8 @@ pub(crate) fn run(Cli { command, global }: Cli) -> Outcome {
         Command::Learn(command) => command.run(global),
         Command::Serve(command) => command.run(global),
         Command::Users(command) => command.run(global),
-Command::Completions(command) => command.run(),
-Command::Man(command) => command.run(global.dry_run),
+        Command::Completions(command) => command.run(),
+        Command::Man(command) => command.run(global.dry_run),
         Command::Briefing => agent::briefing(global),
         Command::Mcp(command) => command.run(global),
         Command::Hook(command) => command.run(global),

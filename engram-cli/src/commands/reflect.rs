@@ -1,5 +1,5 @@
 use clap::{Args, Subcommand};
-use engram_loop::{Comment, Loop, Settlement, Writing};
+use engram_loop::{Comment, Loop, SectionDraft, Settlement};
 use engram_model::text::count;
 
 use super::{change::Why, loops::Heartbeat};
@@ -17,6 +17,8 @@ use crate::{
 pub(crate) struct Reflect {
     #[command(subcommand)]
     command: Option<Command>,
+    #[command(flatten)]
+    why: Why,
 }
 
 #[derive(Subcommand)]
@@ -91,10 +93,10 @@ fn render(thread: &engram_loop::Thread, text: &mut Text) {
 
 impl Reflect {
     pub(super) fn run(self, global: &Global) -> Outcome {
-        let (domain, why) = (global.one_domain()?, Why::default());
+        let (domain, why) = (global.one_domain()?, self.why);
         match self.command {
             Some(Command::Heartbeat(command)) => command.run(global, Loop::Reflect),
-Some(Command::Init) => why.write(global, |writer| writer.start_reflection(domain)),
+            Some(Command::Init) => why.write(global, |writer| writer.start_reflection(domain)),
             Some(Command::Show { page }) => {
                 output::show(global, &global.open()?.reflection(domain, &page)?, |page, text| {
                     text.block(&page.content);
@@ -102,7 +104,7 @@ Some(Command::Init) => why.write(global, |writer| writer.start_reflection(domain
                 })
             }
             Some(Command::Write { page, section, content, source }) => {
-                let mut writing = Writing::default();
+                let mut writing = SectionDraft::default();
                 (writing.page, writing.section, writing.content, writing.sources) =
                     (page, section, content, source);
                 why.write(global, |writer| writer.write_reflection(domain, &writing))
@@ -110,7 +112,9 @@ Some(Command::Init) => why.write(global, |writer| writer.start_reflection(domain
             Some(Command::Settle { page, section, how, source }) => match section.zip(how) {
                 Some((section, how)) => why
                     .write(global, |writer| writer.settle_reflection(domain, &page, &section, how, &source)),
-                None if page.ends_with("PACT.md") => why.write(global, |writer| writer.settle_pact(domain)),
+                None if engram_loop::plumbing::is_pact(&page) => {
+                    why.write(global, |writer| writer.settle_pact(domain))
+                }
                 None => Err(Failure::Usage("name the section, and say with --as how it is settled".into())),
             },
             Some(Command::Comment { page, text, section, quote, thread, resolve }) => {
@@ -119,9 +123,9 @@ Some(Command::Init) => why.write(global, |writer| writer.start_reflection(domain
                 (comment.quote, comment.thread, comment.resolve) = (quote, thread, resolve);
                 why.write(global, |writer| writer.comment(domain, &comment))
             }
-            None => output::show(global, &global.open()?.reflect(domain)?, |queue, text| {
+            None => output::show(global, &global.open()?.reflect_queue(domain)?, |queue, text| {
                 for item in queue.items.iter().take(50) {
-                    text.put(Yellow, format!("{:?}", item.kind).to_lowercase())
+                    text.put(Yellow, item.kind)
                         .put(Dim, format!("  {}  ", item.place()))
                         .line(Plain, &item.detail);
                     text.diff(item.diff.as_deref().unwrap_or_default());
@@ -132,7 +136,7 @@ Some(Command::Init) => why.write(global, |writer| writer.start_reflection(domain
                     format!(
                         "{} for the agent, {} for a person.",
                         count(queue.items.len(), "item"),
-                        count(queue.questions, "open thread")
+                        count(queue.open_threads, "open thread")
                     ),
                 );
             }),

@@ -3,8 +3,8 @@ use std::{
     process::ExitCode,
 };
 
-use clap::{Args, ValueEnum};
-use engram_loop::{Excerpt, Found, Hit, Memory, Mode, Period};
+use clap::Args;
+use engram_loop::{Excerpt, Found, Hit, Memory, Period, SearchMode};
 use engram_model::text::{decode, excerpt};
 
 use crate::{
@@ -25,9 +25,9 @@ pub(crate) struct Search {
     /// Further words, if the query was not put in quotes
     #[arg(hide = true)]
     more: Vec<String>,
-    /// Rank by words and meaning, or by one of them
-    #[arg(long, value_enum, default_value = "hybrid")]
-    mode: ModeName,
+    /// Rank by words and meaning (hybrid), or by one of them (text, semantic)
+    #[arg(long, default_value = "hybrid")]
+    mode: SearchMode,
     /// Have a second model read the best passages again
     #[arg(long)]
     rerank: bool,
@@ -58,13 +58,6 @@ pub(crate) struct Search {
     /// Read one query a line from stdin, and print one JSON result a line
     #[arg(long, conflicts_with = "query")]
     batch: bool,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-enum ModeName {
-    Hybrid,
-    Text,
-    Semantic,
 }
 
 #[derive(Args)]
@@ -101,11 +94,7 @@ impl Search {
     pub(super) fn run(self, global: &Global) -> Outcome {
         let mut search =
             engram_loop::Search::new(self.query.into_iter().chain(self.more).collect::<Vec<_>>().join(" "));
-        search.mode = match self.mode {
-            ModeName::Hybrid => Mode::Hybrid,
-            ModeName::Text => Mode::Text,
-            ModeName::Semantic => Mode::Semantic,
-        };
+        search.mode = self.mode;
         (search.rerank, search.as_of, search.limit, search.explain) =
             (self.rerank, self.as_of, self.limit, self.explain);
         (search.domains, search.statuses, search.types) = (global.domains.clone(), self.status, self.kind);

@@ -35,7 +35,7 @@ impl Serve {
             return Err(crate::Failure::Usage("a server has no dry run; leave --dry-run out".into()));
         }
         let mut options = ServeOptions::new(global.options()?);
-        (options.memory.only, options.listen, options.hosts) =
+        (options.memory.domains, options.listen, options.hosts) =
             (global.domains.clone(), self.listen, self.hosts);
         [options.git_interval, options.lease] =
             [self.git_interval, self.lease].map(|seconds| Duration::from_secs(seconds.get().into()));
@@ -44,7 +44,7 @@ impl Serve {
             .map(|url| Webhook::new(url, std::env::var("ENGRAM_WEBHOOK_SECRET").unwrap_or_default()));
         super::stop_on_signal(&options.stop)?;
         let server = Server::bind(options)?;
-        output::show(global, &json!({ "link": server.link(), "address": server.address() }), |_, text| {
+        output::show(global, &json!({ "link": server.link(), "listen": server.address() }), |_, text| {
             text.line(Plain, format!("Open {}", server.link()));
         })?;
         server.run()?;

@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 
 use clap::{Args, Subcommand};
-use engram_loop::{Config as File, Registration, Status};
+use engram_loop::{Config as File, MemoryStatus, Registration};
 use engram_model::text::count;
 use serde_json::json;
 
@@ -145,7 +145,7 @@ impl Config {
                     for setting in &settings {
                         let line =
                             format!("{} = {}", setting.key, setting.value.as_deref().unwrap_or_default());
-                        text.put(if setting.is_set { Bold } else { Plain }, format!("{line:<32}"))
+                        text.put(if setting.set { Bold } else { Plain }, format!("{line:<32}"))
                             .line(Dim, format!("  # {}", setting.about));
                     }
                 })
@@ -179,7 +179,7 @@ pub(super) fn status(global: &Global) -> Outcome {
     })
 }
 
-fn domains(status: &Status, text: &mut Text) {
+fn domains(status: &MemoryStatus, text: &mut Text) {
     for domain in &status.domains {
         text.put(Bold, &domain.name).put(
             Plain,

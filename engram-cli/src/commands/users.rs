@@ -99,7 +99,7 @@ impl Users {
                 let rights: Vec<_> =
                     own.rights.iter().map(|(domain, right)| format!("{domain}: {right}")).collect();
                 text.put(Bold, &own.name)
-                    .put(Dim, if own.is_agent { "  agent" } else { "  person" })
+                    .put(Dim, if own.agent { "  agent" } else { "  person" })
                     .put(Dim, if own.has_token { ", token  " } else { "  " });
                 text.line(
                     Plain,

@@ -116,3 +116,32 @@ fn autocommit_commits_exactly_its_own_paths() {
     );
     assert_eq!(git("status --porcelain kb"), " M kb/dirty.md\nM  kb/staged.md\n");
 }
+
+#[test]
+fn a_config_as_people_type_it_means_the_same() {
+    let sandbox = Sandbox::new(&[]);
+    for text in [
+        "[agent]\rtimeout = 60\r",
+        "[agent]\ntimeout\u{A0}=\u{A0}60\n",
+        "autocommit = \"no\"\n[agent]\ntimeout = \"60\"\n",
+    ] {
+        sandbox.put("home/config.toml", text);
+        assert_eq!(sandbox.ok("config get agent.timeout").trim(), "60", "{text:?}");
+    }
+    for (text, named) in
+        [("[agent]\ntimeout = \"soon\"\n", "timeout"), ("[domains.kb]\npath = \"\"\n", "domains.kb.path")]
+    {
+        sandbox.put("home/config.toml", text);
+        assert!(sandbox.run("status", "").err.contains(named));
+    }
+}
+
+#[test]
+fn completions_and_man_pages_cover_the_commands() {
+    let sandbox = Sandbox::new(&[]);
+    for shell in ["bash", "zsh", "fish", "powershell"] {
+        assert!(sandbox.ok(&format!("completions {shell}")).contains("supersede"));
+    }
+    assert!(sandbox.ok("man").contains(".TH engram 1") && sandbox.ok("man pages").is_empty());
+    assert!(sandbox.get("pages/engram-learn-keep.1").contains("Keep a change"));
+}

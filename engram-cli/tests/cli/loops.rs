@@ -186,7 +186,7 @@ fn a_hanging_agent_backs_off_and_then_pauses_the_loop() {
         );
         let (history, ended) = (
             pause_file.replace("/pause", "/history.jsonl"),
-            sandbox.json("reflect status")["last"]["ended"].clone(),
+            sandbox.json("reflect status")["last"]["ended_at"].clone(),
         );
         sandbox
             .put(&history, &sandbox.get(&history).replace(ended.as_str().unwrap(), "2020-01-01T00:00:00Z"));

@@ -12,6 +12,7 @@ mod processes;
 mod reflection;
 #[cfg(unix)]
 mod remote;
+mod stored;
 #[cfg(unix)]
 mod team;
 

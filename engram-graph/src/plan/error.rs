@@ -15,6 +15,7 @@ pub enum PlanError {
     BadTitle(&'static str),
     /// An engram with that title or path is there already.
     #[error("`{title}` already exists as {path}; edit that engram, or choose another title")]
+    #[non_exhaustive]
     Exists {
         /// Its title.
         title: String,
@@ -30,6 +31,7 @@ pub enum PlanError {
     #[error(
         "{path} would hold from {from} to {to}, which is an inverted window; choose another day, or correct it in place if it never held"
     )]
+    #[non_exhaustive]
     Inverted {
         /// The engram.
         path: String,
@@ -40,6 +42,7 @@ pub enum PlanError {
     },
     /// The engram has a successor already.
     #[error("{path} is already superseded by {successor}; supersede that one instead")]
+    #[non_exhaustive]
     AlreadySuperseded {
         /// The engram.
         path: String,
@@ -53,6 +56,7 @@ pub enum PlanError {
     #[error(
         "`{given}` names {found} bullets of the engram; give a bullet's line number, or text that only it holds"
     )]
+    #[non_exhaustive]
     NoSuchBullet {
         /// What was given.
         given: String,

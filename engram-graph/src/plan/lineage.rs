@@ -12,6 +12,7 @@ use crate::Node;
 
 /// What takes the place of a superseded engram.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub enum Successor {
     /// An engram to be written.
     New(NewEngram),
@@ -38,6 +39,7 @@ impl Part {
     }
 
     /// Its lines in `engram`.
+    #[doc(hidden)]
     pub fn span(&self, engram: &Engram) -> Result<Range<usize>, PlanError> {
         let (given, found): (String, Vec<_>) = match self {
             Self::Section(heading) => return Ok(engram.section(heading)?.1),

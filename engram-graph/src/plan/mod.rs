@@ -57,6 +57,7 @@ impl Signature {
     }
 
     /// The map `{ by, at }`, as `generated` and `verified` hold it.
+    #[doc(hidden)]
     pub fn stamp(&self) -> Value {
         Value::map([("by", self.actor.as_str().into()), ("at", Value::Literal(self.now.clone()))])
     }
@@ -98,11 +99,13 @@ impl<'a> Plan<'a> {
     }
 
     /// Adds a remark for whoever asked for the change.
+    #[doc(hidden)]
     pub fn warn(&mut self, warning: impl Into<String>) {
         self.warnings.push(warning.into());
     }
 
     /// The path of the planned engram at `address`, and its checksum afterwards unless it is deleted.
+    #[doc(hidden)]
     pub fn outcome(&self, address: &Address) -> Option<(String, Option<engram_model::Checksum>)> {
         let known = self.graph.find(&address.to_string()).first().map(|&node| self.place(node));
         let known = known.and_then(|place| self.files.get_key_value(&place));

@@ -80,6 +80,7 @@ impl<'a> Source<'a> {
     }
 
     /// Multiplies the score of the note at each path by its factor, provided that it has one of `facets`.
+    #[doc(hidden)]
     pub fn set_strengths(&mut self, factors: Vec<(String, f32)>, facets: Vec<Facet>) {
         self.strengths = factors.into_iter().map(|(path, factor)| (hash(path), factor)).collect();
         self.strengths_for = facets;

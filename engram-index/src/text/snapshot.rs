@@ -43,7 +43,7 @@ impl Part {
 
 impl Snapshot {
     /// How many notes it holds.
-    pub fn notes(&self) -> usize {
+    pub fn engrams(&self) -> usize {
         self.parts.iter().map(|part| part.notes().count()).sum()
     }
 
@@ -63,6 +63,7 @@ impl Snapshot {
     }
 
     /// How many notes have `facet`.
+    #[doc(hidden)]
     pub fn count_with(&self, facet: &Facet) -> Result<usize, IndexError> {
         let mut count = 0;
         for Part { segment, live } in &self.parts {

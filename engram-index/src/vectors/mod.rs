@@ -15,7 +15,7 @@ use std::{
 pub(crate) use file::Probe;
 pub use file::Vectors;
 use foldhash::HashSet;
-pub use similar::Similar;
+pub use similar::SimilarPair;
 
 use crate::{
     Embedder, IndexError, Role, Snapshot,

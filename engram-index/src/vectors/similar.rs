@@ -16,7 +16,7 @@ use crate::{
 /// Two notes and the cosine between them.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
-pub struct Similar {
+pub struct SimilarPair {
     /// One path.
     pub a: String,
     /// The other.
@@ -45,7 +45,7 @@ impl Vectors {
         snapshot: &Snapshot,
         at_least: f32,
         limit: usize,
-    ) -> Result<Vec<Similar>, IndexError> {
+    ) -> Result<Vec<SimilarPair>, IndexError> {
         let points = self.points(snapshot);
         let signatures = signatures(&points);
         // The share of signs in which two vectors differ is their angle over pi.
@@ -77,7 +77,7 @@ impl Vectors {
         let path = |index: usize| {
             points[index].part.segment.store()?.get::<Summary>(points[index].note.doc).map(|s| s.path)
         };
-        pairs.into_iter().map(|(cosine, a, b)| Ok(Similar { a: path(a)?, b: path(b)?, cosine })).collect()
+        pairs.into_iter().map(|(cosine, a, b)| Ok(SimilarPair { a: path(a)?, b: path(b)?, cosine })).collect()
     }
 
     fn mean(&self, part: &Part, note: &Note) -> Option<Vec<f32>> {

@@ -50,10 +50,8 @@ impl Memory {
             .unwrap_or(vectors.thresholds());
         self.with_fresh(std::slice::from_ref(&corpus.name), |fresh| {
             let pairs = vectors.similar_pairs(&fresh[0].snapshot, thresholds.twin, 1000)?;
-            corpus.twins = pairs
-                .into_iter()
-                .map(|pair| NotePair { paths: [pair.a, pair.b], cosine: pair.cosine })
-                .collect();
+            corpus.twins =
+                pairs.into_iter().map(|pair| NotePair::new([pair.a, pair.b], pair.cosine)).collect();
             Ok(vectors.backlog(&fresh[0].snapshot).passages == 0)
         })
     }

@@ -14,7 +14,7 @@ use crate::setup::Agent;
 
 /// How a run's agent ended.
 #[doc(hidden)]
-#[derive(serde::Serialize, serde::Deserialize)]
+#[derive(Debug, serde::Serialize, serde::Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Ending {
     Finished,
@@ -24,7 +24,11 @@ pub enum Ending {
 }
 
 /// What any program needs to run and to reach its own service.
-const PASSED: [&str; 15] = [
+const PASSED: &[&str] = &[
+    "PATHEXT",
+    "COMSPEC",
+    "LOCALAPPDATA",
+    "TMP",
     "PATH",
     "HOME",
     "USER",
@@ -79,7 +83,7 @@ fn command_line(
             (line, &["CODEX_API_KEY", "CODEX_HOME"])
         }
         custom => (
-            shlex::split(custom)
+            shlex::split(&custom.replace('\\', if cfg!(windows) { "/" } else { "\\" }))
                 .filter(|line| !line.is_empty())?
                 .iter()
                 .map(|word| word.replace("{mcp_config}", config))
@@ -127,7 +131,7 @@ pub(super) fn run(
         return Ok(Ending::Failed("agent.command is empty or has an open quote".into()));
     };
     let names = PASSED.iter().chain(own).copied().chain(settings.env.iter().map(String::as_str));
-    let (mut command, output) = (Command::new(&line[0]), File::create(log)?);
+    let (mut command, output) = (Command::new(crate::process::program(&line[0])), File::create(log)?);
     command
         .args(&line[1..])
         .current_dir(folder)
@@ -189,5 +193,7 @@ fn judge(status: std::process::ExitStatus, output: &str) -> Ending {
 fn end(child: &mut Child) {
     #[cfg(unix)]
     let _ = Command::new("sh").args(["-c", &format!("kill -s KILL -- -{}", child.id())]).output();
+    #[cfg(windows)]
+    let _ = Command::new("taskkill").args(["/T", "/F", "/PID", &child.id().to_string()]).output();
     _ = child.kill().and_then(|()| child.wait());
 }

@@ -1,10 +1,6 @@
 //! The three calls to GitHub's REST API that a pull request takes.
 
-use std::time::Duration;
-
-use engram_model::text::excerpt;
 use serde_json::{Value, json};
-use ureq::http::Request;
 
 use crate::Error;
 
@@ -51,7 +47,21 @@ impl GitHub {
         Ok(request["html_url"].as_str().unwrap_or_default().to_owned())
     }
 
+    #[cfg(not(feature = "http"))]
+    fn call(&self, _: &str, _: &str, _: Option<Value>) -> Result<Value, Error> {
+        let _ = (&self.api, &self.token);
+        Err(Error::Delivery(
+            "this build can't reach GitHub; switch on the feature `http` of engram-loop".into(),
+        ))
+    }
+
+    #[cfg(feature = "http")]
     fn call(&self, method: &str, suffix: &str, body: Option<Value>) -> Result<Value, Error> {
+        use std::time::Duration;
+
+        use engram_model::text::excerpt;
+        use ureq::http::Request;
+
         let failed = |cause: String| Error::Delivery(format!("GitHub: {cause}"));
         let client = crate::http::http_client(Duration::from_secs(30));
         let mut tries = 0;

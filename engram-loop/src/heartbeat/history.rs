@@ -19,7 +19,7 @@ pub struct RunRecord {
     /// The runner's label.
     pub runner: String,
     /// When it ended, in RFC 3339.
-    pub ended: String,
+    pub ended_at: String,
     /// How it ended.
     pub outcome: Outcome,
     /// What went wrong.
@@ -64,6 +64,7 @@ impl std::fmt::Display for Outcome {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
+#[doc(hidden)]
 pub enum Remark {
     /// Something to know.
     Note(String),
@@ -106,21 +107,29 @@ pub(super) fn ledger(dir: &Path) -> Ledger<Event> {
 impl crate::Memory {
     /// Forgets the runs that ended before `day`, with their notes and logs. Each loop keeps its last run, which says what is parked.
     pub(crate) fn prune_runs(&self, day: engram_model::Date) -> Result<(), crate::Error> {
-        let within = |dir: &Path| std::fs::read_dir(dir).into_iter().flatten().flatten().map(|entry| entry.path());
+        let within =
+            |dir: &Path| std::fs::read_dir(dir).into_iter().flatten().flatten().map(|entry| entry.path());
         let is_old = |at: &str| *at < *day.to_string();
         for path in within(&self.home().data.join("runs")).flat_map(|dir| within(&dir)) {
             if path.is_dir() {
                 let mut runs = Past::new(ledger(&path).read()?).runs;
                 runs.pop();
-                let old: std::collections::HashSet<_> = runs.into_iter().filter(|run| is_old(&run.ended)).map(|run| run.id).collect();
+                let old: std::collections::HashSet<_> =
+                    runs.into_iter().filter(|run| is_old(&run.ended_at)).map(|run| run.id).collect();
                 ledger(&path).retain(|event| match event {
                     Event::Run { run, .. } => !old.contains(&run.id),
                     Event::Remark { run, remark: Remark::Note(_) } => !old.contains(run),
                     _ => true,
                 })?;
             }
-            for log in within(&path).chain([path]).filter(|file| file.extension().is_some_and(|own| own == "log")) {
-                let written = log.metadata().and_then(|file| file.modified()).ok().and_then(|at| Timestamp::try_from(at).ok());
+            for log in
+                within(&path).chain([path]).filter(|file| file.extension().is_some_and(|own| own == "log"))
+            {
+                let written = log
+                    .metadata()
+                    .and_then(|file| file.modified())
+                    .ok()
+                    .and_then(|at| Timestamp::try_from(at).ok());
                 if written.is_some_and(|at| is_old(&at.to_string())) {
                     engram_store::disk::remove_if_present(&log)?;
                 }
@@ -172,7 +181,7 @@ impl Past {
 
     /// Five minutes after the first failure, doubling to six hours; absent once that has passed.
     pub(super) fn retry_at(&self) -> Option<Timestamp> {
-        let ended: Timestamp = self.failures.last()?.ended.parse().ok()?;
+        let ended: Timestamp = self.failures.last()?.ended_at.parse().ok()?;
         let wait = SignedDuration::from_mins((5i64 << (self.failures.len() - 1).min(8)).min(360));
         ended.checked_add(wait).ok().filter(|&at| at > Timestamp::now())
     }

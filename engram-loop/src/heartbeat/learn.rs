@@ -49,9 +49,8 @@ impl Heartbeat<'_> {
             proposed.extend(learner.mine_if_on(self.domain)?);
             let (pass, settled) = (learner.consolidate_if_on(self.domain)?, &mut tally.record.settled);
             let promoted = pass.candidates.iter().filter(|own| own.fate == Fate::Promoted);
-            settled.extend(
-                promoted.map(|own| format!("promoted {}", own.engram.as_deref().unwrap_or_default())),
-            );
+            settled
+                .extend(promoted.map(|own| format!("promoted {}", own.path.as_deref().unwrap_or_default())));
             settled.extend(
                 pass.demotions
                     .iter()

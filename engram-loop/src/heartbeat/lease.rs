@@ -75,6 +75,7 @@ impl Active {
 impl Memory {
     /// The memory as the run `id` may use it: its own domain, its remaining items, no deleting, moving,
     /// splitting or undoing, and no writing at all once its lease is gone.
+    #[doc(hidden)]
     pub fn for_run(&self, id: &str) -> Result<Self, Error> {
         let domains = std::fs::read_dir(self.home().data.join("runs")).into_iter().flatten().flatten();
         let mut records = domains
@@ -120,6 +121,7 @@ impl Memory {
     }
 
     /// Leaves a remark for the later runs of the loop that this memory belongs to.
+    #[doc(hidden)]
     pub fn remark(&self, remark: Remark) -> Result<(), Error> {
         let run = self.run.as_ref().ok_or_else(|| {
             Error::Invalid("notes and hypotheses belong to an unattended run; tell the user instead".into())

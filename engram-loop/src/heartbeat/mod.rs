@@ -108,7 +108,7 @@ impl Memory {
                 learner.domains.extend(domain.map(str::to_owned));
                 learner.only()?
             }
-Loop::Evolve => self.named_or_only(domain)?,
+            Loop::Evolve => self.named_or_only(domain)?,
         };
         let dir = self
             .home()
@@ -217,9 +217,9 @@ impl Heartbeat<'_> {
                 version: item.version,
                 path: None,
                 is_judgment: false,
-                is_awaited: item.kind <= engram_reflect::Kind::Pact,
+                is_awaited: item.kind <= engram_reflect::ItemKind::Pact,
             };
-            return Ok(memory.reflect_queue(&self.domain.name)?.items.into_iter().map(task).collect());
+            return Ok(memory.derive_queue(&self.domain.name)?.items.into_iter().map(task).collect());
         }
         let task = |finding: crate::Finding| {
             let place = format!("{} {} {}", finding.rule, finding.path, finding.scope);

@@ -60,6 +60,7 @@ impl RunOptions {
 /// What came of a call to run.
 #[derive(Clone, Debug, Serialize, serde::Deserialize)]
 #[serde(rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum Beat {
     /// No run started, for this reason.
     Idle(String),
@@ -186,7 +187,7 @@ impl Heartbeat<'_> {
         [tally.record.failed, tally.record.settled] =
             [&failed, &settled].map(|tasks| tasks.iter().map(|task| task.text.clone()).collect());
         if self.kind == Loop::Reflect {
-            let questions = memory.reflect(Some(&self.domain.name))?.questions;
+            let questions = memory.reflect_queue(Some(&self.domain.name))?.open_threads;
             tally.record.needs_person.extend(
                 (questions > 0)
                     .then(|| format!("{} with the agent's last word", count(questions, "open thread"))),
@@ -331,7 +332,7 @@ impl Heartbeat<'_> {
     }
 
     fn finish(&self, Tally { mut record, parking, interrupted }: Tally) -> Result<RunRecord, Error> {
-        record.ended = format!("{:.0}", jiff::Timestamp::now());
+        record.ended_at = format!("{:.0}", jiff::Timestamp::now());
         self.ledger().append(&[Event::Run { run: Box::new(record.clone()), parking, interrupted }])?;
         disk::remove_if_present(&Active::file(&self.dir))?;
         if let Some(error) = self.past()?.is_stuck().filter(|_| !interrupted) {

@@ -35,10 +35,11 @@ impl Learner<'_> {
             let retrievals = self.memory.ledgers(domain).retrievals();
             retrievals.read_from(0, |own| returned.extend((own.day >= horizon).then_some(own)))?;
         }
-        let mut all = plumbing::activity(record, &domain.journal(WINDOW_DAYS as usize + 1)?, &returned, today);
-// A journal that was written by hand has passed no check, and a ledger can't be edited.
-all.retain(|own| crate::write::credential_in(&own.text).is_none());
-Ok(all)
+        let mut all =
+            plumbing::activity(record, &domain.journal(WINDOW_DAYS as usize + 1)?, &returned, today);
+        // A journal that was written by hand has passed no check, and a ledger can't be edited.
+        all.retain(|own| crate::write::credential_in(&own.text).is_none());
+        Ok(all)
     }
 
     /// Stages a lesson for the next pass, and gives its id. Every citation must exist.
@@ -88,9 +89,10 @@ Ok(all)
             let taking_part = engrams.iter().filter(|own| policy.takes(own) && own.is_current(today));
             let mut taking_part: Vec<_> = taking_part.map(|own| &*own.path).collect();
             taking_part.sort_unstable();
-let mut paths: Vec<_> = engrams.iter().filter(|own| !own.is_handover()).map(|own| &*own.path).collect();
-paths.sort_unstable();
-let sizes = Sizes { engrams: &paths, taking_part: &taking_part };
+            let mut paths: Vec<_> =
+                engrams.iter().filter(|own| !own.is_handover()).map(|own| &*own.path).collect();
+            paths.sort_unstable();
+            let sizes = Sizes { engrams: &paths, taking_part: &taking_part };
             Ok(plumbing::decide((&policy, &record, today), candidates, &space, &activity, &sizes))
         })?;
         (pass.ingested, pass.notices) = (events.len(), notice.into_iter().collect());
@@ -158,7 +160,7 @@ let sizes = Sizes { engrams: &paths, taking_part: &taking_part };
                 }
                 Some(promoted) => {
                     let change = promoted?;
-                    candidate.engram = Some(change.path.clone());
+                    candidate.path = Some(change.path.clone());
                     self.record(domain, vec![Happening::Queued { change: change.clone() }])?;
                     changes.push(change);
                 }
@@ -198,9 +200,10 @@ let sizes = Sizes { engrams: &paths, taking_part: &taking_part };
             );
             Ok((Some(plan.create(&domain.name, &new)?), format!("promote {}", excerpt(&title, 100))))
         })?;
-        let mut change = Queued::promotion(candidate, self.memory.today(), written.path.unwrap_or_default(), body);
-change.checksum = written.checksum;
-Ok(change)
+        let mut change =
+            Queued::promotion(candidate, self.memory.today(), written.path.unwrap_or_default(), body);
+        change.checksum = written.checksum;
+        Ok(change)
     }
 
     /// Whether a pass or the miner has anything new to look at. It loads no model.

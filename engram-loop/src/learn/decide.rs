@@ -87,7 +87,7 @@ impl Learner<'_> {
     ) -> Result<Written, Error> {
         let is_draft = change.kind != ChangeKind::Demotion;
         let now = if is_draft && !change.gone { domain.folder.engram(&change.path)? } else { None };
-let is_untouched = now.as_ref().is_some_and(|own| Some(own.summary().checksum) == change.checksum);
+        let is_untouched = now.as_ref().is_some_and(|own| Some(own.summary().checksum) == change.checksum);
         let written = Writer { dry_run: self.dry_run, ..self.memory.writer() }.plan(Verb::Learn, |plan| {
             let node = plan.graph().at(&domain.name, &change.path).filter(|_| now.is_some());
             match node.map(|node| (node, plan.graph().summary(node))) {
@@ -105,7 +105,12 @@ let is_untouched = now.as_ref().is_some_and(|own| Some(own.summary().checksum) =
             let verb = if kept { "keep" } else { "revert" };
             Ok((node.map(|node| plan.graph().address(node)), format!("{verb} {} {}", change.kind, change.id)))
         })?;
-        let mut events = vec![Happening::Decided { id: change.id.clone(), kept, automatic, change: written.change.clone() }];
+        let mut events = vec![Happening::Decided {
+            id: change.id.clone(),
+            kept,
+            automatic,
+            change: written.change.clone(),
+        }];
         if !automatic && domain.policy().has(Process::Corrections) {
             let mut draft = Draft::default();
             (draft.kind, draft.text) = if is_draft {

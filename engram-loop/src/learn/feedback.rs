@@ -128,7 +128,12 @@ impl Memory {
     }
 
     /// A verification answers the contradictions and the missed review before it.
-    pub(crate) fn note_verified(&self, domain: &str, path: String, change: Option<String>) -> Result<(), Error> {
+    pub(crate) fn note_verified(
+        &self,
+        domain: &str,
+        path: String,
+        change: Option<String>,
+    ) -> Result<(), Error> {
         let domain = self.domain(domain)?;
         if self.ledgers(domain).exist() {
             self.note(domain, vec![Happening::Verified { path, change }])
@@ -140,11 +145,19 @@ impl Memory {
     /// Has the ledgers follow a change: what was learned goes with a move, is not passed on to a new engram at the same
     /// path, and comes back with an undo.
     pub(crate) fn note_change(&self, changes: &ChangeSet, undoes: Option<&str>) -> Result<(), Error> {
-        for domain in self.domains.iter().filter(|own| changes.files().iter().any(|file| file.domain == own.name) && self.ledgers(own).exist()) {
+        for domain in self.domains.iter().filter(|own| {
+            changes.files().iter().any(|file| file.domain == own.name) && self.ledgers(own).exist()
+        }) {
             let mut events = Vec::from_iter(undoes.map(|change| Happening::Undone { change: change.into() }));
-            let new = changes.files().iter().filter(|file| file.domain == domain.name && file.before.is_none() && file.moved_from.is_none());
+            let new = changes.files().iter().filter(|file| {
+                file.domain == domain.name && file.before.is_none() && file.moved_from.is_none()
+            });
             for path in new.filter(|_| undoes.is_none()).map(|file| file.path.clone()) {
-                events.extend(self.ledgers(domain).record()?.knows(&path).then_some(Happening::Arrived { path, tally: None, schedule: None }));
+                events.extend(self.ledgers(domain).record()?.knows(&path).then_some(Happening::Arrived {
+                    path,
+                    tally: None,
+                    schedule: None,
+                }));
             }
             if !events.is_empty() {
                 self.note(domain, events)?;

@@ -88,7 +88,9 @@ impl Learner<'_> {
             let now = |path: &str| domain.folder.engram(path).ok().flatten();
             let waiting = |change: &Queued| {
                 let mut change = change.clone();
-                if let Some(draft) = now(&change.path).filter(|_| change.kind != ChangeKind::Demotion && !change.gone) {
+                if let Some(draft) =
+                    now(&change.path).filter(|_| change.kind != ChangeKind::Demotion && !change.gone)
+                {
                     change.body = draft.body().trim_start().to_owned();
                 }
                 Waiting {

@@ -3,7 +3,7 @@ use engram_index::{Facet, Ranked, Signals};
 use engram_model::{Address, Date, Status};
 use serde::Serialize;
 
-use super::{Mode, search::Ranking};
+use super::{SearchMode, search::Ranking};
 use crate::{Error, Memory, domain::Fresh, memory::graph_of};
 
 /// The answer to a search.
@@ -11,7 +11,7 @@ use crate::{Error, Memory, domain::Fresh, memory::graph_of};
 #[non_exhaustive]
 pub struct Found {
     /// The mode that was really used.
-    pub mode: Mode,
+    pub mode: SearchMode,
     /// The best first.
     pub hits: Vec<Hit>,
     /// What the searcher should know, such as why no model was used.

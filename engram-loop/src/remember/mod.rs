@@ -12,5 +12,5 @@ pub use hits::{Found, Hit};
 pub use lineage::{Lineage, Relative};
 pub use read::{Context, Excerpt, LinkView, Near, Reading};
 pub(crate) use search::{Effort, Ranking};
-pub use search::{Mode, Search};
-pub use sync::{DomainStatus, Status};
+pub use search::{Search, SearchMode};
+pub use sync::{DomainStatus, MemoryStatus};

@@ -3,7 +3,7 @@
 use engram_index::{Signals, Thresholds};
 use engram_model::text::{excerpt, fold, words};
 
-use super::{Effort, Found, Mode, Search};
+use super::{Effort, Found, Search, SearchMode};
 use crate::{Error, Memory, models::Fetch};
 
 /// A prompt made of these alone steers a conversation and has no subject.
@@ -17,12 +17,12 @@ impl Memory {
     /// At most three current engrams that clearly bear on `prompt`, or none. The gate is on absolute
     /// evidence, not on rank. It never downloads, and sends the prompt to a remote embedder only
     /// after the user's opt-in.
-    pub fn recall(&self, prompt: &str, mode: Mode) -> Result<Found, Error> {
+    pub fn recall(&self, prompt: &str, mode: SearchMode) -> Result<Found, Error> {
         let mut search = Search::new(excerpt(prompt, 1500));
         if words(&fold(&search.query)).all(|word| SMALL_TALK.split(' ').any(|small| small == word)) {
-            return Ok(Found { mode: Mode::Text, hits: Vec::new(), notices: Vec::new() });
+            return Ok(Found { mode: SearchMode::Text, hits: Vec::new(), notices: Vec::new() });
         }
-        search.mode = if self.shared.models.is_closed_to_hooks { Mode::Text } else { mode };
+        search.mode = if self.shared.models.is_closed_to_hooks { SearchMode::Text } else { mode };
         self.search_with(
             &search,
             Effort { fetch: Fetch::Never, backlog: 1500, only_current: true },

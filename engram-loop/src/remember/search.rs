@@ -16,7 +16,7 @@ pub struct Search {
     /// Plain words. Empty lists what the filters let through, by salience and then newest first.
     pub query: String,
     /// Which signals count.
-    pub mode: Mode,
+    pub mode: SearchMode,
     /// Has a second model read the best passages together with the query.
     pub rerank: bool,
     /// Keeps only what was valid on some day of this period.
@@ -43,7 +43,7 @@ pub struct Search {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
-pub enum Mode {
+pub enum SearchMode {
     /// Words and meaning.
     Hybrid,
     /// Words only. It needs no model.
@@ -52,7 +52,7 @@ pub enum Mode {
     Semantic,
 }
 
-impl fmt::Display for Mode {
+impl fmt::Display for SearchMode {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(&format!("{self:?}").to_lowercase())
     }
@@ -65,7 +65,7 @@ impl Search {
         let (query, fields) = (query.into(), Vec::new());
         Self {
             query,
-            mode: Mode::Hybrid,
+            mode: SearchMode::Hybrid,
             rerank: false,
             as_of: None,
             limit: 10,
@@ -111,7 +111,7 @@ pub(crate) struct Effort {
 /// The hits before they have addresses.
 pub(crate) struct Ranking {
     pub(crate) hits: Vec<Ranked>,
-    pub(crate) mode: Mode,
+    pub(crate) mode: SearchMode,
     pub(crate) thresholds: Thresholds,
     /// How many passages were searched.
     pub(crate) passages: usize,
@@ -148,8 +148,8 @@ impl Memory {
         };
         // The model loads while the folders are checked.
         std::thread::scope(|scope| {
-            let mut embedding =
-                (search.mode != Mode::Text && !search.query.trim().is_empty()).then(|| scope.spawn(embed));
+            let mut embedding = (search.mode != SearchMode::Text && !search.query.trim().is_empty())
+                .then(|| scope.spawn(embed));
             let mut meaning = None;
             self.with_fresh(&search.domains, |fresh| {
                 if let Some(thread) = embedding.take() {
@@ -206,7 +206,7 @@ impl Memory {
             }
             if let Some(usable) = usable {
                 query.thresholds = embedder.thresholds().unwrap_or(usable.thresholds());
-                (query.vector, query.by_text) = (Some(&vector[..]), search.mode != Mode::Semantic);
+                (query.vector, query.by_text) = (Some(&vector[..]), search.mode != SearchMode::Semantic);
             }
         }
         let builtin = &self.shared.models.builtin;
@@ -230,7 +230,7 @@ impl Memory {
         let hits = engram_index::search(&sources.collect::<Vec<_>>(), &query)?;
         Ok(Ranking {
             hits,
-            mode: if query.vector.is_some() { search.mode } else { Mode::Text },
+            mode: if query.vector.is_some() { search.mode } else { SearchMode::Text },
             thresholds: query.thresholds,
             passages: fresh.iter().map(|fresh| fresh.snapshot.passages()).sum(),
             notices,
@@ -262,5 +262,16 @@ impl Memory {
             store.open()
         };
         (fresh.iter().map(open).collect(), pending)
+    }
+}
+
+impl std::str::FromStr for SearchMode {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let known = [Self::Hybrid, Self::Text, Self::Semantic]
+            .into_iter()
+            .find(|mode| mode.to_string().eq_ignore_ascii_case(text));
+        known.ok_or("it is hybrid, text or semantic")
     }
 }

@@ -9,7 +9,7 @@ use crate::{Error, Memory, domain::Fresh, models::Fetch};
 /// The state of the domains and the set-up.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
-pub struct Status {
+pub struct MemoryStatus {
     /// Each domain.
     pub domains: Vec<DomainStatus>,
     /// The embedder's name.
@@ -42,9 +42,9 @@ pub struct DomainStatus {
 
 impl Memory {
     /// Counts what the named domains hold, or all if there are no names. It downloads and embeds nothing.
-    pub fn status(&self, domains: &[String]) -> Result<Status, Error> {
+    pub fn status(&self, domains: &[String]) -> Result<MemoryStatus, Error> {
         let model = self.shared.models.embedder(Fetch::Never);
-        let mut status = Status {
+        let mut status = MemoryStatus {
             domains: Vec::new(),
             model: self.shared.models.id().to_owned(),
             model_ready: model.is_ok(),
@@ -62,7 +62,7 @@ impl Memory {
         let (domains, problems): (_, Vec<_>) =
             self.with_fresh(domains, |fresh| Ok(fresh.iter().map(|fresh| self.describe(fresh)).unzip()))?;
         status.problems.extend(problems.into_iter().flatten());
-        Ok(Status { domains, ..status })
+        Ok(MemoryStatus { domains, ..status })
     }
 
     fn describe(&self, fresh: &Fresh<'_>) -> (DomainStatus, Vec<String>) {
@@ -91,7 +91,7 @@ impl Memory {
             name: domain.name.clone(),
             root: domain.folder.root().to_owned(),
             routing: manifest.routing(),
-            engrams: snapshot.notes(),
+            engrams: snapshot.engrams(),
             passages: snapshot.passages(),
             vectors_pending: self
                 .shared
@@ -105,7 +105,7 @@ impl Memory {
 
     /// Brings index and vectors up to date, and fetches the model if needed. It can be interrupted and
     /// run again. Offline and without the model, it indexes the text and says so.
-    pub fn sync(&self, domains: &[String], text_only: bool) -> Result<Status, Error> {
+    pub fn sync(&self, domains: &[String], text_only: bool) -> Result<MemoryStatus, Error> {
         self.select(domains)?.iter().try_for_each(|domain| domain.index.verify())?;
         let models = &self.shared.models;
         let embedded = self.with_fresh(domains, |fresh| {
@@ -124,6 +124,7 @@ impl Memory {
 
     /// For a server: loads the model and works off the vector backlog on a thread of its own, now and
     /// whenever the result is sent to, until that is dropped. Searches never wait for it.
+    #[doc(hidden)]
     pub fn embed_in_background(&self) -> std::sync::mpsc::SyncSender<()> {
         use std::sync::mpsc::{TryRecvError, sync_channel};
         self.shared.models.defer();

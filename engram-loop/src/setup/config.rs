@@ -149,7 +149,8 @@ impl Config {
             )));
         }
         let mut config = Self { path: path.clone(), document, settings: Settings::default() };
-        config.settings = toml_edit::de::from_str(text).or_else(|error| config.retyped().ok_or_else(|| mend(&error)))?;
+        config.settings =
+            toml_edit::de::from_str(text).or_else(|error| config.retyped().ok_or_else(|| mend(&error)))?;
         match config.settings.domains.iter().find(|(_, domain)| domain.path.trim().is_empty()) {
             Some((name, _)) => Err(mend(&format!("domains.{name}.path is empty"))),
             None => Ok(config),
@@ -158,11 +159,26 @@ impl Config {
 
     /// The settings, with each number, switch or list that stands in quotes read as `set` would read it.
     fn retyped(&mut self) -> Option<Settings> {
-        let domains = self.document.get("domains").and_then(Item::as_table_like).into_iter().flat_map(|table| table.iter());
-        let own = domains.flat_map(|(name, _)| PER_DOMAIN.iter().map(move |key| (vec!["domains".into(), name.into(), key.name.into()], key)));
-        let all: Vec<(Vec<String>, _)> = GLOBAL.iter().map(|key| (key.name.split('.').map(Into::into).collect(), key)).chain(own).collect();
+        let domains = self
+            .document
+            .get("domains")
+            .and_then(Item::as_table_like)
+            .into_iter()
+            .flat_map(|table| table.iter());
+        let own = domains.flat_map(|(name, _)| {
+            PER_DOMAIN.iter().map(move |key| (vec!["domains".into(), name.into(), key.name.into()], key))
+        });
+        let all: Vec<(Vec<String>, _)> = GLOBAL
+            .iter()
+            .map(|key| (key.name.split('.').map(Into::into).collect(), key))
+            .chain(own)
+            .collect();
         for (path, key) in all.into_iter().filter(|(_, key)| key.kind != Kind::Text) {
-            if let Some(text) = path.iter().try_fold(self.document.as_item(), |item, part| item.get(part)).and_then(Item::as_str) {
+            if let Some(text) = path
+                .iter()
+                .try_fold(self.document.as_item(), |item, part| item.get(part))
+                .and_then(Item::as_str)
+            {
                 self.put(&path, typed(key, key.name, text).ok()?);
             }
         }
@@ -197,7 +213,7 @@ impl Config {
         });
         Ok(Setting {
             key: path.join("."),
-            is_set: own.is_some(),
+            set: own.is_some(),
             value: own.or(known.default.map(str::to_owned)),
             about: known.about,
         })
@@ -206,7 +222,7 @@ impl Config {
     /// Sets `key`; an empty text takes it back to its default.
     pub fn set(&mut self, key: &str, text: &str) -> Result<(), Error> {
         let (path, known) = self.locate(key)?;
-self.put(&path, typed(known, key, text)?);
+        self.put(&path, typed(known, key, text)?);
         Ok(())
     }
 
@@ -262,33 +278,33 @@ self.put(&path, typed(known, key, text)?);
 
 /// `text` as a value of the setting `known`, which the user called `key`.
 fn typed(known: &Key, key: &str, text: &str) -> Result<Item, Error> {
-        let text = text.trim();
-        let bad = |wanted: &str| Error::Invalid(format!("`{text}` is no value for {key}; give {wanted}"));
-        let absolute = |path: &str| {
-            std::path::absolute(expand(path.trim())).unwrap_or_default().to_string_lossy().into_owned()
-        };
-        let names_folder = known.name == "path"
-            || (known.name == "embedding.model" && expand(text).join("config.json").exists());
-        Ok(match (known.kind, fold(text).as_str()) {
-            (_, "") => Item::None,
-            (Kind::Switch, "true" | "on" | "yes") => value(true),
-            (Kind::Switch, "false" | "off" | "no") => value(false),
-            (Kind::Switch, _) => return Err(bad("true or false")),
-            (Kind::Seconds, _) => value(i64::from(
-                text.parse::<std::num::NonZeroU32>().map_err(|_| bad("a whole number of seconds"))?.get(),
-            )),
-            (Kind::Names, _) => value(text.split(',').map(str::trim).collect::<toml_edit::Array>()),
-            (Kind::Folders, _) => value(text.split(',').map(absolute).collect::<toml_edit::Array>()),
-            (Kind::Text, _) if names_folder => value(absolute(text)),
-            (Kind::Text, url)
-                if known.name == "embedding.url"
-                    && !url.starts_with("http://")
-                    && !url.starts_with("https://") =>
-            {
-                return Err(bad("a URL such as http://localhost:11434/v1"));
-            }
-            (Kind::Text, _) => value(text),
-        })
+    let text = text.trim();
+    let bad = |wanted: &str| Error::Invalid(format!("`{text}` is no value for {key}; give {wanted}"));
+    let absolute = |path: &str| {
+        std::path::absolute(expand(path.trim())).unwrap_or_default().to_string_lossy().into_owned()
+    };
+    let names_folder = known.name == "path"
+        || (known.name == "embedding.model" && expand(text).join("config.json").exists());
+    Ok(match (known.kind, fold(text).as_str()) {
+        (_, "") => Item::None,
+        (Kind::Switch, "true" | "on" | "yes") => value(true),
+        (Kind::Switch, "false" | "off" | "no") => value(false),
+        (Kind::Switch, _) => return Err(bad("true or false")),
+        (Kind::Seconds, _) => value(i64::from(
+            text.parse::<std::num::NonZeroU32>().map_err(|_| bad("a whole number of seconds"))?.get(),
+        )),
+        (Kind::Names, _) => value(text.split(',').map(str::trim).collect::<toml_edit::Array>()),
+        (Kind::Folders, _) => value(text.split(',').map(absolute).collect::<toml_edit::Array>()),
+        (Kind::Text, _) if names_folder => value(absolute(text)),
+        (Kind::Text, url)
+            if known.name == "embedding.url"
+                && !url.starts_with("http://")
+                && !url.starts_with("https://") =>
+        {
+            return Err(bad("a URL such as http://localhost:11434/v1"));
+        }
+        (Kind::Text, _) => value(text),
+    })
 }
 
 /// `text` with a line feed for each lone carriage return, and a space for each no-break space outside quotes.

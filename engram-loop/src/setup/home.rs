@@ -44,6 +44,7 @@ impl Home {
     }
 
     /// The same, with `dir` in place of `ENGRAM_HOME`.
+    #[doc(hidden)]
     pub fn from_env_at(dir: Option<PathBuf>) -> Result<Self, Error> {
         let variable = |name| env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
         let mut home = match (dir.or(variable("ENGRAM_HOME")), etcetera::choose_base_strategy()) {

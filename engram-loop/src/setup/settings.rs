@@ -9,7 +9,7 @@ pub struct Setting {
     /// Its value, or else its default; absent if it has neither.
     pub value: Option<String>,
     /// Whether the file sets it.
-    pub is_set: bool,
+    pub set: bool,
     /// What it does.
     pub about: &'static str,
 }

@@ -162,6 +162,7 @@ impl Writer<'_> {
             }
             written.warnings.append(&mut recovered);
             if !changes.is_empty() {
+                let checkouts = memory.checkouts(&changes)?;
                 let change =
                     undoes.map_or_else(|| lock.apply(&changes), |undone| lock.undo(&undone, &changes))?;
                 written.warnings.extend(
@@ -170,9 +171,14 @@ impl Writer<'_> {
                         .err()
                         .map(|why| format!("what was learned about it stays behind: {why}")),
                 );
-                let pushes = git::commit(memory, &change, &mut written.warnings);
+                let committed: Vec<_> =
+                    checkouts.into_iter().map(|checkout| git::commit(memory, checkout?, &change)).collect();
                 drop(lock);
-                written.warnings.extend(pushes.into_iter().filter_map(git::push));
+                written.warnings.extend(
+                    committed
+                        .into_iter()
+                        .filter_map(|own| own.map_or_else(Some, |checkout| git::push(checkout?))),
+                );
                 written.change = Some(change.id);
             }
             return Ok(written);

@@ -169,7 +169,7 @@ impl Writer<'_> {
         }
         if !self.dry_run {
             self.memory.prune_retrievals(day)?;
-self.memory.prune_runs(day)?;
+            self.memory.prune_runs(day)?;
         }
         Ok(self.memory.shared.history.prune(day, self.dry_run)?)
     }

@@ -15,7 +15,7 @@ pub use commit::{Writer, Written};
 pub use history::{LogEntry, LogFile};
 pub use similar::SimilarEngram;
 pub use tags::TagCount;
-pub use verbs::{Edit, Replacement};
+pub use verbs::{Edit, Successor};
 
 /// What the first thing in `text` that looks like a credential looks like.
 pub(crate) fn credential_in(text: &str) -> Option<&'static str> {

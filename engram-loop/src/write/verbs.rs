@@ -1,6 +1,6 @@
 //! The verbs that change engrams.
 
-use engram_graph::{Destination, NewEngram, Part, Plan, Successor};
+use engram_graph::{Destination, NewEngram, Part, Plan};
 use engram_model::{
     Date, Engram, Status, Value,
     text::{count, excerpt, fold},
@@ -32,7 +32,8 @@ pub enum Edit {
 
 /// What takes the place of a superseded engram.
 #[derive(Clone, Debug)]
-pub enum Replacement {
+#[non_exhaustive]
+pub enum Successor {
     /// An engram to be written.
     New(NewEngram),
     /// The engram with this id.
@@ -178,14 +179,14 @@ impl Writer<'_> {
     pub fn supersede(
         &self,
         id: &str,
-        by: &Replacement,
+        by: &Successor,
         on: Option<Date>,
         keep: &[Part],
     ) -> Result<Written, Error> {
         self.change(Verb::Supersede, "supersede", id, |plan, node| {
             let successor = match by {
-                Replacement::New(new) => Successor::New(new.clone()),
-                Replacement::Existing(id) => Successor::Existing(
+                Successor::New(new) => engram_graph::Successor::New(new.clone()),
+                Successor::Existing(id) => engram_graph::Successor::Existing(
                     self.memory
                         .find(plan.graph(), id, &self.domains)
                         .or_else(|_| self.memory.find(plan.graph(), id, &[]))?,
@@ -205,7 +206,7 @@ impl Writer<'_> {
         let mut to = to.clone();
         to.domain =
             to.domain.map(|name| self.memory.domain(&name).map(|domain| domain.name.clone())).transpose()?;
-        self.change(Verb::Move, "move", id, |plan, node| Ok(Some(plan.relocate(node, &to)?)))
+        self.change(Verb::Relocate, "move", id, |plan, node| Ok(Some(plan.relocate(node, &to)?)))
     }
 
     /// Deletes an engram, and names the links that this breaks. With `purge`, its text also leaves the

@@ -1,6 +1,6 @@
 use engram_loop::{
-    ChangeKind, Class, Date, Decision, Draft, Entry, Evolve, Fate, Feedback, Grade, Memory, Reception,
-    RuleStatus, Scope, Search, Suggestion, Verdict, Writing,
+    ChangeKind, Class, Date, Decision, Draft, Evolve, Fate, Feedback, Grade, JournalEntry, Memory, Reception,
+    RuleStatus, Scope, Search, SectionDraft, Suggestion, Verdict,
 };
 
 use crate::World;
@@ -20,7 +20,7 @@ impl World {
     }
 
     fn learned(&self, day: i32, line: &str) {
-        let mut entry = Entry::new("Unload the kiln shelves tomorrow");
+        let mut entry = JournalEntry::new("Unload the kiln shelves tomorrow");
         entry.learned = line.into();
         self.on(day, "").writer().journal(None, &entry).unwrap();
     }
@@ -279,7 +279,7 @@ fn five_like_corrections_give_one_rule_and_a_rejected_one_stays_so() {
 #[test]
 fn edits_to_reflections_are_approvals_and_untouched_sections_count() {
     let world = World::new(&[("MANIFEST.md", "---\nlearn: on\nreflection: on\n---\n"), ("a.md", NOTE)]);
-    let (memory, mut writing) = (world.open(), Writing::default());
+    let (memory, mut writing) = (world.open(), SectionDraft::default());
     let agent = memory.scoped(Scope::agent("tool/1"));
     for (section, content) in [("Vents", "Basically, open them."), ("Doors", "Close them.")] {
         (writing.page, writing.section, writing.content, writing.sources) =
@@ -305,15 +305,21 @@ fn edits_to_reflections_are_approvals_and_untouched_sections_count() {
 
 #[test]
 fn a_changed_fact_is_contested_and_neither_script_nor_ticket_numbers_mislead() {
-    let world = World::new(&[ON, ("db.md", "The staging database runs on Postgres. We install with npm ci.")]);
+    let world =
+        World::new(&[ON, ("db.md", "The staging database runs on Postgres. We install with npm ci.")]);
     let noise = ["客户发票要在月底之前寄出", "部署之前必须先运行数据库迁移", "周五之前不要更新证书"];
     for (day, noise) in noise.iter().enumerate() {
-        let lines = format!("- Learned: The staging database runs on MySQL.\n- **Learned:** Tests fail unless fixtures load first (PR 41{day})\n- Learned: {noise}\n");
+        let lines = format!(
+            "- Learned: The staging database runs on MySQL.\n- **Learned:** Tests fail unless fixtures load first (PR 41{day})\n- Learned: {noise}\n"
+        );
         world.put(&format!("journal/2026-06-0{}.md", day + 1), &format!("## 09:00 tool/1\n\n{lines}"));
     }
     let pass = world.open_with_model().learner().consolidate().unwrap();
     let promoted = pass.candidates.iter().filter(|own| own.fate == Fate::Promoted);
-    assert_eq!(promoted.map(|own| (&own.text[..5], own.conflicts.len())).collect::<Vec<_>>(), [("The s", 1), ("Tests", 0)]);
+    assert_eq!(
+        promoted.map(|own| (&own.text[..5], own.conflicts.len())).collect::<Vec<_>>(),
+        [("The s", 1), ("Tests", 0)]
+    );
 }
 
 #[test]
@@ -332,7 +338,11 @@ fn the_ledger_follows_an_undo_and_passes_nothing_to_a_new_engram() {
     ["one", "two"].iter().for_each(|session| _ = world.report(session, "a", Verdict::Contradicted));
     memory.writer().verify("a").and_then(|_| memory.writer().undo(None)).unwrap();
     assert_eq!(world.usage_findings(), ["contradicted"]);
-    memory.writer().delete("a", false).and_then(|_| memory.writer().write("kb", &engram_loop::NewEngram::new("A", NOTE))).unwrap();
+    memory
+        .writer()
+        .delete("a", false)
+        .and_then(|_| memory.writer().write("kb", &engram_loop::NewEngram::new("A", NOTE)))
+        .unwrap();
     assert!(world.usage_findings().is_empty());
     let mut feedback = Feedback::new(Verdict::Helped);
     let helped = (0..140).map(|n| {
@@ -345,9 +355,22 @@ fn the_ledger_follows_an_undo_and_passes_nothing_to_a_new_engram() {
 #[test]
 fn signs_count_as_edits_and_each_habit_gives_its_own_rule() {
     let world = World::new(&[ON]);
-    for (draft, approved) in [("我们可以退款。", "我们不可以退款。"), ("It is $500", "It is €500"), ("a < 5", "a > 5"), ("1,500", "1.500"), ("C++", "C#"), ("hired", "fired")] {
+    for (draft, approved) in [
+        ("我们可以退款。", "我们不可以退款。"),
+        ("It is $500", "It is €500"),
+        ("a < 5", "a > 5"),
+        ("1,500", "1.500"),
+        ("C++", "C#"),
+        ("hired", "fired"),
+    ] {
         assert_eq!(world.correct("odd", draft, Some(approved)), Reception::Edited, "{draft}");
     }
-    (0..5).for_each(|n| _ = world.correct("mail", &format!("Dear customer, order {n} is ready. Warmest regards"), Some(&format!("Hi, order {n} is ready. Thanks"))));
+    (0..5).for_each(|n| {
+        _ = world.correct(
+            "mail",
+            &format!("Dear customer, order {n} is ready. Warmest regards"),
+            Some(&format!("Hi, order {n} is ready. Thanks")),
+        )
+    });
     assert_eq!([0, 1].map(|_| world.open().learner().mine().unwrap().len()), [2, 0]);
 }

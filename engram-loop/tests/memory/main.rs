@@ -12,7 +12,7 @@ use std::{
     time::SystemTime,
 };
 
-use engram_loop::{Home, Memory, Mode, Options, Search};
+use engram_loop::{Home, Memory, Options, Search, SearchMode};
 
 /// The domains `kb` and `other` under a temporary home. A path that starts with `other/` is in the second.
 struct World {
@@ -62,7 +62,7 @@ impl World {
     /// The paths that a text search finds, from a fresh handle.
     fn find(&self, query: &str) -> Vec<String> {
         let mut search = Search::new(query);
-        search.mode = Mode::Text;
+        search.mode = SearchMode::Text;
         paths(&self.open(), &search)
     }
 

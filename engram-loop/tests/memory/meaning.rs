@@ -3,7 +3,7 @@ use std::{
     sync::{Arc, Mutex},
 };
 
-use engram_loop::{Embedder, IndexError, Memory, Mode, Role, Search, Thresholds};
+use engram_loop::{Embedder, IndexError, Memory, Role, Search, SearchMode, Thresholds};
 
 use crate::{World, paths};
 
@@ -67,7 +67,7 @@ fn a_large_backlog_is_left_to_sync_which_resumes() {
     let (memory, embedder) = counting(&world, "one", usize::MAX);
     let found = memory.search(&Search::new("note 7")).unwrap();
     assert!(
-        found.mode == Mode::Text
+        found.mode == SearchMode::Text
             && found.notices[0].contains("engram sync")
             && embedder.seen.lock().unwrap().is_empty()
     );
@@ -78,7 +78,7 @@ fn a_large_backlog_is_left_to_sync_which_resumes() {
 
 #[cfg(feature = "models")]
 mod real_model {
-    use engram_loop::{Evolve, Mode, NewEngram, Search};
+    use engram_loop::{Evolve, NewEngram, Search, SearchMode};
 
     use crate::{World, paths};
 
@@ -91,7 +91,7 @@ mod real_model {
         ]);
         let (memory, mut search) = (world.open_with_model(), Search::new("why are old pictures blank"));
         assert!(world.find(&search.query).is_empty());
-        assert_eq!(memory.search(&search).unwrap().mode, Mode::Hybrid);
+        assert_eq!(memory.search(&search).unwrap().mode, SearchMode::Hybrid);
         assert_eq!(paths(&memory, &search)[0], "thumbs.md");
         (search.rerank, search.explain) = (true, true);
         assert!(memory.search(&search).unwrap().hits[0].explain.unwrap().rerank.is_some());
@@ -103,7 +103,7 @@ mod real_model {
             World::new(&[("other/s.md", "---\ntags: [rare]\n---\nOne remark on glaze among other words.")]);
         (0..300).for_each(|n| world.put(&format!("{n}.md"), &format!("glaze glaze glaze {n}")));
         let memory = world.open_with_model();
-        for mode in [Mode::Text, Mode::Semantic, Mode::Hybrid] {
+        for mode in [SearchMode::Text, SearchMode::Semantic, SearchMode::Hybrid] {
             let mut search = Search::new("glaze");
             (search.mode, search.limit, search.tags) = (mode, 1, vec!["rare".into()]);
             assert_eq!(paths(&memory, &search), ["s.md"]);

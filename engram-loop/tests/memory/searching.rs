@@ -1,6 +1,6 @@
 use std::{fs, time::Duration};
 
-use engram_loop::{Error, Evolve, Excerpt, Memory, Mode, Search};
+use engram_loop::{Error, Evolve, Excerpt, Memory, Search, SearchMode};
 
 use crate::{World, paths};
 
@@ -221,7 +221,7 @@ fn a_busy_damaged_or_unwritable_cache_gives_the_same_answer() {
 #[test]
 fn without_a_model_it_answers_by_text_and_says_so() {
     let found = World::new(&[("a.md", "amber")]).open().search(&Search::new("amber")).unwrap();
-    assert!(found.mode == Mode::Text && found.hits.len() == 1 && found.notices[0].contains("offline"));
+    assert!(found.mode == SearchMode::Text && found.hits.len() == 1 && found.notices[0].contains("offline"));
 }
 
 #[test]

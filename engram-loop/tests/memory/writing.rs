@@ -1,7 +1,7 @@
 use std::fs;
 
 use engram_loop::{
-    Destination, Edit, Error, Evolve, Excerpt, NewEngram, Part, Replacement, Rule, Scope, Value,
+    Destination, Edit, Error, Evolve, Excerpt, NewEngram, Part, Rule, Scope, Successor, Value,
 };
 
 use crate::World;
@@ -129,7 +129,7 @@ fn our_own_conventions_raise_no_finding_and_undo_walks_back() {
     let memory = world.open();
     let (writer, mut to) = (memory.writer(), Destination::default());
     writer.split("Firing", "Safety", &[Part::Line(4)]).unwrap();
-    let successor = Replacement::New(NewEngram::new("Firing hot", "- [fact] Cone ten"));
+    let successor = Successor::New(NewEngram::new("Firing hot", "- [fact] Cone ten"));
     writer.supersede("Firing", &successor, None, &[Part::bullet("Vent first")]).unwrap();
     (to.domain, to.title) = (Some("other".into()), Some("High firing".into()));
     writer.relocate("Firing hot", &to).unwrap();

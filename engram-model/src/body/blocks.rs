@@ -108,7 +108,9 @@ fn with_plain_spaces(text: &str) -> Cow<'_, str> {
     if !text.contains('\u{A0}') {
         return text.into();
     }
-    let is_mark = |lead: &str| matches!(lead, "-" | "*" | "+") || (!lead.is_empty() && lead.bytes().all(|byte| byte == b'#'));
+    let is_mark = |lead: &str| {
+        matches!(lead, "-" | "*" | "+") || (!lead.is_empty() && lead.bytes().all(|byte| byte == b'#'))
+    };
     let mend = |line: &str| match line.split_once('\u{A0}') {
         Some((lead, rest)) if is_mark(lead.trim_start_matches([' ', '\t'])) => format!("{lead}  {rest}"),
         _ => line.to_owned(),

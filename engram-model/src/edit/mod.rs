@@ -40,6 +40,7 @@ pub enum EditError {
         0 => format!("`{text}` is not in the engram; read it again and copy the text exactly"),
         _ => format!("`{text}` stands more than once (lines {}); give more of the text around it", list(lines)),
     })]
+    #[non_exhaustive]
     Text {
         /// The start of the text.
         text: String,
@@ -51,6 +52,7 @@ pub enum EditError {
         0 => "the engram has no headings".to_owned(),
         _ => format!("its headings are: {}", list(known)),
     })]
+    #[non_exhaustive]
     NoSection {
         /// The heading asked for.
         heading: String,
@@ -62,6 +64,7 @@ pub enum EditError {
         "several sections are headed `{heading}` (lines {}); give its level, as in `## {heading}`, or go by text or lines",
         list(lines)
     )]
+    #[non_exhaustive]
     SeveralSections {
         /// The heading asked for.
         heading: String,

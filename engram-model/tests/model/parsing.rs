@@ -276,3 +276,14 @@ fn a_manifest_routes_and_sets_levels() {
     assert_eq!(manifest.canonical_tag("K8s"), "kubernetes");
     assert!(manifest.problems()[0].message.contains("oversized"));
 }
+
+#[test]
+fn a_no_break_space_after_a_mark_is_a_space() {
+    let text = "---\ntitle:~Kiln\ntags:\n  -~clay\n---\n##~Firing\n\n-~[fact] Cone six\n  -~needs [[Vent]]\n";
+    let engram = engram_model::Engram::parse("n.md", text.replace('~', "\u{A0}").as_bytes());
+    assert!(
+        engram.problems().is_empty() && engram.summary().title == "Kiln" && engram.summary().tags == ["clay"]
+    );
+    assert_eq!((&*engram.headings()[0].text, &*engram.observations()[0].text), ("Firing", "Cone six"));
+    assert_eq!(engram.summary().links[0].kind, "needs");
+}

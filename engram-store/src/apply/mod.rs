@@ -54,6 +54,7 @@ impl Lock {
     }
 
     /// Whether a change is under way in `folder`, or was cut short there.
+    #[doc(hidden)]
     pub fn is_pending(folder: &Folder) -> bool {
         Stage::new(folder).record().exists()
     }
@@ -64,6 +65,7 @@ impl Lock {
     }
 
     /// Whether this lock is enough for `changes`.
+    #[doc(hidden)]
     pub fn covers(&self, changes: &ChangeSet) -> bool {
         changes.files().iter().all(|file| self.folder(&file.domain).is_ok())
     }

@@ -19,11 +19,12 @@ fn sweep() -> Sweep {
     Sweep::new("2026-06-10".parse().unwrap())
 }
 
+/// Users' notes store the scope in `evolve_ack`, so a snapshot's scopes must never change.
 fn lines(report: &Report) -> String {
     report
         .findings
         .iter()
-        .map(|f| format!("{}:{} {} {:?}: {}\n", f.path, f.line, f.rule, f.class, f.evidence))
+        .map(|f| format!("{}:{} {} {} {:?}: {}\n", f.path, f.line, f.rule, f.scope, f.class, f.evidence))
         .collect()
 }
 

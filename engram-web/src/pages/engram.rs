@@ -62,7 +62,10 @@ pub(super) async fn show(
             .next()
             .filter(|line| line.strip_prefix("# ").is_some_and(|own| own.trim() == reading.title));
         let view = View {
-            body: markdown::render(&body[heading.map_or(0, str::len)..], &Links::Resolved(&resolve)),
+            body: markdown::render(
+                &body[heading.map_or(0, str::len)..],
+                &Links { resolve: &resolve, hide: false },
+            ),
             description: engram.summary().description.clone(),
             lineage: memory.lineage(&id, &[])?,
             dots: dots(memory.context(&id, &[], 1, 8)?.related),

@@ -38,7 +38,7 @@ pub(super) struct Action {
 }
 
 fn html(text: &str) -> String {
-    markdown::render(text, &Links::Resolved(&|_| None))
+    markdown::render(text, &Links::NONE)
 }
 
 pub(super) async fn show(State(app): Shared, Extension(visitor): Who) -> Response {

@@ -37,7 +37,7 @@ pub(super) async fn show(State(app): Shared, Extension(visitor): Who) -> Respons
             let each = each.map(|own| Row {
                 right: accounts.own_right(&own.name, folder),
                 name: own.name,
-                is_agent: own.is_agent,
+                is_agent: own.agent,
             });
             domains.push((domain.to_owned(), [everyone].into_iter().chain(each).collect()));
         }

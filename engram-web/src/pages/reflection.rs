@@ -1,3 +1,5 @@
+use std::{cell::RefCell, collections::HashMap};
+
 use askama::Template;
 use axum::{
     Extension, Form,
@@ -5,7 +7,7 @@ use axum::{
     http::StatusCode,
     response::Response,
 };
-use engram_loop::{Address, Checksum, Comment, Message, PageInfo, PageSection, Thread};
+use engram_loop::{Checksum, Comment, Message, PageInfo, PageSection, Thread};
 use serde::Deserialize;
 
 use super::{Answer, Shared, Who, encoded, href, moment, page, respond};
@@ -34,6 +36,8 @@ struct View<'a> {
     path: String,
     sections: Vec<PageSection>,
     threads: Vec<Thread>,
+    /// By a link's target.
+    hrefs: HashMap<String, String>,
     draft: &'a Change,
     problem: String,
 }
@@ -71,13 +75,17 @@ impl View<'_> {
     }
 
     fn html(&self, text: &str) -> String {
-        let resolve = |url: &str| {
-            let name = url.split('#').next().filter(|name| !name.is_empty())?;
-            let address = Address::parse(name)
-                .unwrap_or_else(|| Address::new(self.domain, name.trim_start_matches("../")));
-            Some(href(&address))
+        markdown::render(text, &Links { resolve: &|url| self.hrefs.get(url).cloned(), hide: !self.reads() })
+    }
+
+    /// A passage was selected where links had their names, so someone who may not know those sees it only if it has none.
+    fn quote<'t>(&self, thread: &'t Thread) -> Option<&'t str> {
+        let is_harmless = |quote: &&str| {
+            self.sections
+                .iter()
+                .any(|own| own.id == thread.section && markdown::shows(&self.html(&own.content), quote))
         };
-        markdown::render(text, &if self.reads() { Links::Resolved(&resolve) } else { Links::Hidden })
+        thread.quote.as_deref().filter(|quote| self.reads() || is_harmless(quote))
     }
 
     fn plain(&self, text: &str) -> String {
@@ -126,6 +134,54 @@ pub(super) async fn list(State(app): Shared, Extension(visitor): Who) -> Respons
     .await
 }
 
+/// Where the links in `texts` lead: to another page, or for a reader to an engram.
+fn hrefs<'t>(
+    visitor: &Visitor,
+    domain: &str,
+    page: &str,
+    texts: impl Iterator<Item = &'t str>,
+) -> Result<HashMap<String, String>, Refusal> {
+    let urls = RefCell::new(Vec::new());
+    let note = |url: &str| {
+        urls.borrow_mut().push(url.to_owned());
+        None
+    };
+    texts.for_each(|text| _ = markdown::render(text, &Links { resolve: &note, hide: false }));
+    let urls = urls.into_inner();
+    let names: Vec<_> = urls
+        .iter()
+        .map(|url| {
+            url.split('#')
+                .next()
+                .unwrap_or_default()
+                .trim_start_matches("../")
+                .trim_start_matches("./")
+                .to_owned()
+        })
+        .collect();
+    let engrams = if visitor.has(domain, Right::Read) && !urls.is_empty() {
+        visitor.memory.locate(domain, &names)?
+    } else {
+        Vec::new()
+    };
+    let (pages, folder) = (
+        visitor.pages(domain)?.reflection_pages(Some(domain))?,
+        &page[..page.rfind('/').map_or(0, |at| at + 1)],
+    );
+    let lead = |(at, url): (usize, String)| {
+        let sibling = pages
+            .iter()
+            .find(|own| own.page == names[at] || own.page.strip_prefix(folder) == Some(&names[at]));
+        Some((
+            url,
+            sibling
+                .map(|own| page_href(domain, &own.page))
+                .or_else(|| engrams.get(at)?.as_ref().map(href))?,
+        ))
+    };
+    Ok(urls.into_iter().enumerate().filter_map(lead).collect())
+}
+
 fn view(
     visitor: &Visitor,
     domain: &str,
@@ -135,6 +191,9 @@ fn view(
 ) -> Result<Answer, Refusal> {
     let Refusal(status, problem) = refusal.unwrap_or(Refusal(StatusCode::OK, String::new()));
     let domain = visitor.need(domain, if name == PACT { Right::Curate } else { Right::Comment })?;
+    if name != PACT && engram_loop::plumbing::is_pact(name) {
+        return Ok(Answer::Go(page_href(domain, PACT)));
+    }
     let memory = visitor.pages(domain)?;
     let whole = memory.reflection(Some(domain), name)?;
     if name == PACT {
@@ -149,7 +208,13 @@ fn view(
         return Ok(Answer::Page(status, "Pact".into(), pact.render()?));
     }
     let sections = memory.reflection_sections(Some(domain), name)?;
+    let texts = sections
+        .iter()
+        .map(|own| &*own.content)
+        .chain(whole.threads.iter().flat_map(|own| &own.messages).map(|own| &*own.text));
+    let hrefs = hrefs(visitor, domain, name, texts)?;
     let view = View {
+        hrefs,
         visitor,
         domain,
         path: page_href(domain, name),

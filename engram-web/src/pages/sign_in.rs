@@ -83,7 +83,10 @@ pub(crate) async fn with_password(
 ) -> Result<Response, Refusal> {
     let Credentials { name, password, next, .. } = given;
     let (name, accounts) = (name.trim().to_lowercase(), app.accounts()?);
-    if !lock(&app.sessions).may_try(&name, peer.ip()) {
+    // Only a proxy on this machine is believed, and only in what it added itself.
+    let forwarded = headers.get_all("x-forwarded-for").iter().next_back().filter(|_| peer.ip().is_loopback());
+    let forwarded = forwarded.and_then(|line| line.to_str().ok()?.rsplit(',').next()?.trim().parse().ok());
+    if !lock(&app.sessions).may_try(&name, forwarded.unwrap_or(peer.ip())) {
         return Ok(form(&app, StatusCode::TOO_MANY_REQUESTS, "Too many tries. Wait five minutes.", &next));
     }
     let check = move || {

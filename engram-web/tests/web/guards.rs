@@ -117,10 +117,44 @@ fn a_concurrent_change_gives_a_conflict_that_keeps_the_text() {
     );
     assert!(
         !site.get("kb/reflections/guide.md").contains("Mine")
-            && site.memory().reflect(Some("kb")).unwrap().items[0].kind == engram_loop::ItemKind::Edit
+            && site.memory().reflect_queue(Some("kb")).unwrap().items[0].kind == engram_loop::ItemKind::Edit
     );
     site.put("kb/reflections/guide.md", "# Guide\n");
     assert!(mine().text.contains("Mine &#60;"));
     std::fs::remove_file(site.path("kb/reflections/guide.md")).unwrap();
     assert!(mine().text.contains("Mine &#60;"));
+}
+
+#[test]
+fn links_lead_somewhere_and_a_quote_shows_no_name_to_a_commenter() {
+    let site = Site::new()
+        .with("reader", &[("kb", Right::Write)])
+        .with("guest", &[("kb", Right::Comment)])
+        .serve(|_| ());
+    let (reader, guest) = (site.person("reader"), site.person("guest"));
+    site.put("kb/reflections/other.md", "# Other\n");
+    site.edit(
+        &reader,
+        "As [[kb:Plum glaze]] says, use `[[ -f` first.\nSee [the rest](other.md) and [[Nothing]].",
+    );
+    for quote in ["As kb:Plum glaze says", "See the rest"] {
+        assert_eq!(
+            reader
+                .post(
+                    "/pages/kb/guide.md",
+                    &[("section", "Firing"), ("quote", quote), ("text", &"Why?".repeat(400_000))]
+                )
+                .status,
+            303
+        );
+    }
+    let [full, blind] =
+        [reader, guest].map(|client| client.get("/pages/kb/guide.md").text.replace("Why?", ""));
+    assert!(full.contains("\"/engrams/kb/plum\">kb:Plum") && full.contains("and Nothing."), "{full}");
+    assert!(
+        blind.contains("\"/pages/kb/other.md\"")
+            && blind.contains("<blockquote>See the rest")
+            && !blind.contains("Plum"),
+        "{blind}"
+    );
 }

@@ -15,7 +15,7 @@ use std::{
     time::Duration,
 };
 
-use engram_loop::{Home, Memory, Options, Scope, Writing};
+use engram_loop::{Home, Memory, Options, Scope, SectionDraft};
 use engram_web::{Accounts, Right, ServeOptions, Server};
 use serde_json::{Value, json};
 
@@ -60,7 +60,7 @@ impl Site {
         for (domain, source, content) in
             [("kb", "plum", "It fires **hot** and slow. See [[Plum glaze]]."), ("vault", "zebra", "Zebra.")]
         {
-            let mut writing = Writing::default();
+            let mut writing = SectionDraft::default();
             (writing.page, writing.section, writing.content, writing.sources) =
                 ("guide".into(), "Firing".into(), content.into(), vec![source.into()]);
             site.memory()

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use engram_loop::{Destination, Draft, Entry, NewEngram};
+use engram_loop::{Destination, Draft, JournalEntry, NewEngram};
 use engram_web::Right::{self, Admin, Comment, Curate, Read, Write};
 use serde_json::{Value, json};
 
@@ -55,7 +55,7 @@ fn busy(right: Option<Right>) -> Site {
         for day in 0..3 {
             let mut options = site.options();
             options.today = Some(site.memory().today().plus_days(-day));
-            let mut entry = Entry::new("Unload the shelves tomorrow morning");
+            let mut entry = JournalEntry::new("Unload the shelves tomorrow morning");
             entry.learned = format!("{word} sponges stain badly");
             engram_loop::Memory::open(options).unwrap().writer().journal(Some(domain), &entry).unwrap();
         }

@@ -93,6 +93,15 @@ fn writes_are_committed_rebased_and_pushed_and_a_conflict_is_shown() {
     eventually("it is pushed", || git("origin", "log").contains("Engram-Actor: human:writer"));
     assert_eq!(site.get("kb/new.md"), "Theirs");
 
+    // While this is there, git commits nothing.
+    site.put("kb/.git/index.lock", "");
+    edit("Late");
+    std::fs::remove_file(site.path("kb/.git/index.lock")).unwrap();
+    eventually("the commit is made up for", || git("origin", "show main:plum.md").contains("Late"));
+    std::fs::create_dir(site.path("kb/.git/rebase-merge")).unwrap();
+    assert!(site.edit(&served.person("writer"), "During.").text.contains("under way"));
+    std::fs::remove_dir(site.path("kb/.git/rebase-merge")).unwrap();
+
     git("elsewhere", "pull");
     site.put("elsewhere/plum.md", "Rewritten");
     git("elsewhere", "commit -am conflict");
@@ -105,7 +114,10 @@ fn writes_are_committed_rebased_and_pushed_and_a_conflict_is_shown() {
         person.get("/maintenance").text.contains("both sides changed plum.md")
     });
     drop(served);
-    assert!(site.get("kb/plum.md").ends_with("Kept here\n") && git("kb", "status --porcelain").is_empty());
+    assert!(
+        site.get("kb/plum.md").ends_with("Kept here\n")
+            && git("kb", "--no-optional-locks status --porcelain").is_empty()
+    );
 }
 
 /// The next request, answered with `status`.

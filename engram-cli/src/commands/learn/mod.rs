@@ -149,15 +149,17 @@ impl Learn {
                 shown
             };
         };
-        if global.dry_run && !matches!(command, Command::Heartbeat(_) | Command::Init | Command::Activity { .. }) {
+        if global.dry_run
+            && !matches!(command, Command::Heartbeat(_) | Command::Init | Command::Activity { .. })
+        {
             output::say("note", "this is a dry run, so nothing below is recorded");
         }
         match command {
             Command::Heartbeat(command) => command.run(global, Loop::Learn),
-Command::Init => {
-let domain = global.one_domain()?;
-Why::default().write(global, |writer| writer.start_learning(domain))
-}
+            Command::Init => {
+                let domain = global.one_domain()?;
+                Why::default().write(global, |writer| writer.start_learning(domain))
+            }
             Command::Helped(report) => report.run(global, &learner, Verdict::Helped),
             Command::Contradicted(report) => report.run(global, &learner, Verdict::Contradicted),
             Command::Unhelpful(report) => report.run(global, &learner, Verdict::Unhelpful),
@@ -195,7 +197,9 @@ Why::default().write(global, |writer| writer.start_learning(domain))
             Command::Reject { id } => decide(&id, Decision::Reject, "rejected"),
             Command::Clear { how } => {
                 learner.clear_canary(how == "apply")?;
-                output::show(global, &json!({ "applied": how == "apply" }), |_, text| text.block(render::cleared(how == "apply")))
+                output::show(global, &json!({ "applied": how == "apply" }), |_, text| {
+                    text.block(render::cleared(how == "apply"))
+                })
             }
             Command::Approve(approve) => approve.run(global, &learner),
         }

@@ -82,7 +82,7 @@ pub(super) fn pass(pass: &Pass, text: &mut Text) {
         text.put(Yellow, format!("{:?} {}  ", own.fate, own.id).to_lowercase())
             .line(Plain, excerpt(&own.text, 200));
         text.line(Dim, format!("  {}", own.judgment));
-        own.engram.iter().for_each(|path| _ = text.line(Dim, format!("  in {path}")));
+        own.path.iter().for_each(|path| _ = text.line(Dim, format!("  in {path}")));
         own.conflicts.iter().for_each(|other| _ = text.line(Yellow, format!("  may contradict {other}")));
     }
     pass.demotions

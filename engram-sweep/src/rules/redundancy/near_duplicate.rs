@@ -39,9 +39,9 @@ fn check(context: &Context<'_>) -> Vec<Flag> {
         let others: Vec<_> =
             [nodes[original]].into_iter().chain(copies[1..].iter().map(|(node, _)| *node)).collect();
         let evidence = format!("{:.0}% of its wording is that of {}", share * 100.0, context.names(&others));
-        let essence = (context.names(&others), (share * 10.0) as u32);
+        let essence = format!("{} {}", context.names(&others), (share * 10.0) as u32);
         Flag::new(node, context.first_body_line(node), evidence, "Merge them into one engram")
-            .essence(format!("{essence:?}"))
+            .essence(essence)
             .shared_with(&others)
     };
     copies.into_iter().map(flag).collect()
