@@ -23,14 +23,18 @@ SECTIONS = [
     (
         "Shipping a change",
         "deploy-pipeline",
-        "A merge to main goes out by itself. It reaches a few servers first, and the rest only "
-        "once **error rates** have stayed flat. If they rise, the release is rolled back.",
+        (
+            "A merge to main goes out by itself. It reaches a few servers first, and the rest only "
+            "once **error rates** have stayed flat. If they rise, the release is rolled back."
+        ),
     ),
     (
         "Why pictures go blank",
         "thumbnail-expiry",
-        "Thumbnails leave the CDN after a week. An old gallery then shows grey squares until "
-        "they have been made again, which takes a few seconds.",
+        (
+            "Thumbnails leave the CDN after a week. An old gallery then shows grey squares until "
+            "they have been made again, which takes a few seconds."
+        ),
     ),
 ]
 
