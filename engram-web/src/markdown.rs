@@ -18,6 +18,8 @@ impl Links<'_> {
     pub(crate) const NONE: Self = Self { resolve: &|_| None, hide: false };
 }
 
+/// A syntax tree takes hundreds of times the memory of the densest text, so no more than this is shown.
+const MOST: usize = 512 << 10;
 const HIDDEN: &str = "(a source)";
 
 /// `text` without the wiki links and addresses in it, code included.
@@ -66,6 +68,7 @@ pub(crate) fn shows(html: &str, passage: &str) -> bool {
 }
 
 pub(crate) fn render(text: &str, links: &Links<'_>) -> String {
+    let (text, rest) = text.split_at(text.floor_char_boundary(MOST));
     let text = if links.hide { without_names(text) } else { text.to_owned() };
     let (arena, mut options) = (Arena::new(), Options::default());
     let extension = &mut options.extension;
@@ -133,6 +136,9 @@ pub(crate) fn render(text: &str, links: &Links<'_>) -> String {
     }
     let mut html = String::new();
     comrak::format_html(root, &options, &mut html).expect("a string takes any text");
+    if !rest.is_empty() {
+        html += "<p class=\"notice\">Only the first 512 KiB are shown here. The file has the rest.</p>";
+    }
     html
 }
 

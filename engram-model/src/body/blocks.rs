@@ -25,6 +25,10 @@ pub(super) enum BlockKind {
 
 /// A syntax tree takes many times the memory of its text, so a long body is parsed in windows.
 const WINDOW: usize = 128 << 10;
+/// A single block that outgrows this is read as several, unless it is code, whose tree is small.
+const LARGEST_WINDOW: usize = 2 << 20;
+/// The start of a line decides which block it belongs to, so comrak sees no more of it than this.
+const LINE: usize = 64 << 10;
 
 /// Calls `visit` for each leaf block of `text[start..]`, in order.
 pub(super) fn each(text: &str, mut start: usize, lines: &Lines, mut visit: impl FnMut(Block)) {
@@ -34,10 +38,15 @@ pub(super) fn each(text: &str, mut start: usize, lines: &Lines, mut visit: impl 
     while start < text.len() {
         let end = lines.start(lines.line_of(start + window) + 1);
         let arena = Arena::new();
-        let root = comrak::parse_document(&arena, &with_plain_spaces(&text[start..end]), &options);
+        let root = comrak::parse_document(&arena, &prepared(&text[start..end]), &options);
         let above = lines.line_of(start) - 1;
         // The window may have cut its last block or list item short; the next one starts there.
-        let resume = match root.last_child().filter(|_| end < text.len()) {
+        let may_grow =
+            |last: &Node<'_>| window < LARGEST_WINDOW || matches!(last.data().value, NodeValue::CodeBlock(_));
+        let resume = match root
+            .last_child()
+            .filter(|last| end < text.len() && (may_grow(last) || last.previous_sibling().is_some()))
+        {
             Some(last) => {
                 let is_list = matches!(last.data().value, NodeValue::List(_));
                 let last = last.last_child().filter(|_| is_list).unwrap_or(last);
@@ -103,9 +112,9 @@ pub(super) fn each(text: &str, mut start: usize, lines: &Lines, mut visit: impl 
 }
 
 /// `text` with two spaces for a no-break space after a bullet or heading mark, as pasted text has it. That is as many
-/// bytes, so every position holds.
-fn with_plain_spaces(text: &str) -> Cow<'_, str> {
-    if !text.contains('\u{A0}') {
+/// bytes, so every position holds. A very long line is cut.
+fn prepared(text: &str) -> Cow<'_, str> {
+    if !text.contains('\u{A0}') && (text.len() <= LINE || split_lines(text).all(|line| line.len() <= LINE)) {
         return text.into();
     }
     let is_mark = |lead: &str| {
@@ -115,7 +124,11 @@ fn with_plain_spaces(text: &str) -> Cow<'_, str> {
         Some((lead, rest)) if is_mark(lead.trim_start_matches([' ', '\t'])) => format!("{lead}  {rest}"),
         _ => line.to_owned(),
     };
-    split_lines(text).map(mend).collect::<String>().into()
+    let cut = |line: &str| match line.trim_end_matches(['\r', '\n']) {
+        bare if bare.len() > LINE => mend(&bare[..bare.floor_char_boundary(LINE)]) + &line[bare.len()..],
+        _ => mend(line),
+    };
+    split_lines(text).map(cut).collect::<String>().into()
 }
 
 /// The code spans and HTML comments in `block`, in order. Nothing in them is a link or a tag.

@@ -287,3 +287,18 @@ fn a_no_break_space_after_a_mark_is_a_space() {
     assert_eq!((&*engram.headings()[0].text, &*engram.observations()[0].text), ("Firing", "Cone six"));
     assert_eq!(engram.summary().links[0].kind, "needs");
 }
+
+#[test]
+fn a_huge_line_paragraph_or_code_block_leaves_the_rest_as_it_is() {
+    let [line, paragraph] = [("[[", 100_000), ("plain words of a very long paragraph\n", 70_000)]
+        .map(|(piece, n)| piece.repeat(n));
+    for text in [
+        format!("{line} [[Far]]"),
+        format!("{paragraph}[[Far]]"),
+        format!("```\n{paragraph}\n[[No]]\n```\n[[Far]]"),
+    ] {
+        let engram = engram_model::Engram::parse("n.md", format!("{text}\n\n- [fact] After\n").as_bytes());
+        let links: Vec<_> = engram.summary().links.iter().map(|link| &*link.target).collect();
+        assert_eq!((links, &*engram.observations()[0].text), (vec!["Far"], "After"));
+    }
+}
