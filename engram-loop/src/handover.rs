@@ -105,6 +105,11 @@ impl Writer<'_> {
         self.plan(Verb::Journal, |plan| {
             let (graph, signature) = (plan.graph(), plan.signature());
             let state = plan.edit_file(domain, STATE_PATH)?;
+            if state.text().is_empty() {
+                return Err(Error::Invalid(format!(
+                    "`{domain}` has no {STATE_PATH}, or it is empty; write what holds now there first"
+                )));
+            }
             let span = line.span(state)?;
             let observation =
                 settled.observation(&state.text()[span.clone()], &signature.actor, signature.today);

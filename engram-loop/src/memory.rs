@@ -261,6 +261,9 @@ impl Memory {
         let id = excerpt(id, 200);
         match found[..] {
             [node] => Ok(node),
+            [] if id.eq_ignore_ascii_case(engram_model::Manifest::PATH) => {
+                Err(Error::Invalid("a manifest is no engram; open the file in an editor".into()))
+            }
             [] => Err(Error::NotFound {
                 nearest: graph
                     .suggest(&id, 3)

@@ -65,8 +65,11 @@ impl Memory {
         domains.retain(|domain| domain.manifest().0.is_on(switch));
         match domains[..] {
             [only] => Ok(only),
+            [] if switch == "reflection" => Err(Error::Invalid(
+                "Reflection is off here; `engram reflect init --domain NAME` switches it on".into(),
+            )),
             [] => Err(Error::Invalid(format!(
-                "no such domain has a {switch}; set `{switch}: on` in the frontmatter of its MANIFEST.md"
+                "the {switch} is off here; add the line `{switch}: on` to the frontmatter of the domain's MANIFEST.md"
             ))),
             _ => {
                 let names: Vec<_> = domains.iter().map(|domain| domain.name.as_str()).collect();

@@ -15,7 +15,16 @@ pub enum ReflectError {
         "`{0}` is no path that a page may have; give a .md path under reflections/ that the pact's `paths` allow"
     )]
     Path(String),
-    /// No such page, section, thread or engram.
+    /// No such page.
+    #[error("the page `{page}` was not found; {}", if known.is_empty() { "there is none yet".into() } else { format!("the pages are {}", known.join(", ")) })]
+    #[non_exhaustive]
+    NoPage {
+        /// The name asked for.
+        page: String,
+        /// Those that there are.
+        known: Vec<String>,
+    },
+    /// No such section, thread or engram.
     #[error("{0} not found; the reflect queue and the page show what there is")]
     NotFound(String),
     /// A person's words would be overwritten.

@@ -114,10 +114,10 @@ impl Reflections {
     }
 
     pub(crate) fn page(&self, page: &str) -> Result<Page, ReflectError> {
-        let bytes = self
-            .files
-            .get(&format!("{FOLDER}{page}"))
-            .ok_or_else(|| ReflectError::NotFound(format!("the page `{page}` was")))?;
+        let bytes = self.files.get(&format!("{FOLDER}{page}")).ok_or_else(|| ReflectError::NoPage {
+            page: excerpt(page, 100),
+            known: self.pages().take(30).map(str::to_owned).collect(),
+        })?;
         Ok(Page::new(Engram::parse(page, bytes)))
     }
 }

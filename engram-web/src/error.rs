@@ -51,7 +51,9 @@ impl From<Error> for Refusal {
         let status = match error {
             Error::NotFound { .. }
             | Error::UnknownDomain { .. }
-            | Error::Reflect(ReflectError::NotFound(_)) => StatusCode::NOT_FOUND,
+            | Error::Reflect(ReflectError::NotFound(_) | ReflectError::NoPage { .. }) => {
+                StatusCode::NOT_FOUND
+            }
             Error::Forbidden(_) => StatusCode::FORBIDDEN,
             Error::Conflict { .. } | Error::Reflect(ReflectError::Conflict) => StatusCode::CONFLICT,
             Error::Store(StoreError::Io { .. } | StoreError::Busy(_)) | Error::Config { .. } => {

@@ -20,10 +20,10 @@ use crate::{
 #[derive(Args, Default)]
 pub(crate) struct Why {
     /// Why, for `engram log`
-    #[arg(long, global = true, allow_hyphen_values = true)]
+    #[arg(long, allow_hyphen_values = true)]
     reason: Option<String>,
     /// Write text even if it looks like a credential
-    #[arg(long, global = true)]
+    #[arg(long)]
     force: bool,
 }
 
@@ -206,7 +206,9 @@ pub(crate) enum Tags {
     List,
     /// Respell a tag everywhere, and record the alias in the manifest
     Merge {
+        /// The tag to replace
         old: String,
+        /// The tag that takes its place
         new: String,
         #[command(flatten)]
         why: Why,

@@ -24,7 +24,11 @@ pub(crate) enum Heartbeat {
     /// Print the prompt, for a runner that brings its own agent
     Prompt,
     /// Stop the loop, and a run that is under way
-    Pause,
+    Pause {
+        /// Why, for `status`
+        #[arg(long, default_value = "by hand", allow_hyphen_values = true)]
+        reason: String,
+    },
     /// Lift a pause and a back-off, and try parked items again
     Resume,
 }
@@ -56,7 +60,7 @@ impl Heartbeat {
         match self {
             Self::Prompt => return output::show_text(global, "prompt", &heartbeat.prompt()?),
             _ if global.dry_run => {}
-            Self::Pause => heartbeat.pause("paused by hand")?,
+            Self::Pause { reason } => heartbeat.pause(&reason)?,
             Self::Resume => heartbeat.resume()?,
             _ => {}
         }

@@ -51,7 +51,7 @@ pub(crate) fn run(Cli { command, global }: Cli) -> Outcome {
         Command::Learn(command) => command.run(global),
         Command::Serve(command) => command.run(global),
         Command::Users(command) => command.run(global),
-        Command::Completions(command) => command.run(),
+        Command::Completions(command) => command.run(global),
         Command::Man(command) => command.run(global.dry_run),
         Command::Briefing => agent::briefing(global),
         Command::Mcp(command) => command.run(global),

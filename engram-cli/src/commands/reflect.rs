@@ -17,8 +17,6 @@ use crate::{
 pub(crate) struct Reflect {
     #[command(subcommand)]
     command: Option<Command>,
-    #[command(flatten)]
-    why: Why,
 }
 
 #[derive(Subcommand)]
@@ -26,7 +24,10 @@ enum Command {
     /// Switch Reflection on for --domain, and write a starter pact
     Init,
     /// Print a page and its threads
-    Show { page: String },
+    Show {
+        /// The page, within reflections/
+        page: String,
+    },
     /// Write a section from engrams
     Write {
         /// The page, within reflections/
@@ -39,9 +40,12 @@ enum Command {
         /// An engram that it rests on (repeatable)
         #[arg(long)]
         source: Vec<String>,
+        #[command(flatten)]
+        why: Why,
     },
     /// Resolve an edit, a stale section, or with the page PACT.md a changed pact
     Settle {
+        /// The page, within reflections/
         page: String,
         /// The section's heading or id
         #[arg(requires = "how")]
@@ -52,10 +56,14 @@ enum Command {
         /// Replaces the section's sources (repeatable)
         #[arg(long)]
         source: Vec<String>,
+        #[command(flatten)]
+        why: Why,
     },
     /// Start a thread on a section, or answer in one
     Comment {
+        /// The page, within reflections/
         page: String,
+        /// The message
         #[arg(allow_hyphen_values = true)]
         text: String,
         /// The section's heading or id
@@ -70,6 +78,8 @@ enum Command {
         /// Close the thread
         #[arg(long)]
         resolve: bool,
+        #[command(flatten)]
+        why: Why,
     },
     #[command(flatten)]
     Heartbeat(Heartbeat),
@@ -93,23 +103,23 @@ fn render(thread: &engram_loop::Thread, text: &mut Text) {
 
 impl Reflect {
     pub(super) fn run(self, global: &Global) -> Outcome {
-        let (domain, why) = (global.one_domain()?, self.why);
+        let domain = global.one_domain()?;
         match self.command {
             Some(Command::Heartbeat(command)) => command.run(global, Loop::Reflect),
-            Some(Command::Init) => why.write(global, |writer| writer.start_reflection(domain)),
+            Some(Command::Init) => Why::default().write(global, |writer| writer.start_reflection(domain)),
             Some(Command::Show { page }) => {
                 output::show(global, &global.open()?.reflection(domain, &page)?, |page, text| {
                     text.block(&page.content);
                     page.threads.iter().for_each(|thread| render(thread, text.line(Plain, "")));
                 })
             }
-            Some(Command::Write { page, section, content, source }) => {
+            Some(Command::Write { page, section, content, source, why }) => {
                 let mut writing = SectionDraft::default();
                 (writing.page, writing.section, writing.content, writing.sources) =
                     (page, section, content, source);
                 why.write(global, |writer| writer.write_reflection(domain, &writing))
             }
-            Some(Command::Settle { page, section, how, source }) => match section.zip(how) {
+            Some(Command::Settle { page, section, how, source, why }) => match section.zip(how) {
                 Some((section, how)) => why
                     .write(global, |writer| writer.settle_reflection(domain, &page, &section, how, &source)),
                 None if engram_loop::plumbing::is_pact(&page) => {
@@ -117,7 +127,7 @@ impl Reflect {
                 }
                 None => Err(Failure::Usage("name the section, and say with --as how it is settled".into())),
             },
-            Some(Command::Comment { page, text, section, quote, thread, resolve }) => {
+            Some(Command::Comment { page, text, section, quote, thread, resolve, why }) => {
                 let mut comment = Comment::default();
                 (comment.page, comment.text, comment.section) = (page, text, section.unwrap_or_default());
                 (comment.quote, comment.thread, comment.resolve) = (quote, thread, resolve);

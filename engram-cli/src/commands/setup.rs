@@ -40,10 +40,15 @@ pub(crate) enum Domain {
 #[derive(Subcommand)]
 pub(crate) enum Config {
     /// Print a setting
-    Get { key: String },
+    Get {
+        /// Its name, as `engram config list` shows it
+        key: String,
+    },
     /// Change a setting; an empty value restores its default
     Set {
+        /// Its name, as `engram config list` shows it
         key: String,
+        /// The new value
         #[arg(allow_hyphen_values = true)]
         value: String,
     },
@@ -130,6 +135,11 @@ impl Config {
                 let (setting, diff) = File::update(&home, global.dry_run, |config| {
                     config.set(&key, &value).and_then(|()| config.get(&key))
                 })?;
+                if setting.key.starts_with("embedding.") && !global.dry_run {
+                    let mut options = global.options()?;
+                    options.offline = true;
+                    output::notices(&Vec::from_iter(engram_loop::Memory::open(options)?.embedder_problem()));
+                }
                 let message = format!("{} = {}", setting.key, setting.value.as_deref().unwrap_or_default());
                 changed(
                     global,

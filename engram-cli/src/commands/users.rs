@@ -20,17 +20,25 @@ pub(crate) enum Users {
     List,
     /// Add a person, whose password is asked for or read from stdin
     Add {
+        /// The account
         name: String,
         /// Add an agent, which has a token and no password
         #[arg(long)]
         agent: bool,
     },
     /// Remove an account
-    Remove { name: String },
+    Remove {
+        /// The account
+        name: String,
+    },
     /// Give a person a new password
-    Password { name: String },
+    Password {
+        /// The account
+        name: String,
+    },
     /// Show a new token, once, in place of the account's old one
     Token {
+        /// The account
         name: String,
         /// Leave it with no token
         #[arg(long)]
@@ -38,7 +46,9 @@ pub(crate) enum Users {
     },
     /// Give an account a right in a domain
     Grant {
+        /// The account
         name: String,
+        /// The domain
         #[arg(value_name = "DOMAIN")]
         within: String,
         /// comment, read, write, curate or admin; each includes those before it
@@ -46,19 +56,24 @@ pub(crate) enum Users {
     },
     /// Take an account's own right in a domain away
     Revoke {
+        /// The account
         name: String,
+        /// The domain
         #[arg(value_name = "DOMAIN")]
         within: String,
     },
     /// Give every account a right in a domain
     Share {
+        /// The domain
         #[arg(value_name = "DOMAIN")]
         within: String,
+        /// comment, read, write, curate or admin
         #[arg(default_value = "read")]
         right: Right,
     },
     /// Leave a domain to those who were granted a right, as it is at first
     Private {
+        /// The domain
         #[arg(value_name = "DOMAIN")]
         within: String,
     },

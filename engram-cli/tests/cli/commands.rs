@@ -142,6 +142,11 @@ fn completions_and_man_pages_cover_the_commands() {
     for shell in ["bash", "zsh", "fish", "powershell"] {
         assert!(sandbox.ok(&format!("completions {shell}")).contains("supersede"));
     }
+    assert!(
+        ["orphan", "claude-code", "agent.timeout"]
+            .iter()
+            .all(|value| sandbox.ok("completions bash").contains(value))
+    );
     assert!(sandbox.ok("man").contains(".TH engram 1") && sandbox.ok("man pages").is_empty());
     assert!(sandbox.get("pages/engram-learn-keep.1").contains("Keep a change"));
 }

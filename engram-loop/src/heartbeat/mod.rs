@@ -156,6 +156,11 @@ impl Heartbeat<'_> {
         Ok(disk::remove_if_present(&self.dir.join("pause"))?)
     }
 
+    fn how_to_resume(&self) -> String {
+        let name = shlex::try_quote(&self.domain.name).unwrap_or_default();
+        format!("`engram {} resume --domain {name}` lifts that", self.kind)
+    }
+
     fn canary(&self) -> Result<Option<String>, Error> {
         if self.kind == Loop::Learn { self.memory.learner().canary(self.domain) } else { Ok(None) }
     }
@@ -173,7 +178,7 @@ impl Heartbeat<'_> {
                     }
                 },
             )
-            .map(|why: String| format!("{why}; `engram {} resume` lifts that", self.kind))
+            .map(|why: String| format!("{why}; {}", self.how_to_resume()))
             .or(self.canary()?))
     }
 

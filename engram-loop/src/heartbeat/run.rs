@@ -109,7 +109,10 @@ impl Heartbeat<'_> {
         if let Some(why) = self.paused()? {
             return Ok(Beat::Idle(format!("paused: {why}")));
         } else if let Some(at) = past.retry_at() {
-            return Ok(Beat::Idle(format!("backing off after a failure until {at:.0}")));
+            return Ok(Beat::Idle(format!(
+                "backing off after a failure until {at:.0}; {}",
+                self.how_to_resume()
+            )));
         }
         let tasks = self.tasks(&self.reader())?;
         let proposal =

@@ -41,7 +41,7 @@ impl Learner<'_> {
         let (policy, today) = (domain.policy_for(Process::Feedback)?, self.memory.today());
         if !policy.takes(&summary) {
             return Err(Error::Invalid(format!(
-                "feedback applies to the types {}, and {} has none of them; learn_types in MANIFEST.md lists them",
+                "feedback applies to the types {}, and {} has none of them; give it one with `engram edit ID --set type=TYPE`, or set `learn_types` in MANIFEST.md to a list that has its own",
                 policy.types.join(", "),
                 summary.path
             )));

@@ -80,7 +80,7 @@ impl<'a> Learner<'a> {
         match self.learning()?[..] {
             [only] => Ok(only),
             [] => Err(Error::Invalid(
-                "no such domain learns; `engram learn init --domain NAME` switches that on".into(),
+                "learning is off here; `engram learn init --domain NAME` switches that on".into(),
             )),
             _ => Err(Error::Invalid("several domains learn; name one of them as the domain".into())),
         }

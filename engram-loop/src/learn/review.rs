@@ -19,7 +19,7 @@ impl Learner<'_> {
         })?;
         if !is_due {
             return Err(Error::Invalid(format!(
-                "{} is not among today's reviews; pick one of those",
+                "{} is not among today's reviews; `engram learn` lists those",
                 summary.path
             )));
         } else if answer.trim().is_empty() {

@@ -65,6 +65,18 @@ impl Memory {
         Ok(MemoryStatus { domains, ..status })
     }
 
+    /// Why the settings give no embedder. Whether its files are there is another matter.
+    #[doc(hidden)]
+    pub fn embedder_problem(&self) -> Option<String> {
+        self.shared
+            .models
+            .configured()
+            .is_none()
+            .then(|| self.shared.models.embedder(Fetch::Never).err())
+            .flatten()
+            .map(|why| why.to_string())
+    }
+
     fn describe(&self, fresh: &Fresh<'_>) -> (DomainStatus, Vec<String>) {
         let Fresh { domain, manifest, snapshot, notices } = fresh;
         let mut problems = notices.clone();

@@ -61,6 +61,9 @@ impl Config {
         actor: &str,
         dry_run: bool,
     ) -> Result<(Registration, String), Error> {
+        if dir.is_file() {
+            return Err(Error::Invalid(format!("{} is a file; give a folder", dir.display())));
+        }
         let failed = |source| StoreError::Io { action: "create", path: dir.to_owned(), source };
         let ((domain, manifest_diff), config_diff) = Self::update(home, dry_run, |config| {
             let root = dunce::canonicalize(dir).or_else(|_| std::path::absolute(dir)).map_err(failed)?;

@@ -38,12 +38,15 @@ enum Command {
     Unhelpful(Report),
     /// Say what an engram of today's reviews holds, and then see it
     Answer {
+        /// The engram: an address, a permalink, a path or a title
         id: String,
+        /// What you think it holds
         #[arg(allow_hyphen_values = true)]
         text: String,
     },
     /// Report how well that answer matched
     Grade {
+        /// The engram: an address, a permalink, a path or a title
         id: String,
         /// pass, partial or miss
         grade: Grade,
@@ -55,6 +58,7 @@ enum Command {
     },
     /// Stage a lesson for the next pass
     Suggest {
+        /// The lesson
         #[arg(allow_hyphen_values = true)]
         text: String,
         /// An id from `activity` (repeatable)
@@ -70,11 +74,18 @@ enum Command {
     /// Make one pass now, and explain it signal by signal; --dry-run only explains
     Consolidate,
     /// Keep a change; a draft becomes stable
-    Keep { id: String },
+    Keep {
+        /// The change's id, from `engram learn`
+        id: String,
+    },
     /// Revert a change
-    Revert { id: String },
+    Revert {
+        /// The change's id, from `engram learn`
+        id: String,
+    },
     /// End the canary's pause, and apply or discard what it held back
     Clear {
+        /// What becomes of the changes that it held back
         #[arg(value_parser = ["apply", "discard"])]
         how: String,
     },
@@ -82,13 +93,17 @@ enum Command {
     Approve(Approve),
     /// Make a proposal a house rule
     Accept {
+        /// The rule's id, from `engram learn`
         id: String,
         /// The rule in your own words
         #[arg(allow_hyphen_values = true)]
         text: Option<String>,
     },
     /// Reject a proposal for good, or withdraw a house rule
-    Reject { id: String },
+    Reject {
+        /// The rule's id, from `engram learn`
+        id: String,
+    },
     #[command(flatten)]
     Heartbeat(Heartbeat),
 }
@@ -175,6 +190,9 @@ impl Learn {
             Command::Activity { limit } => {
                 let all: Vec<_> = learner.activity()?.into_iter().take(limit).collect();
                 output::show(global, &json!({ "activity": all }), |_, text| {
+                    if all.is_empty() {
+                        output::say("note", "there is no journal lesson, report or retrieval to cite yet");
+                    }
                     for own in &all {
                         text.put(Dim, format!("{}  {}  {}  ", own.id, own.day, own.path));
                         text.line(Plain, if own.text.is_empty() { "returned" } else { &own.text });
