@@ -5,12 +5,14 @@ use std::{
     io,
     path::Path,
     process::{Child, Command},
+    sync::atomic::Ordering,
     time::{Duration, Instant},
 };
 
 use serde_json::{Value, json};
 
-use crate::setup::Agent;
+use super::{Heartbeat, RunOptions, RunRecord};
+use crate::{Error, Memory, setup::Agent};
 
 /// How a run's agent ended.
 #[doc(hidden)]
@@ -93,6 +95,45 @@ fn command_line(
     })
 }
 
+impl Heartbeat<'_> {
+    pub(super) fn start_agent(
+        &self,
+        memory: &Memory,
+        options: &RunOptions,
+        record: &mut RunRecord,
+    ) -> Result<Ending, Error> {
+        let stop = || options.stop.load(Ordering::Relaxed) || self.dir.join("pause").exists();
+        if let Some(remote) = &options.remote {
+            return Ok(remote(&record.id, &self.prompt()?, &stop));
+        }
+        let own = &memory.shared.options;
+        let mut server =
+            [&options.program.to_string_lossy(), "mcp", "--run", &record.id].map(str::to_owned).to_vec();
+        let folder = own.home.config.parent().filter(|dir| own.home.data == dir.join("data"));
+        let roots =
+            own.roots.iter().filter_map(|root| std::path::absolute(root).ok()).map(|root| ("--root", root));
+        server.extend(
+            folder
+                .map(|dir| ("--home", dir.to_owned()))
+                .into_iter()
+                .chain(roots)
+                .flat_map(|(option, path)| [option.to_owned(), path.to_string_lossy().into_owned()]),
+        );
+        server.extend(own.today.iter().flat_map(|today| ["--today".to_owned(), today.to_string()]));
+        let mut variables =
+            serde_json::json!({ "ENGRAM_OFFLINE": "1", "ENGRAM_MODELS": own.home.models.to_string_lossy() });
+        for (name, value) in std::env::vars_os().filter_map(|(name, value)| {
+            Some((name.into_string().ok().filter(|name| name.starts_with("XDG_"))?, value))
+        }) {
+            variables[name] = value.to_string_lossy().into();
+        }
+        let log = record.log.insert(self.dir.join(format!("{}.log", record.id)));
+        let ending =
+            run(&memory.shared.config.settings.agent, &self.prompt()?, &server, &variables, log, &stop);
+        ending.map_err(|source| failure(log, source))
+    }
+}
+
 impl crate::Config {
     /// Runs the configured agent on `prompt`, with `server` as the command line of its MCP server.
     #[doc(hidden)]
@@ -102,18 +143,18 @@ impl crate::Config {
         server: &[String],
         log: &Path,
         stop: &dyn Fn() -> bool,
-    ) -> Result<Ending, crate::Error> {
+    ) -> Result<Ending, Error> {
         run(&self.settings.agent, prompt, server, &json!({}), log, stop)
             .map_err(|source| failure(log, source))
     }
 }
 
-pub(super) fn failure(log: &Path, source: io::Error) -> crate::Error {
+fn failure(log: &Path, source: io::Error) -> Error {
     engram_store::StoreError::Io { action: "run the agent for", path: log.to_owned(), source }.into()
 }
 
 /// `server` is the command line of `engram mcp --run ID`, and `variables` its environment.
-pub(super) fn run(
+fn run(
     settings: &Agent,
     prompt: &str,
     server: &[String],

@@ -8,6 +8,7 @@ mod lease;
 mod prompt;
 mod run;
 mod team;
+mod work;
 
 use std::{fmt, path::PathBuf};
 

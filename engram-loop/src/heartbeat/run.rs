@@ -1,24 +1,23 @@
+//! A run of any loop: whether one is due, its lease, and its record.
+
 use std::{
-    collections::HashSet,
     path::PathBuf,
-    sync::{
-        Arc,
-        atomic::{AtomicBool, Ordering},
-    },
+    sync::{Arc, atomic::AtomicBool},
 };
 
-use engram_model::{Checksum, Manifest, text::count};
+use engram_model::Checksum;
 use engram_store::disk;
 use serde::Serialize;
 
 use super::{
     Active, Heartbeat, Loop, Outcome, RunRecord, Task,
-    agent::{self, Ending},
+    agent::Ending,
     history::{Event, Parking, Past},
     is_team, lease,
     team::Team,
+    work::{home_task, versions},
 };
-use crate::{Error, Evolve, Memory};
+use crate::{Error, Memory};
 
 /// How to run a loop.
 #[derive(Clone)]
@@ -151,80 +150,6 @@ impl Heartbeat<'_> {
         self.finish(tally).map(|record| Beat::Ran(Box::new(record)))
     }
 
-    fn work(
-        &self,
-        options: &RunOptions,
-        team: Option<(&Team, bool)>,
-        proposal: Option<&str>,
-        due: Vec<Task>,
-        tally: &mut Tally,
-    ) -> Result<(), Error> {
-        let (worktree, protected) =
-            team.map(|(team, request_is_open)| team.prepare(request_is_open)).transpose()?.unzip();
-        let protected: Vec<String> = protected.unwrap_or_default();
-        let is_unshared = |task: &Task| task.path.as_ref().is_some_and(|path| protected.contains(path));
-        let (for_person, mut taken): (Vec<_>, Vec<_>) =
-            due.into_iter().partition(|task| task.is_judgment || is_unshared(task));
-        let is_capped = taken.len() > options.max_items;
-        taken.truncate(options.max_items);
-        let note = |task: &Task| {
-            if task.is_judgment {
-                task.text.clone()
-            } else {
-                format!("left for the author of unshared work: {}", task.text)
-            }
-        };
-        tally.record.needs_person = for_person.iter().map(note).collect();
-        let memory = self.enter(options, &tally.record, &taken, worktree, protected)?;
-        let ending = match self.kind {
-            Loop::Evolve => self.fix(&memory, &taken, proposal).map(|()| Ending::Finished)?,
-            _ => self.start_agent(&memory, options, &mut tally.record)?,
-        };
-
-        let left = self.tasks(&memory)?;
-        let is_among = |task: &Task, others: &[Task]| {
-            others.iter().any(|other| (&other.place, &other.want) == (&task.place, &task.want))
-        };
-        let failed: Vec<_> = left.iter().filter(|task| is_among(task, &taken)).collect();
-        let settled: Vec<_> = taken.iter().filter(|task| !is_among(task, &left)).collect();
-        [tally.record.failed, tally.record.settled] =
-            [&failed, &settled].map(|tasks| tasks.iter().map(|task| task.text.clone()).collect());
-        if self.kind == Loop::Reflect {
-            let questions = memory.reflect_queue(Some(&self.domain.name))?.open_threads;
-            tally.record.needs_person.extend(
-                (questions > 0)
-                    .then(|| format!("{} with the agent's last word", count(questions, "open thread"))),
-            );
-        }
-        let is_finished = matches!(ending, Ending::Finished);
-        self.judge(ending, is_capped, &self.past()?, tally);
-        let mut to_park: Vec<_> = for_person
-            .iter()
-            .chain(failed.into_iter().filter(|_| is_finished))
-            .map(|task| task.version)
-            .collect();
-        if let Some((team, was_open)) = team {
-            let title = format!("engram {}: {}", self.kind, self.domain.name);
-            tally.record.pull_request = team.deliver(&title, &tally.record.summary())?;
-            if self.kind == Loop::Reflect {
-                team.back_up_pages()?;
-            }
-            // The checkout shows these items until someone merges the request and pulls it.
-            let proposed =
-                proposal.map(home_task).filter(|home| taken.iter().any(|own| own.version == home.version));
-            let in_worktree = versions(&self.tasks(&Memory { run: None, ..memory })?);
-            let shown = self.tasks(&self.reader())?.into_iter().chain(proposed);
-            let waiting = shown.filter(|task| !in_worktree.contains(&task.version));
-            tally.parking.in_request.retain(|_| was_open);
-            match was_open || tally.record.pull_request.is_some() {
-                true => tally.parking.in_request.extend(waiting.map(|task| task.version)),
-                false => to_park.extend(waiting.map(|task| task.version)),
-            }
-        }
-        tally.parking.parked.extend(to_park);
-        Ok(())
-    }
-
     /// Records that the run is under way, and gives the memory as it may use it.
     pub(super) fn enter(
         &self,
@@ -248,67 +173,6 @@ impl Heartbeat<'_> {
         };
         disk::save(&Active::file(&self.dir), &active)?;
         self.memory.within(active)
-    }
-
-    fn fix(&self, memory: &Memory, taken: &[Task], proposal: Option<&str>) -> Result<(), Error> {
-        memory.writer().fix(&Evolve { limit: Some(taken.len()), ..self.evolve() })?;
-        let is_taken = |url: &&str| taken.iter().any(|task| task.version == home_task(url).version);
-        if let Some(url) = proposal.filter(is_taken).filter(|_| {
-            memory
-                .domain(&self.domain.name)
-                .is_ok_and(|own| own.manifest().0.setting("evolve_home").is_none())
-        }) {
-            // This one change of a manifest is ours and not the agent's, and people review it in the request.
-            let owner = memory.scoped(crate::Scope { is_agent: false, verbs: None, ..memory.scope.clone() });
-            owner.writer().plan(crate::Verb::Configure, |plan| {
-                plan.edit_file(&self.domain.name, Manifest::PATH)?.set("evolve_home", url)?;
-                Ok((None, "propose a home for the evolve loop".into()))
-            })?;
-        }
-        Ok(())
-    }
-
-    pub(super) fn start_agent(
-        &self,
-        memory: &Memory,
-        options: &RunOptions,
-        record: &mut RunRecord,
-    ) -> Result<Ending, Error> {
-        let stop = || options.stop.load(Ordering::Relaxed) || self.dir.join("pause").exists();
-        if let Some(remote) = &options.remote {
-            return Ok(remote(&record.id, &self.prompt()?, &stop));
-        }
-        let own = &memory.shared.options;
-        let mut server =
-            [&options.program.to_string_lossy(), "mcp", "--run", &record.id].map(str::to_owned).to_vec();
-        let folder = own.home.config.parent().filter(|dir| own.home.data == dir.join("data"));
-        let roots =
-            own.roots.iter().filter_map(|root| std::path::absolute(root).ok()).map(|root| ("--root", root));
-        server.extend(
-            folder
-                .map(|dir| ("--home", dir.to_owned()))
-                .into_iter()
-                .chain(roots)
-                .flat_map(|(option, path)| [option.to_owned(), path.to_string_lossy().into_owned()]),
-        );
-        server.extend(own.today.iter().flat_map(|today| ["--today".to_owned(), today.to_string()]));
-        let mut variables =
-            serde_json::json!({ "ENGRAM_OFFLINE": "1", "ENGRAM_MODELS": own.home.models.to_string_lossy() });
-        for (name, value) in std::env::vars_os().filter_map(|(name, value)| {
-            Some((name.into_string().ok().filter(|name| name.starts_with("XDG_"))?, value))
-        }) {
-            variables[name] = value.to_string_lossy().into();
-        }
-        let log = record.log.insert(self.dir.join(format!("{}.log", record.id)));
-        let ending = agent::run(
-            &memory.shared.config.settings.agent,
-            &self.prompt()?,
-            &server,
-            &variables,
-            log,
-            &stop,
-        );
-        ending.map_err(|source| agent::failure(log, source))
     }
 
     pub(super) fn judge(
@@ -342,22 +206,5 @@ impl Heartbeat<'_> {
             self.pause(&format!("three runs in a row failed alike: {error}"))?;
         }
         Ok(record)
-    }
-}
-
-fn versions(tasks: &[Task]) -> HashSet<Checksum> {
-    tasks.iter().map(|task| task.version).collect()
-}
-
-fn home_task(url: &str) -> Task {
-    let text = format!("propose {url} as the home of the evolve loop");
-    Task {
-        place: "evolve_home".into(),
-        want: String::new(),
-        version: Checksum::of(&text),
-        path: Some(Manifest::PATH.into()),
-        text,
-        is_judgment: false,
-        is_awaited: false,
     }
 }

@@ -1,5 +1,7 @@
 //! `Memory` on real folders, real indexes and the real model.
 
+#[cfg(unix)]
+mod exchanging;
 mod learning;
 mod meaning;
 mod searching;
