@@ -24,6 +24,14 @@ const NAMES: [(Harness, &str); 5] = [
     (Harness::Cursor, "cursor"),
 ];
 
+impl Harness {
+    /// The name of each, as commands take it.
+    #[doc(hidden)]
+    pub fn names() -> Vec<&'static str> {
+        NAMES.map(|(_, name)| name).into()
+    }
+}
+
 impl FromStr for Harness {
     type Err = String;
 
@@ -31,7 +39,7 @@ impl FromStr for Harness {
         let known = NAMES.iter().find(|(_, name)| *name == engram_model::text::slug(text));
         known
             .map(|(harness, _)| *harness)
-            .ok_or_else(|| format!("the agents are {}", NAMES.map(|(_, name)| name).join(", ")))
+            .ok_or_else(|| format!("the agents are {}", Self::names().join(", ")))
     }
 }
 

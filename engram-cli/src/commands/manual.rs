@@ -3,6 +3,7 @@
 use std::{io::Write, path::PathBuf, process::ExitCode};
 
 use clap::{Arg, Args, Command, CommandFactory};
+use engram_agent::Harness;
 use engram_loop::{Config, Family, Rule, Status};
 
 use crate::{
@@ -48,9 +49,7 @@ fn with_values(command: Command, keys: &[&'static str]) -> Command {
     let name = command.get_name().to_owned();
     let offer = |arg: Arg| {
         let values = match (&*name, arg.get_id().as_str()) {
-            ("install" | "uninstall" | "hook", "agent") => {
-                vec!["claude-code", "codex", "copilot", "gemini", "cursor"]
-            }
+            ("install" | "uninstall" | "hook", "agent") => Harness::names(),
             (_, "rule") => Rule::ALL.iter().map(|rule| rule.name).collect(),
             (_, "family") => Family::ALL.iter().map(|family| &*family.to_string().leak()).collect(),
             ("get" | "set", "key") => keys.to_vec(),

@@ -64,6 +64,11 @@ impl Models {
         self.embedder.as_deref().ok()
     }
 
+    /// Why the settings give no embedder.
+    pub(crate) fn problem(&self) -> Option<&String> {
+        self.embedder.as_ref().err()
+    }
+
     /// The embedder, or why it can't be used.
     pub(crate) fn embedder(&self, fetch: Fetch) -> Result<&dyn Embedder, Error> {
         let embedder = self.embedder.as_deref().map_err(|why| Error::Invalid(why.clone()))?;

@@ -68,13 +68,7 @@ impl Memory {
     /// Why the settings give no embedder. Whether its files are there is another matter.
     #[doc(hidden)]
     pub fn embedder_problem(&self) -> Option<String> {
-        self.shared
-            .models
-            .configured()
-            .is_none()
-            .then(|| self.shared.models.embedder(Fetch::Never).err())
-            .flatten()
-            .map(|why| why.to_string())
+        self.shared.models.problem().cloned()
     }
 
     fn describe(&self, fresh: &Fresh<'_>) -> (DomainStatus, Vec<String>) {
