@@ -25,7 +25,9 @@ impl Contradictions {
     /// Runs the whole rule. Each pair is two notes, with a one-day window that keeps it from the others.
     pub(crate) fn run(self) -> Outcome {
         let text = read(&self.pairs)?;
-        let mut rows = text.lines().map(|line| line.split('\t').collect::<Vec<_>>());
+        let mut rows = text
+            .lines()
+            .map(|line| line.split('\t').collect::<Vec<_>>());
         let header = rows.next().unwrap_or_default();
         let column = |names: [&str; 2]| {
             header
@@ -45,18 +47,26 @@ impl Contradictions {
         let scratch = tempfile::tempdir()?;
         let root = scratch.path().join("notes");
         fs::create_dir(&root)?;
-        fs::write(root.join("MANIFEST.md"), "---\nrules: { possible-contradiction: warning }\n---\n")?;
+        fs::write(
+            root.join("MANIFEST.md"),
+            "---\nrules: { possible-contradiction: warning }\n---\n",
+        )?;
         for (number, row) in rows.iter().enumerate() {
             let day = "2000-01-01".parse::<Date>()?.plus_days(number as i32);
             for side in [a, b] {
                 fs::write(
                     root.join(format!("{number}-{side}.md")),
-                    format!("---\nvalid_from: {day}\nvalid_to: {day}\n---\n- [fact] {}\n", row[side]),
+                    format!(
+                        "---\nvalid_from: {day}\nvalid_to: {day}\n---\n- [fact] {}\n",
+                        row[side]
+                    ),
                 )?;
             }
         }
         let options = crate::options(&root, &scratch.path().join("home"))?;
-        Config::update(&options.home, false, |config| config.set("models.contradiction", "true"))?;
+        Config::update(&options.home, false, |config| {
+            config.set("models.contradiction", "true")
+        })?;
         let (memory, mut evolve) = (Memory::open(options)?, Evolve::default());
         evolve.rules.extend(Rule::named("possible-contradiction"));
         let findings = loop {
@@ -70,10 +80,20 @@ impl Contradictions {
         let (mut right, mut real) = (0.0, 0.0);
         for (number, row) in rows.iter().enumerate() {
             let is_real = row[label].eq_ignore_ascii_case("contradiction");
-            let is_found = findings.iter().any(|finding| finding.path.starts_with(&format!("{number}-")));
-            (right, real) = (right + f64::from(is_real && is_found), real + f64::from(is_real));
+            let is_found = findings
+                .iter()
+                .any(|finding| finding.path.starts_with(&format!("{number}-")));
+            (right, real) = (
+                right + f64::from(is_real && is_found),
+                real + f64::from(is_real),
+            );
             if self.errors && is_real != is_found {
-                println!("{}: {} | {}", if is_real { "missed" } else { "false alarm" }, row[a], row[b]);
+                println!(
+                    "{}: {} | {}",
+                    if is_real { "missed" } else { "false alarm" },
+                    row[a],
+                    row[b]
+                );
             }
         }
         println!(

@@ -14,7 +14,10 @@ pub(crate) struct Random(pub(crate) u64);
 
 impl Random {
     pub(crate) fn below(&mut self, limit: usize) -> usize {
-        self.0 = self.0.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
+        self.0 = self
+            .0
+            .wrapping_mul(6_364_136_223_846_793_005)
+            .wrapping_add(1_442_695_040_888_963_407);
         (self.0 >> 33) as usize % limit
     }
 }
@@ -29,8 +32,11 @@ pub(crate) fn sentences(dir: &Path) -> Outcome<Vec<String>> {
     files.sort();
     let mut all = Vec::new();
     for file in files {
-        let text =
-            squeeze(&Engram::parse("", read(&file)?.as_bytes()).body().replace(['[', ']', '#', '`'], ""));
+        let text = squeeze(
+            &Engram::parse("", read(&file)?.as_bytes())
+                .body()
+                .replace(['[', ']', '#', '`'], ""),
+        );
         all.extend(
             text.split_inclusive(". ")
                 .map(str::trim)
@@ -38,7 +44,11 @@ pub(crate) fn sentences(dir: &Path) -> Outcome<Vec<String>> {
                 .map(str::to_owned),
         );
     }
-    if all.len() < 20 { Err(format!("{} holds too few sentences", dir.display()).into()) } else { Ok(all) }
+    if all.len() < 20 {
+        Err(format!("{} holds too few sentences", dir.display()).into())
+    } else {
+        Ok(all)
+    }
 }
 
 pub(crate) fn path(note: usize) -> String {
@@ -51,7 +61,10 @@ pub(crate) fn write(root: &Path, sentences: &[String], count: usize) -> Outcome 
     let title = |note: usize| {
         format!(
             "On {} {note}",
-            words(&sentences[note * 7919 % sentences.len()]).take(3).collect::<Vec<_>>().join(" ")
+            words(&sentences[note * 7919 % sentences.len()])
+                .take(3)
+                .collect::<Vec<_>>()
+                .join(" ")
         )
     };
     for note in 0..count {
@@ -82,9 +95,12 @@ impl Embedder for Synthetic {
 
     fn embed(&self, texts: &[&str], _: Role) -> Result<Vec<Vec<f32>>, IndexError> {
         let vector = |text: &&str| {
-            let mut random =
-                Random(u64::from_str_radix(&Checksum::of(text).to_string(), 16).unwrap_or_default());
-            (0..384).map(|_| random.below(2001) as f32 - 1000.0).collect()
+            let mut random = Random(
+                u64::from_str_radix(&Checksum::of(text).to_string(), 16).unwrap_or_default(),
+            );
+            (0..384)
+                .map(|_| random.below(2001) as f32 - 1000.0)
+                .collect()
         };
         Ok(texts.iter().map(vector).collect())
     }

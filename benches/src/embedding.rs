@@ -19,24 +19,42 @@ pub(crate) struct Embed {
 impl Embed {
     pub(crate) fn run(self) -> Outcome {
         let options = Options::from_env()?;
-        Download::new(options.hub.as_deref()).fetch(&Model::DEFAULT, &options.home.models, &mut |_, _| ())?;
-        let (embedder, sentences) =
-            (LocalEmbedder::new(&Model::DEFAULT, &options.home.models), corpus::sentences(&self.text)?);
+        Download::new(options.hub.as_deref()).fetch(
+            &Model::DEFAULT,
+            &options.home.models,
+            &mut |_, _| (),
+        )?;
+        let (embedder, sentences) = (
+            LocalEmbedder::new(&Model::DEFAULT, &options.home.models),
+            corpus::sentences(&self.text)?,
+        );
         let started = Instant::now();
         embedder.load()?;
         let loading = started.elapsed();
-        let passages: Vec<_> = sentences.chunks(4).cycle().take(384).map(|four| four.join(" ")).collect();
-        let tokens =
-            passages.iter().map(|passage| embedder.tokens(passage)).collect::<Result<Vec<_>, _>>()?;
+        let passages: Vec<_> = sentences
+            .chunks(4)
+            .cycle()
+            .take(384)
+            .map(|four| four.join(" "))
+            .collect();
+        let tokens = passages
+            .iter()
+            .map(|passage| embedder.tokens(passage))
+            .collect::<Result<Vec<_>, _>>()?;
         let started = Instant::now();
         for batch in passages.chunks(64) {
-            embedder.embed(&batch.iter().map(String::as_str).collect::<Vec<_>>(), Role::Passage)?;
+            embedder.embed(
+                &batch.iter().map(String::as_str).collect::<Vec<_>>(),
+                Role::Passage,
+            )?;
         }
         println!(
             "engram: {:.0} tokens a second, loaded in {loading:.0?}",
             tokens.concat().len() as f64 / started.elapsed().as_secs_f64()
         );
-        self.tokens.map(|path| std::fs::write(path, serde_json::json!(tokens).to_string())).transpose()?;
+        self.tokens
+            .map(|path| std::fs::write(path, serde_json::json!(tokens).to_string()))
+            .transpose()?;
         Ok(())
     }
 }

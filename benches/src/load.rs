@@ -56,22 +56,34 @@ impl Load {
                 .arg(&home)
                 .arg("--root")
                 .arg(&root);
-            command.arg("--json").args(line.split(' ')).stdout(Stdio::piped());
+            command
+                .arg("--json")
+                .args(line.split(' '))
+                .stdout(Stdio::piped());
             command
         };
-        let account: Value = serde_json::from_slice(&engram("users add load --agent").output()?.stdout)?;
+        let account: Value =
+            serde_json::from_slice(&engram("users add load --agent").output()?.stdout)?;
         engram("users grant load notes write").output()?;
         engram("search warm").output()?;
         let (mut server, mut line) = (engram("serve --listen 127.0.0.1:0").spawn()?, String::new());
         BufReader::new(server.stdout.take().ok_or("no output")?).read_line(&mut line)?;
-        let url = format!("{}mcp", serde_json::from_str::<Value>(&line)?["link"].as_str().ok_or("no link")?);
+        let url = format!(
+            "{}mcp",
+            serde_json::from_str::<Value>(&line)?["link"]
+                .as_str()
+                .ok_or("no link")?
+        );
         let (token, started) = (account["token"].as_str().ok_or("no token")?, Instant::now());
         let calls: Vec<_> = std::thread::scope(|scope| {
             let (this, url, sentences) = (&self, &url, &sentences);
             let clients: Vec<_> = (0..self.clients)
                 .map(|n| scope.spawn(move || this.client(n, url, token, sentences)))
                 .collect();
-            clients.into_iter().map(|client| client.join().expect("a client ends")).collect()
+            clients
+                .into_iter()
+                .map(|client| client.join().expect("a client ends"))
+                .collect()
         });
         let took = started.elapsed().as_secs_f64();
         // What was acknowledged must outlast a kill.
@@ -84,7 +96,12 @@ impl Load {
                 .map(|call| call.seconds)
                 .collect();
             times.sort_by(f64::total_cmp);
-            let at = |percent: usize| times.get(times.len() * percent / 100).copied().unwrap_or(f64::NAN);
+            let at = |percent: usize| {
+                times
+                    .get(times.len() * percent / 100)
+                    .copied()
+                    .unwrap_or(f64::NAN)
+            };
             println!(
                 "{} {name} in {took:.0} s: median {:.2} s, 99th percentile {:.2} s",
                 times.len(),
@@ -92,7 +109,10 @@ impl Load {
                 at(99)
             );
         }
-        let acknowledged = calls.iter().filter(|call| !call.is_error).filter_map(|call| call.wrote.as_ref());
+        let acknowledged = calls
+            .iter()
+            .filter(|call| !call.is_error)
+            .filter_map(|call| call.wrote.as_ref());
         let lost = acknowledged
             .filter(|(mark, path)| {
                 !std::fs::read_to_string(root.join(path)).is_ok_and(|text| text.contains(mark))
@@ -102,18 +122,28 @@ impl Load {
             calls.iter().filter(|call| call.status != 200).count(),
             calls.iter().filter(|call| call.is_error).count(),
         );
-        println!("{lost} acknowledged writes lost, {failed} answers other than 200, {refused} tool errors");
-        if lost + failed + refused == 0 { Ok(()) } else { Err("the run was not clean".into()) }
+        println!(
+            "{lost} acknowledged writes lost, {failed} answers other than 200, {refused} tool errors"
+        );
+        if lost + failed + refused == 0 {
+            Ok(())
+        } else {
+            Err("the run was not clean".into())
+        }
     }
 
     /// Half of the writes are new engrams, and half append to the same one.
     fn client(&self, client: usize, url: &str, token: &str, sentences: &[String]) -> Vec<Call> {
-        let (http, mut random) =
-            (engram_loop::plumbing::http_client(Duration::from_secs(120)), corpus::Random(client as u64));
+        let (http, mut random) = (
+            engram_loop::plumbing::http_client(Duration::from_secs(120)),
+            corpus::Random(client as u64),
+        );
         let (started, mut calls) = (Instant::now(), Vec::new());
         while started.elapsed().as_secs() < self.seconds {
-            let (mark, sentence) =
-                (format!("mark{client}x{}x", calls.len()), &sentences[random.below(sentences.len())]);
+            let (mark, sentence) = (
+                format!("mark{client}x{}x", calls.len()),
+                &sentences[random.below(sentences.len())],
+            );
             let (name, arguments, path) = match random.below(2 * self.write_every) {
                 0 => (
                     "write_engram",
@@ -136,13 +166,20 @@ impl Load {
                 .post(url)
                 .header("Authorization", format!("Bearer {token}"))
                 .header("Accept", "application/json, text/event-stream");
-            let (sent, response) =
-                (Instant::now(), request.content_type("application/json").send(body.to_string()));
+            let (sent, response) = (
+                Instant::now(),
+                request
+                    .content_type("application/json")
+                    .send(body.to_string()),
+            );
             let (status, text) = response.map_or((0, String::new()), |mut own| {
-                (own.status().as_u16(), own.body_mut().read_to_string().unwrap_or_default())
+                (
+                    own.status().as_u16(),
+                    own.body_mut().read_to_string().unwrap_or_default(),
+                )
             });
-            let is_error =
-                !serde_json::from_str::<Value>(&text).is_ok_and(|reply| reply["result"]["isError"] == false);
+            let is_error = !serde_json::from_str::<Value>(&text)
+                .is_ok_and(|reply| reply["result"]["isError"] == false);
             calls.push(Call {
                 wrote: path.map(|path| (mark, path)),
                 status,

@@ -82,10 +82,14 @@ fn read(path: &Path) -> Outcome<String> {
 
 fn read_json_lines<T: serde::de::DeserializeOwned>(path: &Path) -> Outcome<Vec<T>> {
     let text = read(path)?;
-    let lines = text.lines().zip(1..).filter(|(line, _)| !line.trim().is_empty());
+    let lines = text
+        .lines()
+        .zip(1..)
+        .filter(|(line, _)| !line.trim().is_empty());
     lines
         .map(|(line, number)| {
-            Ok(serde_json::from_str(line).map_err(|error| format!("{}:{number}: {error}", path.display()))?)
+            Ok(serde_json::from_str(line)
+                .map_err(|error| format!("{}:{number}: {error}", path.display()))?)
         })
         .collect()
 }

@@ -13,7 +13,11 @@ pub(crate) struct Rank {
     /// JSON lines of {"query", "relevant": [paths], "as_of"}; with nothing relevant, silence is right
     queries: PathBuf,
     /// The rows to measure: bm25 (the baseline), text, semantic, hybrid, rerank, hook-text, hook
-    #[arg(long, value_delimiter = ',', default_value = "bm25,text,semantic,hybrid,rerank,hook-text,hook")]
+    #[arg(
+        long,
+        value_delimiter = ',',
+        default_value = "bm25,text,semantic,hybrid,rerank,hook-text,hook"
+    )]
     modes: Vec<String>,
     /// Further prompts, one a line, that the hook should answer with silence
     #[arg(long)]
@@ -43,29 +47,45 @@ pub(crate) struct Question {
 impl Rank {
     pub(crate) fn run(self) -> Outcome {
         let scratch = tempfile::tempdir()?;
-        let mut options = crate::options(&self.notes, self.home.as_deref().unwrap_or(scratch.path()))?;
+        let mut options =
+            crate::options(&self.notes, self.home.as_deref().unwrap_or(scratch.path()))?;
         options.today = self.today;
         Config::update(&options.home, false, |config| {
             config.set("embedding.model", self.model.as_deref().unwrap_or_default())
         })?;
         let memory = Memory::open(options)?;
         let (questions, mut unanswerable): (Vec<Question>, Vec<_>) =
-            read_json_lines::<Question>(&self.queries)?.into_iter().partition(|q| !q.relevant.is_empty());
+            read_json_lines::<Question>(&self.queries)?
+                .into_iter()
+                .partition(|q| !q.relevant.is_empty());
         if let Some(path) = questions
             .iter()
             .flat_map(|question| &question.relevant)
             .find(|path| !self.notes.join(path).exists())
         {
-            return Err(format!("{path} is named as relevant, and is not in {}", self.notes.display()).into());
+            return Err(format!(
+                "{path} is named as relevant, and is not in {}",
+                self.notes.display()
+            )
+            .into());
         }
-        let unrelated = self.unrelated.as_deref().map(read).transpose()?.unwrap_or_default();
+        let unrelated = self
+            .unrelated
+            .as_deref()
+            .map(read)
+            .transpose()?
+            .unwrap_or_default();
         unanswerable.extend(unrelated.lines().map(|line| Question {
             query: line.into(),
             relevant: Vec::new(),
             as_of: None,
         }));
-        let status =
-            memory.sync(&[], self.modes.iter().all(|mode| mode == "bm25" || mode.ends_with("text")))?;
+        let status = memory.sync(
+            &[],
+            self.modes
+                .iter()
+                .all(|mode| mode == "bm25" || mode.ends_with("text")),
+        )?;
         println!(
             "{} notes, {} questions, {} with no answer\n",
             status.domains[0].engrams,
@@ -108,19 +128,29 @@ fn rank(memory: &Memory, mode: &str, questions: &[Question]) -> Outcome<f64> {
         let started = Instant::now();
         let mut found = memory.search(&search)?;
         times.push(started.elapsed().as_secs_f64() * 1e3);
-        if found.mode != search.mode || found.notices.iter().any(|notice| notice.starts_with("not reranked"))
+        if found.mode != search.mode
+            || found
+                .notices
+                .iter()
+                .any(|notice| notice.starts_with("not reranked"))
         {
-            return Err(format!("{mode} could not be measured: {}", found.notices.join("; ")).into());
+            return Err(
+                format!("{mode} could not be measured: {}", found.notices.join("; ")).into(),
+            );
         }
         let whole_note = |hit: &Hit| hit.explain.map_or(0.0, |signals| signals.note);
-        found.hits.sort_by(|a, b| whole_note(b).total_cmp(&whole_note(a)));
+        found
+            .hits
+            .sort_by(|a, b| whole_note(b).total_cmp(&whole_note(a)));
         let ranks: Vec<_> = (1..=10)
             .zip(&found.hits)
             .filter(|(_, hit)| question.relevant.contains(&hit.path))
             .map(|(rank, _)| rank)
             .collect();
         let gain = |rank: usize| 1.0 / (rank as f64 + 1.0).log2();
-        recalls.push(ranks.iter().filter(|&&rank| rank <= 5).count() as f64 / question.relevant.len() as f64);
+        recalls.push(
+            ranks.iter().filter(|&&rank| rank <= 5).count() as f64 / question.relevant.len() as f64,
+        );
         gains.push(
             ranks.iter().map(|&rank| gain(rank)).sum::<f64>()
                 / (1..=question.relevant.len().min(10)).map(gain).sum::<f64>(),
@@ -138,14 +168,26 @@ fn rank(memory: &Memory, mode: &str, questions: &[Question]) -> Outcome<f64> {
 }
 
 /// How often a right note is among those offered, and how often nothing is offered when nothing fits.
-fn hook(memory: &Memory, mode: &str, questions: &[Question], unanswerable: &[Question]) -> Outcome<f64> {
+fn hook(
+    memory: &Memory,
+    mode: &str,
+    questions: &[Question],
+    unanswerable: &[Question],
+) -> Outcome<f64> {
     let mut times = Vec::new();
     let mut share = |questions: &[Question]| -> Outcome<f64> {
         let mut right = Vec::new();
         for question in questions.iter().filter(|question| question.as_of.is_none()) {
             let started = Instant::now();
             let hits = memory
-                .recall(&question.query, if mode == "hook" { SearchMode::Hybrid } else { SearchMode::Text })?
+                .recall(
+                    &question.query,
+                    if mode == "hook" {
+                        SearchMode::Hybrid
+                    } else {
+                        SearchMode::Text
+                    },
+                )?
                 .hits;
             times.push(started.elapsed().as_secs_f64() * 1e3);
             right.push(f64::from(
@@ -158,7 +200,11 @@ fn hook(memory: &Memory, mode: &str, questions: &[Question], unanswerable: &[Que
     let (offered, silent) = (share(questions)?, share(unanswerable)?);
     println!(
         "| {mode} | | | | {offered:.3} | {} | {:.1} |",
-        if silent.is_nan() { String::new() } else { format!("{silent:.3}") },
+        if silent.is_nan() {
+            String::new()
+        } else {
+            format!("{silent:.3}")
+        },
         median(times)
     );
     Ok(silent)

@@ -46,21 +46,38 @@ struct Bench {
 impl Speed {
     pub(crate) fn run(self) -> Outcome {
         if self.engram.is_none()
-            && !Command::new("cargo").args(["build", "--release", "--workspace"]).status()?.success()
+            && !Command::new("cargo")
+                .args(["build", "--release", "--workspace"])
+                .status()?
+                .success()
         {
             return Err("the build failed".into());
         }
-        let engram = self
-            .engram
-            .map_or_else(|| std::env::current_exe().map(|own| own.with_file_name("engram")), Ok)?;
+        let engram = self.engram.map_or_else(
+            || std::env::current_exe().map(|own| own.with_file_name("engram")),
+            Ok,
+        )?;
         let scratch = tempfile::tempdir()?;
-        let (root, home, sentences) =
-            (scratch.path().join("notes"), scratch.path().join("home"), corpus::sentences(&self.text)?);
+        let (root, home, sentences) = (
+            scratch.path().join("notes"),
+            scratch.path().join("home"),
+            corpus::sentences(&self.text)?,
+        );
         corpus::write(&root, &sentences, self.notes)?;
         let mut options = crate::options(&root, &home)?;
-        Download::new(options.hub.as_deref()).fetch(&Model::DEFAULT, &options.home.models, &mut |_, _| ())?;
-        let mut bench =
-            Bench { engram, root, home, models: options.home.models.clone(), sentences, unit: 0.0 };
+        Download::new(options.hub.as_deref()).fetch(
+            &Model::DEFAULT,
+            &options.home.models,
+            &mut |_, _| (),
+        )?;
+        let mut bench = Bench {
+            engram,
+            root,
+            home,
+            models: options.home.models.clone(),
+            sentences,
+            unit: 0.0,
+        };
         let ripgrep = |_| {
             let started = Instant::now();
             Command::new("rg")
@@ -84,7 +101,9 @@ impl Speed {
         Memory::open(options.clone())?.sync(&[], false)?;
         let search = |mode, run| bench.command(&["search", &bench.query(run), "--mode", mode]);
         for (mode, target) in [("text", "1.2 R"), ("hybrid", "2.5 R")] {
-            bench.row(&format!("{mode} search, cold process"), target, 15, |run| Ok(search(mode, run)))?;
+            bench.row(&format!("{mode} search, cold process"), target, 15, |run| {
+                Ok(search(mode, run))
+            })?;
         }
         bench.row("hook prompt, cold process", "2.5 R", 15, |run| {
             let payload = scratch.path().join("payload");
@@ -97,18 +116,33 @@ impl Speed {
             Ok(command)
         })?;
         bench.server()?;
-        bench.row("full sweep", "10 R", 3, |_| Ok(bench.command(&["evolve", "--json"])))?;
+        bench.row("full sweep", "10 R", 3, |_| {
+            Ok(bench.command(&["evolve", "--json"]))
+        })?;
         for mode in ["text", "hybrid"] {
-            bench.row(&format!("{mode} search after an outside edit"), "", 7, |run| {
-                writeln!(
-                    fs::File::options().append(true).open(bench.root.join(corpus::path(run)))?,
-                    "- [fact] {mode}"
-                )?;
-                Ok(search(mode, run))
-            })?;
+            bench.row(
+                &format!("{mode} search after an outside edit"),
+                "",
+                7,
+                |run| {
+                    writeln!(
+                        fs::File::options()
+                            .append(true)
+                            .open(bench.root.join(corpus::path(run)))?,
+                        "- [fact] {mode}"
+                    )?;
+                    Ok(search(mode, run))
+                },
+            )?;
         }
         bench.row("one write, vectors included", "0.4 s", 7, |run| {
-            Ok(bench.command(&["write", "notes", &format!("New {run}"), "--content", &bench.query(run)]))
+            Ok(bench.command(&[
+                "write",
+                "notes",
+                &format!("New {run}"),
+                "--content",
+                &bench.query(run),
+            ]))
         })?;
         if self.writes > 0 {
             options.embedder = None;
@@ -116,12 +150,18 @@ impl Speed {
             for n in 0..self.writes {
                 memory.writer().write(
                     "notes",
-                    &NewEngram::new(format!("Later {n}"), &bench.sentences[n % bench.sentences.len()]),
+                    &NewEngram::new(
+                        format!("Later {n}"),
+                        &bench.sentences[n % bench.sentences.len()],
+                    ),
                 )?;
             }
-            bench.row(&format!("text search after {} writes", self.writes), "", 15, |run| {
-                Ok(search("text", run))
-            })?;
+            bench.row(
+                &format!("text search after {} writes", self.writes),
+                "",
+                15,
+                |run| Ok(search("text", run)),
+            )?;
             println!(
                 "\nThe cache grew from {} MB to {} MB.",
                 before >> 20,
@@ -134,7 +174,11 @@ impl Speed {
 
 impl Bench {
     fn query(&self, run: usize) -> String {
-        self.sentences[run * 104_729 % self.sentences.len()].split(' ').take(10).collect::<Vec<_>>().join(" ")
+        self.sentences[run * 104_729 % self.sentences.len()]
+            .split(' ')
+            .take(10)
+            .collect::<Vec<_>>()
+            .join(" ")
     }
 
     fn command(&self, args: &[&str]) -> Command {
@@ -170,25 +214,50 @@ impl Bench {
                 Err(format!("{command:?} failed").into())
             }
         };
-        self.print(work, target, median((0..runs).map(time).collect::<Outcome<_>>()?), peak);
+        self.print(
+            work,
+            target,
+            median((0..runs).map(time).collect::<Outcome<_>>()?),
+            peak,
+        );
         Ok(())
     }
 
     fn print(&self, work: &str, target: &str, seconds: f64, peak: u64) {
-        println!("| {work} | {seconds:.3} | {:.2} | {target} | {peak} |", seconds / self.unit);
+        println!(
+            "| {work} | {seconds:.3} | {:.2} | {target} | {peak} |",
+            seconds / self.unit
+        );
     }
 
     fn server(&self) -> Outcome {
-        let mut child = self.command(&["mcp"]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
-        let (mut input, output) = child.stdin.take().zip(child.stdout.take()).ok_or("no pipes")?;
+        let mut child = self
+            .command(&["mcp"])
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .spawn()?;
+        let (mut input, output) = child
+            .stdin
+            .take()
+            .zip(child.stdout.take())
+            .ok_or("no pipes")?;
         let mut replies = BufReader::new(output).lines();
         let hello = json!({ "protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": { "name": "bench", "version": "1" } });
-        writeln!(input, "{}", json!({ "jsonrpc": "2.0", "id": 0, "method": "initialize", "params": hello }))?;
+        writeln!(
+            input,
+            "{}",
+            json!({ "jsonrpc": "2.0", "id": 0, "method": "initialize", "params": hello })
+        )?;
         replies.next();
-        writeln!(input, "{}", json!({ "jsonrpc": "2.0", "method": "notifications/initialized" }))?;
+        writeln!(
+            input,
+            "{}",
+            json!({ "jsonrpc": "2.0", "method": "notifications/initialized" })
+        )?;
         let mut times = Vec::new();
         for run in 1..=41 {
-            let call = json!({ "name": "search_engrams", "arguments": { "query": self.query(run) } });
+            let call =
+                json!({ "name": "search_engrams", "arguments": { "query": self.query(run) } });
             let started = Instant::now();
             input.write_all(
                 format!(
@@ -198,9 +267,18 @@ impl Bench {
                 .as_bytes(),
             )?;
             let reply = replies.next().ok_or("the server ended")??;
-            times.extend(reply.contains(r#"\"mode\":\"hybrid\""#).then(|| started.elapsed().as_secs_f64()));
+            times.extend(
+                reply
+                    .contains(r#"\"mode\":\"hybrid\""#)
+                    .then(|| started.elapsed().as_secs_f64()),
+            );
         }
-        self.print("hybrid search, running MCP server", "0.9 R", median(times), peak_megabytes(child.id()));
+        self.print(
+            "hybrid search, running MCP server",
+            "0.9 R",
+            median(times),
+            peak_megabytes(child.id()),
+        );
         drop(input);
         Ok(child.wait().map(drop)?)
     }
@@ -211,7 +289,13 @@ fn peak_megabytes(process: u32) -> u64 {
     let status = fs::read_to_string(format!("/proc/{process}/status")).unwrap_or_default();
     status
         .lines()
-        .find_map(|line| line.strip_prefix("VmHWM:")?.split_whitespace().next()?.parse::<u64>().ok())
+        .find_map(|line| {
+            line.strip_prefix("VmHWM:")?
+                .split_whitespace()
+                .next()?
+                .parse::<u64>()
+                .ok()
+        })
         .unwrap_or(0)
         >> 10
 }

@@ -20,10 +20,16 @@ fn a_converted_beir_set_is_scored() {
             .output()
             .unwrap()
     };
-    assert!(run("convert beir corpus queries out --qrels qrels").status.success());
+    assert!(
+        run("convert beir corpus queries out --qrels qrels")
+            .status
+            .success()
+    );
     let scored = run("rank out/notes out/queries.jsonl --modes text --at-least 0.9");
     assert!(
-        String::from_utf8(scored.stdout).unwrap().contains("| text | 1.000 | 0.631 | 0.500 |")
+        String::from_utf8(scored.stdout)
+            .unwrap()
+            .contains("| text | 1.000 | 0.631 | 0.500 |")
             && !scored.status.success()
     );
 }

@@ -37,17 +37,31 @@ pub fn briefing(memory: &Memory) -> String {
         Ok(_) => "\nUpkeep: nothing is waiting.\n".to_owned(),
         Err(_) => String::new(),
     };
-    let waiting: usize = memory.learner().overview().iter().flatten().map(|own| own.waiting()).sum();
+    let waiting: usize = memory
+        .learner()
+        .overview()
+        .iter()
+        .flatten()
+        .map(|own| own.waiting())
+        .sum();
     if routes.iter().any(|route| route.learn) {
         tail += &format!(
             "Learning: the learn tool takes a report when an engram helped or was contradicted, and lists what waits ({waiting}).\n"
         );
     }
     tail.insert_str(0, &house_rules(memory));
-    let journals: Vec<_> = routes.iter().filter(|route| route.journal != JournalMode::Off).take(4).collect();
+    let journals: Vec<_> = routes
+        .iter()
+        .filter(|route| route.journal != JournalMode::Off)
+        .take(4)
+        .collect();
     let wake_budget = WAKE_BUDGET.min(5600usize.saturating_sub(tail.len()));
     for route in &journals {
-        let duty = if route.journal == JournalMode::Required { "must end" } else { "ends" };
+        let duty = if route.journal == JournalMode::Required {
+            "must end"
+        } else {
+            "ends"
+        };
         if let Ok(wake) = memory.wake(
             Some(&route.name),
             wake_budget / journals.len(),
@@ -64,7 +78,10 @@ pub fn briefing(memory: &Memory) -> String {
 
 /// The rules and the domains alone, which takes no index or sweep.
 pub(crate) fn instructions(memory: Option<&Memory>) -> String {
-    routing(&memory.map(Memory::routes).unwrap_or_default(), INSTRUCTIONS_BUDGET)
+    routing(
+        &memory.map(Memory::routes).unwrap_or_default(),
+        INSTRUCTIONS_BUDGET,
+    )
 }
 
 /// For when the whole briefing takes too long.
@@ -78,16 +95,29 @@ fn house_rules(memory: &Memory) -> String {
     let (all, mut text) = (memory.learner().rules().unwrap_or_default(), String::new());
     for (status, title) in [
         (RuleStatus::Accepted, "House rules, approved by a person"),
-        (RuleStatus::Proposed, "Learned preferences, not approved; each yields to a house rule"),
+        (
+            RuleStatus::Proposed,
+            "Learned preferences, not approved; each yields to a house rule",
+        ),
     ] {
         let own = all.iter().filter(|(_, rule)| rule.status == status);
         let lines: Vec<_> = own
-            .map(|(domain, rule)| format!("- {}, {}: {:?}\n", excerpt(domain, 60), rule.kind, rule.text))
+            .map(|(domain, rule)| {
+                format!(
+                    "- {}, {}: {:?}\n",
+                    excerpt(domain, 60),
+                    rule.kind,
+                    rule.text
+                )
+            })
             .collect();
         text.extend((!lines.is_empty()).then(|| format!("\n{title}:\n")));
         for (shown, line) in lines.iter().enumerate() {
             if text.len() + line.len() > RULES_BUDGET {
-                text += &format!("- and {} more, which the learn tool lists\n", lines.len() - shown);
+                text += &format!(
+                    "- and {} more, which the learn tool lists\n",
+                    lines.len() - shown
+                );
                 break;
             }
             text += line;
@@ -109,7 +139,10 @@ fn routing(routes: &[Route], budget: usize) -> String {
         };
         routes.iter().map(line).collect()
     };
-    let fitting = [400, 200, 100].into_iter().map(lines).find(|lines| lines.concat().len() <= room);
+    let fitting = [400, 200, 100]
+        .into_iter()
+        .map(lines)
+        .find(|lines| lines.concat().len() <= room);
     let mut used = 0;
     let shown: Vec<_> = fitting
         .unwrap_or_else(|| lines(50))

@@ -36,7 +36,9 @@ impl FromStr for Harness {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let known = NAMES.iter().find(|(_, name)| *name == engram_model::text::slug(text));
+        let known = NAMES
+            .iter()
+            .find(|(_, name)| *name == engram_model::text::slug(text));
         known
             .map(|(harness, _)| *harness)
             .ok_or_else(|| format!("the agents are {}", Self::names().join(", ")))

@@ -26,7 +26,11 @@ impl Host {
     }
 
     pub(crate) fn narrowed(options: Options, narrow: Arc<Narrow>) -> Self {
-        Self { options: Arc::new(options), narrow, opened: Arc::default() }
+        Self {
+            options: Arc::new(options),
+            narrow,
+            opened: Arc::default(),
+        }
     }
 
     pub fn memory(&self) -> Result<Memory, Error> {
@@ -36,7 +40,11 @@ impl Host {
             Some(opened) => opened,
             None => {
                 let memory = (self.narrow)(Memory::open((*self.options).clone())?)?;
-                Opened { config, embedder: memory.embed_in_background(), memory }
+                Opened {
+                    config,
+                    embedder: memory.embed_in_background(),
+                    memory,
+                }
             }
         };
         Ok(slot.insert(opened).memory.clone())
@@ -45,6 +53,7 @@ impl Host {
     /// Has the embedder look for passages with no vector.
     pub fn wake(&self) {
         let slot = self.opened.lock().unwrap_or_else(PoisonError::into_inner);
-        slot.iter().for_each(|opened| _ = opened.embedder.try_send(()));
+        slot.iter()
+            .for_each(|opened| _ = opened.embedder.try_send(()));
     }
 }

@@ -64,17 +64,30 @@ impl Remote {
     pub fn new(url: &str, token: &str) -> Result<Self, Error> {
         let (url, token) = (url.trim().trim_end_matches('/'), token.trim());
         if !url.starts_with("http://") && !url.starts_with("https://") {
-            return Err(Error::Invalid("the server's URL must start with https:// or http://".into()));
+            return Err(Error::Invalid(
+                "the server's URL must start with https:// or http://".into(),
+            ));
         } else if token.is_empty() || !token.bytes().all(|byte| byte.is_ascii_graphic()) {
             return Err(Error::Invalid("a server needs its token in ENGRAM_REMOTE_TOKEN, or a file of it in ENGRAM_REMOTE_TOKEN_FILE".into()));
         }
-        Ok(Self { url: url.into(), token: token.into() })
+        Ok(Self {
+            url: url.into(),
+            token: token.into(),
+        })
     }
 
     /// The server at `url`, with the token in `file`.
     pub fn with_token_file(url: &str, file: &Path) -> Result<Self, Error> {
-        let missing = || Error::Invalid(format!("the token file {} is not there; create it", file.display()));
-        Self::new(url, &decode(&disk::read_if_present(file)?.ok_or_else(missing)?))
+        let missing = || {
+            Error::Invalid(format!(
+                "the token file {} is not there; create it",
+                file.display()
+            ))
+        };
+        Self::new(
+            url,
+            &decode(&disk::read_if_present(file)?.ok_or_else(missing)?),
+        )
     }
 
     /// A refusal by the server is [`Error::Forbidden`], and any other failure [`Error::Delivery`].
@@ -93,10 +106,14 @@ impl Remote {
         let request = http_client(patience)
             .post(format!("{}{path}", self.url))
             .header("Authorization", format!("Bearer {}", self.token));
-        let request =
-            request.header("Accept", "application/json, text/event-stream").content_type("application/json");
+        let request = request
+            .header("Accept", "application/json, text/event-stream")
+            .content_type("application/json");
         let mut response = request.send(json!(body).to_string()).map_err(failed)?;
-        let (status, text) = (response.status(), response.body_mut().read_to_string().map_err(failed)?);
+        let (status, text) = (
+            response.status(),
+            response.body_mut().read_to_string().map_err(failed)?,
+        );
         let why = || format!("{} answered {status}: {}", self.url, excerpt(&text, 500));
         match status.as_u16() {
             200..300 => Ok(text),
@@ -124,8 +141,11 @@ impl Remote {
     /// The result of one MCP request.
     pub(crate) fn rpc<T: DeserializeOwned>(&self, method: &str, params: Value) -> Result<T, Error> {
         let request = json!({ "jsonrpc": "2.0", "id": 1, "method": method, "params": params });
-        let mut reply: Value =
-            self.ask("/mcp", &request, Duration::from_secs(if method == "tools/call" { 300 } else { 8 }))?;
+        let mut reply: Value = self.ask(
+            "/mcp",
+            &request,
+            Duration::from_secs(if method == "tools/call" { 300 } else { 8 }),
+        )?;
         serde_json::from_value(reply["result"].take()).map_err(|_| self.strange(&reply["error"]))
     }
 
@@ -148,16 +168,28 @@ impl Remote {
         };
         let assignment = match self.ask("/api/runs", &wish, RUN_PATIENCE)? {
             Step::Done(beat) => return Ok(beat),
-            Step::Agent(assignment) if assignment.id.bytes().all(|byte| byte.is_ascii_alphanumeric()) => {
+            Step::Agent(assignment)
+                if assignment
+                    .id
+                    .bytes()
+                    .all(|byte| byte.is_ascii_alphanumeric()) =>
+            {
                 assignment
             }
             Step::Agent(_) => return Err(self.strange(&"an odd id")),
         };
-        let log = home.data.join("runs/remote").join(format!("{}.log", assignment.id));
+        let log = home
+            .data
+            .join("runs/remote")
+            .join(format!("{}.log", assignment.id));
         let ending = self
             .work(&assignment, &config, &log, options)
             .unwrap_or_else(|why| Ending::Failed(why.to_string()));
-        match self.ask(&format!("/api/runs/{}/finish", assignment.id), &ending, RUN_PATIENCE)? {
+        match self.ask(
+            &format!("/api/runs/{}/finish", assignment.id),
+            &ending,
+            RUN_PATIENCE,
+        )? {
             Step::Done(Beat::Ran(mut record)) => {
                 record.log = Some(log);
                 Ok(Beat::Ran(record))
@@ -195,7 +227,10 @@ impl Remote {
                         &(),
                         interval.max(Duration::from_secs(5)),
                     );
-                    is_lost.fetch_or(matches!(renewed, Err(Error::Forbidden(_))), Ordering::Relaxed);
+                    is_lost.fetch_or(
+                        matches!(renewed, Err(Error::Forbidden(_))),
+                        Ordering::Relaxed,
+                    );
                 }
             });
             let _working = working;

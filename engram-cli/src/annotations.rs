@@ -12,30 +12,57 @@ pub(crate) fn location(memory: &Memory, finding: &Finding, from_repository: bool
         .roots()
         .find(|(name, _)| *name == finding.address.domain())
         .map_or(Path::new(""), |(_, root)| root);
-    let repository =
-        root.ancestors().find(|dir| from_repository && dir.join(".git").exists()).map(Path::to_owned);
-    let base = repository.or_else(|| std::env::current_dir().ok()).unwrap_or_default();
+    let repository = root
+        .ancestors()
+        .find(|dir| from_repository && dir.join(".git").exists())
+        .map(Path::to_owned);
+    let base = repository
+        .or_else(|| std::env::current_dir().ok())
+        .unwrap_or_default();
     let outside = if from_repository { Path::new("") } else { root };
-    let path = root.strip_prefix(base).unwrap_or(outside).join(&finding.path);
-    path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+    let path = root
+        .strip_prefix(base)
+        .unwrap_or(outside)
+        .join(&finding.path);
+    path.to_string_lossy()
+        .replace(std::path::MAIN_SEPARATOR, "/")
 }
 
 fn level(finding: &Finding, strict: bool) -> &'static str {
-    if strict || finding.level == Level::Error { "error" } else { "warning" }
+    if strict || finding.level == Level::Error {
+        "error"
+    } else {
+        "warning"
+    }
 }
 
 /// One workflow command of GitHub Actions.
 pub(crate) fn github(memory: &Memory, finding: &Finding, strict: bool) -> String {
-    let message = |text: &str| text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A");
-    let file = message(&location(memory, finding, true)).replace(':', "%3A").replace(',', "%2C");
+    let message = |text: &str| {
+        text.replace('%', "%25")
+            .replace('\r', "%0D")
+            .replace('\n', "%0A")
+    };
+    let file = message(&location(memory, finding, true))
+        .replace(':', "%3A")
+        .replace(',', "%2C");
     let text = message(&format!("{}. {}.", finding.evidence, finding.action));
-    format!("::{} file={file},line={},title={}::{text}", level(finding, strict), finding.line, finding.rule)
+    format!(
+        "::{} file={file},line={},title={}::{text}",
+        level(finding, strict),
+        finding.line,
+        finding.rule
+    )
 }
 
 /// A SARIF 2.1.0 log.
 pub(crate) fn sarif(memory: &Memory, findings: &[Finding], strict: bool) -> Value {
-    const IN_PATH: &AsciiSet =
-        &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_').remove(b'~');
+    const IN_PATH: &AsciiSet = &NON_ALPHANUMERIC
+        .remove(b'/')
+        .remove(b'.')
+        .remove(b'-')
+        .remove(b'_')
+        .remove(b'~');
     let rule = |rule: &&Rule| {
         json!({
             "id": rule.name,

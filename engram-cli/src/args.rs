@@ -9,7 +9,8 @@ use engram_loop::{Date, Home, Memory, Options};
 use crate::{
     Failure,
     commands::{
-        agent, change, evolve, handover, history, learn, manual, reflect, remember, serve, setup, users,
+        agent, change, evolve, handover, history, learn, manual, reflect, remember, serve, setup,
+        users,
     },
     output,
 };
@@ -139,9 +140,13 @@ impl Cli {
         let mut args: Vec<_> = std::env::args_os().collect();
         let mut moved = Vec::new();
         let mut at = 1;
-        while let Some(option) = args.get(at).and_then(|arg| arg.to_str()).filter(|arg| arg.starts_with("--"))
+        while let Some(option) = args
+            .get(at)
+            .and_then(|arg| arg.to_str())
+            .filter(|arg| arg.starts_with("--"))
         {
-            let takes_value = ["--root", "--domain", "--today", "--actor", "--home"].contains(&option);
+            let takes_value =
+                ["--root", "--domain", "--today", "--actor", "--home"].contains(&option);
             let end = args.len().min(at + 1 + usize::from(takes_value));
             if option.starts_with("--root") || option.starts_with("--domain") {
                 moved.extend(args.drain(at..end));
@@ -150,12 +155,16 @@ impl Cli {
             }
         }
         let is_group = args.get(at).is_some_and(|name| {
-            ["domain", "config", "tags", "evolve", "reflect", "learn", "users"]
-                .iter()
-                .any(|group| name == group)
+            [
+                "domain", "config", "tags", "evolve", "reflect", "learn", "users",
+            ]
+            .iter()
+            .any(|group| name == group)
         });
-        let has_verb =
-            is_group && args.get(at + 1).is_some_and(|verb| !verb.as_encoded_bytes().starts_with(b"-"));
+        let has_verb = is_group
+            && args
+                .get(at + 1)
+                .is_some_and(|verb| !verb.as_encoded_bytes().starts_with(b"-"));
         let behind = args.len().min(at + 1 + usize::from(has_verb));
         args.splice(behind..behind, moved);
         // Agents read exit code 2 as "block", so a hook with an outdated flag must still succeed.
@@ -181,7 +190,9 @@ pub(crate) struct Server {
 }
 
 fn variable(name: &str) -> Option<String> {
-    std::env::var(name).ok().filter(|value| !value.trim().is_empty())
+    std::env::var(name)
+        .ok()
+        .filter(|value| !value.trim().is_empty())
 }
 
 impl Server {
@@ -190,7 +201,9 @@ impl Server {
     }
 
     pub(crate) fn token_file(&self) -> Option<PathBuf> {
-        self.token_file.clone().or(variable("ENGRAM_REMOTE_TOKEN_FILE").map(PathBuf::from))
+        self.token_file
+            .clone()
+            .or(variable("ENGRAM_REMOTE_TOKEN_FILE").map(PathBuf::from))
     }
 
     pub(crate) fn remote(&self) -> Result<Option<Remote>, Failure> {
@@ -223,7 +236,9 @@ impl Global {
 
     pub(crate) fn one_domain(&self) -> Result<Option<&str>, Failure> {
         match &self.domains[..] {
-            [_, _, ..] => Err(Failure::Usage("this works on one domain; give --domain once".into())),
+            [_, _, ..] => Err(Failure::Usage(
+                "this works on one domain; give --domain once".into(),
+            )),
             names => Ok(names.first().map(String::as_str)),
         }
     }
@@ -231,7 +246,9 @@ impl Global {
 
 /// Reads `KEY=VALUE`.
 pub(crate) fn key_value(text: &str) -> Result<(String, String), String> {
-    let (key, value) =
-        text.split_once('=').filter(|(key, _)| !key.trim().is_empty()).ok_or("write it as KEY=VALUE")?;
+    let (key, value) = text
+        .split_once('=')
+        .filter(|(key, _)| !key.trim().is_empty())
+        .ok_or("write it as KEY=VALUE")?;
     Ok((key.trim().to_owned(), value.to_owned()))
 }

@@ -35,7 +35,9 @@ impl Text {
     pub(crate) fn put(&mut self, style: Style, piece: impl Display) -> &mut Self {
         let piece = piece.to_string().replace('\n', " ");
         match style as u8 {
-            code @ 1.. if self.colour => self.buffer += &format!("\x1b[{code}m{}\x1b[0m", harmless(&piece)),
+            code @ 1.. if self.colour => {
+                self.buffer += &format!("\x1b[{code}m{}\x1b[0m", harmless(&piece))
+            }
             _ => self.buffer += &harmless(&piece),
         }
         self
@@ -66,13 +68,23 @@ impl Text {
 }
 
 /// Prints `value` as JSON if that was asked for, and else as `render` puts it.
-pub(crate) fn show<T: Serialize>(global: &Global, value: &T, render: impl FnOnce(&T, &mut Text)) -> Outcome {
-    if global.json { json(value) } else { text(|text| render(value, text)) }
+pub(crate) fn show<T: Serialize>(
+    global: &Global,
+    value: &T,
+    render: impl FnOnce(&T, &mut Text),
+) -> Outcome {
+    if global.json {
+        json(value)
+    } else {
+        text(|text| render(value, text))
+    }
 }
 
 /// Prints a text as it is, or as the JSON field `key`.
 pub(crate) fn show_text(global: &Global, key: &str, text: &str) -> Outcome {
-    show(global, &serde_json::json!({ key: text }), |_, out| out.block(text))
+    show(global, &serde_json::json!({ key: text }), |_, out| {
+        out.block(text)
+    })
 }
 
 pub(crate) fn json(value: &impl Serialize) -> Outcome {
@@ -84,11 +96,16 @@ pub(crate) fn json(value: &impl Serialize) -> Outcome {
 }
 
 pub(crate) fn text(render: impl FnOnce(&mut Text)) -> Outcome {
-    let colour =
-        io::stdout().is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
-    let mut text = Text { buffer: String::new(), colour };
+    let colour = io::stdout().is_terminal()
+        && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
+    let mut text = Text {
+        buffer: String::new(),
+        colour,
+    };
     render(&mut text);
-    io::stdout().write_all(text.buffer.as_bytes()).and_then(|()| io::stdout().flush())?;
+    io::stdout()
+        .write_all(text.buffer.as_bytes())
+        .and_then(|()| io::stdout().flush())?;
     Ok(ExitCode::SUCCESS)
 }
 
@@ -103,20 +120,36 @@ pub(crate) fn say(label: &str, message: &str) {
 }
 
 pub(crate) fn notices(notices: &[String]) {
-    notices.iter().take(20).for_each(|notice| say("note", notice));
+    notices
+        .iter()
+        .take(20)
+        .for_each(|notice| say("note", notice));
     if notices.len() > 20 {
-        say("note", &format!("and {} more; --json lists them all", notices.len() - 20));
+        say(
+            "note",
+            &format!("and {} more; --json lists them all", notices.len() - 20),
+        );
     }
 }
 
 /// `text` with every character that could steer a terminal spelled out.
 fn harmless(text: &str) -> Cow<'_, str> {
-    let steers = |c: char| (c.is_control() && c != '\n' && c != '\t') || matches!(c, '\u{202D}' | '\u{202E}');
+    let steers = |c: char| {
+        (c.is_control() && c != '\n' && c != '\t') || matches!(c, '\u{202D}' | '\u{202E}')
+    };
     if !text.contains(steers) {
         return text.into();
     }
     let text = text.replace("\r\n", "\n").replace('\r', "\n");
-    text.chars().flat_map(|c| if steers(c) { c.escape_default().collect() } else { vec![c] }).collect()
+    text.chars()
+        .flat_map(|c| {
+            if steers(c) {
+                c.escape_default().collect()
+            } else {
+                vec![c]
+            }
+        })
+        .collect()
 }
 
 /// A bar on a terminal; elsewhere one line when a download starts.
@@ -125,19 +158,36 @@ pub(crate) fn progress() -> Arc<dyn Fn(Progress<'_>) + Send + Sync> {
     Arc::new(move |step| {
         let mut current = current.lock().unwrap_or_else(PoisonError::into_inner);
         if step.done >= step.total {
-            current.take().iter().for_each(|(_, bar)| bar.finish_and_clear());
+            current
+                .take()
+                .iter()
+                .for_each(|(_, bar)| bar.finish_and_clear());
             return;
         }
         if current.as_ref().is_none_or(|(task, _)| task != step.task) {
-            let amount = if step.in_bytes { "{bytes}/{total_bytes}" } else { "{pos}/{len}" };
-            let style = ProgressStyle::with_template(&format!("{{msg}} {{wide_bar}} {amount}, {{eta}} left"));
+            let amount = if step.in_bytes {
+                "{bytes}/{total_bytes}"
+            } else {
+                "{pos}/{len}"
+            };
+            let style = ProgressStyle::with_template(&format!(
+                "{{msg}} {{wide_bar}} {amount}, {{eta}} left"
+            ));
             let bar = ProgressBar::new(step.total)
                 .with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
             if bar.is_hidden() && step.in_bytes {
-                say("note", &format!("{} ({} MB, once)", step.task, step.total / 1_000_000));
+                say(
+                    "note",
+                    &format!("{} ({} MB, once)", step.task, step.total / 1_000_000),
+                );
             }
-            *current = Some((step.task.to_owned(), bar.with_message(harmless(step.task).into_owned())));
+            *current = Some((
+                step.task.to_owned(),
+                bar.with_message(harmless(step.task).into_owned()),
+            ));
         }
-        current.iter().for_each(|(_, bar)| bar.set_position(step.done));
+        current
+            .iter()
+            .for_each(|(_, bar)| bar.set_position(step.done));
     })
 }

@@ -1,7 +1,9 @@
 use std::{ops::Range, sync::OnceLock};
 
 use engram_model::{Address, Link, Summary, text::fold};
-use petgraph::{Direction, algo::kosaraju_scc, graph::DiGraph, graphmap::DiGraphMap, visit::EdgeRef};
+use petgraph::{
+    Direction, algo::kosaraju_scc, graph::DiGraph, graphmap::DiGraphMap, visit::EdgeRef,
+};
 use rayon::prelude::*;
 
 use crate::{Target, names::Names};
@@ -54,11 +56,17 @@ impl Node {
 impl<'a> Graph<'a> {
     /// A graph over each domain's name and summaries.
     pub fn new(domains: impl IntoIterator<Item = (&'a str, Vec<&'a Summary>)>) -> Self {
-        let mut graph = Self { domains: Vec::new(), nodes: Vec::new(), links: OnceLock::new() };
+        let mut graph = Self {
+            domains: Vec::new(),
+            nodes: Vec::new(),
+            links: OnceLock::new(),
+        };
         for (index, (name, mut summaries)) in domains.into_iter().enumerate() {
             summaries.sort_by(|a, b| a.path.cmp(&b.path));
             let start = graph.nodes.len();
-            graph.nodes.extend(summaries.iter().map(|&summary| (index, summary)));
+            graph
+                .nodes
+                .extend(summaries.iter().map(|&summary| (index, summary)));
             graph.domains.push(Domain {
                 name,
                 names: Names::new(start, summaries),
@@ -75,7 +83,9 @@ impl<'a> Graph<'a> {
 
     /// The engrams of one domain.
     pub fn nodes_in(&self, domain: &str) -> impl ExactSizeIterator<Item = Node> + use<> {
-        let range = self.domain_index(domain).map_or(0..0, |index| self.domains[index].nodes.clone());
+        let range = self
+            .domain_index(domain)
+            .map_or(0..0, |index| self.domains[index].nodes.clone());
         range.map(|index| Node(index as u32))
     }
 
@@ -97,15 +107,24 @@ impl<'a> Graph<'a> {
     /// Its address: by permalink, or by path if an earlier file claims that permalink.
     pub fn address(&self, node: Node) -> Address {
         let (summary, names) = (self.summary(node), &self.home(node).names);
-        let is_free = |name: &&str| names.permalink_owner(name).is_none_or(|owner| owner == node);
-        let name = [summary.permalink.as_str(), summary.bare_path()].into_iter().find(is_free);
+        let is_free = |name: &&str| {
+            names
+                .permalink_owner(name)
+                .is_none_or(|owner| owner == node)
+        };
+        let name = [summary.permalink.as_str(), summary.bare_path()]
+            .into_iter()
+            .find(is_free);
         Address::new(self.domain(node), name.unwrap_or(&summary.path))
     }
 
     /// The earlier engram that claims the same permalink as `node`.
     #[doc(hidden)]
     pub fn permalink_rival(&self, node: Node) -> Option<Node> {
-        self.home(node).names.permalink_owner(&self.summary(node).permalink).filter(|&owner| owner != node)
+        self.home(node)
+            .names
+            .permalink_owner(&self.summary(node).permalink)
+            .filter(|&owner| owner != node)
     }
 
     /// What each link of `node` points at, in the order of its summary's links.
@@ -125,11 +144,22 @@ impl<'a> Graph<'a> {
 
     /// The engrams that `node` has `relation` to, whichever of the two says so.
     pub fn related(&self, node: Node, relation: &str) -> Vec<Node> {
-        let is = |edge: &Edge<'_>, relation: &str| edge.link.is_typed() && edge.link.relation() == relation;
-        let mut nodes: Vec<_> =
-            self.outbound(node).iter().filter(|e| is(e, relation)).map(|e| e.to).collect();
+        let is = |edge: &Edge<'_>, relation: &str| {
+            edge.link.is_typed() && edge.link.relation() == relation
+        };
+        let mut nodes: Vec<_> = self
+            .outbound(node)
+            .iter()
+            .filter(|e| is(e, relation))
+            .map(|e| e.to)
+            .collect();
         if let Some(converse) = crate::converse(relation) {
-            nodes.extend(self.inbound(node).iter().filter(|e| is(e, converse)).map(|e| e.from));
+            nodes.extend(
+                self.inbound(node)
+                    .iter()
+                    .filter(|e| is(e, converse))
+                    .map(|e| e.from),
+            );
         }
         nodes.sort_unstable();
         nodes.dedup();
@@ -142,13 +172,20 @@ impl<'a> Graph<'a> {
             return self.related(node, "superseded_by");
         }
         let typed = |from: Node, relation: &'static str| {
-            let links =
-                self.summary(from).links.iter().filter(move |l| l.is_typed() && l.relation() == relation);
+            let links = self
+                .summary(from)
+                .links
+                .iter()
+                .filter(move |l| l.is_typed() && l.relation() == relation);
             links.filter_map(move |link| self.resolve(from, link).node())
         };
-        let claims = self.nodes().filter(|&other| typed(other, "supersedes").any(|target| target == node));
-        let mut nodes: Vec<_> =
-            claims.chain(typed(node, "superseded_by")).filter(|&other| other != node).collect();
+        let claims = self
+            .nodes()
+            .filter(|&other| typed(other, "supersedes").any(|target| target == node));
+        let mut nodes: Vec<_> = claims
+            .chain(typed(node, "superseded_by"))
+            .filter(|&other| other != node)
+            .collect();
         nodes.sort_unstable();
         nodes.dedup();
         nodes
@@ -156,9 +193,11 @@ impl<'a> Graph<'a> {
 
     /// The groups of engrams that supersede each other.
     pub fn supersession_cycles(&self) -> Vec<Vec<Node>> {
-        let pairs = self
-            .nodes()
-            .flat_map(|old| self.related(old, "superseded_by").into_iter().map(move |new| (old, new)));
+        let pairs = self.nodes().flat_map(|old| {
+            self.related(old, "superseded_by")
+                .into_iter()
+                .map(move |new| (old, new))
+        });
         let mut cycles = kosaraju_scc(&pairs.collect::<DiGraphMap<Node, ()>>());
         cycles.retain(|group| group.len() > 1);
         cycles.iter_mut().for_each(|group| group.sort_unstable());
@@ -172,15 +211,31 @@ impl<'a> Graph<'a> {
 
     pub(crate) fn domain_index(&self, name: &str) -> Option<usize> {
         let exact = self.domains.iter().position(|domain| domain.name == name);
-        exact.or_else(|| self.domains.iter().position(|domain| fold(domain.name) == fold(name)))
+        exact.or_else(|| {
+            self.domains
+                .iter()
+                .position(|domain| fold(domain.name) == fold(name))
+        })
     }
 
     fn edges(&self, node: Node, direction: Direction) -> Vec<Edge<'a>> {
-        let edges = self.links().edges.edges_directed(node.0.into(), direction).map(|edge| {
-            let (from, to) = (Node(edge.source().index() as u32), Node(edge.target().index() as u32));
-            let certain = matches!(self.targets(from)[*edge.weight()], Target::Engram(_));
-            Edge { from, to, link: &self.summary(from).links[*edge.weight()], certain }
-        });
+        let edges = self
+            .links()
+            .edges
+            .edges_directed(node.0.into(), direction)
+            .map(|edge| {
+                let (from, to) = (
+                    Node(edge.source().index() as u32),
+                    Node(edge.target().index() as u32),
+                );
+                let certain = matches!(self.targets(from)[*edge.weight()], Target::Engram(_));
+                Edge {
+                    from,
+                    to,
+                    link: &self.summary(from).links[*edge.weight()],
+                    certain,
+                }
+            });
         let mut edges: Vec<_> = edges.collect();
         edges.reverse();
         edges
@@ -195,10 +250,16 @@ impl<'a> Graph<'a> {
 
     fn links(&self) -> &Links {
         self.links.get_or_init(|| {
-            self.domains.par_iter().for_each(|domain| domain.names.prepare());
+            self.domains
+                .par_iter()
+                .for_each(|domain| domain.names.prepare());
             let resolve = |index| -> Vec<_> {
                 let node = Node(index as u32);
-                self.summary(node).links.iter().map(|link| self.resolve(node, link)).collect()
+                self.summary(node)
+                    .links
+                    .iter()
+                    .map(|link| self.resolve(node, link))
+                    .collect()
             };
             let targets: Vec<_> = (0..self.nodes.len()).into_par_iter().map(resolve).collect();
             let mut edges = DiGraph::with_capacity(targets.len(), targets.len());

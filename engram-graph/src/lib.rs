@@ -27,12 +27,19 @@ pub use resolve::Target;
 pub use walk::Neighbour;
 
 /// The pairs of relations that owe each other a converse. Together they record lineage.
-const CONVERSES: [(&str, &str); 3] =
-    [("supersedes", "superseded_by"), ("summarizes", "summarized_by"), ("derived_from", "split_into")];
+const CONVERSES: [(&str, &str); 3] = [
+    ("supersedes", "superseded_by"),
+    ("summarizes", "summarized_by"),
+    ("derived_from", "split_into"),
+];
 
 /// The relation that the target of `relation` owes in return, if any.
 pub fn converse(relation: &str) -> Option<&'static str> {
-    CONVERSES.iter().find_map(|&(a, b)| (relation == a).then_some(b).or((relation == b).then_some(a)))
+    CONVERSES.iter().find_map(|&(a, b)| {
+        (relation == a)
+            .then_some(b)
+            .or((relation == b).then_some(a))
+    })
 }
 
 engram_model::opaque_debug!(Graph<'_>, Plan<'_>);

@@ -42,16 +42,25 @@ pub(crate) enum Reach {
 
 impl<'a> Names<'a> {
     pub(crate) fn new(first: usize, summaries: Vec<&'a Summary>) -> Self {
-        Self { first, summaries, tables: Default::default() }
+        Self {
+            first,
+            summaries,
+            tables: Default::default(),
+        }
     }
 
     /// Builds the tables that nearly every link needs, side by side.
     pub(crate) fn prepare(&self) {
-        [Tier::Path, Tier::Permalink, Tier::Title].into_par_iter().for_each(|tier| _ = self.get(tier, ""));
+        [Tier::Path, Tier::Permalink, Tier::Title]
+            .into_par_iter()
+            .for_each(|tier| _ = self.get(tier, ""));
     }
 
     pub(crate) fn exact(&self, path: &str) -> Option<Node> {
-        let index = self.summaries.binary_search_by(|summary| summary.path.as_str().cmp(path)).ok()?;
+        let index = self
+            .summaries
+            .binary_search_by(|summary| summary.path.as_str().cmp(path))
+            .ok()?;
         Some(Node((self.first + index) as u32))
     }
 
@@ -66,7 +75,10 @@ impl<'a> Names<'a> {
     /// The engrams at `path`, with or without `.md`: the one spelled exactly so, or else all in any case.
     pub(crate) fn by_path(&self, path: &str) -> Vec<Node> {
         let bare = strip_md(path).unwrap_or(path);
-        match self.exact(path).or_else(|| self.exact(&format!("{bare}.md"))) {
+        match self
+            .exact(path)
+            .or_else(|| self.exact(&format!("{bare}.md")))
+        {
             Some(node) => vec![node],
             None => self.get(Tier::Path, &fold(bare)).to_vec(),
         }
@@ -78,14 +90,23 @@ impl<'a> Names<'a> {
         let (whole, bare) = (fold(name), fold(strip_md(path).unwrap_or(path)));
         let mut found = self.by_path(path);
         if reach != Reach::Files && (found.is_empty() || strip_md(path).is_none()) {
-            found.extend(self.permalink_owner(&bare).filter(|owner| !found.contains(owner)));
+            found.extend(
+                self.permalink_owner(&bare)
+                    .filter(|owner| !found.contains(owner)),
+            );
         }
         if !found.is_empty() {
             return Some((0, found));
         }
         let tiers: &[Tier] = match reach {
             Reach::Files => &[Tier::Stem, Tier::Suffix],
-            _ => &[Tier::Title, Tier::Stem, Tier::Alias, Tier::Suffix, Tier::Slug],
+            _ => &[
+                Tier::Title,
+                Tier::Stem,
+                Tier::Alias,
+                Tier::Suffix,
+                Tier::Slug,
+            ],
         };
         tiers.iter().find_map(|&tier| {
             let mut nodes = match tier {
@@ -113,7 +134,10 @@ impl<'a> Names<'a> {
             table.reserve(self.summaries.len());
             for (index, summary) in self.summaries.iter().enumerate() {
                 let node = Node((self.first + index) as u32);
-                for key in keys(tier, summary).into_iter().filter(|key| !key.is_empty()) {
+                for key in keys(tier, summary)
+                    .into_iter()
+                    .filter(|key| !key.is_empty())
+                {
                     let nodes = table.entry(key).or_default();
                     if nodes.last() != Some(&node) {
                         nodes.push(node);
@@ -135,7 +159,10 @@ fn keys(tier: Tier, summary: &Summary) -> Vec<String> {
         Tier::Title => vec![fold(&summary.title)],
         Tier::Stem => vec![fold(split_path(path).1)],
         Tier::Alias => summary.aliases.iter().map(|alias| fold(alias)).collect(),
-        Tier::Suffix => suffixes().filter(|suffix| suffix.contains('/')).map(fold).collect(),
+        Tier::Suffix => suffixes()
+            .filter(|suffix| suffix.contains('/'))
+            .map(fold)
+            .collect(),
         Tier::Slug => {
             let mut names = vec![path, &summary.permalink, &summary.title];
             names.dedup();

@@ -56,13 +56,18 @@ impl Graph<'_> {
         }
         if let Some(address) = Address::parse(target) {
             return match self.domain_index(address.domain()) {
-                Some(index) => self.nearest("", addressed(&self.domains[index].names, address.permalink())),
+                Some(index) => self.nearest(
+                    "",
+                    addressed(&self.domains[index].names, address.permalink()),
+                ),
                 None => Target::External,
             };
         }
         let is_markdown = matches!(link.form, LinkForm::Markdown | LinkForm::Definition);
         if is_markdown || target.contains('/') {
-            let Some(path) = join(folder, target) else { return Target::External };
+            let Some(path) = join(folder, target) else {
+                return Target::External;
+            };
             let beside = domain.names.by_path(&path);
             let is_relative = target.starts_with("./") || target.starts_with("../");
             if path == Manifest::PATH {
@@ -72,18 +77,32 @@ impl Graph<'_> {
             {
                 return self.nearest(folder, beside);
             } else if is_relative || (is_markdown && target.starts_with('/')) {
-                return if is_attachment(link) { Target::Attachment } else { Target::Missing };
+                return if is_attachment(link) {
+                    Target::Attachment
+                } else {
+                    Target::Missing
+                };
             }
         }
-        let reach = if is_markdown || is_attachment(link) { Reach::Files } else { Reach::All };
-        let with_hash =
-            link.unsplit.as_deref().map(|whole| domain.names.titled(whole)).filter(|n| !n.is_empty());
-        if let Some(nodes) =
-            with_hash.map(<[_]>::to_vec).or_else(|| Some(domain.names.lookup(target, reach)?.1))
+        let reach = if is_markdown || is_attachment(link) {
+            Reach::Files
+        } else {
+            Reach::All
+        };
+        let with_hash = link
+            .unsplit
+            .as_deref()
+            .map(|whole| domain.names.titled(whole))
+            .filter(|n| !n.is_empty());
+        if let Some(nodes) = with_hash
+            .map(<[_]>::to_vec)
+            .or_else(|| Some(domain.names.lookup(target, reach)?.1))
         {
             return self.nearest(folder, nodes);
         }
-        if is_attachment(link) || strip_md(Manifest::PATH) == Some(strip_md(target).unwrap_or(target)) {
+        if is_attachment(link)
+            || strip_md(Manifest::PATH) == Some(strip_md(target).unwrap_or(target))
+        {
             let titled = domain.names.titled(target);
             return if titled.is_empty() {
                 Target::Attachment
@@ -100,7 +119,9 @@ impl Graph<'_> {
                 self.nearest("", found.map(|(_, nodes)| nodes).unwrap_or_default())
             }
             // `ops:Runbook` names a domain that is not open; `Kiln: first firing` is a title.
-            None if other.replace('_', "-") == slug(other) && !name.starts_with(' ') => Target::External,
+            None if other.replace('_', "-") == slug(other) && !name.starts_with(' ') => {
+                Target::External
+            }
             None => Target::Missing,
         }
     }
@@ -113,34 +134,59 @@ impl Graph<'_> {
     /// Like [`find`](Self::find), among the named domains. No names means all.
     pub fn find_within(&self, id: &str, domains: &[String]) -> Vec<Node> {
         let id = id.trim();
-        let id = id.strip_prefix("[[").and_then(|id| id.strip_suffix("]]")).unwrap_or(id);
-        let wanted =
-            |domain: &&Domain<'_>| domains.is_empty() || domains.iter().any(|d| fold(d) == fold(domain.name));
-        let named = |name: &str| self.domain_index(name).map(|index| &self.domains[index]).filter(wanted);
+        let id = id
+            .strip_prefix("[[")
+            .and_then(|id| id.strip_suffix("]]"))
+            .unwrap_or(id);
+        let wanted = |domain: &&Domain<'_>| {
+            domains.is_empty() || domains.iter().any(|d| fold(d) == fold(domain.name))
+        };
+        let named = |name: &str| {
+            self.domain_index(name)
+                .map(|index| &self.domains[index])
+                .filter(wanted)
+        };
         if let Some(address) = Address::parse(id) {
-            let Some(domain) = named(address.domain()) else { return Vec::new() };
-            let decoded = percent_encoding::percent_decode_str(address.permalink()).decode_utf8_lossy();
+            let Some(domain) = named(address.domain()) else {
+                return Vec::new();
+            };
+            let decoded =
+                percent_encoding::percent_decode_str(address.permalink()).decode_utf8_lossy();
             let found = addressed(&domain.names, address.permalink());
-            return if found.is_empty() { addressed(&domain.names, &decoded) } else { found };
+            return if found.is_empty() {
+                addressed(&domain.names, &decoded)
+            } else {
+                found
+            };
         }
         let id = id.strip_prefix("./").unwrap_or(id);
-        let matches: Vec<_> =
-            self.domains.iter().filter(wanted).filter_map(|d| d.names.lookup(id, Reach::Careful)).collect();
+        let matches: Vec<_> = self
+            .domains
+            .iter()
+            .filter(wanted)
+            .filter_map(|d| d.names.lookup(id, Reach::Careful))
+            .collect();
         let mut best: Vec<_> = match matches.iter().map(|(rank, _)| *rank).min() {
-            Some(best) => {
-                matches.into_iter().filter(|(rank, _)| *rank == best).flat_map(|(_, nodes)| nodes).collect()
-            }
+            Some(best) => matches
+                .into_iter()
+                .filter(|(rank, _)| *rank == best)
+                .flat_map(|(_, nodes)| nodes)
+                .collect(),
             None => {
-                let other = id
-                    .split_once(':')
-                    .and_then(|(other, name)| named(other)?.names.lookup(name.trim(), Reach::Careful));
+                let other = id.split_once(':').and_then(|(other, name)| {
+                    named(other)?.names.lookup(name.trim(), Reach::Careful)
+                });
                 other.map(|(_, nodes)| nodes).unwrap_or_default()
             }
         };
         // `Plan` is the path of plan.md only if case is ignored, and then it is as much a title.
         if let [only] = best[..]
             && fold(&self.summary(only).title) == fold(id)
-            && ![self.summary(only).bare_path(), &self.summary(only).permalink].contains(&id)
+            && ![
+                self.summary(only).bare_path(),
+                &self.summary(only).permalink,
+            ]
+            .contains(&id)
         {
             best = self
                 .domains
@@ -156,33 +202,55 @@ impl Graph<'_> {
     /// The engrams of `domain` that have this title.
     #[doc(hidden)]
     pub fn titled(&self, domain: &str, title: &str) -> &[Node] {
-        self.domain_index(domain).map_or(&[], |index| self.domains[index].names.titled(title))
+        self.domain_index(domain)
+            .map_or(&[], |index| self.domains[index].names.titled(title))
     }
 
     /// The engrams whose titles are most like `id`, for a message that says it was not found.
     pub fn suggest(&self, id: &str, limit: usize) -> Vec<Node> {
-        let id = slug(&engram_model::text::excerpt(split_path(strip_md(id).unwrap_or(id)).1, 200));
+        let id = slug(&engram_model::text::excerpt(
+            split_path(strip_md(id).unwrap_or(id)).1,
+            200,
+        ));
         let likeness = |node| strsim::sorensen_dice(&id, &slug(&self.summary(node).title));
-        let mut alike: Vec<_> =
-            self.nodes().map(|node| (likeness(node), node)).filter(|(score, _)| *score > 0.45).collect();
+        let mut alike: Vec<_> = self
+            .nodes()
+            .map(|node| (likeness(node), node))
+            .filter(|(score, _)| *score > 0.45)
+            .collect();
         alike.sort_by(|a, b| b.0.total_cmp(&a.0));
-        alike.into_iter().take(limit).map(|(_, node)| node).collect()
+        alike
+            .into_iter()
+            .take(limit)
+            .map(|(_, node)| node)
+            .collect()
     }
 
     /// The path within its domain that a link names, if it is written as one.
     #[doc(hidden)]
     pub fn path_of(&self, from: Node, link: &Link) -> Option<String> {
         let path = join(self.summary(from).folder(), &link.target)?;
-        Some(if strip_md(&path).is_some() { path } else { path + ".md" })
+        Some(if strip_md(&path).is_some() {
+            path
+        } else {
+            path + ".md"
+        })
     }
 
     fn nearest(&self, folder: &str, mut nodes: Vec<Node>) -> Target {
         if nodes.len() > 1 {
             let rank = |node: &Node| {
-                (self.summary(*node).is_template(), distance(folder, self.summary(*node).folder()))
+                (
+                    self.summary(*node).is_template(),
+                    distance(folder, self.summary(*node).folder()),
+                )
             };
             let best = nodes.iter().map(rank).min();
-            nodes = nodes.into_iter().filter(|node| Some(rank(node)) == best).take(10).collect();
+            nodes = nodes
+                .into_iter()
+                .filter(|node| Some(rank(node)) == best)
+                .take(10)
+                .collect();
         }
         match nodes[..] {
             [] => Target::Missing,
@@ -195,15 +263,23 @@ impl Graph<'_> {
 fn addressed(names: &Names<'_>, name: &str) -> Vec<Node> {
     match names.exact(name).or_else(|| names.permalink_owner(name)) {
         Some(node) => vec![node],
-        None => names.lookup(name, Reach::Careful).map(|(_, nodes)| nodes).unwrap_or_default(),
+        None => names
+            .lookup(name, Reach::Careful)
+            .map(|(_, nodes)| nodes)
+            .unwrap_or_default(),
     }
 }
 
 fn is_attachment(link: &Link) -> bool {
-    let extension = link.target.rsplit_once('.').map_or("", |(_, extension)| extension);
+    let extension = link
+        .target
+        .rsplit_once('.')
+        .map_or("", |(_, extension)| extension);
     !extension.is_empty()
         && extension.len() <= 10
-        && ATTACHMENTS.split(' ').any(|known| known.eq_ignore_ascii_case(extension))
+        && ATTACHMENTS
+            .split(' ')
+            .any(|known| known.eq_ignore_ascii_case(extension))
 }
 
 fn parts(folder: &str) -> impl Iterator<Item = &str> + Clone {
@@ -212,7 +288,11 @@ fn parts(folder: &str) -> impl Iterator<Item = &str> + Clone {
 
 /// `target` seen from `folder`, or `None` if it climbs out of the domain.
 pub(crate) fn join(folder: &str, target: &str) -> Option<String> {
-    let mut path: Vec<_> = if target.starts_with('/') { Vec::new() } else { parts(folder).collect() };
+    let mut path: Vec<_> = if target.starts_with('/') {
+        Vec::new()
+    } else {
+        parts(folder).collect()
+    };
     for part in parts(target) {
         match part {
             "." => {}
@@ -227,7 +307,9 @@ pub(crate) fn join(folder: &str, target: &str) -> Option<String> {
 pub(crate) fn relative(folder: &str, path: &str) -> String {
     let shared = shared(folder, split_path(path).0);
     let up = parts(folder).skip(shared).map(|_| "..");
-    up.chain(parts(path).skip(shared)).collect::<Vec<_>>().join("/")
+    up.chain(parts(path).skip(shared))
+        .collect::<Vec<_>>()
+        .join("/")
 }
 
 fn shared(a: &str, b: &str) -> usize {

@@ -8,8 +8,15 @@ use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 
 use crate::{Graph, Node, Target, resolve::relative};
 
-const IN_URL: &AsciiSet =
-    &CONTROLS.add(b' ').add(b'(').add(b')').add(b'<').add(b'>').add(b'#').add(b'%').add(b'"');
+const IN_URL: &AsciiSet = &CONTROLS
+    .add(b' ')
+    .add(b'(')
+    .add(b')')
+    .add(b'<')
+    .add(b'>')
+    .add(b'#')
+    .add(b'%')
+    .add(b'"');
 
 impl Graph<'_> {
     /// A link from `from` to `to`: by title where that is unambiguous, else by path or address.
@@ -38,7 +45,13 @@ impl Graph<'_> {
 
     /// A new target for `link`, in the form in which it was written. `was` is the engram that it
     /// pointed at before a change, and `from` and `to` are the two ends in this graph, after it.
-    pub(crate) fn respell(&self, link: &Link, was: &engram_model::Summary, from: Node, to: Node) -> String {
+    pub(crate) fn respell(
+        &self,
+        link: &Link,
+        was: &engram_model::Summary,
+        from: Node,
+        to: Node,
+    ) -> String {
         let now = self.summary(to);
         let address = self.address(to).to_string();
         let is_wiki = matches!(link.form, LinkForm::Wiki | LinkForm::Embed);
@@ -49,7 +62,11 @@ impl Graph<'_> {
         }
         let same_domain = self.domain(from) == self.domain(to);
         let dotted = |path: String| {
-            if link.target.starts_with("./") && !path.starts_with("..") { format!("./{path}") } else { path }
+            if link.target.starts_with("./") && !path.starts_with("..") {
+                format!("./{path}")
+            } else {
+                path
+            }
         };
         let beside = dotted(relative(self.summary(from).folder(), &now.path));
         if !is_wiki {
@@ -74,7 +91,10 @@ impl Graph<'_> {
             name.to_owned()
         } else if name.starts_with('.') && same_domain {
             let bare = strip_md(&beside).unwrap_or(&beside);
-            format!("{}{bare}{extension}", if bare.starts_with('.') { "" } else { "./" })
+            format!(
+                "{}{bare}{extension}",
+                if bare.starts_with('.') { "" } else { "./" }
+            )
         } else if bare == fold(was.stem()) {
             format!("{}{extension}", now.stem())
         } else if bare == fold(&was.permalink) && extension.is_empty() {
@@ -87,7 +107,8 @@ impl Graph<'_> {
         // Beside an anchor, a `#` in the name would be read as the start of that anchor.
         let names = [&*preferred, &path, &now.path];
         let skipped = usize::from(link.anchor.is_some() && preferred.contains('#'));
-        self.wiki_target(from, to, &names[skipped..]).unwrap_or(address)
+        self.wiki_target(from, to, &names[skipped..])
+            .unwrap_or(address)
     }
 }
 

@@ -24,23 +24,44 @@ impl<'a> Graph<'a> {
         for distance in (1..=depth).take(self.nodes().len()) {
             let mut ring: BTreeMap<Node, Neighbour<'a>> = BTreeMap::new();
             for (node, so_far) in frontier {
-                let out = self.outbound(node).into_iter().map(|edge| (edge.to, edge, 1.0));
-                let back = self.inbound(node).into_iter().map(|edge| (edge.from, edge, 0.9));
+                let out = self
+                    .outbound(node)
+                    .into_iter()
+                    .map(|edge| (edge.to, edge, 1.0));
+                let back = self
+                    .inbound(node)
+                    .into_iter()
+                    .map(|edge| (edge.from, edge, 0.9));
                 for (next, via, direction) in out.chain(back) {
                     let weight = so_far * direction * self.weight(&via, next);
                     if next != start
                         && !reached.contains_key(&next)
                         && ring.get(&next).is_none_or(|n| n.weight < weight)
                     {
-                        ring.insert(next, Neighbour { node: next, distance, weight, via });
+                        ring.insert(
+                            next,
+                            Neighbour {
+                                node: next,
+                                distance,
+                                weight,
+                                via,
+                            },
+                        );
                     }
                 }
             }
-            frontier = ring.values().map(|neighbour| (neighbour.node, neighbour.weight * 0.5)).collect();
+            frontier = ring
+                .values()
+                .map(|neighbour| (neighbour.node, neighbour.weight * 0.5))
+                .collect();
             reached.append(&mut ring);
         }
         let mut neighbours: Vec<_> = reached.into_values().collect();
-        neighbours.sort_by(|a, b| b.weight.total_cmp(&a.weight).then(a.distance.cmp(&b.distance)));
+        neighbours.sort_by(|a, b| {
+            b.weight
+                .total_cmp(&a.weight)
+                .then(a.distance.cmp(&b.distance))
+        });
         neighbours
     }
 

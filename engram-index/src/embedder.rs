@@ -45,7 +45,11 @@ impl Thresholds {
     /// The thresholds of a model that gives unrelated texts this cosine.
     pub const fn from_unrelated(unrelated: f32) -> Self {
         let range = 1.0 - unrelated;
-        Self { unrelated, relevant: unrelated + 0.35 * range, twin: unrelated + 0.85 * range }
+        Self {
+            unrelated,
+            relevant: unrelated + 0.35 * range,
+            twin: unrelated + 0.85 * range,
+        }
     }
 
     /// `cosine` on a scale that all models share: 0 for unrelated texts, 1 for equal ones.

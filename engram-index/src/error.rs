@@ -41,12 +41,18 @@ pub enum IndexError {
 impl IndexError {
     /// An error for your own [`Embedder`](crate::Embedder) to return.
     pub fn model(model: &str, cause: impl ToString) -> Self {
-        Self::Model { model: model.to_owned(), cause: cause.to_string() }
+        Self::Model {
+            model: model.to_owned(),
+            cause: cause.to_string(),
+        }
     }
 }
 
 pub(crate) fn io(path: &Path) -> impl FnOnce(std::io::Error) -> IndexError {
-    move |source| IndexError::Io { path: path.to_owned(), source }
+    move |source| IndexError::Io {
+        path: path.to_owned(),
+        source,
+    }
 }
 
 pub(crate) fn damaged(cause: impl ToString) -> IndexError {

@@ -61,9 +61,17 @@ impl Activity {
         verdict: Verdict,
         note: &str,
     ) -> Self {
-        let text = format!("{verdict:?}").to_lowercase() + if note.is_empty() { "" } else { ": " } + note;
+        let text =
+            format!("{verdict:?}").to_lowercase() + if note.is_empty() { "" } else { ": " } + note;
         let id = short_id(&["feedback", &session, query, &path]);
-        Self { id, kind: ActivityKind::Feedback, day, session, path, text }
+        Self {
+            id,
+            kind: ActivityKind::Feedback,
+            day,
+            session,
+            path,
+            text,
+        }
     }
 }
 
@@ -75,20 +83,35 @@ pub fn activity(
     returned: &[Returned],
     today: Date,
 ) -> Vec<Activity> {
-    let learned = journal.iter().flat_map(|own| own.entry.learned.lines().map(move |line| (own, line))).map(
-        |(own, line)| {
+    let learned = journal
+        .iter()
+        .flat_map(|own| own.entry.learned.lines().map(move |line| (own, line)))
+        .map(|(own, line)| {
             // With no session named, what one actor wrote on one day is taken to be one session's.
             let actor = own.heading.split_once(' ').map_or("", |(_, actor)| actor);
-            let session = own.entry.session.clone().unwrap_or_else(|| format!("{actor} {}", own.day));
+            let session = own
+                .entry
+                .session
+                .clone()
+                .unwrap_or_else(|| format!("{actor} {}", own.day));
             let (day, text) = (own.day, excerpt(line, 1000));
             let id = short_id(&["journal", &day.to_string(), &session, &text]);
-            Activity { id, kind: ActivityKind::Journal, day, session, path: crate::journal_path(day), text }
-        },
-    );
+            Activity {
+                id,
+                kind: ActivityKind::Journal,
+                day,
+                session,
+                path: crate::journal_path(day),
+                text,
+            }
+        });
     let retrievals = returned.iter().flat_map(|own| {
         own.paths.iter().map(|path| {
             let later = record.moves.iter().filter(|(day, ..)| *day >= own.day);
-            let path = later.fold(path, |path, (_, from, to)| if from == path { to } else { path });
+            let path = later.fold(
+                path,
+                |path, (_, from, to)| if from == path { to } else { path },
+            );
             Activity {
                 id: short_id(&["retrieval", &own.session, &own.query, path]),
                 kind: ActivityKind::Retrieval,
@@ -100,6 +123,9 @@ pub fn activity(
         })
     });
     let (days, mut seen) = (record.horizon(today)..=today, HashSet::new());
-    let all = learned.chain(record.reports.iter().rev().cloned()).chain(retrievals);
-    all.filter(|own| days.contains(&own.day) && seen.insert(own.id.clone())).collect()
+    let all = learned
+        .chain(record.reports.iter().rev().cloned())
+        .chain(retrievals);
+    all.filter(|own| days.contains(&own.day) && seen.insert(own.id.clone()))
+        .collect()
 }

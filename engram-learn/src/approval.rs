@@ -128,7 +128,9 @@ impl Approval {
 /// Where each word of `text` stands, and the word without its case and the punctuation around it. Signs and symbols stay.
 fn words(text: &str) -> (Vec<Range<usize>>, Vec<String>) {
     let is_punctuation = |c| ".,;:!?\"'“”‘’„«»()*_`…—–。，、！？；：".contains(c);
-    let pieces = text.split_whitespace().flat_map(|word| word.split_inclusive(is_unspaced));
+    let pieces = text
+        .split_whitespace()
+        .flat_map(|word| word.split_inclusive(is_unspaced));
     let word = |piece: &str| {
         let (start, key) = (
             piece.as_ptr() as usize - text.as_ptr() as usize,
@@ -144,9 +146,12 @@ fn edits(before: &str, after: &str) -> Vec<[String; 2]> {
     let [(old, old_keys), (new, new_keys)] = [before, after].map(words);
     let deadline = std::time::Instant::now() + Duration::from_secs(1);
     let mut places: Vec<[Range<usize>; 2]> = Vec::new();
-    for op in
-        similar::capture_diff_slices_deadline(similar::Algorithm::Myers, &old_keys, &new_keys, Some(deadline))
-    {
+    for op in similar::capture_diff_slices_deadline(
+        similar::Algorithm::Myers,
+        &old_keys,
+        &new_keys,
+        Some(deadline),
+    ) {
         match (op.as_tag_tuple(), places.last_mut()) {
             ((DiffTag::Equal, ..), _) => {}
             ((_, gone, come), Some([old, new])) if gone.start <= old.end + 1 => {
@@ -169,7 +174,9 @@ fn edits(before: &str, after: &str) -> Vec<[String; 2]> {
         words
             .first()
             .zip(words.last())
-            .map_or(String::new(), |(first, last)| excerpt(&whole[first.start..last.end], 300))
+            .map_or(String::new(), |(first, last)| {
+                excerpt(&whole[first.start..last.end], 300)
+            })
     };
     places
         .into_iter()
@@ -182,16 +189,22 @@ fn edits(before: &str, after: &str) -> Vec<[String; 2]> {
 impl Record {
     pub fn edit_rates(&self) -> Vec<EditRate> {
         let mut rates: BTreeMap<&str, EditRate> = BTreeMap::new();
-        for Approval { kind, reception, .. } in self.approvals.values() {
-            let own =
-                rates.entry(kind).or_insert_with(|| EditRate { kind: kind.clone(), ..EditRate::default() });
+        for Approval {
+            kind, reception, ..
+        } in self.approvals.values()
+        {
+            let own = rates.entry(kind).or_insert_with(|| EditRate {
+                kind: kind.clone(),
+                ..EditRate::default()
+            });
             *match reception {
                 Reception::Kept => &mut own.kept,
                 Reception::Edited => &mut own.edited,
                 Reception::Refined => &mut own.refined,
                 Reception::Rejected => &mut own.rejected,
             } += 1;
-            own.rate = 1.0 - own.kept as f32 / (own.kept + own.edited + own.refined + own.rejected) as f32;
+            own.rate =
+                1.0 - own.kept as f32 / (own.kept + own.edited + own.refined + own.rejected) as f32;
         }
         rates.into_values().collect()
     }

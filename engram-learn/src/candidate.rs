@@ -92,24 +92,58 @@ pub enum Fate {
 #[doc(hidden)]
 impl Staged {
     /// Checks a suggestion against what really happened.
-    pub fn suggested(suggestion: &Suggestion, activity: &[Activity], today: Date) -> Result<Self, String> {
-        let Suggestion { importance, certainty, .. } = *suggestion;
+    pub fn suggested(
+        suggestion: &Suggestion,
+        activity: &[Activity],
+        today: Date,
+    ) -> Result<Self, String> {
+        let Suggestion {
+            importance,
+            certainty,
+            ..
+        } = *suggestion;
         let text = squeeze(&suggestion.text);
-        if text.is_empty() || text.chars().count() > 1000 || !(1..=100).contains(&suggestion.cites.len()) {
+        if text.is_empty()
+            || text.chars().count() > 1000
+            || !(1..=100).contains(&suggestion.cites.len())
+        {
             return Err(
                 "give the lesson in at most 1,000 characters, and cite 1 to 100 ids of the activity".into()
             );
-        } else if [importance, certainty].iter().flatten().any(|estimate| !(0.0..=1.0).contains(estimate)) {
+        } else if [importance, certainty]
+            .iter()
+            .flatten()
+            .any(|estimate| !(0.0..=1.0).contains(estimate))
+        {
             return Err("importance and certainty are numbers from 0 to 1".into());
         }
         let cite = |id: &String| {
-            activity.iter().find(|own| own.id == id.trim()).cloned().ok_or_else(|| {
-                format!("the citation `{}` does not exist; cite ids that the activity lists", excerpt(id, 40))
-            })
+            activity
+                .iter()
+                .find(|own| own.id == id.trim())
+                .cloned()
+                .ok_or_else(|| {
+                    format!(
+                        "the citation `{}` does not exist; cite ids that the activity lists",
+                        excerpt(id, 40)
+                    )
+                })
         };
-        let cites = suggestion.cites.iter().map(cite).collect::<Result<_, _>>()?;
+        let cites = suggestion
+            .cites
+            .iter()
+            .map(cite)
+            .collect::<Result<_, _>>()?;
         let id = short_id(&[&text, &suggestion.cites.join(" ")]);
-        Ok(Self { id, day: today, text, cites, importance, certainty, worded: true })
+        Ok(Self {
+            id,
+            day: today,
+            text,
+            cites,
+            importance,
+            certainty,
+            worded: true,
+        })
     }
 }
 
@@ -136,7 +170,11 @@ impl Record {
     /// The lines that a pass compares.
     pub fn lines(&self, today: Date) -> Vec<&Staged> {
         let horizon = self.horizon(today);
-        let mut lines: Vec<_> = self.staged.iter().filter(|staged| staged.day >= horizon).collect();
+        let mut lines: Vec<_> = self
+            .staged
+            .iter()
+            .filter(|staged| staged.day >= horizon)
+            .collect();
         lines.drain(..lines.len().saturating_sub(LINES));
         lines
     }
@@ -153,28 +191,51 @@ pub fn gather(policy: &Policy, record: &Record, space: &Space, today: Date) -> V
     };
     let groups = group(lines.len(), SAME, likeness);
     let spokesman = |group: &Vec<usize>| {
-        group.iter().copied().rfind(|&at| lines[at].worded).unwrap_or_else(|| centre(group, likeness))
+        group
+            .iter()
+            .copied()
+            .rfind(|&at| lines[at].worded)
+            .unwrap_or_else(|| centre(group, likeness))
     };
     let centres: Vec<_> = groups.iter().map(spokesman).collect();
     let candidate = |(group, &own): (&Vec<usize>, &usize)| {
         let members = || group.iter().map(|&at| lines[at]);
-        let cites: BTreeMap<_, _> =
-            members().flat_map(|line| &line.cites).map(|cite| ((cite.day, &cite.id), cite)).collect();
+        let cites: BTreeMap<_, _> = members()
+            .flat_map(|line| &line.cites)
+            .map(|cite| ((cite.day, &cite.id), cite))
+            .collect();
         let distinct = |key: fn(&Activity) -> String| {
-            cites.values().map(|cite| key(cite)).collect::<BTreeSet<_>>().len() as f32
+            cites
+                .values()
+                .map(|cite| key(cite))
+                .collect::<BTreeSet<_>>()
+                .len() as f32
         };
         let judgment = policy.gate.judge([
             distinct(|cite| cite.id.clone()),
             distinct(|cite| cite.day.to_string()),
             distinct(|cite| cite.session.clone()),
-            members().filter_map(|line| line.importance).next_back().unwrap_or(0.5),
-            members().filter_map(|line| line.certainty).next_back().unwrap_or(0.5),
+            members()
+                .filter_map(|line| line.importance)
+                .next_back()
+                .unwrap_or(0.5),
+            members()
+                .filter_map(|line| line.certainty)
+                .next_back()
+                .unwrap_or(0.5),
         ]);
-        let rivals = centres.iter().filter(|&&other| likeness(own, other) == -1.0).take(3);
+        let rivals = centres
+            .iter()
+            .filter(|&&other| likeness(own, other) == -1.0)
+            .take(3);
         Candidate {
             id: short_id(&[&lines[group[0]].id]),
             text: lines[own].text.clone(),
-            fate: if judgment.passed { Fate::Promoted } else { Fate::Waits },
+            fate: if judgment.passed {
+                Fate::Promoted
+            } else {
+                Fate::Waits
+            },
             judgment,
             provenance: cites.into_values().cloned().collect(),
             path: None,
@@ -193,7 +254,8 @@ impl Candidate {
     pub fn compare(&mut self, space: &Space, path: &str, line: &str) {
         let (own, other) = (space.point(&self.text), space.point(line));
         if own.likeness(&other) >= SAME && own.may_correct(&other) {
-            self.conflicts.push(format!("{path}: {}", excerpt(line, 200)));
+            self.conflicts
+                .push(format!("{path}: {}", excerpt(line, 200)));
         } else if own.likeness(&other) >= SAME {
             (self.fate, self.path) = (Fate::Known, Some(path.to_owned()));
         }
@@ -202,14 +264,32 @@ impl Candidate {
     /// The title and markdown of its draft engram.
     #[doc(hidden)]
     pub fn draft(&self) -> (String, String) {
-        let sentence = self.text.split(". ").next().unwrap_or_default().replace(|c| "[]|#^`".contains(c), "");
+        let sentence = self
+            .text
+            .split(". ")
+            .next()
+            .unwrap_or_default()
+            .replace(|c| "[]|#^`".contains(c), "");
         let title = excerpt(sentence.trim_end_matches('.'), 80);
         let source = |own: &Activity| format!("- {}, `{}`\n", own.day, own.path.replace('`', "'"));
         let sources: BTreeSet<_> = self.provenance.iter().take(20).map(source).collect();
-        let conflicts: String =
-            self.conflicts.iter().map(|own| format!("- May contradict {own}\n")).collect();
+        let conflicts: String = self
+            .conflicts
+            .iter()
+            .map(|own| format!("- May contradict {own}\n"))
+            .collect();
         let sources: String = sources.into_iter().collect();
-        let title = if title.is_empty() { format!("Lesson {}", self.id) } else { title };
-        (title, format!("- [lesson] {}\n\n## Provenance\n\n{sources}{conflicts}", self.text))
+        let title = if title.is_empty() {
+            format!("Lesson {}", self.id)
+        } else {
+            title
+        };
+        (
+            title,
+            format!(
+                "- [lesson] {}\n\n## Provenance\n\n{sources}{conflicts}",
+                self.text
+            ),
+        )
     }
 }

@@ -4,7 +4,8 @@ use engram_model::{Checksum, Date};
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Approval, Grade, HouseRule, Queued, Schedule, Verdict, candidate::Staged, record::Canary, strength::Tally,
+    Approval, Grade, HouseRule, Queued, Schedule, Verdict, candidate::Staged, record::Canary,
+    strength::Tally,
 };
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -44,7 +44,11 @@ pub struct GateSignal {
 
 impl Default for Gate {
     fn default() -> Self {
-        Self { weights: WEIGHTS, threshold: 0.6, counts: false }
+        Self {
+            weights: WEIGHTS,
+            threshold: 0.6,
+            counts: false,
+        }
     }
 }
 
@@ -52,30 +56,46 @@ impl Gate {
     /// `gate` is a threshold, `3 of 5`, or `2 of days, sessions, importance`.
     pub(crate) fn parse(gate: Option<&Value>, weights: Option<&Value>) -> Result<Self, String> {
         let index = |name: &str| NAMES.iter().position(|known| *known == fold(name.trim()));
-        let number = |text: &str| text.trim().parse().ok().filter(|n: &f32| n.is_finite() && *n >= 0.0);
+        let number = |text: &str| {
+            text.trim()
+                .parse()
+                .ok()
+                .filter(|n: &f32| n.is_finite() && *n >= 0.0)
+        };
         let weigh = |mut own: Self, value: &Value| {
-            let Value::Map(entries) = value else { return None };
+            let Value::Map(entries) = value else {
+                return None;
+            };
             for (name, weight) in entries {
                 own.weights[index(name)?] = number(weight.as_str()?)?;
             }
             Some(own)
         };
         let own = weights.map_or(Some(Self::default()), |value| weigh(Self::default(), value));
-        let own = own.ok_or(format!("learn_weights: give a number to any of {}", NAMES.join(", ")))?;
+        let own = own.ok_or(format!(
+            "learn_weights: give a number to any of {}",
+            NAMES.join(", ")
+        ))?;
         let read = |value: &Value| {
             let text = fold(value.as_str()?);
             let Some((k, n)) = text.trim_start_matches("any ").split_once(" of ") else {
-                return Some(Self { threshold: number(&text)?, ..own });
+                return Some(Self {
+                    threshold: number(&text)?,
+                    ..own
+                });
             };
             let mut weights = [if n.trim() == "5" { 1.0 } else { 0.0 }; 5];
             for name in n.split(',').filter(|_| n.trim() != "5") {
                 weights[index(name)?] = 1.0;
             }
             let threshold = number(k).filter(|k| (1.0..=weights.iter().sum()).contains(k))?;
-            Some(Self { weights, threshold, counts: true })
+            Some(Self {
+                weights,
+                threshold,
+                counts: true,
+            })
         };
-        let advice =
-            "learn_gate: write a threshold such as 0.6, or `3 of 5`, or `2 of days, sessions, importance`";
+        let advice = "learn_gate: write a threshold such as 0.6, or `3 of 5`, or `2 of days, sessions, importance`";
         gate.map_or(Some(own.clone()), read).ok_or(advice.into())
     }
 
@@ -83,19 +103,40 @@ impl Gate {
     pub(crate) fn judge(&self, measures: [f32; 5]) -> Judgment {
         let signal = |at: usize| {
             let measure = measures[at];
-            let value = if at < 3 { (measure - 1.0) / 2.0 } else { measure }.clamp(0.0, 1.0);
-            let value = if self.counts { f32::from(value >= HOLDS) } else { value };
-            GateSignal { name: NAMES[at], measure, adds: value * self.weights[at] }
+            let value = if at < 3 {
+                (measure - 1.0) / 2.0
+            } else {
+                measure
+            }
+            .clamp(0.0, 1.0);
+            let value = if self.counts {
+                f32::from(value >= HOLDS)
+            } else {
+                value
+            };
+            GateSignal {
+                name: NAMES[at],
+                measure,
+                adds: value * self.weights[at],
+            }
         };
         let signals: Vec<_> = (0..5).map(signal).collect();
         let score = signals.iter().map(|signal| signal.adds).sum::<f32>();
-        Judgment { passed: score + 1e-5 >= self.threshold, score, threshold: self.threshold, signals }
+        Judgment {
+            passed: score + 1e-5 >= self.threshold,
+            score,
+            threshold: self.threshold,
+            signals,
+        }
     }
 }
 
 impl std::fmt::Display for Judgment {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let each = self.signals.iter().map(|own| format!("{} {} (+{:.2})", own.name, own.measure, own.adds));
+        let each = self
+            .signals
+            .iter()
+            .map(|own| format!("{} {} (+{:.2})", own.name, own.measure, own.adds));
         let each = each.collect::<Vec<_>>().join(", ");
         write!(f, "{:.2} against {:.2}: {each}", self.score, self.threshold)
     }

@@ -49,7 +49,10 @@ const VAGUE: &str = "a above again all an and as at before carry continue do don
 impl JournalEntry {
     /// An entry that has only its Next.
     pub fn new(next: impl Into<String>) -> Self {
-        Self { next: next.into(), ..Self::default() }
+        Self {
+            next: next.into(),
+            ..Self::default()
+        }
     }
 
     /// The entry as a section of a journal file. Each part is one line, so none can pose as another.
@@ -58,64 +61,112 @@ impl JournalEntry {
         let concrete = words(&next).filter(|word| !VAGUE.split(' ').any(|vague| vague == *word));
         // A script without spaces has a word for about every two characters.
         if concrete
-            .map(|word| if word.starts_with(|c| c >= '\u{2E80}') { word.chars().count() / 2 } else { 1 })
+            .map(|word| {
+                if word.starts_with(|c| c >= '\u{2E80}') {
+                    word.chars().count() / 2
+                } else {
+                    1
+                }
+            })
             .sum::<usize>()
             < 3
         {
             return Err(EntryError);
         }
-        let session =
-            self.session.as_ref().map_or(String::new(), |session| format!(" (session {})", slug(session)));
-        Ok(format!("## {time} {}{session}\n\n{}", squeeze(actor), self.bullets()))
+        let session = self.session.as_ref().map_or(String::new(), |session| {
+            format!(" (session {})", slug(session))
+        });
+        Ok(format!(
+            "## {time} {}{session}\n\n{}",
+            squeeze(actor),
+            self.bullets()
+        ))
     }
 
     fn parts(&self) -> [(&'static str, &str); 4] {
-        [("Found", &self.found), ("Did", &self.did), ("Learned", &self.learned), ("Next", &self.next)]
+        [
+            ("Found", &self.found),
+            ("Did", &self.did),
+            ("Learned", &self.learned),
+            ("Next", &self.next),
+        ]
     }
 
     pub(crate) fn bullets(&self) -> String {
-        let filled = self.parts().into_iter().filter(|(_, text)| !text.trim().is_empty());
-        filled.map(|(label, text)| format!("- {label}: {}\n", squeeze(text))).collect()
+        let filled = self
+            .parts()
+            .into_iter()
+            .filter(|(_, text)| !text.trim().is_empty());
+        filled
+            .map(|(label, text)| format!("- {label}: {}\n", squeeze(text)))
+            .collect()
     }
 }
 
 impl RecordedEntry {
     /// The entries of a journal file, oldest first. Hand-written ones with bold labels count too.
     pub fn all_in(file: &Engram) -> Vec<Self> {
-        let Some(day) = journal_day(&file.summary().path) else { return Vec::new() };
-        let headings: Vec<_> = file.headings().iter().filter(|heading| heading.level == 2).collect();
-        let ends = headings.iter().skip(1).map(|heading| heading.span.start).chain([file.text().len()]);
+        let Some(day) = journal_day(&file.summary().path) else {
+            return Vec::new();
+        };
+        let headings: Vec<_> = file
+            .headings()
+            .iter()
+            .filter(|heading| heading.level == 2)
+            .collect();
+        let ends = headings
+            .iter()
+            .skip(1)
+            .map(|heading| heading.span.start)
+            .chain([file.text().len()]);
         let entries = headings.iter().zip(ends).map(|(heading, end)| {
             let part = |label: &str| {
                 let section = &file.text()[heading.span.end..end];
-                let bullets =
-                    file.bullets().filter(|(span, _)| (heading.span.end..end).contains(&span.start));
+                let bullets = file
+                    .bullets()
+                    .filter(|(span, _)| (heading.span.end..end).contains(&span.start));
                 let pieces = bullets
                     .map(|(span, _)| &file.text()[span])
                     .chain(section.split("\n\n"))
                     .chain(section.lines());
                 let mut labelled = pieces.filter_map(|piece| {
-                    piece.trim_start_matches(['-', '*', ' ', '\n', '\r']).split_once(':')
+                    piece
+                        .trim_start_matches(['-', '*', ' ', '\n', '\r'])
+                        .split_once(':')
                 });
                 labelled
                     .find(|(own, _)| slug(own) == label)
-                    .map_or(String::new(), |(_, text)| squeeze(text.strip_prefix("**").unwrap_or(text)))
+                    .map_or(String::new(), |(_, text)| {
+                        squeeze(text.strip_prefix("**").unwrap_or(text))
+                    })
             };
-            let lessons = file.bullets().filter(|(span, _)| (heading.span.end..end).contains(&span.start));
+            let lessons = file
+                .bullets()
+                .filter(|(span, _)| (heading.span.end..end).contains(&span.start));
             let lessons = lessons
                 .filter_map(|(_, text)| text.split_once(':'))
                 .filter(|(label, _)| slug(label) == "learned");
-            let lessons: Vec<_> = lessons.map(|(_, text)| squeeze(text.trim_start_matches("**"))).collect();
+            let lessons: Vec<_> = lessons
+                .map(|(_, text)| squeeze(text.trim_start_matches("**")))
+                .collect();
             let (title, session) = heading.text.split_once(" (session ").unzip();
             let session = session.map(slug);
             let entry = JournalEntry {
                 found: part("found"),
                 did: part("did"),
-                learned: if lessons.len() > 1 { lessons.join("\n") } else { part("learned") },
+                learned: if lessons.len() > 1 {
+                    lessons.join("\n")
+                } else {
+                    part("learned")
+                },
                 next: part("next"),
                 session,
             };
-            Self { day, heading: title.unwrap_or(&heading.text).to_owned(), entry }
+            Self {
+                day,
+                heading: title.unwrap_or(&heading.text).to_owned(),
+                entry,
+            }
         });
         entries.collect()
     }
@@ -130,7 +181,10 @@ pub fn journal_path(day: Date) -> String {
 /// The day of the journal file at `path`, if it is one.
 #[doc(hidden)]
 pub fn journal_day(path: &str) -> Option<Date> {
-    path.strip_prefix("journal/")?.strip_suffix(".md")?.parse().ok()
+    path.strip_prefix("journal/")?
+        .strip_suffix(".md")?
+        .parse()
+        .ok()
 }
 
 /// What was done and learned in `entries`, and the last Next.
@@ -138,9 +192,14 @@ pub fn journal_day(path: &str) -> Option<Date> {
 pub fn digest(entries: &[RecordedEntry]) -> String {
     let list = |title: &str, part: fn(&JournalEntry) -> &String| {
         let filled = entries.iter().filter(|own| !part(&own.entry).is_empty());
-        let lines: String =
-            filled.map(|own| format!("- {}: {}\n", own.day, squeeze(part(&own.entry)))).collect();
-        if lines.is_empty() { lines } else { format!("{title}:\n{lines}\n") }
+        let lines: String = filled
+            .map(|own| format!("- {}: {}\n", own.day, squeeze(part(&own.entry))))
+            .collect();
+        if lines.is_empty() {
+            lines
+        } else {
+            format!("{title}:\n{lines}\n")
+        }
     };
     match entries.last() {
         Some(last) => format!(

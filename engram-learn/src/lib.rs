@@ -67,5 +67,7 @@ pub mod plumbing {
 
 /// The one of `all` whose name is `text`, in any letter case.
 fn named<T: Copy + std::fmt::Debug>(all: &[T], text: &str) -> Option<T> {
-    all.iter().copied().find(|known| format!("{known:?}").eq_ignore_ascii_case(text.trim()))
+    all.iter()
+        .copied()
+        .find(|known| format!("{known:?}").eq_ignore_ascii_case(text.trim()))
 }

@@ -4,14 +4,17 @@ use std::collections::{BTreeSet, HashMap};
 
 use engram_model::text::{fold, words};
 
-const FILLERS: &str =
-    "a an and are as at be by for from has have in is it its of on or so that the then this to was were with";
+const FILLERS: &str = "a an and are as at be by for from has have in is it its of on or so that the then this to was were with";
 const NEGATIONS: &str = "never no not t cannot without avoid";
 const CJK_NEGATIONS: [&str; 6] = ["不", "没", "沒", "ない", "ません", "않"];
 /// A number after one of these says where a lesson was seen, and is no part of it.
 const COUNTERS: &str = "pr mr issue ticket run build commit job incident bug";
-const OPPOSITES: [(&str, &str); 4] =
-    [("before", "after"), ("enable", "disable"), ("enabled", "disabled"), ("above", "below")];
+const OPPOSITES: [(&str, &str); 4] = [
+    ("before", "after"),
+    ("enable", "disable"),
+    ("enabled", "disabled"),
+    ("above", "below"),
+];
 
 /// Unit vectors by text.
 #[derive(Clone, Debug, Default)]
@@ -36,7 +39,10 @@ pub(crate) struct Point<'a> {
 impl Space {
     /// For a model that gives unrelated texts this cosine.
     pub fn new(unrelated: f32) -> Self {
-        Self { vectors: HashMap::new(), unrelated }
+        Self {
+            vectors: HashMap::new(),
+            unrelated,
+        }
     }
 
     pub fn has(&self, text: &str) -> bool {
@@ -44,7 +50,12 @@ impl Space {
     }
 
     pub fn insert(&mut self, text: &str, mut vector: Vec<f32>) {
-        let length = vector.iter().map(|x| x * x).sum::<f32>().sqrt().max(f32::MIN_POSITIVE);
+        let length = vector
+            .iter()
+            .map(|x| x * x)
+            .sum::<f32>()
+            .sqrt()
+            .max(f32::MIN_POSITIVE);
         vector.iter_mut().for_each(|x| *x /= length);
         self.vectors.insert(text.to_owned(), vector);
     }
@@ -68,12 +79,18 @@ impl Space {
             }
             previous = word;
         }
-        own.extend(CJK_NEGATIONS.iter().any(|word| text.contains(word)).then(|| "not".to_owned()));
+        own.extend(
+            CJK_NEGATIONS
+                .iter()
+                .any(|word| text.contains(word))
+                .then(|| "not".to_owned()),
+        );
         let names = text
             .split(". ")
             .flat_map(|sentence| words(sentence).skip(1))
             .filter(|word| word.starts_with(char::is_uppercase));
-        let is_foreign = 2 * text.chars().filter(|&c| c >= '\u{370}').count() > text.chars().count();
+        let is_foreign =
+            2 * text.chars().filter(|&c| c >= '\u{370}').count() > text.chars().count();
         Point {
             vector: self.vector(text),
             unrelated: self.unrelated,
@@ -109,12 +126,20 @@ impl Point<'_> {
     pub(crate) fn likeness(&self, other: &Self) -> f32 {
         let by_words = || {
             self.words.intersection(&other.words).count() as f32
-                / ((self.words.len() * other.words.len()) as f32).sqrt().max(1.0)
+                / ((self.words.len() * other.words.len()) as f32)
+                    .sqrt()
+                    .max(1.0)
         };
-        let Some((a, b)) = self.vector.zip(other.vector) else { return by_words() };
+        let Some((a, b)) = self.vector.zip(other.vector) else {
+            return by_words();
+        };
         let cosine: f32 = a.iter().zip(b).map(|(a, b)| a * b).sum();
         let closeness = (cosine - self.unrelated) / (1.0 - self.unrelated).max(0.01);
-        if self.is_foreign || other.is_foreign { closeness.min(by_words() + 0.3) } else { closeness }
+        if self.is_foreign || other.is_foreign {
+            closeness.min(by_words() + 0.3)
+        } else {
+            closeness
+        }
     }
 
     /// Its words of which `other` has no form.
@@ -127,11 +152,16 @@ impl Point<'_> {
             }
         };
         let known: BTreeSet<_> = other.words.iter().map(|word| stem(word)).collect();
-        self.words.iter().map(String::as_str).filter(|word| !known.contains(&stem(word))).collect()
+        self.words
+            .iter()
+            .map(String::as_str)
+            .filter(|word| !known.contains(&stem(word)))
+            .collect()
     }
 
     fn is_worded_like(&self, other: &Self) -> bool {
-        10 * (self.words.len() - self.beyond(other).len()) >= 6 * self.words.len().max(other.words.len())
+        10 * (self.words.len() - self.beyond(other).len())
+            >= 6 * self.words.len().max(other.words.len())
     }
 
     /// Whether texts that are alike may still disagree: they give different numbers, or they use nearly the same words
@@ -139,7 +169,8 @@ impl Point<'_> {
     pub(crate) fn opposes(&self, other: &Self) -> bool {
         let (mine, theirs) = (self.beyond(other), other.beyond(self));
         let has_number = |words: &[&str]| words.iter().any(|word| has_digit(word));
-        let has_name = |words: &[&str], point: &Self| words.iter().any(|word| point.names.contains(*word));
+        let has_name =
+            |words: &[&str], point: &Self| words.iter().any(|word| point.names.contains(*word));
         let negates = |point: &Self| point.words.iter().any(|word| is_among(NEGATIONS, word));
         let reverses = OPPOSITES.iter().any(|(a, b)| {
             (mine.contains(a) && theirs.contains(b)) || (mine.contains(b) && theirs.contains(a))
@@ -161,14 +192,26 @@ impl Point<'_> {
 }
 
 /// Puts each of `count` items into the group that it is most like on average, if that reaches `least`.
-pub(crate) fn group(count: usize, least: f32, likeness: impl Fn(usize, usize) -> f32) -> Vec<Vec<usize>> {
+pub(crate) fn group(
+    count: usize,
+    least: f32,
+    likeness: impl Fn(usize, usize) -> f32,
+) -> Vec<Vec<usize>> {
     let mut groups: Vec<Vec<usize>> = Vec::new();
     for item in 0..count {
         let mean = |group: &Vec<usize>| {
             let sample = &group[..group.len().min(8)];
-            sample.iter().map(|&other| likeness(item, other)).sum::<f32>() / sample.len() as f32
+            sample
+                .iter()
+                .map(|&other| likeness(item, other))
+                .sum::<f32>()
+                / sample.len() as f32
         };
-        let best = groups.iter().map(mean).enumerate().max_by(|a, b| a.1.total_cmp(&b.1));
+        let best = groups
+            .iter()
+            .map(mean)
+            .enumerate()
+            .max_by(|a, b| a.1.total_cmp(&b.1));
         match best.filter(|&(_, mean)| mean >= least) {
             Some((at, _)) => groups[at].push(item),
             None => groups.push(vec![item]),
@@ -180,6 +223,19 @@ pub(crate) fn group(count: usize, least: f32, likeness: impl Fn(usize, usize) ->
 /// The member of `group` that is most like the others.
 pub(crate) fn centre(group: &[usize], likeness: impl Fn(usize, usize) -> f32) -> usize {
     let sample = &group[..group.len().min(32)];
-    let total = |&item: &usize| (item, sample.iter().map(|&other| likeness(item, other)).sum::<f32>());
-    sample.iter().rev().map(total).max_by(|a, b| a.1.total_cmp(&b.1)).map_or(0, |(item, _)| item)
+    let total = |&item: &usize| {
+        (
+            item,
+            sample
+                .iter()
+                .map(|&other| likeness(item, other))
+                .sum::<f32>(),
+        )
+    };
+    sample
+        .iter()
+        .rev()
+        .map(total)
+        .max_by(|a, b| a.1.total_cmp(&b.1))
+        .map_or(0, |(item, _)| item)
 }

@@ -70,7 +70,12 @@ impl Correction {
 
 impl fmt::Display for Correction {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.texts().map(|text| excerpt(text, 120)).each_ref().map(String::as_str) {
+        match self
+            .texts()
+            .map(|text| excerpt(text, 120))
+            .each_ref()
+            .map(String::as_str)
+        {
             ["", "", note] => f.write_str(note),
             ["", added, _] => write!(f, "add \"{added}\""),
             [removed, "", _] => write!(f, "leave out \"{removed}\""),
@@ -81,19 +86,30 @@ impl fmt::Display for Correction {
 
 impl Approval {
     fn corrections(&self) -> impl Iterator<Item = Correction> {
-        let note =
-            (!self.note.is_empty()).then(|| Correction { note: self.note.clone(), ..Correction::default() });
-        note.into_iter().chain(self.edits.iter().cloned().map(|[removed, added]| Correction {
-            removed,
-            added,
-            note: String::new(),
-        }))
+        let note = (!self.note.is_empty()).then(|| Correction {
+            note: self.note.clone(),
+            ..Correction::default()
+        });
+        note.into_iter().chain(
+            self.edits
+                .iter()
+                .cloned()
+                .map(|[removed, added]| Correction {
+                    removed,
+                    added,
+                    note: String::new(),
+                }),
+        )
     }
 }
 
 /// Each edit and each note of the latest drafts that were not kept.
 fn latest(record: &Record) -> Vec<(&Approval, Correction)> {
-    let mut all: Vec<_> = record.approvals.values().filter(|own| own.reception != Reception::Kept).collect();
+    let mut all: Vec<_> = record
+        .approvals
+        .values()
+        .filter(|own| own.reception != Reception::Kept)
+        .collect();
     all.sort_by_key(|approval| approval.day);
     all[all.len().saturating_sub(LATEST)..]
         .iter()
@@ -109,7 +125,10 @@ fn covered(record: &Record, rule: &HouseRule) -> Vec<Correction> {
         .filter_map(|id| record.approvals.get(id))
         .filter(|own| !own.note.is_empty())
         .take(12);
-    noted.flat_map(Approval::corrections).chain(rule.evidence.clone()).collect()
+    noted
+        .flat_map(Approval::corrections)
+        .chain(rule.evidence.clone())
+        .collect()
 }
 
 /// The texts whose vectors [`mine`] wants. There are none while there are too few corrections.
@@ -123,13 +142,19 @@ pub fn texts_to_mine(record: &Record) -> Vec<String> {
         .into_iter()
         .map(|(_, own)| own)
         .chain(record.rules.iter().flat_map(|rule| covered(record, rule)));
-    all.flat_map(|own| [own.removed, own.added, own.note]).filter(|text| !text.is_empty()).collect()
+    all.flat_map(|own| [own.removed, own.added, own.note])
+        .filter(|text| !text.is_empty())
+        .collect()
 }
 
 /// What went and what came are compared apart, so an edit is unlike its reverse.
 fn likeness(a: &[Option<Point<'_>>; 3], b: &[Option<Point<'_>>; 3]) -> f32 {
     let sides = a.iter().zip(b).filter(|(a, b)| a.is_some() || b.is_some());
-    let each = sides.map(|(a, b)| a.as_ref().zip(b.as_ref()).map_or(0.0, |(a, b)| a.likeness(b)));
+    let each = sides.map(|(a, b)| {
+        a.as_ref()
+            .zip(b.as_ref())
+            .map_or(0.0, |(a, b)| a.likeness(b))
+    });
     let (sum, count) = each.fold((0.0, 0.0), |(sum, count), one| (sum + one, count + 1.0));
     sum / f32::max(count, 1.0)
 }
@@ -137,23 +162,37 @@ fn likeness(a: &[Option<Point<'_>>; 3], b: &[Option<Point<'_>>; 3]) -> f32 {
 /// The new proposals. A correction that is like those behind an earlier one, even a rejected one, gives none.
 #[doc(hidden)]
 pub fn mine(record: &Record, space: &Space) -> Vec<HouseRule> {
-    let place = |own: &Correction| own.texts().map(|text| (!text.is_empty()).then(|| space.point(text)));
+    let place = |own: &Correction| {
+        own.texts()
+            .map(|text| (!text.is_empty()).then(|| space.point(text)))
+    };
     let known: Vec<_> = record
         .rules
         .iter()
-        .flat_map(|rule| covered(record, rule).into_iter().map(move |own| (&rule.kind, place(&own))))
+        .flat_map(|rule| {
+            covered(record, rule)
+                .into_iter()
+                .map(move |own| (&rule.kind, place(&own)))
+        })
         .collect();
-    let mut open: Vec<_> =
-        latest(record).into_iter().map(|(approval, own)| (approval, place(&own), own)).collect();
+    let mut open: Vec<_> = latest(record)
+        .into_iter()
+        .map(|(approval, own)| (approval, place(&own), own))
+        .collect();
     let mut used = BTreeSet::new();
     open.retain(|(approval, point, _)| {
-        let is_known =
-            known.iter().any(|(kind, other)| **kind == approval.kind && likeness(point, other) >= ALIKE);
+        let is_known = known
+            .iter()
+            .any(|(kind, other)| **kind == approval.kind && likeness(point, other) >= ALIKE);
         used.extend((is_known && !approval.note.is_empty()).then_some(&approval.id));
         !is_known
     });
     let alike = |a: usize, b: usize| {
-        if open[a].0.kind == open[b].0.kind { likeness(&open[a].1, &open[b].1) } else { -1.0 }
+        if open[a].0.kind == open[b].0.kind {
+            likeness(&open[a].1, &open[b].1)
+        } else {
+            -1.0
+        }
     };
     let mut groups = group(open.len(), ALIKE, alike);
     groups.sort_by_key(|group| std::cmp::Reverse(group.len()));
@@ -164,17 +203,29 @@ pub fn mine(record: &Record, space: &Space) -> Vec<HouseRule> {
         if approvals.len() >= ENOUGH {
             let (approval, _, typical) = &open[centre(&group, alike)];
             used.extend(
-                group.iter().map(|&at| open[at].0).filter(|own| !own.note.is_empty()).map(|own| &own.id),
+                group
+                    .iter()
+                    .map(|&at| open[at].0)
+                    .filter(|own| !own.note.is_empty())
+                    .map(|own| &own.id),
             );
             rules.push(HouseRule {
                 id: short_id(
-                    &approvals.iter().map(String::as_str).chain(typical.texts()).collect::<Vec<_>>(),
+                    &approvals
+                        .iter()
+                        .map(String::as_str)
+                        .chain(typical.texts())
+                        .collect::<Vec<_>>(),
                 ),
                 kind: approval.kind.clone(),
                 text: format!("As in {} corrections: {typical}", approvals.len()),
                 worded_by: None,
                 status: RuleStatus::Proposed,
-                evidence: group.iter().take(12).map(|&at| open[at].2.clone()).collect(),
+                evidence: group
+                    .iter()
+                    .take(12)
+                    .map(|&at| open[at].2.clone())
+                    .collect(),
                 approvals,
             });
         }

@@ -32,19 +32,31 @@ pub struct Policy {
 }
 
 impl Process {
-    const ALL: [Self; 4] = [Self::Feedback, Self::Review, Self::Consolidation, Self::Corrections];
+    const ALL: [Self; 4] = [
+        Self::Feedback,
+        Self::Review,
+        Self::Consolidation,
+        Self::Corrections,
+    ];
 }
 
 fn names(value: &Value) -> Vec<String> {
     let each = value.scalars().into_iter().flat_map(|text| text.split(','));
-    each.map(|name| fold(name.trim())).filter(|name| !name.is_empty()).collect()
+    each.map(|name| fold(name.trim()))
+        .filter(|name| !name.is_empty())
+        .collect()
 }
 
 #[doc(hidden)]
 impl Policy {
     pub fn of(manifest: &Manifest) -> Self {
-        let field =
-            |key| manifest.source().field(key).map(|field| &field.value).filter(|v| **v != Value::Null);
+        let field = |key| {
+            manifest
+                .source()
+                .field(key)
+                .map(|field| &field.value)
+                .filter(|v| **v != Value::Null)
+        };
         let list = |key, usual: &str| names(field(key).unwrap_or(&usual.into()));
         let (mut problems, mut processes) = (Vec::new(), Vec::new());
         for name in list("learn", "") {
@@ -67,14 +79,19 @@ impl Policy {
         });
         let mut number = |key, usual: f32, most: f32| {
             let given = field(key).map_or(Some(usual), |value| value.as_str()?.trim().parse().ok());
-            given.filter(|number| (0.0..=most).contains(number)).unwrap_or_else(|| {
-                problems.push(format!("{key}: write a number from 0 to {most}"));
-                usual
-            })
+            given
+                .filter(|number| (0.0..=most).contains(number))
+                .unwrap_or_else(|| {
+                    problems.push(format!("{key}: write a number from 0 to {most}"));
+                    usual
+                })
         };
         Self {
             processes,
-            types: list("learn_types", "decision, research, framework, playbook, client"),
+            types: list(
+                "learn_types",
+                "decision, research, framework, playbook, client",
+            ),
             review_types: list("learn_review_types", "decision, client"),
             review_salience: number("learn_review_salience", 8.0, 10.0),
             reviews_per_day: number("learn_reviews_per_day", 5.0, 1000.0) as usize,
@@ -86,7 +103,11 @@ impl Policy {
 
     /// Whether `learn` is set to anything but off.
     pub fn is_wanted(&self) -> bool {
-        !self.processes.is_empty() || self.problems.iter().any(|problem| problem.starts_with("learn:"))
+        !self.processes.is_empty()
+            || self
+                .problems
+                .iter()
+                .any(|problem| problem.starts_with("learn:"))
     }
 
     /// If it differs after an upgrade, that costs one more pass.
@@ -105,10 +126,15 @@ impl Policy {
 
     pub fn is_high_stakes(&self, summary: &Summary) -> bool {
         is_among(summary, &self.review_types)
-            || summary.salience.is_some_and(|salience| salience >= self.review_salience)
+            || summary
+                .salience
+                .is_some_and(|salience| salience >= self.review_salience)
     }
 }
 
 fn is_among(summary: &Summary, types: &[String]) -> bool {
-    summary.kind.as_ref().is_some_and(|kind| types.contains(&fold(kind)))
+    summary
+        .kind
+        .as_ref()
+        .is_some_and(|kind| types.contains(&fold(kind)))
 }

@@ -73,8 +73,16 @@ impl std::fmt::Display for ChangeKind {
 impl Queued {
     #[doc(hidden)]
     pub fn promotion(candidate: &Candidate, day: Date, path: String, body: String) -> Self {
-        let kind = if candidate.conflicts.is_empty() { ChangeKind::Promotion } else { ChangeKind::Contested };
-        let (id, text, why) = (candidate.id.clone(), candidate.text.clone(), candidate.judgment.to_string());
+        let kind = if candidate.conflicts.is_empty() {
+            ChangeKind::Promotion
+        } else {
+            ChangeKind::Contested
+        };
+        let (id, text, why) = (
+            candidate.id.clone(),
+            candidate.text.clone(),
+            candidate.judgment.to_string(),
+        );
         Self {
             id,
             kind,
@@ -93,7 +101,10 @@ impl Queued {
 
     #[doc(hidden)]
     pub fn demotion(Demotion { path, why }: Demotion, day: Date, record: &Record) -> Self {
-        let (id, [text, body]) = (short_id(&[&path, &record.changes.len().to_string()]), Default::default());
+        let (id, [text, body]) = (
+            short_id(&[&path, &record.changes.len().to_string()]),
+            Default::default(),
+        );
         Self {
             id,
             kind: ChangeKind::Demotion,
@@ -114,7 +125,9 @@ impl Queued {
     #[doc(hidden)]
     pub fn on_keep(&self) -> &'static str {
         match self.kind {
-            ChangeKind::Demotion => "It goes on ranking 15% lower, until it has helped in three sessions.",
+            ChangeKind::Demotion => {
+                "It goes on ranking 15% lower, until it has helped in three sessions."
+            }
             _ => "The draft becomes stable.",
         }
     }
@@ -135,9 +148,15 @@ impl Queued {
 impl Record {
     pub fn keep_rates(&self) -> Vec<KeepRate> {
         let rate = |kind| {
-            let own = || self.changes.iter().filter(move |change| change.kind == kind);
-            let decided: Vec<_> =
-                own().filter(|change| !change.automatic).filter_map(|change| change.kept).collect();
+            let own = || {
+                self.changes
+                    .iter()
+                    .filter(move |change| change.kind == kind)
+            };
+            let decided: Vec<_> = own()
+                .filter(|change| !change.automatic)
+                .filter_map(|change| change.kept)
+                .collect();
             let kept = |decisions: &[bool]| decisions.iter().filter(|&&kept| kept).count();
             let last = &decided[decided.len().saturating_sub(20)..];
             own().next().map(|_| KeepRate {
@@ -150,9 +169,13 @@ impl Record {
                     && 10 * kept(last) >= 9 * last.len(),
             })
         };
-        [ChangeKind::Promotion, ChangeKind::Contested, ChangeKind::Demotion]
-            .into_iter()
-            .filter_map(rate)
-            .collect()
+        [
+            ChangeKind::Promotion,
+            ChangeKind::Contested,
+            ChangeKind::Demotion,
+        ]
+        .into_iter()
+        .filter_map(rate)
+        .collect()
     }
 }

@@ -58,26 +58,48 @@ pub struct Record {
 impl Record {
     /// The first day whose activity counts.
     pub fn horizon(&self, today: Date) -> Date {
-        self.first_pass.unwrap_or(today).plus_days(-LOOK_BACK).max(today.plus_days(-WINDOW_DAYS))
+        self.first_pass
+            .unwrap_or(today)
+            .plus_days(-LOOK_BACK)
+            .max(today.plus_days(-WINDOW_DAYS))
     }
 
     /// Whether nothing has happened since the last pass under this policy.
     pub fn has_seen(&self, policy: &crate::policy::Policy) -> bool {
-        self.seen.map_or(self.revision == 0, |seen| seen == (policy.checksum(), self.revision))
+        self.seen.map_or(self.revision == 0, |seen| {
+            seen == (policy.checksum(), self.revision)
+        })
     }
 
     pub fn apply(&mut self, Event { day, by, what }: Event) {
         match what {
-            Happening::Feedback { path, session, query, verdict, note } => {
-                if self.tallies.entry(path.clone()).or_default().report(&session, &query, day, verdict) {
-                    self.reports.push_back(Activity::feedback(day, path, session, &query, verdict, &note));
-                    self.reports.drain(..self.reports.len().saturating_sub(REPORTS));
+            Happening::Feedback {
+                path,
+                session,
+                query,
+                verdict,
+                note,
+            } => {
+                if self
+                    .tallies
+                    .entry(path.clone())
+                    .or_default()
+                    .report(&session, &query, day, verdict)
+                {
+                    self.reports.push_back(Activity::feedback(
+                        day, path, session, &query, verdict, &note,
+                    ));
+                    self.reports
+                        .drain(..self.reports.len().saturating_sub(REPORTS));
                     self.revision += 1;
                 }
             }
             Happening::Undone { change } => self.undo(Some(change)),
             Happening::Verified { path, change } => {
-                let was_flagged = self.schedules.get(&path).is_some_and(|schedule| schedule.flagged);
+                let was_flagged = self
+                    .schedules
+                    .get(&path)
+                    .is_some_and(|schedule| schedule.flagged);
                 self.verified.push_front((
                     change,
                     path.clone(),
@@ -85,11 +107,19 @@ impl Record {
                     was_flagged,
                 ));
                 self.verified.truncate(32);
-                self.tallies.entry(path.clone()).and_modify(|tally| tally.forget(Verdict::Contradicted));
-                self.schedules.entry(path).and_modify(|schedule| schedule.flagged = false);
+                self.tallies
+                    .entry(path.clone())
+                    .and_modify(|tally| tally.forget(Verdict::Contradicted));
+                self.schedules
+                    .entry(path)
+                    .and_modify(|schedule| schedule.flagged = false);
             }
             Happening::Moved { from, to } => self.follow(day, from, to),
-            Happening::Arrived { path, tally, schedule } => {
+            Happening::Arrived {
+                path,
+                tally,
+                schedule,
+            } => {
                 self.abandon(&path);
                 self.place(&path, tally, schedule);
             }
@@ -100,7 +130,11 @@ impl Record {
                 self.schedules.insert(path, schedule);
             }
             Happening::Staged { staged } => {
-                if self.ingested.insert(staged.id.clone(), staged.day).is_none() {
+                if self
+                    .ingested
+                    .insert(staged.id.clone(), staged.day)
+                    .is_none()
+                {
                     self.staged.push(staged);
                     self.revision += 1;
                 }
@@ -108,11 +142,19 @@ impl Record {
             Happening::Consumed { lines } => self.consume(&lines.into_iter().collect()),
             Happening::Queued { change } => {
                 if change.kind == ChangeKind::Demotion {
-                    self.tallies.entry(change.path.clone()).or_default().set_weakened(true);
+                    self.tallies
+                        .entry(change.path.clone())
+                        .or_default()
+                        .set_weakened(true);
                 }
                 self.changes.push(change);
             }
-            Happening::Decided { id, kept, automatic, change } => self.decide(&id, kept, automatic, change),
+            Happening::Decided {
+                id,
+                kept,
+                automatic,
+                change,
+            } => self.decide(&id, kept, automatic, change),
             Happening::Tripped { canary } => self.canary = Some(canary),
             Happening::Cleared { apply } => self.clear(apply),
             Happening::Passed { inputs } => {
@@ -130,13 +172,20 @@ impl Record {
             }
             Happening::Proposed { rule } => self.rules.push(rule),
             Happening::Worded { id, text } => {
-                if let Some(rule) = self.rule(&id).filter(|rule| rule.status == RuleStatus::Proposed) {
+                if let Some(rule) = self
+                    .rule(&id)
+                    .filter(|rule| rule.status == RuleStatus::Proposed)
+                {
                     (rule.text, rule.worded_by) = (text, Some(by));
                 }
             }
             Happening::Ruled { id, text } => {
                 let Some(rule) = self.rule(&id) else { return };
-                rule.status = if text.is_some() { RuleStatus::Accepted } else { RuleStatus::Rejected };
+                rule.status = if text.is_some() {
+                    RuleStatus::Accepted
+                } else {
+                    RuleStatus::Rejected
+                };
                 if let Some(text) = text.filter(|text| *text != rule.text) {
                     (rule.text, rule.worded_by) = (text, Some(by));
                 }
@@ -160,33 +209,51 @@ impl Record {
     }
 
     fn abandon(&mut self, path: &str) {
-        self.changes.iter_mut().filter(|change| change.path == path).for_each(|change| change.gone = true);
+        self.changes
+            .iter_mut()
+            .filter(|change| change.path == path)
+            .for_each(|change| change.gone = true);
     }
 
     fn undo(&mut self, undone: Option<String>) {
-        for change in self.changes.iter_mut().filter(|change| change.change == undone) {
+        for change in self
+            .changes
+            .iter_mut()
+            .filter(|change| change.change == undone)
+        {
             (change.kept, change.automatic, change.change) = (None, false, None);
             self.approvals.remove(&change.id);
         }
-        if let Some((_, path, before, was_flagged)) =
-            self.verified.iter().position(|own| own.0 == undone).and_then(|at| self.verified.remove(at))
+        if let Some((_, path, before, was_flagged)) = self
+            .verified
+            .iter()
+            .position(|own| own.0 == undone)
+            .and_then(|at| self.verified.remove(at))
         {
-            self.tallies.entry(path.clone()).and_modify(|tally| tally.take_contradictions(before));
-            self.schedules.entry(path).and_modify(|schedule| schedule.flagged |= was_flagged);
+            self.tallies
+                .entry(path.clone())
+                .and_modify(|tally| tally.take_contradictions(before));
+            self.schedules
+                .entry(path)
+                .and_modify(|schedule| schedule.flagged |= was_flagged);
         }
     }
 
     fn place(&mut self, path: &str, tally: Option<Tally>, schedule: Option<Schedule>) {
         self.tallies.remove(path);
         self.schedules.remove(path);
-        self.tallies.extend(tally.map(|tally| (path.to_owned(), tally)));
-        self.schedules.extend(schedule.map(|schedule| (path.to_owned(), schedule)));
+        self.tallies
+            .extend(tally.map(|tally| (path.to_owned(), tally)));
+        self.schedules
+            .extend(schedule.map(|schedule| (path.to_owned(), schedule)));
     }
 
     fn follow(&mut self, day: Date, from: String, to: Option<String>) {
         let (tally, schedule) = (self.tallies.remove(&from), self.schedules.remove(&from));
         let was_answered = self.answered.remove(&from);
-        let Some(to) = to else { return self.abandon(&from) };
+        let Some(to) = to else {
+            return self.abandon(&from);
+        };
         self.abandon(&to);
         self.place(&to, tally, schedule);
         self.answered.extend(was_answered.then(|| to.clone()));
@@ -198,24 +265,34 @@ impl Record {
     }
 
     fn decide(&mut self, id: &str, kept: bool, automatic: bool, made: Option<String>) {
-        let Some(change) = self.changes.iter_mut().find(|own| own.id == id && own.kept.is_none()) else {
+        let Some(change) = self
+            .changes
+            .iter_mut()
+            .find(|own| own.id == id && own.kept.is_none())
+        else {
             return;
         };
         (change.kept, change.automatic, change.change) = (Some(kept), automatic, made);
         if change.kind == ChangeKind::Demotion && !kept {
-            self.tallies.entry(change.path.clone()).and_modify(|tally| tally.set_weakened(false));
+            self.tallies
+                .entry(change.path.clone())
+                .and_modify(|tally| tally.set_weakened(false));
         }
     }
 
     fn clear(&mut self, apply: bool) {
-        let Some(Canary { held, .. }) = self.canary.take() else { return };
+        let Some(Canary { held, .. }) = self.canary.take() else {
+            return;
+        };
         self.revision += 1;
         if apply {
             return self.allowed.extend(held);
         }
         self.consume(&held);
         for path in held {
-            self.tallies.entry(path).and_modify(|tally| tally.forget(Verdict::Unhelpful));
+            self.tallies
+                .entry(path)
+                .and_modify(|tally| tally.forget(Verdict::Unhelpful));
         }
     }
 }

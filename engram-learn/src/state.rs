@@ -23,29 +23,46 @@ impl SettleAs {
     /// The title of the engram that collects such lines, unless another is named.
     #[doc(hidden)]
     pub fn collection(&self) -> &'static str {
-        if *self == Self::Lesson { "Lessons" } else { "Decisions" }
+        if *self == Self::Lesson {
+            "Lessons"
+        } else {
+            "Decisions"
+        }
     }
 
     /// The observation that the bullet `lines` becomes. What is nested under it comes along.
     #[doc(hidden)]
     pub fn observation(&self, lines: &str, actor: &str, today: Date) -> String {
-        let bullet =
-            lines.trim_start().split_once(char::is_whitespace).map_or("", |(_, text)| text.trim_start());
-        let (known, text) = Provenance::of_line(bullet)
-            .map_or((None, bullet), |(known, text)| (Some(known), text.trim_start()));
-        let (own_by, own_on) = known.as_ref().map_or((None, None), |known| (known.by.clone(), known.on));
+        let bullet = lines
+            .trim_start()
+            .split_once(char::is_whitespace)
+            .map_or("", |(_, text)| text.trim_start());
+        let (known, text) = Provenance::of_line(bullet).map_or((None, bullet), |(known, text)| {
+            (Some(known), text.trim_start())
+        });
+        let (own_by, own_on) = known
+            .as_ref()
+            .map_or((None, None), |known| (known.by.clone(), known.on));
         let (category, basis, by, on) = match self {
-            Self::Decision { by, on } => {
-                ("decision", "stated".to_owned(), by.clone().or(own_by), on.or(own_on))
-            }
+            Self::Decision { by, on } => (
+                "decision",
+                "stated".to_owned(),
+                by.clone().or(own_by),
+                on.or(own_on),
+            ),
             Self::Lesson => (
                 "lesson",
-                known.map_or("inferred".into(), |known| format!("{:?}", known.basis).to_lowercase()),
+                known.map_or("inferred".into(), |known| {
+                    format!("{:?}", known.basis).to_lowercase()
+                }),
                 own_by,
                 own_on,
             ),
         };
         let by = squeeze(&by.as_deref().unwrap_or(actor).replace(['[', ']'], ""));
-        format!("- [{category}] [{basis} {by} {}] {text}", on.unwrap_or(today))
+        format!(
+            "- [{category}] [{basis} {by} {}] {text}",
+            on.unwrap_or(today)
+        )
     }
 }

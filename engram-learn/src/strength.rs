@@ -54,7 +54,14 @@ pub struct Strength {
 
 impl std::fmt::Display for Strength {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let Self { confidence, recent_help, helped, contradicted, weakened, factor } = self;
+        let Self {
+            confidence,
+            recent_help,
+            helped,
+            contradicted,
+            weakened,
+            factor,
+        } = self;
         write!(
             f,
             "strength {factor:.2}: confidence {confidence:.2} (helped {helped}, contradicted {contradicted}), recent help {recent_help:.2}{}",
@@ -86,15 +93,22 @@ impl Tally {
     /// A session's later verdict on the same query takes the place of its earlier one. Says whether anything changed.
     pub fn report(&mut self, session: &str, query: &str, day: Date, verdict: Verdict) -> bool {
         let new = Report(key(session), key(query), day, verdict);
-        let has_had_its_say = self.recent.iter().filter(|old| old.0 == new.0).count() >= PER_SESSION;
-        match self.recent.iter_mut().find(|old| (old.0, old.1) == (new.0, new.1)) {
+        let has_had_its_say =
+            self.recent.iter().filter(|old| old.0 == new.0).count() >= PER_SESSION;
+        match self
+            .recent
+            .iter_mut()
+            .find(|old| (old.0, old.1) == (new.0, new.1))
+        {
             Some(old) if old.3 == verdict => return false,
             Some(old) => *old = new,
             None if has_had_its_say => return false,
             None => self.recent.push(new),
         }
         if verdict == Verdict::Helped {
-            self.weakened.iter_mut().for_each(|sessions| _ = sessions.insert(new.0));
+            self.weakened
+                .iter_mut()
+                .for_each(|sessions| _ = sessions.insert(new.0));
             self.weakened.take_if(|sessions| sessions.len() >= RECOVERY);
         }
         if self.recent.len() > RECENT {
@@ -111,7 +125,8 @@ impl Tally {
     }
 
     pub(crate) fn take_contradictions(&mut self, before: Self) {
-        self.recent.splice(..0, before.with(Verdict::Contradicted).copied());
+        self.recent
+            .splice(..0, before.with(Verdict::Contradicted).copied());
         self.contradicted_before += before.contradicted_before;
     }
 
@@ -128,18 +143,32 @@ impl Tally {
     /// How many sessions gave `verdict`, on the days that `counts`.
     pub fn sessions(&self, verdict: Verdict, counts: impl Fn(Date) -> bool) -> usize {
         let reports = self.with(verdict).filter(|report| counts(report.2));
-        reports.map(|report| report.0).collect::<BTreeSet<_>>().len()
+        reports
+            .map(|report| report.0)
+            .collect::<BTreeSet<_>>()
+            .len()
     }
 
     pub fn strength(&self, today: Date) -> Strength {
         let helped = self.helped_before + self.with(Verdict::Helped).count() as u32;
-        let contradicted = self.contradicted_before + self.with(Verdict::Contradicted).count() as u32;
+        let contradicted =
+            self.contradicted_before + self.with(Verdict::Contradicted).count() as u32;
         let confidence = (2.0 + helped as f32) / (4.0 + helped as f32 + 2.0 * contradicted as f32);
         let decayed = |report: &Report| (1.0 + today.days_since(report.2).max(0) as f32).powf(-0.5);
-        let recent_help = self.with(Verdict::Helped).map(decayed).fold(0.0, |sum, one| sum + one);
+        let recent_help = self
+            .with(Verdict::Helped)
+            .map(decayed)
+            .fold(0.0, |sum, one| sum + one);
         let factor = 1.0 + 0.2 * (confidence - 0.5) + 0.05 * recent_help / (recent_help + 2.0);
         let weakened = self.weakened.is_some();
         let factor = if weakened { 0.85 * factor } else { factor };
-        Strength { confidence, recent_help, helped, contradicted, weakened, factor }
+        Strength {
+            confidence,
+            recent_help,
+            helped,
+            contradicted,
+            weakened,
+            factor,
+        }
     }
 }

@@ -28,7 +28,10 @@ impl Wake {
     /// share, and passes on what it does not need.
     pub fn render(&self, today: Date, budget: usize) -> String {
         let lines = |text: &str| {
-            text.lines().filter(|line| !line.trim().is_empty()).map(|line| format!("{line}\n")).collect()
+            text.lines()
+                .filter(|line| !line.trim().is_empty())
+                .map(|line| format!("{line}\n"))
+                .collect()
         };
         let entries = self
             .entries
@@ -40,29 +43,49 @@ impl Wake {
             ("State", lines(&self.state)),
             ("Journal, newest first", entries.collect()),
             ("Lessons", self.observations("lesson", None)),
-            ("Recent decisions", self.observations("decision", Some(today.plus_days(-RECENT)))),
+            (
+                "Recent decisions",
+                self.observations("decision", Some(today.plus_days(-RECENT))),
+            ),
         ];
         let mut text = match self.entries.iter().rfind(|own| !own.entry.next.is_empty()) {
-            Some(last) => format!("Next (from {}): {}\n", last.day, excerpt(&last.entry.next, budget / 3)),
+            Some(last) => format!(
+                "Next (from {}): {}\n",
+                last.day,
+                excerpt(&last.entry.next, budget / 3)
+            ),
             None => "The journal has no entry yet.\n".to_owned(),
         };
-        let needs = parts
-            .each_ref()
-            .map(|(title, items)| if items.is_empty() { 0 } else { title.len() + 30 + items.concat().len() });
-        let (mut order, mut shares, mut left) = ([0, 1, 2, 3, 4], [0; 5], budget.saturating_sub(text.len()));
+        let needs = parts.each_ref().map(|(title, items)| {
+            if items.is_empty() {
+                0
+            } else {
+                title.len() + 30 + items.concat().len()
+            }
+        });
+        let (mut order, mut shares, mut left) =
+            ([0, 1, 2, 3, 4], [0; 5], budget.saturating_sub(text.len()));
         order.sort_by_key(|&part| needs[part]);
         for (done, part) in order.into_iter().enumerate() {
             shares[part] = needs[part].min(left / (5 - done));
             left -= shares[part];
         }
-        for ((title, items), share) in parts.iter().zip(shares).filter(|((_, items), _)| !items.is_empty()) {
+        for ((title, items), share) in parts
+            .iter()
+            .zip(shares)
+            .filter(|((_, items), _)| !items.is_empty())
+        {
             let (all, room) = (items.concat(), share.saturating_sub(title.len() + 30));
             let fitting = &all[..all.floor_char_boundary(room)];
             let shown = fitting.rfind('\n').map_or(fitting, |end| &fitting[..end]);
             let cut = all[shown.len()..].trim().lines().count();
             text += &format!(
                 "\n{title}:\n{shown}\n{}",
-                if cut > 0 { format!("({cut} more lines)\n") } else { String::new() }
+                if cut > 0 {
+                    format!("({cut} more lines)\n")
+                } else {
+                    String::new()
+                }
             );
         }
         text.truncate(text.floor_char_boundary(budget));
@@ -73,20 +96,36 @@ impl Wake {
     fn observations(&self, category: &str, since: Option<Date>) -> Vec<String> {
         let mut found = Vec::new();
         for engram in &self.engrams {
-            let author = engram.field("generated").and_then(|field| field.value.get("by")?.as_str());
-            for observation in
-                engram.observations().iter().filter(|observation| fold(&observation.category) == category)
+            let author = engram
+                .field("generated")
+                .and_then(|field| field.value.get("by")?.as_str());
+            for observation in engram
+                .observations()
+                .iter()
+                .filter(|observation| fold(&observation.category) == category)
             {
                 let known = observation.provenance.as_ref();
-                let on = known.and_then(|known| known.on).or(engram.summary().recorded_at);
-                let by = known.and_then(|known| known.by.as_deref()).or(author).map(str::to_owned);
+                let on = known
+                    .and_then(|known| known.on)
+                    .or(engram.summary().recorded_at);
+                let by = known
+                    .and_then(|known| known.by.as_deref())
+                    .or(author)
+                    .map(str::to_owned);
                 let source: Vec<_> = by
                     .into_iter()
                     .chain(on.map(|on| on.to_string()))
                     .chain([engram.summary().path.clone()])
                     .collect();
                 found.extend((on >= since).then(|| {
-                    (on, format!("- {} ({})\n", excerpt(&observation.text, 300), source.join(", ")))
+                    (
+                        on,
+                        format!(
+                            "- {} ({})\n",
+                            excerpt(&observation.text, 300),
+                            source.join(", ")
+                        ),
+                    )
                 }));
             }
         }

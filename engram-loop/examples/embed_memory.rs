@@ -12,15 +12,27 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     (options.roots, options.offline) = (vec![dir.join("studio")], true);
     let memory = Memory::open(options)?.scoped(Scope::agent("example/1"));
 
-    memory.writer().write("studio", &NewEngram::new("Electric kiln", "- [fact] We fire to cone 6"))?;
+    memory.writer().write(
+        "studio",
+        &NewEngram::new("Electric kiln", "- [fact] We fire to cone 6"),
+    )?;
     let successor = Successor::New(NewEngram::new("Gas kiln", "- [fact] We fire to cone 10"));
-    memory.writer().supersede("Electric kiln", &successor, Some("2026-03-01".parse()?), &[])?;
+    memory.writer().supersede(
+        "Electric kiln",
+        &successor,
+        Some("2026-03-01".parse()?),
+        &[],
+    )?;
 
     for month in ["2026-02", "2026-04"] {
         let mut search = Search::new("which cone do we fire to");
         search.as_of = Some(month.parse()?);
         for hit in memory.search(&search)?.hits {
-            writeln!(std::io::stdout(), "{month}: {}", hit.snippet.lines().next().unwrap_or_default())?;
+            writeln!(
+                std::io::stdout(),
+                "{month}: {}",
+                hit.snippet.lines().next().unwrap_or_default()
+            )?;
         }
     }
     Ok(())

@@ -11,7 +11,13 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let (mut options, mut search) = (Options::from_env()?, Search::new(query));
     (options.roots, search.mode) = (vec![root.into()], SearchMode::Text);
     for hit in Memory::open(options)?.search(&search)?.hits {
-        writeln!(std::io::stdout(), "{}:{}: {}", hit.path, hit.line, hit.title)?;
+        writeln!(
+            std::io::stdout(),
+            "{}:{}: {}",
+            hit.path,
+            hit.line,
+            hit.title
+        )?;
     }
     Ok(())
 }

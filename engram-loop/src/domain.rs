@@ -44,15 +44,29 @@ impl Domain {
             .cache
             .join("domains")
             .join(Checksum::of(folder.root().as_os_str().as_encoded_bytes()).to_string());
-        let (index, vectors) = (Index::new(&cache).with_patience(patience), VectorStore::new(&cache, model));
-        Self { name, pages: folder.clone(), folder, settings, cache, index, vectors }
+        let (index, vectors) = (
+            Index::new(&cache).with_patience(patience),
+            VectorStore::new(&cache, model),
+        );
+        Self {
+            name,
+            pages: folder.clone(),
+            folder,
+            settings,
+            cache,
+            index,
+            vectors,
+        }
     }
 
     /// The manifest, or an empty one and the reason.
     pub(crate) fn manifest(&self) -> (Manifest, Option<Unread>) {
         match self.folder.manifest() {
             Ok(manifest) => (manifest, None),
-            Err(error) => (Manifest::default(), Some(Unread::new(Manifest::PATH, &error))),
+            Err(error) => (
+                Manifest::default(),
+                Some(Unread::new(Manifest::PATH, &error)),
+            ),
         }
     }
 
@@ -61,7 +75,8 @@ impl Domain {
         let ((manifest, unread), mut scan) = (self.manifest(), self.folder.scan()?);
         scan.unread.extend(unread);
         if manifest.is_on("reflection") {
-            scan.files.retain(|file| !file.path.starts_with(engram_reflect::FOLDER));
+            scan.files
+                .retain(|file| !file.path.starts_with(engram_reflect::FOLDER));
         }
         Ok((manifest, scan))
     }
@@ -69,15 +84,24 @@ impl Domain {
     /// Checks the folder against the index, and catches up on what changed.
     pub(crate) fn refresh(&self) -> Result<Fresh<'_>, Error> {
         let (manifest, scan) = self.scan()?;
-        let files: Vec<_> =
-            scan.files.iter().map(|file| File::new(&file.path, file.stamp, file.settled)).collect();
+        let files: Vec<_> = scan
+            .files
+            .iter()
+            .map(|file| File::new(&file.path, file.stamp, file.settled))
+            .collect();
         let unread = Mutex::new(scan.unread.clone());
         let read = |path: &str| {
-            let note =
-                |error| unread.lock().unwrap_or_else(PoisonError::into_inner).push(Unread::new(path, &error));
+            let note = |error| {
+                unread
+                    .lock()
+                    .unwrap_or_else(PoisonError::into_inner)
+                    .push(Unread::new(path, &error))
+            };
             self.folder.read_listed(path).map_err(note).ok().flatten()
         };
-        let named = manifest.setting("language").map(|name| Language::parse(name).ok_or(name));
+        let named = manifest
+            .setting("language")
+            .map(|name| Language::parse(name).ok_or(name));
         let snapshot = self.index.refresh(
             &files,
             scan.started,
@@ -88,7 +112,12 @@ impl Domain {
         if let Some(Err(name)) = named {
             notices.push(format!("{}: there is no stemmer for `{name}`, so English is used; set `language: none` for no stemming", self.name));
         }
-        Ok(Fresh { domain: self, manifest, snapshot, notices })
+        Ok(Fresh {
+            domain: self,
+            manifest,
+            snapshot,
+            notices,
+        })
     }
 
     pub(crate) fn notices(&self, mut unread: Vec<Unread>) -> Vec<String> {
@@ -104,13 +133,18 @@ impl Domain {
 /// The manifest's name, else the registered one, else the folder's.
 pub(crate) fn name_of(folder: &Folder, registered: Option<&str>) -> String {
     let manifest = folder.manifest().unwrap_or_default();
-    let own = folder.root().file_name().unwrap_or("root".as_ref()).to_string_lossy();
+    let own = folder
+        .root()
+        .file_name()
+        .unwrap_or("root".as_ref())
+        .to_string_lossy();
     usable_name(manifest.name().or(registered).unwrap_or(&own))
 }
 
 /// A name can't hold what would end it in an address or a link.
 pub(crate) fn usable_name(name: &str) -> String {
-    name.trim().replace(|c: char| c.is_control() || "/:#[]|".contains(c), "-")
+    name.trim()
+        .replace(|c: char| c.is_control() || "/:#[]|".contains(c), "-")
 }
 
 pub(crate) fn refuse_clash(first: (&str, &Path), second: (&str, &Path)) -> Result<(), Error> {
@@ -124,5 +158,9 @@ pub(crate) fn refuse_clash(first: (&str, &Path), second: (&str, &Path)) -> Resul
     } else {
         return Ok(());
     };
-    Err(Error::DomainClash { first: first.1.to_owned(), second: second.1.to_owned(), clash })
+    Err(Error::DomainClash {
+        first: first.1.to_owned(),
+        second: second.1.to_owned(),
+        clash,
+    })
 }

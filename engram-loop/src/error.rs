@@ -31,7 +31,10 @@ pub enum Error {
     #[error("no domain is registered; run `engram init DIR`, or name a folder with --root DIR")]
     NoDomains,
     /// No open domain has that name.
-    #[error("there is no domain `{name}`; {}", offer("the domains are", known, "run `engram init DIR`"))]
+    #[error(
+        "there is no domain `{name}`; {}",
+        offer("the domains are", known, "run `engram init DIR`")
+    )]
     #[non_exhaustive]
     UnknownDomain {
         /// The name asked for.

@@ -3,28 +3,38 @@
 use std::time::Duration;
 
 use engram_graph::{NewEngram, Part};
-use engram_learn::{JournalEntry, RecordedEntry, STATE_PATH, SettleAs, Wake, journal_day, journal_path};
+use engram_learn::{
+    JournalEntry, RecordedEntry, STATE_PATH, SettleAs, Wake, journal_day, journal_path,
+};
 use engram_model::{
     Address, Date,
     text::{excerpt, strip_md},
 };
 
 use crate::{
-    Error, Memory, Search, SearchMode, Verb, Writer, Written, domain::Domain, models::Fetch, process,
-    remember::Effort,
+    Error, Memory, Search, SearchMode, Verb, Writer, Written, domain::Domain, models::Fetch,
+    process, remember::Effort,
 };
 
 impl Domain {
     pub(crate) fn journal(&self, days: usize) -> Result<Vec<RecordedEntry>, Error> {
         let folder = &self.folder;
-        let names = std::fs::read_dir(folder.root().join("journal")).into_iter().flatten().flatten();
+        let names = std::fs::read_dir(folder.root().join("journal"))
+            .into_iter()
+            .flatten()
+            .flatten();
         let mut dates: Vec<_> = names
             .filter_map(|entry| journal_day(&format!("journal/{}", entry.file_name().to_str()?)))
             .collect();
         dates.sort_unstable();
         let mut entries = Vec::new();
         for &day in &dates[dates.len().saturating_sub(days)..] {
-            entries.extend(folder.engram(&journal_path(day))?.iter().flat_map(RecordedEntry::all_in));
+            entries.extend(
+                folder
+                    .engram(&journal_path(day))?
+                    .iter()
+                    .flat_map(RecordedEntry::all_in),
+            );
         }
         Ok(entries)
     }
@@ -45,27 +55,48 @@ impl Memory {
 
     /// What an agent needs to carry on, in at most `budget` bytes. It runs the check command that the
     /// user's config names for the domain, for at most `check_limit`.
-    pub fn wake(&self, domain: Option<&str>, budget: usize, check_limit: Duration) -> Result<String, Error> {
+    pub fn wake(
+        &self,
+        domain: Option<&str>,
+        budget: usize,
+        check_limit: Duration,
+    ) -> Result<String, Error> {
         let domain = self.switched_on(domain, "journal")?;
         let mut wake = Wake::default();
         wake.entries = self.journal(Some(&domain.name), 2)?;
-        wake.state =
-            domain.folder.engram(STATE_PATH)?.map(|state| state.body().to_owned()).unwrap_or_default();
+        wake.state = domain
+            .folder
+            .engram(STATE_PATH)?
+            .map(|state| state.body().to_owned())
+            .unwrap_or_default();
         wake.check = domain.settings.check.as_ref().map(|line| {
             let mut command = process::shell(line);
             command.current_dir(domain.folder.root());
             match process::run(command, "", check_limit) {
                 Ok((passed, output)) => {
-                    format!("`{}` {}\n{output}", excerpt(line, 80), if passed { "passed" } else { "failed" })
+                    format!(
+                        "`{}` {}\n{output}",
+                        excerpt(line, 80),
+                        if passed { "passed" } else { "failed" }
+                    )
                 }
                 Err(error) => format!("`{}` did not finish: {error}", excerpt(line, 80)),
             }
         });
         let mut search = Search::new("");
-        (search.mode, search.limit, search.domains) = (SearchMode::Text, 300, vec![domain.name.clone()]);
+        (search.mode, search.limit, search.domains) =
+            (SearchMode::Text, 300, vec![domain.name.clone()]);
         search.categories = vec!["lesson".into(), "decision".into()];
         for hit in self
-            .search_with(&search, Effort { fetch: Fetch::Never, backlog: 0, only_current: true }, |_, _| ())?
+            .search_with(
+                &search,
+                Effort {
+                    fetch: Fetch::Never,
+                    backlog: 0,
+                    only_current: true,
+                },
+                |_, _| (),
+            )?
             .hits
         {
             wake.engrams.extend(domain.folder.engram(&hit.path)?);
@@ -82,14 +113,22 @@ impl Writer<'_> {
             let (today, actor): (Date, _) = (plan.signature().today, &plan.signature().actor);
             let (path, text) = (
                 journal_path(today),
-                entry.render(&jiff::ZonedDateTime::now().strftime("%H:%M").to_string(), actor)?,
+                entry.render(
+                    &jiff::ZonedDateTime::now().strftime("%H:%M").to_string(),
+                    actor,
+                )?,
             );
             let file = plan.edit_file(domain, &path)?;
             if file.text().is_empty() {
-                file.append(&format!("---\ntype: journal\nrecorded_at: {today}\n---\n\n# Journal {today}"))?;
+                file.append(&format!(
+                    "---\ntype: journal\nrecorded_at: {today}\n---\n\n# Journal {today}"
+                ))?;
             }
             file.append(&format!("\n{text}"))?;
-            Ok((Some(Address::new(domain, strip_md(&path).unwrap_or(&path))), "journal entry".into()))
+            Ok((
+                Some(Address::new(domain, strip_md(&path).unwrap_or(&path))),
+                "journal entry".into(),
+            ))
         })
     }
 

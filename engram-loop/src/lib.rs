@@ -46,12 +46,12 @@ pub use engram_learn::{
     Reception, RecordedEntry, RuleStatus, Schedule, SettleAs, Strength, Suggestion, Verdict,
 };
 pub use engram_model::{
-    Address, Basis, Checksum, Date, DateError, EditError, Level, Observation, Period, Problem, ProblemKind,
-    Provenance, Standing, Status, Value,
+    Address, Basis, Checksum, Date, DateError, EditError, Level, Observation, Period, Problem,
+    ProblemKind, Provenance, Standing, Status, Value,
 };
 pub use engram_reflect::{
-    Cited, Comment, Item, ItemKind, Message, PageInfo, PageSection, ReflectError, SectionDraft, Settlement,
-    Thread,
+    Cited, Comment, Item, ItemKind, Message, PageInfo, PageSection, ReflectError, SectionDraft,
+    Settlement, Thread,
 };
 pub use engram_store::StoreError;
 pub use engram_sweep::{Class, Family, Finding, Omitted, Report, Rule};
@@ -63,8 +63,8 @@ pub use memory::Memory;
 pub use options::{Options, Progress};
 pub use reflect::{ReflectQueue, ReflectionPage};
 pub use remember::{
-    Context, DomainStatus, Excerpt, Found, Hit, Lineage, LinkView, MemoryStatus, Near, Reading, Relative,
-    Search, SearchMode,
+    Context, DomainStatus, Excerpt, Found, Hit, Lineage, LinkView, MemoryStatus, Near, Reading,
+    Relative, Search, SearchMode,
 };
 pub use routes::{JournalMode, Route};
 pub use scope::{Scope, Verb};
@@ -81,4 +81,11 @@ pub mod plumbing {
     pub use crate::http::http_client;
 }
 
-engram_model::opaque_debug!(Heartbeat<'_>, Learner<'_>, Memory, Options, RunOptions, Writer<'_>);
+engram_model::opaque_debug!(
+    Heartbeat<'_>,
+    Learner<'_>,
+    Memory,
+    Options,
+    RunOptions,
+    Writer<'_>
+);

@@ -59,13 +59,17 @@ impl Memory {
             }
         }
         if !options.roots.is_empty() {
-            let folders = options.roots.iter().map(Folder::open).collect::<Result<Vec<_>, _>>()?;
+            let folders = options
+                .roots
+                .iter()
+                .map(Folder::open)
+                .collect::<Result<Vec<_>, _>>()?;
             let known = |folder: Folder| {
-                found.iter().find(|(own, ..)| *own == folder).cloned().unwrap_or((
-                    folder,
-                    None,
-                    DomainSettings::default(),
-                ))
+                found
+                    .iter()
+                    .find(|(own, ..)| *own == folder)
+                    .cloned()
+                    .unwrap_or((folder, None, DomainSettings::default()))
             };
             found = folders.into_iter().map(known).collect();
         }
@@ -86,23 +90,47 @@ impl Memory {
                 )));
             }
         }
-        let (scope, history) = (Scope::person(options.actor(&config)), options.home.history());
+        let (scope, history) = (
+            Scope::person(options.actor(&config)),
+            options.home.history(),
+        );
         let read = (!options.domains.is_empty()).then(|| options.domains.clone());
         let all = Self {
-            shared: Arc::new(Shared { options, config, models, history, unavailable }),
+            shared: Arc::new(Shared {
+                options,
+                config,
+                models,
+                history,
+                unavailable,
+            }),
             domains,
             scope,
             run: None,
         };
-        read.iter().flatten().try_for_each(|name| all.domain(name).map(drop))?;
-        Ok(all.scoped(Scope { read, ..all.scope.clone() }))
+        read.iter()
+            .flatten()
+            .try_for_each(|name| all.domain(name).map(drop))?;
+        Ok(all.scoped(Scope {
+            read,
+            ..all.scope.clone()
+        }))
     }
 
     /// The same memory under `scope`. Domains that this one can't read stay out of reach.
     #[must_use]
     pub fn scoped(&self, scope: Scope) -> Self {
-        let domains = self.domains.iter().filter(|domain| scope.reads(&domain.name)).cloned().collect();
-        Self { shared: self.shared.clone(), domains, scope, run: self.run.clone() }
+        let domains = self
+            .domains
+            .iter()
+            .filter(|domain| scope.reads(&domain.name))
+            .cloned()
+            .collect();
+        Self {
+            shared: self.shared.clone(),
+            domains,
+            scope,
+            run: self.run.clone(),
+        }
     }
 
     /// The same memory without the domains that are tied to project folders other than those above `dir`.
@@ -111,10 +139,20 @@ impl Memory {
         let dir = dunce::canonicalize(dir).unwrap_or_else(|_| dir.to_owned());
         let is_offered = |domain: &&Arc<Domain>| {
             domain.settings.projects().next().is_none()
-                || domain.settings.projects().any(|project| dir.starts_with(project))
+                || domain
+                    .settings
+                    .projects()
+                    .any(|project| dir.starts_with(project))
         };
-        let offered = self.domains.iter().filter(is_offered).map(|domain| domain.name.clone());
-        self.scoped(Scope { read: Some(offered.collect()), ..self.scope.clone() })
+        let offered = self
+            .domains
+            .iter()
+            .filter(is_offered)
+            .map(|domain| domain.name.clone());
+        self.scoped(Scope {
+            read: Some(offered.collect()),
+            ..self.scope.clone()
+        })
     }
 
     /// Who acts, and what they may do.
@@ -137,7 +175,9 @@ impl Memory {
 
     /// The name and folder of each domain.
     pub fn roots(&self) -> impl Iterator<Item = (&str, &Path)> {
-        self.domains.iter().map(|domain| (domain.name.as_str(), domain.folder.root()))
+        self.domains
+            .iter()
+            .map(|domain| (domain.name.as_str(), domain.folder.root()))
     }
 
     /// The folder of the domain `name`.
@@ -161,10 +201,15 @@ impl Memory {
     }
 
     pub(crate) fn domain(&self, name: &str) -> Result<&Domain, Error> {
-        let found = self.domains.iter().find(|domain| fold(&domain.name) == fold(name));
+        let found = self
+            .domains
+            .iter()
+            .find(|domain| fold(&domain.name) == fold(name));
         found.map(|domain| &**domain).ok_or_else(|| {
             match self.unavailable().find(|(own, _)| fold(own) == fold(name)) {
-                Some((name, why)) => Error::Invalid(format!("the domain `{name}` is unavailable: {why}")),
+                Some((name, why)) => {
+                    Error::Invalid(format!("the domain `{name}` is unavailable: {why}"))
+                }
                 None => Error::UnknownDomain {
                     name: excerpt(name, 100),
                     known: self.roots().map(|(name, _)| name.to_owned()).collect(),
@@ -176,27 +221,46 @@ impl Memory {
     pub(crate) fn named_or_only(&self, name: Option<&str>) -> Result<&Domain, Error> {
         match self.select(&Vec::from_iter(name.map(str::to_owned)))?[..] {
             [only] => Ok(only),
-            _ => Err(Error::Invalid("this works on one domain; name it with --domain".into())),
+            _ => Err(Error::Invalid(
+                "this works on one domain; name it with --domain".into(),
+            )),
         }
     }
 
     fn unavailable(&self) -> impl Iterator<Item = &(String, String)> {
-        self.shared.unavailable.iter().filter(|(name, _)| self.scope.reads(name))
+        self.shared
+            .unavailable
+            .iter()
+            .filter(|(name, _)| self.scope.reads(name))
     }
 
     pub(crate) fn setup_notices(&self) -> Vec<String> {
-        self.unavailable().map(|(name, why)| format!("the domain `{name}` is left out: {why}")).collect()
+        self.unavailable()
+            .map(|(name, why)| format!("the domain `{name}` is left out: {why}"))
+            .collect()
     }
 
     /// The named domains, or all if there are no names.
     pub(crate) fn select(&self, names: &[String]) -> Result<Vec<&Domain>, Error> {
-        let named = names.iter().map(|name| self.domain(name)).collect::<Result<Vec<_>, _>>()?;
+        let named = names
+            .iter()
+            .map(|name| self.domain(name))
+            .collect::<Result<Vec<_>, _>>()?;
         if self.domains.is_empty() {
-            return Err(self.setup_notices().pop().map_or(Error::NoDomains, Error::Invalid));
+            return Err(self
+                .setup_notices()
+                .pop()
+                .map_or(Error::NoDomains, Error::Invalid));
         }
-        let is_named =
-            |domain: &&Domain| names.is_empty() || named.iter().any(|other| other.name == domain.name);
-        Ok(self.domains.iter().map(|domain| &**domain).filter(is_named).collect())
+        let is_named = |domain: &&Domain| {
+            names.is_empty() || named.iter().any(|other| other.name == domain.name)
+        };
+        Ok(self
+            .domains
+            .iter()
+            .map(|domain| &**domain)
+            .filter(is_named)
+            .collect())
     }
 
     /// Runs `work` on the named domains as they are now. An index that turns out damaged is rebuilt.
@@ -206,8 +270,14 @@ impl Memory {
         mut work: impl FnMut(&[Fresh<'_>]) -> Result<T, Error>,
     ) -> Result<T, Error> {
         let domains = self.select(names)?;
-        let mut attempt =
-            || work(&domains.iter().map(|domain| domain.refresh()).collect::<Result<Vec<_>, _>>()?);
+        let mut attempt = || {
+            work(
+                &domains
+                    .iter()
+                    .map(|domain| domain.refresh())
+                    .collect::<Result<Vec<_>, _>>()?,
+            )
+        };
         // tantivy may panic on bytes that are not what it wrote.
         match std::panic::catch_unwind(std::panic::AssertUnwindSafe(&mut attempt)) {
             Ok(Err(Error::Index(IndexError::Damaged(_)))) | Err(_) => {
@@ -234,26 +304,46 @@ impl Memory {
         targets: &[String],
     ) -> Result<Vec<Option<engram_model::Address>>, Error> {
         self.with_graph(|graph| {
-            let within =
-                |domain: &str, id: &str| graph.find_within(id, &[domain.to_owned()]).first().copied();
+            let within = |domain: &str, id: &str| {
+                graph.find_within(id, &[domain.to_owned()]).first().copied()
+            };
             let find = |id: &String| {
                 within(domain, id)
-                    .or_else(|| id.split_once(':').and_then(|(domain, id)| within(domain, id)))
+                    .or_else(|| {
+                        id.split_once(':')
+                            .and_then(|(domain, id)| within(domain, id))
+                    })
                     .or_else(|| graph.find(id).first().copied())
             };
-            Ok(targets.iter().map(|id| find(id).map(|node| graph.address(node))).collect())
+            Ok(targets
+                .iter()
+                .map(|id| find(id).map(|node| graph.address(node)))
+                .collect())
         })
     }
 
     /// The one engram that `id` names within `domains`. A path on disk will do too.
-    pub(crate) fn find(&self, graph: &Graph<'_>, id: &str, domains: &[String]) -> Result<Node, Error> {
+    pub(crate) fn find(
+        &self,
+        graph: &Graph<'_>,
+        id: &str,
+        domains: &[String],
+    ) -> Result<Node, Error> {
         let selected = self.select(domains)?;
         let mut found = graph.find_within(id, domains);
-        if let Some(file) = found.is_empty().then(|| dunce::canonicalize(id).ok()).flatten() {
+        if let Some(file) = found
+            .is_empty()
+            .then(|| dunce::canonicalize(id).ok())
+            .flatten()
+        {
             let inside = |domain: &&Domain| {
                 graph.at(
                     &domain.name,
-                    &file.strip_prefix(domain.folder.root()).ok()?.to_str()?.replace('\\', "/"),
+                    &file
+                        .strip_prefix(domain.folder.root())
+                        .ok()?
+                        .to_str()?
+                        .replace('\\', "/"),
                 )
             };
             found.extend(selected.iter().find_map(inside));
@@ -261,9 +351,9 @@ impl Memory {
         let id = excerpt(id, 200);
         match found[..] {
             [node] => Ok(node),
-            [] if id.eq_ignore_ascii_case(engram_model::Manifest::PATH) => {
-                Err(Error::Invalid("a manifest is no engram; open the file in an editor".into()))
-            }
+            [] if id.eq_ignore_ascii_case(engram_model::Manifest::PATH) => Err(Error::Invalid(
+                "a manifest is no engram; open the file in an editor".into(),
+            )),
             [] => Err(Error::NotFound {
                 nearest: graph
                     .suggest(&id, 3)
@@ -273,14 +363,21 @@ impl Memory {
                 id,
             }),
             _ => {
-                let rival = |&node: &Node| format!("{} ({})", graph.address(node), graph.summary(node).path);
-                Err(Error::Ambiguous { id, rivals: found.iter().take(20).map(rival).collect() })
+                let rival = |&node: &Node| {
+                    format!("{} ({})", graph.address(node), graph.summary(node).path)
+                };
+                Err(Error::Ambiguous {
+                    id,
+                    rivals: found.iter().take(20).map(rival).collect(),
+                })
             }
         }
     }
 }
 
 pub(crate) fn graph_of<'a>(fresh: &'a [Fresh<'_>]) -> Result<Graph<'a>, Error> {
-    let domains = fresh.iter().map(|fresh| Ok((fresh.domain.name.as_str(), fresh.snapshot.summaries()?)));
+    let domains = fresh
+        .iter()
+        .map(|fresh| Ok((fresh.domain.name.as_str(), fresh.snapshot.summaries()?)));
     Ok(Graph::new(domains.collect::<Result<Vec<_>, Error>>()?))
 }

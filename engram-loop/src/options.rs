@@ -88,12 +88,27 @@ impl Options {
                 .find_map(|name| env::var(name).ok())
                 .filter(|name| !name.is_empty())
         };
-        let name =
-            self.actor.clone().or(config.settings.actor.clone()).or_else(login).unwrap_or("unknown".into());
-        if name.contains([':', '/']) { name } else { format!("human:{name}") }
+        let name = self
+            .actor
+            .clone()
+            .or(config.settings.actor.clone())
+            .or_else(login)
+            .unwrap_or("unknown".into());
+        if name.contains([':', '/']) {
+            name
+        } else {
+            format!("human:{name}")
+        }
     }
 
     pub(crate) fn report(&self, task: &str, done: u64, total: u64, in_bytes: bool) {
-        self.progress.iter().for_each(|listener| listener(Progress { task, done, total, in_bytes }));
+        self.progress.iter().for_each(|listener| {
+            listener(Progress {
+                task,
+                done,
+                total,
+                in_bytes,
+            })
+        });
     }
 }

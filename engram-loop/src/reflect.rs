@@ -2,8 +2,8 @@
 
 use engram_model::{ChangeSet, Engram, FileChange, Manifest, text::strip_md};
 use engram_reflect::{
-    Author, Comment, FOLDER, Item, Knowledge, PACT, PageInfo, PageSection, Reflections, STARTER_PACT,
-    SectionDraft, Settlement, Thread,
+    Author, Comment, FOLDER, Item, Knowledge, PACT, PageInfo, PageSection, Reflections,
+    STARTER_PACT, SectionDraft, Settlement, Thread,
 };
 use serde::Serialize;
 
@@ -39,9 +39,15 @@ impl Domain {
     pub(crate) fn reflections(&self) -> Result<Reflections, Error> {
         let (mut files, mut open) = (Vec::new(), vec![FOLDER.to_owned()]);
         while let Some(dir) = open.pop() {
-            for entry in std::fs::read_dir(self.pages.root().join(&dir)).into_iter().flatten().flatten() {
-                let (name, Ok(kind)) = (entry.file_name().to_string_lossy().into_owned(), entry.file_type())
-                else {
+            for entry in std::fs::read_dir(self.pages.root().join(&dir))
+                .into_iter()
+                .flatten()
+                .flatten()
+            {
+                let (name, Ok(kind)) = (
+                    entry.file_name().to_string_lossy().into_owned(),
+                    entry.file_type(),
+                ) else {
                     continue;
                 };
                 if kind.is_dir() && (!name.starts_with('.') || name == ".reflected") {
@@ -81,7 +87,11 @@ impl Memory {
         let domain = self.domain(domain)?;
         let (reflections, engrams) = (domain.reflections()?, domain.engrams()?);
         let mut items = reflections.queue(&Knowledge::new(&domain.name, &engrams, self.today()))?;
-        items.retain(|item| self.run.as_ref().is_none_or(|run| run.places.contains(&item.place())));
+        items.retain(|item| {
+            self.run
+                .as_ref()
+                .is_none_or(|run| run.places.contains(&item.place()))
+        });
         Ok(ReflectQueue {
             domain: domain.name.clone(),
             pact: reflections.text("PACT.md")?,
@@ -97,21 +107,32 @@ impl Memory {
 
     /// Lists the pages.
     pub fn reflection_pages(&self, domain: Option<&str>) -> Result<Vec<PageInfo>, Error> {
-        Ok(self.switched_on(domain, "reflection")?.reflections()?.outline())
+        Ok(self
+            .switched_on(domain, "reflection")?
+            .reflections()?
+            .outline())
     }
 
     /// Reads a page section by section, each with its sources and whether it is out of date.
-    pub fn reflection_sections(&self, domain: Option<&str>, page: &str) -> Result<Vec<PageSection>, Error> {
+    pub fn reflection_sections(
+        &self,
+        domain: Option<&str>,
+        page: &str,
+    ) -> Result<Vec<PageSection>, Error> {
         let domain = self.switched_on(domain, "reflection")?;
-        Ok(domain
-            .reflections()?
-            .sections(page, &Knowledge::new(&domain.name, &domain.engrams()?, self.today()))?)
+        Ok(domain.reflections()?.sections(
+            page,
+            &Knowledge::new(&domain.name, &domain.engrams()?, self.today()),
+        )?)
     }
 
     /// Reads a page and its threads.
     pub fn reflection(&self, domain: Option<&str>, page: &str) -> Result<ReflectionPage, Error> {
         let reflections = self.switched_on(domain, "reflection")?.reflections()?;
-        Ok(ReflectionPage { content: reflections.text(page)?, threads: reflections.threads(page) })
+        Ok(ReflectionPage {
+            content: reflections.text(page)?,
+            threads: reflections.threads(page),
+        })
     }
 }
 
@@ -135,9 +156,17 @@ impl Writer<'_> {
     }
 
     /// Writes a section of a page from engrams.
-    pub fn write_reflection(&self, domain: Option<&str>, writing: &SectionDraft) -> Result<Written, Error> {
+    pub fn write_reflection(
+        &self,
+        domain: Option<&str>,
+        writing: &SectionDraft,
+    ) -> Result<Written, Error> {
         self.reflect(Verb::Reflect, domain, |pages, knowledge, author| {
-            Ok(format!("write section {} of {}", pages.write(writing, knowledge, author)?, writing.page))
+            Ok(format!(
+                "write section {} of {}",
+                pages.write(writing, knowledge, author)?,
+                writing.page
+            ))
         })
     }
 
@@ -168,9 +197,18 @@ impl Writer<'_> {
     /// Starts a thread, or answers in one.
     pub fn comment(&self, domain: Option<&str>, comment: &Comment) -> Result<Written, Error> {
         self.reflect(
-            if self.memory.scope.is_agent { Verb::Reflect } else { Verb::Comment },
+            if self.memory.scope.is_agent {
+                Verb::Reflect
+            } else {
+                Verb::Comment
+            },
             domain,
-            |pages, _, author| Ok(format!("comment in thread {}", pages.comment(comment, author)?)),
+            |pages, _, author| {
+                Ok(format!(
+                    "comment in thread {}",
+                    pages.comment(comment, author)?
+                ))
+            },
         )
     }
 
@@ -191,9 +229,15 @@ impl Writer<'_> {
 
     /// Replaces the pact, provided that its text has the checksum in [`expect`](Self::expect). An agent is refused.
     pub fn revise_pact(&self, domain: Option<&str>, text: &str) -> Result<Written, Error> {
-        self.reflect(Verb::Reflect, domain, |pages, _, author| match author.is_agent {
-            true => Err(Error::Forbidden("an agent can't change the pact; ask a person to".into())),
-            false => Ok(pages.revise_pact(text, self.expect).map(|()| "change the pact".to_owned())?),
+        self.reflect(Verb::Reflect, domain, |pages, _, author| {
+            match author.is_agent {
+                true => Err(Error::Forbidden(
+                    "an agent can't change the pact; ask a person to".into(),
+                )),
+                false => Ok(pages
+                    .revise_pact(text, self.expect)
+                    .map(|()| "change the pact".to_owned())?),
+            }
         })
     }
 
@@ -205,21 +249,43 @@ impl Writer<'_> {
     ) -> Result<Written, Error> {
         let (memory, signature) = (self.memory, self.memory.signature());
         let domain = memory.switched_on(domain, "reflection")?;
-        let author = Author::new(format!("{}, {}", signature.actor, signature.now), memory.scope.is_agent);
+        let author = Author::new(
+            format!("{}, {}", signature.actor, signature.now),
+            memory.scope.is_agent,
+        );
         let unrecorded = (!self.dry_run && verb == Verb::Reflect)
             .then(|| memory.note_reflection_edits(domain).err())
             .flatten();
         let written = self.commit(verb, || {
-            let (mut pages, engrams) =
-                (domain.reflections()?, if verb == Verb::Reflect { domain.engrams()? } else { Vec::new() });
+            let (mut pages, engrams) = (
+                domain.reflections()?,
+                if verb == Verb::Reflect {
+                    domain.engrams()?
+                } else {
+                    Vec::new()
+                },
+            );
             let mut changes = ChangeSet::new(
-                edit(&mut pages, &Knowledge::new(&domain.name, &engrams, signature.today), &author)?,
+                edit(
+                    &mut pages,
+                    &Knowledge::new(&domain.name, &engrams, signature.today),
+                    &author,
+                )?,
                 &signature.actor,
             );
-            pages.changes().into_iter().for_each(|file: FileChange| changes.push(file));
-            Ok(Planned { changes, ..Planned::default() })
+            pages
+                .changes()
+                .into_iter()
+                .for_each(|file: FileChange| changes.push(file));
+            Ok(Planned {
+                changes,
+                ..Planned::default()
+            })
         })?;
         let unrecorded = unrecorded.map(|why| format!("people's edits were not recorded: {why}"));
-        Ok(Written { warnings: written.warnings.iter().cloned().chain(unrecorded).collect(), ..written })
+        Ok(Written {
+            warnings: written.warnings.iter().cloned().chain(unrecorded).collect(),
+            ..written
+        })
     }
 }

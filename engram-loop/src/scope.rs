@@ -78,18 +78,26 @@ impl Scope {
 
     /// An agent, which may use every verb on engrams.
     pub fn agent(actor: impl Into<String>) -> Self {
-        Self { is_agent: true, ..Self::person(actor) }
+        Self {
+            is_agent: true,
+            ..Self::person(actor)
+        }
     }
 
     /// The same scope with no verbs.
     #[must_use]
     pub fn read_only(self) -> Self {
-        Self { verbs: Some(Vec::new()), ..self }
+        Self {
+            verbs: Some(Vec::new()),
+            ..self
+        }
     }
 
     /// Whether it includes `verb`.
     pub fn allows(&self, verb: Verb) -> bool {
-        self.verbs.as_ref().is_none_or(|verbs| verbs.contains(&verb))
+        self.verbs
+            .as_ref()
+            .is_none_or(|verbs| verbs.contains(&verb))
     }
 
     pub(crate) fn reads(&self, domain: &str) -> bool {
@@ -106,5 +114,7 @@ impl Scope {
 }
 
 fn lists(names: &Option<Vec<String>>, domain: &str) -> bool {
-    names.as_ref().is_none_or(|names| names.iter().any(|name| fold(name) == fold(domain)))
+    names
+        .as_ref()
+        .is_none_or(|names| names.iter().any(|name| fold(name) == fold(domain)))
 }

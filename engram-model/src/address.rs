@@ -14,7 +14,10 @@ pub(crate) const SCHEMES: [&str; 2] = ["engram://", "crystalline://"];
 impl Address {
     /// The address of `permalink` in `domain`.
     pub fn new(domain: impl Into<String>, permalink: impl Into<String>) -> Self {
-        Self { domain: domain.into(), permalink: permalink.into() }
+        Self {
+            domain: domain.into(),
+            permalink: permalink.into(),
+        }
     }
 
     /// Reads an `engram://` or `crystalline://` address; any other text gives `None`.
@@ -36,7 +39,9 @@ impl Address {
 
 fn strip_scheme(text: &str) -> Option<&str> {
     SCHEMES.iter().find_map(|scheme| {
-        text.get(..scheme.len())?.eq_ignore_ascii_case(scheme).then(|| &text[scheme.len()..])
+        text.get(..scheme.len())?
+            .eq_ignore_ascii_case(scheme)
+            .then(|| &text[scheme.len()..])
     })
 }
 

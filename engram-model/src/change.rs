@@ -38,7 +38,11 @@ pub struct FileChange {
 impl ChangeSet {
     /// A change with no files yet.
     pub fn new(reason: impl Into<String>, actor: impl Into<String>) -> Self {
-        Self { reason: reason.into(), actor: actor.into(), files: Vec::new() }
+        Self {
+            reason: reason.into(),
+            actor: actor.into(),
+            files: Vec::new(),
+        }
     }
 
     /// Adds a file, unless it stays as it is. A change names each file once.
@@ -80,12 +84,22 @@ impl FileChange {
 
     /// A new file.
     pub fn create(domain: &str, engram: &Engram) -> Self {
-        Self::new(domain, &engram.summary().path, None, Some(engram.to_bytes()))
+        Self::new(
+            domain,
+            &engram.summary().path,
+            None,
+            Some(engram.to_bytes()),
+        )
     }
 
     /// An edited file.
     pub fn update(domain: &str, before: &Engram, after: &Engram) -> Self {
-        Self::new(domain, &before.summary().path, Some(before.to_bytes()), Some(after.to_bytes()))
+        Self::new(
+            domain,
+            &before.summary().path,
+            Some(before.to_bytes()),
+            Some(after.to_bytes()),
+        )
     }
 
     /// The checksum that the file must have on disk.
@@ -100,7 +114,12 @@ impl FileChange {
             None => (String::new(), "/dev/null".to_owned()),
         };
         let ((old, old_name), (new, new_name)) = (side(&self.before), side(&self.after));
-        let diff = similar::TextDiff::configure().timeout(Duration::from_secs(1)).diff_lines(&old, &new);
-        format!("--- {old_name}\n+++ {new_name}\n{}", diff.unified_diff().context_radius(2))
+        let diff = similar::TextDiff::configure()
+            .timeout(Duration::from_secs(1))
+            .diff_lines(&old, &new);
+        format!(
+            "--- {old_name}\n+++ {new_name}\n{}",
+            diff.unified_diff().context_radius(2)
+        )
     }
 }

@@ -10,13 +10,19 @@ pub struct Checksum(u64);
 impl Checksum {
     /// The checksum of `bytes`.
     pub fn of(bytes: impl AsRef<[u8]>) -> Self {
-        Self(Sha256::digest(bytes).iter().take(8).fold(0, |sum, &byte| sum << 8 | u64::from(byte)))
+        Self(
+            Sha256::digest(bytes)
+                .iter()
+                .take(8)
+                .fold(0, |sum, &byte| sum << 8 | u64::from(byte)),
+        )
     }
 
     /// Reads 16 hex digits, or a whole SHA-256 as `sha256sum` prints it.
     pub fn parse(text: &str) -> Option<Self> {
         let text = text.trim();
-        let well_formed = matches!(text.len(), 16 | 64) && text.bytes().all(|byte| byte.is_ascii_hexdigit());
+        let well_formed =
+            matches!(text.len(), 16 | 64) && text.bytes().all(|byte| byte.is_ascii_hexdigit());
         well_formed.then(|| u64::from_str_radix(&text[..16], 16).ok().map(Self))?
     }
 }
@@ -35,6 +41,7 @@ impl Serialize for Checksum {
 
 impl<'de> Deserialize<'de> for Checksum {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Self::parse(&String::deserialize(deserializer)?).ok_or_else(|| D::Error::custom("not a checksum"))
+        Self::parse(&String::deserialize(deserializer)?)
+            .ok_or_else(|| D::Error::custom("not a checksum"))
     }
 }

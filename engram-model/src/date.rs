@@ -46,7 +46,15 @@ const MONTHS: [&str; 12] = [
     "november",
     "december",
 ];
-const WEEKDAYS: [&str; 7] = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
+const WEEKDAYS: [&str; 7] = [
+    "monday",
+    "tuesday",
+    "wednesday",
+    "thursday",
+    "friday",
+    "saturday",
+    "sunday",
+];
 
 impl Date {
     /// The given day, if the calendar has it.
@@ -57,7 +65,10 @@ impl Date {
     /// The day `days` later, or earlier when negative. Stops at the ends of the calendar.
     #[must_use]
     pub fn plus_days(self, days: i32) -> Self {
-        Self(self.0.saturating_add(SignedDuration::from_hours(i64::from(days) * 24)))
+        Self(
+            self.0
+                .saturating_add(SignedDuration::from_hours(i64::from(days) * 24)),
+        )
     }
 
     /// The days from `earlier` to this one.
@@ -103,7 +114,10 @@ impl Period {
 
 impl From<Date> for Period {
     fn from(day: Date) -> Self {
-        Self { first: day, last: day }
+        Self {
+            first: day,
+            last: day,
+        }
     }
 }
 
@@ -120,10 +134,18 @@ impl FromStr for Period {
     fn from_str(original: &str) -> Result<Self, DateError> {
         use Part::{Month, Number, Year};
         let invalid = || DateError::Invalid(excerpt(original, 60));
-        let text = without_time(original.trim().trim_start_matches('[').trim_end_matches(']')).to_lowercase();
+        let text = without_time(
+            original
+                .trim()
+                .trim_start_matches('[')
+                .trim_end_matches(']'),
+        )
+        .to_lowercase();
         let period = match parts(&text).ok_or_else(invalid)?[..] {
             [Year(y)] => Self::of(y, None, None),
-            [Year(y), Number(m) | Month(m)] | [Month(m) | Number(m), Year(y)] => Self::of(y, Some(m), None),
+            [Year(y), Number(m) | Month(m)] | [Month(m) | Number(m), Year(y)] => {
+                Self::of(y, Some(m), None)
+            }
             [Year(y), Number(m) | Month(m), Number(d)]
             | [Number(d), Month(m), Year(y)]
             | [Month(m), Number(d), Year(y)] => Self::of(y, Some(m), Some(d)),
@@ -131,7 +153,9 @@ impl FromStr for Period {
                 Self::of(y, Some(m), Some(d))
             }
             [Number(m), Number(d), Year(y)] if d > 12 => Self::of(y, Some(m), Some(d)),
-            [Number(1..), Number(1..), Year(_)] => return Err(DateError::Ambiguous(excerpt(original, 60))),
+            [Number(1..), Number(1..), Year(_)] => {
+                return Err(DateError::Ambiguous(excerpt(original, 60)));
+            }
             _ => None,
         };
         period.ok_or_else(invalid)
@@ -140,18 +164,30 @@ impl FromStr for Period {
 
 /// A timestamp counts for its own calendar day, so the time and zone are cut off unread.
 fn without_time(text: &str) -> &str {
-    let Some(colon) = text.find(':') else { return text };
+    let Some(colon) = text.find(':') else {
+        return text;
+    };
     let before_hour = text[..colon].trim_end_matches(|c: char| c.is_ascii_digit());
-    before_hour.strip_suffix(['T', 't', ' ']).map_or(text, |day| day.trim_end_matches(" at"))
+    before_hour
+        .strip_suffix(['T', 't', ' '])
+        .map_or(text, |day| day.trim_end_matches(" at"))
 }
 
 fn parts(text: &str) -> Option<Vec<Part>> {
-    let named =
-        |names: &[&str], word: &str| names.iter().position(|n| word.len() >= 3 && n.starts_with(word));
+    let named = |names: &[&str], word: &str| {
+        names
+            .iter()
+            .position(|n| word.len() >= 3 && n.starts_with(word))
+    };
     let mut parts = Vec::new();
-    for word in text.split(|c: char| c.is_whitespace() || "-/.,–年月日".contains(c)).filter(|w| !w.is_empty())
+    for word in text
+        .split(|c: char| c.is_whitespace() || "-/.,–年月日".contains(c))
+        .filter(|w| !w.is_empty())
     {
-        let digits = ["st", "nd", "rd", "th"].iter().find_map(|s| word.strip_suffix(s)).unwrap_or(word);
+        let digits = ["st", "nd", "rd", "th"]
+            .iter()
+            .find_map(|s| word.strip_suffix(s))
+            .unwrap_or(word);
         if !digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_digit()) {
             match digits.len() {
                 1 | 2 => parts.push(Part::Number(digits.parse().ok()?)),
@@ -205,6 +241,9 @@ impl Serialize for Date {
 
 impl<'de> Deserialize<'de> for Date {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        String::deserialize(deserializer)?.parse().map(Self).map_err(D::Error::custom)
+        String::deserialize(deserializer)?
+            .parse()
+            .map(Self)
+            .map_err(D::Error::custom)
     }
 }

@@ -26,7 +26,10 @@ impl Encoding {
             },
         };
         let (text, damaged) = codec.decode_without_bom_handling(bytes);
-        (text.into_owned(), if damaged { Self::Damaged } else { encoding })
+        (
+            text.into_owned(),
+            if damaged { Self::Damaged } else { encoding },
+        )
     }
 
     /// The bytes of `text`, or the first character that this encoding can't hold.
@@ -41,7 +44,10 @@ impl Encoding {
                 let (bytes, _, unmappable) = WINDOWS_1252.encode(text);
                 if unmappable {
                     let unfit = |c: &char| WINDOWS_1252.encode(c.encode_utf8(&mut [0; 4])).2;
-                    return Err(text.chars().find(unfit).unwrap_or(char::REPLACEMENT_CHARACTER));
+                    return Err(text
+                        .chars()
+                        .find(unfit)
+                        .unwrap_or(char::REPLACEMENT_CHARACTER));
                 }
                 bytes.into_owned()
             }
@@ -52,7 +58,10 @@ impl Encoding {
 /// A UTF-8 file with a stray byte reads far better as UTF-8 than as Windows-1252.
 fn is_mostly_utf8(bytes: &[u8]) -> bool {
     let (good, bad) = bytes.utf8_chunks().fold((0, 0), |(good, bad), chunk| {
-        (good + chunk.valid().chars().filter(|c| !c.is_ascii()).count(), bad + chunk.invalid().len())
+        (
+            good + chunk.valid().chars().filter(|c| !c.is_ascii()).count(),
+            bad + chunk.invalid().len(),
+        )
     });
     good > bad
 }

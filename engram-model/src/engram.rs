@@ -1,8 +1,8 @@
 use std::ops::Range;
 
 use crate::{
-    Checksum, Date, Field, Heading, MAX_NOTE_BYTES, Observation, Period, Problem, ProblemKind, Status,
-    Summary, Value, Window,
+    Checksum, Date, Field, Heading, MAX_NOTE_BYTES, Observation, Period, Problem, ProblemKind,
+    Status, Summary, Value, Window,
     body::{self, Body},
     encoding::Encoding,
     frontmatter::Frontmatter,
@@ -45,8 +45,12 @@ impl Engram {
             Encoding::decode(bytes)
         };
         let warning = match encoding {
-            Encoding::Windows1252 => Some("not UTF-8, so it was read as Windows-1252; save it as UTF-8"),
-            Encoding::Damaged if !text.is_empty() => Some("some bytes are not valid text; save it as UTF-8"),
+            Encoding::Windows1252 => {
+                Some("not UTF-8, so it was read as Windows-1252; save it as UTF-8")
+            }
+            Encoding::Damaged if !text.is_empty() => {
+                Some("some bytes are not valid text; save it as UTF-8")
+            }
             _ => None,
         };
         problems.extend(warning.map(|message| Problem::new(ProblemKind::Encoding, 1, message)));
@@ -54,7 +58,10 @@ impl Engram {
         let lines = Lines::new(&text);
         let frontmatter = Frontmatter::parse(&text, &lines, &mut problems);
         let mut links = Vec::new();
-        for field in frontmatter.fields.iter().filter(|field| !matches!(&*field.key, "title" | "evolve_ack"))
+        for field in frontmatter
+            .fields
+            .iter()
+            .filter(|field| !matches!(&*field.key, "title" | "evolve_ack"))
         {
             if !field
                 .value
@@ -66,9 +73,15 @@ impl Engram {
         }
         let body = Body::parse(&text, frontmatter.body_start, &lines, &mut links);
 
-        let mut fields = Fields { frontmatter: &frontmatter, problems: &mut problems };
+        let mut fields = Fields {
+            frontmatter: &frontmatter,
+            problems: &mut problems,
+        };
         let bare_path = strip_md(path).unwrap_or(path);
-        let first_h1 = body.headings.iter().find(|heading| heading.level == 1 && !heading.text.is_empty());
+        let first_h1 = body
+            .headings
+            .iter()
+            .find(|heading| heading.level == 1 && !heading.text.is_empty());
         let summary = Summary {
             path: path.to_owned(),
             title: fields
@@ -81,7 +94,10 @@ impl Engram {
                 .filter(|permalink| !permalink.is_empty())
                 .unwrap_or_else(|| bare_path.to_owned()),
             aliases: fields.aliases(),
-            tags: fields.first(&["tags", "tag"]).map(|field| field.value.tags()).unwrap_or_default(),
+            tags: fields
+                .first(&["tags", "tag"])
+                .map(|field| field.value.tags())
+                .unwrap_or_default(),
             kind: fields.text("type"),
             description: fields.text("description"),
             status: Status::new(&fields.text("status").unwrap_or_default()),
@@ -96,7 +112,17 @@ impl Engram {
         let stale_after = fields.date(&["stale_after", "review_after"], Period::first);
         let verified_at = fields.stamp(&["verified", "last_verified"], true);
         problems.sort_by_key(|problem| problem.line);
-        Self { summary, text, encoding, lines, frontmatter, body, stale_after, verified_at, problems }
+        Self {
+            summary,
+            text,
+            encoding,
+            lines,
+            frontmatter,
+            body,
+            stale_after,
+            verified_at,
+            problems,
+        }
     }
 
     /// Identity, lifecycle and links.
@@ -131,7 +157,10 @@ impl Engram {
 
     /// The frontmatter's tags and those of the observations.
     pub fn all_tags(&self) -> Vec<String> {
-        let inline = self.observations().iter().flat_map(|observation| &observation.tags);
+        let inline = self
+            .observations()
+            .iter()
+            .flat_map(|observation| &observation.tags);
         distinct(self.summary.tags.iter().chain(inline).cloned())
     }
 
@@ -145,7 +174,11 @@ impl Engram {
     pub fn sections(&self, heading: &str) -> Vec<(&Heading, Range<usize>)> {
         let heading = heading.trim();
         let bare = heading.trim_start_matches('#');
-        let level = if bare.starts_with(' ') { heading.len() - bare.len() } else { 0 };
+        let level = if bare.starts_with(' ') {
+            heading.len() - bare.len()
+        } else {
+            0
+        };
         let name = fold(if level > 0 { bare } else { heading });
         let headings = self.headings();
         let named = headings.iter().enumerate().filter(|(_, heading)| {
@@ -153,8 +186,13 @@ impl Engram {
         });
         named
             .map(|(index, heading)| {
-                let next = headings[index + 1..].iter().find(|next| next.level <= heading.level);
-                (heading, heading.span.start..next.map_or(self.text.len(), |next| next.span.start))
+                let next = headings[index + 1..]
+                    .iter()
+                    .find(|next| next.level <= heading.level);
+                (
+                    heading,
+                    heading.span.start..next.map_or(self.text.len(), |next| next.span.start),
+                )
             })
             .collect()
     }
@@ -171,11 +209,20 @@ impl Engram {
 
     /// The acknowledged findings.
     pub fn acks(&self) -> Vec<Ack> {
-        let entries = self.frontmatter.get("evolve_ack").map_or(&[][..], |field| field.value.items());
+        let entries = self
+            .frontmatter
+            .get("evolve_ack")
+            .map_or(&[][..], |field| field.value.items());
         let ack = |entry: &Value| {
             let rule = entry.get("rule").unwrap_or(entry).as_str()?;
-            let scope = entry.get("scope").and_then(Value::as_str).map(str::to_owned);
-            Some(Ack { rule: text::slug(rule), scope })
+            let scope = entry
+                .get("scope")
+                .and_then(Value::as_str)
+                .map(str::to_owned);
+            Some(Ack {
+                rule: text::slug(rule),
+                scope,
+            })
         };
         entries.iter().filter_map(ack).collect()
     }
@@ -205,7 +252,10 @@ impl Engram {
     /// Each bullet's lines, nested ones included, and its own text.
     #[doc(hidden)]
     pub fn bullets(&self) -> impl DoubleEndedIterator<Item = (Range<usize>, &str)> {
-        self.body.bullets.iter().map(|bullet| (bullet.span.clone(), &self.text[bullet.text.clone()]))
+        self.body
+            .bullets
+            .iter()
+            .map(|bullet| (bullet.span.clone(), &self.text[bullet.text.clone()]))
     }
 }
 
@@ -223,12 +273,24 @@ struct Fields<'a> {
 
 impl<'a> Fields<'a> {
     fn first(&self, keys: &[&str]) -> Option<&'a Field> {
-        let is_blank = |value: &Value| value.scalars().iter().all(|scalar| scalar.trim().is_empty());
-        keys.iter().filter_map(|key| self.frontmatter.get(key)).find(|field| !is_blank(&field.value))
+        let is_blank = |value: &Value| {
+            value
+                .scalars()
+                .iter()
+                .all(|scalar| scalar.trim().is_empty())
+        };
+        keys.iter()
+            .filter_map(|key| self.frontmatter.get(key))
+            .find(|field| !is_blank(&field.value))
     }
 
     fn text(&self, key: &str) -> Option<String> {
-        self.first(&[key])?.value.items().first()?.as_str().map(squeeze)
+        self.first(&[key])?
+            .value
+            .items()
+            .first()?
+            .as_str()
+            .map(squeeze)
     }
 
     /// YAML reads `title: [draft]` as a list, which is not what its writer meant.
@@ -246,11 +308,18 @@ impl<'a> Fields<'a> {
     }
 
     fn complain(&mut self, field: &Field, message: impl std::fmt::Display) {
-        self.problems.push(Problem::new(ProblemKind::Field, field.line, format!("{}: {message}", field.key)));
+        self.problems.push(Problem::new(
+            ProblemKind::Field,
+            field.line,
+            format!("{}: {message}", field.key),
+        ));
     }
 
     fn period(&mut self, field: &Field, value: &Value) -> Option<Period> {
-        match value.as_str().map_or_else(|| value.to_string().parse(), str::parse::<Period>) {
+        match value
+            .as_str()
+            .map_or_else(|| value.to_string().parse(), str::parse::<Period>)
+        {
             Ok(period) => (!period.first().is_far_future()).then_some(period),
             Err(error) => {
                 self.complain(field, error);
@@ -267,14 +336,20 @@ impl<'a> Fields<'a> {
     /// The latest day in one or more `{ by, at }` maps or bare dates.
     fn stamp(&mut self, keys: &[&str], strict: bool) -> Option<Date> {
         let field = self.first(keys)?;
-        let days = field.value.items().iter().filter_map(|entry| match entry.get("at") {
-            Some(at) if strict => self.period(field, at),
-            // Other tools write `verified: true`, which is no date and no fault.
-            at => match at.unwrap_or(entry).as_str()? {
-                text if strict && text.starts_with(|c: char| c.is_ascii_digit()) => self.period(field, entry),
-                text => text.parse().ok(),
-            },
-        });
+        let days = field
+            .value
+            .items()
+            .iter()
+            .filter_map(|entry| match entry.get("at") {
+                Some(at) if strict => self.period(field, at),
+                // Other tools write `verified: true`, which is no date and no fault.
+                at => match at.unwrap_or(entry).as_str()? {
+                    text if strict && text.starts_with(|c: char| c.is_ascii_digit()) => {
+                        self.period(field, entry)
+                    }
+                    text => text.parse().ok(),
+                },
+            });
         days.map(Period::first).max()
     }
 
@@ -283,20 +358,36 @@ impl<'a> Fields<'a> {
             valid_from: self.date(&["valid_from"], Period::first),
             valid_to: self.date(&["valid_to"], Period::last),
         };
-        if let (true, Some(from), Some(field)) =
-            (window.is_inverted(), window.valid_from, self.first(&["valid_to"]))
-        {
-            self.complain(field, format_args!("the window is inverted: it ends before valid_from, {from}"));
+        if let (true, Some(from), Some(field)) = (
+            window.is_inverted(),
+            window.valid_from,
+            self.first(&["valid_to"]),
+        ) {
+            self.complain(
+                field,
+                format_args!("the window is inverted: it ends before valid_from, {from}"),
+            );
         }
         window
     }
 
     fn salience(&mut self) -> Option<f32> {
         let field = self.first(&["salience"])?;
-        let written = field.value.as_str().map_or_else(|| field.value.to_string(), str::to_owned);
-        let salience = written.trim().replace(',', ".").parse().ok().filter(|n| (0.0..=10.0).contains(n));
+        let written = field
+            .value
+            .as_str()
+            .map_or_else(|| field.value.to_string(), str::to_owned);
+        let salience = written
+            .trim()
+            .replace(',', ".")
+            .parse()
+            .ok()
+            .filter(|n| (0.0..=10.0).contains(n));
         if salience.is_none() {
-            self.complain(field, format_args!("`{}` is not a number from 0 to 10", excerpt(&written, 40)));
+            self.complain(
+                field,
+                format_args!("`{}` is not a number from 0 to 10", excerpt(&written, 40)),
+            );
         }
         salience
     }

@@ -42,9 +42,15 @@ pub(crate) struct Frontmatter {
 
 impl Frontmatter {
     pub(crate) fn parse(text: &str, lines: &Lines, problems: &mut Vec<Problem>) -> Self {
-        let Some((inner, body_start)) = find_block(text, lines, problems) else { return Self::default() };
+        let Some((inner, body_start)) = find_block(text, lines, problems) else {
+            return Self::default();
+        };
         let first_line = lines.line_of(inner.start);
-        let mut block = Self { fields: Vec::new(), inner: Some(inner.clone()), body_start };
+        let mut block = Self {
+            fields: Vec::new(),
+            inner: Some(inner.clone()),
+            body_start,
+        };
         if inner.len() > MAX_FRONTMATTER_BYTES {
             let message = "the frontmatter is larger than the limit of 256 KiB and was not read";
             problems.push(Problem::new(ProblemKind::Limit, first_line, message));
@@ -52,8 +58,15 @@ impl Frontmatter {
         }
         let entries = entries(text, inner.clone());
         let field = |key: String, value, place: Option<Place>| {
-            let line = place.as_ref().map_or(first_line, |place| lines.line_of(place.span.start));
-            Field { key, value, line, place }
+            let line = place
+                .as_ref()
+                .map_or(first_line, |place| lines.line_of(place.span.start));
+            Field {
+                key,
+                value,
+                line,
+                place,
+            }
         };
         match yaml::parse(&text[inner]) {
             Ok(Value::Null) => {}
@@ -99,9 +112,16 @@ impl Frontmatter {
             }
         }
         let mut seen = HashSet::new();
-        for field in block.fields.iter().filter(|field| !seen.insert(&field.key)).take(10) {
-            let message =
-                format!("invalid frontmatter: the key `{}` stands twice", text::excerpt(&field.key, 60));
+        for field in block
+            .fields
+            .iter()
+            .filter(|field| !seen.insert(&field.key))
+            .take(10)
+        {
+            let message = format!(
+                "invalid frontmatter: the key `{}` stands twice",
+                text::excerpt(&field.key, 60)
+            );
             problems.push(Problem::new(ProblemKind::Frontmatter, field.line, message));
         }
         block
@@ -113,7 +133,11 @@ impl Frontmatter {
 }
 
 /// The text between the fences and the start of the body.
-fn find_block(text: &str, lines: &Lines, problems: &mut Vec<Problem>) -> Option<(Range<usize>, usize)> {
+fn find_block(
+    text: &str,
+    lines: &Lines,
+    problems: &mut Vec<Problem>,
+) -> Option<(Range<usize>, usize)> {
     let line = |number| text[lines.span(number, number)].trim_end();
     let open = (1..=lines.count()).find(|&number| !line(number).is_empty())?;
     if line(open) != "---" {
@@ -121,10 +145,16 @@ fn find_block(text: &str, lines: &Lines, problems: &mut Vec<Problem>) -> Option<
     }
     let close = (open + 1..=lines.count()).find(|&number| matches!(line(number), "---" | "..."));
     if close.is_none() && split_key(line(open + 1)).is_some() {
-        let message = "unclosed frontmatter block: no `---` line ends it, so all of it is read as body";
+        let message =
+            "unclosed frontmatter block: no `---` line ends it, so all of it is read as body";
         problems.push(Problem::new(ProblemKind::Frontmatter, open, message));
     }
-    close.map(|close| (lines.start(open + 1)..lines.start(close), lines.start(close + 1)))
+    close.map(|close| {
+        (
+            lines.start(open + 1)..lines.start(close),
+            lines.start(close + 1),
+        )
+    })
 }
 
 /// The top-level keys by their lines alone, which works on invalid YAML too.
@@ -134,10 +164,18 @@ fn entries(text: &str, inner: Range<usize>) -> Vec<(String, Place)> {
     for line in split_lines(&text[inner]) {
         let end = at + line.len();
         if let Some((key, after_colon)) = split_key(line) {
-            entries.push((text::key(key), Place { span: at..end, after_colon: at + after_colon }));
+            entries.push((
+                text::key(key),
+                Place {
+                    span: at..end,
+                    after_colon: at + after_colon,
+                },
+            ));
         } else if let Some((_, place)) = entries.last_mut() {
-            let in_block_text =
-                line.starts_with(' ') && text[place.after_colon..at].trim_start().starts_with(['|', '>']);
+            let in_block_text = line.starts_with(' ')
+                && text[place.after_colon..at]
+                    .trim_start()
+                    .starts_with(['|', '>']);
             if !line.trim().is_empty() && (in_block_text || !line.trim_start().starts_with('#')) {
                 place.span.end = end;
             }
@@ -151,12 +189,17 @@ fn split_key(line: &str) -> Option<(&str, usize)> {
     if line.starts_with(|c: char| c.is_whitespace() || "#-[]{}*>|".contains(c)) {
         return None;
     }
-    let ends_key = |at: usize| line[at + 1..].chars().next().is_none_or(char::is_whitespace);
+    let ends_key = |at: usize| {
+        line[at + 1..]
+            .chars()
+            .next()
+            .is_none_or(char::is_whitespace)
+    };
     let mut colons = line.match_indices(':').map(|(at, _)| at);
     let first = colons.clone().next()?;
     // `status:draft` is a slip that people make; `https://` is not a key.
-    let tight =
-        line[..first].chars().all(|c| c.is_alphabetic() || c == '_') && !line[first..].starts_with("://");
+    let tight = line[..first].chars().all(|c| c.is_alphabetic() || c == '_')
+        && !line[first..].starts_with("://");
     let colon = colons.find(|&at| ends_key(at)).or(tight.then_some(first))?;
     Some((line[..colon].trim().trim_matches(['"', '\'']), colon + 1))
 }
@@ -165,11 +208,14 @@ fn split_key(line: &str) -> Option<(&str, usize)> {
 fn salvage(raw: &str) -> Value {
     let clean = |text: &str| Value::Text(text::squeeze(text.trim().trim_matches(['"', '“', '”'])));
     let raw = raw.trim();
-    let bullets: Option<Vec<_>> =
-        split_lines(raw).map(|line| line.trim().strip_prefix("- ").map(clean)).collect();
+    let bullets: Option<Vec<_>> = split_lines(raw)
+        .map(|line| line.trim().strip_prefix("- ").map(clean))
+        .collect();
     match (bullets, raw.strip_prefix('[')) {
         (Some(items), _) => Value::List(items),
-        (_, Some(list)) if !list.starts_with('[') && list.find(']').is_none_or(|at| at + 1 == list.len()) => {
+        (_, Some(list))
+            if !list.starts_with('[') && list.find(']').is_none_or(|at| at + 1 == list.len()) =>
+        {
             Value::List(list.trim_end_matches(']').split(',').map(clean).collect())
         }
         _ => clean(raw),

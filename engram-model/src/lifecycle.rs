@@ -30,7 +30,11 @@ impl Status {
     /// Reads a status as written.
     pub fn new(text: &str) -> Self {
         let text = text.trim().to_lowercase();
-        Self(if text.is_empty() || text == "current" { "stable".into() } else { text })
+        Self(if text.is_empty() || text == "current" {
+            "stable".into()
+        } else {
+            text
+        })
     }
 
     /// The status as text.
@@ -83,7 +87,13 @@ impl Window {
 
     /// Whether some day lies inside both.
     pub fn overlaps(self, other: Self) -> bool {
-        let ends_first = |a: Self, b: Self| Self { valid_from: b.valid_from, ..a }.is_inverted();
+        let ends_first = |a: Self, b: Self| {
+            Self {
+                valid_from: b.valid_from,
+                ..a
+            }
+            .is_inverted()
+        };
         !ends_first(self, other) && !ends_first(other, self)
     }
 

@@ -37,7 +37,8 @@ impl Manifest {
         let mut problems = source.problems().to_vec();
         let mut levels = Vec::new();
         if let Some(field) = source.field("rules") {
-            let mut complain = |message| problems.push(Problem::new(ProblemKind::Field, field.line, message));
+            let mut complain =
+                |message| problems.push(Problem::new(ProblemKind::Field, field.line, message));
             for entry in field.value.items() {
                 let Value::Map(rules) = entry else {
                     complain("rules: expected lines such as `orphan: off`".to_owned());
@@ -46,20 +47,31 @@ impl Manifest {
                 for (rule, level) in rules {
                     match level.as_str().and_then(Level::parse) {
                         Some(level) => levels.push((text::slug(rule), level)),
-                        None => {
-                            complain(format!("rules: set `{}` to off, warning or error", excerpt(rule, 60)))
-                        }
+                        None => complain(format!(
+                            "rules: set `{}` to off, warning or error",
+                            excerpt(rule, 60)
+                        )),
                     }
                 }
             }
         }
         let alias = |line: String| {
-            let (old, new) = ["->", "→", "=>"].iter().find_map(|arrow| line.split_once(arrow))?;
+            let (old, new) = ["->", "→", "=>"]
+                .iter()
+                .find_map(|arrow| line.split_once(arrow))?;
             let clean = |tag: &str| tag.trim_matches([' ', '`', '#']).to_owned();
             Some((fold(&clean(old)), clean(new)))
         };
-        let tag_aliases = bullets(&source, "Tag Aliases").into_iter().filter_map(alias).collect();
-        Self { source, levels, tag_aliases, problems }
+        let tag_aliases = bullets(&source, "Tag Aliases")
+            .into_iter()
+            .filter_map(alias)
+            .collect();
+        Self {
+            source,
+            levels,
+            tag_aliases,
+            problems,
+        }
     }
 
     /// `domain_name`.
@@ -70,12 +82,19 @@ impl Manifest {
     /// The bullets under `When to Use`, else under `Scope`, which route agents here.
     pub fn routing(&self) -> Vec<String> {
         let when = bullets(&self.source, "When to Use");
-        if when.is_empty() { bullets(&self.source, "Scope") } else { when }
+        if when.is_empty() {
+            bullets(&self.source, "Scope")
+        } else {
+            when
+        }
     }
 
     /// The level that `rules` gives to `rule`.
     pub fn level(&self, rule: &str) -> Option<Level> {
-        self.levels.iter().find(|(name, _)| name == rule).map(|&(_, level)| level)
+        self.levels
+            .iter()
+            .find(|(name, _)| name == rule)
+            .map(|&(_, level)| level)
     }
 
     /// The names under `rules`.
@@ -100,8 +119,10 @@ impl Manifest {
     pub fn tag_spellings(&self, tag: &str) -> Vec<String> {
         let canonical = fold(self.canonical_tag(tag));
         let olds = self.tag_aliases.iter().map(|(old, _)| old);
-        let mut spellings: Vec<_> =
-            olds.filter(|old| fold(self.canonical_tag(old)) == canonical).cloned().collect();
+        let mut spellings: Vec<_> = olds
+            .filter(|old| fold(self.canonical_tag(old)) == canonical)
+            .cloned()
+            .collect();
         spellings.push(canonical);
         spellings
     }
@@ -111,7 +132,10 @@ impl Manifest {
     pub fn with_tag_alias(&self, old: &str, new: &str) -> Result<Engram, crate::EditError> {
         let mut file = self.source.clone();
         let reverse = fold(&format!("{new} -> {old}"));
-        let stale = self.source.bullets().filter(|(_, text)| fold(text) == reverse);
+        let stale = self
+            .source
+            .bullets()
+            .filter(|(_, text)| fold(text) == reverse);
         file.splice(stale.map(|(span, _)| (span, String::new())).collect())?;
         let line = format!("- {old} -> {new}");
         if file.sections("Tag Aliases").is_empty() {
@@ -119,7 +143,10 @@ impl Manifest {
                 "{}## Tag Aliases\n\n{line}",
                 if file.text().is_empty() { "" } else { "\n" }
             ))?;
-        } else if !file.bullets().any(|(_, text)| fold(text) == fold(&line[2..])) {
+        } else if !file
+            .bullets()
+            .any(|(_, text)| fold(text) == fold(&line[2..]))
+        {
             file.append_to_section("Tag Aliases", &line)?;
         }
         Ok(file)
@@ -127,12 +154,18 @@ impl Manifest {
 
     /// A frontmatter setting's text.
     pub fn setting(&self, key: &str) -> Option<&str> {
-        self.source.field(key)?.value.as_str().map(str::trim).filter(|value| !value.is_empty())
+        self.source
+            .field(key)?
+            .value
+            .as_str()
+            .map(str::trim)
+            .filter(|value| !value.is_empty())
     }
 
     /// Whether a switch is set, and to something other than `off`, `false` or `no`.
     pub fn is_on(&self, key: &str) -> bool {
-        self.setting(key).is_some_and(|value| Level::parse(value) != Some(Level::Off))
+        self.setting(key)
+            .is_some_and(|value| Level::parse(value) != Some(Level::Off))
     }
 
     /// What could not be read as meant.
@@ -165,7 +198,9 @@ impl Level {
 
 fn bullets(source: &Engram, heading: &str) -> Vec<String> {
     let sections = source.sections(heading);
-    let within = source.bullets().filter(|(span, _)| sections.iter().any(|(_, s)| s.contains(&span.start)));
+    let within = source
+        .bullets()
+        .filter(|(span, _)| sections.iter().any(|(_, s)| s.contains(&span.start)));
     within.map(|(_, text)| squeeze(text)).collect()
 }
 

@@ -29,6 +29,10 @@ pub enum ProblemKind {
 
 impl Problem {
     pub(crate) fn new(kind: ProblemKind, line: usize, message: impl Into<String>) -> Self {
-        Self { message: message.into(), line, kind }
+        Self {
+            message: message.into(),
+            line,
+            kind,
+        }
     }
 }

@@ -63,7 +63,9 @@ impl Summary {
 
     /// Whether it lies under a folder named `templates`.
     pub fn is_template(&self) -> bool {
-        self.folder().split('/').any(|folder| folder.eq_ignore_ascii_case("templates"))
+        self.folder()
+            .split('/')
+            .any(|folder| folder.eq_ignore_ascii_case("templates"))
     }
 
     /// Whether it lies where a domain keeps its journal.
@@ -81,6 +83,8 @@ impl Summary {
     /// Whether it is an `index.md` or `log.md`, which list other notes and claim nothing.
     #[doc(hidden)]
     pub fn is_listing(&self) -> bool {
-        ["index", "log"].iter().any(|name| self.stem().eq_ignore_ascii_case(name))
+        ["index", "log"]
+            .iter()
+            .any(|name| self.stem().eq_ignore_ascii_case(name))
     }
 }

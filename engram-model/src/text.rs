@@ -20,7 +20,10 @@ impl Lines {
             end += line.len();
             (end - line.len()) as u32
         });
-        Self { starts: starts.collect(), len: text.len() }
+        Self {
+            starts: starts.collect(),
+            len: text.len(),
+        }
     }
 
     pub fn count(&self) -> usize {
@@ -29,12 +32,16 @@ impl Lines {
 
     /// The line, from 1, that holds `offset`.
     pub fn line_of(&self, offset: usize) -> usize {
-        self.starts.partition_point(|&start| start as usize <= offset).max(1)
+        self.starts
+            .partition_point(|&start| start as usize <= offset)
+            .max(1)
     }
 
     /// Where `line` starts; the end of the text for a line past the last.
     pub fn start(&self, line: usize) -> usize {
-        self.starts.get(line.saturating_sub(1)).map_or(self.len, |&start| start as usize)
+        self.starts
+            .get(line.saturating_sub(1))
+            .map_or(self.len, |&start| start as usize)
     }
 
     /// The bytes of the lines `first..=last`, with their line ends.
@@ -66,13 +73,21 @@ pub fn decode(bytes: &[u8]) -> String {
 pub fn fold(text: &str) -> String {
     let mut text = squeeze(text);
     text.make_ascii_lowercase();
-    if text.is_ascii() { text } else { text.to_lowercase().nfc().collect() }
+    if text.is_ascii() {
+        text
+    } else {
+        text.to_lowercase().nfc().collect()
+    }
 }
 
 /// Trims `text` and turns each run of white space into one space.
 pub fn squeeze(text: &str) -> String {
     let text = text.trim();
-    if text.bytes().fold(true, |plain, byte| plain & (b' '..0x7F).contains(&byte)) && !text.contains("  ") {
+    if text
+        .bytes()
+        .fold(true, |plain, byte| plain & (b' '..0x7F).contains(&byte))
+        && !text.contains("  ")
+    {
         return text.to_owned();
     }
     let mut out = String::with_capacity(text.len());
@@ -88,7 +103,11 @@ pub fn squeeze(text: &str) -> String {
 /// Drops accents. Marks that other scripts need to spell a word, such as vowel signs, stay.
 pub fn strip_accents(text: &str) -> String {
     let mut out = String::with_capacity(text.len());
-    for c in text.nfkd().filter(|c| !('\u{300}'..='\u{36F}').contains(c)).nfc() {
+    for c in text
+        .nfkd()
+        .filter(|c| !('\u{300}'..='\u{36F}').contains(c))
+        .nfc()
+    {
         match c {
             'ß' => out.push_str("ss"),
             'æ' => out.push_str("ae"),
@@ -106,17 +125,21 @@ pub fn strip_accents(text: &str) -> String {
 
 /// A letter, a digit, or a mark that belongs to one.
 pub fn is_word_char(c: char) -> bool {
-    c.is_alphanumeric() || (!c.is_ascii() && is_combining_mark(c) && !('\u{FE00}'..='\u{FE0F}').contains(&c))
+    c.is_alphanumeric()
+        || (!c.is_ascii() && is_combining_mark(c) && !('\u{FE00}'..='\u{FE0F}').contains(&c))
 }
 
 /// The words of `text`.
 pub fn words(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|c| !is_word_char(c)).filter(|word| !word.is_empty())
+    text.split(|c| !is_word_char(c))
+        .filter(|word| !word.is_empty())
 }
 
 /// Lower-case words joined by `-`. Letters of every script stay.
 pub fn slug(text: &str) -> String {
-    words(&fold(&text.replace(['\'', '’'], ""))).collect::<Vec<_>>().join("-")
+    words(&fold(&text.replace(['\'', '’'], "")))
+        .collect::<Vec<_>>()
+        .join("-")
 }
 
 /// A file name, without `.md`, for a new engram: short, never empty and never a reserved name.
@@ -125,7 +148,10 @@ pub fn file_stem(title: &str) -> String {
     stem.truncate(stem.floor_char_boundary(200));
     let stem = stem.trim_end_matches('-');
     let windows_device = matches!(stem, "con" | "prn" | "aux" | "nul")
-        || matches!(stem.as_bytes(), [b'c', b'o', b'm', b'0'..=b'9'] | [b'l', b'p', b't', b'0'..=b'9']);
+        || matches!(
+            stem.as_bytes(),
+            [b'c', b'o', b'm', b'0'..=b'9'] | [b'l', b'p', b't', b'0'..=b'9']
+        );
     match stem {
         "" => format!("note-{}", &Checksum::of(title).to_string()[..8]),
         "index" | "log" | "manifest" | "state" => format!("{stem}-note"),
@@ -142,7 +168,9 @@ pub fn key(text: &str) -> String {
 /// `path` without its `.md`, if it has one.
 pub fn strip_md(path: &str) -> Option<&str> {
     let cut = path.len().checked_sub(3)?;
-    path.get(cut..)?.eq_ignore_ascii_case(".md").then(|| &path[..cut])
+    path.get(cut..)?
+        .eq_ignore_ascii_case(".md")
+        .then(|| &path[..cut])
 }
 
 /// The folder and the file name of a `/`-separated path.
@@ -167,5 +195,8 @@ pub fn count(n: usize, noun: &str) -> String {
 /// `items` without repeats, in the order of their first appearance.
 pub fn distinct(items: impl IntoIterator<Item = String>) -> Vec<String> {
     let mut seen = std::collections::HashSet::new();
-    items.into_iter().filter(|item| !item.is_empty() && seen.insert(fold(item))).collect()
+    items
+        .into_iter()
+        .filter(|item| !item.is_empty() && seen.insert(fold(item)))
+        .collect()
 }

@@ -26,7 +26,10 @@ impl Value {
         match crate::yaml::parse(input) {
             Ok(Self::Literal(literal)) if literal == input => Self::Literal(literal),
             Ok(value) if structured => value,
-            _ if input.parse::<Date>().is_ok_and(|day| day.to_string() == input) => {
+            _ if input
+                .parse::<Date>()
+                .is_ok_and(|day| day.to_string() == input) =>
+            {
                 Self::Literal(input.into())
             }
             _ => Self::Text(input.into()),
@@ -43,8 +46,13 @@ impl Value {
 
     /// The value of `key` in a map, however the key is spelled there.
     pub fn get(&self, key: &str) -> Option<&Self> {
-        let Self::Map(entries) = self else { return None };
-        entries.iter().find(|(name, _)| text::key(name) == key).map(|(_, value)| value)
+        let Self::Map(entries) = self else {
+            return None;
+        };
+        entries
+            .iter()
+            .find(|(name, _)| text::key(name) == key)
+            .map(|(_, value)| value)
     }
 
     /// The items of a list; any other value is a list of one, or of none if it is null.
@@ -60,7 +68,10 @@ impl Value {
     pub fn scalars(&self) -> Vec<&str> {
         match self {
             Self::List(items) => items.iter().flat_map(Self::scalars).collect(),
-            Self::Map(entries) => entries.iter().flat_map(|(_, value)| value.scalars()).collect(),
+            Self::Map(entries) => entries
+                .iter()
+                .flat_map(|(_, value)| value.scalars())
+                .collect(),
             scalar => scalar.as_str().into_iter().collect(),
         }
     }
@@ -68,7 +79,8 @@ impl Value {
     /// The value as a list of tags: split at commas, and at spaces where it is one string.
     pub fn tags(&self) -> Vec<String> {
         let pieces = self.scalars().into_iter().flat_map(|scalar| {
-            let by_space = scalar.contains(" #") || (self.as_str().is_some() && !scalar.contains([',', ';']));
+            let by_space =
+                scalar.contains(" #") || (self.as_str().is_some() && !scalar.contains([',', ';']));
             scalar.split(move |c: char| c == ',' || c == ';' || (by_space && c.is_whitespace()))
         });
         text::distinct(pieces.map(|piece| piece.trim().trim_start_matches('#').to_owned()))
@@ -76,15 +88,25 @@ impl Value {
 
     /// A map from pairs.
     pub fn map<'a>(entries: impl IntoIterator<Item = (&'a str, Self)>) -> Self {
-        Self::Map(entries.into_iter().map(|(key, value)| (key.to_owned(), value)).collect())
+        Self::Map(
+            entries
+                .into_iter()
+                .map(|(key, value)| (key.to_owned(), value))
+                .collect(),
+        )
     }
 
     pub(crate) fn map_scalars(&self, change: &impl Fn(&str) -> String) -> Self {
         match self {
             Self::Text(text) => Self::Text(change(text)),
-            Self::List(items) => Self::List(items.iter().map(|item| item.map_scalars(change)).collect()),
+            Self::List(items) => {
+                Self::List(items.iter().map(|item| item.map_scalars(change)).collect())
+            }
             Self::Map(entries) => Self::Map(
-                entries.iter().map(|(key, value)| (key.clone(), value.map_scalars(change))).collect(),
+                entries
+                    .iter()
+                    .map(|(key, value)| (key.clone(), value.map_scalars(change)))
+                    .collect(),
             ),
             other => other.clone(),
         }

@@ -21,25 +21,42 @@ const TOO_LARGE: &str = "has aliases that expand past the limit of 256 KiB";
 pub(crate) fn parse(text: &str) -> Result<Value, YamlError> {
     let text = &*with_plain_spaces(text);
     if flow_depth(text) > 2 * MAX_FRONTMATTER_DEPTH {
-        return Err(YamlError { message: TOO_DEEP.into(), line: 1, past_limit: true });
+        return Err(YamlError {
+            message: TOO_DEEP.into(),
+            line: 1,
+            past_limit: true,
+        });
     }
     let saw_literal = Cell::new(false);
     let pass = |shape| {
         let budget = Cell::new(2 * MAX_FRONTMATTER_BYTES);
-        let reader = Reader { shape, depth: 0, budget: &budget, saw_literal: &saw_literal };
+        let reader = Reader {
+            shape,
+            depth: 0,
+            budget: &budget,
+            saw_literal: &saw_literal,
+        };
         reader.deserialize(serde_yaml::Deserializer::from_str(text))
     };
     let explain = |error: serde_yaml::Error| {
         let message = error.to_string();
-        let limit = [TOO_DEEP, TOO_LARGE].into_iter().find(|limit| message.contains(limit));
+        let limit = [TOO_DEEP, TOO_LARGE]
+            .into_iter()
+            .find(|limit| message.contains(limit));
         YamlError {
-            message: limit.unwrap_or(message.split(" at line ").next().unwrap_or_default()).to_owned(),
+            message: limit
+                .unwrap_or(message.split(" at line ").next().unwrap_or_default())
+                .to_owned(),
             line: error.location().map_or(1, |location| location.line()),
             past_limit: limit.is_some(),
         }
     };
     let shape = pass(None).map_err(explain)?;
-    let mut value = if saw_literal.get() { pass(Some(&shape)).map_err(explain)? } else { shape };
+    let mut value = if saw_literal.get() {
+        pass(Some(&shape)).map_err(explain)?
+    } else {
+        shape
+    };
     if text.contains("[[") {
         restore_wikilinks(&mut value);
     }
@@ -72,7 +89,9 @@ fn restore_wikilinks(value: &mut Value) {
                 items.iter_mut().for_each(restore_wikilinks);
             }
         }
-        Value::Map(entries) => entries.iter_mut().for_each(|(_, value)| restore_wikilinks(value)),
+        Value::Map(entries) => entries
+            .iter_mut()
+            .for_each(|(_, value)| restore_wikilinks(value)),
         _ => {}
     }
 }
@@ -87,7 +106,11 @@ struct Reader<'a> {
 
 impl<'a> Reader<'a> {
     fn spend<E: de::Error>(&self, bytes: usize) -> Result<(), E> {
-        let left = self.budget.get().checked_sub(bytes).ok_or_else(|| E::custom(TOO_LARGE))?;
+        let left = self
+            .budget
+            .get()
+            .checked_sub(bytes)
+            .ok_or_else(|| E::custom(TOO_LARGE))?;
         self.budget.set(left);
         Ok(())
     }
@@ -102,7 +125,11 @@ impl<'a> Reader<'a> {
             Some(Value::Map(entries)) => entries.get(index).map(|(_, value)| value),
             _ => None,
         };
-        Ok(Reader { shape, depth: self.depth + 1, ..*self })
+        Ok(Reader {
+            shape,
+            depth: self.depth + 1,
+            ..*self
+        })
     }
 
     fn literal<E>(self) -> Result<Value, E> {
@@ -117,7 +144,9 @@ impl<'de> DeserializeSeed<'de> for Reader<'_> {
     fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Value, D::Error> {
         if let Some(Value::Literal(_)) = self.shape {
             let spelling = String::deserialize(deserializer)?;
-            return self.spend(spelling.len()).map(|()| Value::Literal(spelling));
+            return self
+                .spend(spelling.len())
+                .map(|()| Value::Literal(spelling));
         }
         deserializer.deserialize_any(self)
     }
@@ -169,7 +198,10 @@ impl<'de> Visitor<'de> for Reader<'_> {
     }
 
     fn visit_enum<A: de::EnumAccess<'de>>(self, tagged: A) -> Result<Value, A::Error> {
-        tagged.variant::<de::IgnoredAny>()?.1.newtype_variant_seed(self)
+        tagged
+            .variant::<de::IgnoredAny>()?
+            .1
+            .newtype_variant_seed(self)
     }
 }
 
@@ -177,17 +209,33 @@ impl<'de> Visitor<'de> for Reader<'_> {
 pub(crate) fn render(value: &Value, in_flow: bool) -> String {
     match value {
         Value::Null => "null".into(),
-        Value::Literal(text) if !text.is_empty() && text.chars().all(is_literal_char) => text.clone(),
+        Value::Literal(text) if !text.is_empty() && text.chars().all(is_literal_char) => {
+            text.clone()
+        }
         Value::Text(text) if is_plain(text, in_flow) => text.clone(),
         Value::Text(text) | Value::Literal(text) => double_quoted(text),
         Value::List(items) => {
-            format!("[{}]", items.iter().map(|item| render(item, true)).collect::<Vec<_>>().join(", "))
+            format!(
+                "[{}]",
+                items
+                    .iter()
+                    .map(|item| render(item, true))
+                    .collect::<Vec<_>>()
+                    .join(", ")
+            )
         }
         Value::Map(entries) => {
             let entry = |(key, value): &(String, Value)| {
-                format!("{}: {}", render(&key.as_str().into(), true), render(value, true))
+                format!(
+                    "{}: {}",
+                    render(&key.as_str().into(), true),
+                    render(value, true)
+                )
             };
-            format!("{{ {} }}", entries.iter().map(entry).collect::<Vec<_>>().join(", "))
+            format!(
+                "{{ {} }}",
+                entries.iter().map(entry).collect::<Vec<_>>().join(", ")
+            )
         }
     }
 }
@@ -197,7 +245,11 @@ fn is_literal_char(c: char) -> bool {
 }
 
 fn needs_escape(c: char) -> bool {
-    c.is_control() || matches!(c, '\u{2028}' | '\u{2029}' | '\u{FEFF}' | '\u{FFFE}' | '\u{FFFF}')
+    c.is_control()
+        || matches!(
+            c,
+            '\u{2028}' | '\u{2029}' | '\u{FEFF}' | '\u{FFFE}' | '\u{FFFF}'
+        )
 }
 
 fn is_plain(text: &str, in_flow: bool) -> bool {
@@ -245,7 +297,10 @@ fn with_plain_spaces(text: &str) -> std::borrow::Cow<'_, str> {
         _ => line.to_owned(),
     };
     if text.contains('\u{A0}') {
-        text.split_inclusive('\n').map(mend).collect::<String>().into()
+        text.split_inclusive('\n')
+            .map(mend)
+            .collect::<String>()
+            .into()
     } else {
         text.into()
     }

@@ -22,7 +22,10 @@ pub struct Author {
 impl Author {
     /// A person or an agent, under this byline.
     pub fn new(byline: impl Into<String>, is_agent: bool) -> Self {
-        Self { byline: byline.into(), is_agent }
+        Self {
+            byline: byline.into(),
+            is_agent,
+        }
     }
 }
 
@@ -89,7 +92,11 @@ fn quotes(quote: &str, text: &str) -> bool {
     let (quote, text) = (fold(quote), fold(text));
     let mut rest = &*text;
     let mut pieces = quote.split(|c: char| !c.is_alphanumeric());
-    pieces.all(|piece| rest.find(piece).map(|at| rest = &rest[at + piece.len()..]).is_some())
+    pieces.all(|piece| {
+        rest.find(piece)
+            .map(|at| rest = &rest[at + piece.len()..])
+            .is_some()
+    })
 }
 
 fn missing_section(name: &str) -> ReflectError {
@@ -123,36 +130,57 @@ impl Reflections {
         let mut page = match self.page(&name) {
             Err(_) if !self.pact()?.allows(&name) => return Err(ReflectError::Path(name)),
             Err(_) => {
-                let stem = split_path(strip_md(&name).unwrap_or(&name)).1.replace(['-', '_'], " ");
-                let title: String =
-                    stem.chars().take(1).flat_map(char::to_uppercase).chain(stem.chars().skip(1)).collect();
+                let stem = split_path(strip_md(&name).unwrap_or(&name))
+                    .1
+                    .replace(['-', '_'], " ");
+                let title: String = stem
+                    .chars()
+                    .take(1)
+                    .flat_map(char::to_uppercase)
+                    .chain(stem.chars().skip(1))
+                    .collect();
                 Page::new(Engram::parse(&name, format!("\n# {title}\n").as_bytes()))
             }
             Ok(page) => page,
         };
         let heading = squeeze(writing.section.trim_start_matches('#'));
         let plain = |text: &str| {
-            Engram::parse("", text.as_bytes()).headings().first().map(|heading| fold(&heading.text))
+            Engram::parse("", text.as_bytes())
+                .headings()
+                .first()
+                .map(|heading| fold(&heading.text))
         };
         let wanted = plain(&format!("## {heading}"));
-        let known = page
-            .section(&heading)
-            .or_else(|| page.sections.iter().find(|section| Some(fold(&section.heading)) == wanted));
+        let known = page.section(&heading).or_else(|| {
+            page.sections
+                .iter()
+                .find(|section| Some(fold(&section.heading)) == wanted)
+        });
         let is_removed = |record: &Record| {
             page.section(&record.id).is_none()
-                && (record.id == heading || plain(&self.decoded(&kept_path(&name, &record.id))) == wanted)
+                && (record.id == heading
+                    || plain(&self.decoded(&kept_path(&name, &record.id))) == wanted)
         };
         // A question about a person's edit holds their text until they have answered.
         let is_asked_about = |id: &str| {
-            let asks =
-                |thread: &Thread| thread.messages.last().is_some_and(|last| last.text.contains(EDIT_FENCE));
+            let asks = |thread: &Thread| {
+                thread
+                    .messages
+                    .last()
+                    .is_some_and(|last| last.text.contains(EDIT_FENCE))
+            };
             self.threads(&name)
                 .iter()
                 .any(|thread| thread.section == id && thread.waits_for_person() && asks(thread))
         };
-        let record = known.and_then(|section| page.record(&section.id)).cloned().unwrap_or_default();
+        let record = known
+            .and_then(|section| page.record(&section.id))
+            .cloned()
+            .unwrap_or_default();
         let is_held = match known {
-            Some(section) => page.is_edited(section) || record.by_person || is_asked_about(&section.id),
+            Some(section) => {
+                page.is_edited(section) || record.by_person || is_asked_about(&section.id)
+            }
             None => page.records.iter().any(is_removed),
         };
         if author.is_agent && is_held {
@@ -170,13 +198,27 @@ impl Reflections {
         }
         let sources = sources(knowledge, &writing.sources, &record.sources)?;
         if sources.is_empty() {
-            return Err(ReflectError::Invalid("a section needs sources; name the engrams that it rests on"));
+            return Err(ReflectError::Invalid(
+                "a section needs sources; name the engrams that it rests on",
+            ));
         }
         let id = known.map_or_else(
-            || Checksum::of(format!("{name} {heading} {}", page.file.text())).to_string()[..8].to_owned(),
+            || {
+                Checksum::of(format!("{name} {heading} {}", page.file.text())).to_string()[..8]
+                    .to_owned()
+            },
             |section| section.id.clone(),
         );
-        self.keep(&name, &mut page, Record { id: id.clone(), sources, ..record }, Some(&text))?;
+        self.keep(
+            &name,
+            &mut page,
+            Record {
+                id: id.clone(),
+                sources,
+                ..record
+            },
+            Some(&text),
+        )?;
         if !self.files.contains_key(SEEN_PACT) {
             self.settle_pact();
         }
@@ -202,9 +244,16 @@ impl Reflections {
             ));
         }
         let now = sources(knowledge, named, &record.sources)?;
-        let is_as_before =
-            |source: &Source| record.sources.iter().any(|known| known.checksum == source.checksum);
-        if how == Settlement::Applied && now.len() == record.sources.len() && now.iter().all(is_as_before) {
+        let is_as_before = |source: &Source| {
+            record
+                .sources
+                .iter()
+                .any(|known| known.checksum == source.checksum)
+        };
+        if how == Settlement::Applied
+            && now.len() == record.sources.len()
+            && now.iter().all(is_as_before)
+        {
             return Err(ReflectError::Invalid(
                 "no source of the section has changed; change the engrams first, and name any new one as a source",
             ));
@@ -216,7 +265,8 @@ impl Reflections {
 
     /// Records that the pages follow the pact as it is now.
     pub fn settle_pact(&mut self) {
-        self.files.insert(SEEN_PACT.into(), self.decoded(PACT).into());
+        self.files
+            .insert(SEEN_PACT.into(), self.decoded(PACT).into());
     }
 
     /// Appends a message, and gives its thread's id. An agent that starts a thread on an edited section
@@ -228,19 +278,31 @@ impl Reflections {
             return Err(ReflectError::Invalid("the comment is empty; give its text"));
         }
         let mut thread = if let Some(id) = &comment.thread {
-            let known =
-                self.threads(&name).into_iter().find(|thread| thread.id == id.trim_start_matches("t:"));
+            let known = self
+                .threads(&name)
+                .into_iter()
+                .find(|thread| thread.id == id.trim_start_matches("t:"));
             known.ok_or_else(|| ReflectError::NotFound(format!("the thread `{id}` was")))?
         } else {
             let (record, now) = found(&page, &comment.section)?;
-            if comment.quote.as_ref().is_some_and(|quote| !quotes(quote, now.as_deref().unwrap_or_default()))
+            if comment
+                .quote
+                .as_ref()
+                .is_some_and(|quote| !quotes(quote, now.as_deref().unwrap_or_default()))
             {
-                return Err(ReflectError::Invalid("the quote is not in that section; copy it exactly"));
+                return Err(ReflectError::Invalid(
+                    "the quote is not in that section; copy it exactly",
+                ));
             }
-            let id = Checksum::of(format!("{} {}", self.decoded(&path), author.byline)).to_string()[..8]
+            let id = Checksum::of(format!("{} {}", self.decoded(&path), author.byline)).to_string()
+                [..8]
                 .to_owned();
-            let thread =
-                Thread { id, section: record.id.clone(), quote: comment.quote.clone(), ..Thread::default() };
+            let thread = Thread {
+                id,
+                section: record.id.clone(),
+                quote: comment.quote.clone(),
+                ..Thread::default()
+            };
             let is_edited = record.hash != now.as_deref().map(hash);
             if author.is_agent && is_edited {
                 let change = engram_model::FileChange::new(
@@ -258,7 +320,11 @@ impl Reflections {
             thread
         };
         thread.resolved = comment.resolve;
-        thread.messages.push(Message { by_person: !author.is_agent, byline: author.byline.clone(), text });
+        thread.messages.push(Message {
+            by_person: !author.is_agent,
+            byline: author.byline.clone(),
+            text,
+        });
         let mut file = Engram::parse(&path, self.files.get(&path).map_or(&[], Vec::as_slice));
         file.append(&thread.render_last())?;
         self.files.insert(path, file.to_bytes());
@@ -281,8 +347,15 @@ impl Reflections {
             }
             None => _ = self.files.remove(&kept),
         }
-        page.note(&id, text.map(|text| Record { hash: Some(hash(text)), ..record }))?;
-        self.files.insert(format!("{FOLDER}{name}"), page.file.to_bytes());
+        page.note(
+            &id,
+            text.map(|text| Record {
+                hash: Some(hash(text)),
+                ..record
+            }),
+        )?;
+        self.files
+            .insert(format!("{FOLDER}{name}"), page.file.to_bytes());
         Ok(())
     }
 }
@@ -290,9 +363,16 @@ impl Reflections {
 /// A section's record, or a new one if a person added it; and its text, unless a person removed it.
 fn found(page: &Page, name: &str) -> Result<(Record, Option<String>), ReflectError> {
     let section = page.section(name);
-    let known = page.record(section.map_or(name, |section| &section.id)).cloned();
-    let added =
-        || section.map(|section| Record { id: section.id.clone(), by_person: true, ..Record::default() });
+    let known = page
+        .record(section.map_or(name, |section| &section.id))
+        .cloned();
+    let added = || {
+        section.map(|section| Record {
+            id: section.id.clone(),
+            by_person: true,
+            ..Record::default()
+        })
+    };
     Ok((
         known.or_else(added).ok_or_else(|| missing_section(name))?,
         section.map(|section| section.text.clone()),

@@ -26,16 +26,28 @@ impl<'a> Knowledge<'a> {
             Checksum::of(format!(
                 "{} {:?} {}",
                 engram.summary().status,
-                [engram.summary().window.valid_from, engram.summary().window.valid_to]
-                    .map(|day| day.map(Date::day_number).unwrap_or(i32::MIN)),
+                [
+                    engram.summary().window.valid_from,
+                    engram.summary().window.valid_to
+                ]
+                .map(|day| day.map(Date::day_number).unwrap_or(i32::MIN)),
                 squeeze(engram.body())
             ))
         };
-        let (says, mut by_content): (Vec<_>, _) = (sorted.into_iter().map(say).collect(), HashMap::new());
+        let (says, mut by_content): (Vec<_>, _) =
+            (sorted.into_iter().map(say).collect(), HashMap::new());
         graph.nodes().for_each(|node| {
-            _ = by_content.entry(says[node.index()]).and_modify(|only| *only = None).or_insert(Some(node))
+            _ = by_content
+                .entry(says[node.index()])
+                .and_modify(|only| *only = None)
+                .or_insert(Some(node))
         });
-        Self { graph, today, says, by_content }
+        Self {
+            graph,
+            today,
+            says,
+            by_content,
+        }
     }
 
     pub(crate) fn checksum(&self, node: Node) -> Checksum {
@@ -43,20 +55,29 @@ impl<'a> Knowledge<'a> {
     }
 
     pub(crate) fn source(&self, node: Node) -> Source {
-        Source { engram: self.graph.summary(node).path.clone(), checksum: Some(self.checksum(node)) }
+        Source {
+            engram: self.graph.summary(node).path.clone(),
+            checksum: Some(self.checksum(node)),
+        }
     }
 
     pub(crate) fn named(&self, id: &str) -> Result<Source, ReflectError> {
         match self.graph.find(id)[..] {
             [node] => Ok(self.source(node)),
-            _ => Err(ReflectError::NotFound(format!("a single engram `{id}` in the page's own domain was"))),
+            _ => Err(ReflectError::NotFound(format!(
+                "a single engram `{id}` in the page's own domain was"
+            ))),
         }
     }
 
     /// The engram that holds in place of `node` today, or `node` itself.
     pub(crate) fn heir(&self, node: Node) -> Node {
-        let line = std::iter::successors(Some(node), |&node| self.graph.successors(node).first().copied());
-        line.take(100).find(|&node| self.graph.summary(node).is_current(self.today)).unwrap_or(node)
+        let line = std::iter::successors(Some(node), |&node| {
+            self.graph.successors(node).first().copied()
+        });
+        line.take(100)
+            .find(|&node| self.graph.summary(node).is_current(self.today))
+            .unwrap_or(node)
     }
 
     pub(crate) fn locate(&self, source: &Source) -> Option<Node> {

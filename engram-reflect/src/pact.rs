@@ -13,28 +13,55 @@ pub(crate) struct Pact {
 impl Pact {
     pub(crate) fn parse(bytes: &[u8]) -> Result<Self, ReflectError> {
         let file = Engram::parse(PACT, bytes);
-        if let Some(problem) = file.problems().iter().find(|problem| problem.kind != ProblemKind::Encoding) {
-            return Err(ReflectError::Pact(format!("line {}: {}", problem.line, problem.message)));
+        if let Some(problem) = file
+            .problems()
+            .iter()
+            .find(|problem| problem.kind != ProblemKind::Encoding)
+        {
+            return Err(ReflectError::Pact(format!(
+                "line {}: {}",
+                problem.line, problem.message
+            )));
         }
-        let list = |key| file.field(key).map(|field| field.value.scalars()).unwrap_or_default();
+        let list = |key| {
+            file.field(key)
+                .map(|field| field.value.scalars())
+                .unwrap_or_default()
+        };
         let globs = |patterns: Vec<&str>| {
             let mut set = GlobSetBuilder::new();
             for pattern in patterns {
-                let pattern =
-                    if pattern.ends_with('/') { format!("{pattern}**") } else { pattern.to_owned() };
-                set.add(GlobBuilder::new(&pattern).literal_separator(true).case_insensitive(true).build()?);
+                let pattern = if pattern.ends_with('/') {
+                    format!("{pattern}**")
+                } else {
+                    pattern.to_owned()
+                };
+                set.add(
+                    GlobBuilder::new(&pattern)
+                        .literal_separator(true)
+                        .case_insensitive(true)
+                        .build()?,
+                );
             }
             set.build()
         };
         let bad = |error: globset::Error| ReflectError::Pact(error.to_string());
-        let (tags, cover): (Vec<_>, Vec<_>) =
-            list("cover").into_iter().partition(|entry| entry.starts_with('#') || entry.starts_with("tag:"));
+        let (tags, cover): (Vec<_>, Vec<_>) = list("cover")
+            .into_iter()
+            .partition(|entry| entry.starts_with('#') || entry.starts_with("tag:"));
         let tags = tags
             .into_iter()
             .map(|tag| fold(tag.trim_start_matches("tag:").trim_start_matches('#')))
             .collect();
-        let paths = list("paths").into_iter().map(|path| path.trim_start_matches(crate::FOLDER)).collect();
-        Ok(Self { paths: globs(paths).map_err(bad)?, cover: globs(cover).map_err(bad)?, tags })
+        let paths = list("paths")
+            .into_iter()
+            .map(|path| path.trim_start_matches(crate::FOLDER))
+            .collect();
+        Ok(Self {
+            paths: globs(paths).map_err(bad)?,
+            cover: globs(cover).map_err(bad)?,
+            tags,
+        })
     }
 
     /// `page` is relative to `reflections/`.
@@ -43,6 +70,10 @@ impl Pact {
     }
 
     pub(crate) fn covers(&self, summary: &Summary) -> bool {
-        self.cover.is_match(&summary.path) || summary.tags.iter().any(|tag| self.tags.contains(&fold(tag)))
+        self.cover.is_match(&summary.path)
+            || summary
+                .tags
+                .iter()
+                .any(|tag| self.tags.contains(&fold(tag)))
     }
 }

@@ -43,7 +43,12 @@ pub(crate) fn hash(text: &str) -> Checksum {
 }
 
 fn id_in(line: &str) -> Option<&str> {
-    let id = line.trim().strip_prefix("<!--")?.strip_suffix("-->")?.trim().strip_prefix("r:")?;
+    let id = line
+        .trim()
+        .strip_prefix("<!--")?
+        .strip_suffix("-->")?
+        .trim()
+        .strip_prefix("r:")?;
     is_id(id).then_some(id)
 }
 
@@ -53,10 +58,22 @@ fn is_id(id: &str) -> bool {
 
 impl Page {
     pub(crate) fn new(file: Engram) -> Self {
-        let headings: Vec<_> = file.headings().iter().filter(|heading| heading.level <= 2).collect();
-        let ends = headings.iter().skip(1).map(|heading| heading.span.start).chain([file.text().len()]);
+        let headings: Vec<_> = file
+            .headings()
+            .iter()
+            .filter(|heading| heading.level <= 2)
+            .collect();
+        let ends = headings
+            .iter()
+            .skip(1)
+            .map(|heading| heading.span.start)
+            .chain([file.text().len()]);
         let mut sections: Vec<Section> = Vec::new();
-        for (heading, end) in headings.iter().zip(ends).filter(|(heading, _)| heading.level == 2) {
+        for (heading, end) in headings
+            .iter()
+            .zip(ends)
+            .filter(|(heading, _)| heading.level == 2)
+        {
             let lines = || {
                 split_lines(&file.text()[heading.span.start..end])
                     .map(|line| line.trim_end_matches(['\r', '\n']))
@@ -69,8 +86,8 @@ impl Page {
                 .to_owned()
                 + "\n";
             let is_free = |id: &String| sections.iter().all(|other| other.id != *id);
-            let derived =
-                (0..).map(|n| Checksum::of(format!("{} {n}", heading.text)).to_string()[..8].to_owned());
+            let derived = (0..)
+                .map(|n| Checksum::of(format!("{} {n}", heading.text)).to_string()[..8].to_owned());
             let id = lines()
                 .find_map(id_in)
                 .map(str::to_owned)
@@ -78,7 +95,12 @@ impl Page {
                 .chain(derived)
                 .find(is_free)
                 .unwrap_or_default();
-            sections.push(Section { id, heading: heading.text.clone(), text, span: heading.span.start..end });
+            sections.push(Section {
+                id,
+                heading: heading.text.clone(),
+                text,
+                span: heading.span.start..end,
+            });
         }
         let checksum = |value: &Value, key| Checksum::parse(value.get(key)?.as_str()?);
         let source = |value: &Value| {
@@ -89,15 +111,28 @@ impl Page {
         };
         let record = |(id, value): &(String, Value)| Record {
             id: id.clone(),
-            sources: value.get("sources").map_or(&[][..], Value::items).iter().filter_map(source).collect(),
+            sources: value
+                .get("sources")
+                .map_or(&[][..], Value::items)
+                .iter()
+                .filter_map(source)
+                .collect(),
             hash: checksum(value, "hash"),
             by_person: value.get("by").and_then(Value::as_str) == Some("person"),
         };
         let records = match file.field("reflection").map(|field| &field.value) {
-            Some(Value::Map(entries)) => entries.iter().filter(|(id, _)| is_id(id)).map(record).collect(),
+            Some(Value::Map(entries)) => entries
+                .iter()
+                .filter(|(id, _)| is_id(id))
+                .map(record)
+                .collect(),
             _ => Vec::new(),
         };
-        Self { file, sections, records }
+        Self {
+            file,
+            sections,
+            records,
+        }
     }
 
     /// Whether `text` is one whole section, which would leave the next as it is.
@@ -112,7 +147,11 @@ impl Page {
         self.sections
             .iter()
             .find(|section| section.id == id)
-            .or_else(|| self.sections.iter().find(|section| section.heading.eq_ignore_ascii_case(name)))
+            .or_else(|| {
+                self.sections
+                    .iter()
+                    .find(|section| section.heading.eq_ignore_ascii_case(name))
+            })
     }
 
     pub(crate) fn record(&self, id: &str) -> Option<&Record> {
@@ -126,15 +165,32 @@ impl Page {
 
     /// Puts `text` in place of the section `id`, or at the end, with its id line under the heading.
     pub(crate) fn put(&mut self, id: &str, text: &str) -> Result<(), EditError> {
-        let heading_end =
-            Engram::parse("", text.as_bytes()).headings().first().map_or(0, |heading| heading.span.end);
-        let marked = format!("{}<!-- r:{id} -->\n{}", &text[..heading_end], &text[heading_end..]);
+        let heading_end = Engram::parse("", text.as_bytes())
+            .headings()
+            .first()
+            .map_or(0, |heading| heading.span.end);
+        let marked = format!(
+            "{}<!-- r:{id} -->\n{}",
+            &text[..heading_end],
+            &text[heading_end..]
+        );
         let mut file = self.file.clone();
         match self.sections.iter().find(|section| section.id == id) {
             Some(section) => {
-                let gap = if section.span.end < file.text().len() { "\n" } else { "" };
-                let newline = if file.text().contains("\r\n") { "\r\n" } else { "\n" };
-                file.splice(vec![(section.span.clone(), (marked + gap).replace('\n', newline))])?;
+                let gap = if section.span.end < file.text().len() {
+                    "\n"
+                } else {
+                    ""
+                };
+                let newline = if file.text().contains("\r\n") {
+                    "\r\n"
+                } else {
+                    "\n"
+                };
+                file.splice(vec![(
+                    section.span.clone(),
+                    (marked + gap).replace('\n', newline),
+                )])?;
             }
             None => file.append(&format!("\n{marked}"))?,
         }
@@ -145,20 +201,34 @@ impl Page {
     /// Sets the record of `id`, or removes it.
     pub(crate) fn note(&mut self, id: &str, record: Option<Record>) -> Result<(), EditError> {
         let at = self.records.iter().position(|known| known.id == id);
-        self.records.splice(at.map_or(self.records.len()..self.records.len(), |at| at..at + 1), record);
-        let text =
-            |checksum: Option<Checksum>| checksum.map_or(Value::Null, |checksum| checksum.to_string().into());
+        self.records.splice(
+            at.map_or(self.records.len()..self.records.len(), |at| at..at + 1),
+            record,
+        );
+        let text = |checksum: Option<Checksum>| {
+            checksum.map_or(Value::Null, |checksum| checksum.to_string().into())
+        };
         let source = |source: &Source| {
-            Value::map([("engram", source.engram.as_str().into()), ("checksum", text(source.checksum))])
+            Value::map([
+                ("engram", source.engram.as_str().into()),
+                ("checksum", text(source.checksum)),
+            ])
         };
         let entries = self.records.iter().map(|record| {
             let fields = [
-                ("sources", Value::List(record.sources.iter().map(source).collect())),
+                (
+                    "sources",
+                    Value::List(record.sources.iter().map(source).collect()),
+                ),
                 ("hash", text(record.hash)),
             ];
             (
                 record.id.as_str(),
-                Value::map(fields.into_iter().chain(record.by_person.then(|| ("by", "person".into())))),
+                Value::map(
+                    fields
+                        .into_iter()
+                        .chain(record.by_person.then(|| ("by", "person".into()))),
+                ),
             )
         });
         self.file.set("reflection", Value::map(entries))?;

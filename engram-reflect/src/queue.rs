@@ -65,8 +65,19 @@ impl Item {
             "{kind} {} {detail} {state}",
             place.map_or(String::new(), |(page, id)| format!("{page}#{id}"))
         ));
-        let (page, section) = place.map(|(page, section)| (page.to_owned(), section.to_owned())).unzip();
-        Self { kind, page, section, address: None, detail, diff: None, thread: None, version }
+        let (page, section) = place
+            .map(|(page, section)| (page.to_owned(), section.to_owned()))
+            .unzip();
+        Self {
+            kind,
+            page,
+            section,
+            address: None,
+            detail,
+            diff: None,
+            thread: None,
+            version,
+        }
     }
 }
 
@@ -82,26 +93,55 @@ impl Reflections {
         for name in self.pages() {
             let page = self.page(name)?;
             items.extend(self.edits(name, &page));
-            for record in page.records.iter().filter(|record| page.section(&record.id).is_some()) {
-                cited.extend(record.sources.iter().filter_map(|source| knowledge.locate(source)));
-                let (details, states): (Vec<_>, String) =
-                    record.sources.iter().filter_map(|source| drift(source, knowledge)).unzip();
+            for record in page
+                .records
+                .iter()
+                .filter(|record| page.section(&record.id).is_some())
+            {
+                cited.extend(
+                    record
+                        .sources
+                        .iter()
+                        .filter_map(|source| knowledge.locate(source)),
+                );
+                let (details, states): (Vec<_>, String) = record
+                    .sources
+                    .iter()
+                    .filter_map(|source| drift(source, knowledge))
+                    .unzip();
                 items.extend((!details.is_empty()).then(|| {
-                    Item::new(ItemKind::Stale, Some((name, &record.id)), details.join("; "), &states)
+                    Item::new(
+                        ItemKind::Stale,
+                        Some((name, &record.id)),
+                        details.join("; "),
+                        &states,
+                    )
                 }));
             }
-            for thread in self.threads(name).into_iter().filter(Thread::waits_for_agent) {
+            for thread in self
+                .threads(name)
+                .into_iter()
+                .filter(Thread::waits_for_agent)
+            {
                 let item = Item::new(
                     ItemKind::Thread,
                     Some((name, &thread.section)),
                     format!("thread {} waits for an answer", thread.id),
-                    &thread.messages.iter().flat_map(|own| [&*own.byline, &own.text]).collect::<String>(),
+                    &thread
+                        .messages
+                        .iter()
+                        .flat_map(|own| [&*own.byline, &own.text])
+                        .collect::<String>(),
                 );
-                items.push(Item { thread: Some(thread), ..item });
+                items.push(Item {
+                    thread: Some(thread),
+                    ..item
+                });
             }
         }
         let (seen, now) = (self.decoded(SEEN_PACT), self.decoded(PACT));
-        if self.files.contains_key(SEEN_PACT) && crate::page::hash(&seen) != crate::page::hash(&now) {
+        if self.files.contains_key(SEEN_PACT) && crate::page::hash(&seen) != crate::page::hash(&now)
+        {
             items.push(Item {
                 diff: diff("PACT.md", seen, &now),
                 ..Item::new(ItemKind::Pact, None, "the pact has changed".into(), &now)
@@ -109,7 +149,8 @@ impl Reflections {
         }
         for node in graph.nodes().filter(|node| !cited.contains(node)) {
             let summary = graph.summary(node);
-            let is_knowledge = !summary.is_template() && !summary.is_listing() && !summary.is_handover();
+            let is_knowledge =
+                !summary.is_template() && !summary.is_listing() && !summary.is_handover();
             if is_knowledge
                 && summary.status.standing() == Standing::Live
                 && summary.is_current(knowledge.today)
@@ -121,7 +162,10 @@ impl Reflections {
                     format!("no section cites {}", summary.path),
                     &knowledge.checksum(node).to_string(),
                 );
-                items.push(Item { address: Some(graph.address(node)), ..item });
+                items.push(Item {
+                    address: Some(graph.address(node)),
+                    ..item
+                });
             }
         }
         items.sort_by_key(|item| item.kind);
@@ -133,13 +177,30 @@ impl Reflections {
             diff: diff(name, self.decoded(&kept_path(name, id)), text),
             ..Item::new(ItemKind::Edit, Some((name, id)), detail, text)
         };
-        let edited = page.sections.iter().filter(|section| page.is_edited(section)).map(|section| {
-            let verb = if page.record(&section.id).is_some() { "edited" } else { "added" };
-            edit(&section.id, format!("a person {verb} \"{}\"", section.heading), &section.text)
-        });
-        let removed = page.records.iter().filter(|record| page.section(&record.id).is_none());
+        let edited = page
+            .sections
+            .iter()
+            .filter(|section| page.is_edited(section))
+            .map(|section| {
+                let verb = if page.record(&section.id).is_some() {
+                    "edited"
+                } else {
+                    "added"
+                };
+                edit(
+                    &section.id,
+                    format!("a person {verb} \"{}\"", section.heading),
+                    &section.text,
+                )
+            });
+        let removed = page
+            .records
+            .iter()
+            .filter(|record| page.section(&record.id).is_none());
         edited
-            .chain(removed.map(|record| edit(&record.id, "a person removed the section".into(), "")))
+            .chain(
+                removed.map(|record| edit(&record.id, "a person removed the section".into(), "")),
+            )
             .collect()
     }
 }
@@ -153,7 +214,11 @@ pub(crate) fn drift(source: &Source, knowledge: &Knowledge<'_>) -> Option<(Strin
     (Some(now) != source.checksum).then(|| {
         let detail = match (&graph.summary(node).status, graph.successors(node).first()) {
             (status, Some(&successor)) if status.is_retired() => {
-                format!("{} is {status}; its successor is {}", source.engram, graph.address(successor))
+                format!(
+                    "{} is {status}; its successor is {}",
+                    source.engram,
+                    graph.address(successor)
+                )
             }
             (status, None) if status.is_retired() => format!("{} is {status}", source.engram),
             _ => format!("{} has changed", source.engram),

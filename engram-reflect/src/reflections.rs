@@ -31,12 +31,19 @@ impl Reflections {
     /// From the path and bytes of each markdown file there, `.reflected/` included.
     pub fn new(domain: &str, files: impl IntoIterator<Item = (String, Vec<u8>)>) -> Self {
         let files: BTreeMap<_, _> = files.into_iter().collect();
-        Self { domain: domain.to_owned(), original: files.clone(), files }
+        Self {
+            domain: domain.to_owned(),
+            original: files.clone(),
+            files,
+        }
     }
 
     /// The pages' paths within `reflections/`.
     pub fn pages(&self) -> impl Iterator<Item = &str> {
-        self.files.keys().filter_map(|path| path.strip_prefix(FOLDER)).filter(|page| is_page(page))
+        self.files
+            .keys()
+            .filter_map(|path| path.strip_prefix(FOLDER))
+            .filter(|page| is_page(page))
     }
 
     /// The text of a page, or of `PACT.md`, without its frontmatter.
@@ -59,14 +66,27 @@ impl Reflections {
     #[doc(hidden)]
     pub fn drafts(&self) -> Vec<(String, Option<String>)> {
         let mut drafts = Vec::new();
-        for (name, page) in self.pages().filter_map(|name| Some((name, self.page(name).ok()?))) {
+        for (name, page) in self
+            .pages()
+            .filter_map(|name| Some((name, self.page(name).ok()?)))
+        {
             let own = page.records.iter().filter(|record| !record.by_person);
             let own: Vec<_> = own
-                .map(|record| (self.decoded(&kept_path(name, &record.id)), page.section(&record.id)))
+                .map(|record| {
+                    (
+                        self.decoded(&kept_path(name, &record.id)),
+                        page.section(&record.id),
+                    )
+                })
                 .collect();
-            if own.iter().any(|(_, now)| now.is_none_or(|section| page.is_edited(section))) {
+            if own
+                .iter()
+                .any(|(_, now)| now.is_none_or(|section| page.is_edited(section)))
+            {
                 let known = own.into_iter().filter(|(kept, _)| !kept.is_empty());
-                drafts.extend(known.map(|(kept, now)| (kept, now.map(|section| section.text.clone()))));
+                drafts.extend(
+                    known.map(|(kept, now)| (kept, now.map(|section| section.text.clone()))),
+                );
             }
         }
         drafts
@@ -74,8 +94,11 @@ impl Reflections {
 
     /// What the edits come to.
     pub fn changes(&self) -> Vec<FileChange> {
-        let paths: std::collections::BTreeSet<_> = self.files.keys().chain(self.original.keys()).collect();
-        let changed = paths.into_iter().filter(|path| self.original.get(*path) != self.files.get(*path));
+        let paths: std::collections::BTreeSet<_> =
+            self.files.keys().chain(self.original.keys()).collect();
+        let changed = paths
+            .into_iter()
+            .filter(|path| self.original.get(*path) != self.files.get(*path));
         changed
             .map(|path| {
                 FileChange::new(
@@ -102,11 +125,18 @@ impl Reflections {
             };
             !self.files.contains_key(&own) && has_no_page && self.page(page).is_ok_and(is_about)
         };
-        self.files.keys().find(is_left_behind).cloned().unwrap_or(own)
+        self.files
+            .keys()
+            .find(is_left_behind)
+            .cloned()
+            .unwrap_or(own)
     }
 
     pub(crate) fn decoded(&self, path: &str) -> String {
-        self.files.get(path).map(|bytes| decode(bytes)).unwrap_or_default()
+        self.files
+            .get(path)
+            .map(|bytes| decode(bytes))
+            .unwrap_or_default()
     }
 
     pub(crate) fn pact(&self) -> Result<Pact, ReflectError> {
@@ -114,10 +144,13 @@ impl Reflections {
     }
 
     pub(crate) fn page(&self, page: &str) -> Result<Page, ReflectError> {
-        let bytes = self.files.get(&format!("{FOLDER}{page}")).ok_or_else(|| ReflectError::NoPage {
-            page: excerpt(page, 100),
-            known: self.pages().take(30).map(str::to_owned).collect(),
-        })?;
+        let bytes =
+            self.files
+                .get(&format!("{FOLDER}{page}"))
+                .ok_or_else(|| ReflectError::NoPage {
+                    page: excerpt(page, 100),
+                    known: self.pages().take(30).map(str::to_owned).collect(),
+                })?;
         Ok(Page::new(Engram::parse(page, bytes)))
     }
 }
@@ -142,8 +175,16 @@ fn is_page(page: &str) -> bool {
 /// A page's path within `reflections/`, from the ways in which people name it.
 pub(crate) fn page_path(name: &str) -> Result<String, ReflectError> {
     let name = name.trim().trim_start_matches(FOLDER);
-    let page = if strip_md(name).is_some() { name.to_owned() } else { format!("{name}.md") };
-    if is_page(&page) { Ok(page) } else { Err(ReflectError::Path(excerpt(name, 100))) }
+    let page = if strip_md(name).is_some() {
+        name.to_owned()
+    } else {
+        format!("{name}.md")
+    };
+    if is_page(&page) {
+        Ok(page)
+    } else {
+        Err(ReflectError::Path(excerpt(name, 100)))
+    }
 }
 
 fn threads_path(page: &str) -> String {
@@ -152,5 +193,8 @@ fn threads_path(page: &str) -> String {
 
 /// Where the text of a section is kept as the agent last left it.
 pub(crate) fn kept_path(page: &str, id: &str) -> String {
-    format!("{FOLDER}.reflected/{}/{id}.md", strip_md(page).unwrap_or(page))
+    format!(
+        "{FOLDER}.reflected/{}/{id}.md",
+        strip_md(page).unwrap_or(page)
+    )
 }

@@ -48,7 +48,9 @@ impl Thread {
 
     /// The lines that add the thread's last message to a file.
     pub(crate) fn render_last(&self) -> String {
-        let Some(last) = self.messages.last() else { return String::new() };
+        let Some(last) = self.messages.last() else {
+            return String::new();
+        };
         let marks = format!(
             "{}{}",
             if last.by_person { "person" } else { "agent" },
@@ -74,30 +76,48 @@ impl Thread {
 /// message a thread on the whole page.
 pub(crate) fn parse(text: &str) -> Vec<Thread> {
     let (mut threads, mut at, mut is_open): (Vec<Thread>, _, _) = (Vec::new(), 0, false);
-    for line in split_lines(text).map(str::trim_end).filter(|line| !line.is_empty()) {
+    for line in split_lines(text)
+        .map(str::trim_end)
+        .filter(|line| !line.is_empty())
+    {
         let marker = line
             .strip_prefix("<!-- t:")
             .and_then(|rest| rest.strip_suffix(" -->"))
             .map(|rest| rest.split(' ').collect::<Vec<_>>());
         if let Some([id, section, role, marks @ ..]) = marker.as_deref() {
-            at = threads.iter().position(|thread| thread.id == *id).unwrap_or_else(|| {
-                threads.push(Thread {
-                    id: (*id).into(),
-                    section: section.trim_start_matches("r:").into(),
-                    ..Thread::default()
+            at = threads
+                .iter()
+                .position(|thread| thread.id == *id)
+                .unwrap_or_else(|| {
+                    threads.push(Thread {
+                        id: (*id).into(),
+                        section: section.trim_start_matches("r:").into(),
+                        ..Thread::default()
+                    });
+                    threads.len() - 1
                 });
-                threads.len() - 1
-            });
             (threads[at].resolved, is_open) = (marks.contains(&"resolved"), true);
-            threads[at].messages.push(Message { by_person: *role != "agent", ..Message::default() });
+            threads[at].messages.push(Message {
+                by_person: *role != "agent",
+                ..Message::default()
+            });
             continue;
         } else if line == END {
             is_open = false;
             continue;
         } else if threads.is_empty() {
-            threads.push(Thread { id: "page".into(), section: "page".into(), ..Thread::default() });
+            threads.push(Thread {
+                id: "page".into(),
+                section: "page".into(),
+                ..Thread::default()
+            });
         }
-        let Thread { messages, quote, resolved, .. } = &mut threads[at];
+        let Thread {
+            messages,
+            quote,
+            resolved,
+            ..
+        } = &mut threads[at];
         if !is_open {
             (*resolved, is_open) = (false, true);
             messages.push(Message {
@@ -106,14 +126,19 @@ pub(crate) fn parse(text: &str) -> Vec<Thread> {
                 text: String::new(),
             });
         }
-        let Some(last) = messages.last_mut() else { continue };
+        let Some(last) = messages.last_mut() else {
+            continue;
+        };
         match (line.strip_prefix('>'), line.strip_prefix("On: ")) {
             (None, _) if last.byline.is_empty() && line.starts_with("**") => {
                 last.byline = line.trim_matches('*').to_owned()
             }
             (None, Some(passage)) if last.text.is_empty() => *quote = Some(passage.to_owned()),
             (quoted, _) => {
-                last.text += &format!("{}\n", quoted.map_or(line, |own| own.strip_prefix(' ').unwrap_or(own)))
+                last.text += &format!(
+                    "{}\n",
+                    quoted.map_or(line, |own| own.strip_prefix(' ').unwrap_or(own))
+                )
             }
         }
     }

@@ -56,8 +56,10 @@ pub struct Cited {
 
 /// A section's heading line or lines, and the rest.
 fn parts(section: &Section) -> (&str, &str) {
-    let end =
-        Engram::parse("", section.text.as_bytes()).headings().first().map_or(0, |heading| heading.span.end);
+    let end = Engram::parse("", section.text.as_bytes())
+        .headings()
+        .first()
+        .map_or(0, |heading| heading.span.end);
     (&section.text[..end], section.text[end..].trim_matches('\n'))
 }
 
@@ -69,15 +71,27 @@ impl Reflections {
             Some(PageInfo {
                 page: name.to_owned(),
                 title: page.file.summary().title.clone(),
-                headings: page.sections.into_iter().map(|section| section.heading).collect(),
-                open_threads: self.threads(name).into_iter().filter(Thread::waits_for_person).count(),
+                headings: page
+                    .sections
+                    .into_iter()
+                    .map(|section| section.heading)
+                    .collect(),
+                open_threads: self
+                    .threads(name)
+                    .into_iter()
+                    .filter(Thread::waits_for_person)
+                    .count(),
             })
         };
         self.pages().filter_map(describe).collect()
     }
 
     /// All of a page's text, in order.
-    pub fn sections(&self, page: &str, knowledge: &Knowledge<'_>) -> Result<Vec<PageSection>, ReflectError> {
+    pub fn sections(
+        &self,
+        page: &str,
+        knowledge: &Knowledge<'_>,
+    ) -> Result<Vec<PageSection>, ReflectError> {
         let page = self.page(&page_path(page)?)?;
         let (text, mut all) = (page.file.text(), Vec::new());
         let between = |content: &str| {
@@ -96,9 +110,13 @@ impl Reflections {
         for section in &page.sections {
             all.extend(between(&text[at..section.span.start]));
             at = section.span.end;
-            let sources = page.record(&section.id).map_or(&[][..], |record| &record.sources);
-            let drifted: Vec<_> =
-                sources.iter().filter_map(|source| Some(drift(source, knowledge)?.0)).collect();
+            let sources = page
+                .record(&section.id)
+                .map_or(&[][..], |record| &record.sources);
+            let drifted: Vec<_> = sources
+                .iter()
+                .filter_map(|source| Some(drift(source, knowledge)?.0))
+                .collect();
             let cited = |node| Cited {
                 address: knowledge.graph.address(node),
                 title: knowledge.graph.summary(node).title.clone(),
@@ -110,7 +128,11 @@ impl Reflections {
                 version: hash(&section.text),
                 stale: (!drifted.is_empty()).then(|| drifted.join("; ")),
                 edited: page.is_edited(section),
-                sources: sources.iter().filter_map(|source| knowledge.locate(source)).map(cited).collect(),
+                sources: sources
+                    .iter()
+                    .filter_map(|source| knowledge.locate(source))
+                    .map(cited)
+                    .collect(),
             });
         }
         all.extend(between(&text[at..]));
@@ -127,26 +149,40 @@ impl Reflections {
     ) -> Result<(), ReflectError> {
         let name = page_path(page)?;
         let mut page = self.page(&name)?;
-        let own = page.section(section).filter(|own| expect.is_none_or(|version| version == hash(&own.text)));
+        let own = page
+            .section(section)
+            .filter(|own| expect.is_none_or(|version| version == hash(&own.text)));
         let own = own.ok_or(ReflectError::Conflict)?;
-        let (id, text) =
-            (own.id.clone(), format!("{}\n{}\n", parts(own).0, content.replace("\r\n", "\n").trim()));
+        let (id, text) = (
+            own.id.clone(),
+            format!(
+                "{}\n{}\n",
+                parts(own).0,
+                content.replace("\r\n", "\n").trim()
+            ),
+        );
         if content.trim().is_empty() || !Page::is_one_section(&text) {
             return Err(ReflectError::Invalid(
                 "a section needs text, with no H1, H2 or open code fence in it",
             ));
         }
         page.put(&id, &text)?;
-        self.files.insert(format!("{FOLDER}{name}"), page.file.to_bytes());
+        self.files
+            .insert(format!("{FOLDER}{name}"), page.file.to_bytes());
         Ok(())
     }
 
     /// Replaces the pact, whose version is the checksum of its text.
-    pub fn revise_pact(&mut self, text: &str, expect: Option<Checksum>) -> Result<(), ReflectError> {
+    pub fn revise_pact(
+        &mut self,
+        text: &str,
+        expect: Option<Checksum>,
+    ) -> Result<(), ReflectError> {
         if expect.is_some_and(|version| version != Checksum::of(self.decoded(PACT))) {
             return Err(ReflectError::Conflict);
         }
-        self.files.insert(PACT.into(), text.replace("\r\n", "\n").into());
+        self.files
+            .insert(PACT.into(), text.replace("\r\n", "\n").into());
         self.pact().map(drop)
     }
 }

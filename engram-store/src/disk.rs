@@ -16,13 +16,21 @@ pub fn create_private_dir(dir: &Path) -> Result<(), StoreError> {
     let mut builder = fs::DirBuilder::new();
     #[cfg(unix)]
     std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-    builder.recursive(true).create(dir).map_err(error::io("create", dir))
+    builder
+        .recursive(true)
+        .create(dir)
+        .map_err(error::io("create", dir))
 }
 
 /// The file's bytes, or `None` if there is no such file.
 pub fn read_if_present(path: &Path) -> Result<Option<Vec<u8>>, StoreError> {
     match fs::read(path) {
-        Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => {
+        Err(error)
+            if matches!(
+                error.kind(),
+                io::ErrorKind::NotFound | io::ErrorKind::NotADirectory
+            ) =>
+        {
             Ok(None)
         }
         other => other.map(Some).map_err(error::io("read", path)),
@@ -65,10 +73,15 @@ pub(crate) fn sync_dir(dir: &Path) {
 /// Locks `path` against other processes until the result is dropped, or gives `None` after `patience`.
 pub fn try_lock(path: &Path, patience: Duration) -> Result<Option<File>, StoreError> {
     create_private_dir(path.parent().unwrap_or(Path::new(".")))?;
-    let opened = File::options().create(true).truncate(false).write(true).open(path);
+    let opened = File::options()
+        .create(true)
+        .truncate(false)
+        .write(true)
+        .open(path);
     // Another user's lock file can still be locked through a handle that only reads.
-    let file =
-        opened.or_else(|error| File::open(path).map_err(|_| error)).map_err(error::io("open", path))?;
+    let file = opened
+        .or_else(|error| File::open(path).map_err(|_| error))
+        .map_err(error::io("open", path))?;
     let started = Instant::now();
     loop {
         match file.try_lock() {
@@ -97,7 +110,11 @@ struct Versioned<'a, T> {
 
 /// `content` as one line of JSON with a format version.
 pub(crate) fn to_json<T: Serialize>(path: &Path, content: &T) -> Result<Vec<u8>, StoreError> {
-    let mut line = serde_json::to_vec(&Versioned { version: VERSION, content }).map_err(damaged(path))?;
+    let mut line = serde_json::to_vec(&Versioned {
+        version: VERSION,
+        content,
+    })
+    .map_err(damaged(path))?;
     line.push(b'\n');
     Ok(line)
 }
@@ -111,14 +128,21 @@ pub(crate) fn from_json<T: DeserializeOwned>(path: &Path, bytes: &[u8]) -> Resul
     if !bytes.starts_with(b"{\"version\":1,") {
         let Header { version } = serde_json::from_slice(bytes).map_err(damaged(path))?;
         if version > VERSION {
-            return Err(StoreError::NewerFormat { path: path.to_owned(), found: version, known: VERSION });
+            return Err(StoreError::NewerFormat {
+                path: path.to_owned(),
+                found: version,
+                known: VERSION,
+            });
         }
     }
     serde_json::from_slice(bytes).map_err(damaged(path))
 }
 
 fn damaged(path: &Path) -> impl FnOnce(serde_json::Error) -> StoreError {
-    move |cause| StoreError::Damaged { path: path.to_owned(), cause: cause.to_string() }
+    move |cause| StoreError::Damaged {
+        path: path.to_owned(),
+        cause: cause.to_string(),
+    }
 }
 
 /// Writes a versioned JSON file in one step.
@@ -128,7 +152,9 @@ pub fn save<T: Serialize>(path: &Path, content: &T) -> Result<(), StoreError> {
 
 /// Reads a file that [`save`] wrote.
 pub fn load<T: DeserializeOwned>(path: &Path) -> Result<Option<T>, StoreError> {
-    read_if_present(path)?.map(|bytes| from_json(path, &bytes)).transpose()
+    read_if_present(path)?
+        .map(|bytes| from_json(path, &bytes))
+        .transpose()
 }
 
 /// The permission bits, on platforms that have them.

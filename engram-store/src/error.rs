@@ -65,7 +65,9 @@ pub enum StoreError {
         cause: String,
     },
     /// A file was edited after the change that is to be undone.
-    #[error("{path} has been edited since change {change}; undo the later changes first, or edit it by hand")]
+    #[error(
+        "{path} has been edited since change {change}; undo the later changes first, or edit it by hand"
+    )]
     #[non_exhaustive]
     EditedSince {
         /// The change's id.
@@ -80,5 +82,9 @@ pub enum StoreError {
 
 /// Adds the action and the path to an I/O error.
 pub(crate) fn io(action: &'static str, path: &Path) -> impl FnOnce(io::Error) -> StoreError {
-    move |source| StoreError::Io { action, path: path.to_owned(), source }
+    move |source| StoreError::Io {
+        action,
+        path: path.to_owned(),
+        source,
+    }
 }

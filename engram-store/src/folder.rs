@@ -67,7 +67,11 @@ impl Folder {
             Err(error) => Some(Err(Unread::new(path, &error))),
         };
         scan.files.par_sort_unstable_by(|a, b| a.path.cmp(&b.path));
-        let parsed: Vec<_> = scan.files.par_iter().map(|file| parse(&file.path)).collect();
+        let parsed: Vec<_> = scan
+            .files
+            .par_iter()
+            .map(|file| parse(&file.path))
+            .collect();
         parsed
             .into_iter()
             .flatten()
@@ -77,7 +81,10 @@ impl Folder {
 
     /// The manifest; an empty one if there is none.
     pub fn manifest(&self) -> Result<Manifest, StoreError> {
-        Ok(self.read(Manifest::PATH)?.map(|bytes| Manifest::parse(&bytes)).unwrap_or_default())
+        Ok(self
+            .read(Manifest::PATH)?
+            .map(|bytes| Manifest::parse(&bytes))
+            .unwrap_or_default())
     }
 
     /// Whether anything is at `path`, a note or not.
@@ -91,11 +98,17 @@ impl Folder {
         let mut full = self.root.clone();
         for part in path.split('/') {
             if full.is_file() {
-                return Err(StoreError::BadPath { path: path.to_owned(), reason: "leads through a file" });
+                return Err(StoreError::BadPath {
+                    path: path.to_owned(),
+                    reason: "leads through a file",
+                });
             }
             full.push(part);
             if full.is_symlink() {
-                return Err(StoreError::BadPath { path: path.to_owned(), reason: "leads through a symlink" });
+                return Err(StoreError::BadPath {
+                    path: path.to_owned(),
+                    reason: "leads through a symlink",
+                });
             }
         }
         Ok(full)
@@ -105,7 +118,12 @@ impl Folder {
 fn check_path(path: &str) -> Result<(), StoreError> {
     let fault = |part: &str| match part {
         "" | "." | ".." => Some("leaves the domain or has an empty part"),
-        _ if [".engram", ".git"].iter().any(|own| part.eq_ignore_ascii_case(own)) => Some("is reserved"),
+        _ if [".engram", ".git"]
+            .iter()
+            .any(|own| part.eq_ignore_ascii_case(own)) =>
+        {
+            Some("is reserved")
+        }
         _ if part.len() > 255 => Some("has a part longer than 255 bytes"),
         _ if part.contains('\0') || (cfg!(windows) && part.contains(['\\', ':'])) => {
             Some("is not a file name")
@@ -113,7 +131,10 @@ fn check_path(path: &str) -> Result<(), StoreError> {
         _ => None,
     };
     match path.split('/').find_map(fault) {
-        Some(reason) => Err(StoreError::BadPath { path: engram_model::text::excerpt(path, 200), reason }),
+        Some(reason) => Err(StoreError::BadPath {
+            path: engram_model::text::excerpt(path, 200),
+            reason,
+        }),
         None => Ok(()),
     }
 }
@@ -125,7 +146,9 @@ fn read(full: &Path, path: &str) -> Result<Option<Vec<u8>>, StoreError> {
         other => other.map_err(io("read", full))?,
     };
     let mut bytes = Vec::with_capacity(4096);
-    file.take(MAX_NOTE_BYTES as u64 + 1).read_to_end(&mut bytes).map_err(io("read", full))?;
+    file.take(MAX_NOTE_BYTES as u64 + 1)
+        .read_to_end(&mut bytes)
+        .map_err(io("read", full))?;
     if bytes.len() > MAX_NOTE_BYTES {
         return Err(StoreError::TooLarge(path.to_owned()));
     }

@@ -79,8 +79,12 @@ impl Restore {
         while head > 0 && continues(head) {
             head -= 1;
         }
-        let mut tail =
-            before[head..].iter().rev().zip(after[head..].iter().rev()).take_while(|(a, b)| a == b).count();
+        let mut tail = before[head..]
+            .iter()
+            .rev()
+            .zip(after[head..].iter().rev())
+            .take_while(|(a, b)| a == b)
+            .count();
         while tail > 0 && continues(before.len() - tail) {
             tail -= 1;
         }
@@ -97,7 +101,14 @@ impl Restore {
             Middle::Text(text) => text.as_bytes(),
             Middle::Bytes(bytes) => bytes,
         };
-        Some([after.get(..self.head)?, middle, after.get(after.len().checked_sub(self.tail)?..)?].concat())
+        Some(
+            [
+                after.get(..self.head)?,
+                middle,
+                after.get(after.len().checked_sub(self.tail)?..)?,
+            ]
+            .concat(),
+        )
     }
 }
 
@@ -109,13 +120,19 @@ impl History {
 
     /// The changes, newest first.
     pub fn changes(&self) -> Result<impl Iterator<Item = Result<Change, StoreError>>, StoreError> {
-        Ok(self.files()?.into_iter().filter_map(|path| disk::load(&path).transpose()))
+        Ok(self
+            .files()?
+            .into_iter()
+            .filter_map(|path| disk::load(&path).transpose()))
     }
 
     /// The change with this id.
     pub fn get(&self, id: &str) -> Result<Option<Change>, StoreError> {
         let ending = format!("-{id}.json");
-        let file = self.files()?.into_iter().find(|path| path.to_string_lossy().ends_with(&ending));
+        let file = self
+            .files()?
+            .into_iter()
+            .find(|path| path.to_string_lossy().ends_with(&ending));
         file.map_or(Ok(None), |path| disk::load(&path))
     }
 
@@ -125,15 +142,20 @@ impl History {
         for change in self.changes()? {
             let mut change = change?;
             let is_ours = |file: &ChangedFile, places: &[(PathBuf, String)]| {
-                places.iter().any(|(root, path)| *root == file.root && *path == file.path)
+                places
+                    .iter()
+                    .any(|(root, path)| *root == file.root && *path == file.path)
             };
             // A note that was split off or carried forward had its text in the other files of that change.
-            if change
-                .files
-                .iter()
-                .any(|file| is_ours(file, &places) && file.before.is_none() && file.moved_from.is_none())
-            {
-                places.extend(change.files.iter().map(|file| (file.root.clone(), file.path.clone())));
+            if change.files.iter().any(|file| {
+                is_ours(file, &places) && file.before.is_none() && file.moved_from.is_none()
+            }) {
+                places.extend(
+                    change
+                        .files
+                        .iter()
+                        .map(|file| (file.root.clone(), file.path.clone())),
+                );
             }
             let origins: Vec<_> = change
                 .files
@@ -141,9 +163,17 @@ impl History {
                 .filter(|file| is_ours(file, &places))
                 .filter_map(|file| change.origin(file))
                 .collect();
-            places.extend(origins.into_iter().map(|origin| (origin.root.clone(), origin.path.clone())));
+            places.extend(
+                origins
+                    .into_iter()
+                    .map(|origin| (origin.root.clone(), origin.path.clone())),
+            );
             let mut touched = false;
-            for file in change.files.iter_mut().filter(|file| is_ours(file, &places)) {
+            for file in change
+                .files
+                .iter_mut()
+                .filter(|file| is_ours(file, &places))
+            {
                 (file.diff, file.restore, touched) = (String::new(), None, true);
             }
             if touched {
@@ -158,8 +188,13 @@ impl History {
     pub fn prune(&self, day: engram_model::Date, dry_run: bool) -> Result<usize, StoreError> {
         let limit = sort_key(&day.to_string());
         let mut old = self.files()?;
-        old.retain(|path| path.file_name().is_some_and(|name| *name.to_string_lossy() < *limit));
-        old.iter().filter(|_| !dry_run).try_for_each(|path| disk::remove_if_present(path))?;
+        old.retain(|path| {
+            path.file_name()
+                .is_some_and(|name| *name.to_string_lossy() < *limit)
+        });
+        old.iter()
+            .filter(|_| !dry_run)
+            .try_for_each(|path| disk::remove_if_present(path))?;
         Ok(old.len())
     }
 
@@ -172,7 +207,11 @@ impl History {
     }
 
     fn file(&self, change: &Change) -> PathBuf {
-        let id: String = change.id.chars().filter(char::is_ascii_alphanumeric).collect();
+        let id: String = change
+            .id
+            .chars()
+            .filter(char::is_ascii_alphanumeric)
+            .collect();
         self.dir.join(format!("{}-{id}.json", sort_key(&change.at)))
     }
 
@@ -182,7 +221,10 @@ impl History {
             other => other.map_err(io("list", &self.dir))?,
         };
         let mut files: Vec<_> = entries.flatten().map(|entry| entry.path()).collect();
-        files.retain(|path| path.extension().is_some_and(|extension| extension == "json"));
+        files.retain(|path| {
+            path.extension()
+                .is_some_and(|extension| extension == "json")
+        });
         files.sort_unstable_by(|a, b| b.as_os_str().cmp(a.as_os_str()));
         Ok(files)
     }
@@ -197,27 +239,46 @@ impl Change {
     #[doc(hidden)]
     pub fn origin(&self, file: &ChangedFile) -> Option<&ChangedFile> {
         let (domain, path) = file.moved_from.as_ref()?;
-        self.files.iter().find(|other| other.domain == *domain && other.path == *path)
+        self.files
+            .iter()
+            .find(|other| other.domain == *domain && other.path == *path)
     }
 
     /// The change that restores the old bytes. `domains` holds each open domain's name and folder.
-    pub fn inverse(&self, domains: &[(&str, &Folder)], actor: &str) -> Result<ChangeSet, StoreError> {
+    pub fn inverse(
+        &self,
+        domains: &[(&str, &Folder)],
+        actor: &str,
+    ) -> Result<ChangeSet, StoreError> {
         let mut inverse = ChangeSet::new(format!("undo {}: {}", self.id, self.reason), actor);
         let home = |file: &ChangedFile| {
-            file.home(domains).ok_or_else(|| StoreError::DomainNotOpen(file.domain.clone()))
+            file.home(domains)
+                .ok_or_else(|| StoreError::DomainNotOpen(file.domain.clone()))
         };
         for file in &self.files {
             let (name, folder) = home(file)?;
-            let restore = file.restore.as_ref().ok_or_else(|| StoreError::Purged(self.id.clone()))?;
+            let restore = file
+                .restore
+                .as_ref()
+                .ok_or_else(|| StoreError::Purged(self.id.clone()))?;
             let now = folder.read(&file.path)?;
-            let old = file.before.and_then(|_| restore.apply(now.as_deref().unwrap_or_default()));
-            if now.as_ref().map(Checksum::of) != file.after || old.as_ref().map(Checksum::of) != file.before {
-                return Err(StoreError::EditedSince { change: self.id.clone(), path: file.path.clone() });
+            let old = file
+                .before
+                .and_then(|_| restore.apply(now.as_deref().unwrap_or_default()));
+            if now.as_ref().map(Checksum::of) != file.after
+                || old.as_ref().map(Checksum::of) != file.before
+            {
+                return Err(StoreError::EditedSince {
+                    change: self.id.clone(),
+                    path: file.path.clone(),
+                });
             }
             let mut change = FileChange::new(name, &file.path, now, old);
             change.mode = file.mode;
-            let moved_to =
-                self.files.iter().find(|other| self.origin(other).is_some_and(|o| std::ptr::eq(o, file)));
+            let moved_to = self
+                .files
+                .iter()
+                .find(|other| self.origin(other).is_some_and(|o| std::ptr::eq(o, file)));
             if let Some(moved_to) = moved_to {
                 change.moved_from = Some((home(moved_to)?.0.to_owned(), moved_to.path.clone()));
             }
@@ -231,9 +292,15 @@ impl ChangedFile {
     /// Its domain among `domains`: by folder, or by name if the folder has moved away.
     #[doc(hidden)]
     pub fn home<'a>(&self, domains: &[(&'a str, &'a Folder)]) -> Option<(&'a str, &'a Folder)> {
-        let by_root = domains.iter().find(|(_, folder)| folder.root() == self.root);
+        let by_root = domains
+            .iter()
+            .find(|(_, folder)| folder.root() == self.root);
         by_root
-            .or_else(|| domains.iter().find(|(name, _)| *name == self.domain && !self.root.exists()))
+            .or_else(|| {
+                domains
+                    .iter()
+                    .find(|(name, _)| *name == self.domain && !self.root.exists())
+            })
             .copied()
     }
 }

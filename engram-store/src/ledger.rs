@@ -20,7 +20,10 @@ pub struct Ledger<T> {
 impl<T: Serialize + DeserializeOwned> Ledger<T> {
     /// The ledger at `path`, which the first event creates.
     pub fn new(path: impl Into<PathBuf>) -> Self {
-        Self { path: path.into(), events: PhantomData }
+        Self {
+            path: path.into(),
+            events: PhantomData,
+        }
     }
 
     /// Where it is.
@@ -33,7 +36,11 @@ impl<T: Serialize + DeserializeOwned> Ledger<T> {
         let lines = self.lines(events)?;
         let _lock = self.lock()?;
         let write = || {
-            let mut file = File::options().create(true).read(true).append(true).open(&self.path)?;
+            let mut file = File::options()
+                .create(true)
+                .read(true)
+                .append(true)
+                .open(&self.path)?;
             let mut last = [b'\n'];
             if file.seek(SeekFrom::End(-1)).is_ok() {
                 file.read_exact(&mut last)?;
@@ -58,9 +65,14 @@ impl<T: Serialize + DeserializeOwned> Ledger<T> {
             Err(error) if error.kind() == std::io::ErrorKind::NotFound => return Ok(0),
             other => BufReader::with_capacity(1 << 16, other.map_err(io("read", &self.path))?),
         };
-        file.seek(SeekFrom::Start(offset)).map_err(io("read", &self.path))?;
+        file.seek(SeekFrom::Start(offset))
+            .map_err(io("read", &self.path))?;
         let mut line = Vec::new();
-        while file.read_until(b'\n', &mut line).map_err(io("read", &self.path))? > 0 && line.ends_with(b"\n")
+        while file
+            .read_until(b'\n', &mut line)
+            .map_err(io("read", &self.path))?
+            > 0
+            && line.ends_with(b"\n")
         {
             offset += line.len() as u64;
             match disk::from_json(&self.path, &line) {

@@ -61,13 +61,21 @@ impl Unread {
             StoreError::TooLarge(_) => "it is larger than the limit of 32 MiB".to_owned(),
             other => other.to_string(),
         };
-        Self { path: path.to_owned(), reason, by_design: false }
+        Self {
+            path: path.to_owned(),
+            reason,
+            by_design: false,
+        }
     }
 }
 
 pub(crate) fn scan(root: &Path) -> Result<Scan, StoreError> {
     let started = nanos(SystemTime::now());
-    let mut scan = Walk { root, ignore: ignore_rules(root) }.folder(root, "")?;
+    let mut scan = Walk {
+        root,
+        ignore: ignore_rules(root),
+    }
+    .folder(root, "")?;
     scan.conflict_copies.sort();
     scan.unread.sort();
     Ok(Scan { started, ..scan })
@@ -75,20 +83,30 @@ pub(crate) fn scan(root: &Path) -> Result<Scan, StoreError> {
 
 pub(crate) fn would_list(root: &Path, path: &str) -> bool {
     let (folder, name) = split_path(path);
-    let mut folders = Path::new(folder).ancestors().filter(|folder| !folder.as_os_str().is_empty());
+    let mut folders = Path::new(folder)
+        .ancestors()
+        .filter(|folder| !folder.as_os_str().is_empty());
     is_note(name)
         && !is_conflict_copy(name)
         && !path.eq_ignore_ascii_case(Manifest::PATH)
         && !path.split('/').any(is_skipped)
         && !folders.any(|folder| root.join(folder).join("CACHEDIR.TAG").exists())
         && !Path::new(path).has_root()
-        && !ignore_rules(root).matched_path_or_any_parents(path, false).is_ignore()
+        && !ignore_rules(root)
+            .matched_path_or_any_parents(path, false)
+            .is_ignore()
 }
 
 fn ignore_rules(root: &Path) -> Gitignore {
     let mut rules = GitignoreBuilder::new("");
     let file = root.join(".engramignore");
-    let text = decode(&file.is_file().then(|| fs::read(&file).ok()).flatten().unwrap_or_default());
+    let text = decode(
+        &file
+            .is_file()
+            .then(|| fs::read(&file).ok())
+            .flatten()
+            .unwrap_or_default(),
+    );
     for line in text.split(['\n', '\r']) {
         // As in git, a pattern that is not valid matches nothing.
         _ = rules.add_line(None, line);
@@ -103,9 +121,13 @@ struct Walk<'a> {
 
 impl Walk<'_> {
     fn folder(&self, dir: &Path, prefix: &str) -> Result<Scan, StoreError> {
-        let entries =
-            fs::read_dir(dir).and_then(Iterator::collect::<Result<Vec<_>, _>>).map_err(io("list", dir))?;
-        let entries: Vec<_> = entries.into_iter().map(|entry| (entry.file_name(), entry)).collect();
+        let entries = fs::read_dir(dir)
+            .and_then(Iterator::collect::<Result<Vec<_>, _>>)
+            .map_err(io("list", dir))?;
+        let entries: Vec<_> = entries
+            .into_iter()
+            .map(|entry| (entry.file_name(), entry))
+            .collect();
         if !prefix.is_empty() && entries.iter().any(|(name, _)| name == "CACHEDIR.TAG") {
             return Ok(Scan::default());
         }
@@ -122,10 +144,13 @@ impl Walk<'_> {
             }
             scan
         };
-        Ok(entries.par_iter().fold(Scan::default, visit).reduce(Scan::default, |mut all, part| {
-            all.absorb(part);
-            all
-        }))
+        Ok(entries
+            .par_iter()
+            .fold(Scan::default, visit)
+            .reduce(Scan::default, |mut all, part| {
+                all.absorb(part);
+                all
+            }))
     }
 
     fn entry(
@@ -143,7 +168,11 @@ impl Walk<'_> {
             return Ok(());
         }
         let mut leave_out = |reason: &str, by_design| {
-            scan.unread.push(Unread { path: path.clone(), reason: reason.to_owned(), by_design });
+            scan.unread.push(Unread {
+                path: path.clone(),
+                reason: reason.to_owned(),
+                by_design,
+            });
         };
         if kind.is_symlink() {
             // What a link inside the domain points at is listed under its own path.
@@ -155,7 +184,10 @@ impl Walk<'_> {
         } else if !is_unicode {
             leave_out("its name is not valid Unicode", false);
         } else if kind.is_dir() {
-            scan.absorb(self.folder(&entry.path(), &format!("{path}/")).map_err(|error| (path, error))?);
+            scan.absorb(
+                self.folder(&entry.path(), &format!("{path}/"))
+                    .map_err(|error| (path, error))?,
+            );
         } else if !kind.is_file() {
             leave_out("it is not a regular file", true);
         } else if is_conflict_copy(name) {
@@ -189,7 +221,10 @@ impl FileStamp {
         let (changed, inode) = {
             use std::os::unix::fs::MetadataExt;
             (
-                metadata.ctime().saturating_mul(1_000_000_000).saturating_add(metadata.ctime_nsec()),
+                metadata
+                    .ctime()
+                    .saturating_mul(1_000_000_000)
+                    .saturating_add(metadata.ctime_nsec()),
                 metadata.ino(),
             )
         };
@@ -197,7 +232,11 @@ impl FileStamp {
         let (changed, inode) = (modified, 0u64);
         let parts = [metadata.len(), modified as u64, changed as u64, inode].map(u64::to_le_bytes);
         // Some file systems count in steps of two seconds; the others in clock ticks.
-        let tick = if changed % 1_000_000_000 == 0 { 2_100_000_000 } else { 50_000_000 };
+        let tick = if changed % 1_000_000_000 == 0 {
+            2_100_000_000
+        } else {
+            50_000_000
+        };
         Self {
             path,
             stamp: xxhash_rust::xxh3::xxh3_64(parts.as_flattened()),
@@ -207,7 +246,9 @@ impl FileStamp {
 }
 
 fn nanos(time: SystemTime) -> i64 {
-    time.duration_since(UNIX_EPOCH).map_or(0, |since| i64::try_from(since.as_nanos()).unwrap_or(i64::MAX))
+    time.duration_since(UNIX_EPOCH).map_or(0, |since| {
+        i64::try_from(since.as_nanos()).unwrap_or(i64::MAX)
+    })
 }
 
 fn is_skipped(name: &str) -> bool {
@@ -223,9 +264,12 @@ fn is_conflict_copy(name: &str) -> bool {
     (name.contains("onflict") || name.contains("ONFLICT")) && {
         let name = name.to_ascii_lowercase();
         let dated = |marker: &str| {
-            name.split_once(marker).is_some_and(|(_, rest)| rest.starts_with(char::is_numeric))
+            name.split_once(marker)
+                .is_some_and(|(_, rest)| rest.starts_with(char::is_numeric))
         };
-        let in_brackets = name.rsplit_once('(').is_some_and(|(_, rest)| rest.contains("conflicted copy"));
+        let in_brackets = name
+            .rsplit_once('(')
+            .is_some_and(|(_, rest)| rest.contains("conflicted copy"));
         in_brackets || dated(".sync-conflict-") || dated("_conflict-20")
     }
 }

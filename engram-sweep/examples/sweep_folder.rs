@@ -10,7 +10,11 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         return Err("name a folder, and the date to reason from".into());
     };
     let folder = Folder::open(root)?;
-    let corpus = Corpus::new("notes", folder.manifest()?, folder.read_all(&mut folder.scan()?));
+    let corpus = Corpus::new(
+        "notes",
+        folder.manifest()?,
+        folder.read_all(&mut folder.scan()?),
+    );
     for finding in Sweep::new(today.parse()?).run(&[corpus]).findings {
         writeln!(
             std::io::stdout(),

@@ -47,16 +47,20 @@ impl<'a> Context<'a> {
 
     /// `STATE.md`, in a domain that keeps a journal.
     pub(crate) fn state(&self) -> Option<Node> {
-        self.at("STATE.md").filter(|_| self.corpus.manifest.is_on("journal"))
+        self.at("STATE.md")
+            .filter(|_| self.corpus.manifest.is_on("journal"))
     }
 
     /// The state's outer bullets, each with its line and how it is known.
-    pub(crate) fn state_lines(&self) -> Vec<(Node, usize, &'a str, Option<engram_model::Provenance>)> {
+    pub(crate) fn state_lines(
+        &self,
+    ) -> Vec<(Node, usize, &'a str, Option<engram_model::Provenance>)> {
         let Some((node, engram)) = self.state().map(|node| (node, self.engram(node))) else {
             return Vec::new();
         };
-        let outer =
-            engram.bullets().filter(|(span, _)| !engram.text()[span.start..].starts_with([' ', '\t']));
+        let outer = engram
+            .bullets()
+            .filter(|(span, _)| !engram.text()[span.start..].starts_with([' ', '\t']));
         outer
             .map(|(span, text)| {
                 (
@@ -84,10 +88,9 @@ impl<'a> Context<'a> {
     /// Whether the two are tied by supersession, a summary or a split, and so are meant to be alike.
     pub(crate) fn share_lineage(&self, a: Node, b: Node) -> bool {
         let is_lineage = |from, to| {
-            self.graph
-                .outbound(from)
-                .iter()
-                .any(|edge| edge.to == to && engram_graph::converse(&edge.link.relation()).is_some())
+            self.graph.outbound(from).iter().any(|edge| {
+                edge.to == to && engram_graph::converse(&edge.link.relation()).is_some()
+            })
         };
         is_lineage(a, b) || is_lineage(b, a)
     }
@@ -98,12 +101,17 @@ impl<'a> Context<'a> {
 
     pub(crate) fn first_body_line(&self, node: Node) -> usize {
         let engram = self.engram(node);
-        engram.block_starts().first().map_or(1, |&start| engram.lines().line_of(start))
+        engram
+            .block_starts()
+            .first()
+            .map_or(1, |&start| engram.lines().line_of(start))
     }
 
     /// The line of the first of these frontmatter keys, or 1.
     pub(crate) fn line_of(&self, node: Node, keys: &[&str]) -> usize {
-        keys.iter().find_map(|key| self.engram(node).field(key)).map_or(1, |field| field.line)
+        keys.iter()
+            .find_map(|key| self.engram(node).field(key))
+            .map_or(1, |field| field.line)
     }
 
     /// How evidence names an engram: by path, or by address if it is in another domain.
@@ -127,7 +135,8 @@ impl<'a> Context<'a> {
 /// The standing of a note; none for a template, a listing, or a journal entry or state.
 pub(crate) fn standing(summary: &Summary, keeps_journal: bool) -> Option<Standing> {
     let is_handover = keeps_journal && summary.is_handover();
-    (!summary.is_template() && !summary.is_listing() && !is_handover).then(|| summary.status.standing())
+    (!summary.is_template() && !summary.is_listing() && !is_handover)
+        .then(|| summary.status.standing())
 }
 
 /// A finding before it is ranked.
@@ -165,11 +174,23 @@ impl Flag {
         action: impl Into<String>,
     ) -> Self {
         let (subject, action, essence) = (subject.into(), action.into(), evidence.clone());
-        Self { subject, line, evidence, action, essence, severity: 0, others: Vec::new(), fixes: Vec::new() }
+        Self {
+            subject,
+            line,
+            evidence,
+            action,
+            essence,
+            severity: 0,
+            others: Vec::new(),
+            fixes: Vec::new(),
+        }
     }
 
     pub(crate) fn essence(self, essence: impl ToString) -> Self {
-        Self { essence: essence.to_string(), ..self }
+        Self {
+            essence: essence.to_string(),
+            ..self
+        }
     }
 
     pub(crate) fn severity(self, severity: usize) -> Self {
@@ -177,7 +198,10 @@ impl Flag {
     }
 
     pub(crate) fn shared_with(self, others: &[Node]) -> Self {
-        Self { others: others.to_vec(), ..self }
+        Self {
+            others: others.to_vec(),
+            ..self
+        }
     }
 
     pub(crate) fn fixed_by(self, fixes: Vec<Fix>) -> Self {

@@ -49,7 +49,12 @@ pub struct LinePair {
 impl Corpus {
     /// A domain with nothing but its notes.
     pub fn new(name: impl Into<String>, manifest: Manifest, engrams: Vec<Engram>) -> Self {
-        Self { name: name.into(), manifest, engrams, ..Self::default() }
+        Self {
+            name: name.into(),
+            manifest,
+            engrams,
+            ..Self::default()
+        }
     }
 }
 
@@ -63,6 +68,10 @@ impl NotePair {
 impl LinePair {
     /// The observations at these places.
     pub fn new(places: [(String, usize); 2], texts: [String; 2], scores: [f32; 2]) -> Self {
-        Self { places, texts, scores }
+        Self {
+            places,
+            texts,
+            scores,
+        }
     }
 }

@@ -34,12 +34,20 @@ pub(crate) enum Edit {
 
 impl Fix {
     pub(crate) fn new(context: &Context<'_>, node: Node, edit: Edit) -> Self {
-        Self { domain: context.graph.domain(node).to_owned(), path: context.summary(node).path.clone(), edit }
+        Self {
+            domain: context.graph.domain(node).to_owned(),
+            path: context.summary(node).path.clone(),
+            edit,
+        }
     }
 
     /// Broken frontmatter or an old encoding can stand in the way; then the finding is a person's.
     pub(crate) fn is_possible(&self, context: &Context<'_>) -> bool {
-        let Some(engram) = context.graph.at(&self.domain, &self.path).map(|node| context.engram(node)) else {
+        let Some(engram) = context
+            .graph
+            .at(&self.domain, &self.path)
+            .map(|node| context.engram(node))
+        else {
             return false;
         };
         let is_plain = engram.problems().is_empty() && !matches!(self.edit, Edit::Status(_));
@@ -53,8 +61,16 @@ impl Edit {
             Self::Status(status) => engram.set("status", *status),
             Self::AddRelation { kind, link } => engram.add_relations(&[(kind, link)]),
             Self::Respell { old, new } => {
-                let links = engram.summary().links.iter().filter(|link| link.target == *old);
-                engram.retarget(&links.map(|link| (link.clone(), new.clone())).collect::<Vec<_>>())
+                let links = engram
+                    .summary()
+                    .links
+                    .iter()
+                    .filter(|link| link.target == *old);
+                engram.retarget(
+                    &links
+                        .map(|link| (link.clone(), new.clone()))
+                        .collect::<Vec<_>>(),
+                )
             }
         }
     }
@@ -77,12 +93,18 @@ impl Sweep {
         exists: &(dyn Fn(&str, &str) -> bool + Sync),
     ) -> Fixed {
         let asked = |rule: &&Rule| {
-            rule.can_fix && (self.rules.is_empty() || self.rules.iter().any(|named| named.name == rule.name))
+            rule.can_fix
+                && (self.rules.is_empty() || self.rules.iter().any(|named| named.name == rule.name))
         };
-        let sweep = Self { rules: Rule::ALL.iter().copied().filter(asked).collect(), ..self.clone() };
-        corpora
-            .iter_mut()
-            .for_each(|corpus| corpus.engrams.sort_by(|a, b| a.summary().path.cmp(&b.summary().path)));
+        let sweep = Self {
+            rules: Rule::ALL.iter().copied().filter(asked).collect(),
+            ..self.clone()
+        };
+        corpora.iter_mut().for_each(|corpus| {
+            corpus
+                .engrams
+                .sort_by(|a, b| a.summary().path.cmp(&b.summary().path))
+        });
         let mut originals: BTreeMap<(usize, usize), Engram> = BTreeMap::new();
         let mut findings: Vec<Finding> = Vec::new();
         let mut tried = std::collections::HashSet::new();
@@ -91,7 +113,12 @@ impl Sweep {
             due.retain(|finding| {
                 !finding.fixes.is_empty() && !tried.contains(&format!("{:?}", finding.fixes))
             });
-            due.retain(|finding| !finding.fixes.iter().all(|fix| self.unfixed.contains(&fix.path)));
+            due.retain(|finding| {
+                !finding
+                    .fixes
+                    .iter()
+                    .all(|fix| self.unfixed.contains(&fix.path))
+            });
             // What a misspelled link declares must be known before anything is concluded from links.
             if due.iter().any(|finding| finding.rule == "unresolved-link") {
                 due.retain(|finding| finding.rule == "unresolved-link");
@@ -100,24 +127,35 @@ impl Sweep {
             }
             // Each edit parses its file anew, so the many relations that a hub may owe are added at once.
             let mut owed: BTreeMap<_, Vec<_>> = BTreeMap::new();
-            for finding in
-                due.into_iter().take(self.max_fixes.map_or(usize::MAX, |most| most - findings.len()))
-            {
+            for finding in due.into_iter().take(
+                self.max_fixes
+                    .map_or(usize::MAX, |most| most - findings.len()),
+            ) {
                 tried.insert(format!("{:?}", finding.fixes));
                 let mut applied = false;
-                for fix in finding.fixes.iter().filter(|fix| !self.unfixed.contains(&fix.path)) {
-                    let Some(home) = corpora.iter().position(|corpus| corpus.name == fix.domain) else {
-                        continue;
-                    };
-                    let engrams = &mut corpora[home].engrams;
-                    let Ok(at) = engrams.binary_search_by(|engram| engram.summary().path.cmp(&fix.path))
+                for fix in finding
+                    .fixes
+                    .iter()
+                    .filter(|fix| !self.unfixed.contains(&fix.path))
+                {
+                    let Some(home) = corpora.iter().position(|corpus| corpus.name == fix.domain)
                     else {
                         continue;
                     };
-                    originals.entry((home, at)).or_insert_with(|| engrams[at].clone());
+                    let engrams = &mut corpora[home].engrams;
+                    let Ok(at) =
+                        engrams.binary_search_by(|engram| engram.summary().path.cmp(&fix.path))
+                    else {
+                        continue;
+                    };
+                    originals
+                        .entry((home, at))
+                        .or_insert_with(|| engrams[at].clone());
                     applied |= match &fix.edit {
                         Edit::AddRelation { kind, link } => {
-                            owed.entry((home, at)).or_default().push((*kind, link.clone()));
+                            owed.entry((home, at))
+                                .or_default()
+                                .push((*kind, link.clone()));
                             true
                         }
                         edit => edit.apply(&mut engrams[at]).is_ok(),
@@ -126,21 +164,34 @@ impl Sweep {
                 findings.extend(applied.then_some(finding));
             }
             for ((home, at), relations) in owed {
-                let (corpus, relations) =
-                    (&mut corpora[home], relations.iter().map(|(kind, link)| (*kind, link.as_str())));
-                if corpus.engrams[at].add_relations(&relations.collect::<Vec<_>>()).is_err() {
+                let (corpus, relations) = (
+                    &mut corpora[home],
+                    relations.iter().map(|(kind, link)| (*kind, link.as_str())),
+                );
+                if corpus.engrams[at]
+                    .add_relations(&relations.collect::<Vec<_>>())
+                    .is_err()
+                {
                     let place = (corpus.name.as_str(), &corpus.engrams[at].summary().path);
-                    findings
-                        .retain(|f| f.rule != "one-sided-relation" || (f.address.domain(), &f.path) != place);
+                    findings.retain(|f| {
+                        f.rule != "one-sided-relation" || (f.address.domain(), &f.path) != place
+                    });
                 }
             }
         }
         let mut changes = ChangeSet::new(
-            format!("fix {}", engram_model::text::count(findings.len(), "mechanical finding")),
+            format!(
+                "fix {}",
+                engram_model::text::count(findings.len(), "mechanical finding")
+            ),
             actor,
         );
         for ((home, at), before) in originals {
-            changes.push(FileChange::update(&corpora[home].name, &before, &corpora[home].engrams[at]));
+            changes.push(FileChange::update(
+                &corpora[home].name,
+                &before,
+                &corpora[home].engrams[at],
+            ));
         }
         Fixed { changes, findings }
     }

@@ -57,48 +57,64 @@ impl Sweep {
 
     /// Like [`run`](Self::run). `exists` is asked about a domain and path before a link there is called broken.
     #[doc(hidden)]
-    pub fn run_beside(&self, corpora: &[Corpus], exists: &(dyn Fn(&str, &str) -> bool + Sync)) -> Report {
-        let graph = Graph::new(
-            corpora.iter().map(|c| (c.name.as_str(), c.engrams.iter().map(Engram::summary).collect())),
-        );
+    pub fn run_beside(
+        &self,
+        corpora: &[Corpus],
+        exists: &(dyn Fn(&str, &str) -> bool + Sync),
+    ) -> Report {
+        let graph = Graph::new(corpora.iter().map(|c| {
+            (
+                c.name.as_str(),
+                c.engrams.iter().map(Engram::summary).collect(),
+            )
+        }));
         let (mut engrams, mut standings) = (Vec::new(), Vec::new());
         let in_order = || {
             for corpus in corpora {
                 let (start, keeps_journal) = (engrams.len(), corpus.manifest.is_on("journal"));
                 engrams.extend(&corpus.engrams);
                 engrams[start..].sort_by(|a, b| a.summary().path.cmp(&b.summary().path));
-                standings
-                    .extend(engrams[start..].iter().map(|engram| standing(engram.summary(), keeps_journal)));
+                standings.extend(
+                    engrams[start..]
+                        .iter()
+                        .map(|engram| standing(engram.summary(), keeps_journal)),
+                );
             }
         };
         rayon::join(|| graph.resolve_all(), in_order);
-        let jobs: Vec<_> =
-            corpora.iter().flat_map(|corpus| Rule::ALL.iter().map(move |&rule| (corpus, rule))).collect();
-        let parts =
-            jobs.into_par_iter().with_max_len(1).filter(|(corpus, rule)| self.runs(rule, corpus)).map(
-                |(corpus, rule)| {
-                    self.apply(
-                        rule,
-                        &Context {
-                            corpus,
-                            graph: &graph,
-                            engrams: &engrams,
-                            standings: &standings,
-                            today: self.today,
-                            exists,
-                        },
-                    )
-                },
-            );
+        let jobs: Vec<_> = corpora
+            .iter()
+            .flat_map(|corpus| Rule::ALL.iter().map(move |&rule| (corpus, rule)))
+            .collect();
+        let parts = jobs
+            .into_par_iter()
+            .with_max_len(1)
+            .filter(|(corpus, rule)| self.runs(rule, corpus))
+            .map(|(corpus, rule)| {
+                self.apply(
+                    rule,
+                    &Context {
+                        corpus,
+                        graph: &graph,
+                        engrams: &engrams,
+                        standings: &standings,
+                        today: self.today,
+                        exists,
+                    },
+                )
+            });
         let mut report = Report::default();
         for mut part in parts.collect::<Vec<_>>() {
             report.findings.append(&mut part.findings);
             report.omitted.append(&mut part.omitted);
             report.acknowledged += part.acknowledged;
         }
-        report.findings.sort_by_key(|finding| Reverse(finding.priority));
-        let swept =
-            corpora.iter().filter(|corpus| self.domains.is_empty() || self.domains.contains(&corpus.name));
+        report
+            .findings
+            .sort_by_key(|finding| Reverse(finding.priority));
+        let swept = corpora
+            .iter()
+            .filter(|corpus| self.domains.is_empty() || self.domains.contains(&corpus.name));
         report.engrams = swept.map(|corpus| corpus.engrams.len()).sum();
         report
     }
@@ -107,17 +123,28 @@ impl Sweep {
         let mut flags = (rule.check)(context);
         flags.sort_by_key(|flag| Reverse(flag.severity));
         let level = rule.level(&context.corpus.manifest);
-        let lists_all = level == Level::Error || (!self.rules.is_empty() && rule.family != Family::Meaning);
+        let lists_all =
+            level == Level::Error || (!self.rules.is_empty() && rule.family != Family::Meaning);
         let shown = rule.shown.filter(|_| !lists_all).unwrap_or(usize::MAX);
         let (mut report, mut count) = (Report::default(), 0);
         for flag in flags {
             let scope = Checksum::of(&flag.essence).to_string()[..8].to_owned();
-            let own = if let Subject::Engram(node) = flag.subject { Some(node) } else { None };
-            let mut acks = own.iter().chain(&flag.others).flat_map(|&node| context.engram(node).acks());
-            if acks.any(|ack| ack.rule == rule.name && ack.scope.is_none_or(|known| known == scope)) {
+            let own = if let Subject::Engram(node) = flag.subject {
+                Some(node)
+            } else {
+                None
+            };
+            let mut acks = own
+                .iter()
+                .chain(&flag.others)
+                .flat_map(|&node| context.engram(node).acks());
+            if acks.any(|ack| ack.rule == rule.name && ack.scope.is_none_or(|known| known == scope))
+            {
                 report.acknowledged += 1;
             } else if report.findings.len() < shown {
-                report.findings.push(finding(rule, level, scope, flag, context));
+                report
+                    .findings
+                    .push(finding(rule, level, scope, flag, context));
             } else {
                 count += 1;
             }
@@ -131,22 +158,34 @@ impl Sweep {
     }
 }
 
-fn finding(rule: &'static Rule, level: Level, scope: String, flag: Flag, context: &Context<'_>) -> Finding {
+fn finding(
+    rule: &'static Rule,
+    level: Level,
+    scope: String,
+    flag: Flag,
+    context: &Context<'_>,
+) -> Finding {
     let (address, path, priority) = match flag.subject {
         Subject::Engram(node) => (
             context.graph.address(node),
             context.summary(node).path.clone(),
             priority(rule, node, &flag.others, context),
         ),
-        Subject::File(path) => {
-            (Address::new(&context.corpus.name, strip_md(&path).unwrap_or(&path)), path, rule.weight)
-        }
+        Subject::File(path) => (
+            Address::new(&context.corpus.name, strip_md(&path).unwrap_or(&path)),
+            path,
+            rule.weight,
+        ),
     };
     let can_fix = !flag.fixes.is_empty() && flag.fixes.iter().all(|fix| fix.is_possible(context));
     Finding {
         rule: rule.name,
         family: rule.family,
-        class: if can_fix { Class::Mechanical } else { Class::Judgment },
+        class: if can_fix {
+            Class::Mechanical
+        } else {
+            Class::Judgment
+        },
         priority,
         level,
         address,

@@ -68,7 +68,13 @@ pub struct AccountInfo {
 }
 
 impl Right {
-    pub(crate) const ALL: [Self; 5] = [Self::Comment, Self::Read, Self::Write, Self::Curate, Self::Admin];
+    pub(crate) const ALL: [Self; 5] = [
+        Self::Comment,
+        Self::Read,
+        Self::Write,
+        Self::Curate,
+        Self::Admin,
+    ];
 }
 
 impl fmt::Display for Right {
@@ -81,7 +87,9 @@ impl std::str::FromStr for Right {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let known = Self::ALL.into_iter().find(|right| right.to_string().eq_ignore_ascii_case(text.trim()));
+        let known = Self::ALL
+            .into_iter()
+            .find(|right| right.to_string().eq_ignore_ascii_case(text.trim()));
         known.ok_or("the rights are comment, read, write, curate and admin")
     }
 }
@@ -97,7 +105,9 @@ fn set(rights: &mut BTreeMap<PathBuf, Right>, folder: &Path, right: Option<Right
 
 fn hash(password: &str) -> Result<String, WebError> {
     if !(10..=1000).contains(&password.chars().count()) {
-        return Err(WebError::Invalid("a password has 10 to 1,000 characters; choose another".into()));
+        return Err(WebError::Invalid(
+            "a password has 10 to 1,000 characters; choose another".into(),
+        ));
     }
     let hashed = Argon2::default().hash_password(password.as_bytes());
     hashed
@@ -126,15 +136,22 @@ impl Accounts {
     /// Adds a person, or with no password an agent. It has no rights yet but in shared domains.
     pub fn add(&mut self, name: &str, password: Option<&str>) -> Result<(), WebError> {
         if !(1..=60).contains(&name.len())
-            || !name.chars().all(|c| c.is_ascii_alphanumeric() || "-_.@".contains(c))
+            || !name
+                .chars()
+                .all(|c| c.is_ascii_alphanumeric() || "-_.@".contains(c))
         {
             return Err(WebError::Invalid(
                 "a name has 1 to 60 letters, digits or any of - _ . @; choose another".into(),
             ));
         } else if self.account(name).is_ok() {
-            return Err(WebError::Invalid(format!("the account `{name}` exists; choose another name")));
+            return Err(WebError::Invalid(format!(
+                "the account `{name}` exists; choose another name"
+            )));
         }
-        let account = Account { password: password.map(hash).transpose()?, ..Account::default() };
+        let account = Account {
+            password: password.map(hash).transpose()?,
+            ..Account::default()
+        };
         self.0.accounts.insert(name.to_lowercase(), account);
         Ok(())
     }
@@ -148,8 +165,11 @@ impl Accounts {
 
     /// Gives a person a new password, which signs them out everywhere.
     pub fn set_password(&mut self, name: &str, password: &str) -> Result<(), WebError> {
-        let is_agent =
-            || WebError::Invalid(format!("`{name}` is an agent, which has a token and no password"));
+        let is_agent = || {
+            WebError::Invalid(format!(
+                "`{name}` is an agent, which has a token and no password"
+            ))
+        };
         *self.account(name)?.password.as_mut().ok_or_else(is_agent)? = hash(password)?;
         Ok(())
     }
@@ -167,8 +187,14 @@ impl Accounts {
     }
 
     /// Sets an account's own right in the domain at `folder`, as [`Memory::root`] gives it, or takes it away.
-    pub fn grant(&mut self, name: &str, folder: &Path, right: Option<Right>) -> Result<(), WebError> {
-        self.account(name).map(|account| set(&mut account.rights, folder, right))
+    pub fn grant(
+        &mut self,
+        name: &str,
+        folder: &Path,
+        right: Option<Right>,
+    ) -> Result<(), WebError> {
+        self.account(name)
+            .map(|account| set(&mut account.rights, folder, right))
     }
 
     /// Gives every account at least `right` in the domain at `folder`, or makes the domain private, as it is at first.
@@ -199,7 +225,10 @@ impl Accounts {
                 excerpt(name, 60)
             ))
         };
-        self.0.accounts.get_mut(&name.to_lowercase()).ok_or_else(missing)
+        self.0
+            .accounts
+            .get_mut(&name.to_lowercase())
+            .ok_or_else(missing)
     }
 
     pub(crate) fn is_empty(&self) -> bool {
@@ -233,9 +262,17 @@ impl Accounts {
     }
 
     pub(crate) fn with_token(&self, digest: &str) -> Option<&str> {
-        let has_it =
-            |account: &Account| account.token.as_ref().is_some_and(|own| secret::is_same(own, digest));
-        self.0.accounts.iter().find(|(_, account)| has_it(account)).map(|(name, _)| &**name)
+        let has_it = |account: &Account| {
+            account
+                .token
+                .as_ref()
+                .is_some_and(|own| secret::is_same(own, digest))
+        };
+        self.0
+            .accounts
+            .iter()
+            .find(|(_, account)| has_it(account))
+            .map(|(name, _)| &**name)
     }
 
     pub(crate) fn password(&self, name: &str) -> Option<&str> {
@@ -244,8 +281,13 @@ impl Accounts {
 
     /// It takes as long for a name that has no password.
     pub(crate) fn verify(&self, name: &str, password: &str) -> bool {
-        match self.password(name).and_then(|stored| PasswordHash::new(stored).ok()) {
-            Some(stored) => Argon2::default().verify_password(password.as_bytes(), &stored).is_ok(),
+        match self
+            .password(name)
+            .and_then(|stored| PasswordHash::new(stored).ok())
+        {
+            Some(stored) => Argon2::default()
+                .verify_password(password.as_bytes(), &stored)
+                .is_ok(),
             None => hash("no such account").is_ok_and(|_| false),
         }
     }

@@ -33,7 +33,11 @@ pub(crate) fn routes() -> Router<Arc<App>> {
 }
 
 /// No session is kept, so each request stands under the rights of its own token.
-async fn mcp(State(app): Shared, Extension(visitor): Extension<Visitor>, request: Request) -> Response {
+async fn mcp(
+    State(app): Shared,
+    Extension(visitor): Extension<Visitor>,
+    request: Request,
+) -> Response {
     // The guard has checked Host and Origin.
     let config = StreamableHttpServerConfig::default()
         .disable_allowed_hosts()
@@ -41,7 +45,8 @@ async fn mcp(State(app): Shared, Extension(visitor): Extension<Visitor>, request
         .with_json_response(true);
     let host = app.host.clone();
     let handler = move || Ok(mcp_handler(host.clone(), visitor.memory.clone()));
-    let service = StreamableHttpService::new(handler, Arc::new(NeverSessionManager::default()), config);
+    let service =
+        StreamableHttpService::new(handler, Arc::new(NeverSessionManager::default()), config);
     let _turn = app.turns.acquire().await;
     service.handle(request).await.map(Body::new)
 }
@@ -62,16 +67,23 @@ async fn hook(
         .into_iter()
         .find(|hook| format!("{hook:?}").eq_ignore_ascii_case(&moment));
     let hook = hook.ok_or_else(|| Refusal::invalid("the hooks are start, prompt and stop"))?;
-    let harness =
-        caller.agent.map(|name| name.parse()).transpose().map_err(|why: String| Refusal::invalid(why))?;
-    app.work(move || Ok(answer_hook(hook, harness, &visitor.memory, &body).unwrap_or_default())).await
+    let harness = caller
+        .agent
+        .map(|name| name.parse())
+        .transpose()
+        .map_err(|why: String| Refusal::invalid(why))?;
+    app.work(move || Ok(answer_hook(hook, harness, &visitor.memory, &body).unwrap_or_default()))
+        .await
 }
 
 /// A run may take minutes, and so takes no turn from the pages.
 async fn waiting<T: Send + 'static>(
     work: impl FnOnce() -> Result<T, Refusal> + Send + 'static,
 ) -> Result<Json<T>, Refusal> {
-    tokio::task::spawn_blocking(work).await.map_err(Refusal::failed)?.map(Json)
+    tokio::task::spawn_blocking(work)
+        .await
+        .map_err(Refusal::failed)?
+        .map(Json)
 }
 
 async fn start(

@@ -15,7 +15,10 @@ pub(crate) struct Links<'a> {
 }
 
 impl Links<'_> {
-    pub(crate) const NONE: Self = Self { resolve: &|_| None, hide: false };
+    pub(crate) const NONE: Self = Self {
+        resolve: &|_| None,
+        hide: false,
+    };
 }
 
 /// A syntax tree takes hundreds of times the memory of the densest text, so no more than this is shown.
@@ -26,7 +29,10 @@ const HIDDEN: &str = "(a source)";
 pub(crate) fn without_names(text: &str) -> String {
     let (mut out, mut rest) = (String::new(), text);
     while let Some(c) = rest.chars().next() {
-        let starts = |lead: &str| rest.get(..lead.len()).is_some_and(|own| own.eq_ignore_ascii_case(lead));
+        let starts = |lead: &str| {
+            rest.get(..lead.len())
+                .is_some_and(|own| own.eq_ignore_ascii_case(lead))
+        };
         let length = if starts("[[") {
             rest[..rest.floor_char_boundary(2048)]
                 .lines()
@@ -34,8 +40,10 @@ pub(crate) fn without_names(text: &str) -> String {
                 .and_then(|line| line.find("]]"))
                 .map(|end| end + 2)
         } else {
-            (starts("engram://") || starts("crystalline://"))
-                .then(|| rest.find(|c: char| c.is_whitespace() || c == ')').unwrap_or(rest.len()))
+            (starts("engram://") || starts("crystalline://")).then(|| {
+                rest.find(|c: char| c.is_whitespace() || c == ')')
+                    .unwrap_or(rest.len())
+            })
         };
         match length {
             Some(_) => out.push_str(HIDDEN),
@@ -50,26 +58,49 @@ pub(crate) fn without_names(text: &str) -> String {
 fn chip(text: &str, precedes_link: bool) -> Option<(String, &str)> {
     let (class, word, rest) = match text.strip_prefix('[').and_then(|own| own.split_once("] ")) {
         Some((category, rest)) => ("chip", category, rest),
-        None => ("chip relation", text.strip_suffix(' ').filter(|_| precedes_link)?, ""),
+        None => (
+            "chip relation",
+            text.strip_suffix(' ').filter(|_| precedes_link)?,
+            "",
+        ),
     };
-    let is_word =
-        (2..40).contains(&word.len()) && word.chars().all(|c| c.is_alphanumeric() || "-_".contains(c));
-    is_word.then(|| (format!("<span class=\"{class}\">{}</span>", word.replace('_', " ")), rest))
+    let is_word = (2..40).contains(&word.len())
+        && word
+            .chars()
+            .all(|c| c.is_alphanumeric() || "-_".contains(c));
+    is_word.then(|| {
+        (
+            format!("<span class=\"{class}\">{}</span>", word.replace('_', " ")),
+            rest,
+        )
+    })
 }
 
 /// Whether the words of `passage` stand in `html`, which is from [`render`].
 pub(crate) fn shows(html: &str, passage: &str) -> bool {
-    let letters = |text: &str| text.chars().filter(|c| c.is_alphanumeric()).collect::<String>();
-    let outside_tags = html.split('<').map(|piece| piece.split_once('>').map_or(piece, |(_, text)| text));
+    let letters = |text: &str| {
+        text.chars()
+            .filter(|c| c.is_alphanumeric())
+            .collect::<String>()
+    };
+    let outside_tags = html
+        .split('<')
+        .map(|piece| piece.split_once('>').map_or(piece, |(_, text)| text));
     let text = ["&quot;", "&amp;", "&lt;", "&gt;"]
         .iter()
-        .fold(outside_tags.collect::<String>(), |text, entity| text.replace(entity, ""));
+        .fold(outside_tags.collect::<String>(), |text, entity| {
+            text.replace(entity, "")
+        });
     letters(&text).contains(&letters(passage))
 }
 
 pub(crate) fn render(text: &str, links: &Links<'_>) -> String {
     let (text, rest) = text.split_at(text.floor_char_boundary(MOST));
-    let text = if links.hide { without_names(text) } else { text.to_owned() };
+    let text = if links.hide {
+        without_names(text)
+    } else {
+        text.to_owned()
+    };
     let (arena, mut options) = (Arena::new(), Options::default());
     let extension = &mut options.extension;
     [
@@ -97,7 +128,8 @@ pub(crate) fn render(text: &str, links: &Links<'_>) -> String {
                 continue;
             }
             NodeValue::HtmlBlock(block)
-                if block.literal.trim().starts_with("<!--") && block.literal.trim().ends_with("-->") =>
+                if block.literal.trim().starts_with("<!--")
+                    && block.literal.trim().ends_with("-->") =>
             {
                 node.detach();
                 continue;
@@ -114,8 +146,9 @@ pub(crate) fn render(text: &str, links: &Links<'_>) -> String {
             }
             _ => continue,
         };
-        let is_outside =
-            ["http://", "https://", "mailto:"].iter().any(|scheme| url.to_lowercase().starts_with(scheme));
+        let is_outside = ["http://", "https://", "mailto:"]
+            .iter()
+            .any(|scheme| url.to_lowercase().starts_with(scheme));
         let is_anchor = url.starts_with('#');
         let href = if is_outside {
             Some(url)
@@ -130,14 +163,18 @@ pub(crate) fn render(text: &str, links: &Links<'_>) -> String {
         } else if links.hide && !is_anchor {
             node.insert_before(arena.alloc(NodeValue::Text(HIDDEN.into()).into()));
         } else {
-            node.children().collect::<Vec<_>>().into_iter().for_each(|child| node.insert_before(child));
+            node.children()
+                .collect::<Vec<_>>()
+                .into_iter()
+                .for_each(|child| node.insert_before(child));
         }
         node.detach();
     }
     let mut html = String::new();
     comrak::format_html(root, &options, &mut html).expect("a string takes any text");
     if !rest.is_empty() {
-        html += "<p class=\"notice\">Only the first 512 KiB are shown here. The file has the rest.</p>";
+        html +=
+            "<p class=\"notice\">Only the first 512 KiB are shown here. The file has the rest.</p>";
     }
     html
 }
@@ -164,7 +201,10 @@ mod tests {
     fn hidden_links_name_nothing() {
         let html = render(
             "[[Plum]] ![[Plum|Plum]] `engram://kb/plum` [Plum](../plum.md) [Plum][1]\n\n[1]: plum.md",
-            &Links { hide: true, ..Links::NONE },
+            &Links {
+                hide: true,
+                ..Links::NONE
+            },
         );
         assert!(!html.to_lowercase().contains("plum"), "{html}");
     }

@@ -46,7 +46,11 @@ pub(crate) struct Lease {
 }
 
 pub(crate) fn right_to_run(kind: Loop) -> Right {
-    if kind == Loop::Reflect { Right::Curate } else { Right::Write }
+    if kind == Loop::Reflect {
+        Right::Curate
+    } else {
+        Right::Write
+    }
 }
 
 /// The domains that the visitor may read and that every reader of `domain` may read too.
@@ -79,11 +83,19 @@ pub(crate) fn start(app: &Arc<App>, visitor: &Visitor, wish: Wish) -> Result<Ste
     let (tell, steps) = channel();
     let steps: Steps = Arc::new(Mutex::new(steps));
     let mut options = RunOptions::new("");
-    options.runner =
-        format!("{} ({})", excerpt(&wish.runner, 60), visitor.account.as_deref().unwrap_or_default());
+    options.runner = format!(
+        "{} ({})",
+        excerpt(&wish.runner, 60),
+        visitor.account.as_deref().unwrap_or_default()
+    );
     (options.max_items, options.stop) = (wish.max_items.max(1), app.options.stop.clone());
-    let (shared, told, owner, name, waited) =
-        (app.clone(), tell.clone(), visitor.proof.clone(), domain.clone(), steps.clone());
+    let (shared, told, owner, name, waited) = (
+        app.clone(),
+        tell.clone(),
+        visitor.proof.clone(),
+        domain.clone(),
+        steps.clone(),
+    );
     options.remote = Some(Arc::new(move |id, prompt, stop| {
         let (token, (word, words)) = (format!("engram_{}", secret::random()), channel());
         let lease = Lease {
@@ -109,7 +121,9 @@ pub(crate) fn start(app: &Arc<App>, visitor: &Visitor, wish: Wish) -> Result<Ste
     }));
     options.has_agent = wish.has_agent;
     let thread = std::thread::spawn(move || {
-        let beat = memory.heartbeat(kind, Some(&domain)).and_then(|heartbeat| heartbeat.run(&options));
+        let beat = memory
+            .heartbeat(kind, Some(&domain))
+            .and_then(|heartbeat| heartbeat.run(&options));
         _ = tell.send(beat.map(Step::Done).map_err(Refusal::from));
     });
     let mut threads = lock(&app.runs.threads);
@@ -124,10 +138,17 @@ fn next(steps: &Steps) -> Result<Step, Refusal> {
 }
 
 fn over() -> Refusal {
-    Refusal(StatusCode::GONE, "that run is over, or its lease has expired".into())
+    Refusal(
+        StatusCode::GONE,
+        "that run is over, or its lease has expired".into(),
+    )
 }
 
-fn await_ending(words: &Receiver<Option<Ending>>, lease: Duration, stop: &dyn Fn() -> bool) -> Ending {
+fn await_ending(
+    words: &Receiver<Option<Ending>>,
+    lease: Duration,
+    stop: &dyn Fn() -> bool,
+) -> Ending {
     let mut renewed = Instant::now();
     loop {
         match words.recv_timeout(Duration::from_millis(50)) {
@@ -145,7 +166,10 @@ fn await_ending(words: &Receiver<Option<Ending>>, lease: Duration, stop: &dyn Fn
 
 impl Runs {
     pub(crate) fn with_token(&self, digest: &str) -> Option<Lease> {
-        lock(&self.leased).iter().find(|lease| secret::is_same(&lease.token, digest)).cloned()
+        lock(&self.leased)
+            .iter()
+            .find(|lease| secret::is_same(&lease.token, digest))
+            .cloned()
     }
 
     fn tell(&self, visitor: &Visitor, id: &str, word: Option<Ending>) -> Result<Steps, Refusal> {
@@ -162,12 +186,19 @@ impl Runs {
         self.tell(visitor, id, None).map(drop)
     }
 
-    pub(crate) fn finish(&self, visitor: &Visitor, id: &str, ending: Ending) -> Result<Step, Refusal> {
+    pub(crate) fn finish(
+        &self,
+        visitor: &Visitor,
+        id: &str,
+        ending: Ending,
+    ) -> Result<Step, Refusal> {
         next(&self.tell(visitor, id, Some(ending))?)
     }
 
     /// Lets each run record itself.
     pub(crate) fn wait(&self) {
-        std::mem::take(&mut *lock(&self.threads)).into_iter().for_each(|thread| _ = thread.join());
+        std::mem::take(&mut *lock(&self.threads))
+            .into_iter()
+            .for_each(|thread| _ = thread.join());
     }
 }

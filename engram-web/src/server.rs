@@ -14,8 +14,8 @@ use engram_loop::Options;
 use tokio::sync::Semaphore;
 
 use crate::{
-    Accounts, WebError, Webhook, api, error::Refusal, guard, pages, runs::Runs, secret, sessions::Sessions,
-    upkeep,
+    Accounts, WebError, Webhook, api, error::Refusal, guard, pages, runs::Runs, secret,
+    sessions::Sessions, upkeep,
 };
 
 /// How to serve.
@@ -92,14 +92,19 @@ impl App {
         work: impl FnOnce() -> Result<T, Refusal> + Send + 'static,
     ) -> Result<T, Refusal> {
         let _turn = self.turns.acquire().await;
-        tokio::task::spawn_blocking(work).await.map_err(Refusal::failed)?
+        tokio::task::spawn_blocking(work)
+            .await
+            .map_err(Refusal::failed)?
     }
 }
 
 impl Server {
     /// Opens the memory and the socket.
     pub fn bind(mut options: ServeOptions) -> Result<Self, WebError> {
-        let (is_shared, address) = (!Accounts::load(&options.memory.home)?.is_empty(), options.listen);
+        let (is_shared, address) = (
+            !Accounts::load(&options.memory.home)?.is_empty(),
+            options.listen,
+        );
         if !is_shared && !address.ip().is_loopback() {
             return Err(WebError::Invalid(
                 "with no accounts the server listens only on loopback; add one with `engram users add NAME`"
@@ -112,8 +117,10 @@ impl Server {
         host.memory()?;
         let failed = |source| WebError::Listen { address, source };
         let listener = TcpListener::bind(address).map_err(failed)?;
-        options.listen =
-            listener.set_nonblocking(true).and_then(|()| listener.local_addr()).map_err(failed)?;
+        options.listen = listener
+            .set_nonblocking(true)
+            .and_then(|()| listener.local_addr())
+            .map_err(failed)?;
         let mut sessions = Sessions::default();
         sessions.code = (!is_shared).then(secret::random);
         let shown = if address.ip().is_unspecified() {
@@ -123,7 +130,10 @@ impl Server {
         };
         let link = format!(
             "http://{shown}/{}",
-            sessions.code.as_ref().map_or(String::new(), |code| format!("sign-in?code={code}"))
+            sessions
+                .code
+                .as_ref()
+                .map_or(String::new(), |code| format!("sign-in?code={code}"))
         );
         let turns = Semaphore::new(2 * std::thread::available_parallelism().map_or(2, usize::from));
         let app = App {
@@ -135,7 +145,11 @@ impl Server {
             troubles: Mutex::default(),
             turns,
         };
-        Ok(Self { app: Arc::new(app), listener, link })
+        Ok(Self {
+            app: Arc::new(app),
+            listener,
+            link,
+        })
     }
 
     /// The address that it listens on.
@@ -154,7 +168,10 @@ impl Server {
         let router = Router::new()
             .merge(pages::routes().route_layer(from_fn_with_state(app.clone(), guard::person)))
             .merge(api::routes().route_layer(from_fn_with_state(app.clone(), guard::bearer)))
-            .route("/sign-in", get(pages::sign_in::with_code).post(pages::sign_in::with_password))
+            .route(
+                "/sign-in",
+                get(pages::sign_in::with_code).post(pages::sign_in::with_password),
+            )
             .route("/health", get(async || "ok\n"))
             .layer(DefaultBodyLimit::max(guard::BODY_LIMIT))
             .layer(from_fn_with_state(app.clone(), guard::every_request))
@@ -179,6 +196,9 @@ impl Server {
             served
         });
         app.runs.wait();
-        served.map_err(|source| WebError::Listen { address: app.options.listen, source })
+        served.map_err(|source| WebError::Listen {
+            address: app.options.listen,
+            source,
+        })
     }
 }

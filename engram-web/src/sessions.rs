@@ -30,17 +30,25 @@ pub(crate) struct Sessions {
 impl Sessions {
     /// Gives the cookie's value.
     pub(crate) fn start(&mut self, account: Option<(String, String)>) -> String {
-        self.open.retain(|_, session| session.started.elapsed() < LIFETIME);
+        self.open
+            .retain(|_, session| session.started.elapsed() < LIFETIME);
         let cookie = secret::random();
         self.open.insert(
             secret::digest(&cookie),
-            Session { account, csrf: secret::random(), started: Instant::now() },
+            Session {
+                account,
+                csrf: secret::random(),
+                started: Instant::now(),
+            },
         );
         cookie
     }
 
     pub(crate) fn get(&self, cookie: &str) -> Option<Session> {
-        self.open.get(&secret::digest(cookie)).filter(|session| session.started.elapsed() < LIFETIME).cloned()
+        self.open
+            .get(&secret::digest(cookie))
+            .filter(|session| session.started.elapsed() < LIFETIME)
+            .cloned()
     }
 
     pub(crate) fn end(&mut self, csrf: &str) {
@@ -53,7 +61,8 @@ impl Sessions {
         let name = secret::digest(name);
         let is_free = self.tries.iter().filter(|own| own.1 == name).count() < 5
             && self.tries.iter().filter(|own| own.2 == peer).count() < 100;
-        self.tries.extend(is_free.then(|| (Instant::now(), name, peer)));
+        self.tries
+            .extend(is_free.then(|| (Instant::now(), name, peer)));
         is_free
     }
 

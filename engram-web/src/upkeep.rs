@@ -38,19 +38,26 @@ impl App {
 pub(crate) fn exchange(app: &App) {
     app.every(app.options.git_interval, |memory| {
         for (domain, _) in memory.roots().filter(|_| app.is_shared) {
-            app.report(domain, "git", memory.exchange(domain).map_err(|why| why.to_string()));
+            app.report(
+                domain,
+                "git",
+                memory.exchange(domain).map_err(|why| why.to_string()),
+            );
         }
     });
 }
 
 pub(crate) fn call_runner(app: &App) {
-    let Some(webhook) = &app.options.webhook else { return };
+    let Some(webhook) = &app.options.webhook else {
+        return;
+    };
     let mut triggers: HashMap<String, Trigger> = HashMap::new();
     std::thread::scope(|scope| {
         app.every(webhook.poll, |memory| {
             for route in memory.routes().into_iter().filter(|route| route.webhook) {
-                let Ok(status) =
-                    memory.heartbeat(Loop::Reflect, Some(&route.name)).and_then(|own| own.status())
+                let Ok(status) = memory
+                    .heartbeat(Loop::Reflect, Some(&route.name))
+                    .and_then(|own| own.status())
                 else {
                     continue;
                 };

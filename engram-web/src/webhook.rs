@@ -32,7 +32,10 @@ pub(crate) struct Trigger {
 
 impl Trigger {
     pub(crate) fn fires(&mut self, status: &LoopStatus, now: Instant, quiet: Duration) -> bool {
-        let (due, run) = (&status.versions, status.last.as_ref().map(|run| run.id.clone()));
+        let (due, run) = (
+            &status.versions,
+            status.last.as_ref().map(|run| run.id.clone()),
+        );
         if self.run != run {
             // What a run left, it has not been called for. Having got smaller, the queue need not settle again.
             (self.run, self.told) = (run, Vec::new());
@@ -41,8 +44,14 @@ impl Trigger {
             self.changed = Some(now);
         }
         self.due.clone_from(due);
-        let is_settled = self.changed.is_some_and(|changed| now.duration_since(changed) >= quiet);
-        let urgent = if is_settled { &due[..] } else { &due[..status.awaited] };
+        let is_settled = self
+            .changed
+            .is_some_and(|changed| now.duration_since(changed) >= quiet);
+        let urgent = if is_settled {
+            &due[..]
+        } else {
+            &due[..status.awaited]
+        };
         let can_run = !status.running && status.paused.is_none() && status.retry_at.is_none();
         let fires = can_run && urgent.iter().any(|version| !self.told.contains(version));
         if fires {
@@ -65,10 +74,13 @@ impl Webhook {
 
     pub(crate) fn check(&self) -> Result<(), WebError> {
         if !self.url.starts_with("http://") && !self.url.starts_with("https://") {
-            Err(WebError::Invalid("the webhook's address must start with http:// or https://".into()))
+            Err(WebError::Invalid(
+                "the webhook's address must start with http:// or https://".into(),
+            ))
         } else if self.secret.len() < 16 {
             Err(WebError::Invalid(
-                "the webhook needs a secret of 16 characters or more in ENGRAM_WEBHOOK_SECRET".into(),
+                "the webhook needs a secret of 16 characters or more in ENGRAM_WEBHOOK_SECRET"
+                    .into(),
             ))
         } else {
             Ok(())
@@ -83,11 +95,17 @@ impl Webhook {
         pause: &dyn Fn(Duration) -> bool,
     ) -> Result<(), String> {
         let body = serde_json::json!({ "domain": domain, "awaited": status.awaited, "refresh": status.due - status.awaited }).to_string();
-        let (client, mut why) = (engram_loop::plumbing::http_client(Duration::from_secs(10)), String::new());
-        for _ in [0, 1, 5].into_iter().take_while(|&seconds| pause(Duration::from_secs(seconds))) {
+        let (client, mut why) = (
+            engram_loop::plumbing::http_client(Duration::from_secs(10)),
+            String::new(),
+        );
+        for _ in [0, 1, 5]
+            .into_iter()
+            .take_while(|&seconds| pause(Duration::from_secs(seconds)))
+        {
             let timestamp = jiff::Timestamp::now().as_second().to_string();
-            let mut mac =
-                Hmac::<sha2::Sha256>::new_from_slice(self.secret.as_bytes()).expect("HMAC takes any key");
+            let mut mac = Hmac::<sha2::Sha256>::new_from_slice(self.secret.as_bytes())
+                .expect("HMAC takes any key");
             mac.update(format!("{timestamp}.{body}").as_bytes());
             let signature = format!("sha256={}", secret::hex(&mac.finalize().into_bytes()));
             let request = client
@@ -100,6 +118,8 @@ impl Webhook {
                 Err(_) => "it could not be reached".into(),
             };
         }
-        Err(format!("the runner was called three times, and {why}; it is called again when the queue grows"))
+        Err(format!(
+            "the runner was called three times, and {why}; it is called again when the queue grows"
+        ))
     }
 }

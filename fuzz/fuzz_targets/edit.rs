@@ -9,8 +9,17 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let mut engram = Engram::parse("note.md", parts.next().unwrap_or_default());
     for (pick, rest) in parts.filter_map(<[u8]>::split_first).take(4) {
         let rest = String::from_utf8_lossy(rest);
-        let ((a, b), before) = (rest.split_once('\u{2}').unwrap_or(("tags", &rest)), engram.clone());
-        let links: Vec<_> = before.summary().links.iter().take(1).map(|link| (link.clone(), b.into())).collect();
+        let ((a, b), before) = (
+            rest.split_once('\u{2}').unwrap_or(("tags", &rest)),
+            engram.clone(),
+        );
+        let links: Vec<_> = before
+            .summary()
+            .links
+            .iter()
+            .take(1)
+            .map(|link| (link.clone(), b.into()))
+            .collect();
         let edited = match pick % 11 {
             0 => engram.set(a, b),
             1 => engram.unset(a),
@@ -28,17 +37,28 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
             assert_eq!(engram.text(), before.text());
             continue;
         }
-        assert_eq!(Engram::parse("note.md", &engram.to_bytes()).text(), engram.text());
+        assert_eq!(
+            Engram::parse("note.md", &engram.to_bytes()).text(),
+            engram.text()
+        );
         if pick % 11 < 3 {
             let others = |own: &Engram| {
-                let fields = own.fields().iter().filter(|field| key(&field.key) != key(a));
-                fields.map(|field| (field.key.clone(), field.value.clone())).collect::<Vec<_>>()
+                let fields = own
+                    .fields()
+                    .iter()
+                    .filter(|field| key(&field.key) != key(a));
+                fields
+                    .map(|field| (field.key.clone(), field.value.clone()))
+                    .collect::<Vec<_>>()
             };
             assert_eq!(others(&engram), others(&before));
             assert_eq!(engram.body(), before.body());
         }
         if pick % 11 == 0 {
-            assert_eq!(engram.field(a).and_then(|field| field.value.as_str()), Some(b));
+            assert_eq!(
+                engram.field(a).and_then(|field| field.value.as_str()),
+                Some(b)
+            );
         }
     }
 });

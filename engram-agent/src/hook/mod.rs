@@ -46,11 +46,14 @@ pub fn run_hook(
     mut options: Options,
     input: impl Read + Send + 'static,
 ) -> Option<String> {
-    (options.offline, options.progress, options.patience) = (true, None, Duration::from_millis(300));
+    (options.offline, options.progress, options.patience) =
+        (true, None, Duration::from_millis(300));
     in_time(hook, move |answer| {
         let payload = Payload::read(input, harness)?;
-        let memory =
-            Memory::open(options).ok()?.scoped(Scope::agent("process:hook")).for_project(&payload.folder());
+        let memory = Memory::open(options)
+            .ok()?
+            .scoped(Scope::agent("process:hook"))
+            .for_project(&payload.folder());
         respond(hook, &memory, &payload, answer)
     })
 }
@@ -75,29 +78,49 @@ pub fn run_remote_hook(
 
 /// A server's side of [`run_remote_hook`].
 #[doc(hidden)]
-pub fn answer_hook(hook: Hook, harness: Option<Harness>, memory: &Memory, body: &[u8]) -> Option<String> {
-    let (payload, last) =
-        (Payload::read(body, harness)?.of_account(&memory.scope().actor), std::cell::Cell::new(None));
+pub fn answer_hook(
+    hook: Hook,
+    harness: Option<Harness>,
+    memory: &Memory,
+    body: &[u8],
+) -> Option<String> {
+    let (payload, last) = (
+        Payload::read(body, harness)?.of_account(&memory.scope().actor),
+        std::cell::Cell::new(None),
+    );
     respond(hook, memory, &payload, &|text| last.set(Some(text)));
     last.take()
 }
 
 /// Each answer that `work` gives replaces the one before it.
-fn in_time(hook: Hook, work: impl FnOnce(&dyn Fn(String)) -> Option<()> + Send + 'static) -> Option<String> {
-    let deadline = Instant::now() + Duration::from_millis(if hook == Hook::Prompt { 950 } else { 8000 });
+fn in_time(
+    hook: Hook,
+    work: impl FnOnce(&dyn Fn(String)) -> Option<()> + Send + 'static,
+) -> Option<String> {
+    let deadline =
+        Instant::now() + Duration::from_millis(if hook == Hook::Prompt { 950 } else { 8000 });
     let (sender, answers) = mpsc::channel();
     std::thread::spawn(move || work(&|text| _ = sender.send(text)));
-    std::iter::from_fn(|| answers.recv_timeout(deadline.saturating_duration_since(Instant::now())).ok())
-        .last()
+    std::iter::from_fn(|| {
+        answers
+            .recv_timeout(deadline.saturating_duration_since(Instant::now()))
+            .ok()
+    })
+    .last()
 }
 
 fn respond(hook: Hook, memory: &Memory, payload: &Payload, answer: &dyn Fn(String)) -> Option<()> {
     let mut scope = memory.scope().clone().read_only();
     scope.session = payload.session().map(session::tag);
-    memory.roots().next().filter(|_| hook == Hook::Start || scope.session.is_some())?;
+    memory
+        .roots()
+        .next()
+        .filter(|_| hook == Hook::Start || scope.session.is_some())?;
     let memory = &memory.scoped(scope);
     match hook {
-        Hook::Start => start(memory, payload, &|text| answer(payload.context(hook, &text))),
+        Hook::Start => start(memory, payload, &|text| {
+            answer(payload.context(hook, &text))
+        }),
         Hook::Prompt => prompt(memory, payload).map(|text| answer(payload.context(hook, &text))),
         Hook::Stop => stop(memory, payload).map(|reason| answer(payload.carry_on(&reason))),
     }
@@ -110,7 +133,10 @@ fn start(memory: &Memory, payload: &Payload, answer: &dyn Fn(String)) -> Option<
         }
         session.tag.clone()
     });
-    let wants_tag = memory.routes().iter().any(|route| route.journal != JournalMode::Off || route.learn);
+    let wants_tag = memory
+        .routes()
+        .iter()
+        .any(|route| route.journal != JournalMode::Off || route.learn);
     let tag = session.filter(|_| wants_tag).map_or(String::new(), |tag| {
         format!("\nFor journal and learn, the `session` for this session is {tag}.\n")
     });
@@ -126,7 +152,11 @@ fn prompt(memory: &Memory, payload: &Payload) -> Option<String> {
     let hits = Session::update(memory, payload, |session| {
         session.prompts += 1;
         let mut hits = found.map(|found| found.hits).unwrap_or_default();
-        hits.retain(|hit| session.offered.insert(Checksum::of(hit.address.to_string())));
+        hits.retain(|hit| {
+            session
+                .offered
+                .insert(Checksum::of(hit.address.to_string()))
+        });
         hits
     })?;
     let line = |hit: &Hit| {
@@ -146,9 +176,12 @@ fn stop(memory: &Memory, payload: &Payload) -> Option<String> {
         return None;
     }
     Session::update(memory, payload, |session| {
-        let mut required = memory.routes().into_iter().filter(|route| route.journal == JournalMode::Required);
-        if let Some(route) =
-            required.find(|route| session.holds < HOLDS && !session.has_written(memory, &route.name))
+        let mut required = memory
+            .routes()
+            .into_iter()
+            .filter(|route| route.journal == JournalMode::Required);
+        if let Some(route) = required
+            .find(|route| session.holds < HOLDS && !session.has_written(memory, &route.name))
         {
             session.holds += 1;
             return Some(format!(
@@ -157,7 +190,8 @@ fn stop(memory: &Memory, payload: &Payload) -> Option<String> {
                 route.name, session.tag
             ));
         }
-        let is_due = !session.nudged && (session.prompts >= PROMPTS || payload.has_long_transcript(PROMPTS));
+        let is_due =
+            !session.nudged && (session.prompts >= PROMPTS || payload.has_long_transcript(PROMPTS));
         session.nudged |= is_due;
         is_due.then(|| NUDGE.to_owned())
     })?

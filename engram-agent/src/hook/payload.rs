@@ -20,7 +20,9 @@ impl Payload {
     pub(super) fn read(input: impl Read, harness: Option<Harness>) -> Option<Self> {
         let mut bytes = Vec::new();
         input.take(16 << 20).read_to_end(&mut bytes).ok()?;
-        let fields = serde_json::from_str(&decode(&bytes)).ok().filter(Value::is_object)?;
+        let fields = serde_json::from_str(&decode(&bytes))
+            .ok()
+            .filter(Value::is_object)?;
         let harness = harness.unwrap_or(match fields["hook_event_name"].as_str() {
             Some("BeforeAgent" | "AfterAgent") => Harness::Gemini,
             _ if fields["conversation_id"].is_string() => Harness::Cursor,
@@ -59,14 +61,21 @@ impl Payload {
     }
 
     pub(super) fn folder(&self) -> PathBuf {
-        let given = self.fields["workspace_roots"][0].as_str().or(self.text(&["cwd"]));
-        given.map_or_else(|| std::env::current_dir().unwrap_or_default(), PathBuf::from)
+        let given = self.fields["workspace_roots"][0]
+            .as_str()
+            .or(self.text(&["cwd"]));
+        given.map_or_else(
+            || std::env::current_dir().unwrap_or_default(),
+            PathBuf::from,
+        )
     }
 
     /// Whether the turn runs on because of a stop hook, or was cut off by the user.
     pub(super) fn is_continued(&self) -> bool {
         self.fields["stop_hook_active"] == true
-            || self.fields["loop_count"].as_u64().is_some_and(|count| count > 0)
+            || self.fields["loop_count"]
+                .as_u64()
+                .is_some_and(|count| count > 0)
             || matches!(self.text(&["status"]), Some("aborted" | "error"))
     }
 
@@ -76,9 +85,15 @@ impl Payload {
         let file = self
             .text(&["transcript_path", "transcriptPath"])
             .filter(|path| std::path::Path::new(path).is_file());
-        _ = file.map(|path| File::open(path)?.take(LONG_TRANSCRIPT as u64).read_to_end(&mut start));
-        let lines: Vec<Value> =
-            start.split(|&byte| byte == b'\n').filter_map(|line| serde_json::from_slice(line).ok()).collect();
+        _ = file.map(|path| {
+            File::open(path)?
+                .take(LONG_TRANSCRIPT as u64)
+                .read_to_end(&mut start)
+        });
+        let lines: Vec<Value> = start
+            .split(|&byte| byte == b'\n')
+            .filter_map(|line| serde_json::from_slice(line).ok())
+            .collect();
         let is_prompt = |line: &&Value| {
             line["type"] == "user"
                 && line["isMeta"] != true

@@ -34,9 +34,14 @@ fn folder(memory: &Memory) -> PathBuf {
 /// Each recent entry of a domain's journal: a hash of its place, and its session.
 fn entries(memory: &Memory, domain: &str) -> Vec<(Checksum, Option<String>)> {
     let all = memory.journal(Some(domain), 2).unwrap_or_default();
-    let days = all.chunk_by(|a, b| a.day == b.day).flat_map(|day| day.iter().enumerate());
+    let days = all
+        .chunk_by(|a, b| a.day == b.day)
+        .flat_map(|day| day.iter().enumerate());
     days.map(|(index, own)| {
-        (Checksum::of(format!("{domain} {} {index}", own.day)), own.entry.session.clone())
+        (
+            Checksum::of(format!("{domain} {} {index}", own.day)),
+            own.entry.session.clone(),
+        )
     })
     .collect()
 }
@@ -51,23 +56,38 @@ impl Session {
     ) -> Option<T> {
         let id = Checksum::of(payload.session()?).to_string();
         let path = folder(memory).join(&id);
-        let _lock = disk::try_lock(&folder(memory).join("lock"), Duration::from_millis(500)).ok()??;
-        let mut session =
-            fs::read(&path).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok()).unwrap_or_else(|| {
-                let required =
-                    memory.routes().into_iter().filter(|route| route.journal == JournalMode::Required);
-                let earlier =
-                    required.flat_map(|route| entries(memory, &route.name)).map(|(place, _)| place).collect();
-                Self { tag: payload.session().map(tag).unwrap_or_default(), earlier, ..Self::default() }
+        let _lock =
+            disk::try_lock(&folder(memory).join("lock"), Duration::from_millis(500)).ok()??;
+        let mut session = fs::read(&path)
+            .ok()
+            .and_then(|bytes| serde_json::from_slice(&bytes).ok())
+            .unwrap_or_else(|| {
+                let required = memory
+                    .routes()
+                    .into_iter()
+                    .filter(|route| route.journal == JournalMode::Required);
+                let earlier = required
+                    .flat_map(|route| entries(memory, &route.name))
+                    .map(|(place, _)| place)
+                    .collect();
+                Self {
+                    tag: payload.session().map(tag).unwrap_or_default(),
+                    earlier,
+                    ..Self::default()
+                }
             });
         let result = change(&mut session);
-        fs::write(path, serde_json::to_vec(&session).ok()?).ok().map(|()| result)
+        fs::write(path, serde_json::to_vec(&session).ok()?)
+            .ok()
+            .map(|()| result)
     }
 
     /// Whether the journal has an entry with this session's tag, or a new one with none.
     pub(super) fn has_written(&self, memory: &Memory, domain: &str) -> bool {
         entries(memory, domain).iter().any(|(place, session)| {
-            session.as_ref().map_or(!self.earlier.contains(place), |tag| *tag == self.tag)
+            session
+                .as_ref()
+                .map_or(!self.earlier.contains(place), |tag| *tag == self.tag)
         })
     }
 
@@ -83,6 +103,8 @@ impl Session {
             .flatten()
             .flatten()
             .filter(|entry| entry.file_name() != "lock");
-        records.filter(is_old).for_each(|entry| _ = fs::remove_file(entry.path()));
+        records
+            .filter(is_old)
+            .for_each(|entry| _ = fs::remove_file(entry.path()));
     }
 }

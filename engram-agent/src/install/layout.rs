@@ -22,27 +22,66 @@ impl Installer {
         let own = |name: &str| moved.cloned().unwrap_or_else(|| base.join(name));
         let (dir, servers, hooks) = match (self.harness, self.project.is_some()) {
             (ClaudeCode, true) => (own(".claude"), base.join(".mcp.json"), "settings.json"),
-            (ClaudeCode, false) => {
-                (own(".claude"), moved.unwrap_or(base).join(".claude.json"), "settings.json")
-            }
-            (Codex, _) => (own(".codex"), own(".codex").join("config.toml"), "hooks.json"),
-            (Copilot, true) => (own(".github"), base.join(".github/mcp.json"), "hooks/engram.json"),
-            (Copilot, false) => {
-                (own(".copilot"), own(".copilot").join("mcp-config.json"), "hooks/engram.json")
-            }
-            (Gemini, _) => (own(".gemini"), own(".gemini").join("settings.json"), "settings.json"),
-            (Cursor, _) => (own(".cursor"), own(".cursor").join("mcp.json"), "hooks.json"),
+            (ClaudeCode, false) => (
+                own(".claude"),
+                moved.unwrap_or(base).join(".claude.json"),
+                "settings.json",
+            ),
+            (Codex, _) => (
+                own(".codex"),
+                own(".codex").join("config.toml"),
+                "hooks.json",
+            ),
+            (Copilot, true) => (
+                own(".github"),
+                base.join(".github/mcp.json"),
+                "hooks/engram.json",
+            ),
+            (Copilot, false) => (
+                own(".copilot"),
+                own(".copilot").join("mcp-config.json"),
+                "hooks/engram.json",
+            ),
+            (Gemini, _) => (
+                own(".gemini"),
+                own(".gemini").join("settings.json"),
+                "settings.json",
+            ),
+            (Cursor, _) => (
+                own(".cursor"),
+                own(".cursor").join("mcp.json"),
+                "hooks.json",
+            ),
         };
         let events: &[_] = match self.harness {
-            ClaudeCode | Codex => {
-                &[("SessionStart", "start"), ("UserPromptSubmit", "prompt"), ("Stop", "stop")]
-            }
-            Copilot => &[("sessionStart", "start"), ("userPromptSubmitted", "prompt"), ("agentStop", "stop")],
-            Gemini => &[("SessionStart", "start"), ("BeforeAgent", "prompt"), ("AfterAgent", "stop")],
+            ClaudeCode | Codex => &[
+                ("SessionStart", "start"),
+                ("UserPromptSubmit", "prompt"),
+                ("Stop", "stop"),
+            ],
+            Copilot => &[
+                ("sessionStart", "start"),
+                ("userPromptSubmitted", "prompt"),
+                ("agentStop", "stop"),
+            ],
+            Gemini => &[
+                ("SessionStart", "start"),
+                ("BeforeAgent", "prompt"),
+                ("AfterAgent", "stop"),
+            ],
             Cursor => &[("sessionStart", "start"), ("stop", "stop")],
         };
-        let skills = if self.harness == Codex { base.join(".agents") } else { dir.clone() };
-        Layout { servers, hooks: dir.join(hooks), skill: skills.join("skills/engram/SKILL.md"), events }
+        let skills = if self.harness == Codex {
+            base.join(".agents")
+        } else {
+            dir.clone()
+        };
+        Layout {
+            servers,
+            hooks: dir.join(hooks),
+            skill: skills.join("skills/engram/SKILL.md"),
+            events,
+        }
     }
 }
 
@@ -62,7 +101,9 @@ impl Harness {
             ClaudeCode | Codex => {
                 json!({ "hooks": [{ "type": "command", "command": command, "timeout": 10 }] })
             }
-            Gemini => json!({ "hooks": [{ "type": "command", "command": command, "timeout": 10_000 }] }),
+            Gemini => {
+                json!({ "hooks": [{ "type": "command", "command": command, "timeout": 10_000 }] })
+            }
             Copilot => json!({ "type": "command", "command": command, "timeoutSec": 10 }),
             Cursor => json!({ "command": command }),
         }

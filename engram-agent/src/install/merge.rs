@@ -12,7 +12,9 @@ pub(super) const TAKEN: &str =
 
 fn is_our_hook(entry: &Value) -> bool {
     entry["command"].as_str().is_some_and(|command| {
-        ["start", "prompt", "stop"].iter().any(|hook| command.contains(&format!(" hook {hook} {MARK} ")))
+        ["start", "prompt", "stop"]
+            .iter()
+            .any(|hook| command.contains(&format!(" hook {hook} {MARK} ")))
     })
 }
 
@@ -27,37 +29,54 @@ fn within(
     let before = child.clone();
     change(&mut child)?;
     if child != before {
-        _ = if child == empty { parent.shift_remove(key) } else { parent.insert(key.to_owned(), child) };
+        _ = if child == empty {
+            parent.shift_remove(key)
+        } else {
+            parent.insert(key.to_owned(), child)
+        };
     }
     Ok(())
 }
 
 pub(super) fn hook(settings: &mut Object, event: &str, entry: Option<Value>) -> Result<(), String> {
     within(settings, "hooks", json!({}), |hooks| {
-        within(hooks.as_object_mut().ok_or("`hooks` is not an object")?, event, json!([]), |list| {
-            let list = list.as_array_mut().ok_or(format!("`hooks.{event}` is not a list"))?;
-            // Codex trusts a hook by its hash and place, so one that is right is not touched.
-            if entry.as_ref().is_none_or(|entry| !list.contains(entry)) {
-                list.retain_mut(|group| match group.get_mut("hooks").and_then(Value::as_array_mut) {
-                    Some(inner) if inner.iter().any(is_our_hook) => {
-                        inner.retain(|handler| !is_our_hook(handler));
-                        !inner.is_empty()
-                    }
-                    _ => !is_our_hook(group),
-                });
-                list.extend(entry);
-            }
-            Ok(())
-        })
+        within(
+            hooks.as_object_mut().ok_or("`hooks` is not an object")?,
+            event,
+            json!([]),
+            |list| {
+                let list = list
+                    .as_array_mut()
+                    .ok_or(format!("`hooks.{event}` is not a list"))?;
+                // Codex trusts a hook by its hash and place, so one that is right is not touched.
+                if entry.as_ref().is_none_or(|entry| !list.contains(entry)) {
+                    list.retain_mut(|group| {
+                        match group.get_mut("hooks").and_then(Value::as_array_mut) {
+                            Some(inner) if inner.iter().any(is_our_hook) => {
+                                inner.retain(|handler| !is_our_hook(handler));
+                                !inner.is_empty()
+                            }
+                            _ => !is_our_hook(group),
+                        }
+                    });
+                    list.extend(entry);
+                }
+                Ok(())
+            },
+        )
     })
 }
 
 pub(super) fn server(settings: &mut Object, entry: Option<Value>) -> Result<(), String> {
     within(settings, "mcpServers", json!({}), |servers| {
-        let servers = servers.as_object_mut().ok_or("`mcpServers` is not an object")?;
-        let is_foreign = servers
-            .get("engram")
-            .is_some_and(|known| !known["args"].as_array().is_some_and(|args| args.contains(&MARK.into())));
+        let servers = servers
+            .as_object_mut()
+            .ok_or("`mcpServers` is not an object")?;
+        let is_foreign = servers.get("engram").is_some_and(|known| {
+            !known["args"]
+                .as_array()
+                .is_some_and(|args| args.contains(&MARK.into()))
+        });
         match (entry, servers.get_mut("engram")) {
             (Some(_), _) if is_foreign => return Err(TAKEN.into()),
             (Some(Value::Object(entry)), Some(Value::Object(known))) => known.extend(entry),
@@ -70,8 +89,9 @@ pub(super) fn server(settings: &mut Object, entry: Option<Value>) -> Result<(), 
 }
 
 pub(super) fn toml_server(text: &str, entry: Option<(&str, &[String])>) -> Result<String, String> {
-    let mut document: DocumentMut =
-        text.parse().map_err(|error| format!("it is not valid TOML ({error})"))?;
+    let mut document: DocumentMut = text
+        .parse()
+        .map_err(|error| format!("it is not valid TOML ({error})"))?;
     let mut implicit = Table::new();
     implicit.set_implicit(true);
     let servers = document

@@ -85,8 +85,14 @@ impl Drafts {
         change: impl FnOnce(&str) -> Result<String, String>,
     ) -> Result<(), InstallError> {
         let on_disk = decode(&disk::read_if_present(path)?.unwrap_or_default());
-        let (_, text) = self.0.entry(path.to_owned()).or_insert((on_disk.clone(), on_disk));
-        *text = change(text).map_err(|cause| InstallError::Settings { path: path.to_owned(), cause })?;
+        let (_, text) = self
+            .0
+            .entry(path.to_owned())
+            .or_insert((on_disk.clone(), on_disk));
+        *text = change(text).map_err(|cause| InstallError::Settings {
+            path: path.to_owned(),
+            cause,
+        })?;
         Ok(())
     }
 
@@ -96,8 +102,13 @@ impl Drafts {
         change: impl FnOnce(&mut Map<String, Value>) -> Result<(), String>,
     ) -> Result<(), InstallError> {
         self.text(path, |text| {
-            let parsed = if text.trim().is_empty() { Ok(Map::new()) } else { serde_json::from_str(text) };
-            let before = parsed.map_err(|error| format!("it is not a valid JSON object ({error})"))?;
+            let parsed = if text.trim().is_empty() {
+                Ok(Map::new())
+            } else {
+                serde_json::from_str(text)
+            };
+            let before =
+                parsed.map_err(|error| format!("it is not a valid JSON object ({error})"))?;
             let mut settings = before.clone();
             change(&mut settings)?;
             Ok(match settings.keys().all(|key| key == "version") {
@@ -111,7 +122,11 @@ impl Drafts {
 
 impl Installer {
     /// For the user whose home is `user_home`, following the variable that moves the harness's settings.
-    pub fn new(harness: Harness, user_home: impl Into<PathBuf>, program: impl Into<String>) -> Self {
+    pub fn new(
+        harness: Harness,
+        user_home: impl Into<PathBuf>,
+        program: impl Into<String>,
+    ) -> Self {
         let config_dir = harness
             .dir_variable()
             .and_then(std::env::var_os)
@@ -144,7 +159,8 @@ impl Installer {
         };
         installed.notices.extend(note.map(str::to_owned));
         installed.notices.extend(self.project.as_ref().map(|_| {
-            "the agent asks you to trust the project's settings, and needs engram on its PATH".to_owned()
+            "the agent asks you to trust the project's settings, and needs engram on its PATH"
+                .to_owned()
         }));
         Ok(installed)
     }
@@ -157,10 +173,20 @@ impl Installer {
     /// A project's settings are shared with others, so no path in them is made absolute, and they name no home.
     fn options(&self) -> Vec<String> {
         let text = |path: &PathBuf| {
-            let absolute = std::path::absolute(path).ok().filter(|_| self.project.is_none());
-            absolute.as_ref().unwrap_or(path).to_string_lossy().into_owned()
+            let absolute = std::path::absolute(path)
+                .ok()
+                .filter(|_| self.project.is_none());
+            absolute
+                .as_ref()
+                .unwrap_or(path)
+                .to_string_lossy()
+                .into_owned()
         };
-        let home = self.home.iter().filter(|_| self.project.is_none()).map(|home| ("--home", text(home)));
+        let home = self
+            .home
+            .iter()
+            .filter(|_| self.project.is_none())
+            .map(|home| ("--home", text(home)));
         let roots = self.roots.iter().map(|root| ("--root", text(root)));
         let domains = self.domains.iter().map(|name| ("--domain", name.clone()));
         let remote = self
@@ -176,7 +202,11 @@ impl Installer {
 
     fn apply(&self, adding: bool) -> Result<Installed, InstallError> {
         let (layout, harness, mut drafts) = (self.layout(), self.harness, Drafts::default());
-        let program = if self.project.is_some() { "engram".to_owned() } else { self.program.clone() };
+        let program = if self.project.is_some() {
+            "engram".to_owned()
+        } else {
+            self.program.clone()
+        };
         let args = |command: &[&str]| -> Vec<String> {
             command
                 .iter()
@@ -193,7 +223,10 @@ impl Installer {
             })?;
         } else {
             drafts.json(&layout.servers, |settings| {
-                merge::server(settings, adding.then(|| harness.server_entry(&program, &server_args)))
+                merge::server(
+                    settings,
+                    adding.then(|| harness.server_entry(&program, &server_args)),
+                )
             })?;
         }
         drafts.json(&layout.hooks, |settings| {
@@ -202,9 +235,14 @@ impl Installer {
             }
             layout.events.iter().try_for_each(|(event, hook)| {
                 let words = args(&["hook", hook]);
-                let command = shlex::try_join([&program].into_iter().chain(&words).map(String::as_str))
-                    .map_err(|error| error.to_string())?;
-                merge::hook(settings, event, adding.then(|| harness.hook_entry(&command)))
+                let command =
+                    shlex::try_join([&program].into_iter().chain(&words).map(String::as_str))
+                        .map_err(|error| error.to_string())?;
+                merge::hook(
+                    settings,
+                    event,
+                    adding.then(|| harness.hook_entry(&command)),
+                )
             })
         })?;
         let is_ours = |text: &str| text.is_empty() || text.contains(SKILL_MARK);
@@ -220,14 +258,20 @@ impl Installer {
         })?;
 
         let mut installed = Installed::default();
-        for (path, (before, after)) in drafts.0.into_iter().filter(|(_, (before, after))| before != after) {
+        for (path, (before, after)) in drafts
+            .0
+            .into_iter()
+            .filter(|(_, (before, after))| before != after)
+        {
             if !self.dry_run {
                 write(&path, &after)?;
             }
             let side = |text: String| (!text.is_empty()).then(|| text.into_bytes());
-            let [dir, name] =
-                [path.parent().unwrap_or(&path).as_os_str(), path.file_name().unwrap_or_default()]
-                    .map(|part| part.to_string_lossy());
+            let [dir, name] = [
+                path.parent().unwrap_or(&path).as_os_str(),
+                path.file_name().unwrap_or_default(),
+            ]
+            .map(|part| part.to_string_lossy());
             installed.diff += &FileChange::new(&dir, &name, side(before), side(after)).diff();
             installed.files.push(path);
         }
@@ -238,12 +282,18 @@ impl Installer {
 /// A file with nothing left in it goes, unless it is a link into someone's dotfiles.
 fn write(path: &Path, text: &str) -> Result<(), StoreError> {
     if !text.is_empty() || path.is_symlink() {
-        let is_empty_json = text.is_empty() && path.extension().is_some_and(|extension| extension == "json");
+        let is_empty_json = text.is_empty()
+            && path
+                .extension()
+                .is_some_and(|extension| extension == "json");
         return disk::replace(path, if is_empty_json { "{}\n" } else { text }.as_bytes());
     }
     disk::remove_if_present(path)?;
     if path.ends_with("engram/SKILL.md") {
-        path.ancestors().skip(1).take(2).for_each(|dir| _ = std::fs::remove_dir(dir));
+        path.ancestors()
+            .skip(1)
+            .take(2)
+            .for_each(|dir| _ = std::fs::remove_dir(dir));
     }
     Ok(())
 }

@@ -39,25 +39,42 @@ impl Kind {
             | (Self::Flag, value @ Value::Bool(_))
             | (Self::Share, value @ Value::Number(_))
             | (Self::Object, value @ Value::Object(_)) => Some(value),
-            (Self::Text, value @ (Value::Number(_) | Value::Bool(_))) => Some(value.to_string().into()),
-            (Self::Number, Value::Number(number)) => {
-                number.as_f64().filter(|n| *n >= 0.0 && n.fract() == 0.0).map(|n| (n as u64).into())
+            (Self::Text, value @ (Value::Number(_) | Value::Bool(_))) => {
+                Some(value.to_string().into())
             }
-            (Self::List, Value::Array(items)) => {
-                items.into_iter().map(|item| Self::Text.coerce(name, item)).collect()
-            }
+            (Self::Number, Value::Number(number)) => number
+                .as_f64()
+                .filter(|n| *n >= 0.0 && n.fract() == 0.0)
+                .map(|n| (n as u64).into()),
+            (Self::List, Value::Array(items)) => items
+                .into_iter()
+                .map(|item| Self::Text.coerce(name, item))
+                .collect(),
             (Self::List, number @ Value::Number(_)) => self.coerce(name, json!([number])),
             (Self::List, Value::String(text)) => match serde_json::from_str(&text) {
                 Ok(list @ Value::Array(_)) => self.coerce(name, list),
                 // A bullet or a heading has commas of its own.
-                _ if ["keep", "lines", "sections"].contains(&name) && text.contains(char::is_alphabetic) => {
+                _ if ["keep", "lines", "sections"].contains(&name)
+                    && text.contains(char::is_alphabetic) =>
+                {
                     Some(json!([text]))
                 }
-                _ => Some(text.split(',').map(str::trim).filter(|item| !item.is_empty()).collect()),
+                _ => Some(
+                    text.split(',')
+                        .map(str::trim)
+                        .filter(|item| !item.is_empty())
+                        .collect(),
+                ),
             },
-            (Self::Flag, Value::String(text)) => text.trim().to_lowercase().parse().ok().map(Value::Bool),
-            (_, Value::String(text)) => self
-                .coerce(name, serde_json::from_str(&text).ok().filter(|inner: &Value| !inner.is_string())?),
+            (Self::Flag, Value::String(text)) => {
+                text.trim().to_lowercase().parse().ok().map(Value::Bool)
+            }
+            (_, Value::String(text)) => self.coerce(
+                name,
+                serde_json::from_str(&text)
+                    .ok()
+                    .filter(|inner: &Value| !inner.is_string())?,
+            ),
             _ => None,
         }
     }
@@ -67,7 +84,8 @@ impl Arguments {
     pub(super) fn read(tool: &Tool, given: Map<String, Value>) -> Result<Self, String> {
         let mut arguments = Map::new();
         for (name, value) in given {
-            let Some((_, kind, _)) = tool.parameters.iter().find(|(known, ..)| *known == name) else {
+            let Some((_, kind, _)) = tool.parameters.iter().find(|(known, ..)| *known == name)
+            else {
                 let known: Vec<_> = tool.parameters.iter().map(|(known, ..)| *known).collect();
                 return Err(format!(
                     "unknown argument `{}`; {} takes {}",
@@ -87,9 +105,15 @@ impl Arguments {
                     excerpt(&value.to_string(), 60)
                 )
             };
-            arguments.insert(name.clone(), kind.coerce(&name, value.clone()).ok_or_else(wanted)?);
+            arguments.insert(
+                name.clone(),
+                kind.coerce(&name, value.clone()).ok_or_else(wanted)?,
+            );
         }
-        match tool.parameters[..tool.required].iter().find(|(name, ..)| !arguments.contains_key(*name)) {
+        match tool.parameters[..tool.required]
+            .iter()
+            .find(|(name, ..)| !arguments.contains_key(*name))
+        {
             Some((name, ..)) => Err(format!("`{name}` is required")),
             None => Ok(Self(arguments)),
         }
@@ -109,7 +133,10 @@ impl Arguments {
 
     pub(super) fn parsed<T: FromStr<Err: Display>>(&self, name: &str) -> Result<Option<T>, Error> {
         self.get(name)
-            .map(|text| text.parse().map_err(|error| Error::Invalid(format!("`{name}`: {error}"))))
+            .map(|text| {
+                text.parse()
+                    .map_err(|error| Error::Invalid(format!("`{name}`: {error}")))
+            })
             .transpose()
     }
 
@@ -145,10 +172,14 @@ impl Arguments {
                     .ok()
                     .filter(|day| day.to_string() == *text)
                     .map_or_else(|| text.as_str().into(), Into::into),
-                Value::Array(items) => engram_loop::Value::List(items.iter().map(convert).collect()),
-                Value::Object(entries) => {
-                    engram_loop::Value::map(entries.iter().map(|(key, value)| (key.as_str(), convert(value))))
+                Value::Array(items) => {
+                    engram_loop::Value::List(items.iter().map(convert).collect())
                 }
+                Value::Object(entries) => engram_loop::Value::map(
+                    entries
+                        .iter()
+                        .map(|(key, value)| (key.as_str(), convert(value))),
+                ),
                 literal => engram_loop::Value::Literal(literal.to_string()),
             }
         }

@@ -11,7 +11,11 @@ pub(super) fn call(memory: &Memory, arguments: &Arguments) -> Result<Value, Erro
     let mut learner = memory.learner();
     learner.domains.extend(arguments.owned("domain"));
     let [action, text] = ["action", "text"].map(|name| arguments.text(name));
-    let id = || arguments.get("id").ok_or_else(|| Error::Invalid(format!("the action {action} needs `id`")));
+    let id = || {
+        arguments
+            .get("id")
+            .ok_or_else(|| Error::Invalid(format!("the action {action} needs `id`")))
+    };
     Ok(match (action, action.parse(), action.parse()) {
         (_, Ok(verdict), _) => {
             let mut feedback = Feedback::new(verdict);
@@ -22,7 +26,9 @@ pub(super) fn call(memory: &Memory, arguments: &Arguments) -> Result<Value, Erro
         ("", ..) => {
             let mut all = learner.overview()?;
             // A person decides on these, so the agent needs only to know that they wait.
-            all.iter_mut().flat_map(|own| &mut own.changes).for_each(|own| own.change.body.clear());
+            all.iter_mut()
+                .flat_map(|own| &mut own.changes)
+                .for_each(|own| own.change.body.clear());
             json!({ "domains": all })
         }
         ("answer", ..) => {
@@ -41,9 +47,9 @@ pub(super) fn call(memory: &Memory, arguments: &Arguments) -> Result<Value, Erro
                 ["importance", "certainty"].map(|name| arguments.share(name));
             json!({ "staged": learner.suggest(&suggestion)? })
         }
-        ("word", ..) => {
-            learner.word(id()?, text).map(|()| json!({ "worded": true, "status": "proposed" }))?
-        }
+        ("word", ..) => learner
+            .word(id()?, text)
+            .map(|()| json!({ "worded": true, "status": "proposed" }))?,
         _ => {
             return Err(Error::Invalid(
                 "`action` is helped, contradicted, unhelpful, answer, pass, partial, miss, activity, suggest or word; \

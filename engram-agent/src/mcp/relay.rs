@@ -2,7 +2,10 @@
 
 use rmcp::{
     ErrorData, RoleServer, ServerHandler,
-    model::{CallToolRequestParams, CallToolResponse, ListToolsResult, PaginatedRequestParams, ServerConfig},
+    model::{
+        CallToolRequestParams, CallToolResponse, ListToolsResult, PaginatedRequestParams,
+        ServerConfig,
+    },
     service::RequestContext,
 };
 use serde_json::{Value, json};
@@ -21,7 +24,12 @@ impl ServerHandler for Relay {
         );
         info(hello.map_or_else(
             |why| why.to_string(),
-            |hello| hello["instructions"].as_str().unwrap_or_default().to_owned(),
+            |hello| {
+                hello["instructions"]
+                    .as_str()
+                    .unwrap_or_default()
+                    .to_owned()
+            },
         ))
     }
 
@@ -46,9 +54,18 @@ impl ServerHandler for Relay {
             json!({ "name": request.name, "arguments": request.arguments.unwrap_or_default() }),
         );
         answer(move || {
-            let result: Value = remote.rpc("tools/call", params).map_err(|why| why.to_string())?;
-            let text = result["content"][0]["text"].as_str().unwrap_or_default().to_owned();
-            if result["isError"] == true { Err(text) } else { Ok(text) }
+            let result: Value = remote
+                .rpc("tools/call", params)
+                .map_err(|why| why.to_string())?;
+            let text = result["content"][0]["text"]
+                .as_str()
+                .unwrap_or_default()
+                .to_owned();
+            if result["isError"] == true {
+                Err(text)
+            } else {
+                Ok(text)
+            }
         })
         .await
     }

@@ -10,8 +10,12 @@ pub(super) fn bounded(mut reply: Value) -> String {
     let mut cut = std::collections::BTreeSet::new();
     loop {
         let text = reply.to_string();
-        let Some(fields) = reply.as_object_mut().filter(|_| text.len() > CAP) else { return text };
-        let parts = fields.iter_mut().filter(|(key, _)| *key != "content" && *key != "cut");
+        let Some(fields) = reply.as_object_mut().filter(|_| text.len() > CAP) else {
+            return text;
+        };
+        let parts = fields
+            .iter_mut()
+            .filter(|(key, _)| *key != "content" && *key != "cut");
         let Some((key, largest)) = parts.max_by_key(|(_, value)| value.to_string().len()) else {
             return text;
         };
@@ -23,7 +27,11 @@ pub(super) fn bounded(mut reply: Value) -> String {
             _ => return text,
         }
         cut.insert(key.clone());
-        let names = cut.iter().map(String::as_str).collect::<Vec<_>>().join(", ");
+        let names = cut
+            .iter()
+            .map(String::as_str)
+            .collect::<Vec<_>>()
+            .join(", ");
         fields.insert(
             "cut".into(),
             format!("{names}: cut to fit; narrow the request, or use offset or read_engram").into(),
@@ -44,5 +52,7 @@ pub(super) fn page(text: &str, budget: usize) -> &str {
         };
         used > budget
     });
-    over.map_or(text, |(end, _)| &text[..text[..end].rfind('\n').map_or(end, |newline| newline + 1)])
+    over.map_or(text, |(end, _)| {
+        &text[..text[..end].rfind('\n').map_or(end, |newline| newline + 1)]
+    })
 }

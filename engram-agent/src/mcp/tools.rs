@@ -67,7 +67,11 @@ pub(super) const TOOLS: &[Tool] = &[
         about: "Read an engram. A long one comes in pages of 12 KB; pass next_offset as offset for the next.",
         effect: Effect::Reads,
         required: 1,
-        parameters: &[ID, ("section", Text, "Only under this heading"), ("offset", Number, "")],
+        parameters: &[
+            ID,
+            ("section", Text, "Only under this heading"),
+            ("offset", Number, ""),
+        ],
         call: calls::read,
     },
     Tool {
@@ -94,10 +98,18 @@ pub(super) const TOOLS: &[Tool] = &[
         parameters: &[
             ("domain", Text, ""),
             ("title", Text, ""),
-            ("content", Text, "Bullets: `- [category] text #tag` and `- relation [[Title]]`"),
+            (
+                "content",
+                Text,
+                "Bullets: `- [category] text #tag` and `- relation [[Title]]`",
+            ),
             TAGS,
             ("folder", Text, ""),
-            ("metadata", Object, "Frontmatter: type, salience, valid_from, valid_to, stale_after"),
+            (
+                "metadata",
+                Object,
+                "Frontmatter: type, salience, valid_from, valid_to, stale_after",
+            ),
             REASON,
             DRY_RUN,
         ],
@@ -221,7 +233,11 @@ pub(super) const TOOLS: &[Tool] = &[
             ("found", Text, ""),
             ("did", Text, ""),
             ("learned", Text, ""),
-            ("next", Text, "A step that a reader with no context can take"),
+            (
+                "next",
+                Text,
+                "A step that a reader with no context can take",
+            ),
             ("session", Text, "As the briefing gives it"),
             ("settle", Text, "The line, by text or number"),
             ("as", Text, "decision or lesson"),
@@ -312,22 +328,34 @@ impl Tool {
             }
             ((*name).to_owned(), schema)
         };
-        let offered =
-            self.parameters.iter().filter(|(name, ..)| !read_only || !["fix", "dry_run"].contains(name));
+        let offered = self
+            .parameters
+            .iter()
+            .filter(|(name, ..)| !read_only || !["fix", "dry_run"].contains(name));
         let mut schema = Map::from_iter([
             ("type".to_owned(), json!("object")),
-            ("properties".to_owned(), Value::Object(offered.map(property).collect())),
+            (
+                "properties".to_owned(),
+                Value::Object(offered.map(property).collect()),
+            ),
         ]);
         if self.required > 0 {
             schema.insert(
                 "required".into(),
-                self.parameters[..self.required].iter().map(|(name, ..)| *name).collect(),
+                self.parameters[..self.required]
+                    .iter()
+                    .map(|(name, ..)| *name)
+                    .collect(),
             );
         }
         let reads = read_only || self.effect == Effect::Reads;
-        let annotations = ToolAnnotations::new().read_only(reads).destructive(self.effect == Effect::Changes);
+        let annotations = ToolAnnotations::new()
+            .read_only(reads)
+            .destructive(self.effect == Effect::Changes);
         rmcp::model::Tool::new(self.name, self.about, schema).with_annotations(
-            annotations.idempotent(reads || self.effect == Effect::MayFix).open_world(false),
+            annotations
+                .idempotent(reads || self.effect == Effect::MayFix)
+                .open_world(false),
         )
     }
 }

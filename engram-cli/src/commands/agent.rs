@@ -67,11 +67,17 @@ pub(super) fn briefing(global: &Global) -> Outcome {
 impl Mcp {
     pub(super) fn run(self, global: &Global) -> Outcome {
         let mut options = McpOptions::new(global.options()?);
-        (options.read_only, options.project) =
-            (self.read_only || global.dry_run, self.project.unwrap_or(options.project));
+        (options.read_only, options.project) = (
+            self.read_only || global.dry_run,
+            self.project.unwrap_or(options.project),
+        );
         options.memory.domains.clone_from(&global.domains);
         // A run that was started here stays here.
-        options.remote = if self.run.is_none() { self.server.remote()? } else { None };
+        options.remote = if self.run.is_none() {
+            self.server.remote()?
+        } else {
+            None
+        };
         options.run = self.run;
         engram_agent::serve_mcp(options)?;
         Ok(ExitCode::SUCCESS)
@@ -81,12 +87,17 @@ impl Mcp {
 impl Hook {
     pub(super) fn run(self, global: &Global) -> Outcome {
         std::panic::set_hook(Box::new(|_| ()));
-        let hook = [engram_agent::Hook::Start, engram_agent::Hook::Prompt, engram_agent::Hook::Stop]
-            [self.moment as usize];
+        let hook = [
+            engram_agent::Hook::Start,
+            engram_agent::Hook::Prompt,
+            engram_agent::Hook::Stop,
+        ][self.moment as usize];
         let answer = global.options().ok().and_then(|mut options| {
             options.domains.clone_from(&global.domains);
             match self.server.remote().ok()? {
-                Some(remote) => engram_agent::run_remote_hook(hook, self.agent, remote, std::io::stdin()),
+                Some(remote) => {
+                    engram_agent::run_remote_hook(hook, self.agent, remote, std::io::stdin())
+                }
                 None => engram_agent::run_hook(hook, self.agent, options, std::io::stdin()),
             }
         });
@@ -97,10 +108,17 @@ impl Hook {
 
 impl Install {
     pub(super) fn run(self, global: &Global, adding: bool) -> Outcome {
-        let user_home =
-            std::env::home_dir().ok_or(Failure::Usage("there is no home folder; set HOME".into()))?;
-        let mut installer = Installer::new(self.agent, user_home, std::env::current_exe()?.to_string_lossy());
-        installer.home = global.home.clone().or(std::env::var_os("ENGRAM_HOME").map(PathBuf::from));
+        let user_home = std::env::home_dir()
+            .ok_or(Failure::Usage("there is no home folder; set HOME".into()))?;
+        let mut installer = Installer::new(
+            self.agent,
+            user_home,
+            std::env::current_exe()?.to_string_lossy(),
+        );
+        installer.home = global
+            .home
+            .clone()
+            .or(std::env::var_os("ENGRAM_HOME").map(PathBuf::from));
         (installer.roots, installer.domains) = (global.roots.clone(), global.domains.clone());
         if let Some(url) = self.server.url().filter(|_| adding) {
             let needs = || {
@@ -111,16 +129,22 @@ impl Install {
             installer.remote = Some((url, file));
         }
         (installer.project, installer.dry_run) = (self.project, global.dry_run);
-        let installed = if adding { installer.install() } else { installer.uninstall() }
-            .map_err(|error| Failure::Usage(error.to_string()))?;
+        let installed = if adding {
+            installer.install()
+        } else {
+            installer.uninstall()
+        }
+        .map_err(|error| Failure::Usage(error.to_string()))?;
         output::notices(&installed.notices);
-        output::show(global, &installed, |installed, text| match installed.files.is_empty() {
-            true => _ = text.line(Plain, "nothing to change"),
-            false if global.dry_run => text.diff(&installed.diff),
-            false => installed
-                .files
-                .iter()
-                .for_each(|file| _ = text.line(Plain, format!("changed {}", file.display()))),
+        output::show(global, &installed, |installed, text| {
+            match installed.files.is_empty() {
+                true => _ = text.line(Plain, "nothing to change"),
+                false if global.dry_run => text.diff(&installed.diff),
+                false => installed
+                    .files
+                    .iter()
+                    .for_each(|file| _ = text.line(Plain, format!("changed {}", file.display()))),
+            }
         })
     }
 }

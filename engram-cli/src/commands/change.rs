@@ -2,8 +2,8 @@ use std::io::{self, IsTerminal, Read};
 
 use clap::{ArgGroup, Args, Subcommand};
 use engram_loop::{
-    Checksum, Date, Destination, Edit as Step, Error, NewEngram, Part, Rule, Successor, Value, Writer,
-    Written,
+    Checksum, Date, Destination, Edit as Step, Error, NewEngram, Part, Rule, Successor, Value,
+    Writer, Written,
 };
 use engram_model::{MAX_NOTE_BYTES, text::decode};
 
@@ -88,13 +88,23 @@ pub(crate) struct Edit {
     )]
     replace: Option<String>,
     /// What takes its place
-    #[arg(long, allow_hyphen_values = true, value_name = "NEW", requires = "replace")]
+    #[arg(
+        long,
+        allow_hyphen_values = true,
+        value_name = "NEW",
+        requires = "replace"
+    )]
     with: Option<String>,
     /// The section to replace or append to
     #[arg(long, value_name = "HEADING")]
     section: Option<String>,
     /// The section's new text
-    #[arg(long, allow_hyphen_values = true, value_name = "TEXT", requires = "section")]
+    #[arg(
+        long,
+        allow_hyphen_values = true,
+        value_name = "TEXT",
+        requires = "section"
+    )]
     content: Option<String>,
     /// Set a frontmatter field (repeatable)
     #[arg(long, value_name = "KEY=VALUE", value_parser = key_value)]
@@ -135,7 +145,12 @@ pub(crate) struct Split {
     #[arg(long, allow_hyphen_values = true)]
     title: String,
     /// A bullet to move, by line number or by its text (repeatable)
-    #[arg(long, allow_hyphen_values = true, value_name = "N", required_unless_present = "section")]
+    #[arg(
+        long,
+        allow_hyphen_values = true,
+        value_name = "N",
+        required_unless_present = "section"
+    )]
     line: Vec<String>,
     /// A section to move (repeatable)
     #[arg(long, value_name = "HEADING")]
@@ -223,10 +238,17 @@ impl Why {
     ) -> Outcome {
         let memory = global.open()?;
         let mut writer = memory.writer();
-        (writer.dry_run, writer.force, writer.reason, writer.domains) =
-            (global.dry_run, self.force, self.reason, global.domains.clone());
+        (writer.dry_run, writer.force, writer.reason, writer.domains) = (
+            global.dry_run,
+            self.force,
+            self.reason,
+            global.domains.clone(),
+        );
         let written = change(&mut writer)?;
-        written.warnings.iter().for_each(|warning| output::say("warning", warning));
+        written
+            .warnings
+            .iter()
+            .for_each(|warning| output::say("warning", warning));
         output::show(global, &written, |written, text| {
             text.diff(&written.diff);
             written.fixed.iter().for_each(|finding| {
@@ -239,10 +261,15 @@ impl Why {
                     .put(Plain, format!("similar: {}", other.title))
                     .line(Dim, format!("  {}", other.address))
             });
-            let about = written.address.as_ref().map_or(String::new(), |address| format!("{address}: "));
+            let about = written
+                .address
+                .as_ref()
+                .map_or(String::new(), |address| format!("{address}: "));
             match &written.change {
                 Some(id) => text.line(Bold, format!("{about}change {id}")),
-                None if written.dry_run => text.line(Bold, format!("{about}dry run, nothing was changed")),
+                None if written.dry_run => {
+                    text.line(Bold, format!("{about}dry run, nothing was changed"))
+                }
                 None => text.line(Bold, format!("{about}nothing to change")),
             };
         })
@@ -267,11 +294,17 @@ impl Content {
         let content = match self.content {
             Some(content) => content,
             None if io::stdin().is_terminal() => {
-                return Err(Failure::Usage("give the text with --content, or pipe it in".into()));
+                return Err(Failure::Usage(
+                    "give the text with --content, or pipe it in".into(),
+                ));
             }
             None => {
                 let mut bytes = Vec::new();
-                if io::stdin().take(MAX_NOTE_BYTES as u64 + 1).read_to_end(&mut bytes)? > MAX_NOTE_BYTES {
+                if io::stdin()
+                    .take(MAX_NOTE_BYTES as u64 + 1)
+                    .read_to_end(&mut bytes)?
+                    > MAX_NOTE_BYTES
+                {
                     return Err(Error::from(engram_model::EditError::TooLarge).into());
                 }
                 decode(&bytes)
@@ -279,7 +312,11 @@ impl Content {
         };
         let mut new = NewEngram::new(title, content);
         (new.tags, new.folder) = (self.tag, self.folder);
-        new.fields = self.set.into_iter().map(|(key, value)| (key, Value::typed(&value))).collect();
+        new.fields = self
+            .set
+            .into_iter()
+            .map(|(key, value)| (key, Value::typed(&value)))
+            .collect();
         Ok(new)
     }
 }
@@ -287,24 +324,42 @@ impl Content {
 impl Write {
     pub(super) fn run(self, global: &Global) -> Outcome {
         let new = self.content.titled(self.title)?;
-        self.why.write(global, |writer| writer.write(&self.domain, &new))
+        self.why
+            .write(global, |writer| writer.write(&self.domain, &new))
     }
 }
 
 impl Edit {
     pub(super) fn run(self, global: &Global) -> Outcome {
-        let mut steps: Vec<_> =
-            self.replace.zip(self.with).map(|(old, new)| Step::Replace(old, new)).into_iter().collect();
+        let mut steps: Vec<_> = self
+            .replace
+            .zip(self.with)
+            .map(|(old, new)| Step::Replace(old, new))
+            .into_iter()
+            .collect();
         steps.extend(
-            self.section.clone().zip(self.content).map(|(heading, text)| Step::ReplaceSection(heading, text)),
+            self.section
+                .clone()
+                .zip(self.content)
+                .map(|(heading, text)| Step::ReplaceSection(heading, text)),
         );
         steps.extend(self.append.into_iter().map(|text| match &self.section {
             Some(heading) => Step::AppendToSection(heading.clone(), text),
             None => Step::Append(text),
         }));
-        steps.extend(self.set.into_iter().map(|(key, value)| Step::Set(key, Value::typed(&value))));
-        steps.extend(self.unset.into_iter().map(Step::Unset).chain(self.tag.into_iter().map(Step::AddTag)));
-        self.target.write(global, |writer, id| writer.edit(id, &steps))
+        steps.extend(
+            self.set
+                .into_iter()
+                .map(|(key, value)| Step::Set(key, Value::typed(&value))),
+        );
+        steps.extend(
+            self.unset
+                .into_iter()
+                .map(Step::Unset)
+                .chain(self.tag.into_iter().map(Step::AddTag)),
+        );
+        self.target
+            .write(global, |writer, id| writer.edit(id, &steps))
     }
 }
 
@@ -315,7 +370,9 @@ impl Supersede {
             None => Successor::New(self.content.titled(self.title.unwrap_or_default())?),
         };
         let keep: Vec<_> = self.keep.iter().map(|line| Part::bullet(line)).collect();
-        self.target.write(global, |writer, id| writer.supersede(id, &by, self.on, &keep))
+        self.target.write(global, |writer, id| {
+            writer.supersede(id, &by, self.on, &keep)
+        })
     }
 }
 
@@ -327,7 +384,8 @@ impl Split {
             .map(|line| Part::bullet(line))
             .chain(self.section.into_iter().map(Part::Section))
             .collect();
-        self.target.write(global, |writer, id| writer.split(id, &self.title, &parts))
+        self.target
+            .write(global, |writer, id| writer.split(id, &self.title, &parts))
     }
 }
 
@@ -335,13 +393,16 @@ impl Move {
     pub(super) fn run(self, global: &Global) -> Outcome {
         let mut to = Destination::default();
         (to.title, to.path, to.domain) = (self.title, self.to, self.to_domain);
-        self.target.write(global, |writer, id| writer.relocate(id, &to))
+        self.target
+            .write(global, |writer, id| writer.relocate(id, &to))
     }
 }
 
 impl Retire {
     pub(super) fn run(self, global: &Global) -> Outcome {
-        self.target.write(global, |writer, id| writer.retire(id, &self.status, self.on))
+        self.target.write(global, |writer, id| {
+            writer.retire(id, &self.status, self.on)
+        })
     }
 }
 
@@ -353,26 +414,32 @@ impl Verify {
 
 impl Ack {
     pub(super) fn run(self, global: &Global) -> Outcome {
-        self.target
-            .write(global, |writer, id| writer.ack(id, self.rule, self.line.as_deref(), self.note.as_deref()))
+        self.target.write(global, |writer, id| {
+            writer.ack(id, self.rule, self.line.as_deref(), self.note.as_deref())
+        })
     }
 }
 
 impl Delete {
     pub(super) fn run(self, global: &Global) -> Outcome {
-        self.target.write(global, |writer, id| writer.delete(id, self.purge))
+        self.target
+            .write(global, |writer, id| writer.delete(id, self.purge))
     }
 }
 
 impl Tags {
     pub(super) fn run(self, global: &Global) -> Outcome {
         match self {
-            Self::Merge { old, new, why } => why.write(global, |writer| writer.merge_tags(&old, &new)),
+            Self::Merge { old, new, why } => {
+                why.write(global, |writer| writer.merge_tags(&old, &new))
+            }
             Self::List => {
                 let tags = global.open()?.tags(&global.domains)?;
                 output::show(global, &serde_json::json!({ "tags": tags }), |_, text| {
                     tags.iter().for_each(|tag| {
-                        _ = text.put(Dim, format!("{:>5}  ", tag.count)).line(Plain, &tag.tag)
+                        _ = text
+                            .put(Dim, format!("{:>5}  ", tag.count))
+                            .line(Plain, &tag.tag)
                     });
                 })
             }

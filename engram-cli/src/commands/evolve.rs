@@ -62,7 +62,14 @@ pub(crate) struct Explain {
 
 pub(super) fn rule(name: &str) -> Result<&'static Rule, String> {
     Rule::named(name).ok_or_else(|| {
-        format!("the rules are {}", Rule::ALL.iter().map(|rule| rule.name).collect::<Vec<_>>().join(", "))
+        format!(
+            "the rules are {}",
+            Rule::ALL
+                .iter()
+                .map(|rule| rule.name)
+                .collect::<Vec<_>>()
+                .join(", ")
+        )
     })
 }
 
@@ -70,7 +77,11 @@ fn family(name: &str) -> Result<Family, String> {
     Family::named(name).ok_or_else(|| {
         format!(
             "the families are {}",
-            Family::ALL.iter().map(Family::to_string).collect::<Vec<_>>().join(", ")
+            Family::ALL
+                .iter()
+                .map(Family::to_string)
+                .collect::<Vec<_>>()
+                .join(", ")
         )
     })
 }
@@ -81,7 +92,8 @@ impl Evolve {
             return command.run(global, engram_loop::Loop::Evolve);
         }
         let mut evolve = engram_loop::Evolve::default();
-        (evolve.domains, evolve.families, evolve.rules) = (global.domains.clone(), self.family, self.rule);
+        (evolve.domains, evolve.families, evolve.rules) =
+            (global.domains.clone(), self.family, self.rule);
         if self.fix {
             return self.why.write(global, |writer| writer.fix(&evolve));
         }
@@ -93,13 +105,26 @@ impl Evolve {
             findings(&memory, evolved, text);
             text.put(
                 Bold,
-                format!("{} in {}", count(evolved.total, "finding"), count(evolved.report.engrams, "engram")),
+                format!(
+                    "{} in {}",
+                    count(evolved.total, "finding"),
+                    count(evolved.report.engrams, "engram")
+                ),
             );
             if evolved.total > evolved.report.findings.len() {
-                text.put(Plain, format!("; {} shown, --limit shows more", evolved.report.findings.len()));
+                text.put(
+                    Plain,
+                    format!(
+                        "; {} shown, --limit shows more",
+                        evolved.report.findings.len()
+                    ),
+                );
             }
             if evolved.mechanical > 0 {
-                text.put(Plain, format!("; `engram evolve --fix` settles {}", evolved.mechanical));
+                text.put(
+                    Plain,
+                    format!("; `engram evolve --fix` settles {}", evolved.mechanical),
+                );
             }
             text.line(Plain, ".");
         })
@@ -111,8 +136,22 @@ fn findings(memory: &Memory, evolved: &Evolved, text: &mut Text) {
         let is_error = finding.level == Level::Error;
         text.put(if is_error { Red } else { Yellow }, finding.rule)
             .put(Red, if is_error { " (error)" } else { "" });
-        text.put(Green, if finding.class == Class::Mechanical { " (mechanical)" } else { "" });
-        text.line(Dim, format!("  {}:{}", annotations::location(memory, finding, false), finding.line));
+        text.put(
+            Green,
+            if finding.class == Class::Mechanical {
+                " (mechanical)"
+            } else {
+                ""
+            },
+        );
+        text.line(
+            Dim,
+            format!(
+                "  {}:{}",
+                annotations::location(memory, finding, false),
+                finding.line
+            ),
+        );
         text.line(Plain, format!("  {}", finding.evidence))
             .line(Plain, format!("  -> {}", finding.action))
             .line(Plain, "");
@@ -120,7 +159,10 @@ fn findings(memory: &Memory, evolved: &Evolved, text: &mut Text) {
     for omitted in &evolved.report.omitted {
         text.line(
             Dim,
-            format!("{}: {} more of {}, less pressing", omitted.domain, omitted.count, omitted.rule),
+            format!(
+                "{}: {} more of {}, less pressing",
+                omitted.domain, omitted.count, omitted.rule
+            ),
         );
     }
 }
@@ -132,18 +174,23 @@ impl Check {
         let (evolved, strict) = (&checked.evolved, self.strict);
         output::notices(&evolved.notices);
         let printed = match self.format {
-            Format::Sarif => output::json(&annotations::sarif(&memory, &evolved.report.findings, strict)),
-            Format::Github => {
-                output::text(|text| {
-                    evolved.report.findings.iter().for_each(|finding| {
-                        _ = text.line(Plain, annotations::github(&memory, finding, strict))
-                    });
-                })
-            }
+            Format::Sarif => output::json(&annotations::sarif(
+                &memory,
+                &evolved.report.findings,
+                strict,
+            )),
+            Format::Github => output::text(|text| {
+                evolved.report.findings.iter().for_each(|finding| {
+                    _ = text.line(Plain, annotations::github(&memory, finding, strict))
+                });
+            }),
             Format::Json => output::json(&checked),
             Format::Text => output::show(global, &checked, |checked, text| {
                 findings(&memory, evolved, text);
-                let (errors, warnings) = (count(checked.errors, "error"), count(checked.warnings, "warning"));
+                let (errors, warnings) = (
+                    count(checked.errors, "error"),
+                    count(checked.warnings, "warning"),
+                );
                 let verdict = if checked.passed { "passed" } else { "failed" };
                 text.line(
                     Bold,
@@ -155,25 +202,34 @@ impl Check {
             }),
         };
         // A closed pipe must not turn a failed check into a pass.
-        if checked.passed { printed } else { Ok(ExitCode::FAILURE) }
+        if checked.passed {
+            printed
+        } else {
+            Ok(ExitCode::FAILURE)
+        }
     }
 }
 
 impl Explain {
     pub(super) fn run(self, global: &Global) -> Outcome {
         let Some(rule) = self.rule else {
-            return output::show(global, &serde_json::json!({ "rules": Rule::ALL }), |_, text| {
-                Rule::ALL.iter().for_each(|rule| {
-                    _ = text
-                        .put(Bold, format!("{:<24}", rule.name))
-                        .put(Dim, format!("{:<12}", rule.family))
-                        .line(Plain, rule.summary)
-                });
-            });
+            return output::show(
+                global,
+                &serde_json::json!({ "rules": Rule::ALL }),
+                |_, text| {
+                    Rule::ALL.iter().for_each(|rule| {
+                        _ = text
+                            .put(Bold, format!("{:<24}", rule.name))
+                            .put(Dim, format!("{:<12}", rule.family))
+                            .line(Plain, rule.summary)
+                    });
+                },
+            );
         };
         output::show(global, &rule, |rule, text| {
             let level = format!("{:?}", rule.default_level).to_lowercase();
-            text.put(Bold, rule.name).line(Dim, format!(" ({}, {level} by default)", rule.family));
+            text.put(Bold, rule.name)
+                .line(Dim, format!(" ({}, {level} by default)", rule.family));
             text.line(Plain, format!("Fires when: {}.", rule.summary))
                 .line(Plain, "")
                 .line(Plain, rule.explanation)

@@ -68,7 +68,8 @@ impl Journal {
         [entry.found, entry.did, entry.learned, entry.next] =
             [self.found, self.did, self.learned, self.next].map(Option::unwrap_or_default);
         entry.session = self.session;
-        self.why.write(global, |writer| writer.journal(domain, &entry))
+        self.why
+            .write(global, |writer| writer.journal(domain, &entry))
     }
 }
 
@@ -79,11 +80,19 @@ impl Settle {
             if self.kind == "lesson" {
                 SettleAs::Lesson
             } else {
-                SettleAs::Decision { by: self.by, on: self.on }
+                SettleAs::Decision {
+                    by: self.by,
+                    on: self.on,
+                }
             },
         );
         self.why.write(global, |writer| {
-            writer.settle(domain, &Part::bullet(&self.line), &settled, self.into.as_deref())
+            writer.settle(
+                domain,
+                &Part::bullet(&self.line),
+                &settled,
+                self.into.as_deref(),
+            )
         })
     }
 }
@@ -93,7 +102,9 @@ impl Wake {
         output::show_text(
             global,
             "wake",
-            &global.open()?.wake(global.one_domain()?, self.budget, Duration::from_secs(30))?,
+            &global
+                .open()?
+                .wake(global.one_domain()?, self.budget, Duration::from_secs(30))?,
         )
     }
 }

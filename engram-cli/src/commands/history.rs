@@ -45,7 +45,10 @@ impl Log {
             let pruned = writer.prune_history(day)?;
             let verb = if global.dry_run { "would be" } else { "now" };
             return output::show(global, &json!({ "pruned": pruned }), |_, text| {
-                _ = text.line(Plain, format!("{} {verb} forgotten", count(pruned, "change")))
+                _ = text.line(
+                    Plain,
+                    format!("{} {verb} forgotten", count(pruned, "change")),
+                )
             });
         }
         let changes = memory.log(&global.domains, self.id.as_deref(), self.limit)?;
@@ -57,7 +60,10 @@ impl Log {
                     .put(Plain, &entry.reason);
                 text.line(Yellow, if entry.undone { " (undone)" } else { "" });
                 for file in &entry.files {
-                    text.line(Dim, format!("  {} {}/{}", file.action, file.domain, file.path));
+                    text.line(
+                        Dim,
+                        format!("  {} {}/{}", file.action, file.domain, file.path),
+                    );
                     text.diff(if self.diff { &file.diff } else { "" });
                 }
             }
@@ -67,6 +73,7 @@ impl Log {
 
 impl Undo {
     pub(super) fn run(self, global: &Global) -> Outcome {
-        self.why.write(global, |writer| writer.undo(self.change.as_deref()))
+        self.why
+            .write(global, |writer| writer.undo(self.change.as_deref()))
     }
 }

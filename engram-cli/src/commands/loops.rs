@@ -51,7 +51,9 @@ pub(crate) struct Run {
 impl Heartbeat {
     pub(super) fn run(self, global: &Global, kind: Loop) -> Outcome {
         match &self {
-            Self::Run(run) if !global.dry_run => return run.once(global, kind, &run.options()?, false),
+            Self::Run(run) if !global.dry_run => {
+                return run.once(global, kind, &run.options()?, false);
+            }
             Self::Watch(run) if !global.dry_run => return run.watch(global, kind),
             _ => {}
         }
@@ -74,18 +76,38 @@ impl Heartbeat {
                     if status.running { ", running" } else { "" }
                 ),
             );
-            status.paused.iter().for_each(|why| _ = text.line(Yellow, format!("paused: {why}")));
-            status.retry_at.iter().for_each(|at| _ = text.line(Yellow, format!("backing off until {at}")));
-            status.home.iter().for_each(|home| _ = text.line(Plain, format!("home: {home}")));
+            status
+                .paused
+                .iter()
+                .for_each(|why| _ = text.line(Yellow, format!("paused: {why}")));
+            status
+                .retry_at
+                .iter()
+                .for_each(|at| _ = text.line(Yellow, format!("backing off until {at}")));
+            status
+                .home
+                .iter()
+                .for_each(|home| _ = text.line(Plain, format!("home: {home}")));
             status.last.iter().for_each(|last| render(last, text));
         })
     }
 }
 
 fn render(run: &RunRecord, text: &mut Text) {
-    text.line(Bold, format!("run {} by {}, {}: {}", run.id, run.runner, run.ended_at, run.outcome));
-    run.error.iter().chain(&run.pull_request).for_each(|line| _ = text.line(Yellow, line));
-    run.log.iter().for_each(|log| _ = text.line(Plain, format!("log: {}", log.display())));
+    text.line(
+        Bold,
+        format!(
+            "run {} by {}, {}: {}",
+            run.id, run.runner, run.ended_at, run.outcome
+        ),
+    );
+    run.error
+        .iter()
+        .chain(&run.pull_request)
+        .for_each(|line| _ = text.line(Yellow, line));
+    run.log
+        .iter()
+        .for_each(|log| _ = text.line(Plain, format!("log: {}", log.display())));
     text.block(&run.summary());
 }
 
@@ -97,10 +119,21 @@ impl Run {
         Ok(options)
     }
 
-    fn once(&self, global: &Global, kind: Loop, options: &RunOptions, quiet_if_idle: bool) -> Outcome {
+    fn once(
+        &self,
+        global: &Global,
+        kind: Loop,
+        options: &RunOptions,
+        quiet_if_idle: bool,
+    ) -> Outcome {
         let beat = match self.server.remote()? {
-            Some(remote) => remote.run(kind, global.one_domain()?, &global.options()?.home, options)?,
-            None => global.open()?.heartbeat(kind, global.one_domain()?)?.run(options)?,
+            Some(remote) => {
+                remote.run(kind, global.one_domain()?, &global.options()?.home, options)?
+            }
+            None => global
+                .open()?
+                .heartbeat(kind, global.one_domain()?)?
+                .run(options)?,
         };
         if !(quiet_if_idle && matches!(beat, Beat::Idle(_))) {
             output::show(global, &beat, |beat, text| match beat {
@@ -121,7 +154,9 @@ impl Run {
         // A mistake in the set-up ends it at once. Later errors may pass.
         self.once(global, kind, &options, false)?;
         loop {
-            (0..600).take_while(|_| goes_on()).for_each(|_| std::thread::sleep(Duration::from_millis(100)));
+            (0..600)
+                .take_while(|_| goes_on())
+                .for_each(|_| std::thread::sleep(Duration::from_millis(100)));
             if !goes_on() {
                 return Ok(ExitCode::SUCCESS);
             } else if let Err(error) = self.once(global, kind, &options, true) {

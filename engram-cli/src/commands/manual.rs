@@ -38,7 +38,12 @@ impl Completions {
             .collect();
         // The generator panics if it can't write, as into a closed pipe.
         let mut script = Vec::new();
-        clap_complete::generate(self.shell, &mut with_values(Cli::command(), &keys), "engram", &mut script);
+        clap_complete::generate(
+            self.shell,
+            &mut with_values(Cli::command(), &keys),
+            "engram",
+            &mut script,
+        );
         std::io::stdout().write_all(&script)?;
         Ok(ExitCode::SUCCESS)
     }
@@ -51,7 +56,10 @@ fn with_values(command: Command, keys: &[&'static str]) -> Command {
         let values = match (&*name, arg.get_id().as_str()) {
             ("install" | "uninstall" | "hook", "agent") => Harness::names(),
             (_, "rule") => Rule::ALL.iter().map(|rule| rule.name).collect(),
-            (_, "family") => Family::ALL.iter().map(|family| &*family.to_string().leak()).collect(),
+            (_, "family") => Family::ALL
+                .iter()
+                .map(|family| &*family.to_string().leak())
+                .collect(),
             ("get" | "set", "key") => keys.to_vec(),
             ("search", "mode") => vec!["hybrid", "text", "semantic"],
             ("retire", "status") => Status::RETIRED.to_vec(),
@@ -61,7 +69,9 @@ fn with_values(command: Command, keys: &[&'static str]) -> Command {
         };
         arg.value_parser(values)
     };
-    command.mut_args(offer).mut_subcommands(|own| with_values(own, keys))
+    command
+        .mut_args(offer)
+        .mut_subcommands(|own| with_values(own, keys))
 }
 
 impl Man {
@@ -70,7 +80,10 @@ impl Man {
             Some(dir) => std::fs::create_dir_all(&dir)
                 .and_then(|()| clap_mangen::generate_to(Cli::command(), &dir))
                 .map_err(|why| {
-                    Failure::Usage(format!("can't write to {}: {why}; name another folder", dir.display()))
+                    Failure::Usage(format!(
+                        "can't write to {}: {why}; name another folder",
+                        dir.display()
+                    ))
                 })?,
             None => clap_mangen::Man::new(Cli::command()).render(&mut std::io::stdout())?,
         }

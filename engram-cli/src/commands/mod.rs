@@ -64,5 +64,7 @@ pub(crate) fn run(Cli { command, global }: Cli) -> Outcome {
 
 fn stop_on_signal(stop: &std::sync::Arc<std::sync::atomic::AtomicBool>) -> std::io::Result<()> {
     let signals = [signal_hook::consts::SIGTERM, signal_hook::consts::SIGINT];
-    signals.into_iter().try_for_each(|signal| signal_hook::flag::register(signal, stop.clone()).map(drop))
+    signals
+        .into_iter()
+        .try_for_each(|signal| signal_hook::flag::register(signal, stop.clone()).map(drop))
 }

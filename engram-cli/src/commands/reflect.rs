@@ -97,7 +97,10 @@ fn render(thread: &engram_loop::Thread, text: &mut Text) {
     );
     for message in &thread.messages {
         text.line(Dim, format!("  {}", message.byline));
-        message.text.lines().for_each(|line| _ = text.line(Plain, format!("  {line}")));
+        message
+            .text
+            .lines()
+            .for_each(|line| _ = text.line(Plain, format!("  {line}")));
     }
 }
 
@@ -106,50 +109,88 @@ impl Reflect {
         let domain = global.one_domain()?;
         match self.command {
             Some(Command::Heartbeat(command)) => command.run(global, Loop::Reflect),
-            Some(Command::Init) => Why::default().write(global, |writer| writer.start_reflection(domain)),
-            Some(Command::Show { page }) => {
-                output::show(global, &global.open()?.reflection(domain, &page)?, |page, text| {
-                    text.block(&page.content);
-                    page.threads.iter().for_each(|thread| render(thread, text.line(Plain, "")));
-                })
+            Some(Command::Init) => {
+                Why::default().write(global, |writer| writer.start_reflection(domain))
             }
-            Some(Command::Write { page, section, content, source, why }) => {
+            Some(Command::Show { page }) => output::show(
+                global,
+                &global.open()?.reflection(domain, &page)?,
+                |page, text| {
+                    text.block(&page.content);
+                    page.threads
+                        .iter()
+                        .for_each(|thread| render(thread, text.line(Plain, "")));
+                },
+            ),
+            Some(Command::Write {
+                page,
+                section,
+                content,
+                source,
+                why,
+            }) => {
                 let mut writing = SectionDraft::default();
-                (writing.page, writing.section, writing.content, writing.sources) =
-                    (page, section, content, source);
+                (
+                    writing.page,
+                    writing.section,
+                    writing.content,
+                    writing.sources,
+                ) = (page, section, content, source);
                 why.write(global, |writer| writer.write_reflection(domain, &writing))
             }
-            Some(Command::Settle { page, section, how, source, why }) => match section.zip(how) {
-                Some((section, how)) => why
-                    .write(global, |writer| writer.settle_reflection(domain, &page, &section, how, &source)),
+            Some(Command::Settle {
+                page,
+                section,
+                how,
+                source,
+                why,
+            }) => match section.zip(how) {
+                Some((section, how)) => why.write(global, |writer| {
+                    writer.settle_reflection(domain, &page, &section, how, &source)
+                }),
                 None if engram_loop::plumbing::is_pact(&page) => {
                     why.write(global, |writer| writer.settle_pact(domain))
                 }
-                None => Err(Failure::Usage("name the section, and say with --as how it is settled".into())),
+                None => Err(Failure::Usage(
+                    "name the section, and say with --as how it is settled".into(),
+                )),
             },
-            Some(Command::Comment { page, text, section, quote, thread, resolve, why }) => {
+            Some(Command::Comment {
+                page,
+                text,
+                section,
+                quote,
+                thread,
+                resolve,
+                why,
+            }) => {
                 let mut comment = Comment::default();
-                (comment.page, comment.text, comment.section) = (page, text, section.unwrap_or_default());
+                (comment.page, comment.text, comment.section) =
+                    (page, text, section.unwrap_or_default());
                 (comment.quote, comment.thread, comment.resolve) = (quote, thread, resolve);
                 why.write(global, |writer| writer.comment(domain, &comment))
             }
-            None => output::show(global, &global.open()?.reflect_queue(domain)?, |queue, text| {
-                for item in queue.items.iter().take(50) {
-                    text.put(Yellow, item.kind)
-                        .put(Dim, format!("  {}  ", item.place()))
-                        .line(Plain, &item.detail);
-                    text.diff(item.diff.as_deref().unwrap_or_default());
-                    item.thread.iter().for_each(|thread| render(thread, text));
-                }
-                text.line(
-                    Bold,
-                    format!(
-                        "{} for the agent, {} for a person.",
-                        count(queue.items.len(), "item"),
-                        count(queue.open_threads, "open thread")
-                    ),
-                );
-            }),
+            None => output::show(
+                global,
+                &global.open()?.reflect_queue(domain)?,
+                |queue, text| {
+                    for item in queue.items.iter().take(50) {
+                        text.put(Yellow, item.kind)
+                            .put(Dim, format!("  {}  ", item.place()))
+                            .line(Plain, &item.detail);
+                        text.diff(item.diff.as_deref().unwrap_or_default());
+                        item.thread.iter().for_each(|thread| render(thread, text));
+                    }
+                    text.line(
+                        Bold,
+                        format!(
+                            "{} for the agent, {} for a person.",
+                            count(queue.items.len(), "item"),
+                            count(queue.open_threads, "open thread")
+                        ),
+                    );
+                },
+            ),
         }
     }
 }

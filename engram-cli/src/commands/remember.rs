@@ -86,18 +86,33 @@ pub(crate) struct Context {
 
 fn line_range(text: &str) -> Result<(usize, usize), &'static str> {
     let (first, last) = text.split_once('-').unwrap_or((text, text));
-    let last = if last.is_empty() { Ok(usize::MAX) } else { last.trim().parse() };
-    first.trim().parse().ok().zip(last.ok()).ok_or("write it as 10-20, 10- or 10")
+    let last = if last.is_empty() {
+        Ok(usize::MAX)
+    } else {
+        last.trim().parse()
+    };
+    first
+        .trim()
+        .parse()
+        .ok()
+        .zip(last.ok())
+        .ok_or("write it as 10-20, 10- or 10")
 }
 
 impl Search {
     pub(super) fn run(self, global: &Global) -> Outcome {
-        let mut search =
-            engram_loop::Search::new(self.query.into_iter().chain(self.more).collect::<Vec<_>>().join(" "));
+        let mut search = engram_loop::Search::new(
+            self.query
+                .into_iter()
+                .chain(self.more)
+                .collect::<Vec<_>>()
+                .join(" "),
+        );
         search.mode = self.mode;
         (search.rerank, search.as_of, search.limit, search.explain) =
             (self.rerank, self.as_of, self.limit, self.explain);
-        (search.domains, search.statuses, search.types) = (global.domains.clone(), self.status, self.kind);
+        (search.domains, search.statuses, search.types) =
+            (global.domains.clone(), self.status, self.kind);
         (search.tags, search.categories, search.fields) = (self.tag, self.category, self.fields);
         let memory = global.open()?;
         if self.batch {
@@ -146,26 +161,48 @@ fn batch(memory: &Memory, mut search: engram_loop::Search) -> Outcome {
 }
 
 fn render(hit: &Hit, text: &mut Text) {
-    text.put(Bold, &hit.title).line(Dim, format!("  {}  line {}", hit.address, hit.line));
-    let mut remarks: Vec<_> =
-        (hit.status.as_str() != "stable").then(|| hit.status.to_string()).into_iter().collect();
+    text.put(Bold, &hit.title)
+        .line(Dim, format!("  {}  line {}", hit.address, hit.line));
+    let mut remarks: Vec<_> = (hit.status.as_str() != "stable")
+        .then(|| hit.status.to_string())
+        .into_iter()
+        .collect();
     remarks.extend(hit.valid_from.map(|day| format!("from {day}")));
     remarks.extend(hit.valid_to.map(|day| format!("until {day}")));
-    remarks.extend(hit.superseded_by.as_ref().map(|successor| format!("see {successor}")));
+    remarks.extend(
+        hit.superseded_by
+            .as_ref()
+            .map(|successor| format!("see {successor}")),
+    );
     if !remarks.is_empty() {
-        text.line(if hit.current { Dim } else { Yellow }, format!("  ({})", remarks.join(", ")));
+        text.line(
+            if hit.current { Dim } else { Yellow },
+            format!("  ({})", remarks.join(", ")),
+        );
     }
     hit.snippet
         .lines()
         .filter(|line| !line.trim().is_empty())
         .for_each(|line| _ = text.line(Plain, format!("  {}", excerpt(line, 800))));
-    if let Some(serde_json::Value::Object(signals)) =
-        hit.explain.and_then(|signals| serde_json::to_value(signals).ok())
+    if let Some(serde_json::Value::Object(signals)) = hit
+        .explain
+        .and_then(|signals| serde_json::to_value(signals).ok())
     {
-        let each = signals.iter().filter_map(|(name, value)| Some(format!("{name} {:.2}", value.as_f64()?)));
-        text.line(Dim, format!("  score {:.2}: {}", hit.score, each.collect::<Vec<_>>().join(", ")));
+        let each = signals
+            .iter()
+            .filter_map(|(name, value)| Some(format!("{name} {:.2}", value.as_f64()?)));
+        text.line(
+            Dim,
+            format!(
+                "  score {:.2}: {}",
+                hit.score,
+                each.collect::<Vec<_>>().join(", ")
+            ),
+        );
     }
-    hit.strength.iter().for_each(|strength| _ = text.line(Dim, format!("  {strength}")));
+    hit.strength
+        .iter()
+        .for_each(|strength| _ = text.line(Dim, format!("  {strength}")));
     text.line(Plain, "");
 }
 
@@ -175,12 +212,21 @@ impl Read {
             .section
             .map(Excerpt::Section)
             .or(self.lines.map(|(first, last)| Excerpt::Lines(first, last)));
-        let reading = global.open()?.read(&self.id, &global.domains, &excerpt.unwrap_or_default())?;
+        let reading =
+            global
+                .open()?
+                .read(&self.id, &global.domains, &excerpt.unwrap_or_default())?;
         output::show(global, &reading, |reading, text| {
             text.block(&reading.content);
-            reading.strength.iter().for_each(|strength| output::say("note", &strength.to_string()));
+            reading
+                .strength
+                .iter()
+                .for_each(|strength| output::say("note", &strength.to_string()));
             reading.problems.iter().for_each(|problem| {
-                output::say("note", &format!("line {}: {}", problem.line, problem.message))
+                output::say(
+                    "note",
+                    &format!("line {}: {}", problem.line, problem.message),
+                )
             });
             reading
                 .superseded_by
@@ -194,16 +240,26 @@ impl Context {
     pub(super) fn run(self, global: &Global) -> Outcome {
         output::show(
             global,
-            &global.open()?.context(&self.id, &global.domains, self.depth, self.limit)?,
+            &global
+                .open()?
+                .context(&self.id, &global.domains, self.depth, self.limit)?,
             |context, text| {
-                text.put(Bold, &context.title).line(Dim, format!("  {}", context.address));
+                text.put(Bold, &context.title)
+                    .line(Dim, format!("  {}", context.address));
                 for near in &context.related {
                     let arrow = if near.inbound { "<-" } else { "->" };
-                    text.put(Dim, format!("{}{arrow} {} ", "  ".repeat(near.distance), near.relation))
-                        .put(Plain, &near.title);
+                    text.put(
+                        Dim,
+                        format!("{}{arrow} {} ", "  ".repeat(near.distance), near.relation),
+                    )
+                    .put(Plain, &near.title);
                     text.put(
                         Yellow,
-                        if near.status.is_retired() { format!(" ({})", near.status) } else { String::new() },
+                        if near.status.is_retired() {
+                            format!(" ({})", near.status)
+                        } else {
+                            String::new()
+                        },
                     );
                     let via = if near.distance > 1 {
                         format!(" via {}", near.via.permalink())
@@ -213,7 +269,10 @@ impl Context {
                     text.line(Dim, format!("  {}{via}", near.address));
                 }
                 if context.omitted > 0 {
-                    text.line(Dim, format!("  and {} more; raise --limit", context.omitted));
+                    text.line(
+                        Dim,
+                        format!("  and {} more; raise --limit", context.omitted),
+                    );
                 }
             },
         )

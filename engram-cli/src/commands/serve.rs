@@ -32,21 +32,30 @@ pub(crate) struct Serve {
 impl Serve {
     pub(super) fn run(self, global: &Global) -> Outcome {
         if global.dry_run {
-            return Err(crate::Failure::Usage("a server has no dry run; leave --dry-run out".into()));
+            return Err(crate::Failure::Usage(
+                "a server has no dry run; leave --dry-run out".into(),
+            ));
         }
         let mut options = ServeOptions::new(global.options()?);
         (options.memory.domains, options.listen, options.hosts) =
             (global.domains.clone(), self.listen, self.hosts);
-        [options.git_interval, options.lease] =
-            [self.git_interval, self.lease].map(|seconds| Duration::from_secs(seconds.get().into()));
-        options.webhook = self
-            .webhook
-            .map(|url| Webhook::new(url, std::env::var("ENGRAM_WEBHOOK_SECRET").unwrap_or_default()));
+        [options.git_interval, options.lease] = [self.git_interval, self.lease]
+            .map(|seconds| Duration::from_secs(seconds.get().into()));
+        options.webhook = self.webhook.map(|url| {
+            Webhook::new(
+                url,
+                std::env::var("ENGRAM_WEBHOOK_SECRET").unwrap_or_default(),
+            )
+        });
         super::stop_on_signal(&options.stop)?;
         let server = Server::bind(options)?;
-        output::show(global, &json!({ "link": server.link(), "listen": server.address() }), |_, text| {
-            text.line(Plain, format!("Open {}", server.link()));
-        })?;
+        output::show(
+            global,
+            &json!({ "link": server.link(), "listen": server.address() }),
+            |_, text| {
+                text.line(Plain, format!("Open {}", server.link()));
+            },
+        )?;
         server.run()?;
         Ok(ExitCode::SUCCESS)
     }

@@ -67,8 +67,13 @@ impl Init {
     pub(super) fn run(self, global: &Global) -> Outcome {
         let options = global.options()?;
         let actor = options.actor(&File::load(&options.home)?);
-        let (domain, diff) =
-            File::init(&options.home, &self.dir, self.name.as_deref(), &actor, global.dry_run)?;
+        let (domain, diff) = File::init(
+            &options.home,
+            &self.dir,
+            self.name.as_deref(),
+            &actor,
+            global.dry_run,
+        )?;
         registered(global, &domain, &diff)
     }
 }
@@ -79,15 +84,22 @@ fn registered(global: &Global, domain: &Registration, diff: &str) -> Outcome {
         domain.root.display(),
         domain.name
     );
-    changed(global, json!({ "name": domain.name, "root": domain.root, "diff": diff }), diff, &message)
+    changed(
+        global,
+        json!({ "name": domain.name, "root": domain.root, "diff": diff }),
+        diff,
+        &message,
+    )
 }
 
 fn changed(global: &Global, value: serde_json::Value, diff: &str, message: &str) -> Outcome {
-    output::show(
-        global,
-        &value,
-        |_, text| if global.dry_run { text.diff(diff) } else { _ = text.line(Plain, message) },
-    )
+    output::show(global, &value, |_, text| {
+        if global.dry_run {
+            text.diff(diff)
+        } else {
+            _ = text.line(Plain, message)
+        }
+    })
 }
 
 impl Domain {
@@ -95,12 +107,14 @@ impl Domain {
         let home = global.options()?.home;
         match self {
             Self::Add(Init { dir, name }) => {
-                let (domain, diff) =
-                    File::update(&home, global.dry_run, |config| config.add_domain(&dir, name.as_deref()))?;
+                let (domain, diff) = File::update(&home, global.dry_run, |config| {
+                    config.add_domain(&dir, name.as_deref())
+                })?;
                 registered(global, &domain, &diff)
             }
             Self::Remove { name } => {
-                let ((), diff) = File::update(&home, global.dry_run, |config| config.remove_domain(&name))?;
+                let ((), diff) =
+                    File::update(&home, global.dry_run, |config| config.remove_domain(&name))?;
                 changed(
                     global,
                     json!({ "name": name, "diff": diff }),
@@ -112,7 +126,8 @@ impl Domain {
                 let domains = File::load(&home)?.domains();
                 output::show(global, &json!({ "domains": domains }), |_, text| {
                     for domain in &domains {
-                        text.put(Bold, format!("{:<16} ", domain.name)).put(Plain, domain.root.display());
+                        text.put(Bold, format!("{:<16} ", domain.name))
+                            .put(Plain, domain.root.display());
                         text.line(Yellow, if domain.exists { "" } else { " (missing)" });
                     }
                     if domains.is_empty() {
@@ -128,9 +143,11 @@ impl Config {
     pub(super) fn run(self, global: &Global) -> Outcome {
         let home = global.options()?.home;
         match self {
-            Self::Get { key } => output::show(global, &File::load(&home)?.get(&key)?, |setting, text| {
-                text.line(Plain, setting.value.as_deref().unwrap_or_default());
-            }),
+            Self::Get { key } => {
+                output::show(global, &File::load(&home)?.get(&key)?, |setting, text| {
+                    text.line(Plain, setting.value.as_deref().unwrap_or_default());
+                })
+            }
             Self::Set { key, value } => {
                 let (setting, diff) = File::update(&home, global.dry_run, |config| {
                     config.set(&key, &value).and_then(|()| config.get(&key))
@@ -138,9 +155,15 @@ impl Config {
                 if setting.key.starts_with("embedding.") && !global.dry_run {
                     let mut options = global.options()?;
                     options.offline = true;
-                    output::notices(&Vec::from_iter(engram_loop::Memory::open(options)?.embedder_problem()));
+                    output::notices(&Vec::from_iter(
+                        engram_loop::Memory::open(options)?.embedder_problem(),
+                    ));
                 }
-                let message = format!("{} = {}", setting.key, setting.value.as_deref().unwrap_or_default());
+                let message = format!(
+                    "{} = {}",
+                    setting.key,
+                    setting.value.as_deref().unwrap_or_default()
+                );
                 changed(
                     global,
                     json!({ "key": setting.key, "value": setting.value, "diff": diff }),
@@ -150,15 +173,25 @@ impl Config {
             }
             Self::List => {
                 let settings = File::load(&home)?.list();
-                output::show(global, &json!({ "file": home.config, "settings": settings }), |_, text| {
-                    text.line(Dim, format!("# {}", home.config.display()));
-                    for setting in &settings {
-                        let line =
-                            format!("{} = {}", setting.key, setting.value.as_deref().unwrap_or_default());
-                        text.put(if setting.set { Bold } else { Plain }, format!("{line:<32}"))
+                output::show(
+                    global,
+                    &json!({ "file": home.config, "settings": settings }),
+                    |_, text| {
+                        text.line(Dim, format!("# {}", home.config.display()));
+                        for setting in &settings {
+                            let line = format!(
+                                "{} = {}",
+                                setting.key,
+                                setting.value.as_deref().unwrap_or_default()
+                            );
+                            text.put(
+                                if setting.set { Bold } else { Plain },
+                                format!("{line:<32}"),
+                            )
                             .line(Dim, format!("  # {}", setting.about));
-                    }
-                })
+                        }
+                    },
+                )
             }
         }
     }
@@ -179,27 +212,49 @@ impl Sync {
 }
 
 pub(super) fn status(global: &Global) -> Outcome {
-    output::show(global, &global.open()?.status(&global.domains)?, |status, text| {
-        domains(status, text);
-        text.line(
-            Plain,
-            format!("model: {}{}", status.model, if status.model_ready { "" } else { " (not ready)" }),
-        );
-        status.problems.iter().for_each(|problem| _ = text.put(Yellow, "problem: ").line(Plain, problem));
-    })
+    output::show(
+        global,
+        &global.open()?.status(&global.domains)?,
+        |status, text| {
+            domains(status, text);
+            text.line(
+                Plain,
+                format!(
+                    "model: {}{}",
+                    status.model,
+                    if status.model_ready {
+                        ""
+                    } else {
+                        " (not ready)"
+                    }
+                ),
+            );
+            status
+                .problems
+                .iter()
+                .for_each(|problem| _ = text.put(Yellow, "problem: ").line(Plain, problem));
+        },
+    )
 }
 
 fn domains(status: &MemoryStatus, text: &mut Text) {
     for domain in &status.domains {
         text.put(Bold, &domain.name).put(
             Plain,
-            format!(": {}, {}", count(domain.engrams, "engram"), count(domain.passages, "passage")),
+            format!(
+                ": {}, {}",
+                count(domain.engrams, "engram"),
+                count(domain.passages, "passage")
+            ),
         );
         if domain.embedded > 0 {
             text.put(Plain, format!(", {} embedded now", domain.embedded));
         }
         if domain.vectors_pending > 0 {
-            text.put(Yellow, format!(", {} pending", count(domain.vectors_pending, "vector")));
+            text.put(
+                Yellow,
+                format!(", {} pending", count(domain.vectors_pending, "vector")),
+            );
         }
         text.line(Dim, format!("  {}", domain.root.display()));
     }

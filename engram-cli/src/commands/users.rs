@@ -83,10 +83,20 @@ fn password() -> Result<String, Failure> {
     if !io::stdin().is_terminal() {
         let mut line = String::new();
         io::stdin().read_line(&mut line)?;
-        return Ok(line.trim_start_matches('\u{FEFF}').trim_end_matches(['\r', '\n']).to_owned());
+        return Ok(line
+            .trim_start_matches('\u{FEFF}')
+            .trim_end_matches(['\r', '\n'])
+            .to_owned());
     }
-    let (first, second) = (rpassword::prompt_password("Password: ")?, rpassword::prompt_password("Again: ")?);
-    if first == second { Ok(first) } else { Err(Failure::Usage("the two differ; try again".into())) }
+    let (first, second) = (
+        rpassword::prompt_password("Password: ")?,
+        rpassword::prompt_password("Again: ")?,
+    );
+    if first == second {
+        Ok(first)
+    } else {
+        Err(Failure::Usage("the two differ; try again".into()))
+    }
 }
 
 impl Users {
@@ -96,7 +106,10 @@ impl Users {
             .then(password)
             .transpose()?;
         let change = |accounts: &mut Accounts| {
-            Ok((self.apply(accounts, &memory, password.as_deref())?, accounts.clone()))
+            Ok((
+                self.apply(accounts, &memory, password.as_deref())?,
+                accounts.clone(),
+            ))
         };
         let (token, accounts) = match global.dry_run || matches!(self, Self::List) {
             true => change(&mut Accounts::load(memory.home())?)?,
@@ -104,36 +117,47 @@ impl Users {
         };
         if let Some(token) = token.filter(|_| !global.dry_run) {
             output::say("note", "this token is shown only once");
-            return output::show(global, &json!({ "token": token }), |_, text| _ = text.line(Plain, &token));
+            return output::show(global, &json!({ "token": token }), |_, text| {
+                _ = text.line(Plain, &token)
+            });
         }
         let all = accounts.list(&memory);
-        let shared: std::collections::BTreeMap<_, _> =
-            memory.roots().map(|(name, folder)| (name, accounts.shared(folder))).collect();
-        output::show(global, &json!({ "accounts": all, "shared": shared }), |_, text| {
-            for own in &all {
-                let rights: Vec<_> =
-                    own.rights.iter().map(|(domain, right)| format!("{domain}: {right}")).collect();
-                text.put(Bold, &own.name)
-                    .put(Dim, if own.agent { "  agent" } else { "  person" })
-                    .put(Dim, if own.has_token { ", token  " } else { "  " });
-                text.line(
-                    Plain,
-                    if rights.is_empty() {
-                        "no rights yet; see `engram users grant`".into()
-                    } else {
-                        rights.join(", ")
-                    },
-                );
-            }
-            for (domain, right) in &shared {
-                text.line(
-                    Dim,
-                    right.map_or(format!("{domain} is private"), |right| {
-                        format!("{domain} is shared: {right}")
-                    }),
-                );
-            }
-        })
+        let shared: std::collections::BTreeMap<_, _> = memory
+            .roots()
+            .map(|(name, folder)| (name, accounts.shared(folder)))
+            .collect();
+        output::show(
+            global,
+            &json!({ "accounts": all, "shared": shared }),
+            |_, text| {
+                for own in &all {
+                    let rights: Vec<_> = own
+                        .rights
+                        .iter()
+                        .map(|(domain, right)| format!("{domain}: {right}"))
+                        .collect();
+                    text.put(Bold, &own.name)
+                        .put(Dim, if own.agent { "  agent" } else { "  person" })
+                        .put(Dim, if own.has_token { ", token  " } else { "  " });
+                    text.line(
+                        Plain,
+                        if rights.is_empty() {
+                            "no rights yet; see `engram users grant`".into()
+                        } else {
+                            rights.join(", ")
+                        },
+                    );
+                }
+                for (domain, right) in &shared {
+                    text.line(
+                        Dim,
+                        right.map_or(format!("{domain} is private"), |right| {
+                            format!("{domain} is shared: {right}")
+                        }),
+                    );
+                }
+            },
+        )
     }
 
     /// Gives the token, if one is made.
@@ -151,11 +175,16 @@ impl Users {
             }
             Self::Remove { name } => accounts.remove(name)?,
             Self::Password { name } => accounts.set_password(name, password.unwrap_or_default())?,
-            Self::Token { name, revoke: false } => return accounts.new_token(name).map(Some),
+            Self::Token {
+                name,
+                revoke: false,
+            } => return accounts.new_token(name).map(Some),
             Self::Token { name, revoke: true } => accounts.revoke_token(name)?,
-            Self::Grant { name, within, right } => {
-                accounts.grant(name, memory.root(within)?, Some(*right))?
-            }
+            Self::Grant {
+                name,
+                within,
+                right,
+            } => accounts.grant(name, memory.root(within)?, Some(*right))?,
             Self::Revoke { name, within } => accounts.grant(name, memory.root(within)?, None)?,
             Self::Share { within, right } => accounts.share(memory.root(within)?, Some(*right)),
             Self::Private { within } => accounts.share(memory.root(within)?, None),

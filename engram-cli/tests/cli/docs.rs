@@ -7,10 +7,17 @@ use crate::{Sandbox, repository};
 /// Runs each `$` line of the page's console blocks. The lines under it must be printed in that order;
 /// `...` stands for anything, within a line or in place of lines.
 fn follow(page: &str, sandbox: &Sandbox) -> usize {
-    let page =
-        fs::read_to_string(repository().join(page)).unwrap().replace("\r\n", "\n").replace(" \\\n", " ");
-    let blocks = page.split("```console").skip(1).map(|block| block.split("```").next().unwrap());
-    let steps: Vec<_> = blocks.flat_map(|block| block.split("\n$ ").skip(1)).collect();
+    let page = fs::read_to_string(repository().join(page))
+        .unwrap()
+        .replace("\r\n", "\n")
+        .replace(" \\\n", " ");
+    let blocks = page
+        .split("```console")
+        .skip(1)
+        .map(|block| block.split("```").next().unwrap());
+    let steps: Vec<_> = blocks
+        .flat_map(|block| block.split("\n$ ").skip(1))
+        .collect();
     for step in &steps {
         let (command, expected) = step.split_once('\n').unwrap_or((step, ""));
         let arguments = ["engram ", "cargo run --release -- "]
@@ -45,7 +52,10 @@ fn copy(from: &Path, to: &Path) {
 
 #[test]
 fn the_readme_shows_real_output() {
-    let sandbox = Sandbox { online: true, ..Sandbox::new(&[]) };
+    let sandbox = Sandbox {
+        online: true,
+        ..Sandbox::new(&[])
+    };
     copy(&repository().join("fixtures"), &sandbox.path("fixtures"));
     assert!(follow("README.md", &sandbox) >= 2);
 }
@@ -62,7 +72,11 @@ fn the_rules_page_is_the_registry() {
     let page = fs::read_to_string(&path).unwrap().replace("\r\n", "\n");
     let mut expected = page.split("\n## `").next().unwrap().to_owned();
     for rule in engram_loop::Rule::ALL {
-        let class = if rule.can_fix { "can be mechanical" } else { "judgment" };
+        let class = if rule.can_fix {
+            "can be mechanical"
+        } else {
+            "judgment"
+        };
         let level = format!("{:?}", rule.default_level).to_lowercase();
         expected += &format!(
             "\n## `{}`\n\nFires when: {}. ({}, {class}, {level} by default)\n\n{}\n",
@@ -72,5 +86,8 @@ fn the_rules_page_is_the_registry() {
     if std::env::var_os("UPDATE_DOCS").is_some() {
         fs::write(&path, &expected).unwrap();
     }
-    assert_eq!(fs::read_to_string(&path).unwrap().replace("\r\n", "\n"), expected);
+    assert_eq!(
+        fs::read_to_string(&path).unwrap().replace("\r\n", "\n"),
+        expected
+    );
 }

@@ -19,15 +19,23 @@ fn studio(lessons: &[&str]) -> Sandbox {
     ]);
     sandbox.ok("learn init");
     for day in 20..23 {
-        let entries = lessons.iter().map(|line| format!("## 09:00 tool/1\n\n- Learned: {line}\n\n"));
-        sandbox.put(&format!("kb/journal/2026-11-{day}.md"), &entries.collect::<String>());
+        let entries = lessons
+            .iter()
+            .map(|line| format!("## 09:00 tool/1\n\n- Learned: {line}\n\n"));
+        sandbox.put(
+            &format!("kb/journal/2026-11-{day}.md"),
+            &entries.collect::<String>(),
+        );
     }
     sandbox
 }
 
 fn correct_five_times(sandbox: &Sandbox, kind: &str) {
     for n in 0..5 {
-        sandbox.put("draft", &format!("Dear valued customer, order {n} is ready."));
+        sandbox.put(
+            "draft",
+            &format!("Dear valued customer, order {n} is ready."),
+        );
         sandbox.put("final", &format!("Order {n} is ready."));
         sandbox.ok(&format!("learn approve {kind} draft final"));
     }
@@ -40,16 +48,28 @@ fn a_flood_pauses_the_loop_until_a_person_clears_it() {
         assert!(sandbox.ok("learn run").contains("canary") && !sandbox.path("kb/lessons").exists());
         assert!(
             sandbox.ok("learn status").contains("paused: the canary")
-                && sandbox.json("status")["problems"].to_string().contains("canary")
+                && sandbox.json("status")["problems"]
+                    .to_string()
+                    .contains("canary")
         );
         assert_eq!(
-            ["learn run", "learn resume", "learn clear apply --actor tool/1"]
-                .map(|line| sandbox.run(line, "").code),
+            [
+                "learn run",
+                "learn resume",
+                "learn clear apply --actor tool/1"
+            ]
+            .map(|line| sandbox.run(line, "").code),
             [1, 2, 2]
         );
         sandbox.ok(&format!("learn clear {how}"));
         sandbox.ok("learn run");
-        assert_eq!(sandbox.json("learn")["domains"][0]["changes"].as_array().unwrap().len(), drafts);
+        assert_eq!(
+            sandbox.json("learn")["domains"][0]["changes"]
+                .as_array()
+                .unwrap()
+                .len(),
+            drafts
+        );
         assert_eq!(sandbox.run("learn run", "").code, 1);
     }
 }
@@ -57,16 +77,26 @@ fn a_flood_pauses_the_loop_until_a_person_clears_it() {
 #[test]
 fn a_person_works_through_what_waits_and_the_briefing_follows() {
     let sandbox = studio(&LESSONS[..1]);
-    ["email", "offer"].iter().for_each(|kind| correct_five_times(&sandbox, kind));
+    ["email", "offer"]
+        .iter()
+        .for_each(|kind| correct_five_times(&sandbox, kind));
     sandbox.ok("learn run");
-    let run = sandbox.run("learn --ask", "what\nk\ne\nSkip the greeting.\n\nVents come first\npass\n");
+    let run = sandbox.run(
+        "learn --ask",
+        "what\nk\ne\nSkip the greeting.\n\nVents come first\npass\n",
+    );
     assert!(
-        run.out.contains("revert: The draft is removed") && run.out.contains("next review in 2 days"),
+        run.out.contains("revert: The draft is removed")
+            && run.out.contains("next review in 2 days"),
         "{}{}",
         run.out,
         run.err
     );
-    assert!(sandbox.get("kb/lessons/glaze-cracks-when-cooled-quickly.md").contains("status: stable"));
+    assert!(
+        sandbox
+            .get("kb/lessons/glaze-cracks-when-cooled-quickly.md")
+            .contains("status: stable")
+    );
     let briefing = sandbox.ok("briefing");
     let places = [
         "How it is used",
@@ -75,7 +105,10 @@ fn a_person_works_through_what_waits_and_the_briefing_follows() {
         "Learned preferences, not approved",
         "valued customer",
     ];
-    assert!(places.map(|text| briefing.find(text).unwrap()).is_sorted(), "{briefing}");
+    assert!(
+        places.map(|text| briefing.find(text).unwrap()).is_sorted(),
+        "{briefing}"
+    );
 }
 
 #[test]
@@ -102,11 +135,24 @@ fn the_tool_reports_and_words_and_never_decides() {
             json!({ "action": "word", "id": waiting["proposals"][0]["id"], "text": "No flattery." }),
         )
         .unwrap();
-    assert_eq!(sandbox.json("learn")["domains"][0]["proposals"][0]["text"], "No flattery.");
+    assert_eq!(
+        sandbox.json("learn")["domains"][0]["proposals"][0]["text"],
+        "No flattery."
+    );
     (0..3).for_each(|_| {
-        assert_eq!(client.call("learn", json!({ "action": "helped", "id": "vents" })).unwrap()["helped"], 1)
+        assert_eq!(
+            client
+                .call("learn", json!({ "action": "helped", "id": "vents" }))
+                .unwrap()["helped"],
+            1
+        )
     });
-    assert_eq!(client.call("read_engram", json!({ "id": "vents" })).unwrap()["strength"]["helped"], 1);
+    assert_eq!(
+        client
+            .call("read_engram", json!({ "id": "vents" }))
+            .unwrap()["strength"]["helped"],
+        1
+    );
     client.close();
 }
 
@@ -125,7 +171,10 @@ fn the_run_starts_an_agent_only_if_asked_and_that_agent_cannot_write() {
         json!({ "name": "learn", "arguments": { "action": "pass", "id": "vents" } }),
         json!({ "name": "write_engram", "arguments": { "domain": "kb", "title": "Mine", "content": "x" } }),
     ];
-    sandbox.put("agent/calls", &calls.map(|call| format!("{call}\n")).concat());
+    sandbox.put(
+        "agent/calls",
+        &calls.map(|call| format!("{call}\n")).concat(),
+    );
     assert!(
         sandbox.ok("learn run").contains("review engram://kb/vents")
             && !sandbox.path("agent/starts").exists()

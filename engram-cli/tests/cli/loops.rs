@@ -11,9 +11,16 @@ pub(crate) fn call(tool: &str, arguments: Value) -> String {
 pub(crate) fn script(sandbox: &Sandbox, calls: &[String]) {
     sandbox.put("agent/calls", &(calls.join("\n") + "\n"));
     let stand_in = crate::repository().join("engram-cli/tests/cli/stand_in.sh");
-    let command =
-        shlex::try_join(["sh", stand_in.to_str().unwrap(), sandbox.path("agent").to_str().unwrap()]).unwrap();
-    sandbox.ok(&format!("config set agent.command {}", shlex::try_quote(&command).unwrap()));
+    let command = shlex::try_join([
+        "sh",
+        stand_in.to_str().unwrap(),
+        sandbox.path("agent").to_str().unwrap(),
+    ])
+    .unwrap();
+    sandbox.ok(&format!(
+        "config set agent.command {}",
+        shlex::try_quote(&command).unwrap()
+    ));
 }
 
 fn run(sandbox: &Sandbox, calls: &[String]) -> Value {
@@ -48,7 +55,12 @@ fn held_runner(sandbox: &Sandbox) -> Child {
     let wait = "!touch waiting; n=0; while [ ! -e go ] && [ $n -lt 1200 ]; do sleep 0.05; n=$((n + 1)); done";
     script(
         sandbox,
-        &[call("reflect", json!({})), wait.into(), write("Late.", &["Kiln", "Audit"]), "!touch over".into()],
+        &[
+            call("reflect", json!({})),
+            wait.into(),
+            write("Late.", &["Kiln", "Audit"]),
+            "!touch over".into(),
+        ],
     );
     let runner = sandbox.command("reflect run").spawn().unwrap();
     wait_for(sandbox, "agent/waiting");
@@ -59,20 +71,34 @@ fn held_runner(sandbox: &Sandbox) -> Child {
 fn a_page_follows_its_engrams_and_a_persons_edit_flows_back() {
     let (sandbox, page) = (with_pages(), "kb/reflections/studio.md");
     let settled = |calls: &[String]| run(&sandbox, calls)["settled"].as_array().unwrap().len();
-    assert_eq!(settled(&[write("We fire on Fridays. The audit is on 3 March.", &["Kiln", "Audit"])]), 2);
+    assert_eq!(
+        settled(&[write(
+            "We fire on Fridays. The audit is on 3 March.",
+            &["Kiln", "Audit"]
+        )]),
+        2
+    );
     assert!(
-        !sandbox.get("agent/environment").contains("ours") && sandbox.get("agent/prompt").contains("\"kb\"")
+        !sandbox.get("agent/environment").contains("ours")
+            && sandbox.get("agent/prompt").contains("\"kb\"")
     );
 
     sandbox.ok("supersede Kiln --title 'Gas kiln' --content '- [fact] Fired on Mondays'");
     assert_eq!(
         settled(&[
             call("reflect", json!({})),
-            write("We fire on Mondays. The audit is on 3 March.", &["Gas kiln", "Audit"])
+            write(
+                "We fire on Mondays. The audit is on 3 March.",
+                &["Gas kiln", "Audit"]
+            )
         ]),
         2
     );
-    assert!(sandbox.get("agent/replies").contains("its successor is engram://kb/gas-kiln"));
+    assert!(
+        sandbox
+            .get("agent/replies")
+            .contains("its successor is engram://kb/gas-kiln")
+    );
 
     sandbox.put(page, &sandbox.get(page).replace("3 March", "10 March"));
     let asked = run(
@@ -91,15 +117,30 @@ fn a_page_follows_its_engrams_and_a_persons_edit_flows_back() {
             && asked["needs_person"][0].is_string()
             && sandbox.get(page).contains("10 March")
     );
-    assert_eq!((sandbox.run("reflect run", "").code, sandbox.get("agent/starts").lines().count()), (1, 3));
+    assert_eq!(
+        (
+            sandbox.run("reflect run", "").code,
+            sandbox.get("agent/starts").lines().count()
+        ),
+        (1, 3)
+    );
 
     let threads = "kb/reflections/studio.threads.md";
     sandbox.put(threads, &(sandbox.get(threads) + "> It was a typo.\n"));
     let thread = sandbox.json("reflect")["items"][0]["thread"]["id"].clone();
     let answered = [
-        call("edit_engram", json!({ "id": "Audit", "replace": "3 March", "with": "10 March" })),
-        call("write_reflection", json!({ "page": "studio", "section": "Week", "settle": "current" })),
-        call("discuss", json!({ "page": "studio", "thread": thread, "text": "Corrected.", "resolve": true })),
+        call(
+            "edit_engram",
+            json!({ "id": "Audit", "replace": "3 March", "with": "10 March" }),
+        ),
+        call(
+            "write_reflection",
+            json!({ "page": "studio", "section": "Week", "settle": "current" }),
+        ),
+        call(
+            "discuss",
+            json!({ "page": "studio", "thread": thread, "text": "Corrected.", "resolve": true }),
+        ),
     ];
     assert_eq!(settled(&answered), 1);
     assert!(
@@ -107,7 +148,10 @@ fn a_page_follows_its_engrams_and_a_persons_edit_flows_back() {
             && sandbox.ok("log Audit").contains("process:reflect-")
     );
     assert_eq!(
-        (sandbox.ok("reflect run --idle-ok"), sandbox.json("reflect")["items"].clone()),
+        (
+            sandbox.ok("reflect run --idle-ok"),
+            sandbox.json("reflect")["items"].clone()
+        ),
         ("nothing is due\n".into(), json!([]))
     );
 }
@@ -116,7 +160,10 @@ fn a_page_follows_its_engrams_and_a_persons_edit_flows_back() {
 fn of_two_runners_one_runs_and_a_killed_one_frees_the_lease() {
     let sandbox = with_pages();
     let mut first = held_runner(&sandbox);
-    assert_eq!(sandbox.run("reflect run", "").out, "another run holds the lease\n");
+    assert_eq!(
+        sandbox.run("reflect run", "").out,
+        "another run holds the lease\n"
+    );
     first.kill().and_then(|()| first.wait()).unwrap();
     sandbox.put("agent/go", "");
     wait_for(&sandbox, "agent/over");
@@ -124,7 +171,10 @@ fn of_two_runners_one_runs_and_a_killed_one_frees_the_lease() {
         sandbox.get("agent/replies").contains("is over")
             && !sandbox.path("kb/reflections/studio.md").exists()
     );
-    assert_eq!(run(&sandbox, &[write("Now.", &["Kiln", "Audit"])])["outcome"], "done");
+    assert_eq!(
+        run(&sandbox, &[write("Now.", &["Kiln", "Audit"])])["outcome"],
+        "done"
+    );
     assert!(sandbox.get("agent/prompt").contains("the runner died"));
 }
 
@@ -132,7 +182,11 @@ fn of_two_runners_one_runs_and_a_killed_one_frees_the_lease() {
 fn sigterm_records_the_run() {
     let sandbox = with_pages();
     let mut runner = held_runner(&sandbox);
-    sandbox.sealed("sh").args(["-c", &format!("kill {}", runner.id())]).status().unwrap();
+    sandbox
+        .sealed("sh")
+        .args(["-c", &format!("kill {}", runner.id())])
+        .status()
+        .unwrap();
     runner.wait().unwrap();
     let status = sandbox.json("reflect status");
     assert!(
@@ -150,7 +204,10 @@ fn an_agents_word_counts_for_nothing_and_its_scope_holds() {
     let forbidden = [
         call("delete_engram", json!({ "id": "Kiln" })),
         call("read_engram", json!({ "id": "Secret" })),
-        call("write_engram", json!({ "domain": "other", "title": "x", "content": "x" })),
+        call(
+            "write_engram",
+            json!({ "domain": "other", "title": "x", "content": "x" }),
+        ),
     ];
     let record = run(&sandbox, &forbidden);
     assert!(
@@ -158,18 +215,32 @@ fn an_agents_word_counts_for_nothing_and_its_scope_holds() {
             && record["failed"][1].is_string()
             && sandbox.path("kb/kiln.md").exists()
     );
-    assert_eq!(sandbox.get("agent/replies").matches("\"isError\":true").count(), 3);
+    assert_eq!(
+        sandbox
+            .get("agent/replies")
+            .matches("\"isError\":true")
+            .count(),
+        3
+    );
     assert_eq!(sandbox.json("reflect status")["parked"], 2);
 
     sandbox.ok("reflect resume");
     assert_eq!(
-        run(&sandbox, &[call("reflect", json!({ "hypothesis": "The pact is too wide" }))])["outcome"],
+        run(
+            &sandbox,
+            &[call(
+                "reflect",
+                json!({ "hypothesis": "The pact is too wide" })
+            )]
+        )["outcome"],
         "only-notes"
     );
     sandbox.ok("edit Kiln --append '- [tip] New'");
     assert!(
         sandbox.json("reflect status")["due"] == 1
-            && sandbox.ok("reflect prompt").contains("The pact is too wide")
+            && sandbox
+                .ok("reflect prompt")
+                .contains("The pact is too wide")
     );
 }
 
@@ -177,9 +248,15 @@ fn an_agents_word_counts_for_nothing_and_its_scope_holds() {
 fn a_hanging_agent_backs_off_and_then_pauses_the_loop() {
     let sandbox = with_pages();
     sandbox.ok("config set agent.timeout 1");
-    let pause_file = sandbox.json("reflect status")["pause_file"].as_str().unwrap().to_owned();
+    let pause_file = sandbox.json("reflect status")["pause_file"]
+        .as_str()
+        .unwrap()
+        .to_owned();
     for _ in 0..3 {
-        assert_eq!(run(&sandbox, &["!sleep 60".into()])["outcome"], "out-of-time");
+        assert_eq!(
+            run(&sandbox, &["!sleep 60".into()])["outcome"],
+            "out-of-time"
+        );
         assert!(
             sandbox.json("reflect status")["retry_at"].is_string()
                 && sandbox.run("reflect run", "").code == 1
@@ -188,10 +265,19 @@ fn a_hanging_agent_backs_off_and_then_pauses_the_loop() {
             pause_file.replace("/pause", "/history.jsonl"),
             sandbox.json("reflect status")["last"]["ended_at"].clone(),
         );
-        sandbox
-            .put(&history, &sandbox.get(&history).replace(ended.as_str().unwrap(), "2020-01-01T00:00:00Z"));
+        sandbox.put(
+            &history,
+            &sandbox
+                .get(&history)
+                .replace(ended.as_str().unwrap(), "2020-01-01T00:00:00Z"),
+        );
     }
-    assert!(sandbox.run("reflect run", "").out.starts_with("paused: three runs in a row"));
+    assert!(
+        sandbox
+            .run("reflect run", "")
+            .out
+            .starts_with("paused: three runs in a row")
+    );
 }
 
 #[test]
@@ -201,7 +287,8 @@ fn the_evolve_run_fixes_up_to_its_cap_and_parks_judgment() {
         ("b.md", ""),
         ("c.md", ""),
     ]);
-    let [first, second] = [0, 1].map(|_| sandbox.json("evolve run --domain kb --max-items 1")["ran"].take());
+    let [first, second] =
+        [0, 1].map(|_| sandbox.json("evolve run --domain kb --max-items 1")["ran"].take());
     assert!(
         first["outcome"] == "capped"
             && first["needs_person"][0].as_str().unwrap().contains("Gone")
@@ -216,6 +303,15 @@ fn the_evolve_run_fixes_up_to_its_cap_and_parks_judgment() {
 #[test]
 fn an_item_that_only_changes_is_not_settled() {
     let sandbox = with_pages();
-    let record = run(&sandbox, &[call("edit_engram", json!({ "id": "Kiln", "append": "- [tip] Busy" }))]);
-    assert_eq!((&record["settled"], &sandbox.json("reflect status")["due"]), (&json!([]), &json!(0)));
+    let record = run(
+        &sandbox,
+        &[call(
+            "edit_engram",
+            json!({ "id": "Kiln", "append": "- [tip] Busy" }),
+        )],
+    );
+    assert_eq!(
+        (&record["settled"], &sandbox.json("reflect status")["due"]),
+        (&json!([]), &json!(0))
+    );
 }

@@ -45,9 +45,15 @@ fn repository() -> PathBuf {
 impl Sandbox {
     /// A registered domain `kb` with these files, and no model.
     fn new(files: &[(&str, &str)]) -> Self {
-        let sandbox = Self { dir: tempfile::tempdir().unwrap(), online: false, hub: None };
+        let sandbox = Self {
+            dir: tempfile::tempdir().unwrap(),
+            online: false,
+            hub: None,
+        };
         fs::create_dir(sandbox.path("kb")).unwrap();
-        files.iter().for_each(|(path, text)| sandbox.put(&format!("kb/{path}"), text));
+        files
+            .iter()
+            .for_each(|(path, text)| sandbox.put(&format!("kb/{path}"), text));
         sandbox.ok("domain add kb");
         sandbox
     }
@@ -83,17 +89,27 @@ impl Sandbox {
             .env("USER", "test");
         match (self.online, &self.hub) {
             (_, Some(hub)) => command.env("HF_ENDPOINT", hub),
-            (true, _) => command.env("ENGRAM_MODELS", Path::new(env!("CARGO_TARGET_TMPDIR")).join("models")),
+            (true, _) => command.env(
+                "ENGRAM_MODELS",
+                Path::new(env!("CARGO_TARGET_TMPDIR")).join("models"),
+            ),
             _ => command.env("ENGRAM_OFFLINE", "1"),
         };
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped());
         command
     }
 
     fn command(&self, line: &str) -> Command {
         let mut command = self.sealed(env!("CARGO_BIN_EXE_engram"));
         command
-            .args(["--today", "2026-12-01"].iter().filter(|_| !line.contains("--today")))
+            .args(
+                ["--today", "2026-12-01"]
+                    .iter()
+                    .filter(|_| !line.contains("--today")),
+            )
             .args(shlex::split(line).unwrap());
         command
     }
@@ -102,8 +118,13 @@ impl Sandbox {
         let mut child = self.command(line).spawn().unwrap();
         _ = child.stdin.take().unwrap().write_all(input.as_bytes());
         let output = child.wait_with_output().unwrap();
-        let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-        Run { code: output.status.code().unwrap(), out, err }
+        let [out, err] =
+            [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        Run {
+            code: output.status.code().unwrap(),
+            out,
+            err,
+        }
     }
 
     fn ok(&self, line: &str) -> String {

@@ -20,24 +20,50 @@ fn hooks_tools_and_runs_work_against_a_server_which_stops_cleanly() {
     server.ok("reflect init --domain kb");
     let token = server.ok("users add bot --agent");
     assert_eq!(server.run("users add reader", "short\n").code, 2);
-    assert!(server.ok("users grant bot kb curate").contains("kb: curate"));
+    assert!(
+        server
+            .ok("users grant bot kb curate")
+            .contains("kb: curate")
+    );
     let (mut served, mut line) = (
-        Served(server.command("serve --listen 127.0.0.1:0 --lease 3 --json").spawn().unwrap()),
+        Served(
+            server
+                .command("serve --listen 127.0.0.1:0 --lease 3 --json")
+                .spawn()
+                .unwrap(),
+        ),
         String::new(),
     );
-    BufReader::new(served.0.stdout.take().unwrap()).read_line(&mut line).unwrap();
-    let url = serde_json::from_str::<Value>(&line).unwrap()["link"].as_str().unwrap().to_owned();
+    BufReader::new(served.0.stdout.take().unwrap())
+        .read_line(&mut line)
+        .unwrap();
+    let url = serde_json::from_str::<Value>(&line).unwrap()["link"]
+        .as_str()
+        .unwrap()
+        .to_owned();
 
     let runner = Sandbox::new(&[]);
     runner.put("token", &format!("\u{FEFF}{}\r\n", token.trim()));
     let remote = format!("--remote {url} --token-file token");
-    assert!(runner.run(&format!("hook start {remote}"), "{}").out.contains("- kb"));
+    assert!(
+        runner
+            .run(&format!("hook start {remote}"), "{}")
+            .out
+            .contains("- kb")
+    );
     let mut client = Client::start(&runner, &format!("mcp {remote}"));
     assert_eq!(
-        client.call("search_engrams", json!({ "query": "vents" })).unwrap()["hits"][0]["title"],
+        client
+            .call("search_engrams", json!({ "query": "vents" }))
+            .unwrap()["hits"][0]["title"],
         "Kiln"
     );
-    assert!(client.call("read_engram", json!({ "id": "nothing" })).unwrap_err().contains("not found"));
+    assert!(
+        client
+            .call("read_engram", json!({ "id": "nothing" }))
+            .unwrap_err()
+            .contains("not found")
+    );
     client.close();
 
     runner.ok(&format!("evolve run {remote}"));
@@ -61,15 +87,27 @@ fn hooks_tools_and_runs_work_against_a_server_which_stops_cleanly() {
         .output()
         .unwrap();
     let run: Value = serde_json::from_slice(&run.stdout).unwrap();
-    assert!(run["ran"]["outcome"] == "done" && run["ran"]["settled"].as_array().unwrap().len() == 2, "{run}");
+    assert!(
+        run["ran"]["outcome"] == "done" && run["ran"]["settled"].as_array().unwrap().len() == 2,
+        "{run}"
+    );
     assert!(
         !runner.get("agent/environment").contains(token.trim())
             && server.ok("log --limit 1").contains("process:bot")
     );
 
     server.ok("users token bot --revoke");
-    assert!(runner.run(&format!("evolve run {remote}"), "").err.contains("revoked"));
-    server.sealed("sh").args(["-c", &format!("kill {}", served.0.id())]).status().unwrap();
+    assert!(
+        runner
+            .run(&format!("evolve run {remote}"), "")
+            .err
+            .contains("revoked")
+    );
+    server
+        .sealed("sh")
+        .args(["-c", &format!("kill {}", served.0.id())])
+        .status()
+        .unwrap();
     assert!(served.0.wait().unwrap().success());
     assert_eq!(runner.run(&format!("hook start {remote}"), "{}").code, 0);
 }

@@ -14,7 +14,12 @@ const ROOT: &str = "/srv/engram/kb";
 /// Copies the fixture as if it had been written at `root`. The names of some folders are a checksum of that.
 fn restore(from: &Path, to: &Path, root: &str) {
     fs::create_dir_all(to).unwrap();
-    let ours = |text: &str| text.replace(&Checksum::of(ROOT).to_string(), &Checksum::of(root).to_string());
+    let ours = |text: &str| {
+        text.replace(
+            &Checksum::of(ROOT).to_string(),
+            &Checksum::of(root).to_string(),
+        )
+    };
     for entry in fs::read_dir(from).unwrap().map(Result::unwrap) {
         let target = to.join(ours(entry.file_name().to_str().unwrap()));
         match entry.path().is_dir() {
@@ -32,8 +37,15 @@ fn restore(from: &Path, to: &Path, root: &str) {
 
 fn version_1() -> Sandbox {
     let sandbox = Sandbox::new(&[]);
-    let root = sandbox.json("status")["domains"][0]["root"].as_str().unwrap().to_owned();
-    restore(&repository().join("fixtures/stored/1"), sandbox.dir.path(), &root);
+    let root = sandbox.json("status")["domains"][0]["root"]
+        .as_str()
+        .unwrap()
+        .to_owned();
+    restore(
+        &repository().join("fixtures/stored/1"),
+        sandbox.dir.path(),
+        &root,
+    );
     sandbox
 }
 
@@ -41,8 +53,16 @@ fn version_1() -> Sandbox {
 fn version_1_opens_whole() {
     let sandbox = version_1();
     assert_eq!(sandbox.ok("config get agent.timeout").trim(), "60");
-    assert!(sandbox.json("status")["problems"].to_string().contains("interrupted"));
-    assert!(sandbox.json("write kb New --content x")["warnings"].to_string().contains("rolled back"));
+    assert!(
+        sandbox.json("status")["problems"]
+            .to_string()
+            .contains("interrupted")
+    );
+    assert!(
+        sandbox.json("write kb New --content x")["warnings"]
+            .to_string()
+            .contains("rolled back")
+    );
     assert!(!sandbox.path("kb/half.md").exists());
     sandbox.ok("undo");
 
@@ -50,7 +70,10 @@ fn version_1_opens_whole() {
         sandbox.json("search cone --as-of 2026-02")["hits"][0]["superseded_by"],
         "engram://kb/gas-kiln"
     );
-    assert_eq!(sandbox.json("evolve --rule unresolved-link")["acknowledged"], 1);
+    assert_eq!(
+        sandbox.json("evolve --rule unresolved-link")["acknowledged"],
+        1
+    );
     assert!(sandbox.ok("wake").contains("Unload the kiln shelves"));
     let kinds: Vec<_> = sandbox.json("reflect")["items"]
         .as_array()
@@ -65,31 +88,55 @@ fn version_1_opens_whole() {
 
     let status = sandbox.json("evolve status");
     assert_eq!(
-        (&status["last"]["runner"], &status["due"], status["parked"].as_u64() > Some(0)),
+        (
+            &status["last"]["runner"],
+            &status["due"],
+            status["parked"].as_u64() > Some(0)
+        ),
         (&json!("cron"), &json!(0), true)
     );
     let strength = sandbox.json("read 'Air vents'")["strength"].take();
     assert_eq!(
-        (&strength["helped"], &strength["contradicted"], &strength["weakened"]),
+        (
+            &strength["helped"],
+            &strength["contradicted"],
+            &strength["weakened"]
+        ),
         (&json!(1), &json!(0), &json!(false))
     );
     assert_eq!(
-        sandbox.json("learn helped 'Air vents' --query vents --today 2026-11-23 --actor human:demo")["helped"],
+        sandbox
+            .json("learn helped 'Air vents' --query vents --today 2026-11-23 --actor human:demo")["helped"],
         1
     );
-    assert!(sandbox.ok("learn activity").contains("air-vents.md  returned"));
+    assert!(
+        sandbox
+            .ok("learn activity")
+            .contains("air-vents.md  returned")
+    );
     let learned = sandbox.json("learn")["domains"][0].take();
     assert_eq!(learned["rules"][0]["text"], "Start with the point.");
     assert_eq!(
-        (&learned["keep_rates"][0]["kept"], &learned["edit_rates"][0]["edited"]),
+        (
+            &learned["keep_rates"][0]["kept"],
+            &learned["edit_rates"][0]["edited"]
+        ),
         (&json!(1), &json!(5))
     );
     sandbox.ok(&format!("learn revert {}", learned["changes"][0]["id"]));
-    assert!(!sandbox.path("kb").join(learned["changes"][0]["path"].as_str().unwrap()).exists());
+    assert!(
+        !sandbox
+            .path("kb")
+            .join(learned["changes"][0]["path"].as_str().unwrap())
+            .exists()
+    );
 
     let accounts = sandbox.json("users list");
     assert_eq!(
-        (&accounts["accounts"][1]["rights"]["kb"], &accounts["shared"]["kb"]),
+        (
+            &accounts["accounts"][1]["rights"]["kb"],
+            &accounts["shared"]["kb"]
+        ),
         (&json!("curate"), &json!("comment"))
     );
     let log = sandbox.json("log 'Gas kiln'");
@@ -106,8 +153,14 @@ fn a_newer_version_is_refused_and_left_alone() {
         ("data/runs/*/evolve/history.jsonl", "evolve run"),
     ] {
         let sandbox = version_1();
-        let root = sandbox.json("status")["domains"][0]["root"].as_str().unwrap().to_owned();
-        let path = format!("home/{}", file.replace('*', &Checksum::of(root).to_string()));
+        let root = sandbox.json("status")["domains"][0]["root"]
+            .as_str()
+            .unwrap()
+            .to_owned();
+        let path = format!(
+            "home/{}",
+            file.replace('*', &Checksum::of(root).to_string())
+        );
         let newer = sandbox
             .get(&path)
             .replace("\"version\":1,", "\"version\":99,")
@@ -128,7 +181,11 @@ fn pruning_forgets_the_past_and_keeps_what_was_learned_and_parked() {
     let before = ["learn", "evolve status"].map(|command| sandbox.json(command));
     assert!(sandbox.json("log --prune-before 2999-01-01")["pruned"].as_u64() > Some(5));
     assert!(
-        sandbox.json("log")["changes"] == json!([]) && !sandbox.ok("learn activity").contains("returned")
+        sandbox.json("log")["changes"] == json!([])
+            && !sandbox.ok("learn activity").contains("returned")
     );
-    assert_eq!(["learn", "evolve status"].map(|command| sandbox.json(command)), before);
+    assert_eq!(
+        ["learn", "evolve status"].map(|command| sandbox.json(command)),
+        before
+    );
 }

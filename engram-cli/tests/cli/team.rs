@@ -21,7 +21,10 @@ impl Team {
     fn new(files: &[(&str, &str)]) -> Self {
         let (listener, team) = (
             TcpListener::bind("127.0.0.1:0").unwrap(),
-            Self { sandbox: Sandbox::new(files), open: Arc::default() },
+            Self {
+                sandbox: Sandbox::new(files),
+                open: Arc::default(),
+            },
         );
         let api = format!("github.api http://{}", listener.local_addr().unwrap());
         for setting in [
@@ -32,7 +35,8 @@ impl Team {
         ] {
             team.sandbox.ok(&format!("config set {setting}"));
         }
-        team.sandbox.put(".gitignore", "/home\n/agent\n/remote.git\n");
+        team.sandbox
+            .put(".gitignore", "/home\n/agent\n/remote.git\n");
         team.git("init -b main; init --bare remote.git; add .; commit -m start");
         team.git(&format!(
             "remote add origin {}; push -u origin main",
@@ -57,8 +61,10 @@ impl Team {
                         .unwrap_or(0)
                 ];
                 stream.read_exact(&mut body).unwrap();
-                let (body, mut open): (Value, _) =
-                    (serde_json::from_slice(&body).unwrap_or_default(), open.lock().unwrap());
+                let (body, mut open): (Value, _) = (
+                    serde_json::from_slice(&body).unwrap_or_default(),
+                    open.lock().unwrap(),
+                );
                 let is_well_formed = [
                     " /repos/o/r/pulls",
                     "authorization: bearer token",
@@ -71,9 +77,10 @@ impl Team {
                     _ if !is_well_formed => (400, json!({})),
                     _ if number == 0 => (429, json!({})),
                     "get" => (200, json!(*open)),
-                    "post" if !open.is_empty() => {
-                        (422, json!({ "errors": [{ "message": "A pull request already exists for o" }] }))
-                    }
+                    "post" if !open.is_empty() => (
+                        422,
+                        json!({ "errors": [{ "message": "A pull request already exists for o" }] }),
+                    ),
                     "post" => {
                         open.push(json!({ "number": 1, "html_url": "https://github.example/1", "head": { "ref": body["head"] }, "body": body["body"] }));
                         (201, open[0].clone())
@@ -149,48 +156,81 @@ fn a_team_domain_is_changed_only_by_pull_request() {
     team.run("evolve");
     assert_eq!(proposed(), "kb/MANIFEST.md\nkb/a.md\nkb/b.md\n");
     assert_eq!(
-        team.open.lock().unwrap().pop().unwrap()["body"].as_str().unwrap().matches("Settled:").count(),
+        team.open.lock().unwrap().pop().unwrap()["body"]
+            .as_str()
+            .unwrap()
+            .matches("Settled:")
+            .count(),
         2
     );
-    assert!(team.run("evolve")["ran"]["pull_request"].is_string(), "a closed request frees its items");
+    assert!(
+        team.run("evolve")["ran"]["pull_request"].is_string(),
+        "a closed request frees its items"
+    );
 
     team.git("merge origin/engram/evolve-kb; push");
     team.sandbox.ok("config set public_url https://two.example");
-    assert!(team.run("evolve").as_str().unwrap().contains("runs at https://one.example"));
+    assert!(
+        team.run("evolve")
+            .as_str()
+            .unwrap()
+            .contains("runs at https://one.example")
+    );
     assert_eq!(team.sandbox.json("evolve")["total"], 1);
 }
 
 #[test]
 fn reflections_go_to_a_backup_branch_and_never_into_the_request() {
-    let team = Team::new(&[("MANIFEST.md", "---\nsharing: pull-request\n---\n"), ("kiln.md", "# Kiln\n")]);
+    let team = Team::new(&[
+        ("MANIFEST.md", "---\nsharing: pull-request\n---\n"),
+        ("kiln.md", "# Kiln\n"),
+    ]);
     team.sandbox.ok("reflect init --domain kb");
     team.git("add kb/MANIFEST.md; commit -m on; push");
     script(
         &team.sandbox,
         &[
-            call("edit_engram", json!({ "id": "Kiln", "append": "- [fact] Hot" })),
+            call(
+                "edit_engram",
+                json!({ "id": "Kiln", "append": "- [fact] Hot" }),
+            ),
             write("It is hot.", &["Kiln"]),
         ],
     );
     let ran = team.run("reflect");
     assert_eq!(ran["ran"]["outcome"], "done", "{ran}");
-    assert_eq!(team.git("diff --name-only origin/main origin/engram/reflect-kb"), "kb/kiln.md\n");
-    assert!(team.git("show origin/engram/reflections-kb:kb/reflections/studio.md").contains("It is hot."));
     assert_eq!(
-        (team.sandbox.get("kb/kiln.md"), team.run("reflect")["idle"].take()),
+        team.git("diff --name-only origin/main origin/engram/reflect-kb"),
+        "kb/kiln.md\n"
+    );
+    assert!(
+        team.git("show origin/engram/reflections-kb:kb/reflections/studio.md")
+            .contains("It is hot.")
+    );
+    assert_eq!(
+        (
+            team.sandbox.get("kb/kiln.md"),
+            team.run("reflect")["idle"].take()
+        ),
         ("# Kiln\n".into(), json!("nothing is due"))
     );
 }
 
 #[test]
 fn changes_that_could_not_be_pushed_go_out_with_the_next_run() {
-    let team = Team::new(&[("MANIFEST.md", "---\nsharing: pull-request\n---\n"), ("kiln.md", "# Kiln\n")]);
+    let team = Team::new(&[
+        ("MANIFEST.md", "---\nsharing: pull-request\n---\n"),
+        ("kiln.md", "# Kiln\n"),
+    ]);
     team.sandbox.ok("reflect init --domain kb");
     team.git("add kb/MANIFEST.md; commit -m on; push; config remote.origin.pushurl nowhere");
     script(
         &team.sandbox,
         &[
-            call("edit_engram", json!({ "id": "Kiln", "append": "- [fact] Hot" })),
+            call(
+                "edit_engram",
+                json!({ "id": "Kiln", "append": "- [fact] Hot" }),
+            ),
             write("It is hot.", &["Kiln"]),
         ],
     );
@@ -199,5 +239,8 @@ fn changes_that_could_not_be_pushed_go_out_with_the_next_run() {
     team.sandbox.ok("reflect resume");
     script(&team.sandbox, &[call("reflect", json!({}))]);
     assert!(team.run("reflect")["ran"]["pull_request"].is_string());
-    assert!(team.git("show origin/engram/reflect-kb:kb/kiln.md").contains("Hot"));
+    assert!(
+        team.git("show origin/engram/reflect-kb:kb/kiln.md")
+            .contains("Hot")
+    );
 }

@@ -35,7 +35,9 @@ pub enum Part {
 impl Part {
     /// A line number if `text` is one, and otherwise text to look for.
     pub fn bullet(text: &str) -> Self {
-        text.trim().parse().map_or_else(|_| Self::Text(text.to_owned()), Self::Line)
+        text.trim()
+            .parse()
+            .map_or_else(|_| Self::Text(text.to_owned()), Self::Line)
     }
 
     /// Its lines in `engram`.
@@ -45,24 +47,44 @@ impl Part {
             Self::Section(heading) => return Ok(engram.section(heading)?.1),
             Self::Line(line) => {
                 let at = engram.lines().start(*line);
-                let innermost = engram.bullets().rfind(|(span, _)| *line > 0 && span.contains(&at));
-                (line.to_string(), innermost.map(|(span, _)| span).into_iter().collect())
+                let innermost = engram
+                    .bullets()
+                    .rfind(|(span, _)| *line > 0 && span.contains(&at));
+                (
+                    line.to_string(),
+                    innermost.map(|(span, _)| span).into_iter().collect(),
+                )
             }
             Self::Text(text) => {
                 let wanted = fold(text.trim().trim_start_matches(['-', '*', '+']));
                 let matching = |exact: bool| -> Vec<_> {
-                    let fits = |own: String| if exact { own == wanted } else { own.contains(&wanted) };
-                    engram.bullets().filter(|(_, own)| fits(fold(own))).map(|(span, _)| span).collect()
+                    let fits = |own: String| {
+                        if exact {
+                            own == wanted
+                        } else {
+                            own.contains(&wanted)
+                        }
+                    };
+                    engram
+                        .bullets()
+                        .filter(|(_, own)| fits(fold(own)))
+                        .map(|(span, _)| span)
+                        .collect()
                 };
                 (
                     excerpt(text, 60),
-                    Some(matching(true)).filter(|exact| !exact.is_empty()).unwrap_or_else(|| matching(false)),
+                    Some(matching(true))
+                        .filter(|exact| !exact.is_empty())
+                        .unwrap_or_else(|| matching(false)),
                 )
             }
         };
         match &found[..] {
             [span] => Ok(span.clone()),
-            _ => Err(PlanError::NoSuchBullet { given, found: found.len() }),
+            _ => Err(PlanError::NoSuchBullet {
+                given,
+                found: found.len(),
+            }),
         }
     }
 }
@@ -78,12 +100,22 @@ impl Plan<'_> {
         keep: &[Part],
     ) -> Result<Address, PlanError> {
         let graph = self.graph;
-        let existing = if let Successor::Existing(node) = successor { Some(*node) } else { None };
-        if let Some(&other) = graph.successors(old).iter().find(|&&other| Some(other) != existing)
+        let existing = if let Successor::Existing(node) = successor {
+            Some(*node)
+        } else {
+            None
+        };
+        if let Some(&other) = graph
+            .successors(old)
+            .iter()
+            .find(|&&other| Some(other) != existing)
             && graph.summary(old).status.is_superseded()
         {
             let successor = graph.address(other).to_string();
-            return Err(PlanError::AlreadySuperseded { path: graph.summary(old).path.clone(), successor });
+            return Err(PlanError::AlreadySuperseded {
+                path: graph.summary(old).path.clone(),
+                successor,
+            });
         }
         let (_, kept) = gather(self.edit(old)?, keep)?;
         let new = match successor {
@@ -109,20 +141,35 @@ impl Plan<'_> {
             }
         };
         let heir = self.edit_at(&new)?;
-        let known: Vec<_> = heir.bullets().map(|(span, _)| fold(&heir.text()[span])).collect();
-        let fresh: String = kept.into_iter().filter(|bullet| !known.contains(&fold(bullet))).collect();
+        let known: Vec<_> = heir
+            .bullets()
+            .map(|(span, _)| fold(&heir.text()[span]))
+            .collect();
+        let fresh: String = kept
+            .into_iter()
+            .filter(|bullet| !known.contains(&fold(bullet)))
+            .collect();
         if !fresh.is_empty() {
             heir.append(&fresh)?;
         }
         refuse_inverted(heir)?;
-        let known: Vec<_> = heir.observations().iter().map(|observation| fold(&observation.text)).collect();
-        let (is_retired, folder) = (heir.summary().status.is_retired(), heir.summary().folder().to_owned());
+        let known: Vec<_> = heir
+            .observations()
+            .iter()
+            .map(|observation| fold(&observation.text))
+            .collect();
+        let (is_retired, folder) = (
+            heir.summary().status.is_retired(),
+            heir.summary().folder().to_owned(),
+        );
         if is_retired {
             self.warn("the successor is retired too, so neither of the two is current");
         }
         let is_elsewhere = (&*new.0, &*folder) != (graph.domain(old), graph.summary(old).folder());
         if is_elsewhere && (fresh.contains("[[") || fresh.contains("](")) {
-            self.warn("the kept lines hold links and now stand in another folder; check where those lead");
+            self.warn(
+                "the kept lines hold links and now stand in another folder; check where those lead",
+            );
         }
         self.retire(old, &Status::new("superseded"), Some(on))?;
         let lessons = self
@@ -130,7 +177,10 @@ impl Plan<'_> {
             .observations()
             .iter()
             .filter(|o| fold(&o.category) == "lesson" && !known.contains(&fold(&o.text)));
-        for line in lessons.map(|lesson| excerpt(&lesson.text, 80)).collect::<Vec<_>>() {
+        for line in lessons
+            .map(|lesson| excerpt(&lesson.text, 80))
+            .collect::<Vec<_>>()
+        {
             self.warn(format!(
                 "a lesson stays behind: \"{line}\"; append it to the successor if it still holds"
             ));
@@ -140,7 +190,12 @@ impl Plan<'_> {
     }
 
     /// Sets a retired status. With `on`, the window closes the day before, unless it closed earlier.
-    pub fn retire(&mut self, node: Node, status: &Status, on: Option<Date>) -> Result<(), PlanError> {
+    pub fn retire(
+        &mut self,
+        node: Node,
+        status: &Status,
+        on: Option<Date>,
+    ) -> Result<(), PlanError> {
         let engram = self.edit(node)?;
         engram.set("status", status.as_str())?;
         if let Some(last) = on.map(|on| on.plus_days(-1))
@@ -153,11 +208,18 @@ impl Plan<'_> {
     }
 
     /// Moves `parts` of `source` into a new engram, and links the two. Gives the new address.
-    pub fn split(&mut self, source: Node, title: &str, parts: &[Part]) -> Result<Address, PlanError> {
+    pub fn split(
+        &mut self,
+        source: Node,
+        title: &str,
+        parts: &[Part],
+    ) -> Result<Address, PlanError> {
         let engram = self.edit(source)?;
         let (spans, texts) = gather(engram, parts)?;
         if spans.is_empty() {
-            return Err(PlanError::Nothing("nothing to split off; name at least one line or section"));
+            return Err(PlanError::Nothing(
+                "nothing to split off; name at least one line or section",
+            ));
         }
         let (old_title, whole) = (engram.summary().title.clone(), engram.text().to_owned());
         let gone: Vec<_> = engram
@@ -170,7 +232,12 @@ impl Plan<'_> {
         engram.splice(
             spans
                 .into_iter()
-                .map(|span| (span.clone(), definitions(&whole[span]).map(|(_, line)| line).collect()))
+                .map(|span| {
+                    (
+                        span.clone(),
+                        definitions(&whole[span]).map(|(_, line)| line).collect(),
+                    )
+                })
                 .collect(),
         )?;
         if engram.summary().title != old_title {
@@ -184,19 +251,20 @@ impl Plan<'_> {
         if !needed.is_empty() {
             moved += &format!("\n{needed}");
         }
-        for edge in self
-            .graph
-            .inbound(source)
-            .iter()
-            .filter(|edge| edge.link.anchor.as_ref().is_some_and(|anchor| gone.contains(&slug(anchor))))
-        {
+        for edge in self.graph.inbound(source).iter().filter(|edge| {
+            edge.link
+                .anchor
+                .as_ref()
+                .is_some_and(|anchor| gone.contains(&slug(anchor)))
+        }) {
             self.warn(format!(
                 "{}:{} links to a heading that moves",
                 self.graph.summary(edge.from).path,
                 edge.link.line
             ));
         }
-        let new = self.create_beside(source, &NewEngram::new(title, format!("---\n---\n{moved}")))?;
+        let new =
+            self.create_beside(source, &NewEngram::new(title, format!("---\n---\n{moved}")))?;
         let summary = self.graph.summary(source);
         if let Some(from) = summary.window.valid_from {
             self.edit_at(&new)?.set("valid_from", from)?;
@@ -224,7 +292,8 @@ impl Plan<'_> {
         let (domain, summary) = (self.graph.domain(sibling), self.graph.summary(sibling));
         self.claim_title(domain, new.title.trim(), None, None)?;
         let mut new = new.clone();
-        new.folder.get_or_insert_with(|| summary.folder().to_owned());
+        new.folder
+            .get_or_insert_with(|| summary.folder().to_owned());
         if new.tags.is_empty() {
             new.tags.clone_from(&summary.tags);
         }
@@ -256,7 +325,11 @@ impl Plan<'_> {
         let texts = self.preview(|graph| {
             ends.map(|(from, relation, to)| {
                 let (from, to) = (graph.at(&from.0, &from.1)?, graph.at(&to.0, &to.1)?);
-                let mut links = graph.summary(from).links.iter().filter(|link| link.relation() == relation);
+                let mut links = graph
+                    .summary(from)
+                    .links
+                    .iter()
+                    .filter(|link| link.relation() == relation);
                 (!links.any(|link| graph.resolve(from, link).node() == Some(to)))
                     .then(|| graph.link_text(from, to))
             })
@@ -272,31 +345,49 @@ impl Plan<'_> {
 
 /// Each `[label]: …` line of `text`, after its bracketed label.
 fn definitions(text: &str) -> impl Iterator<Item = (&str, &str)> {
-    split_lines(text).filter(|line| line.starts_with('[')).filter_map(|line| {
-        Some((&line[..line.find(']').filter(|&end| line[end..].starts_with("]: "))? + 1], line))
-    })
+    split_lines(text)
+        .filter(|line| line.starts_with('['))
+        .filter_map(|line| {
+            Some((
+                &line[..line
+                    .find(']')
+                    .filter(|&end| line[end..].starts_with("]: "))?
+                    + 1],
+                line,
+            ))
+        })
 }
 
 fn refuse_inverted(engram: &Engram) -> Result<(), PlanError> {
     let summary = engram.summary();
     match (summary.window.valid_from, summary.window.valid_to) {
-        (Some(from), Some(to)) if to < from => {
-            Err(PlanError::Inverted { path: summary.path.clone(), from, to })
-        }
+        (Some(from), Some(to)) if to < from => Err(PlanError::Inverted {
+            path: summary.path.clone(),
+            from,
+            to,
+        }),
         _ => Ok(()),
     }
 }
 
 /// The spans of `parts` in the order of the file, each once, and their texts moved to the margin.
 fn gather(engram: &Engram, parts: &[Part]) -> Result<(Vec<Range<usize>>, Vec<String>), PlanError> {
-    let mut spans = parts.iter().map(|part| part.span(engram)).collect::<Result<Vec<_>, _>>()?;
+    let mut spans = parts
+        .iter()
+        .map(|part| part.span(engram))
+        .collect::<Result<Vec<_>, _>>()?;
     spans.sort_by_key(|span| (span.start, std::cmp::Reverse(span.end)));
     spans.dedup_by(|inner, outer| inner.start < outer.end);
     let text = |span: &Range<usize>| {
         let text = &engram.text()[span.clone()];
         let indent = &text[..text.len() - text.trim_start_matches([' ', '\t']).len()];
         let line = |line: &str| {
-            format!("{}\n", line.strip_prefix(indent).unwrap_or(line).trim_end_matches(['\r', '\n']))
+            format!(
+                "{}\n",
+                line.strip_prefix(indent)
+                    .unwrap_or(line)
+                    .trim_end_matches(['\r', '\n'])
+            )
         };
         split_lines(text).map(line).collect()
     };

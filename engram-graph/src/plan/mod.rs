@@ -53,20 +53,33 @@ pub struct Signature {
 impl Signature {
     /// A signature of `actor` at the moment `now`, which lies on the day `today`.
     pub fn new(actor: impl Into<String>, today: Date, now: impl Into<String>) -> Self {
-        Self { actor: actor.into(), today, now: now.into() }
+        Self {
+            actor: actor.into(),
+            today,
+            now: now.into(),
+        }
     }
 
     /// The map `{ by, at }`, as `generated` and `verified` hold it.
     #[doc(hidden)]
     pub fn stamp(&self) -> Value {
-        Value::map([("by", self.actor.as_str().into()), ("at", Value::Literal(self.now.clone()))])
+        Value::map([
+            ("by", self.actor.as_str().into()),
+            ("at", Value::Literal(self.now.clone())),
+        ])
     }
 }
 
 impl<'a> Plan<'a> {
     /// An empty plan. `load` gives the bytes at a domain and path, or `None` if nothing is there.
     pub fn new(graph: &'a Graph<'a>, signature: &'a Signature, load: Load<'a>) -> Self {
-        Self { graph, load, signature, files: BTreeMap::new(), warnings: Vec::new() }
+        Self {
+            graph,
+            load,
+            signature,
+            files: BTreeMap::new(),
+            warnings: Vec::new(),
+        }
     }
 
     /// The graph as it was before the plan.
@@ -107,14 +120,22 @@ impl<'a> Plan<'a> {
     /// The path of the planned engram at `address`, and its checksum afterwards unless it is deleted.
     #[doc(hidden)]
     pub fn outcome(&self, address: &Address) -> Option<(String, Option<engram_model::Checksum>)> {
-        let known = self.graph.find(&address.to_string()).first().map(|&node| self.place(node));
+        let known = self
+            .graph
+            .find(&address.to_string())
+            .first()
+            .map(|&node| self.place(node));
         let known = known.and_then(|place| self.files.get_key_value(&place));
-        let is_there = |(place, draft): &(&Place, &Draft)| draft.edited && self.address_of(place) == *address;
+        let is_there =
+            |(place, draft): &(&Place, &Draft)| draft.edited && self.address_of(place) == *address;
         let (place, draft) = known
             .filter(|(_, draft)| draft.after.is_some())
             .or_else(|| self.files.iter().find(is_there))
             .or(known)?;
-        Some((place.1.clone(), draft.after.as_ref().map(|after| after.summary().checksum)))
+        Some((
+            place.1.clone(),
+            draft.after.as_ref().map(|after| after.summary().checksum),
+        ))
     }
 
     /// The change, and the remarks on it.
@@ -122,11 +143,16 @@ impl<'a> Plan<'a> {
         let mut changes = ChangeSet::new(reason, &self.signature.actor);
         for ((domain, path), draft) in self.files.into_iter().filter(|(_, draft)| draft.edited) {
             let unchanged = |after: &Engram| {
-                draft.before.as_ref().map(engram_model::Checksum::of) == Some(after.summary().checksum)
+                draft.before.as_ref().map(engram_model::Checksum::of)
+                    == Some(after.summary().checksum)
             };
             if !draft.after.as_ref().is_some_and(unchanged) {
-                let mut file =
-                    FileChange::new(&domain, &path, draft.before, draft.after.map(|after| after.to_bytes()));
+                let mut file = FileChange::new(
+                    &domain,
+                    &path,
+                    draft.before,
+                    draft.after.map(|after| after.to_bytes()),
+                );
                 (file.moved_from, file.modelled_on) = (draft.moved_from, draft.modelled_on);
                 changes.push(file);
             }
@@ -135,7 +161,10 @@ impl<'a> Plan<'a> {
     }
 
     fn place(&self, node: Node) -> Place {
-        (self.graph.domain(node).to_owned(), self.graph.summary(node).path.clone())
+        (
+            self.graph.domain(node).to_owned(),
+            self.graph.summary(node).path.clone(),
+        )
     }
 
     fn draft(&mut self, place: &Place) -> Result<&mut Draft, PlanError> {
@@ -144,7 +173,11 @@ impl<'a> Plan<'a> {
             Entry::Vacant(slot) => {
                 let before = (self.load)(&place.0, &place.1).map_err(PlanError::Unreadable)?;
                 let after = before.as_ref().map(|bytes| Engram::parse(&place.1, bytes));
-                slot.insert(Draft { before, after, ..Draft::default() })
+                slot.insert(Draft {
+                    before,
+                    after,
+                    ..Draft::default()
+                })
             }
         })
     }
@@ -152,10 +185,9 @@ impl<'a> Plan<'a> {
     fn edit_at(&mut self, place: &Place) -> Result<&mut Engram, PlanError> {
         let draft = self.draft(place)?;
         draft.edited = true;
-        draft
-            .after
-            .as_mut()
-            .ok_or_else(|| PlanError::Unreadable(format!("{} has just been removed; try again", place.1)))
+        draft.after.as_mut().ok_or_else(|| {
+            PlanError::Unreadable(format!("{} has just been removed; try again", place.1))
+        })
     }
 
     /// Runs `look` on the graph as it will be after the plan.
@@ -167,12 +199,19 @@ impl<'a> Plan<'a> {
                 .filter(|((name, _), _)| name == domain.name)
                 .map(|((_, path), draft)| (path, draft))
                 .collect();
-            let old = self.graph.nodes_in(domain.name).map(|node| self.graph.summary(node));
+            let old = self
+                .graph
+                .nodes_in(domain.name)
+                .map(|node| self.graph.summary(node));
             let kept = old.filter(|summary| !planned.contains_key(&summary.path));
             (
                 domain.name,
-                kept.chain(planned.values().filter_map(|draft| Some(draft.after.as_ref()?.summary())))
-                    .collect(),
+                kept.chain(
+                    planned
+                        .values()
+                        .filter_map(|draft| Some(draft.after.as_ref()?.summary())),
+                )
+                .collect(),
             )
         });
         look(&Graph::new(domains))
@@ -180,6 +219,9 @@ impl<'a> Plan<'a> {
 
     fn address_of(&self, place: &Place) -> Address {
         let planned = self.files.get(place).and_then(|draft| draft.after.as_ref());
-        Address::new(&place.0, planned.map_or(&place.1, |engram| &engram.summary().permalink))
+        Address::new(
+            &place.0,
+            planned.map_or(&place.1, |engram| &engram.summary().permalink),
+        )
     }
 }

@@ -34,7 +34,9 @@ impl Plan<'_> {
         let title = to.title.as_deref().map(clean_title).transpose()?;
         let place = self.destination(node, to, title.as_deref())?;
         if place == from && title.as_ref().is_none_or(|title| *title == old.title) {
-            return Err(PlanError::Nothing("the engram is there already; give a new title, path or domain"));
+            return Err(PlanError::Nothing(
+                "the engram is there already; give a new title, path or domain",
+            ));
         }
         let source = self.edit(node)?;
         // Refuses a file whose bytes would not all survive.
@@ -45,8 +47,11 @@ impl Plan<'_> {
             retitle(&mut engram, &old.title, &title)?;
         }
         if place.0 == from.0 {
-            let rebased: Vec<_> =
-                engram.file_links().iter().filter_map(|link| rebase(link, old, engram.summary())).collect();
+            let rebased: Vec<_> = engram
+                .file_links()
+                .iter()
+                .filter_map(|link| rebase(link, old, engram.summary()))
+                .collect();
             engram.retarget(&rebased)?;
         } else if !engram.file_links().is_empty() {
             self.warn(format!(
@@ -62,14 +67,19 @@ impl Plan<'_> {
         *self.edit_file(&place.0, &place.1)? = engram;
         if let Some(path) = self.preview(|graph| {
             let moved = graph.at(&place.0, &place.1)?;
-            let mut others =
-                graph.nodes_in(&place.0).filter(|&other| other != moved).map(|other| graph.summary(other));
+            let mut others = graph
+                .nodes_in(&place.0)
+                .filter(|&other| other != moved)
+                .map(|other| graph.summary(other));
             let permalink = fold(&graph.summary(moved).permalink);
             others
                 .find(|other| place.0 != from.0 && fold(&other.permalink) == permalink)
                 .map(|other| other.path.clone())
         }) {
-            return Err(PlanError::Exists { title: old.permalink.clone(), path });
+            return Err(PlanError::Exists {
+                title: old.permalink.clone(),
+                path,
+            });
         }
         self.repair_links(node, &place)?;
         Ok(self.address_of(&place))
@@ -78,7 +88,10 @@ impl Plan<'_> {
     /// A manifest is its owner's to edit, so its links are named and not repaired.
     fn warn_of_manifest_links(&mut self, node: Node) {
         let (graph, home) = (self.graph, self.graph.home(node));
-        let bytes = (self.load)(home.name, Manifest::PATH).ok().flatten().unwrap_or_default();
+        let bytes = (self.load)(home.name, Manifest::PATH)
+            .ok()
+            .flatten()
+            .unwrap_or_default();
         for link in &Engram::parse(Manifest::PATH, &bytes).summary().links {
             if graph.resolve_in(home, "", link).node() == Some(node) {
                 self.warn(format!(
@@ -90,13 +103,21 @@ impl Plan<'_> {
         }
     }
 
-    fn destination(&mut self, node: Node, to: &Destination, title: Option<&str>) -> Result<Place, PlanError> {
+    fn destination(
+        &mut self,
+        node: Node,
+        to: &Destination,
+        title: Option<&str>,
+    ) -> Result<Place, PlanError> {
         let (home, old) = (self.graph.domain(node), self.graph.summary(node));
         let domain = to.domain.as_deref().unwrap_or(home);
         let given = to.path.as_deref().map(clean_path).transpose()?;
         let file = given.clone().filter(|path| strip_md(path).is_some());
-        let folder =
-            file.as_deref().map(|file| split_path(file).0).or(given.as_deref()).unwrap_or(old.folder());
+        let folder = file
+            .as_deref()
+            .map(|file| split_path(file).0)
+            .or(given.as_deref())
+            .unwrap_or(old.folder());
         if title.is_some() || domain != home {
             self.claim_title(
                 domain,
@@ -116,7 +137,9 @@ impl Plan<'_> {
             (Some(file), _) => file,
             // A vault that names files by their titles goes on doing so.
             (None, Some(title))
-                if old.stem() == old.title && old.stem() != slug(&old.title) && is_file_name(title) =>
+                if old.stem() == old.title
+                    && old.stem() != slug(&old.title)
+                    && is_file_name(title) =>
             {
                 in_folder(&format!("{title}.md"))
             }
@@ -126,12 +149,26 @@ impl Plan<'_> {
             (None, _) => in_folder(split_path(&old.path).1),
         };
         let place = (domain.to_owned(), path);
-        let names = self.graph.domain_index(domain).map(|index| &self.graph.domains[index].names);
-        let rival = names.and_then(|names| names.by_path(&place.1).into_iter().find(|&rival| rival != node));
+        let names = self
+            .graph
+            .domain_index(domain)
+            .map(|index| &self.graph.domains[index].names);
+        let rival = names.and_then(|names| {
+            names
+                .by_path(&place.1)
+                .into_iter()
+                .find(|&rival| rival != node)
+        });
         if let Some(rival) = rival.map(|rival| self.graph.summary(rival)) {
-            return Err(PlanError::Exists { title: rival.title.clone(), path: rival.path.clone() });
+            return Err(PlanError::Exists {
+                title: rival.title.clone(),
+                path: rival.path.clone(),
+            });
         } else if own != Some(&place.1) && self.draft(&place)?.after.is_some() {
-            return Err(PlanError::Exists { title: split_path(&place.1).1.to_owned(), path: place.1 });
+            return Err(PlanError::Exists {
+                title: split_path(&place.1).1.to_owned(),
+                path: place.1,
+            });
         }
         Ok(place)
     }
@@ -140,15 +177,23 @@ impl Plan<'_> {
     /// links to others that its new name would capture.
     fn repair_links(&mut self, moved: Node, new_place: &Place) -> Result<(), PlanError> {
         let old = self.graph;
-        let after =
-            |plan: &Self, node: Node| if node == moved { new_place.clone() } else { plan.place(node) };
+        let after = |plan: &Self, node: Node| {
+            if node == moved {
+                new_place.clone()
+            } else {
+                plan.place(node)
+            }
+        };
         let affected: Vec<Node> = self.preview(|new| {
             let twin = |node: Node| match node == moved {
                 true => new.at(&new_place.0, &new_place.1),
                 false => new.at(old.domain(node), &old.summary(node).path),
             };
             let differs = |node: Node, from: Node| {
-                old.targets(node).iter().zip(new.targets(from)).any(|(was, now)| drifts(was, now, &twin))
+                old.targets(node)
+                    .iter()
+                    .zip(new.targets(from))
+                    .any(|(was, now)| drifts(was, now, &twin))
             };
             old.nodes()
                 .filter(|&node| node == moved || twin(node).is_some_and(|from| differs(node, from)))
@@ -176,14 +221,15 @@ impl Plan<'_> {
                         && old.summary(node).folder() != new.summary(from).folder();
                     let is_stale_name = target == moved
                         && names_old_place(link, new, from, old.summary(target), twin(target)?);
-                    (drifts(&was, &new.resolve(from, link), &twin) || is_stale_path || is_stale_name).then(
-                        || {
+                    (drifts(&was, &new.resolve(from, link), &twin)
+                        || is_stale_path
+                        || is_stale_name)
+                        .then(|| {
                             Some((
                                 whole_name(link, old.summary(target)),
                                 new.respell(link, old.summary(target), from, twin(target)?),
                             ))
-                        },
-                    )?
+                        })?
                 });
                 Some((after(self, node), links.collect()))
             };
@@ -204,7 +250,10 @@ impl Plan<'_> {
                         || own.unsplit.as_ref() == Some(&link.target)
                 })
             }) {
-                return Err(PlanError::Unreadable(format!("{} has just changed; try again", place.1)));
+                return Err(PlanError::Unreadable(format!(
+                    "{} has just changed; try again",
+                    place.1
+                )));
             }
             engram
                 .retarget(&links)
@@ -238,7 +287,10 @@ fn names_old_place(link: &Link, new: &Graph<'_>, from: Node, was: &Summary, to: 
 /// `link` with its anchor taken into the target, where the two together are the title.
 fn whole_name(link: &Link, was: &Summary) -> Link {
     let mut link = link.clone();
-    if let Some(whole) = link.unsplit.take_if(|whole| fold(whole) == fold(&was.title)) {
+    if let Some(whole) = link
+        .unsplit
+        .take_if(|whole| fold(whole) == fold(&was.title))
+    {
         link.span.end = link.span.start + if link.span.is_empty() { 0 } else { whole.len() };
         link.target = whole;
     }
@@ -258,18 +310,28 @@ fn rebase(link: &Link, old: &Summary, new: &Summary) -> Option<(Link, String)> {
             ),
         };
         let target = target.trim_start_matches('/');
-        let dot = if is_dotted && !target.starts_with("..") { "./" } else { "" };
+        let dot = if is_dotted && !target.starts_with("..") {
+            "./"
+        } else {
+            ""
+        };
         (
             link.clone(),
-            if is_by_path(link) { encode(&format!("{dot}{target}")) } else { format!("{dot}{target}") },
+            if is_by_path(link) {
+                encode(&format!("{dot}{target}"))
+            } else {
+                format!("{dot}{target}")
+            },
         )
     })
 }
 
 /// Puts `title` wherever the old one stood: the `title` field, the first heading, or both.
 fn retitle(engram: &mut Engram, old: &str, title: &str) -> Result<(), PlanError> {
-    if let Some(heading) =
-        engram.headings().iter().find(|heading| heading.level == 1 && heading.text == old && old != title)
+    if let Some(heading) = engram
+        .headings()
+        .iter()
+        .find(|heading| heading.level == 1 && heading.text == old && old != title)
         && let Some(at) = engram.text()[heading.span.clone()].find(old)
     {
         let start = heading.span.start + at;

@@ -19,10 +19,15 @@ impl Files {
     }
 
     fn graph(&self) -> Graph<'_> {
-        Graph::new(
-            ["a", "b"].map(|name| {
-                (name, self.0.iter().filter(|(d, _)| d == name).map(|(_, e)| e.summary()).collect())
-            }),
-        )
+        Graph::new(["a", "b"].map(|name| {
+            (
+                name,
+                self.0
+                    .iter()
+                    .filter(|(d, _)| d == name)
+                    .map(|(_, e)| e.summary())
+                    .collect(),
+            )
+        }))
     }
 }

@@ -27,8 +27,11 @@ fn plan(
     };
     let mut plan = Plan::new(&graph, &signature, &load);
     make(&mut plan)?;
-    let text =
-        |bytes: &Option<Vec<u8>>| bytes.clone().map_or("-".into(), |bytes| String::from_utf8(bytes).unwrap());
+    let text = |bytes: &Option<Vec<u8>>| {
+        bytes
+            .clone()
+            .map_or("-".into(), |bytes| String::from_utf8(bytes).unwrap())
+    };
     Ok(plan
         .finish("test")
         .0
@@ -45,17 +48,35 @@ fn create(files: &[(&str, &str)], title: &str) -> Result<String, PlanError> {
 
 fn relocate(files: &[(&str, &str)], id: &str, [title, path, domain]: [Option<&str>; 3]) -> Changed {
     let mut to = Destination::default();
-    (to.title, to.path, to.domain) = (title.map(Into::into), path.map(Into::into), domain.map(Into::into));
+    (to.title, to.path, to.domain) = (
+        title.map(Into::into),
+        path.map(Into::into),
+        domain.map(Into::into),
+    );
     plan(files, |plan| plan.relocate(plan.graph().find(id)[0], &to)).unwrap()
 }
 
 #[test]
 fn p11_file_names_keep_every_script() {
-    let names = ["窯の温度", "Обжиг", "मिट्टी", "In/out tray", "Index", "../up"]
-        .map(|title| create(&[], title).unwrap());
+    let names = [
+        "窯の温度",
+        "Обжиг",
+        "मिट्टी",
+        "In/out tray",
+        "Index",
+        "../up",
+    ]
+    .map(|title| create(&[], title).unwrap());
     assert_eq!(
         names,
-        ["a/窯の温度.md", "a/обжиг.md", "a/मिट्टी.md", "a/in-out-tray.md", "a/index-note.md", "a/up.md"]
+        [
+            "a/窯の温度.md",
+            "a/обжиг.md",
+            "a/मिट्टी.md",
+            "a/in-out-tray.md",
+            "a/index-note.md",
+            "a/up.md"
+        ]
     );
     assert_ne!(create(&[], "🏺").unwrap(), create(&[], "🔥").unwrap());
     assert!(create(&[], &"窯".repeat(200)).unwrap().len() <= 255);
@@ -64,16 +85,24 @@ fn p11_file_names_keep_every_script() {
 
 #[test]
 fn d3_a_title_is_never_taken_twice() {
-    let files = [("a/Glaze Log.md", "# Glaze Log"), ("a/c-tips.md", "# C tips"), ("a/Gre\u{300}s.md", "")];
+    let files = [
+        ("a/Glaze Log.md", "# Glaze Log"),
+        ("a/c-tips.md", "# C tips"),
+        ("a/Gre\u{300}s.md", ""),
+    ];
     for title in ["Glaze Log", "glaze log", "Gr\u{e8}s"] {
-        assert!(matches!(create(&files, title), Err(PlanError::Exists { .. })), "{title}");
+        assert!(
+            matches!(create(&files, title), Err(PlanError::Exists { .. })),
+            "{title}"
+        );
     }
     assert_eq!(create(&files, "C++ tips").unwrap(), "a/c-tips-2.md");
 }
 
 #[test]
 fn supersede_links_both_ways_and_meets_at_one_day() {
-    let old = "---\ntitle: Old\ntags: [kiln]\n---\n- [fact] Cone six\n- [lesson] Vent first\n  always\n";
+    let old =
+        "---\ntitle: Old\ntags: [kiln]\n---\n- [fact] Cone six\n- [lesson] Vent first\n  always\n";
     let successor = Successor::New(NewEngram::new("New", "- [fact] Cone ten"));
     let changed = plan(&[("a/k/old.md", old)], |plan| {
         plan.supersede(
@@ -114,26 +143,37 @@ fn supersede_never_extends_or_inverts_a_window() {
         Err(PlanError::Inverted { .. })
     ));
     assert!(matches!(supersede("", "old"), Err(PlanError::Cycle(_))));
-    assert!(matches!(supersede("- supersedes [[new]]", "new"), Err(PlanError::Cycle(_))));
+    assert!(matches!(
+        supersede("- supersedes [[new]]", "new"),
+        Err(PlanError::Cycle(_))
+    ));
 }
 
 #[test]
 fn split_moves_bullets_and_sections() {
     let source = "- [a] one\n  - [b] nested\n- [c] two\n\n## Glaze\nblue\n\n## Fire\nhot\n";
     let parts = [Part::Section("Glaze".into()), Part::Line(2)];
-    let changed =
-        plan(&[("a/big.md", source)], |plan| plan.split(plan.graph().find("big")[0], "Small", &parts))
-            .unwrap();
-    assert_eq!(changed["a/big.md"], "- [a] one\n- [c] two\n\n## Fire\nhot\n\n- split_into [[Small]]\n");
+    let changed = plan(&[("a/big.md", source)], |plan| {
+        plan.split(plan.graph().find("big")[0], "Small", &parts)
+    })
+    .unwrap();
+    assert_eq!(
+        changed["a/big.md"],
+        "- [a] one\n- [c] two\n\n## Fire\nhot\n\n- split_into [[Small]]\n"
+    );
     assert!(
-        changed["a/small.md"].ends_with("---\n\n- [b] nested\n## Glaze\nblue\n\n- derived_from [[big]]\n")
+        changed["a/small.md"]
+            .ends_with("---\n\n- [b] nested\n## Glaze\nblue\n\n- derived_from [[big]]\n")
     );
 }
 
 #[test]
 fn a_move_repairs_each_link_in_its_own_form() {
     let files = [
-        ("a/k/old-kiln.md", "---\ntitle: Old kiln\naliases: [Oven]\n---\n# Old kiln\n[p](../p.md) [[p]]\n"),
+        (
+            "a/k/old-kiln.md",
+            "---\ntitle: Old kiln\naliases: [Oven]\n---\n# Old kiln\n[p](../p.md) [[p]]\n",
+        ),
         (
             "a/p.md",
             "---\nuses: \"[[Old kiln]]\"\n---\n[[Old kiln#Top|it]] [[old-kiln]] [[k/old-kiln]] [[Oven]] `[[Old kiln]]`\n[x](k/old-kiln.md#top) engram://a/k/old-kiln\n",
@@ -155,20 +195,35 @@ fn a_move_repairs_each_link_in_its_own_form() {
 
     let changed = relocate(&files, "Old kiln", [None, None, Some("b")]);
     assert!(changed["b/k/old-kiln.md"].ends_with("[p](engram://a/p) [[a:p]]\n"));
-    assert!(changed["a/p.md"].contains("[[b:Old kiln#Top|it]] [[b:old-kiln]] [[b:k/old-kiln]] [[b:Oven]]"));
+    assert!(
+        changed["a/p.md"]
+            .contains("[[b:Old kiln#Top|it]] [[b:old-kiln]] [[b:k/old-kiln]] [[b:Oven]]")
+    );
     assert_eq!(changed["b/q.md"], "[[Old kiln]]");
 }
 
 #[test]
 fn a_new_name_captures_no_other_link() {
-    let files = [("a/one.md", "# One"), ("a/x/two.md", "# Second"), ("a/p.md", "[[two]]")];
-    assert_eq!(relocate(&files, "One", [Some("Two"), None, None])["a/p.md"], "[[x/two]]");
+    let files = [
+        ("a/one.md", "# One"),
+        ("a/x/two.md", "# Second"),
+        ("a/p.md", "[[two]]"),
+    ];
+    assert_eq!(
+        relocate(&files, "One", [Some("Two"), None, None])["a/p.md"],
+        "[[x/two]]"
+    );
 }
 
 #[test]
 fn a_move_keeps_attachments_and_anchors_working() {
-    let files =
-        [("a/x/k.md", "# K\n![i](pic.png) ![[./b.png]] [w](https://x.org/a)\n"), ("a/p.md", "[[K#V]]")];
+    let files = [
+        (
+            "a/x/k.md",
+            "# K\n![i](pic.png) ![[./b.png]] [w](https://x.org/a)\n",
+        ),
+        ("a/p.md", "[[K#V]]"),
+    ];
     let changed = relocate(&files, "K", [Some("Oven #2"), Some("y"), None]);
     assert_eq!(
         changed["a/y/oven-2.md"],
@@ -179,10 +234,19 @@ fn a_move_keeps_attachments_and_anchors_working() {
 
 #[test]
 fn a_split_keeps_the_title_and_the_definitions() {
-    let files = [("a/s.md", "# Big\n- a[^1]\n# Two\nsee [r][x]\n\n[^1]: why it is\n[x]: t.md\n")];
+    let files = [(
+        "a/s.md",
+        "# Big\n- a[^1]\n# Two\nsee [r][x]\n\n[^1]: why it is\n[x]: t.md\n",
+    )];
     let split = |heading: &str| {
-        plan(&files, |plan| plan.split(plan.graph().find("s")[0], "New", &[Part::Section(heading.into())]))
-            .unwrap()
+        plan(&files, |plan| {
+            plan.split(
+                plan.graph().find("s")[0],
+                "New",
+                &[Part::Section(heading.into())],
+            )
+        })
+        .unwrap()
     };
     assert!(
         split("Big")["a/s.md"].starts_with("---\ntitle: Big\n")
@@ -195,7 +259,12 @@ fn a_split_keeps_the_title_and_the_definitions() {
 fn a_kept_line_is_carried_beside_a_longer_one() {
     let successor = Successor::New(NewEngram::new("New", "- [lesson] dry pots slowly"));
     let changed = plan(&[("a/o.md", "- [lesson] dry pots\n<!-- open")], |plan| {
-        plan.supersede(plan.graph().find("o")[0], &successor, day("2026-06-10"), &[Part::Line(1)])
+        plan.supersede(
+            plan.graph().find("o")[0],
+            &successor,
+            day("2026-06-10"),
+            &[Part::Line(1)],
+        )
     });
     let changed = changed.unwrap();
     assert!(

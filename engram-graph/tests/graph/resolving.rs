@@ -11,7 +11,11 @@ fn resolve(links: &str, others: &[(&str, &str)]) -> Vec<String> {
         Target::Ambiguous(_) => "Ambiguous".into(),
         other => format!("{other:?}"),
     };
-    graph.targets(graph.at("a", "from/here.md").unwrap()).iter().map(show).collect()
+    graph
+        .targets(graph.at("a", "from/here.md").unwrap())
+        .iter()
+        .map(show)
+        .collect()
 }
 
 #[test]
@@ -22,7 +26,10 @@ fn p9_wikilink_forms() {
         ("a/s.md", "# Shelf #4"),
     ];
     assert_eq!(
-        resolve("[[Kiln#Vents]] [[Kiln#^a1]] ![[Kiln]] [[ kiln ]] [[Kiln.md]] [[Oven]]", &notes),
+        resolve(
+            "[[Kiln#Vents]] [[Kiln#^a1]] ![[Kiln]] [[ kiln ]] [[Kiln.md]] [[Oven]]",
+            &notes
+        ),
         ["a/Kiln.md"; 6]
     );
     assert_eq!(
@@ -33,7 +40,10 @@ fn p9_wikilink_forms() {
 
 #[test]
 fn p12_normal_form_is_ignored() {
-    assert_eq!(resolve("[[Gr\u{e8}s]]", &[("a/Gre\u{300}s.md", "")]), ["a/Gre\u{300}s.md"]);
+    assert_eq!(
+        resolve("[[Gr\u{e8}s]]", &[("a/Gre\u{300}s.md", "")]),
+        ["a/Gre\u{300}s.md"]
+    );
 }
 
 #[test]
@@ -48,7 +58,10 @@ fn the_first_tier_wins_and_then_the_nearest_folder() {
         ("a/x/y/cache-policy.md", ""),
     ];
     assert_eq!(
-        resolve("[[stem]] [[plan]] [[tie]] [[y/cache-policy]] [[Cache Policy]] [[nothing]]", &notes),
+        resolve(
+            "[[stem]] [[plan]] [[tie]] [[y/cache-policy]] [[Cache Policy]] [[nothing]]",
+            &notes
+        ),
         [
             "a/y/titled.md",
             "a/from/deep/plan.md",
@@ -62,9 +75,17 @@ fn the_first_tier_wins_and_then_the_nearest_folder() {
 
 #[test]
 fn paths_addresses_and_other_domains() {
-    let notes = [("a/top.md", ""), ("a/own.md", "# b:Own"), ("b/run.md", "# Runbook"), ("b/own.md", "")];
+    let notes = [
+        ("a/top.md", ""),
+        ("a/own.md", "# b:Own"),
+        ("b/run.md", "# Runbook"),
+        ("b/own.md", ""),
+    ];
     assert_eq!(
-        resolve("[a](../top.md) [b](/top.md) [c](./top.md) [d](../../out.md)", &notes),
+        resolve(
+            "[a](../top.md) [b](/top.md) [c](./top.md) [d](../../out.md)",
+            &notes
+        ),
         ["a/top.md", "a/top.md", "Missing", "External"]
     );
     assert_eq!(
@@ -72,7 +93,10 @@ fn paths_addresses_and_other_domains() {
             "[[b:Runbook]] [[b:Own]] [[b:Gone]] [[Runbook]] [[closed:X]] [[Kiln: firing]] engram://b/run engram://c/x",
             &notes
         ),
-        ["b/run.md", "a/own.md", "Missing", "Missing", "External", "Missing", "b/run.md", "External"]
+        [
+            "b/run.md", "a/own.md", "Missing", "Missing", "External", "Missing", "b/run.md",
+            "External"
+        ]
     );
 }
 
@@ -87,17 +111,30 @@ fn every_address_finds_its_own_engram() {
         ("a/lot-7.md", ""),
     ]);
     let graph = files.graph();
-    let names: Vec<_> = graph.nodes().map(|node| graph.address(node).permalink().to_owned()).collect();
+    let names: Vec<_> = graph
+        .nodes()
+        .map(|node| graph.address(node).permalink().to_owned())
+        .collect();
     assert_eq!(names, ["lot-7", "lot_7", "same", "same.md", "two"]);
-    assert!(graph.nodes().all(|node| graph.find(&graph.address(node).to_string()) == [node]));
+    assert!(
+        graph
+            .nodes()
+            .all(|node| graph.find(&graph.address(node).to_string()) == [node])
+    );
 }
 
 #[test]
 fn a_command_never_guesses() {
-    let files =
-        Files::new(&[("a/plan.md", "# Plan"), ("a/x/plan.md", "# Plan"), ("a/c-tips.md", "# C tips")]);
+    let files = Files::new(&[
+        ("a/plan.md", "# Plan"),
+        ("a/x/plan.md", "# Plan"),
+        ("a/c-tips.md", "# C tips"),
+    ]);
     let graph = files.graph();
-    assert_eq!(["Plan", "plan.md", "C++ tips", "c tips"].map(|id| graph.find(id).len()), [2, 1, 0, 1]);
+    assert_eq!(
+        ["Plan", "plan.md", "C++ tips", "c tips"].map(|id| graph.find(id).len()),
+        [2, 1, 0, 1]
+    );
 }
 
 #[test]
@@ -111,7 +148,10 @@ fn context_is_ordered_by_weight_and_distance() {
         ("b/new.md", "- supersedes [[a:start]]"),
     ]);
     let graph = files.graph();
-    let near: Vec<_> =
-        graph.neighbours(graph.find("start")[0], 2).iter().map(|n| graph.summary(n.node).stem()).collect();
+    let near: Vec<_> = graph
+        .neighbours(graph.find("start")[0], 2)
+        .iter()
+        .map(|n| graph.summary(n.node).stem())
+        .collect();
     assert_eq!(near, ["new", "typed", "mention", "far"]);
 }

@@ -20,15 +20,27 @@ impl Model {
         name: "sentence-transformers/all-MiniLM-L6-v2",
         commit: "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
         files: [
-            ("config.json", 612, "953f9c0d463486b10a6871cc2fd59f223b2c70184f49815e7efbcab5d8908b41"),
-            ("tokenizer.json", 466_247, "be50c3628f2bf5bb5e3a7f17b1f74611b2561a3a27eeab05e5aa30f411572037"),
+            (
+                "config.json",
+                612,
+                "953f9c0d463486b10a6871cc2fd59f223b2c70184f49815e7efbcab5d8908b41",
+            ),
+            (
+                "tokenizer.json",
+                466_247,
+                "be50c3628f2bf5bb5e3a7f17b1f74611b2561a3a27eeab05e5aa30f411572037",
+            ),
             (
                 "model.safetensors",
                 90_868_376,
                 "53aa51172d142c89d9012cce15ae4d6cc0ca6895895114379cacb4fab128d9db",
             ),
         ],
-        thresholds: Some(Thresholds { unrelated: 0.0, relevant: 0.35, twin: 0.85 }),
+        thresholds: Some(Thresholds {
+            unrelated: 0.0,
+            relevant: 0.35,
+            twin: 0.85,
+        }),
         prefixes: ("", ""),
     };
 
@@ -37,15 +49,27 @@ impl Model {
         name: "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
         commit: "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
         files: [
-            ("config.json", 645, "6300193cb75e01cf80c96decef7187dfb33094d97cc1490b7ead6ff134476e4e"),
-            ("tokenizer.json", 9_081_518, "2c3387be76557bd40970cec13153b3bbf80407865484b209e655e5e4729076b8"),
+            (
+                "config.json",
+                645,
+                "6300193cb75e01cf80c96decef7187dfb33094d97cc1490b7ead6ff134476e4e",
+            ),
+            (
+                "tokenizer.json",
+                9_081_518,
+                "2c3387be76557bd40970cec13153b3bbf80407865484b209e655e5e4729076b8",
+            ),
             (
                 "model.safetensors",
                 470_641_600,
                 "eaa086f0ffee582aeb45b36e34cdd1fe2d6de2bef61f8a559a1bbc9bd955917b",
             ),
         ],
-        thresholds: Some(Thresholds { unrelated: 0.05, relevant: 0.42, twin: 0.88 }),
+        thresholds: Some(Thresholds {
+            unrelated: 0.05,
+            relevant: 0.42,
+            twin: 0.88,
+        }),
         prefixes: ("", ""),
     };
 
@@ -54,15 +78,27 @@ impl Model {
         name: "intfloat/e5-small-v2",
         commit: "ffb93f3bd4047442299a41ebb6fa998a38507c52",
         files: [
-            ("config.json", 615, "5dfb0363cd0243be179c03bcaafd1542d0fbb95e8cbcf575fff3e229342adc2f"),
-            ("tokenizer.json", 711_396, "d241a60d5e8f04cc1b2b3e9ef7a4921b27bf526d9f6050ab90f9267a1f9e5c66"),
+            (
+                "config.json",
+                615,
+                "5dfb0363cd0243be179c03bcaafd1542d0fbb95e8cbcf575fff3e229342adc2f",
+            ),
+            (
+                "tokenizer.json",
+                711_396,
+                "d241a60d5e8f04cc1b2b3e9ef7a4921b27bf526d9f6050ab90f9267a1f9e5c66",
+            ),
             (
                 "model.safetensors",
                 133_466_304,
                 "45bfa60070649aae2244fbc9d508537779b93b6f353c17b0f95ceccb1c5116c1",
             ),
         ],
-        thresholds: Some(Thresholds { unrelated: 0.72, relevant: 0.81, twin: 0.96 }),
+        thresholds: Some(Thresholds {
+            unrelated: 0.72,
+            relevant: 0.81,
+            twin: 0.96,
+        }),
         prefixes: ("query: ", "passage: "),
     };
 
@@ -71,8 +107,16 @@ impl Model {
         name: "cross-encoder/ms-marco-MiniLM-L6-v2",
         commit: "233902d25c440f23af6f7d6e94d2946bac0bee0a",
         files: [
-            ("config.json", 794, "380e02c93f431831be65d99a4e7e5f67c133985bf2e77d9d4eba46847190bacc"),
-            ("tokenizer.json", 711_396, "d241a60d5e8f04cc1b2b3e9ef7a4921b27bf526d9f6050ab90f9267a1f9e5c66"),
+            (
+                "config.json",
+                794,
+                "380e02c93f431831be65d99a4e7e5f67c133985bf2e77d9d4eba46847190bacc",
+            ),
+            (
+                "tokenizer.json",
+                711_396,
+                "d241a60d5e8f04cc1b2b3e9ef7a4921b27bf526d9f6050ab90f9267a1f9e5c66",
+            ),
             (
                 "model.safetensors",
                 90_870_598,
@@ -88,8 +132,16 @@ impl Model {
         name: "cross-encoder/nli-deberta-v3-xsmall",
         commit: "a150876415327c80daeff35ca6f68f5ed8cf5c24",
         files: [
-            ("config.json", 1_053, "8d9f07bf7ba54a6fc3b1962483056f94c39dcf188db4cf61843e1c88f94b2342"),
-            ("tokenizer.json", 8_656_624, "5124ef2ead1a10a717703bc436de7f353da76d6340e4587719b42b1693707964"),
+            (
+                "config.json",
+                1_053,
+                "8d9f07bf7ba54a6fc3b1962483056f94c39dcf188db4cf61843e1c88f94b2342",
+            ),
+            (
+                "tokenizer.json",
+                8_656_624,
+                "5124ef2ead1a10a717703bc436de7f353da76d6340e4587719b42b1693707964",
+            ),
             (
                 "model.safetensors",
                 283_353_172,
@@ -106,7 +158,9 @@ impl Model {
     /// The embedder with this name, with or without its publisher.
     pub fn embedder(name: &str) -> Option<Self> {
         let is_named = |model: &&Self| {
-            [model.name, model.short_name()].iter().any(|own| own.eq_ignore_ascii_case(name.trim()))
+            [model.name, model.short_name()]
+                .iter()
+                .any(|own| own.eq_ignore_ascii_case(name.trim()))
         };
         Self::EMBEDDERS.iter().find(is_named).copied()
     }
@@ -124,7 +178,10 @@ impl Model {
     /// Whether all its files are there, at their full size.
     pub fn is_present(&self, models: &Path) -> bool {
         self.files.iter().all(|(name, size, _)| {
-            self.dir(models).join(name).metadata().is_ok_and(|file| file.len() == *size)
+            self.dir(models)
+                .join(name)
+                .metadata()
+                .is_ok_and(|file| file.len() == *size)
         })
     }
 

@@ -19,7 +19,12 @@ pub struct Download {
 impl Download {
     /// From the hub at this URL, or else from huggingface.co.
     pub fn new(hub: Option<&str>) -> Self {
-        Self { hub: hub.unwrap_or("https://huggingface.co").trim_end_matches('/').to_owned() }
+        Self {
+            hub: hub
+                .unwrap_or("https://huggingface.co")
+                .trim_end_matches('/')
+                .to_owned(),
+        }
     }
 
     /// Fetches those files of `model` that are missing or fail their checksum. A file gets its name
@@ -43,19 +48,32 @@ impl Download {
         let wanted: Vec<_> = model.files.iter().filter(is_wanted).collect();
         let (mut done, total) = (0, wanted.iter().map(|(_, size, _)| size).sum());
         let client = super::client(Duration::from_secs(60)).build().new_agent();
-        let failed = |cause: String| IndexError::Download { model: model.name.to_owned(), cause };
+        let failed = |cause: String| IndexError::Download {
+            model: model.name.to_owned(),
+            cause,
+        };
         for &(name, size, sum) in wanted {
-            let url = format!("{}/{}/resolve/{}/{name}", self.hub, model.name, model.commit);
-            let response = client.get(&url).call().map_err(|error| failed(error.to_string()))?;
+            let url = format!(
+                "{}/{}/resolve/{}/{name}",
+                self.hub, model.name, model.commit
+            );
+            let response = client
+                .get(&url)
+                .call()
+                .map_err(|error| failed(error.to_string()))?;
             if !response.status().is_success() {
                 return Err(failed(format!("the hub answered {}", response.status())));
             }
             let part = dir.join(format!("{name}.part"));
             let mut file = File::create(&part).map_err(io(&part))?;
-            let copied = copy(response.into_body().into_reader().take(size + 1), &mut file, &mut |bytes| {
-                done += bytes;
-                progress(done, total);
-            });
+            let copied = copy(
+                response.into_body().into_reader().take(size + 1),
+                &mut file,
+                &mut |bytes| {
+                    done += bytes;
+                    progress(done, total);
+                },
+            );
             let cause = match copied.and_then(|own| file.sync_all().map(|()| own)) {
                 Ok(own) if own == sum => None,
                 Ok(_) => Some(format!("{name} does not match its checksum")),
@@ -73,12 +91,20 @@ impl Download {
 }
 
 /// Copies, and gives the SHA-256 in hex.
-fn copy(mut from: impl Read, to: &mut impl Write, progress: &mut dyn FnMut(u64)) -> io::Result<String> {
+fn copy(
+    mut from: impl Read,
+    to: &mut impl Write,
+    progress: &mut dyn FnMut(u64),
+) -> io::Result<String> {
     let (mut sum, mut buffer) = (Sha256::new(), vec![0; 1 << 18]);
     while let read @ 1.. = from.read(&mut buffer)? {
         sum.update(&buffer[..read]);
         to.write_all(&buffer[..read])?;
         progress(read as u64);
     }
-    Ok(sum.finalize().iter().map(|byte| format!("{byte:02x}")).collect())
+    Ok(sum
+        .finalize()
+        .iter()
+        .map(|byte| format!("{byte:02x}"))
+        .collect())
 }

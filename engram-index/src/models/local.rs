@@ -31,11 +31,21 @@ const MAX_TOKENS: usize = 256;
 
 impl Encoder {
     fn new(id: String, dir: PathBuf, remedy: &'static str) -> Self {
-        Self { id, dir, remedy, loading: Mutex::default(), loaded: OnceLock::new() }
+        Self {
+            id,
+            dir,
+            remedy,
+            loading: Mutex::default(),
+            loaded: OnceLock::new(),
+        }
     }
 
     fn known(model: &Model, models: &Path) -> Self {
-        Self::new(model.name.to_owned(), model.dir(models), "run `engram sync` to fetch it again")
+        Self::new(
+            model.name.to_owned(),
+            model.dir(models),
+            "run `engram sync` to fetch it again",
+        )
     }
 
     fn load(&self) -> Result<&(Tokenizer, Bert), IndexError> {
@@ -45,7 +55,8 @@ impl Encoder {
         }
         let failed = |cause| IndexError::model(&self.id, format!("{cause}; {}", self.remedy));
         let bert = Bert::load(&self.dir).map_err(failed)?;
-        let tokenizer = super::tokenizer(&self.dir, MAX_TOKENS.min(bert.max_tokens())).map_err(failed)?;
+        let tokenizer =
+            super::tokenizer(&self.dir, MAX_TOKENS.min(bert.max_tokens())).map_err(failed)?;
         Ok(self.loaded.get_or_init(|| (tokenizer, bert)))
     }
 
@@ -57,7 +68,9 @@ impl Encoder {
     ) -> Result<Vec<T>, IndexError> {
         let (tokenizer, bert) = self.load()?;
         let run = |input| {
-            let tokens = tokenizer.encode_fast(input, true).map_err(|error| error.to_string())?;
+            let tokens = tokenizer
+                .encode_fast(input, true)
+                .map_err(|error| error.to_string())?;
             read(bert, tokens.get_ids(), tokens.get_type_ids())
         };
         let results: Result<_, String> = inputs.into_par_iter().with_max_len(1).map(run).collect();
@@ -68,14 +81,25 @@ impl Encoder {
 impl LocalEmbedder {
     /// One of the known models, kept under `models`.
     pub fn new(model: &Model, models: &Path) -> Self {
-        Self { encoder: Encoder::known(model, models), model: Some(*model), pools_first_token: false }
+        Self {
+            encoder: Encoder::known(model, models),
+            model: Some(*model),
+            pools_first_token: false,
+        }
     }
 
     /// The BERT model in `dir`: its `config.json`, `tokenizer.json` and `model.safetensors`.
     pub fn from_folder(dir: &Path) -> Self {
-        let weights =
-            dir.join("model.safetensors").metadata().ok().map(|file| (file.len(), file.modified().ok()));
-        let id = format!("{}#{:08x}", dir.display(), hash(format!("{weights:?}")) as u32);
+        let weights = dir
+            .join("model.safetensors")
+            .metadata()
+            .ok()
+            .map(|file| (file.len(), file.modified().ok()));
+        let id = format!(
+            "{}#{:08x}",
+            dir.display(),
+            hash(format!("{weights:?}")) as u32
+        );
         let pooling = std::fs::read(dir.join("1_Pooling/config.json")).ok();
         let pooling: Option<serde_json::Value> =
             pooling.and_then(|bytes| serde_json::from_slice(&bytes).ok());
@@ -86,14 +110,18 @@ impl LocalEmbedder {
                 "the folder must hold a BERT model with 32-bit weights",
             ),
             model: None,
-            pools_first_token: pooling.is_some_and(|pooling| pooling["pooling_mode_cls_token"] == true),
+            pools_first_token: pooling
+                .is_some_and(|pooling| pooling["pooling_mode_cls_token"] == true),
         }
     }
 
     /// The token ids that the model reads for `text`.
     #[doc(hidden)]
     pub fn tokens(&self, text: &str) -> Result<Vec<u32>, IndexError> {
-        Ok(self.encoder.each(vec![text.into()], |_, ids, _| Ok(ids.to_vec()))?.concat())
+        Ok(self
+            .encoder
+            .each(vec![text.into()], |_, ids, _| Ok(ids.to_vec()))?
+            .concat())
     }
 }
 
@@ -105,9 +133,16 @@ impl Embedder for LocalEmbedder {
     fn embed(&self, texts: &[&str], role: Role) -> Result<Vec<Vec<f32>>, IndexError> {
         let (query, passage) = self.model.map_or(("", ""), |model| model.prefixes);
         let prefix = if role == Role::Query { query } else { passage };
-        let inputs = texts.iter().map(|text| format!("{prefix}{text}").into()).collect();
+        let inputs = texts
+            .iter()
+            .map(|text| format!("{prefix}{text}").into())
+            .collect();
         self.encoder.each(inputs, |bert, ids, types| {
-            bert.pooled(ids, types, if self.pools_first_token { 1 } else { ids.len() })
+            bert.pooled(
+                ids,
+                types,
+                if self.pools_first_token { 1 } else { ids.len() },
+            )
         })
     }
 
@@ -128,6 +163,12 @@ impl Reranker {
 
     /// One logit for each passage; higher is better.
     pub fn score(&self, query: &str, passages: &[&str]) -> Result<Vec<f32>, IndexError> {
-        self.0.each(passages.iter().map(|&passage| (query, passage).into()).collect(), Bert::logit)
+        self.0.each(
+            passages
+                .iter()
+                .map(|&passage| (query, passage).into())
+                .collect(),
+            Bert::logit,
+        )
     }
 }

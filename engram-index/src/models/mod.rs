@@ -18,7 +18,10 @@ use tokenizers::{Tokenizer, TruncationParams};
 use ureq::tls::{RootCerts, TlsConfig};
 
 /// An HTTP client that trusts what the operating system trusts, as a company proxy needs.
-#[allow(deprecated, reason = "ring builds in seconds, where its successor takes minutes")]
+#[allow(
+    deprecated,
+    reason = "ring builds in seconds, where its successor takes minutes"
+)]
 fn client(patience: Duration) -> ureq::config::ConfigBuilder<ureq::typestate::AgentScope> {
     let tls = TlsConfig::builder()
         .root_certs(RootCerts::PlatformVerifier)
@@ -37,12 +40,19 @@ fn client(patience: Duration) -> ureq::config::ConfigBuilder<ureq::typestate::Ag
 fn tokenizer(dir: &Path, max_tokens: usize) -> Result<Tokenizer, String> {
     let mut tokenizer = Tokenizer::from_file(dir.join("tokenizer.json"))
         .map_err(|error| format!("tokenizer.json: {error}"))?;
-    let truncation = TruncationParams { max_length: max_tokens, ..TruncationParams::default() };
-    tokenizer.with_padding(None).with_truncation(Some(truncation)).map_err(|error| error.to_string())?;
+    let truncation = TruncationParams {
+        max_length: max_tokens,
+        ..TruncationParams::default()
+    };
+    tokenizer
+        .with_padding(None)
+        .with_truncation(Some(truncation))
+        .map_err(|error| error.to_string())?;
     Ok(tokenizer)
 }
 
 fn config<T: serde::de::DeserializeOwned>(dir: &Path) -> Result<T, String> {
-    let bytes = std::fs::read(dir.join("config.json")).map_err(|error| format!("config.json: {error}"))?;
+    let bytes =
+        std::fs::read(dir.join("config.json")).map_err(|error| format!("config.json: {error}"))?;
     serde_json::from_slice(&bytes).map_err(|error| format!("config.json: {error}"))
 }

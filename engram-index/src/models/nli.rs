@@ -17,7 +17,10 @@ pub struct Nli {
 type Failure = Box<dyn std::error::Error + Send + Sync>;
 
 fn failed(cause: Failure) -> IndexError {
-    IndexError::model(Model::NLI.name, format!("{cause}; run `engram sync` to fetch it again"))
+    IndexError::model(
+        Model::NLI.name,
+        format!("{cause}; run `engram sync` to fetch it again"),
+    )
 }
 
 impl Nli {
@@ -39,7 +42,10 @@ impl Nli {
                 &super::config(&dir)?,
                 None,
             )?;
-            Ok(Self { tokenizer: super::tokenizer(&dir, 192)?, model })
+            Ok(Self {
+                tokenizer: super::tokenizer(&dir, 192)?,
+                model,
+            })
         };
         load().map_err(failed)
     }
@@ -47,7 +53,10 @@ impl Nli {
     /// For each pair, the probability that the second sentence contradicts the first.
     pub fn contradiction(&self, pairs: &[(&str, &str)]) -> Result<Vec<f32>, IndexError> {
         // The relative positions cost the same for any batch, so large batches pay.
-        let batches = pairs.chunks(32).map(|batch| self.batch(batch)).collect::<Result<Vec<_>, _>>();
+        let batches = pairs
+            .chunks(32)
+            .map(|batch| self.batch(batch))
+            .collect::<Result<Vec<_>, _>>();
         Ok(batches.map_err(failed)?.concat())
     }
 
@@ -56,11 +65,19 @@ impl Nli {
             .iter()
             .map(|&pair| self.tokenizer.encode_fast(pair, true))
             .collect::<Result<Vec<_>, _>>()?;
-        let longest = encoded.iter().map(tokenizers::Encoding::len).max().unwrap_or(0);
+        let longest = encoded
+            .iter()
+            .map(tokenizers::Encoding::len)
+            .max()
+            .unwrap_or(0);
         let padded = |part: fn(&tokenizers::Encoding) -> &[u32]| {
-            let rows = encoded
-                .iter()
-                .flat_map(|row| part(row).iter().copied().chain(std::iter::repeat(0)).take(longest));
+            let rows = encoded.iter().flat_map(|row| {
+                part(row)
+                    .iter()
+                    .copied()
+                    .chain(std::iter::repeat(0))
+                    .take(longest)
+            });
             Tensor::from_vec(rows.collect(), (pairs.len(), longest), &Device::Cpu)
         };
         let logits = self.model.forward(

@@ -32,29 +32,52 @@ const TRIES: u32 = 4;
 impl RemoteEmbedder {
     /// `url` is the base, such as `http://localhost:11434/v1`. A request is given up after `timeout`.
     pub fn new(url: &str, model: &str, key: Option<String>, timeout: Duration) -> Self {
-        let url = format!("{}/embeddings", url.trim_end_matches('/').trim_end_matches("/embeddings"));
-        let client =
-            super::client(timeout).timeout_global(Some(timeout)).max_redirects(0).build().new_agent();
-        let shown = url.rsplit_once('@').map_or(&*url, |(_, without_password)| without_password);
-        Self { id: format!("{model} at {shown}"), url, model: model.to_owned(), key, client }
+        let url = format!(
+            "{}/embeddings",
+            url.trim_end_matches('/').trim_end_matches("/embeddings")
+        );
+        let client = super::client(timeout)
+            .timeout_global(Some(timeout))
+            .max_redirects(0)
+            .build()
+            .new_agent();
+        let shown = url
+            .rsplit_once('@')
+            .map_or(&*url, |(_, without_password)| without_password);
+        Self {
+            id: format!("{model} at {shown}"),
+            url,
+            model: model.to_owned(),
+            key,
+            client,
+        }
     }
 
     fn request(&self, texts: &[&str]) -> Result<Vec<Vec<f32>>, String> {
         let body = serde_json::json!({ "model": self.model, "input": texts }).to_string();
         let mut tries = 0;
         let (status, reply) = loop {
-            let mut request = self.client.post(&self.url).header("Content-Type", "application/json");
+            let mut request = self
+                .client
+                .post(&self.url)
+                .header("Content-Type", "application/json");
             if let Some(key) = &self.key {
                 request = request.header("Authorization", format!("Bearer {key}"));
             }
             let mut response = request.send(&body).map_err(|error| error.to_string())?;
             tries += 1;
             if !matches!(response.status().as_u16(), 429 | 502 | 503) || tries == TRIES {
-                let reply = response.body_mut().with_config().limit(64 << 20).read_to_string();
+                let reply = response
+                    .body_mut()
+                    .with_config()
+                    .limit(64 << 20)
+                    .read_to_string();
                 break (response.status(), reply.map_err(|error| error.to_string())?);
             }
-            let asked =
-                response.headers().get("retry-after").and_then(|value| value.to_str().ok()?.parse().ok());
+            let asked = response
+                .headers()
+                .get("retry-after")
+                .and_then(|value| value.to_str().ok()?.parse().ok());
             std::thread::sleep(
                 asked
                     .map_or(Duration::from_millis(250 << tries), Duration::from_secs)
@@ -68,7 +91,11 @@ impl RemoteEmbedder {
             .map_err(|error| format!("its reply holds no embeddings ({error})"))?;
         data.sort_by_key(|item| item.index);
         if data.len() != texts.len() {
-            return Err(format!("it gave {} vectors for {} texts", data.len(), texts.len()));
+            return Err(format!(
+                "it gave {} vectors for {} texts",
+                data.len(),
+                texts.len()
+            ));
         }
         Ok(data.into_iter().map(|item| item.embedding).collect())
     }
@@ -80,7 +107,10 @@ impl Embedder for RemoteEmbedder {
     }
 
     fn embed(&self, texts: &[&str], _: Role) -> Result<Vec<Vec<f32>>, IndexError> {
-        let batches = texts.chunks(BATCH).map(|batch| self.request(batch)).collect::<Result<Vec<_>, _>>();
+        let batches = texts
+            .chunks(BATCH)
+            .map(|batch| self.request(batch))
+            .collect::<Result<Vec<_>, _>>();
         let explain = |cause| {
             IndexError::model(
                 &self.id,

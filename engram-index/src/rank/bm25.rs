@@ -78,15 +78,17 @@ pub(super) fn score(lanes: &mut [Lane<'_>]) -> Result<Whole, IndexError> {
             found.clear();
             for &index in askers {
                 let part = lanes[index].part;
-                part.segment.each_posting(field, term, WithFreqs, |doc, postings| {
-                    if part.live[part.segment.owners[doc] as usize] {
-                        found.push((
-                            index,
-                            doc,
-                            population.saturate(postings.term_freq(), part.segment.lengths[doc]),
-                        ));
-                    }
-                })?;
+                part.segment
+                    .each_posting(field, term, WithFreqs, |doc, postings| {
+                        if part.live[part.segment.owners[doc] as usize] {
+                            found.push((
+                                index,
+                                doc,
+                                population
+                                    .saturate(postings.term_freq(), part.segment.lengths[doc]),
+                            ));
+                        }
+                    })?;
             }
             let rarity = population.rarity(found.len());
             for &(index, doc, saturated) in &found {
@@ -99,14 +101,25 @@ pub(super) fn score(lanes: &mut [Lane<'_>]) -> Result<Whole, IndexError> {
             rarities.insert(*term, rarity);
         }
     }
-    let mut whole = Whole { weight: f32::MIN_POSITIVE, best_passage: f32::MIN_POSITIVE };
+    let mut whole = Whole {
+        weight: f32::MIN_POSITIVE,
+        best_passage: f32::MIN_POSITIVE,
+    };
     for lane in lanes {
-        let words: Vec<_> =
-            lane.terms.iter().filter(|term| term.is_word).map(|term| term.text.as_str()).collect();
-        whole.weight = whole.weight.max(words.iter().map(|word| rarities[word]).sum());
+        let words: Vec<_> = lane
+            .terms
+            .iter()
+            .filter(|term| term.is_word)
+            .map(|term| term.text.as_str())
+            .collect();
+        whole.weight = whole
+            .weight
+            .max(words.iter().map(|word| rarities[word]).sum());
         for pair in words.windows(2).take(PAIRS) {
             let rarity = rarities[pair[0]].min(rarities[pair[1]]);
-            each_near(&lane.part.segment, pair[0], pair[1], |doc| lane.text[doc].proximity += rarity)?;
+            each_near(&lane.part.segment, pair[0], pair[1], |doc| {
+                lane.text[doc].proximity += rarity
+            })?;
         }
         let scores = lane
             .part
@@ -124,18 +137,31 @@ fn populations(lanes: &[Lane<'_>]) -> (Population, Population) {
         for (_, note) in lane.part.notes() {
             for doc in note.doc..note.passages.end {
                 let (count, length) = &mut sums[usize::from(doc != note.doc)];
-                (*count, *length) =
-                    (*count + 1, *length + u64::from(lane.part.segment.lengths[doc as usize]));
+                (*count, *length) = (
+                    *count + 1,
+                    *length + u64::from(lane.part.segment.lengths[doc as usize]),
+                );
             }
         }
     }
-    sums.map(|(count, length)| Population { count: count as f32, length: length as f32 }).into()
+    sums.map(|(count, length)| Population {
+        count: count as f32,
+        length: length as f32,
+    })
+    .into()
 }
 
 /// Visits the passages in which `a` and `b` stand close together, in either order.
-fn each_near(segment: &Segment, a: &str, b: &str, mut visit: impl FnMut(usize)) -> Result<(), IndexError> {
+fn each_near(
+    segment: &Segment,
+    a: &str,
+    b: &str,
+    mut visit: impl FnMut(usize),
+) -> Result<(), IndexError> {
     let postings = |term| segment.postings(PASSAGE, term, WithFreqsAndPositions);
-    let (Some(mut a), Some(mut b)) = (postings(a)?, postings(b)?) else { return Ok(()) };
+    let (Some(mut a), Some(mut b)) = (postings(a)?, postings(b)?) else {
+        return Ok(());
+    };
     let (mut at_a, mut at_b) = (Vec::new(), Vec::new());
     while a.doc() != TERMINATED && b.doc() != TERMINATED {
         if a.doc() < b.doc() {
@@ -146,7 +172,9 @@ fn each_near(segment: &Segment, a: &str, b: &str, mut visit: impl FnMut(usize)) 
             a.positions(&mut at_a);
             b.positions(&mut at_b);
             if (a.doc() as usize) < segment.owners.len()
-                && at_a.iter().any(|x| at_b.iter().any(|y| x.abs_diff(*y) <= NEAR))
+                && at_a
+                    .iter()
+                    .any(|x| at_b.iter().any(|y| x.abs_diff(*y) <= NEAR))
             {
                 visit(a.doc() as usize);
             }

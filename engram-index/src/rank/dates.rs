@@ -4,8 +4,10 @@ use engram_model::Period;
 
 /// The days and months that `text` names, each as its first and last day since 1970.
 pub(super) fn named_in(text: &str) -> Vec<(i32, i32)> {
-    let words: Vec<_> =
-        text.split_whitespace().map(|word| word.trim_matches(|c: char| !c.is_alphanumeric())).collect();
+    let words: Vec<_> = text
+        .split_whitespace()
+        .map(|word| word.trim_matches(|c: char| !c.is_alphanumeric()))
+        .collect();
     let mut periods = Vec::new();
     let mut at = 0;
     while at < words.len() && periods.len() < 8 {
@@ -14,7 +16,9 @@ pub(super) fn named_in(text: &str) -> Vec<(i32, i32)> {
             // A bare year is too often just a number.
             (period.last().days_since(period.first()) <= 31).then_some((length, period))
         });
-        periods.extend(longest.map(|(_, period)| (period.first().day_number(), period.last().day_number())));
+        periods.extend(
+            longest.map(|(_, period)| (period.first().day_number(), period.last().day_number())),
+        );
         at += longest.map_or(1, |(length, _)| length);
     }
     periods

@@ -65,8 +65,10 @@ pub fn search(sources: &[Source<'_>], query: &Query<'_>) -> Result<Vec<Ranked>, 
     if query.text.len() > MAX_QUERY_BYTES {
         return Err(IndexError::QueryTooLong);
     }
-    let terms: Vec<_> =
-        sources.iter().map(|source| Analyzer::new(source.snapshot.language).query(query.text)).collect();
+    let terms: Vec<_> = sources
+        .iter()
+        .map(|source| Analyzer::new(source.snapshot.language).query(query.text))
+        .collect();
     let is_listing = query.text.trim().is_empty() && query.vector.is_none();
     if !query.text.trim().is_empty() && terms.iter().all(Vec::is_empty) {
         return Ok(Vec::new());
@@ -87,26 +89,53 @@ pub fn search(sources: &[Source<'_>], query: &Query<'_>) -> Result<Vec<Ranked>, 
     for lane in &lanes {
         let source = &sources[lane.source];
         let allowed = lane.allowed(source, query)?;
-        let vectors =
-            source.vectors.filter(|vectors| Some(vectors.dimensions()) == query.vector.map(<[_]>::len));
-        let has_strength =
-            if source.strengths.is_empty() { Vec::new() } else { lane.part.having(&source.strengths_for)? };
+        let vectors = source
+            .vectors
+            .filter(|vectors| Some(vectors.dimensions()) == query.vector.map(<[_]>::len));
+        let has_strength = if source.strengths.is_empty() {
+            Vec::new()
+        } else {
+            lane.part.having(&source.strengths_for)?
+        };
         let weigh = |note| {
-            let cosine =
-                |doc: u32| Some(probe.as_ref()?.cosine(vectors?.get(lane.part.segment.keys[doc as usize])?));
+            let cosine = |doc: u32| {
+                Some(
+                    probe
+                        .as_ref()?
+                        .cosine(vectors?.get(lane.part.segment.keys[doc as usize])?),
+                )
+            };
             let mut candidate = lane.weigh(note, query, &whole, cosine);
             candidate.signals.date = dates::nearness(&named_days, note.dated);
-            candidate.signals.prior(note.traits & 0xFF, is_current(note, query), note.traits & MINOR != 0);
-            let takes_part =
-                has_strength.get(lane.part.segment.owners[note.doc as usize] as usize) == Some(&true);
-            let strength =
-                takes_part.then(|| source.strengths.get(&lane.part.segment.keys[note.doc as usize]));
+            candidate.signals.prior(
+                note.traits & 0xFF,
+                is_current(note, query),
+                note.traits & MINOR != 0,
+            );
+            let takes_part = has_strength.get(lane.part.segment.owners[note.doc as usize] as usize)
+                == Some(&true);
+            let strength = takes_part.then(|| {
+                source
+                    .strengths
+                    .get(&lane.part.segment.keys[note.doc as usize])
+            });
             candidate.signals.strength = strength.flatten().copied().unwrap_or(1.0);
             let is_close = candidate.signals.closeness >= LEAST_CLOSENESS;
-            (is_listing || is_close || (query.by_text && candidate.signals.note > 0.0)).then_some(candidate)
+            (is_listing || is_close || (query.by_text && candidate.signals.note > 0.0))
+                .then_some(candidate)
         };
-        let notes = lane.part.segment.notes.par_iter().zip(allowed).with_min_len(4000);
-        candidates.par_extend(notes.filter(|(_, allowed)| *allowed).filter_map(|(note, _)| weigh(note)));
+        let notes = lane
+            .part
+            .segment
+            .notes
+            .par_iter()
+            .zip(allowed)
+            .with_min_len(4000);
+        candidates.par_extend(
+            notes
+                .filter(|(_, allowed)| *allowed)
+                .filter_map(|(note, _)| weigh(note)),
+        );
     }
     score(&mut candidates, query, is_listing);
     best(candidates, sources, query)
@@ -116,11 +145,15 @@ impl<'a> Lane<'a> {
     fn allowed(&self, source: &Source<'_>, query: &Query<'_>) -> Result<Vec<bool>, IndexError> {
         let mut allowed = self.part.live.clone();
         for any_of in &source.filters {
-            allowed.iter_mut().zip(self.part.having(any_of)?).for_each(|(allowed, has)| *allowed &= has);
+            allowed
+                .iter_mut()
+                .zip(self.part.having(any_of)?)
+                .for_each(|(allowed, has)| *allowed &= has);
         }
         for (allowed, note) in allowed.iter_mut().zip(&self.part.segment.notes) {
             *allowed &= query.as_of.is_none() || covers(note, query);
-            *allowed &= !query.only_current || (is_current(note, query) && note.traits & MINOR == 0);
+            *allowed &=
+                !query.only_current || (is_current(note, query) && note.traits & MINOR == 0);
         }
         Ok(allowed)
     }
@@ -152,7 +185,11 @@ impl<'a> Lane<'a> {
                 (sum, count) = (sum + closeness, count + 1.0);
             }
             let fit = Signals::passage_fit(
-                if query.by_text { text.bm25 / whole.best_passage } else { 0.0 },
+                if query.by_text {
+                    text.bm25 / whole.best_passage
+                } else {
+                    0.0
+                },
                 closeness.unwrap_or(0.0),
             );
             if fit > shown.0 {
@@ -161,7 +198,13 @@ impl<'a> Lane<'a> {
         }
         signals.mean_closeness = sum / f32::max(count, 1.0);
 
-        Candidate { lane: self, note, passage: shown.1, signals, score: 0.0 }
+        Candidate {
+            lane: self,
+            note,
+            passage: shown.1,
+            signals,
+            score: 0.0,
+        }
     }
 }
 
@@ -178,7 +221,10 @@ fn is_current(note: &Note, query: &Query<'_>) -> bool {
 
 fn score(candidates: &mut [Candidate<'_>], query: &Query<'_>, is_listing: bool) {
     let best = |signal: fn(&Signals) -> f32| {
-        candidates.iter().map(|c| signal(&c.signals)).fold(f32::MIN_POSITIVE, f32::max)
+        candidates
+            .iter()
+            .map(|c| signal(&c.signals))
+            .fold(f32::MIN_POSITIVE, f32::max)
     };
     let (note, passage) = (best(|s| s.note), best(|s| s.passage));
     let scale = if query.by_text { 1.0 } else { 0.0 };
@@ -187,30 +233,47 @@ fn score(candidates: &mut [Candidate<'_>], query: &Query<'_>, is_listing: bool) 
         signals.passage *= scale / passage;
         signals.proximity *= scale / passage;
     }
-    if query.vector.is_some() && candidates.iter().any(|candidate| candidate.signals.cosine.is_none()) {
+    if query.vector.is_some()
+        && candidates
+            .iter()
+            .any(|candidate| candidate.signals.cosine.is_none())
+    {
         impute(candidates);
     }
     for candidate in candidates {
-        candidate.score =
-            if is_listing { 1.0 } else { candidate.signals.relevance() } * candidate.signals.factor();
+        candidate.score = if is_listing {
+            1.0
+        } else {
+            candidate.signals.relevance()
+        } * candidate.signals.factor();
     }
 }
 
 /// A note with no vector yet takes the median closeness of the notes beside it in the text ranking.
 fn impute(candidates: &mut [Candidate<'_>]) {
     let by_text = |candidate: &Candidate<'_>| candidate.signals.note + candidate.signals.passage;
-    let embedded =
-        candidates.iter().filter(|candidate| candidate.signals.cosine.is_some() && by_text(candidate) > 0.0);
-    let mut known: Vec<_> =
-        embedded.map(|candidate| (by_text(candidate), candidate.signals.closeness)).collect();
+    let embedded = candidates
+        .iter()
+        .filter(|candidate| candidate.signals.cosine.is_some() && by_text(candidate) > 0.0);
+    let mut known: Vec<_> = embedded
+        .map(|candidate| (by_text(candidate), candidate.signals.closeness))
+        .collect();
     known.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
-    for candidate in candidates.iter_mut().filter(|candidate| candidate.signals.cosine.is_none()) {
+    for candidate in candidates
+        .iter_mut()
+        .filter(|candidate| candidate.signals.cosine.is_none())
+    {
         let at = known.partition_point(|&(text, _)| text < by_text(candidate));
-        let mut beside: Vec<_> =
-            known[at.saturating_sub(3)..known.len().min(at + 3)].iter().map(|pair| pair.1).collect();
+        let mut beside: Vec<_> = known[at.saturating_sub(3)..known.len().min(at + 3)]
+            .iter()
+            .map(|pair| pair.1)
+            .collect();
         beside.sort_unstable_by(f32::total_cmp);
         // With no neighbour to go by, a text match is taken to be about as relevant as it looks.
-        let median = beside.get(beside.len() / 2).copied().unwrap_or(0.25 * by_text(candidate));
+        let median = beside
+            .get(beside.len() / 2)
+            .copied()
+            .unwrap_or(0.25 * by_text(candidate));
         let signals = &mut candidate.signals;
         (signals.closeness, signals.mean_closeness) = (median, median);
     }
@@ -221,13 +284,23 @@ fn best(
     sources: &[Source<'_>],
     query: &Query<'_>,
 ) -> Result<Vec<Ranked>, IndexError> {
-    let wanted = if query.reranker.is_some() { query.limit.max(RERANKED) } else { query.limit };
+    let wanted = if query.reranker.is_some() {
+        query.limit.max(RERANKED)
+    } else {
+        query.limit
+    };
     // Ties go to the newer note, then by path hash, so that the order never depends on the segments.
     let order = |a: &Candidate<'_>, b: &Candidate<'_>| {
         let tie = |c: &Candidate<'_>| {
-            (std::cmp::Reverse(c.note.dated), c.lane.source, c.lane.part.segment.keys[c.note.doc as usize])
+            (
+                std::cmp::Reverse(c.note.dated),
+                c.lane.source,
+                c.lane.part.segment.keys[c.note.doc as usize],
+            )
         };
-        b.score.total_cmp(&a.score).then_with(|| tie(a).cmp(&tie(b)))
+        b.score
+            .total_cmp(&a.score)
+            .then_with(|| tie(a).cmp(&tie(b)))
     };
     if candidates.len() > wanted {
         candidates.select_nth_unstable_by(wanted, order);
@@ -235,7 +308,14 @@ fn best(
     }
     candidates.sort_unstable_by(order);
     let (mut hits, mut texts) = (Vec::new(), Vec::new());
-    for Candidate { lane, note, passage, signals, score } in candidates {
+    for Candidate {
+        lane,
+        note,
+        passage,
+        signals,
+        score,
+    } in candidates
+    {
         let store = lane.part.segment.store()?;
         let (summary, passage): (Summary, Passage) = (store.get(note.doc)?, store.get(passage)?);
         let line = passage.line
@@ -245,9 +325,19 @@ fn best(
                 &mut Analyzer::new(sources[lane.source].snapshot.language),
             );
         texts.push(passage.with_context());
-        hits.push(Ranked { source: lane.source, summary, score, signals, passage: passage.text, line });
+        hits.push(Ranked {
+            source: lane.source,
+            summary,
+            score,
+            signals,
+            passage: passage.text,
+            line,
+        });
     }
-    if let Some(reranker) = query.reranker.filter(|_| !hits.is_empty() && !query.text.trim().is_empty()) {
+    if let Some(reranker) = query
+        .reranker
+        .filter(|_| !hits.is_empty() && !query.text.trim().is_empty())
+    {
         let top = hits.len().min(RERANKED);
         let logits = reranker(&texts[..top].iter().map(String::as_str).collect::<Vec<_>>())?;
         // Counted from the worst, so that no reranked note falls below one that was not read.

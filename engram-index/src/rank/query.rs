@@ -49,7 +49,11 @@ impl<'a> Query<'a> {
     /// Keeps only what was valid on some day of `period`.
     #[must_use]
     pub fn as_of(self, period: Period) -> Self {
-        Self { as_of: Some(period), days: (period.first().day_number(), period.last().day_number()), ..self }
+        Self {
+            as_of: Some(period),
+            days: (period.first().day_number(), period.last().day_number()),
+            ..self
+        }
     }
 }
 
@@ -82,7 +86,10 @@ impl<'a> Source<'a> {
     /// Multiplies the score of the note at each path by its factor, provided that it has one of `facets`.
     #[doc(hidden)]
     pub fn set_strengths(&mut self, factors: Vec<(String, f32)>, facets: Vec<Facet>) {
-        self.strengths = factors.into_iter().map(|(path, factor)| (hash(path), factor)).collect();
+        self.strengths = factors
+            .into_iter()
+            .map(|(path, factor)| (hash(path), factor))
+            .collect();
         self.strengths_for = facets;
     }
 }
@@ -113,10 +120,18 @@ impl Facet {
             Self::Tag(tag) => format!("tag:{}", fold(tag.trim_start_matches('#'))),
             Self::Category(category) => format!("category:{}", fold(category)),
             Self::Field(key, value) => {
-                format!("field:{}={}", text::key(key), fold(value).trim_matches(['[', ']']))
+                format!(
+                    "field:{}={}",
+                    text::key(key),
+                    fold(value).trim_matches(['[', ']'])
+                )
             }
             Self::Permalink(permalink) => format!("permalink:{}", fold(permalink)),
         };
-        if term.len() > 120 { format!("long:{:x}", hash(term)) } else { term }
+        if term.len() > 120 {
+            format!("long:{:x}", hash(term))
+        } else {
+            term
+        }
     }
 }

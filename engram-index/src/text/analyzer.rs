@@ -35,7 +35,10 @@ impl Language {
     pub fn parse(text: &str) -> Option<Self> {
         let text = text.trim().to_lowercase();
         let code = text.split(['-', '_']).next().unwrap_or_default();
-        LANGUAGES.iter().find(|(short, name)| code == *short || code == *name).map(|(_, name)| Self(name))
+        LANGUAGES
+            .iter()
+            .find(|(short, name)| code == *short || code == *name)
+            .map(|(_, name)| Self(name))
     }
 
     /// Its English name, in lower case.
@@ -74,7 +77,10 @@ pub(crate) struct Term {
 
 impl Analyzer {
     pub(crate) fn new(language: Language) -> Self {
-        Self { stemmer: Stemmer::try_from_name(language.0).ok(), stems: HashMap::default() }
+        Self {
+            stemmer: Stemmer::try_from_name(language.0).ok(),
+            stems: HashMap::default(),
+        }
     }
 
     /// The terms of `text`, each followed by a space.
@@ -92,12 +98,18 @@ impl Analyzer {
         let (mut terms, mut stops) = (Vec::new(), Vec::new());
         self.each(text, &mut |term, written| {
             let is_stop = written.is_some_and(|word| {
-                let is_acronym =
-                    word.len() > 1 && word.len() < 4 && word.bytes().all(|b| b.is_ascii_uppercase());
+                let is_acronym = word.len() > 1
+                    && word.len() < 4
+                    && word.bytes().all(|b| b.is_ascii_uppercase());
                 (!is_acronym || word == "AND" || word == "OR")
-                    && STOP_WORDS.split(' ').any(|stop| stop.eq_ignore_ascii_case(word))
+                    && STOP_WORDS
+                        .split(' ')
+                        .any(|stop| stop.eq_ignore_ascii_case(word))
             });
-            let term = Term { text: term.to_owned(), is_word: written.is_some() };
+            let term = Term {
+                text: term.to_owned(),
+                is_word: written.is_some(),
+            };
             let list = if is_stop { &mut stops } else { &mut terms };
             if !list.contains(&term) {
                 list.push(term);
@@ -112,7 +124,9 @@ impl Analyzer {
         for (start, run, class) in runs(text) {
             if class != Class::Word {
                 let chars: Vec<char> = strip_accents(run).chars().collect();
-                chars.iter().for_each(|c| emit(c.encode_utf8(&mut [0; 4]), Some("")));
+                chars
+                    .iter()
+                    .for_each(|c| emit(c.encode_utf8(&mut [0; 4]), Some("")));
                 chars
                     .windows(2)
                     .filter(|_| class == Class::Cjk)
@@ -122,12 +136,16 @@ impl Analyzer {
             }
             let run = &run[..run.floor_char_boundary(MAX_WORD_BYTES)];
             let end = start + run.len();
-            let signs = ["++", "#"].into_iter().find(|sign| run.len() == 1 && text[end..].starts_with(sign));
+            let signs = ["++", "#"]
+                .into_iter()
+                .find(|sign| run.len() == 1 && text[end..].starts_with(sign));
             if let Some(sign) = signs {
                 emit(&format!("{}{sign}", run.to_lowercase()), None);
             }
-            let mut joined =
-                previous.take().filter(|(_, end)| is_joiner(&text[*end..start])).map(|(stem, _)| stem);
+            let mut joined = previous
+                .take()
+                .filter(|(_, end)| is_joiner(&text[*end..start]))
+                .map(|(stem, _)| stem);
             let continues = text[end..].starts_with(JOINERS);
             let humps = humps(run);
             if !humps.is_empty() {
@@ -151,8 +169,11 @@ impl Analyzer {
             if self.stems.len() > 200_000 {
                 self.stems.clear();
             }
-            let folded =
-                if word.is_ascii() { word.to_ascii_lowercase() } else { strip_accents(&word.to_lowercase()) };
+            let folded = if word.is_ascii() {
+                word.to_ascii_lowercase()
+            } else {
+                strip_accents(&word.to_lowercase())
+            };
             let folded = folded.replace(char::is_whitespace, "");
             let stem = match self.stemmer {
                 Some(stemmer) if !folded.contains(|c: char| c.is_ascii_digit()) => {
@@ -178,7 +199,12 @@ fn humps(word: &str) -> Vec<usize> {
     let starts_word = |&at: &usize| {
         let ends_acronym = at > 1
             && bytes[at - 1].is_ascii_uppercase()
-            && bytes[at + 1..].iter().take(2).filter(|b| b.is_ascii_lowercase()).count() == 2;
+            && bytes[at + 1..]
+                .iter()
+                .take(2)
+                .filter(|b| b.is_ascii_lowercase())
+                .count()
+                == 2;
         bytes[at].is_ascii_uppercase() && (bytes[at - 1].is_ascii_lowercase() || ends_acronym)
     };
     (1..bytes.len()).filter(starts_word).collect()
@@ -213,9 +239,13 @@ fn class(c: char) -> Option<Class> {
 fn runs(text: &str) -> impl Iterator<Item = (usize, &str, Class)> {
     let mut at = 0;
     std::iter::from_fn(move || {
-        let (skipped, kind) = text[at..].char_indices().find_map(|(offset, c)| Some((offset, class(c)?)))?;
+        let (skipped, kind) = text[at..]
+            .char_indices()
+            .find_map(|(offset, c)| Some((offset, class(c)?)))?;
         let start = at + skipped;
-        at = text[start..].find(|c| class(c) != Some(kind)).map_or(text.len(), |length| start + length);
+        at = text[start..]
+            .find(|c| class(c) != Some(kind))
+            .map_or(text.len(), |length| start + length);
         Some((start, &text[start..at], kind))
     })
 }

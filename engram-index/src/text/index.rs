@@ -45,7 +45,11 @@ pub struct File<'a> {
 impl<'a> File<'a> {
     /// `stamp` changes with every edit that is made after the time `settled`.
     pub fn new(path: &'a str, stamp: u64, settled: i64) -> Self {
-        Self { path, stamp, settled }
+        Self {
+            path,
+            stamp,
+            settled,
+        }
     }
 }
 
@@ -65,7 +69,11 @@ struct Comparison<'a> {
 impl Index {
     /// The index kept under `dir`, which is created when needed.
     pub fn new(dir: impl Into<PathBuf>) -> Self {
-        Self { dir: dir.into(), patience: Duration::from_secs(10), segments: Mutex::default() }
+        Self {
+            dir: dir.into(),
+            patience: Duration::from_secs(10),
+            segments: Mutex::default(),
+        }
     }
 
     /// Sets how long a refresh waits for another process before it indexes the changes in memory.
@@ -85,17 +93,31 @@ impl Index {
     ) -> Result<Snapshot, IndexError> {
         let dir = self.dir.join(format!("text-{FORMAT}-{}", language.name()));
         let mut seen = self.compare(&dir, files, listed, read).ok();
-        let is_fresh = seen.as_ref().is_some_and(|seen| seen.missing.is_empty() && seen.outdated.is_empty());
+        let is_fresh = seen
+            .as_ref()
+            .is_some_and(|seen| seen.missing.is_empty() && seen.outdated.is_empty());
         if !is_fresh || seen.as_ref().is_some_and(|seen| seen.has_settled) {
-            let patience = if is_fresh { Duration::ZERO } else { self.patience };
+            let patience = if is_fresh {
+                Duration::ZERO
+            } else {
+                self.patience
+            };
             if let Ok(Some(_lock)) = lock::acquire(&self.dir, "text.lock", patience) {
-                let rebuild =
-                    |_| self.wipe().and_then(|()| self.catch_up(&dir, files, listed, language, read));
-                seen = self.catch_up(&dir, files, listed, language, read).or_else(rebuild).ok().or(seen);
+                let rebuild = |_| {
+                    self.wipe()
+                        .and_then(|()| self.catch_up(&dir, files, listed, language, read))
+                };
+                seen = self
+                    .catch_up(&dir, files, listed, language, read)
+                    .or_else(rebuild)
+                    .ok()
+                    .or(seen);
             }
         }
-        let (mut parts, missing) =
-            seen.map_or_else(|| (Vec::new(), files.to_vec()), |seen| (seen.parts, seen.missing));
+        let (mut parts, missing) = seen.map_or_else(
+            || (Vec::new(), files.to_vec()),
+            |seen| (seen.parts, seen.missing),
+        );
         if !missing.is_empty() {
             let memory = tantivy::Index::create_in_ram(document::schema());
             write(&memory, &missing, &[], language, read)?;
@@ -112,13 +134,19 @@ impl Index {
 
     /// Reads every byte of the index, and resets it if a checksum fails.
     pub fn verify(&self) -> Result<(), IndexError> {
-        let Ok(_lock) = lock::acquire(&self.dir, "text.lock", self.patience) else { return Ok(()) };
+        let Ok(_lock) = lock::acquire(&self.dir, "text.lock", self.patience) else {
+            return Ok(());
+        };
         let is_sound = |dir: &PathBuf| {
             tantivy::Index::open_in_dir(dir)
                 .and_then(|index| index.validate_checksum())
                 .is_ok_and(|bad| bad.is_empty())
         };
-        if _lock.is_none() || self.folders().iter().all(is_sound) { Ok(()) } else { self.wipe() }
+        if _lock.is_none() || self.folders().iter().all(is_sound) {
+            Ok(())
+        } else {
+            self.wipe()
+        }
     }
 
     fn folders(&self) -> Vec<PathBuf> {
@@ -130,10 +158,15 @@ impl Index {
     }
 
     fn wipe(&self) -> Result<(), IndexError> {
-        self.segments.lock().unwrap_or_else(PoisonError::into_inner).clear();
-        self.folders()
-            .iter()
-            .try_for_each(|dir| fs::remove_dir_all(dir).or_else(|_| fs::remove_file(dir)).map_err(io(dir)))
+        self.segments
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .clear();
+        self.folders().iter().try_for_each(|dir| {
+            fs::remove_dir_all(dir)
+                .or_else(|_| fs::remove_file(dir))
+                .map_err(io(dir))
+        })
     }
 
     fn catch_up<'a>(
@@ -154,10 +187,16 @@ impl Index {
         if !seen.outdated.is_empty() || seen.missing.iter().any(|file| read(file.path).is_some()) {
             let index = tantivy::Index::open_in_dir(dir).map_err(damaged)?;
             write(&index, &seen.missing, &seen.outdated, language, read)?;
-            seen.parts = parts_of(&index, &mut self.segments.lock().unwrap_or_else(PoisonError::into_inner))?;
+            seen.parts = parts_of(
+                &index,
+                &mut self.segments.lock().unwrap_or_else(PoisonError::into_inner),
+            )?;
         }
         fs::write(dir.join("watermark"), format!("{listed:020}")).map_err(io(dir))?;
-        Ok(Comparison { missing: Vec::new(), ..seen })
+        Ok(Comparison {
+            missing: Vec::new(),
+            ..seen
+        })
     }
 
     /// The watermark is the time of the last listing that the index was brought in step with. A file
@@ -169,11 +208,16 @@ impl Index {
         listed: i64,
         read: Read<'_>,
     ) -> Result<Comparison<'a>, IndexError> {
-        let watermark: i64 =
-            fs::read_to_string(dir.join("watermark")).ok().and_then(|text| text.parse().ok()).unwrap_or(0);
+        let watermark: i64 = fs::read_to_string(dir.join("watermark"))
+            .ok()
+            .and_then(|text| text.parse().ok())
+            .unwrap_or(0);
         let watermark = watermark.min(listed);
         let index = tantivy::Index::open_in_dir(dir).map_err(damaged)?;
-        let mut parts = parts_of(&index, &mut self.segments.lock().unwrap_or_else(PoisonError::into_inner))?;
+        let mut parts = parts_of(
+            &index,
+            &mut self.segments.lock().unwrap_or_else(PoisonError::into_inner),
+        )?;
         let mut unmatched: HashMap<u64, &File<'a>> =
             files.iter().map(|file| (hash(file.path), file)).collect();
         let (mut outdated, mut has_settled) = (Vec::new(), false);
@@ -186,12 +230,21 @@ impl Index {
                         && (file.settled <= watermark
                             || read(file.path).is_some_and(|bytes| hash(bytes) == note.content))
                 });
-                if *live { _ = unmatched.remove(&key) } else { outdated.push(key) }
+                if *live {
+                    _ = unmatched.remove(&key)
+                } else {
+                    outdated.push(key)
+                }
             }
         }
         let mut missing: Vec<_> = unmatched.into_values().copied().collect();
         missing.sort_unstable_by_key(|file| file.path);
-        Ok(Comparison { parts, missing, outdated, has_settled })
+        Ok(Comparison {
+            parts,
+            missing,
+            outdated,
+            has_settled,
+        })
     }
 }
 
@@ -200,14 +253,26 @@ fn parts_of(
     index: &tantivy::Index,
     cache: &mut HashMap<SegmentId, Arc<Segment>>,
 ) -> Result<Vec<Part>, IndexError> {
-    let reader = index.reader_builder().reload_policy(ReloadPolicy::Manual).try_into().map_err(damaged)?;
+    let reader = index
+        .reader_builder()
+        .reload_policy(ReloadPolicy::Manual)
+        .try_into()
+        .map_err(damaged)?;
     let searcher = reader.searcher();
     let mut known = std::mem::take(cache);
     let part = |reader: &tantivy::SegmentReader| {
-        let segment =
-            known.remove(&reader.segment_id()).map_or_else(|| Segment::load(reader).map(Arc::new), Ok)?;
+        let segment = known
+            .remove(&reader.segment_id())
+            .map_or_else(|| Segment::load(reader).map(Arc::new), Ok)?;
         cache.insert(reader.segment_id(), segment.clone());
-        Ok(Part { live: segment.notes.iter().map(|note| !reader.is_deleted(note.doc)).collect(), segment })
+        Ok(Part {
+            live: segment
+                .notes
+                .iter()
+                .map(|note| !reader.is_deleted(note.doc))
+                .collect(),
+            segment,
+        })
     };
     searcher.segment_readers().iter().map(part).collect()
 }
@@ -220,8 +285,9 @@ fn write(
     read: Read<'_>,
 ) -> Result<(), IndexError> {
     let threads = (files.len() / 1000).clamp(1, rayon::current_num_threads().min(4));
-    let mut writer: IndexWriter =
-        index.writer_with_num_threads(threads, threads * (48 << 20)).map_err(damaged)?;
+    let mut writer: IndexWriter = index
+        .writer_with_num_threads(threads, threads * (48 << 20))
+        .map_err(damaged)?;
     let mut merging = LogMergePolicy::default();
     merging.set_min_layer_size(500);
     // Merging segments of a whole batch costs a first index much and gains a search little.
@@ -238,10 +304,15 @@ fn write(
         batch.par_iter().with_min_len(500).try_for_each_init(
             || Analyzer::new(language),
             |analyzer, file| {
-                let Some(bytes) = read(file.path) else { return Ok(()) };
+                let Some(bytes) = read(file.path) else {
+                    return Ok(());
+                };
                 // One batch of operations lands in one segment, in order.
                 let documents = document::documents(file, &bytes, analyzer)?;
-                writer.run(documents.into_iter().map(UserOperation::Add)).map(drop).map_err(damaged)
+                writer
+                    .run(documents.into_iter().map(UserOperation::Add))
+                    .map(drop)
+                    .map_err(damaged)
             },
         )?;
     }

@@ -42,19 +42,28 @@ pub(crate) fn split(engram: &Engram) -> Vec<Passage> {
     for next in headings.iter().map(Some).chain([None]) {
         let mut section = start..next.map_or(text.len(), |next| next.span.start);
         // A heading with nothing under it is all that its section says.
-        if let Some(last) = trail.last().filter(|last| next.is_none_or(|next| next.level <= last.level))
+        if let Some(last) = trail
+            .last()
+            .filter(|last| next.is_none_or(|next| next.level <= last.level))
             && text[section.clone()].trim().is_empty()
         {
             section = last.span.clone();
         }
-        let named = trail.iter().filter(|heading| fold(&heading.text) != fold(&summary.title));
-        let context =
-            named.fold(title.clone(), |context, heading| context + " > " + &excerpt(&heading.text, 100));
+        let named = trail
+            .iter()
+            .filter(|heading| fold(&heading.text) != fold(&summary.title));
+        let context = named.fold(title.clone(), |context, heading| {
+            context + " > " + &excerpt(&heading.text, 100)
+        });
         for span in pack(text, section, engram.block_starts()) {
             let piece = &text[span.clone()];
             let line = engram.lines().line_of(span.end - piece.trim_start().len());
             let text = piece.trim().replace("\r\n", "\n").replace('\r', "\n");
-            passages.extend((!text.is_empty()).then(|| Passage { context: context.clone(), text, line }));
+            passages.extend((!text.is_empty()).then(|| Passage {
+                context: context.clone(),
+                text,
+                line,
+            }));
         }
         if let Some(next) = next {
             trail.retain(|above| above.level < next.level);
@@ -63,11 +72,18 @@ pub(crate) fn split(engram: &Engram) -> Vec<Passage> {
         }
     }
     if passages.is_empty() {
-        let fields =
-            engram.fields().iter().filter(|field| field.key != "title" && !field.value.scalars().is_empty());
-        let lines: Vec<_> =
-            fields.map(|field| format!("{}: {}", field.key, field.value.scalars().join(", "))).collect();
-        passages.push(Passage { context: title, text: excerpt(&lines.join("; "), TARGET), line: 1 });
+        let fields = engram
+            .fields()
+            .iter()
+            .filter(|field| field.key != "title" && !field.value.scalars().is_empty());
+        let lines: Vec<_> = fields
+            .map(|field| format!("{}: {}", field.key, field.value.scalars().join(", ")))
+            .collect();
+        passages.push(Passage {
+            context: title,
+            text: excerpt(&lines.join("; "), TARGET),
+            line: 1,
+        });
     }
     passages
 }
@@ -75,13 +91,21 @@ pub(crate) fn split(engram: &Engram) -> Vec<Passage> {
 /// Fills passages with whole blocks, and with the sentences of a block that is too long for one.
 fn pack(text: &str, section: Range<usize>, blocks: &[usize]) -> Vec<Range<usize>> {
     let inner = &blocks[blocks.partition_point(|&at| at <= section.start)..];
-    let ends = inner.iter().copied().take_while(|&at| at < section.end).chain([section.end]);
+    let ends = inner
+        .iter()
+        .copied()
+        .take_while(|&at| at < section.end)
+        .chain([section.end]);
     let mut spans = Vec::new();
     let (mut open, mut filled, mut at) = (section.start, 0, section.start);
     for end in ends {
         let is_long = width(&text[at..end]) > TARGET;
         while at < end {
-            let unit = if is_long { sentence(&text[at..end]) } else { &text[at..end] };
+            let unit = if is_long {
+                sentence(&text[at..end])
+            } else {
+                &text[at..end]
+            };
             let size = width(unit);
             // A short rest stays with what came before it, where it has a meaning.
             let is_short_rest = section.end - at < TARGET / 5 && filled <= TARGET;
@@ -98,7 +122,11 @@ fn pack(text: &str, section: Range<usize>, blocks: &[usize]) -> Vec<Range<usize>
 
 /// Characters, counting those of dense scripts as three, since a model reads each as a token.
 fn width(text: &str) -> usize {
-    if text.is_ascii() { text.len() } else { text.chars().map(char_width).sum() }
+    if text.is_ascii() {
+        text.len()
+    } else {
+        text.chars().map(char_width).sum()
+    }
 }
 
 fn char_width(c: char) -> usize {

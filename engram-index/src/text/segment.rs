@@ -56,18 +56,26 @@ impl Segment {
         let (ordinals, keys) = (values.remove(0), values.remove(0));
         let count = ordinals.iter().filter(|&&ordinal| ordinal == 0).count();
         let docs = reader.max_doc() as usize;
-        if ordinals.len() != docs || keys.len() != docs || values.iter().any(|column| column.len() != count) {
+        if ordinals.len() != docs
+            || keys.len() != docs
+            || values.iter().any(|column| column.len() != count)
+        {
             return Err(damaged("its columns differ in length"));
         }
         let norms = |field| reader.get_fieldnorms_reader(field).map_err(damaged);
         let (note_norms, passage_norms) = (norms(NOTE)?, norms(PASSAGE)?);
-        let (mut notes, mut owners, mut lengths) =
-            (Vec::<Note>::with_capacity(count), Vec::with_capacity(docs), Vec::with_capacity(docs));
+        let (mut notes, mut owners, mut lengths) = (
+            Vec::<Note>::with_capacity(count),
+            Vec::with_capacity(docs),
+            Vec::with_capacity(docs),
+        );
         for (doc, ordinal) in (0..).zip(ordinals) {
             let at = notes.len();
             if ordinal == 0 {
                 let day = |column: usize| {
-                    Some(values[column][at] as i64).filter(|&day| day != 0).map(|day| (day - DAY_ZERO) as i32)
+                    Some(values[column][at] as i64)
+                        .filter(|&day| day != 0)
+                        .map(|day| (day - DAY_ZERO) as i32)
                 };
                 let (stamp, content, traits) = (values[0][at], values[1][at], values[5][at]);
                 notes.push(Note {
@@ -81,13 +89,31 @@ impl Segment {
                     traits,
                 });
             } else {
-                let note = notes.last_mut().filter(|note| u64::from(doc - note.doc) == ordinal);
-                note.ok_or_else(|| damaged("a passage has lost its note"))?.passages.end += 1;
+                let note = notes
+                    .last_mut()
+                    .filter(|note| u64::from(doc - note.doc) == ordinal);
+                note.ok_or_else(|| damaged("a passage has lost its note"))?
+                    .passages
+                    .end += 1;
             }
             owners.push(notes.len() as u32 - 1);
-            lengths.push(if ordinal == 0 { &note_norms } else { &passage_norms }.fieldnorm(doc));
+            lengths.push(
+                if ordinal == 0 {
+                    &note_norms
+                } else {
+                    &passage_norms
+                }
+                .fieldnorm(doc),
+            );
         }
-        Ok(Self { reader: reader.clone(), notes, owners, keys, lengths, summaries: OnceLock::new() })
+        Ok(Self {
+            reader: reader.clone(),
+            notes,
+            owners,
+            keys,
+            lengths,
+            summaries: OnceLock::new(),
+        })
     }
 
     pub(crate) fn postings(
@@ -97,7 +123,9 @@ impl Segment {
         record: IndexRecordOption,
     ) -> Result<Option<SegmentPostings>, IndexError> {
         let inverted = self.reader.inverted_index(field).map_err(damaged)?;
-        inverted.read_postings(&Term::from_field_text(field, term), record).map_err(damaged)
+        inverted
+            .read_postings(&Term::from_field_text(field, term), record)
+            .map_err(damaged)
     }
 
     /// Calls `visit` at each document that holds `term`.
@@ -108,7 +136,9 @@ impl Segment {
         record: IndexRecordOption,
         mut visit: impl FnMut(usize, &mut SegmentPostings),
     ) -> Result<(), IndexError> {
-        let Some(mut postings) = self.postings(field, term, record)? else { return Ok(()) };
+        let Some(mut postings) = self.postings(field, term, record)? else {
+            return Ok(());
+        };
         while postings.doc() != TERMINATED {
             let doc = postings.doc() as usize;
             if doc >= self.owners.len() {
@@ -129,9 +159,16 @@ impl Segment {
         if self.summaries.get().is_none() {
             let read = |notes: &[Note]| {
                 let store = self.store()?;
-                notes.iter().map(|note| store.get(note.doc)).collect::<Result<Vec<Summary>, _>>()
+                notes
+                    .iter()
+                    .map(|note| store.get(note.doc))
+                    .collect::<Result<Vec<Summary>, _>>()
             };
-            let chunks = self.notes.par_chunks(1000).map(read).collect::<Result<Vec<_>, _>>()?;
+            let chunks = self
+                .notes
+                .par_chunks(1000)
+                .map(read)
+                .collect::<Result<Vec<_>, _>>()?;
             _ = self.summaries.set(chunks.into_iter().flatten().collect());
         }
         Ok(self.summaries.get().map_or(&[], Vec::as_slice))
@@ -144,7 +181,10 @@ pub(crate) struct Store(StoreReader);
 impl Store {
     pub(crate) fn get<T: DeserializeOwned>(&self, doc: u32) -> Result<T, IndexError> {
         let document: TantivyDocument = self.0.get(doc).map_err(damaged)?;
-        let data = document.get_first(DATA).and_then(|value| value.as_bytes()).unwrap_or_default();
+        let data = document
+            .get_first(DATA)
+            .and_then(|value| value.as_bytes())
+            .unwrap_or_default();
         postcard::from_bytes(data).map_err(damaged)
     }
 }

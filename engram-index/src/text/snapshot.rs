@@ -25,17 +25,26 @@ pub(crate) struct Part {
 
 impl Part {
     pub(crate) fn notes(&self) -> impl Iterator<Item = (usize, &Note)> {
-        self.segment.notes.iter().enumerate().filter(|(index, _)| self.live[*index])
+        self.segment
+            .notes
+            .iter()
+            .enumerate()
+            .filter(|(index, _)| self.live[*index])
     }
 
     /// For each note, whether it is live and has one of `facets`.
     pub(crate) fn having(&self, facets: &[Facet]) -> Result<Vec<bool>, IndexError> {
         let mut has = vec![false; self.live.len()];
         for facet in facets {
-            self.segment.each_posting(FACET, &facet.term(), IndexRecordOption::Basic, |doc, _| {
-                let note = self.segment.owners[doc] as usize;
-                has[note] = self.live[note];
-            })?;
+            self.segment.each_posting(
+                FACET,
+                &facet.term(),
+                IndexRecordOption::Basic,
+                |doc, _| {
+                    let note = self.segment.owners[doc] as usize;
+                    has[note] = self.live[note];
+                },
+            )?;
         }
         Ok(has)
     }
@@ -49,7 +58,11 @@ impl Snapshot {
 
     /// How many passages they have.
     pub fn passages(&self) -> usize {
-        self.parts.iter().flat_map(Part::notes).map(|(_, note)| note.passages.len()).sum()
+        self.parts
+            .iter()
+            .flat_map(Part::notes)
+            .map(|(_, note)| note.passages.len())
+            .sum()
     }
 
     /// The summary of each note, in no particular order.

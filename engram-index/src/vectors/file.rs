@@ -51,9 +51,19 @@ impl Vectors {
         }
         let records = map[HEADER..].chunks_exact(dimensions + TRAILER).zip(0..);
         let rows = records
-            .map(|(record, row)| (record.last_chunk().copied().map_or(0, u64::from_le_bytes), row))
+            .map(|(record, row)| {
+                (
+                    record.last_chunk().copied().map_or(0, u64::from_le_bytes),
+                    row,
+                )
+            })
             .collect();
-        Some(Self { map: Some(map), dimensions, unrelated, rows })
+        Some(Self {
+            map: Some(map),
+            dimensions,
+            unrelated,
+            rows,
+        })
     }
 
     /// The length of each vector; 0 while there are none.
@@ -67,18 +77,25 @@ impl Vectors {
     }
 
     pub(super) fn rows(&self) -> usize {
-        self.map.as_ref().map_or(0, |map| (map.len() - HEADER) / (self.dimensions + TRAILER))
+        self.map
+            .as_ref()
+            .map_or(0, |map| (map.len() - HEADER) / (self.dimensions + TRAILER))
     }
 
     fn record(&self, key: u64) -> Option<&[u8]> {
         let size = self.dimensions + TRAILER;
-        self.map.as_ref()?.get(HEADER + *self.rows.get(&key)? as usize * size..)?.get(..size)
+        self.map
+            .as_ref()?
+            .get(HEADER + *self.rows.get(&key)? as usize * size..)?
+            .get(..size)
     }
 
     pub(crate) fn get(&self, key: u64) -> Option<Stored<'_>> {
         let (bytes, trailer) = self.record(key)?.split_at(self.dimensions);
         let scale = f32::from_le_bytes(*trailer.first_chunk()?);
-        (0.0..=1.0).contains(&scale).then_some(Stored { bytes, scale })
+        (0.0..=1.0)
+            .contains(&scale)
+            .then_some(Stored { bytes, scale })
     }
 
     /// A file that holds only the vectors of `keys`.
@@ -92,16 +109,27 @@ impl Vectors {
 }
 
 pub(super) fn header(dimensions: usize, unrelated: f32) -> Vec<u8> {
-    [&MAGIC[..], &(dimensions as u32).to_le_bytes(), &unrelated.to_le_bytes()].concat()
+    [
+        &MAGIC[..],
+        &(dimensions as u32).to_le_bytes(),
+        &unrelated.to_le_bytes(),
+    ]
+    .concat()
 }
 
-pub(super) fn append<'a>(path: &Path, vectors: impl Iterator<Item = (u64, &'a Vec<f32>)>) -> io::Result<()> {
+pub(super) fn append<'a>(
+    path: &Path,
+    vectors: impl Iterator<Item = (u64, &'a Vec<f32>)>,
+) -> io::Result<()> {
     let mut file = File::options().append(true).open(path)?;
     let mut bytes = Vec::new();
     for (key, vector) in vectors {
         if bytes.is_empty() {
             let written = (file.metadata()?.len() as usize).saturating_sub(HEADER);
-            bytes.resize(written.next_multiple_of(vector.len() + TRAILER) - written, 0);
+            bytes.resize(
+                written.next_multiple_of(vector.len() + TRAILER) - written,
+                0,
+            );
         }
         let (steps, scale) = quantise(vector, 127.0);
         bytes.extend(steps.map(|step| step as i8 as u8));
@@ -114,7 +142,10 @@ pub(super) fn append<'a>(path: &Path, vectors: impl Iterator<Item = (u64, &'a Ve
 pub(super) fn quantise(vector: &[f32], limit: f32) -> (impl Iterator<Item = i16>, f32) {
     let norm = vector.iter().map(|x| x * x).sum::<f32>().sqrt().max(1e-20);
     let step = vector.iter().fold(1e-20f32, |max, x| max.max(x.abs())) / limit;
-    (vector.iter().map(move |x| (x / step).round() as i16), step / norm)
+    (
+        vector.iter().map(move |x| (x / step).round() as i16),
+        step / norm,
+    )
 }
 
 /// A vector prepared for comparing with stored ones in integer arithmetic.
@@ -127,7 +158,11 @@ pub(crate) struct Probe {
 impl Probe {
     pub(crate) fn new(vector: &[f32]) -> Self {
         let (steps, scale) = quantise(vector, 2047.0);
-        Self { steps: steps.collect(), scale, arch: Arch::new() }
+        Self {
+            steps: steps.collect(),
+            scale,
+            arch: Arch::new(),
+        }
     }
 
     pub(crate) fn cosine(&self, stored: Stored<'_>) -> f32 {
@@ -136,8 +171,11 @@ impl Probe {
             type Output = i32;
             #[inline(always)]
             fn with_simd<S: Simd>(self, _: S) -> i32 {
-                let products =
-                    self.0.iter().zip(self.1).map(|(&a, &b)| i32::from(a).wrapping_mul(i32::from(b as i8)));
+                let products = self
+                    .0
+                    .iter()
+                    .zip(self.1)
+                    .map(|(&a, &b)| i32::from(a).wrapping_mul(i32::from(b as i8)));
                 products.fold(0, i32::wrapping_add)
             }
         }

@@ -56,16 +56,24 @@ const UNRELATED: [&str; 6] = [
 impl VectorStore {
     /// The store under `dir` for the model with this [`Embedder::id`].
     pub fn new(dir: impl Into<PathBuf>, model: &str) -> Self {
-        Self { dir: dir.into(), name: format!("vectors-{:016x}", hash(model)), opened: Mutex::default() }
+        Self {
+            dir: dir.into(),
+            name: format!("vectors-{:016x}", hash(model)),
+            opened: Mutex::default(),
+        }
     }
 
     /// The vectors stored so far; none if the file is missing or damaged.
     pub fn open(&self) -> Arc<Vectors> {
         let path = self.dir.join(&self.name);
-        let version = fs::metadata(&path).map_or((0, None), |file| (file.len(), file.modified().ok()));
+        let version =
+            fs::metadata(&path).map_or((0, None), |file| (file.len(), file.modified().ok()));
         let mut opened = self.opened.lock().unwrap_or_else(PoisonError::into_inner);
         let kept = opened.take().filter(|(known, _)| *known == version);
-        opened.insert(kept.unwrap_or_else(|| (version, Arc::new(Vectors::open(&path))))).1.clone()
+        opened
+            .insert(kept.unwrap_or_else(|| (version, Arc::new(Vectors::open(&path)))))
+            .1
+            .clone()
     }
 
     /// Embeds what `snapshot` lacks, saving each batch. `progress` hears how many passages of how many
@@ -77,7 +85,9 @@ impl VectorStore {
         patience: Duration,
         progress: &mut dyn FnMut(usize, usize) -> ControlFlow<()>,
     ) -> Result<usize, IndexError> {
-        let Some(_lock) = lock::acquire(&self.dir, "vectors.lock", patience)? else { return Ok(0) };
+        let Some(_lock) = lock::acquire(&self.dir, "vectors.lock", patience)? else {
+            return Ok(0);
+        };
         let vectors = self.open();
         let missing = missing(snapshot, &vectors);
         let path = self.dir.join(&self.name);
@@ -86,13 +96,20 @@ impl VectorStore {
             if progress(done, missing.len()).is_break() {
                 return Ok(done);
             }
-            let text =
-                |&(part, doc): &(&Part, u32)| Ok(part.segment.store()?.get::<Passage>(doc)?.with_context());
-            let texts = batch.iter().map(text).collect::<Result<Vec<_>, IndexError>>()?;
-            let embedded =
-                embedder.embed(&texts.iter().map(String::as_str).collect::<Vec<_>>(), Role::Passage)?;
+            let text = |&(part, doc): &(&Part, u32)| {
+                Ok(part.segment.store()?.get::<Passage>(doc)?.with_context())
+            };
+            let texts = batch
+                .iter()
+                .map(text)
+                .collect::<Result<Vec<_>, IndexError>>()?;
+            let embedded = embedder.embed(
+                &texts.iter().map(String::as_str).collect::<Vec<_>>(),
+                Role::Passage,
+            )?;
             let length = embedded.first().map_or(0, Vec::len);
-            let is_sound = |vector: &Vec<f32>| vector.len() == length && vector.iter().all(|x| x.is_finite());
+            let is_sound =
+                |vector: &Vec<f32>| vector.len() == length && vector.iter().all(|x| x.is_finite());
             if embedded.len() != batch.len()
                 || !(1..=8192).contains(&length)
                 || !embedded.iter().all(is_sound)
@@ -106,7 +123,9 @@ impl VectorStore {
                 self.replace(&file::header(length, unrelated_cosine(embedder)?))?;
                 dimensions = length;
             }
-            let keys = batch.iter().map(|&(part, doc)| part.segment.keys[doc as usize]);
+            let keys = batch
+                .iter()
+                .map(|&(part, doc)| part.segment.keys[doc as usize]);
             file::append(&path, keys.zip(&embedded)).map_err(io(&path))?;
             done += batch.len();
         }
@@ -129,7 +148,11 @@ impl VectorStore {
                 fs::remove_file(entry.path()).map_err(io(&entry.path()))?;
             }
         }
-        if self.open().rows() > 0 { self.compact(snapshot) } else { Ok(()) }
+        if self.open().rows() > 0 {
+            self.compact(snapshot)
+        } else {
+            Ok(())
+        }
     }
 
     fn compact(&self, snapshot: &Snapshot) -> Result<(), IndexError> {
@@ -143,7 +166,9 @@ impl VectorStore {
         *self.opened.lock().unwrap_or_else(PoisonError::into_inner) = None;
         let mut file = tempfile::NamedTempFile::new_in(&self.dir).map_err(io(&path))?;
         file.write_all(bytes).map_err(io(&path))?;
-        file.persist(&path).map(drop).map_err(|error| io(&path)(error.error))
+        file.persist(&path)
+            .map(drop)
+            .map_err(|error| io(&path)(error.error))
     }
 }
 
@@ -151,14 +176,21 @@ impl Vectors {
     /// What `snapshot` still needs embedded.
     pub fn backlog(&self, snapshot: &Snapshot) -> Backlog {
         let missing = missing(snapshot, self);
-        let words = missing.iter().map(|&(part, doc)| part.segment.lengths[doc as usize] as usize).sum();
-        Backlog { passages: missing.len(), words }
+        let words = missing
+            .iter()
+            .map(|&(part, doc)| part.segment.lengths[doc as usize] as usize)
+            .sum();
+        Backlog {
+            passages: missing.len(),
+            words,
+        }
     }
 }
 
 fn passages(snapshot: &Snapshot) -> impl Iterator<Item = (&Part, u32)> {
     snapshot.parts.iter().flat_map(|part| {
-        part.notes().flat_map(move |(_, note)| note.passages.clone().map(move |doc| (part, doc)))
+        part.notes()
+            .flat_map(move |(_, note)| note.passages.clone().map(move |doc| (part, doc)))
     })
 }
 
@@ -176,11 +208,14 @@ fn unrelated_cosine(embedder: &dyn Embedder) -> Result<f32, IndexError> {
     if let Some(known) = embedder.thresholds() {
         return Ok(known.unrelated);
     }
-    let (asked, told) =
-        (embedder.embed(&UNRELATED[..3], Role::Query)?, embedder.embed(&UNRELATED[3..], Role::Passage)?);
+    let (asked, told) = (
+        embedder.embed(&UNRELATED[..3], Role::Query)?,
+        embedder.embed(&UNRELATED[3..], Role::Passage)?,
+    );
     let dot = |a: &[f32], b: &[f32]| a.iter().zip(b).map(|(a, b)| a * b).sum::<f32>();
-    let cosines = asked
-        .iter()
-        .flat_map(|a| told.iter().map(move |b| dot(a, b) / (dot(a, a) * dot(b, b)).sqrt().max(1e-12)));
+    let cosines = asked.iter().flat_map(|a| {
+        told.iter()
+            .map(move |b| dot(a, b) / (dot(a, a) * dot(b, b)).sqrt().max(1e-12))
+    });
     Ok((cosines.sum::<f32>() / 9.0).clamp(0.0, 0.9))
 }

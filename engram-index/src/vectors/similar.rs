@@ -50,11 +50,17 @@ impl Vectors {
         let signatures = signatures(&points);
         // The share of signs in which two vectors differ is their angle over pi.
         let most_differences =
-            (at_least.clamp(-1.0, 1.0).acos() / std::f32::consts::PI * BITS as f32 * 1.5) as u32 + 24;
-        let (rounds, window) = if points.len() <= FEW { (1, FEW) } else { (ROUNDS, WINDOW) };
+            (at_least.clamp(-1.0, 1.0).acos() / std::f32::consts::PI * BITS as f32 * 1.5) as u32
+                + 24;
+        let (rounds, window) = if points.len() <= FEW {
+            (1, FEW)
+        } else {
+            (ROUNDS, WINDOW)
+        };
         let round = |round: usize| {
             let key = |signature: &[u64; BITS / 64]| {
-                signature[round % 4].rotate_left((round / 4 * 16 + round / 16 * 5) as u32) ^ round as u64
+                signature[round % 4].rotate_left((round / 4 * 16 + round / 16 * 5) as u32)
+                    ^ round as u64
             };
             let mut order: Vec<_> = signatures.iter().map(key).zip(0..points.len()).collect();
             order.sort_unstable();
@@ -62,22 +68,43 @@ impl Vectors {
             for (at, &(_, a)) in order.iter().enumerate() {
                 let mut probe = None;
                 for &(_, b) in order[at + 1..].iter().take(window) {
-                    let differences: u32 =
-                        signatures[a].iter().zip(&signatures[b]).map(|(a, b)| (a ^ b).count_ones()).sum();
+                    let differences: u32 = signatures[a]
+                        .iter()
+                        .zip(&signatures[b])
+                        .map(|(a, b)| (a ^ b).count_ones())
+                        .sum();
                     if differences <= most_differences || rounds == 1 {
-                        let cosine =
-                            probe.get_or_insert_with(|| points[a].probe()).cosine(points[b].stored());
+                        let cosine = probe
+                            .get_or_insert_with(|| points[a].probe())
+                            .cosine(points[b].stored());
                         pairs.extend((cosine >= at_least).then_some((cosine, a.min(b), a.max(b))));
                     }
                 }
             }
             best(pairs, limit)
         };
-        let pairs = best((0..rounds).into_par_iter().flat_map_iter(round).collect(), limit);
+        let pairs = best(
+            (0..rounds).into_par_iter().flat_map_iter(round).collect(),
+            limit,
+        );
         let path = |index: usize| {
-            points[index].part.segment.store()?.get::<Summary>(points[index].note.doc).map(|s| s.path)
+            points[index]
+                .part
+                .segment
+                .store()?
+                .get::<Summary>(points[index].note.doc)
+                .map(|s| s.path)
         };
-        pairs.into_iter().map(|(cosine, a, b)| Ok(SimilarPair { a: path(a)?, b: path(b)?, cosine })).collect()
+        pairs
+            .into_iter()
+            .map(|(cosine, a, b)| {
+                Ok(SimilarPair {
+                    a: path(a)?,
+                    b: path(b)?,
+                    cosine,
+                })
+            })
+            .collect()
     }
 
     fn mean(&self, part: &Part, note: &Note) -> Option<Vec<f32>> {
@@ -92,13 +119,21 @@ impl Vectors {
     }
 
     fn points<'a>(&self, snapshot: &'a Snapshot) -> Vec<Point<'a>> {
-        let mut notes: Vec<_> =
-            snapshot.parts.iter().flat_map(|part| part.notes().map(move |(_, note)| (part, note))).collect();
+        let mut notes: Vec<_> = snapshot
+            .parts
+            .iter()
+            .flat_map(|part| part.notes().map(move |(_, note)| (part, note)))
+            .collect();
         notes.sort_unstable_by_key(|(part, note)| part.segment.keys[note.doc as usize]);
         let point = |(part, note)| {
             let mean = self.mean(part, note)?;
             let (steps, scale) = quantise(&mean, 127.0);
-            Some(Point { part, note, bytes: steps.map(|step| step as i8 as u8).collect(), scale })
+            Some(Point {
+                part,
+                note,
+                bytes: steps.map(|step| step as i8 as u8).collect(),
+                scale,
+            })
         };
         notes.into_par_iter().filter_map(point).collect()
     }
@@ -106,29 +141,50 @@ impl Vectors {
 
 impl Point<'_> {
     fn stored(&self) -> Stored<'_> {
-        Stored { bytes: &self.bytes, scale: self.scale }
+        Stored {
+            bytes: &self.bytes,
+            scale: self.scale,
+        }
     }
 
     fn probe(&self) -> Probe {
-        Probe::new(&self.bytes.iter().map(|&byte| f32::from(byte as i8)).collect::<Vec<_>>())
+        Probe::new(
+            &self
+                .bytes
+                .iter()
+                .map(|&byte| f32::from(byte as i8))
+                .collect::<Vec<_>>(),
+        )
     }
 }
 
 fn best(mut pairs: Vec<(f32, usize, usize)>, limit: usize) -> Vec<(f32, usize, usize)> {
     pairs.sort_unstable_by(|x, y| y.0.total_cmp(&x.0).then((x.1, x.2).cmp(&(y.1, y.2))));
     let mut seen = HashSet::default();
-    pairs.into_iter().filter(|&(_, a, b)| seen.insert((a, b))).take(limit).collect()
+    pairs
+        .into_iter()
+        .filter(|&(_, a, b)| seen.insert((a, b)))
+        .take(limit)
+        .collect()
 }
 
 /// Each sign is taken against the domain's average, since all its notes may lean one way.
 fn signatures(points: &[Point<'_>]) -> Vec<[u64; BITS / 64]> {
     let dimensions = points.first().map_or(0, |point| point.bytes.len());
     let direction = |bit: usize| {
-        let sign =
-            |dimension: usize| if hash((bit * 8192 + dimension).to_le_bytes()) & 1 == 0 { 1.0 } else { -1.0 };
+        let sign = |dimension: usize| {
+            if hash((bit * 8192 + dimension).to_le_bytes()) & 1 == 0 {
+                1.0
+            } else {
+                -1.0
+            }
+        };
         let probe = Probe::new(&(0..dimensions).map(sign).collect::<Vec<_>>());
         let sample = points.iter().take(256);
-        let middle = sample.clone().map(|point| probe.cosine(point.stored())).sum::<f32>()
+        let middle = sample
+            .clone()
+            .map(|point| probe.cosine(point.stored()))
+            .sum::<f32>()
             / sample.len().max(1) as f32;
         (probe, middle)
     };

@@ -31,26 +31,44 @@ fn our_kernels_match_candles_bert() {
     // These lengths reach every tile width, and the cut at 256 tokens.
     for repeats in [0, 1, 2, 4, 5, 7, 11, 40] {
         let text = "The kiln cools slowly, and 窯 glazes craze. ".repeat(repeats);
-        let ids = Tensor::new(ours.tokens(&text).unwrap(), &Device::Cpu).unwrap().unsqueeze(0).unwrap();
-        let states = reference.forward(&ids, &ids.zeros_like().unwrap(), None).unwrap();
-        let theirs: Vec<f32> = states.mean(1).unwrap().flatten_all().unwrap().to_vec1().unwrap();
-        let cosine =
-            dot(&ours.embed(&[&text], Role::Passage).unwrap()[0], &theirs) / dot(&theirs, &theirs).sqrt();
+        let ids = Tensor::new(ours.tokens(&text).unwrap(), &Device::Cpu)
+            .unwrap()
+            .unsqueeze(0)
+            .unwrap();
+        let states = reference
+            .forward(&ids, &ids.zeros_like().unwrap(), None)
+            .unwrap();
+        let theirs: Vec<f32> = states
+            .mean(1)
+            .unwrap()
+            .flatten_all()
+            .unwrap()
+            .to_vec1()
+            .unwrap();
+        let cosine = dot(&ours.embed(&[&text], Role::Passage).unwrap()[0], &theirs)
+            / dot(&theirs, &theirs).sqrt();
         assert!(cosine > 0.9999, "{repeats} repeats: {cosine}");
     }
 }
 
 #[test]
 fn the_other_embedders_find_the_answer() {
-    let passages = ["The backup runs every night at two.", "Refunds are paid within thirty days."];
+    let passages = [
+        "The backup runs every night at two.",
+        "Refunds are paid within thirty days.",
+    ];
     for (model, question) in [
         (Model::MULTILINGUAL, "Wann bekomme ich mein Geld zurück?"),
         (Model::E5, "when do I get my money back"),
     ] {
         let embedder = LocalEmbedder::new(&model, &fetched(&model));
         let asked = embedder.embed(&[question], Role::Query).unwrap().remove(0);
-        let [wrong, right] =
-            [0, 1].map(|at| dot(&asked, &embedder.embed(&passages, Role::Passage).unwrap()[at]));
+        let [wrong, right] = [0, 1].map(|at| {
+            dot(
+                &asked,
+                &embedder.embed(&passages, Role::Passage).unwrap()[at],
+            )
+        });
         assert!(
             right > embedder.thresholds().unwrap().relevant && right > wrong,
             "{}: {right} {wrong}",
@@ -63,7 +81,10 @@ fn the_other_embedders_find_the_answer() {
 
 #[test]
 fn the_cross_encoders_judge_pairs() {
-    let passages = ["Berlin is known for its museums.", "Berlin has about 3.5 million inhabitants."];
+    let passages = [
+        "Berlin is known for its museums.",
+        "Berlin has about 3.5 million inhabitants.",
+    ];
     let logits = Reranker::new(&fetched(&Model::RERANKER))
         .score("How many people live in Berlin?", &passages)
         .unwrap();
@@ -71,8 +92,14 @@ fn the_cross_encoders_judge_pairs() {
 
     let pairs = [
         ("Backups run daily.", "Backups run once a month."),
-        ("Backups run daily.", "There is a backup every day of the week."),
+        (
+            "Backups run daily.",
+            "There is a backup every day of the week.",
+        ),
     ];
-    let scores = Nli::load(&fetched(&Model::NLI)).unwrap().contradiction(&pairs).unwrap();
+    let scores = Nli::load(&fetched(&Model::NLI))
+        .unwrap()
+        .contradiction(&pairs)
+        .unwrap();
     assert!(scores[0] > 0.9 && scores[1] < 0.1, "{scores:?}");
 }

@@ -73,24 +73,51 @@ impl Memory {
         std::thread::spawn(move || drop(corpora));
         let (total, mechanical) = (
             report.findings.len(),
-            report.findings.iter().filter(|f| f.class == crate::Class::Mechanical).count(),
+            report
+                .findings
+                .iter()
+                .filter(|f| f.class == crate::Class::Mechanical)
+                .count(),
         );
         report.findings.truncate(evolve.limit.unwrap_or(total));
-        Ok(Evolved { report, total, mechanical, notices })
+        Ok(Evolved {
+            report,
+            total,
+            mechanical,
+            notices,
+        })
     }
 
     /// The sweep for CI, with no model, network, index or ledger. Errors fail it, and with `strict` warnings too.
     pub fn check(&self, domains: &[String], strict: bool) -> Result<Checked, Error> {
         let families = vec![Family::Temporal, Family::Structural, Family::Redundancy];
-        let evolved = self.evolve(&Evolve { domains: domains.to_vec(), families, ..Evolve::default() })?;
-        let errors = evolved.report.findings.iter().filter(|finding| finding.level == Level::Error).count();
+        let evolved = self.evolve(&Evolve {
+            domains: domains.to_vec(),
+            families,
+            ..Evolve::default()
+        })?;
+        let errors = evolved
+            .report
+            .findings
+            .iter()
+            .filter(|finding| finding.level == Level::Error)
+            .count();
         let warnings = evolved.total - errors;
-        Ok(Checked { passed: errors == 0 && (!strict || warnings == 0), errors, warnings, evolved })
+        Ok(Checked {
+            passed: errors == 0 && (!strict || warnings == 0),
+            errors,
+            warnings,
+            evolved,
+        })
     }
 
     pub(crate) fn sweep(&self, evolve: &Evolve) -> Result<Sweep, Error> {
         let mut sweep = Sweep::new(self.today());
-        sweep.domains = self.select(&evolve.domains)?.iter().map(|domain| domain.name.clone()).collect();
+        sweep.domains = self
+            .select(&evolve.domains)?
+            .iter()
+            .map(|domain| domain.name.clone())
+            .collect();
         (sweep.families, sweep.rules) = (evolve.families.clone(), evolve.rules.clone());
         Ok(sweep)
     }
@@ -111,10 +138,17 @@ impl Memory {
             if reported.contains(&domain.name) {
                 notices.extend(domain.notices(scan.unread));
                 for engram in &corpus.engrams {
-                    let guessed =
-                        engram.problems().iter().filter(|problem| problem.kind == ProblemKind::Encoding);
+                    let guessed = engram
+                        .problems()
+                        .iter()
+                        .filter(|problem| problem.kind == ProblemKind::Encoding);
                     notices.extend(guessed.map(|problem| {
-                        format!("{}/{}: {}", domain.name, engram.summary().path, problem.message)
+                        format!(
+                            "{}/{}: {}",
+                            domain.name,
+                            engram.summary().path,
+                            problem.message
+                        )
                     }));
                 }
             }
@@ -124,6 +158,7 @@ impl Memory {
     }
 
     pub(crate) fn holds(&self, domain: &str, path: &str) -> bool {
-        self.domain(domain).is_ok_and(|domain| domain.folder.holds(path))
+        self.domain(domain)
+            .is_ok_and(|domain| domain.folder.holds(path))
     }
 }

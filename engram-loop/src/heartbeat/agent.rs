@@ -64,7 +64,14 @@ fn command_line(
                 "--max-turns 120 --no-session-persistence --settings {\"disableAllHooks\":true}",
             ));
             line.extend(["--tools", "", "--mcp-config", config].map(str::to_owned));
-            (line, &["ANTHROPIC_API_KEY", "CLAUDE_CODE_OAUTH_TOKEN", "CLAUDE_CONFIG_DIR"])
+            (
+                line,
+                &[
+                    "ANTHROPIC_API_KEY",
+                    "CLAUDE_CODE_OAUTH_TOKEN",
+                    "CLAUDE_CONFIG_DIR",
+                ],
+            )
         }
         "codex" => {
             let mut line = words(
@@ -76,11 +83,9 @@ fn command_line(
                 ("required", json!(true)),
                 ("default_tools_approval_mode", json!("approve")),
             ];
-            line.extend(
-                settings
-                    .iter()
-                    .flat_map(|(key, value)| ["-c".to_owned(), format!("mcp_servers.engram.{key}={value}")]),
-            );
+            line.extend(settings.iter().flat_map(|(key, value)| {
+                ["-c".to_owned(), format!("mcp_servers.engram.{key}={value}")]
+            }));
             line.push("-".into());
             (line, &["CODEX_API_KEY", "CODEX_HOME"])
         }
@@ -107,29 +112,60 @@ impl Heartbeat<'_> {
             return Ok(remote(&record.id, &self.prompt()?, &stop));
         }
         let own = &memory.shared.options;
-        let mut server =
-            [&options.program.to_string_lossy(), "mcp", "--run", &record.id].map(str::to_owned).to_vec();
-        let folder = own.home.config.parent().filter(|dir| own.home.data == dir.join("data"));
-        let roots =
-            own.roots.iter().filter_map(|root| std::path::absolute(root).ok()).map(|root| ("--root", root));
+        let mut server = [
+            &options.program.to_string_lossy(),
+            "mcp",
+            "--run",
+            &record.id,
+        ]
+        .map(str::to_owned)
+        .to_vec();
+        let folder = own
+            .home
+            .config
+            .parent()
+            .filter(|dir| own.home.data == dir.join("data"));
+        let roots = own
+            .roots
+            .iter()
+            .filter_map(|root| std::path::absolute(root).ok())
+            .map(|root| ("--root", root));
         server.extend(
             folder
                 .map(|dir| ("--home", dir.to_owned()))
                 .into_iter()
                 .chain(roots)
-                .flat_map(|(option, path)| [option.to_owned(), path.to_string_lossy().into_owned()]),
+                .flat_map(|(option, path)| {
+                    [option.to_owned(), path.to_string_lossy().into_owned()]
+                }),
         );
-        server.extend(own.today.iter().flat_map(|today| ["--today".to_owned(), today.to_string()]));
-        let mut variables =
-            serde_json::json!({ "ENGRAM_OFFLINE": "1", "ENGRAM_MODELS": own.home.models.to_string_lossy() });
+        server.extend(
+            own.today
+                .iter()
+                .flat_map(|today| ["--today".to_owned(), today.to_string()]),
+        );
+        let mut variables = serde_json::json!({ "ENGRAM_OFFLINE": "1", "ENGRAM_MODELS": own.home.models.to_string_lossy() });
         for (name, value) in std::env::vars_os().filter_map(|(name, value)| {
-            Some((name.into_string().ok().filter(|name| name.starts_with("XDG_"))?, value))
+            Some((
+                name.into_string()
+                    .ok()
+                    .filter(|name| name.starts_with("XDG_"))?,
+                value,
+            ))
         }) {
             variables[name] = value.to_string_lossy().into();
         }
-        let log = record.log.insert(self.dir.join(format!("{}.log", record.id)));
-        let ending =
-            run(&memory.shared.config.settings.agent, &self.prompt()?, &server, &variables, log, &stop);
+        let log = record
+            .log
+            .insert(self.dir.join(format!("{}.log", record.id)));
+        let ending = run(
+            &memory.shared.config.settings.agent,
+            &self.prompt()?,
+            &server,
+            &variables,
+            log,
+            &stop,
+        );
         ending.map_err(|source| failure(log, source))
     }
 }
@@ -150,7 +186,12 @@ impl crate::Config {
 }
 
 fn failure(log: &Path, source: io::Error) -> Error {
-    engram_store::StoreError::Io { action: "run the agent for", path: log.to_owned(), source }.into()
+    engram_store::StoreError::Io {
+        action: "run the agent for",
+        path: log.to_owned(),
+        source,
+    }
+    .into()
 }
 
 /// `server` is the command line of `engram mcp --run ID`, and `variables` its environment.
@@ -164,15 +205,25 @@ fn run(
 ) -> io::Result<Ending> {
     // An agent trusts the folder that it starts in, so that is an empty one.
     let scratch = tempfile::tempdir()?;
-    let [config, input, folder] = ["mcp.json", "prompt", "work"].map(|name| scratch.path().join(name));
+    let [config, input, folder] =
+        ["mcp.json", "prompt", "work"].map(|name| scratch.path().join(name));
     fs::write(&config, json!({ "mcpServers": { "engram": { "type": "stdio", "command": server[0], "args": server[1..], "env": variables } } }).to_string())?;
     fs::write(&input, prompt).and_then(|()| fs::create_dir(&folder))?;
     let name = settings.command.as_deref().unwrap_or("claude-code");
     let Some((line, own)) = command_line(name, &config.to_string_lossy(), server) else {
-        return Ok(Ending::Failed("agent.command is empty or has an open quote".into()));
+        return Ok(Ending::Failed(
+            "agent.command is empty or has an open quote".into(),
+        ));
     };
-    let names = PASSED.iter().chain(own).copied().chain(settings.env.iter().map(String::as_str));
-    let (mut command, output) = (Command::new(crate::process::program(&line[0])), File::create(log)?);
+    let names = PASSED
+        .iter()
+        .chain(own)
+        .copied()
+        .chain(settings.env.iter().map(String::as_str));
+    let (mut command, output) = (
+        Command::new(crate::process::program(&line[0])),
+        File::create(log)?,
+    );
     command
         .args(&line[1..])
         .current_dir(folder)
@@ -209,7 +260,10 @@ fn run(
 
 /// Claude Code and Codex can exit 0 after a failure, so their events are read too.
 fn judge(status: std::process::ExitStatus, output: &str) -> Ending {
-    for event in output.lines().filter_map(|line| serde_json::from_str::<Value>(line).ok()) {
+    for event in output
+        .lines()
+        .filter_map(|line| serde_json::from_str::<Value>(line).ok())
+    {
         let is_cut_off = event["mcp_servers"]
             .as_array()
             .is_some_and(|servers| !servers.iter().any(|server| server["status"] != "failed"));
@@ -218,7 +272,8 @@ fn judge(status: std::process::ExitStatus, output: &str) -> Ending {
         } else if is_cut_off {
             return Ending::Failed("the agent could not reach engram's MCP server".into());
         } else if event["type"] == "turn.failed"
-            || (event["type"] == "result" && (event["is_error"] == true || event["subtype"] != "success"))
+            || (event["type"] == "result"
+                && (event["is_error"] == true || event["subtype"] != "success"))
         {
             return Ending::Failed("the agent reported an error; see its log".into());
         }
@@ -233,8 +288,12 @@ fn judge(status: std::process::ExitStatus, output: &str) -> Ending {
 /// Ends the agent and whatever it started.
 fn end(child: &mut Child) {
     #[cfg(unix)]
-    let _ = Command::new("sh").args(["-c", &format!("kill -s KILL -- -{}", child.id())]).output();
+    let _ = Command::new("sh")
+        .args(["-c", &format!("kill -s KILL -- -{}", child.id())])
+        .output();
     #[cfg(windows)]
-    let _ = Command::new("taskkill").args(["/T", "/F", "/PID", &child.id().to_string()]).output();
+    let _ = Command::new("taskkill")
+        .args(["/T", "/F", "/PID", &child.id().to_string()])
+        .output();
     _ = child.kill().and_then(|()| child.wait());
 }

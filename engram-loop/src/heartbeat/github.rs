@@ -16,7 +16,12 @@ impl GitHub {
     pub(super) fn open_request(&self, branch: &str) -> Result<Option<Value>, Error> {
         let owner = self.repository.split('/').next().unwrap_or_default();
         let listed = self.call("GET", &format!("?state=open&head={owner}:{branch}"), None)?;
-        Ok(listed.as_array().into_iter().flatten().find(|request| request["head"]["ref"] == branch).cloned())
+        Ok(listed
+            .as_array()
+            .into_iter()
+            .flatten()
+            .find(|request| request["head"]["ref"] == branch)
+            .cloned())
     }
 
     /// Opens a request, or adds `summary` to the one that is open. Gives its URL.
@@ -68,7 +73,11 @@ impl GitHub {
         loop {
             let request = Request::builder()
                 .method(method)
-                .uri(format!("{}/repos/{}/pulls{suffix}", self.api.trim_end_matches('/'), self.repository))
+                .uri(format!(
+                    "{}/repos/{}/pulls{suffix}",
+                    self.api.trim_end_matches('/'),
+                    self.repository
+                ))
                 .header("Authorization", format!("Bearer {}", self.token))
                 .header("Accept", "application/vnd.github+json")
                 .header("X-GitHub-Api-Version", "2022-11-28")

@@ -107,23 +107,35 @@ pub(super) fn ledger(dir: &Path) -> Ledger<Event> {
 impl crate::Memory {
     /// Forgets the runs that ended before `day`, with their notes and logs. Each loop keeps its last run, which says what is parked.
     pub(crate) fn prune_runs(&self, day: engram_model::Date) -> Result<(), crate::Error> {
-        let within =
-            |dir: &Path| std::fs::read_dir(dir).into_iter().flatten().flatten().map(|entry| entry.path());
+        let within = |dir: &Path| {
+            std::fs::read_dir(dir)
+                .into_iter()
+                .flatten()
+                .flatten()
+                .map(|entry| entry.path())
+        };
         let is_old = |at: &str| *at < *day.to_string();
         for path in within(&self.home().data.join("runs")).flat_map(|dir| within(&dir)) {
             if path.is_dir() {
                 let mut runs = Past::new(ledger(&path).read()?).runs;
                 runs.pop();
-                let old: std::collections::HashSet<_> =
-                    runs.into_iter().filter(|run| is_old(&run.ended_at)).map(|run| run.id).collect();
+                let old: std::collections::HashSet<_> = runs
+                    .into_iter()
+                    .filter(|run| is_old(&run.ended_at))
+                    .map(|run| run.id)
+                    .collect();
                 ledger(&path).retain(|event| match event {
                     Event::Run { run, .. } => !old.contains(&run.id),
-                    Event::Remark { run, remark: Remark::Note(_) } => !old.contains(run),
+                    Event::Remark {
+                        run,
+                        remark: Remark::Note(_),
+                    } => !old.contains(run),
                     _ => true,
                 })?;
             }
-            for log in
-                within(&path).chain([path]).filter(|file| file.extension().is_some_and(|own| own == "log"))
+            for log in within(&path)
+                .chain([path])
+                .filter(|file| file.extension().is_some_and(|own| own == "log"))
             {
                 let written = log
                     .metadata()
@@ -155,7 +167,11 @@ impl Past {
         let mut past = Self::default();
         for event in events {
             match event {
-                Event::Run { run, parking, interrupted } => {
+                Event::Run {
+                    run,
+                    parking,
+                    interrupted,
+                } => {
                     match run.error {
                         None => past.failures.clear(),
                         Some(_) => past.failures.extend((!interrupted).then(|| (*run).clone())),
@@ -163,11 +179,20 @@ impl Past {
                     past.runs.push(*run);
                     past.parking = parking;
                 }
-                Event::Remark { run, remark: Remark::Note(text) } => past.notes.push((run, text)),
-                Event::Remark { run, remark: Remark::Hypothesis(text) } => past.hypotheses.push((run, text)),
-                Event::Remark { remark: Remark::Closed(start), .. } => {
-                    past.hypotheses.retain(|(_, text)| !text.starts_with(&start))
-                }
+                Event::Remark {
+                    run,
+                    remark: Remark::Note(text),
+                } => past.notes.push((run, text)),
+                Event::Remark {
+                    run,
+                    remark: Remark::Hypothesis(text),
+                } => past.hypotheses.push((run, text)),
+                Event::Remark {
+                    remark: Remark::Closed(start),
+                    ..
+                } => past
+                    .hypotheses
+                    .retain(|(_, text)| !text.starts_with(&start)),
                 Event::Resumed => (past.failures, past.parking.parked) = Default::default(),
             }
         }
@@ -183,13 +208,18 @@ impl Past {
     pub(super) fn retry_at(&self) -> Option<Timestamp> {
         let ended: Timestamp = self.failures.last()?.ended_at.parse().ok()?;
         let wait = SignedDuration::from_mins((5i64 << (self.failures.len() - 1).min(8)).min(360));
-        ended.checked_add(wait).ok().filter(|&at| at > Timestamp::now())
+        ended
+            .checked_add(wait)
+            .ok()
+            .filter(|&at| at > Timestamp::now())
     }
 
     /// The error, if the last three failures were the same.
     pub(super) fn is_stuck(&self) -> Option<&str> {
         let [a, b, c] = self.failures.last_chunk()?;
-        a.error.as_deref().filter(|_| a.error == b.error && b.error == c.error)
+        a.error
+            .as_deref()
+            .filter(|_| a.error == b.error && b.error == c.error)
     }
 }
 
@@ -202,16 +232,21 @@ impl RunRecord {
             self.needs_person.len(),
             self.failed.len()
         );
-        for (title, lines) in
-            [("Settled", &self.settled), ("Needs a person", &self.needs_person), ("Failed", &self.failed)]
-        {
+        for (title, lines) in [
+            ("Settled", &self.settled),
+            ("Needs a person", &self.needs_person),
+            ("Failed", &self.failed),
+        ] {
             let shown: String = lines
                 .iter()
                 .take(40)
                 .map(|line| format!("- `{}`\n", excerpt(line, 240).replace('`', "'")))
                 .collect();
-            let more =
-                if lines.len() > 40 { format!("- and {} more\n", lines.len() - 40) } else { String::new() };
+            let more = if lines.len() > 40 {
+                format!("- and {} more\n", lines.len() - 40)
+            } else {
+                String::new()
+            };
             text.extend((!lines.is_empty()).then(|| format!("\n{title}:\n\n{shown}{more}")));
         }
         text

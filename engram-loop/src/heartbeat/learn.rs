@@ -17,7 +17,10 @@ impl Heartbeat<'_> {
     pub(super) fn learn_tasks(&self, memory: &Memory) -> Result<Vec<Task>, Error> {
         let (learner, policy) = (self.learner(memory), self.domain.policy());
         if let Some(problem) = policy.problems.first() {
-            return Err(Error::Invalid(format!("{}/MANIFEST.md: {problem}", self.domain.name)));
+            return Err(Error::Invalid(format!(
+                "{}/MANIFEST.md: {problem}",
+                self.domain.name
+            )));
         }
         let task = |text: String, is_judgment| Task {
             version: Checksum::of(format!("{text} {}", memory.today())),
@@ -28,12 +31,17 @@ impl Heartbeat<'_> {
             is_judgment,
             is_awaited: false,
         };
-        let pass =
-            learner.is_due(self.domain, &policy)?.then(|| task("take in the new activity".into(), false));
+        let pass = learner
+            .is_due(self.domain, &policy)?
+            .then(|| task("take in the new activity".into(), false));
         let reviews = learner.describe(self.domain)?.reviews;
         Ok(pass
             .into_iter()
-            .chain(reviews.iter().map(|own| task(format!("review {}", own.address), true)))
+            .chain(
+                reviews
+                    .iter()
+                    .map(|own| task(format!("review {}", own.address), true)),
+            )
             .collect())
     }
 
@@ -47,10 +55,17 @@ impl Heartbeat<'_> {
         }
         if !matches!(ending, Ending::Stopped) {
             proposed.extend(learner.mine_if_on(self.domain)?);
-            let (pass, settled) = (learner.consolidate_if_on(self.domain)?, &mut tally.record.settled);
-            let promoted = pass.candidates.iter().filter(|own| own.fate == Fate::Promoted);
-            settled
-                .extend(promoted.map(|own| format!("promoted {}", own.path.as_deref().unwrap_or_default())));
+            let (pass, settled) = (
+                learner.consolidate_if_on(self.domain)?,
+                &mut tally.record.settled,
+            );
+            let promoted = pass
+                .candidates
+                .iter()
+                .filter(|own| own.fate == Fate::Promoted);
+            settled.extend(
+                promoted.map(|own| format!("promoted {}", own.path.as_deref().unwrap_or_default())),
+            );
             settled.extend(
                 pass.demotions
                     .iter()
@@ -59,18 +74,27 @@ impl Heartbeat<'_> {
             );
             tally.record.needs_person.extend(pass.notices);
         }
-        tally.record.settled.extend(proposed.iter().map(|rule| format!("proposed rule {}", rule.id)));
+        tally.record.settled.extend(
+            proposed
+                .iter()
+                .map(|rule| format!("proposed rule {}", rule.id)),
+        );
         let left = learner.describe(self.domain)?;
-        let changes = left
-            .changes
-            .iter()
-            .map(|own| format!("keep or revert {}: {} {}", own.change.id, own.change.kind, own.change.path));
+        let changes = left.changes.iter().map(|own| {
+            format!(
+                "keep or revert {}: {} {}",
+                own.change.id, own.change.kind, own.change.path
+            )
+        });
         let rules = left
             .proposals
             .iter()
             .map(|rule| format!("accept or reject {}: {}", rule.id, excerpt(&rule.text, 200)));
-        let reviews: Vec<_> =
-            self.learn_tasks(&memory)?.into_iter().filter(|task| task.is_judgment).collect();
+        let reviews: Vec<_> = self
+            .learn_tasks(&memory)?
+            .into_iter()
+            .filter(|task| task.is_judgment)
+            .collect();
         tally.record.needs_person.extend(
             left.canary
                 .into_iter()
@@ -78,7 +102,10 @@ impl Heartbeat<'_> {
                 .chain(rules)
                 .chain(reviews.iter().map(|own| own.text.clone())),
         );
-        tally.parking.parked.extend(reviews.iter().map(|task| task.version));
+        tally
+            .parking
+            .parked
+            .extend(reviews.iter().map(|task| task.version));
         self.judge(ending, false, &self.past()?, tally);
         Ok(())
     }

@@ -37,7 +37,10 @@ pub(crate) struct Active {
 
 pub(super) fn acquire(dir: &Path) -> Result<Option<File>, Error> {
     // Whoever only asks whether it is held has it for a moment.
-    Ok(disk::try_lock(&dir.join("lease"), Duration::from_millis(100))?)
+    Ok(disk::try_lock(
+        &dir.join("lease"),
+        Duration::from_millis(100),
+    )?)
 }
 
 pub(super) fn is_held(dir: &Path) -> bool {
@@ -50,18 +53,25 @@ impl Active {
     }
 
     pub(crate) fn check_lease(&self) -> Result<(), Error> {
-        let is_ours = disk::load::<Self>(&Self::file(&self.dir))?.is_some_and(|active| active.id == self.id);
+        let is_ours =
+            disk::load::<Self>(&Self::file(&self.dir))?.is_some_and(|active| active.id == self.id);
         if is_ours && is_held(&self.dir) {
             Ok(())
         } else {
-            Err(Error::Forbidden(format!("run {} is over, so it can't write; stop now", self.id)))
+            Err(Error::Forbidden(format!(
+                "run {} is over, so it can't write; stop now",
+                self.id
+            )))
         }
     }
 
     /// What a run's change must pass, beyond its scope.
     pub(crate) fn check(&self, verb: Verb, changes: &ChangeSet) -> Result<(), Error> {
         self.check_lease()?;
-        match changes.files().iter().find(|file| !verb.is_for_pages() && self.protected.contains(&file.path))
+        match changes
+            .files()
+            .iter()
+            .find(|file| !verb.is_for_pages() && self.protected.contains(&file.path))
         {
             Some(file) => Err(Error::Forbidden(format!(
                 "{} holds someone's unshared work, and is left for its author; say so in a thread",
@@ -77,14 +87,17 @@ impl Memory {
     /// splitting or undoing, and no writing at all once its lease is gone.
     #[doc(hidden)]
     pub fn for_run(&self, id: &str) -> Result<Self, Error> {
-        let domains = std::fs::read_dir(self.home().data.join("runs")).into_iter().flatten().flatten();
+        let domains = std::fs::read_dir(self.home().data.join("runs"))
+            .into_iter()
+            .flatten()
+            .flatten();
         let mut records = domains
             .flat_map(|dir| ["reflect", "learn"].map(|kind| dir.path().join(kind)))
             .filter_map(|dir| disk::load::<Active>(&Active::file(&dir)).ok()?);
         self.within(
-            records
-                .find(|active| active.id == id)
-                .ok_or_else(|| Error::Invalid(format!("no run `{}` is under way", excerpt(id, 40))))?,
+            records.find(|active| active.id == id).ok_or_else(|| {
+                Error::Invalid(format!("no run `{}` is under way", excerpt(id, 40)))
+            })?,
         )
     }
 
@@ -94,15 +107,29 @@ impl Memory {
             Loop::Reflect => vec![Verb::Write, Verb::Edit, Verb::Supersede, Verb::Reflect],
             Loop::Learn => vec![Verb::Learn],
         };
-        let read = active.reads.iter().filter(|name| self.scope.reads(name)).cloned().collect();
+        let read = active
+            .reads
+            .iter()
+            .filter(|name| self.scope.reads(name))
+            .cloned()
+            .collect();
         let (read, write) = (Some(read), Some(vec![active.domain.clone()]));
         let mut memory = self.scoped(Scope {
             read,
             write,
             verbs: Some(verbs),
-            ..Scope::agent(active.actor.clone().unwrap_or(format!("process:{}-{}", active.kind, active.id)))
+            ..Scope::agent(
+                active
+                    .actor
+                    .clone()
+                    .unwrap_or(format!("process:{}-{}", active.kind, active.id)),
+            )
         });
-        for domain in memory.domains.iter_mut().filter(|domain| domain.name == active.domain) {
+        for domain in memory
+            .domains
+            .iter_mut()
+            .filter(|domain| domain.name == active.domain)
+        {
             if let Some(root) = &active.worktree {
                 let (options, mut settings) = (&self.shared.options, domain.settings.clone());
                 settings.autocommit = Some(false);
@@ -114,19 +141,30 @@ impl Memory {
                     self.shared.models.id(),
                     options.patience,
                 );
-                *domain = Arc::new(Domain { pages: domain.pages.clone(), ..own });
+                *domain = Arc::new(Domain {
+                    pages: domain.pages.clone(),
+                    ..own
+                });
             }
         }
-        Ok(Self { run: Some(Arc::new(active)), ..memory })
+        Ok(Self {
+            run: Some(Arc::new(active)),
+            ..memory
+        })
     }
 
     /// Leaves a remark for the later runs of the loop that this memory belongs to.
     #[doc(hidden)]
     pub fn remark(&self, remark: Remark) -> Result<(), Error> {
         let run = self.run.as_ref().ok_or_else(|| {
-            Error::Invalid("notes and hypotheses belong to an unattended run; tell the user instead".into())
+            Error::Invalid(
+                "notes and hypotheses belong to an unattended run; tell the user instead".into(),
+            )
         })?;
         run.check_lease()?;
-        Ok(ledger(&run.dir).append(&[Event::Remark { run: run.id.clone(), remark }])?)
+        Ok(ledger(&run.dir).append(&[Event::Remark {
+            run: run.id.clone(),
+            remark,
+        }])?)
     }
 }

@@ -96,7 +96,9 @@ impl fmt::Display for Loop {
 }
 
 pub(crate) fn is_team(manifest: &Manifest) -> bool {
-    manifest.setting("sharing").is_some_and(|sharing| engram_model::text::slug(sharing) == "pull-request")
+    manifest
+        .setting("sharing")
+        .is_some_and(|sharing| engram_model::text::slug(sharing) == "pull-request")
 }
 
 impl Memory {
@@ -117,7 +119,13 @@ impl Memory {
             .join("runs")
             .join(domain.cache.file_name().unwrap_or_default())
             .join(kind.to_string());
-        Ok(Heartbeat { memory: self, domain, kind, dir, is_remote: false })
+        Ok(Heartbeat {
+            memory: self,
+            domain,
+            kind,
+            dir,
+            is_remote: false,
+        })
     }
 }
 
@@ -130,7 +138,10 @@ impl Heartbeat<'_> {
     /// How the loop stands. It asks no server, so items stay parked behind a request that has just ended.
     pub fn status(&self) -> Result<LoopStatus, Error> {
         let (past, tasks) = (self.past()?, self.tasks(&self.reader())?);
-        let due: Vec<_> = tasks.iter().filter(|task| !past.is_parked(task, true)).collect();
+        let due: Vec<_> = tasks
+            .iter()
+            .filter(|task| !past.is_parked(task, true))
+            .collect();
         Ok(LoopStatus {
             due: due.len(),
             awaited: due.iter().filter(|task| task.is_awaited).count(),
@@ -152,7 +163,8 @@ impl Heartbeat<'_> {
 
     /// Lifts the pause and the back-off, and lets parked items be tried again.
     pub fn resume(&self) -> Result<(), Error> {
-        self.canary()?.map_or(Ok(()), |why| Err(Error::Invalid(why)))?;
+        self.canary()?
+            .map_or(Ok(()), |why| Err(Error::Invalid(why)))?;
         self.ledger().append(&[Event::Resumed])?;
         Ok(disk::remove_if_present(&self.dir.join("pause"))?)
     }
@@ -163,22 +175,24 @@ impl Heartbeat<'_> {
     }
 
     fn canary(&self) -> Result<Option<String>, Error> {
-        if self.kind == Loop::Learn { self.memory.learner().canary(self.domain) } else { Ok(None) }
+        if self.kind == Loop::Learn {
+            self.memory.learner().canary(self.domain)
+        } else {
+            Ok(None)
+        }
     }
 
     fn paused(&self) -> Result<Option<String>, Error> {
-        let why =
-            disk::read_if_present(&self.dir.join("pause"))?.map(|bytes| engram_model::text::decode(&bytes));
+        let why = disk::read_if_present(&self.dir.join("pause"))?
+            .map(|bytes| engram_model::text::decode(&bytes));
         Ok(why
-            .map(
-                |why| {
-                    if why.trim().is_empty() {
-                        "the pause file is there".into()
-                    } else {
-                        why.trim().to_owned()
-                    }
-                },
-            )
+            .map(|why| {
+                if why.trim().is_empty() {
+                    "the pause file is there".into()
+                } else {
+                    why.trim().to_owned()
+                }
+            })
             .map(|why: String| format!("{why}; {}", self.how_to_resume()))
             .or(self.canary()?))
     }
@@ -187,7 +201,11 @@ impl Heartbeat<'_> {
         let manifest = Some(self.domain.manifest().0)
             .filter(|manifest| is_team(manifest) && self.kind != Loop::Learn)?;
         manifest
-            .setting(if self.kind == Loop::Evolve { "evolve_home" } else { "reflection_home" })
+            .setting(if self.kind == Loop::Evolve {
+                "evolve_home"
+            } else {
+                "reflection_home"
+            })
             .map(str::to_owned)
     }
 
@@ -202,13 +220,26 @@ impl Heartbeat<'_> {
     /// The domains that a run reads: its own, and those that the user's config adds.
     fn reads(&self) -> Vec<String> {
         if self.is_remote {
-            return self.memory.roots().map(|(name, _)| name.to_owned()).collect();
+            return self
+                .memory
+                .roots()
+                .map(|(name, _)| name.to_owned())
+                .collect();
         }
-        self.domain.settings.run_reads.iter().chain([&self.domain.name]).cloned().collect()
+        self.domain
+            .settings
+            .run_reads
+            .iter()
+            .chain([&self.domain.name])
+            .cloned()
+            .collect()
     }
 
     fn reader(&self) -> Memory {
-        self.memory.scoped(crate::Scope { read: Some(self.reads()), ..self.memory.scope.clone() })
+        self.memory.scoped(crate::Scope {
+            read: Some(self.reads()),
+            ..self.memory.scope.clone()
+        })
     }
 
     /// The queue as `memory` sees it. It loads no model.
@@ -219,13 +250,22 @@ impl Heartbeat<'_> {
             let task = |item: engram_reflect::Item| Task {
                 text: format!("{}: {}", item.place(), item.detail),
                 place: item.place(),
-                want: format!("{:?} {}", item.kind, item.thread.as_ref().map_or("", |thread| &thread.id)),
+                want: format!(
+                    "{:?} {}",
+                    item.kind,
+                    item.thread.as_ref().map_or("", |thread| &thread.id)
+                ),
                 version: item.version,
                 path: None,
                 is_judgment: false,
                 is_awaited: item.kind <= engram_reflect::ItemKind::Pact,
             };
-            return Ok(memory.derive_queue(&self.domain.name)?.items.into_iter().map(task).collect());
+            return Ok(memory
+                .derive_queue(&self.domain.name)?
+                .items
+                .into_iter()
+                .map(task)
+                .collect());
         }
         let task = |finding: crate::Finding| {
             let place = format!("{} {} {}", finding.rule, finding.path, finding.scope);
@@ -254,6 +294,9 @@ impl Heartbeat<'_> {
     }
 
     fn evolve(&self) -> Evolve {
-        Evolve { domains: vec![self.domain.name.clone()], ..Evolve::default() }
+        Evolve {
+            domains: vec![self.domain.name.clone()],
+            ..Evolve::default()
+        }
     }
 }

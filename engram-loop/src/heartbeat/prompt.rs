@@ -53,8 +53,10 @@ impl Heartbeat<'_> {
         }
         .replace("{domain}", &format!("{:?}", self.domain.name));
         let recent = &past.runs[past.runs.len().saturating_sub(5)..];
-        let failures: Vec<_> =
-            recent.iter().filter_map(|run| Some((run.ended_at.clone(), run.error.clone()?))).collect();
+        let failures: Vec<_> = recent
+            .iter()
+            .filter_map(|run| Some((run.ended_at.clone(), run.error.clone()?)))
+            .collect();
         for (title, lines) in [
             ("Latest failures", &failures),
             ("Notes from earlier runs", &past.notes),

@@ -78,11 +78,25 @@ impl Heartbeat<'_> {
     /// Works off what is due. With nothing due it returns at once, with no agent, model or record.
     pub fn run(&self, options: &RunOptions) -> Result<Beat, Error> {
         if options.remote.is_some() && !self.is_remote {
-            return Heartbeat { dir: self.dir.clone(), is_remote: true, ..*self }.run(options);
+            return Heartbeat {
+                dir: self.dir.clone(),
+                is_remote: true,
+                ..*self
+            }
+            .run(options);
         }
-        let own_url =
-            self.memory.shared.config.settings.public_url.as_deref().map(|url| url.trim_end_matches('/'));
-        if let Some(home) = self.home().filter(|home| Some(home.trim_end_matches('/')) != own_url) {
+        let own_url = self
+            .memory
+            .shared
+            .config
+            .settings
+            .public_url
+            .as_deref()
+            .map(|url| url.trim_end_matches('/'));
+        if let Some(home) = self
+            .home()
+            .filter(|home| Some(home.trim_end_matches('/')) != own_url)
+        {
             return Err(Error::Forbidden(format!(
                 "the {} loop of `{}` runs at {home}; run it there",
                 self.kind, self.domain.name
@@ -102,7 +116,11 @@ impl Heartbeat<'_> {
                 outcome: Outcome::Failed,
                 ..RunRecord::default()
             };
-            self.finish(Tally { record, parking: self.past()?.parking, interrupted: true })?;
+            self.finish(Tally {
+                record,
+                parking: self.past()?.parking,
+                interrupted: true,
+            })?;
         }
         let mut past = self.past()?;
         if let Some(why) = self.paused()? {
@@ -114,13 +132,19 @@ impl Heartbeat<'_> {
             )));
         }
         let tasks = self.tasks(&self.reader())?;
-        let proposal =
-            own_url.filter(|_| team.is_some() && self.kind == Loop::Evolve && self.home().is_none());
+        let proposal = own_url
+            .filter(|_| team.is_some() && self.kind == Loop::Evolve && self.home().is_none());
         let tasks: Vec<_> = tasks.into_iter().chain(proposal.map(home_task)).collect();
         let present = versions(&tasks);
-        past.parking.parked.retain(|version| present.contains(version));
+        past.parking
+            .parked
+            .retain(|version| present.contains(version));
         let needs_asking = tasks.iter().any(|task| !past.is_parked(task, false));
-        let request_is_open = team.as_ref().filter(|_| needs_asking).map(Team::has_open_request).transpose();
+        let request_is_open = team
+            .as_ref()
+            .filter(|_| needs_asking)
+            .map(Team::has_open_request)
+            .transpose();
         let due: Vec<_> = tasks
             .into_iter()
             .filter(|task| !past.is_parked(task, !matches!(request_is_open, Ok(Some(false)))))
@@ -128,10 +152,19 @@ impl Heartbeat<'_> {
         if due.is_empty() {
             return request_is_open.map(|_| Beat::Idle("nothing is due".into()));
         }
-        let id = Checksum::of(format!("{} {}", jiff::Timestamp::now(), std::process::id())).to_string()[..10]
+        let id = Checksum::of(format!("{} {}", jiff::Timestamp::now(), std::process::id()))
+            .to_string()[..10]
             .to_owned();
-        let record = RunRecord { id, runner: options.runner.clone(), ..RunRecord::default() };
-        let mut tally = Tally { record, parking: past.parking, interrupted: false };
+        let record = RunRecord {
+            id,
+            runner: options.runner.clone(),
+            ..RunRecord::default()
+        };
+        let mut tally = Tally {
+            record,
+            parking: past.parking,
+            interrupted: false,
+        };
         let worked = request_is_open.and_then(|open| {
             if self.kind == Loop::Learn {
                 return self.learn(options, &mut tally);
@@ -180,27 +213,59 @@ impl Heartbeat<'_> {
         ending: Ending,
         is_capped: bool,
         past: &Past,
-        Tally { record, interrupted, .. }: &mut Tally,
+        Tally {
+            record,
+            interrupted,
+            ..
+        }: &mut Tally,
     ) {
-        let left_notes = past.notes.iter().chain(&past.hypotheses).any(|(run, _)| *run == record.id);
+        let left_notes = past
+            .notes
+            .iter()
+            .chain(&past.hypotheses)
+            .any(|(run, _)| *run == record.id);
         let got_nowhere = record.settled.is_empty() && !record.failed.is_empty();
         *interrupted = matches!(ending, Ending::Stopped);
         (record.outcome, record.error) = match ending {
             Ending::Failed(why) => (Outcome::Failed, Some(why)),
-            Ending::Stopped => (Outcome::Failed, Some("stopped by a signal or the pause file".into())),
+            Ending::Stopped => (
+                Outcome::Failed,
+                Some("stopped by a signal or the pause file".into()),
+            ),
             Ending::OutOfTime => (
                 Outcome::OutOfTime,
-                got_nowhere.then(|| "the agent ran out of time or turns, and settled nothing".into()),
+                got_nowhere
+                    .then(|| "the agent ran out of time or turns, and settled nothing".into()),
             ),
             Ending::Finished if got_nowhere && left_notes => (Outcome::OnlyNotes, None),
-            Ending::Finished if got_nowhere => (Outcome::Failed, Some("the run settled nothing".into())),
-            Ending::Finished => (if is_capped { Outcome::Capped } else { Outcome::Done }, None),
+            Ending::Finished if got_nowhere => {
+                (Outcome::Failed, Some("the run settled nothing".into()))
+            }
+            Ending::Finished => (
+                if is_capped {
+                    Outcome::Capped
+                } else {
+                    Outcome::Done
+                },
+                None,
+            ),
         };
     }
 
-    fn finish(&self, Tally { mut record, parking, interrupted }: Tally) -> Result<RunRecord, Error> {
+    fn finish(
+        &self,
+        Tally {
+            mut record,
+            parking,
+            interrupted,
+        }: Tally,
+    ) -> Result<RunRecord, Error> {
         record.ended_at = format!("{:.0}", jiff::Timestamp::now());
-        self.ledger().append(&[Event::Run { run: Box::new(record.clone()), parking, interrupted }])?;
+        self.ledger().append(&[Event::Run {
+            run: Box::new(record.clone()),
+            parking,
+            interrupted,
+        }])?;
         disk::remove_if_present(&Active::file(&self.dir))?;
         if let Some(error) = self.past()?.is_stuck().filter(|_| !interrupted) {
             self.pause(&format!("three runs in a row failed alike: {error}"))?;

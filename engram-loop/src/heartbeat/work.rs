@@ -17,12 +17,19 @@ impl Heartbeat<'_> {
         due: Vec<Task>,
         tally: &mut Tally,
     ) -> Result<(), Error> {
-        let (worktree, protected) =
-            team.map(|(team, request_is_open)| team.prepare(request_is_open)).transpose()?.unzip();
+        let (worktree, protected) = team
+            .map(|(team, request_is_open)| team.prepare(request_is_open))
+            .transpose()?
+            .unzip();
         let protected: Vec<String> = protected.unwrap_or_default();
-        let is_unshared = |task: &Task| task.path.as_ref().is_some_and(|path| protected.contains(path));
-        let (for_person, mut taken): (Vec<_>, Vec<_>) =
-            due.into_iter().partition(|task| task.is_judgment || is_unshared(task));
+        let is_unshared = |task: &Task| {
+            task.path
+                .as_ref()
+                .is_some_and(|path| protected.contains(path))
+        };
+        let (for_person, mut taken): (Vec<_>, Vec<_>) = due
+            .into_iter()
+            .partition(|task| task.is_judgment || is_unshared(task));
         let is_capped = taken.len() > options.max_items;
         taken.truncate(options.max_items);
         let note = |task: &Task| {
@@ -35,13 +42,17 @@ impl Heartbeat<'_> {
         tally.record.needs_person = for_person.iter().map(note).collect();
         let memory = self.enter(options, &tally.record, &taken, worktree, protected)?;
         let ending = match self.kind {
-            Loop::Evolve => self.fix(&memory, &taken, proposal).map(|()| Ending::Finished)?,
+            Loop::Evolve => self
+                .fix(&memory, &taken, proposal)
+                .map(|()| Ending::Finished)?,
             _ => self.start_agent(&memory, options, &mut tally.record)?,
         };
 
         let left = self.tasks(&memory)?;
         let is_among = |task: &Task, others: &[Task]| {
-            others.iter().any(|other| (&other.place, &other.want) == (&task.place, &task.want))
+            others
+                .iter()
+                .any(|other| (&other.place, &other.want) == (&task.place, &task.want))
         };
         let failed: Vec<_> = left.iter().filter(|task| is_among(task, &taken)).collect();
         let settled: Vec<_> = taken.iter().filter(|task| !is_among(task, &left)).collect();
@@ -49,18 +60,23 @@ impl Heartbeat<'_> {
             [&failed, &settled].map(|tasks| tasks.iter().map(|task| task.text.clone()).collect());
         if self.kind == Loop::Reflect {
             let questions = memory.reflect_queue(Some(&self.domain.name))?.open_threads;
-            tally.record.needs_person.extend(
-                (questions > 0)
-                    .then(|| format!("{} with the agent's last word", count(questions, "open thread"))),
-            );
+            tally.record.needs_person.extend((questions > 0).then(|| {
+                format!(
+                    "{} with the agent's last word",
+                    count(questions, "open thread")
+                )
+            }));
         }
         let is_finished = matches!(ending, Ending::Finished);
         self.judge(ending, is_capped, &self.past()?, tally);
-        let unsettled = for_person.iter().chain(failed.into_iter().filter(|_| is_finished));
+        let unsettled = for_person
+            .iter()
+            .chain(failed.into_iter().filter(|_| is_finished));
         let unsettled: Vec<_> = unsettled.map(|task| task.version).collect();
         if let Some((team, was_open)) = team {
-            let proposed =
-                proposal.map(home_task).filter(|home| taken.iter().any(|own| own.version == home.version));
+            let proposed = proposal
+                .map(home_task)
+                .filter(|home| taken.iter().any(|own| own.version == home.version));
             self.deliver(team, was_open, memory, proposed, tally)?;
         }
         tally.parking.parked.extend(unsettled);
@@ -82,9 +98,14 @@ impl Heartbeat<'_> {
         if self.kind == Loop::Reflect {
             team.back_up_pages()?;
         }
-        let in_worktree = versions(&self.tasks(&Memory { run: None, ..worktree })?);
+        let in_worktree = versions(&self.tasks(&Memory {
+            run: None,
+            ..worktree
+        })?);
         let shown = self.tasks(&self.reader())?.into_iter().chain(proposed);
-        let waiting = shown.map(|task| task.version).filter(|version| !in_worktree.contains(version));
+        let waiting = shown
+            .map(|task| task.version)
+            .filter(|version| !in_worktree.contains(version));
         tally.parking.in_request.retain(|_| was_open);
         match was_open || tally.record.pull_request.is_some() {
             true => tally.parking.in_request.extend(waiting),
@@ -94,17 +115,29 @@ impl Heartbeat<'_> {
     }
 
     fn fix(&self, memory: &Memory, taken: &[Task], proposal: Option<&str>) -> Result<(), Error> {
-        memory.writer().fix(&Evolve { limit: Some(taken.len()), ..self.evolve() })?;
-        let is_taken = |url: &&str| taken.iter().any(|task| task.version == home_task(url).version);
+        memory.writer().fix(&Evolve {
+            limit: Some(taken.len()),
+            ..self.evolve()
+        })?;
+        let is_taken = |url: &&str| {
+            taken
+                .iter()
+                .any(|task| task.version == home_task(url).version)
+        };
         if let Some(url) = proposal.filter(is_taken).filter(|_| {
             memory
                 .domain(&self.domain.name)
                 .is_ok_and(|own| own.manifest().0.setting("evolve_home").is_none())
         }) {
             // This one change of a manifest is ours and not the agent's, and people review it in the request.
-            let owner = memory.scoped(crate::Scope { is_agent: false, verbs: None, ..memory.scope.clone() });
+            let owner = memory.scoped(crate::Scope {
+                is_agent: false,
+                verbs: None,
+                ..memory.scope.clone()
+            });
             owner.writer().plan(crate::Verb::Configure, |plan| {
-                plan.edit_file(&self.domain.name, Manifest::PATH)?.set("evolve_home", url)?;
+                plan.edit_file(&self.domain.name, Manifest::PATH)?
+                    .set("evolve_home", url)?;
                 Ok((None, "propose a home for the evolve loop".into()))
             })?;
         }

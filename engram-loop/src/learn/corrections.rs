@@ -31,12 +31,27 @@ impl Learner<'_> {
             ));
         }
         let approval = Approval::new(
-            short_id(&[&slug(&draft.kind), &draft.text, approved, &today.to_string()]),
+            short_id(&[
+                &slug(&draft.kind),
+                &draft.text,
+                approved,
+                &today.to_string(),
+            ]),
             today,
             draft,
         );
-        storable("the edit", &format!("{}\n{}", approval.diff, approval.note), MOST)?;
-        self.record(domain, vec![Happening::Approved { approval: approval.clone() }]).map(|()| approval)
+        storable(
+            "the edit",
+            &format!("{}\n{}", approval.diff, approval.note),
+            MOST,
+        )?;
+        self.record(
+            domain,
+            vec![Happening::Approved {
+                approval: approval.clone(),
+            }],
+        )
+        .map(|()| approval)
     }
 
     /// Proposes a rule for each large enough group of like corrections.
@@ -47,9 +62,21 @@ impl Learner<'_> {
         self.record(domain, self.memory.reflection_approvals(domain)?)?;
         let (record, mut space) = (self.memory.ledgers(domain).record()?, None);
         let texts = plumbing::texts_to_mine(&record);
-        let embedded = self.embed(&mut space, &texts.iter().map(String::as_str).collect::<Vec<_>>());
-        let rules = plumbing::mine(&record, &space.filter(|_| embedded.is_ok()).unwrap_or_default());
-        self.record(domain, rules.iter().map(|rule| Happening::Proposed { rule: rule.clone() }).collect())?;
+        let embedded = self.embed(
+            &mut space,
+            &texts.iter().map(String::as_str).collect::<Vec<_>>(),
+        );
+        let rules = plumbing::mine(
+            &record,
+            &space.filter(|_| embedded.is_ok()).unwrap_or_default(),
+        );
+        self.record(
+            domain,
+            rules
+                .iter()
+                .map(|rule| Happening::Proposed { rule: rule.clone() })
+                .collect(),
+        )?;
         Ok(rules)
     }
 
@@ -58,10 +85,25 @@ impl Learner<'_> {
         let text = rule_text(text)?;
         for domain in self.learning()? {
             let is_open = |rule: &HouseRule| {
-                rule.id == id.trim() && rule.status == RuleStatus::Proposed && rule.worded_by.is_none()
+                rule.id == id.trim()
+                    && rule.status == RuleStatus::Proposed
+                    && rule.worded_by.is_none()
             };
-            if self.memory.ledgers(domain).record()?.rules.iter().any(is_open) {
-                return self.record(domain, vec![Happening::Worded { id: id.trim().into(), text }]);
+            if self
+                .memory
+                .ledgers(domain)
+                .record()?
+                .rules
+                .iter()
+                .any(is_open)
+            {
+                return self.record(
+                    domain,
+                    vec![Happening::Worded {
+                        id: id.trim().into(),
+                        text,
+                    }],
+                );
             }
         }
         Err(Error::Invalid(format!(
@@ -73,7 +115,10 @@ impl Learner<'_> {
     /// Each domain's name with each of its accepted and proposed rules. It reads only the ledgers.
     pub fn rules(&self) -> Result<Vec<(String, HouseRule)>, Error> {
         let mut all = Vec::new();
-        for domain in self.learning()?.into_iter().filter(|domain| domain.policy().has(Process::Corrections))
+        for domain in self
+            .learning()?
+            .into_iter()
+            .filter(|domain| domain.policy().has(Process::Corrections))
         {
             let rules = self.memory.ledgers(domain).record()?.rules.into_iter();
             all.extend(
@@ -105,7 +150,10 @@ impl Memory {
             return Ok(Vec::new());
         }
         let known = self.ledgers(domain).record()?.approvals;
-        let outcomes: HashSet<_> = known.values().filter_map(|approval| approval.outcome).collect();
+        let outcomes: HashSet<_> = known
+            .values()
+            .filter_map(|approval| approval.outcome)
+            .collect();
         let approval = |(text, approved): (String, Option<String>)| {
             let id = short_id(&["reflection", &squeeze(&text)]);
             // Once an edit is settled, the person's text stands where the agent's stood. It is no new draft.
@@ -115,7 +163,9 @@ impl Memory {
             };
             let mut draft = Draft::default();
             (draft.kind, draft.text, draft.approved) = ("reflection".into(), text, approved);
-            is_new.then(|| Happening::Approved { approval: Approval::new(id, self.today(), &draft) })
+            is_new.then(|| Happening::Approved {
+                approval: Approval::new(id, self.today(), &draft),
+            })
         };
         Ok(drafts.into_iter().filter_map(approval).collect())
     }
@@ -123,6 +173,10 @@ impl Memory {
     /// Records people's edits before a change to the pages settles them.
     pub(crate) fn note_reflection_edits(&self, domain: &Domain) -> Result<(), Error> {
         let approvals = self.reflection_approvals(domain)?;
-        if approvals.is_empty() { Ok(()) } else { self.note(domain, approvals) }
+        if approvals.is_empty() {
+            Ok(())
+        } else {
+            self.note(domain, approvals)
+        }
     }
 }

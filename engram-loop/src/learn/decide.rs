@@ -29,12 +29,22 @@ impl Learner<'_> {
     /// Decides on the change or rule `id`, and gives what that did to the files. An agent is refused.
     pub fn decide(&self, id: &str, decision: &Decision) -> Result<Written, Error> {
         self.must_be_person()?;
-        let (id, is_on_change) = (id.trim(), matches!(decision, Decision::Keep | Decision::Revert));
+        let (id, is_on_change) = (
+            id.trim(),
+            matches!(decision, Decision::Keep | Decision::Revert),
+        );
         for domain in self.learning()? {
-            let _turn = self.memory.scope.writes(&domain.name).then(|| self.turn(domain)).transpose()?;
+            let _turn = self
+                .memory
+                .scope
+                .writes(&domain.name)
+                .then(|| self.turn(domain))
+                .transpose()?;
             let record = self.memory.ledgers(domain).record()?;
-            if let Some(change) =
-                record.changes.iter().find(|own| is_on_change && own.id == id && own.kept.is_none())
+            if let Some(change) = record
+                .changes
+                .iter()
+                .find(|own| is_on_change && own.id == id && own.kept.is_none())
             {
                 return self.settle(domain, change, *decision == Decision::Keep, false);
             } else if let Some(rule) = record
@@ -43,11 +53,22 @@ impl Learner<'_> {
                 .find(|own| !is_on_change && own.id == id && own.status != RuleStatus::Rejected)
             {
                 let text = match decision {
-                    Decision::Accept(text) => Some(text.as_deref().map_or(Ok(rule.text.clone()), rule_text)?),
+                    Decision::Accept(text) => {
+                        Some(text.as_deref().map_or(Ok(rule.text.clone()), rule_text)?)
+                    }
                     _ => None,
                 };
-                self.record(domain, vec![Happening::Ruled { id: id.into(), text }])?;
-                return Ok(Written { dry_run: self.dry_run, ..Written::default() });
+                self.record(
+                    domain,
+                    vec![Happening::Ruled {
+                        id: id.into(),
+                        text,
+                    }],
+                )?;
+                return Ok(Written {
+                    dry_run: self.dry_run,
+                    ..Written::default()
+                });
             }
         }
         let what = if is_on_change { "change" } else { "rule" };
@@ -86,10 +107,23 @@ impl Learner<'_> {
         automatic: bool,
     ) -> Result<Written, Error> {
         let is_draft = change.kind != ChangeKind::Demotion;
-        let now = if is_draft && !change.gone { domain.folder.engram(&change.path)? } else { None };
-        let is_untouched = now.as_ref().is_some_and(|own| Some(own.summary().checksum) == change.checksum);
-        let written = Writer { dry_run: self.dry_run, ..self.memory.writer() }.plan(Verb::Learn, |plan| {
-            let node = plan.graph().at(&domain.name, &change.path).filter(|_| now.is_some());
+        let now = if is_draft && !change.gone {
+            domain.folder.engram(&change.path)?
+        } else {
+            None
+        };
+        let is_untouched = now
+            .as_ref()
+            .is_some_and(|own| Some(own.summary().checksum) == change.checksum);
+        let written = Writer {
+            dry_run: self.dry_run,
+            ..self.memory.writer()
+        }
+        .plan(Verb::Learn, |plan| {
+            let node = plan
+                .graph()
+                .at(&domain.name, &change.path)
+                .filter(|_| now.is_some());
             match node.map(|node| (node, plan.graph().summary(node))) {
                 Some((_, summary)) if summary.status.is_retired() => {}
                 Some((node, _)) if kept => plan.edit(node)?.set("status", "stable")?,
@@ -97,13 +131,17 @@ impl Learner<'_> {
                     plan.delete(node)?
                 }
                 Some((node, _)) => plan.retire(node, &Status::new("archived"), None)?,
-                None if is_draft => {
-                    plan.warn(format!("the draft is no longer at {}, so no file is changed", change.path))
-                }
+                None if is_draft => plan.warn(format!(
+                    "the draft is no longer at {}, so no file is changed",
+                    change.path
+                )),
                 None => {}
             }
             let verb = if kept { "keep" } else { "revert" };
-            Ok((node.map(|node| plan.graph().address(node)), format!("{verb} {} {}", change.kind, change.id)))
+            Ok((
+                node.map(|node| plan.graph().address(node)),
+                format!("{verb} {} {}", change.kind, change.id),
+            ))
         })?;
         let mut events = vec![Happening::Decided {
             id: change.id.clone(),
@@ -118,8 +156,8 @@ impl Learner<'_> {
             } else {
                 ("demotion".into(), change.why.clone())
             };
-            draft.approved =
-                kept.then(|| now.map_or(draft.text.clone(), |own| own.body().trim_start().to_owned()));
+            draft.approved = kept
+                .then(|| now.map_or(draft.text.clone(), |own| own.body().trim_start().to_owned()));
             events.push(Happening::Approved {
                 approval: Approval::new(change.id.clone(), self.memory.today(), &draft),
             });
@@ -133,7 +171,8 @@ impl Writer<'_> {
     pub fn start_learning(&self, domain: Option<&str>) -> Result<Written, Error> {
         let domain = &self.memory.named_or_only(domain)?.name;
         self.plan(Verb::Configure, |plan| {
-            plan.edit_file(domain, Manifest::PATH)?.set("learn", Value::Literal("on".into()))?;
+            plan.edit_file(domain, Manifest::PATH)?
+                .set("learn", Value::Literal("on".into()))?;
             Ok((None, "switch learning on".into()))
         })
     }

@@ -30,7 +30,11 @@ pub struct Feedback {
 impl Feedback {
     /// A report with no query or note.
     pub fn new(verdict: Verdict) -> Self {
-        Self { verdict, query: String::new(), note: String::new() }
+        Self {
+            verdict,
+            query: String::new(),
+            note: String::new(),
+        }
     }
 }
 
@@ -48,12 +52,28 @@ impl Learner<'_> {
         }
         storable("the note", &feedback.note, 1000)?;
         let (_turn, ledgers) = (self.turn(domain)?, self.memory.ledgers(domain));
-        let (session, query, verdict) =
-            (self.memory.session(), ledgers.hash(&feedback.query)?, feedback.verdict);
-        let mut tally = ledgers.record()?.tallies.remove(&summary.path).unwrap_or_default();
+        let (session, query, verdict) = (
+            self.memory.session(),
+            ledgers.hash(&feedback.query)?,
+            feedback.verdict,
+        );
+        let mut tally = ledgers
+            .record()?
+            .tallies
+            .remove(&summary.path)
+            .unwrap_or_default();
         if tally.report(&session, &query, today, verdict) {
             let (path, note) = (summary.path, squeeze(&feedback.note));
-            self.record(domain, vec![Happening::Feedback { path, session, query, verdict, note }])?;
+            self.record(
+                domain,
+                vec![Happening::Feedback {
+                    path,
+                    session,
+                    query,
+                    verdict,
+                    note,
+                }],
+            )?;
         }
         Ok(tally.strength(today))
     }
@@ -61,7 +81,11 @@ impl Learner<'_> {
 
 impl Memory {
     /// Gives `source` its domain's lifts and fades.
-    pub(crate) fn add_strengths(&self, fresh: &Fresh<'_>, source: &mut Source<'_>) -> Result<(), Error> {
+    pub(crate) fn add_strengths(
+        &self,
+        fresh: &Fresh<'_>,
+        source: &mut Source<'_>,
+    ) -> Result<(), Error> {
         let policy = Policy::of(&fresh.manifest);
         if policy.has(Process::Feedback) {
             let factors = self.ledgers(fresh.domain).factors(self.today())?;
@@ -71,23 +95,40 @@ impl Memory {
     }
 
     /// The strength of each of a domain's engrams that feedback applies to.
-    pub(crate) fn strengths(&self, domain: &Domain) -> impl Fn(&Summary) -> Option<Strength> + use<> {
+    pub(crate) fn strengths(
+        &self,
+        domain: &Domain,
+    ) -> impl Fn(&Summary) -> Option<Strength> + use<> {
         let (policy, today) = (domain.policy(), self.today());
-        let record = policy.has(Process::Feedback).then(|| self.ledgers(domain).record().ok()).flatten();
+        let record = policy
+            .has(Process::Feedback)
+            .then(|| self.ledgers(domain).record().ok())
+            .flatten();
         move |summary| {
             let tallies = &record.as_ref().filter(|_| policy.takes(summary))?.tallies;
-            Some(tallies.get(&summary.path).cloned().unwrap_or_default().strength(today))
+            Some(
+                tallies
+                    .get(&summary.path)
+                    .cloned()
+                    .unwrap_or_default()
+                    .strength(today),
+            )
         }
     }
 
     /// Records the first ten hits. A failure leaves a notice, and the search stands.
     pub(crate) fn note_retrieval(&self, fresh: &[Fresh<'_>], query: &str, ranking: &mut Ranking) {
-        for (index, fresh) in
-            fresh.iter().enumerate().filter(|_| self.run.is_none() && !query.trim().is_empty())
+        for (index, fresh) in fresh
+            .iter()
+            .enumerate()
+            .filter(|_| self.run.is_none() && !query.trim().is_empty())
         {
             let policy = Policy::of(&fresh.manifest);
-            let hits =
-                ranking.hits.iter().take(10).filter(|hit| hit.source == index && policy.takes(&hit.summary));
+            let hits = ranking
+                .hits
+                .iter()
+                .take(10)
+                .filter(|hit| hit.source == index && policy.takes(&hit.summary));
             let paths: Vec<_> = hits.map(|hit| hit.summary.path.clone()).collect();
             if paths.is_empty() {
                 continue;
@@ -99,8 +140,13 @@ impl Memory {
                 query,
                 paths,
             });
-            let noted = returned.and_then(|returned| Ok(ledgers.retrievals().append(&[returned])?));
-            ranking.notices.extend(noted.err().map(|why| format!("the search was not recorded: {why}")));
+            let noted =
+                returned.and_then(|returned| Ok(ledgers.retrievals().append(&[returned])?));
+            ranking.notices.extend(
+                noted
+                    .err()
+                    .map(|why| format!("the search was not recorded: {why}")),
+            );
         }
     }
 
@@ -114,15 +160,20 @@ impl Memory {
         for engram in &corpus.engrams {
             let path = &engram.summary().path;
             let stands = |day| engram.verified_at().is_none_or(|verified| verified <= day);
-            let tally = record.tallies.get(path).filter(|_| policy.takes(engram.summary()));
-            corpus
-                .contradicted
-                .extend(tally.map(|tally| (path.clone(), tally.sessions(Verdict::Contradicted, stands))));
+            let tally = record
+                .tallies
+                .get(path)
+                .filter(|_| policy.takes(engram.summary()));
+            corpus.contradicted.extend(
+                tally.map(|tally| (path.clone(), tally.sessions(Verdict::Contradicted, stands))),
+            );
             let missed = record
                 .schedules
                 .get(path)
                 .filter(|own| policy.has(Process::Review) && own.flagged && stands(own.last));
-            corpus.missed_reviews.extend(missed.map(|own| (path.clone(), own.last)));
+            corpus
+                .missed_reviews
+                .extend(missed.map(|own| (path.clone(), own.last)));
         }
         Ok(())
     }
@@ -144,37 +195,68 @@ impl Memory {
 
     /// Has the ledgers follow a change: what was learned goes with a move, is not passed on to a new engram at the same
     /// path, and comes back with an undo.
-    pub(crate) fn note_change(&self, changes: &ChangeSet, undoes: Option<&str>) -> Result<(), Error> {
+    pub(crate) fn note_change(
+        &self,
+        changes: &ChangeSet,
+        undoes: Option<&str>,
+    ) -> Result<(), Error> {
         for domain in self.domains.iter().filter(|own| {
             changes.files().iter().any(|file| file.domain == own.name) && self.ledgers(own).exist()
         }) {
-            let mut events = Vec::from_iter(undoes.map(|change| Happening::Undone { change: change.into() }));
+            let mut events = Vec::from_iter(undoes.map(|change| Happening::Undone {
+                change: change.into(),
+            }));
             let new = changes.files().iter().filter(|file| {
                 file.domain == domain.name && file.before.is_none() && file.moved_from.is_none()
             });
-            for path in new.filter(|_| undoes.is_none()).map(|file| file.path.clone()) {
-                events.extend(self.ledgers(domain).record()?.knows(&path).then_some(Happening::Arrived {
-                    path,
-                    tally: None,
-                    schedule: None,
-                }));
+            for path in new
+                .filter(|_| undoes.is_none())
+                .map(|file| file.path.clone())
+            {
+                events.extend(self.ledgers(domain).record()?.knows(&path).then_some(
+                    Happening::Arrived {
+                        path,
+                        tally: None,
+                        schedule: None,
+                    },
+                ));
             }
             if !events.is_empty() {
                 self.note(domain, events)?;
             }
         }
-        for (file, (origin, from)) in
-            changes.files().iter().filter_map(|file| Some((file, file.moved_from.clone()?)))
+        for (file, (origin, from)) in changes
+            .files()
+            .iter()
+            .filter_map(|file| Some((file, file.moved_from.clone()?)))
         {
-            let (old, new, path) = (self.domain(&origin)?, self.domain(&file.domain)?, file.path.clone());
+            let (old, new, path) = (
+                self.domain(&origin)?,
+                self.domain(&file.domain)?,
+                file.path.clone(),
+            );
             if !self.ledgers(old).exist() {
                 continue;
             } else if origin != file.domain {
                 let mut record = self.ledgers(old).record()?;
-                let (tally, schedule) = (record.tallies.remove(&from), record.schedules.remove(&from));
-                self.note(new, vec![Happening::Arrived { path: path.clone(), tally, schedule }])?;
+                let (tally, schedule) =
+                    (record.tallies.remove(&from), record.schedules.remove(&from));
+                self.note(
+                    new,
+                    vec![Happening::Arrived {
+                        path: path.clone(),
+                        tally,
+                        schedule,
+                    }],
+                )?;
             }
-            self.note(old, vec![Happening::Moved { from, to: (origin == file.domain).then_some(path) }])?;
+            self.note(
+                old,
+                vec![Happening::Moved {
+                    from,
+                    to: (origin == file.domain).then_some(path),
+                }],
+            )?;
         }
         Ok(())
     }

@@ -43,11 +43,22 @@ impl Memory {
         let dir = all.join(domain.cache.file_name().unwrap_or_default());
         let left_behind = |other: &PathBuf| {
             let owner = disk::load::<Owner>(&other.join("owner.json")).ok()??;
-            (fold(&owner.name) == fold(&domain.name) && !owner.root.exists()).then(|| (other.clone(), owner))
+            (fold(&owner.name) == fold(&domain.name) && !owner.root.exists())
+                .then(|| (other.clone(), owner))
         };
-        let others = (!dir.exists()).then(|| std::fs::read_dir(&all).ok()).flatten().into_iter().flatten();
-        if let Some((old, owner)) = others.flatten().find_map(|entry| left_behind(&entry.path())) {
-            let owner = Owner { root: domain.folder.root().to_owned(), ..owner };
+        let others = (!dir.exists())
+            .then(|| std::fs::read_dir(&all).ok())
+            .flatten()
+            .into_iter()
+            .flatten();
+        if let Some((old, owner)) = others
+            .flatten()
+            .find_map(|entry| left_behind(&entry.path()))
+        {
+            let owner = Owner {
+                root: domain.folder.root().to_owned(),
+                ..owner
+            };
             _ = std::fs::rename(old, &dir).map(|()| disk::save(&dir.join("owner.json"), &owner));
         }
         Ledgers { domain, dir }
@@ -55,7 +66,11 @@ impl Memory {
 
     /// Forgets the retrievals before `day` in every domain.
     pub(crate) fn prune_retrievals(&self, day: Date) -> Result<(), Error> {
-        for dir in std::fs::read_dir(self.home().data.join("learn")).into_iter().flatten().flatten() {
+        for dir in std::fs::read_dir(self.home().data.join("learn"))
+            .into_iter()
+            .flatten()
+            .flatten()
+        {
             retrievals(&dir.path()).retain(|returned| returned.day >= day)?;
         }
         Ok(())
@@ -102,21 +117,36 @@ impl Ledgers<'_> {
         getrandom::fill(&mut key)
             .map_err(|why| Error::Invalid(format!("the system gives no random bytes: {why}")))?;
         let key = disk::load::<Owner>(&path)?.map_or(key, |owner| owner.key);
-        let owner = Owner { name: name.clone(), root: self.domain.folder.root().to_owned(), key };
+        let owner = Owner {
+            name: name.clone(),
+            root: self.domain.folder.root().to_owned(),
+            key,
+        };
         disk::save(&path, &owner)?;
         Ok(owner)
     }
 
     /// Equal for queries with the same words, and of no use for guessing them without the key.
     pub(super) fn hash(&self, query: &str) -> Result<String, Error> {
-        let mut mac = Hmac::<sha2::Sha256>::new_from_slice(&self.owner()?.key).expect("HMAC takes any key");
-        mac.update(engram_model::text::words(&fold(query)).collect::<Vec<_>>().join(" ").as_bytes());
-        Ok(mac.finalize().into_bytes()[..8].iter().map(|byte| format!("{byte:02x}")).collect())
+        let mut mac =
+            Hmac::<sha2::Sha256>::new_from_slice(&self.owner()?.key).expect("HMAC takes any key");
+        mac.update(
+            engram_model::text::words(&fold(query))
+                .collect::<Vec<_>>()
+                .join(" ")
+                .as_bytes(),
+        );
+        Ok(mac.finalize().into_bytes()[..8]
+            .iter()
+            .map(|byte| format!("{byte:02x}"))
+            .collect())
     }
 
     fn mark(&self, offset: u64) -> Option<Mark> {
-        let (mut file, mut tail) =
-            (File::open(self.events().path()).ok()?, vec![0; offset.min(512) as usize]);
+        let (mut file, mut tail) = (
+            File::open(self.events().path()).ok()?,
+            vec![0; offset.min(512) as usize],
+        );
         file.seek(SeekFrom::Start(offset - tail.len() as u64))
             .and_then(|_| file.read_exact(&mut tail))
             .ok()?;
@@ -125,9 +155,14 @@ impl Ledgers<'_> {
 
     pub(super) fn record(&self) -> Result<Record, Error> {
         let path = self.domain.cache.join("learned-1.json");
-        let checkpoint = cached::<(Mark, Record)>(&path).filter(|(mark, _)| self.mark(mark.0) == Some(*mark));
-        let (start, mut record) = checkpoint.map(|(mark, record)| (mark.0, record)).unwrap_or_default();
-        let end = self.events().read_from(start, |event| record.apply(event))?;
+        let checkpoint =
+            cached::<(Mark, Record)>(&path).filter(|(mark, _)| self.mark(mark.0) == Some(*mark));
+        let (start, mut record) = checkpoint
+            .map(|(mark, record)| (mark.0, record))
+            .unwrap_or_default();
+        let end = self
+            .events()
+            .read_from(start, |event| record.apply(event))?;
         if let Some(mark) = self.mark(end).filter(|_| end > start + LAG) {
             cache(&path, &(mark, &record));
         }
@@ -136,7 +171,13 @@ impl Ledgers<'_> {
 
     /// The factor of each engram that has one other than 1.
     pub(super) fn factors(&self, today: Date) -> Result<Vec<(String, f32)>, Error> {
-        let Some(now) = self.events().path().metadata().ok().and_then(|file| self.mark(file.len())) else {
+        let Some(now) = self
+            .events()
+            .path()
+            .metadata()
+            .ok()
+            .and_then(|file| self.mark(file.len()))
+        else {
             return Ok(Vec::new());
         };
         let path = self.domain.cache.join("factors-1.json");
@@ -145,8 +186,11 @@ impl Ledgers<'_> {
         {
             return Ok(factors);
         }
-        let each =
-            self.record()?.tallies.into_iter().map(|(path, tally)| (path, tally.strength(today).factor));
+        let each = self
+            .record()?
+            .tallies
+            .into_iter()
+            .map(|(path, tally)| (path, tally.strength(today).factor));
         let factors: Vec<_> = each.filter(|(_, factor)| *factor != 1.0).collect();
         cache(&path, &(now, today, &factors));
         Ok(factors)

@@ -31,21 +31,35 @@ pub struct Learner<'a> {
 impl Memory {
     /// A learner with no options set.
     pub fn learner(&self) -> Learner<'_> {
-        Learner { memory: self, dry_run: false, domains: Vec::new() }
+        Learner {
+            memory: self,
+            dry_run: false,
+            domains: Vec::new(),
+        }
     }
 
     /// The agent session that reports and retrievals are counted under.
     fn session(&self) -> String {
-        let given =
-            self.scope.session.as_deref().map(|session| excerpt(&engram_model::text::slug(session), 80));
+        let given = self
+            .scope
+            .session
+            .as_deref()
+            .map(|session| excerpt(&engram_model::text::slug(session), 80));
         given
             .filter(|session| !session.is_empty())
             .unwrap_or_else(|| format!("{} {}", self.scope.actor, self.today()))
     }
 
     fn note(&self, domain: &Domain, happenings: Vec<Happening>) -> Result<(), Error> {
-        let event = |what| Event { day: self.today(), by: self.scope.actor.clone(), what };
-        self.ledgers(domain).append(&happenings.into_iter().map(event).collect::<Vec<_>>(), self.today())
+        let event = |what| Event {
+            day: self.today(),
+            by: self.scope.actor.clone(),
+            what,
+        };
+        self.ledgers(domain).append(
+            &happenings.into_iter().map(event).collect::<Vec<_>>(),
+            self.today(),
+        )
     }
 }
 
@@ -57,7 +71,10 @@ impl Domain {
     fn policy_for(&self, process: Process) -> Result<Policy, Error> {
         let policy = self.policy();
         match policy.problems.first() {
-            Some(problem) => Err(Error::Invalid(format!("{}/MANIFEST.md: {problem}", self.name))),
+            Some(problem) => Err(Error::Invalid(format!(
+                "{}/MANIFEST.md: {problem}",
+                self.name
+            ))),
             None if policy.has(process) => Ok(policy),
             None => Err(Error::Invalid(format!(
                 "{} is off in `{}`; `engram learn init --domain NAME` switches learning on",
@@ -82,7 +99,9 @@ impl<'a> Learner<'a> {
             [] => Err(Error::Invalid(
                 "learning is off here; `engram learn init --domain NAME` switches that on".into(),
             )),
-            _ => Err(Error::Invalid("several domains learn; name one of them as the domain".into())),
+            _ => Err(Error::Invalid(
+                "several domains learn; name one of them as the domain".into(),
+            )),
         }
     }
 
@@ -90,13 +109,19 @@ impl<'a> Learner<'a> {
         let memory = self.memory;
         memory.with_graph(|graph| {
             let node = memory.find(graph, id, &self.domains)?;
-            Ok((memory.domain(graph.domain(node))?, graph.summary(node).clone()))
+            Ok((
+                memory.domain(graph.domain(node))?,
+                graph.summary(node).clone(),
+            ))
         })
     }
 
     fn may_record(&self, domain: &Domain) -> Result<(), Error> {
         let scope = &self.memory.scope;
-        self.memory.run.iter().try_for_each(|run| run.check_lease())?;
+        self.memory
+            .run
+            .iter()
+            .try_for_each(|run| run.check_lease())?;
         if scope.allows(Verb::Learn) && scope.writes(&domain.name) {
             return Ok(());
         }
@@ -127,8 +152,13 @@ impl<'a> Learner<'a> {
     }
 
     fn record(&self, domain: &Domain, happenings: Vec<Happening>) -> Result<(), Error> {
-        self.may_record(domain).or_else(|error| if self.dry_run { Ok(()) } else { Err(error) })?;
-        if self.dry_run || happenings.is_empty() { Ok(()) } else { self.memory.note(domain, happenings) }
+        self.may_record(domain)
+            .or_else(|error| if self.dry_run { Ok(()) } else { Err(error) })?;
+        if self.dry_run || happenings.is_empty() {
+            Ok(())
+        } else {
+            self.memory.note(domain, happenings)
+        }
     }
 
     /// Adds the vectors of `texts`. With no model it says why, and texts are compared by their words.
@@ -139,16 +169,19 @@ impl<'a> Learner<'a> {
         let embedder = self.memory.shared.models.embedder(Fetch::IfMissing)?;
         let unrelated = || match embedder.thresholds() {
             Some(thresholds) => Ok::<_, Error>(thresholds.unrelated),
-            None => self
-                .memory
-                .with_fresh(&self.domains, |fresh| Ok(fresh[0].domain.vectors.open().thresholds().unrelated)),
+            None => self.memory.with_fresh(&self.domains, |fresh| {
+                Ok(fresh[0].domain.vectors.open().thresholds().unrelated)
+            }),
         };
         let space = match space {
             Some(space) => space,
             None => space.insert(Space::new(unrelated()?)),
         };
-        let missing: std::collections::BTreeSet<_> =
-            texts.iter().copied().filter(|text| !space.has(text)).collect();
+        let missing: std::collections::BTreeSet<_> = texts
+            .iter()
+            .copied()
+            .filter(|text| !space.has(text))
+            .collect();
         for batch in missing.into_iter().collect::<Vec<_>>().chunks(64) {
             batch
                 .iter()
@@ -162,10 +195,14 @@ impl<'a> Learner<'a> {
 /// Refuses text that is too long for a ledger, or that looks like a credential.
 fn storable(what: &str, text: &str, most: usize) -> Result<(), Error> {
     if text.len() > most {
-        return Err(Error::Invalid(format!("{what} is longer than {most} bytes; shorten it")));
+        return Err(Error::Invalid(format!(
+            "{what} is longer than {most} bytes; shorten it"
+        )));
     }
     match crate::write::credential_in(text) {
-        Some(kind) => Err(Error::Invalid(format!("{what} holds what looks like {kind}; leave that out"))),
+        Some(kind) => Err(Error::Invalid(format!(
+            "{what} holds what looks like {kind}; leave that out"
+        ))),
         None => Ok(()),
     }
 }

@@ -68,71 +68,106 @@ pub struct Review {
 impl Learning {
     /// How many decisions and reviews wait.
     pub fn waiting(&self) -> usize {
-        usize::from(self.canary.is_some()) + self.changes.len() + self.proposals.len() + self.reviews.len()
+        usize::from(self.canary.is_some())
+            + self.changes.len()
+            + self.proposals.len()
+            + self.reviews.len()
     }
 }
 
 impl Learner<'_> {
     /// How learning stands in each domain that has it on. It loads no model.
     pub fn overview(&self) -> Result<Vec<Learning>, Error> {
-        self.learning()?.into_iter().map(|domain| self.describe(domain)).collect()
+        self.learning()?
+            .into_iter()
+            .map(|domain| self.describe(domain))
+            .collect()
     }
 
     pub(crate) fn describe(&self, domain: &Domain) -> Result<Learning, Error> {
-        let (policy, record, today) =
-            (domain.policy(), self.memory.ledgers(domain).record()?, self.memory.today());
-        let rules = |status| record.rules.iter().filter(|rule| rule.status == status).cloned().collect();
-        self.memory.with_fresh(std::slice::from_ref(&domain.name), |fresh| {
-            let graph = graph_of(fresh)?;
-            let address = |path: &str| graph.at(&domain.name, path).map(|node| graph.address(node));
-            let now = |path: &str| domain.folder.engram(path).ok().flatten();
-            let waiting = |change: &Queued| {
-                let mut change = change.clone();
-                if let Some(draft) =
-                    now(&change.path).filter(|_| change.kind != ChangeKind::Demotion && !change.gone)
-                {
-                    change.body = draft.body().trim_start().to_owned();
-                }
-                Waiting {
-                    address: address(&change.path).filter(|_| !change.gone),
-                    on_keep: change.on_keep(),
-                    on_revert: change.on_revert(),
-                    change,
-                }
-            };
-            let engrams =
-                if policy.has(Process::Review) { fresh[0].snapshot.summaries()? } else { Vec::new() };
-            let reviews = batch(&policy, &record, &engrams, today).into_iter().filter_map(|own| {
-                let (title, description) = (own.title.clone(), own.description.clone());
-                Some(Review {
-                    address: address(&own.path)?,
-                    title,
-                    description,
-                    answered: record.answered.contains(&own.path),
+        let (policy, record, today) = (
+            domain.policy(),
+            self.memory.ledgers(domain).record()?,
+            self.memory.today(),
+        );
+        let rules = |status| {
+            record
+                .rules
+                .iter()
+                .filter(|rule| rule.status == status)
+                .cloned()
+                .collect()
+        };
+        self.memory
+            .with_fresh(std::slice::from_ref(&domain.name), |fresh| {
+                let graph = graph_of(fresh)?;
+                let address =
+                    |path: &str| graph.at(&domain.name, path).map(|node| graph.address(node));
+                let now = |path: &str| domain.folder.engram(path).ok().flatten();
+                let waiting = |change: &Queued| {
+                    let mut change = change.clone();
+                    if let Some(draft) = now(&change.path)
+                        .filter(|_| change.kind != ChangeKind::Demotion && !change.gone)
+                    {
+                        change.body = draft.body().trim_start().to_owned();
+                    }
+                    Waiting {
+                        address: address(&change.path).filter(|_| !change.gone),
+                        on_keep: change.on_keep(),
+                        on_revert: change.on_revert(),
+                        change,
+                    }
+                };
+                let engrams = if policy.has(Process::Review) {
+                    fresh[0].snapshot.summaries()?
+                } else {
+                    Vec::new()
+                };
+                let reviews = batch(&policy, &record, &engrams, today)
+                    .into_iter()
+                    .filter_map(|own| {
+                        let (title, description) = (own.title.clone(), own.description.clone());
+                        Some(Review {
+                            address: address(&own.path)?,
+                            title,
+                            description,
+                            answered: record.answered.contains(&own.path),
+                        })
+                    });
+                let contradicted = record.tallies.iter().filter(|(_, tally)| {
+                    tally.sessions(Verdict::Contradicted, |_| true) >= engram_sweep::REPEATEDLY
+                });
+                let missed = record
+                    .schedules
+                    .iter()
+                    .filter(|(_, schedule)| schedule.flagged);
+                let flagged: std::collections::BTreeSet<_> = contradicted
+                    .map(|own| own.0)
+                    .chain(missed.map(|own| own.0))
+                    .collect();
+                let flagged = flagged
+                    .into_iter()
+                    .filter_map(|path| graph.at(&domain.name, path));
+                Ok(Learning {
+                    domain: domain.name.clone(),
+                    canary: record.canary.as_ref().map(|canary| canary.why.clone()),
+                    changes: record
+                        .changes
+                        .iter()
+                        .filter(|change| change.kept.is_none())
+                        .map(waiting)
+                        .collect(),
+                    proposals: rules(RuleStatus::Proposed),
+                    reviews: reviews.collect(),
+                    flagged: flagged
+                        .filter(|&node| graph.summary(node).is_current(today))
+                        .map(|node| graph.address(node))
+                        .collect(),
+                    rules: rules(RuleStatus::Accepted),
+                    keep_rates: record.keep_rates(),
+                    edit_rates: record.edit_rates(),
+                    problems: policy.problems.clone(),
                 })
-            });
-            let contradicted = record.tallies.iter().filter(|(_, tally)| {
-                tally.sessions(Verdict::Contradicted, |_| true) >= engram_sweep::REPEATEDLY
-            });
-            let missed = record.schedules.iter().filter(|(_, schedule)| schedule.flagged);
-            let flagged: std::collections::BTreeSet<_> =
-                contradicted.map(|own| own.0).chain(missed.map(|own| own.0)).collect();
-            let flagged = flagged.into_iter().filter_map(|path| graph.at(&domain.name, path));
-            Ok(Learning {
-                domain: domain.name.clone(),
-                canary: record.canary.as_ref().map(|canary| canary.why.clone()),
-                changes: record.changes.iter().filter(|change| change.kept.is_none()).map(waiting).collect(),
-                proposals: rules(RuleStatus::Proposed),
-                reviews: reviews.collect(),
-                flagged: flagged
-                    .filter(|&node| graph.summary(node).is_current(today))
-                    .map(|node| graph.address(node))
-                    .collect(),
-                rules: rules(RuleStatus::Accepted),
-                keep_rates: record.keep_rates(),
-                edit_rates: record.edit_rates(),
-                problems: policy.problems.clone(),
             })
-        })
     }
 }

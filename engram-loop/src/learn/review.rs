@@ -12,9 +12,17 @@ impl Learner<'_> {
     /// Says what an engram of today's batch is thought to hold, and then gives the engram.
     pub fn answer(&self, id: &str, answer: &str) -> Result<Reading, Error> {
         let (memory, (domain, summary)) = (self.memory, self.engram(id)?);
-        let (policy, record) = (domain.policy_for(Process::Review)?, memory.ledgers(domain).record()?);
+        let (policy, record) = (
+            domain.policy_for(Process::Review)?,
+            memory.ledgers(domain).record()?,
+        );
         let is_due = memory.with_fresh(std::slice::from_ref(&domain.name), |fresh| {
-            let today = batch(&policy, &record, &fresh[0].snapshot.summaries()?, memory.today());
+            let today = batch(
+                &policy,
+                &record,
+                &fresh[0].snapshot.summaries()?,
+                memory.today(),
+            );
             Ok(today.iter().any(|own| own.path == summary.path))
         })?;
         if !is_due {
@@ -23,14 +31,23 @@ impl Learner<'_> {
                 summary.path
             )));
         } else if answer.trim().is_empty() {
-            return Err(Error::Invalid("say what you think it holds, or that you don't know".into()));
+            return Err(Error::Invalid(
+                "say what you think it holds, or that you don't know".into(),
+            ));
         }
         storable("the answer", answer, 4000)?;
         self.record(
             domain,
-            vec![Happening::Answered { path: summary.path.clone(), answer: answer.trim().into() }],
+            vec![Happening::Answered {
+                path: summary.path.clone(),
+                answer: answer.trim().into(),
+            }],
         )?;
-        memory.read(&Address::new(&domain.name, &summary.path).to_string(), &[], &Excerpt::Whole)
+        memory.read(
+            &Address::new(&domain.name, &summary.path).to_string(),
+            &[],
+            &Excerpt::Whole,
+        )
     }
 
     /// Reports how well the answer matched, and gives the day of the next review.
@@ -44,9 +61,16 @@ impl Learner<'_> {
                 summary.path
             )));
         }
-        let graded = Happening::Graded { path: summary.path.clone(), grade };
+        let graded = Happening::Graded {
+            path: summary.path.clone(),
+            grade,
+        };
         self.record(domain, vec![graded.clone()])?;
-        record.apply(Event { day: self.memory.today(), by: String::new(), what: graded });
+        record.apply(Event {
+            day: self.memory.today(),
+            by: String::new(),
+            what: graded,
+        });
         Ok(record.schedules[&summary.path])
     }
 }

@@ -2,7 +2,9 @@
 
 use std::{sync::Arc, time::Duration};
 
-use engram_index::{Download, Embedder, IndexError, LocalEmbedder, Model, Nli, RemoteEmbedder, Reranker};
+use engram_index::{
+    Download, Embedder, IndexError, LocalEmbedder, Model, Nli, RemoteEmbedder, Reranker,
+};
 
 use super::Fetch;
 use crate::{Error, Options, setup::Settings};
@@ -19,7 +21,10 @@ pub(crate) struct Builtin {
 const RETRY_AFTER: Duration = Duration::from_secs(600);
 
 impl Builtin {
-    pub(super) fn new(options: &Options, settings: &Settings) -> (Self, Result<Arc<dyn Embedder>, String>) {
+    pub(super) fn new(
+        options: &Options,
+        settings: &Settings,
+    ) -> (Self, Result<Arc<dyn Embedder>, String>) {
         let (wanted, models) = (&settings.embedding, &options.home.models);
         let mut model = None;
         let embedder: Result<Arc<dyn Embedder>, _> = match (
@@ -28,12 +33,15 @@ impl Builtin {
             wanted.folder(),
         ) {
             (_, Some("none" | "off"), _) => Err("embedding.model is none".to_owned()),
-            (Some(_), None, _) => {
-                Err("embedding.url is set, and embedding.model is not; name the model that it serves"
-                    .to_owned())
-            }
+            (Some(_), None, _) => Err(
+                "embedding.url is set, and embedding.model is not; name the model that it serves"
+                    .to_owned(),
+            ),
             (Some(url), Some(name), _) => {
-                let key = wanted.api_key_env.as_ref().and_then(|variable| std::env::var(variable).ok());
+                let key = wanted
+                    .api_key_env
+                    .as_ref()
+                    .and_then(|variable| std::env::var(variable).ok());
                 Ok(Arc::new(RemoteEmbedder::new(
                     url,
                     name,
@@ -43,14 +51,21 @@ impl Builtin {
             }
             (None, _, Some(folder)) => Ok(Arc::new(LocalEmbedder::from_folder(&folder))),
             (None, name, None) => {
-                model =
-                    name.map_or(Some(Model::DEFAULT), Model::embedder).filter(|_| options.embedder.is_none());
-                let known = Model::EMBEDDERS.iter().map(Model::name).collect::<Vec<_>>().join(", ");
+                model = name
+                    .map_or(Some(Model::DEFAULT), Model::embedder)
+                    .filter(|_| options.embedder.is_none());
+                let known = Model::EMBEDDERS
+                    .iter()
+                    .map(Model::name)
+                    .collect::<Vec<_>>()
+                    .join(", ");
                 let unknown = format!(
                     "embedding.model `{}` is not known; set it to a model folder or one of {known}, or set embedding.url",
                     name.unwrap_or_default()
                 );
-                model.map(|model| Arc::new(LocalEmbedder::new(&model, models)) as _).ok_or(unknown)
+                model
+                    .map(|model| Arc::new(LocalEmbedder::new(&model, models)) as _)
+                    .ok_or(unknown)
             }
         };
         (
@@ -65,7 +80,9 @@ impl Builtin {
     }
 
     pub(super) fn ensure_embedder(&self, fetch: Fetch) -> Result<(), Error> {
-        self.model.iter().try_for_each(|model| self.ensure(model, fetch))
+        self.model
+            .iter()
+            .try_for_each(|model| self.ensure(model, fetch))
     }
 
     pub(crate) fn ensure_reranker(&self) -> Result<(), Error> {
@@ -108,7 +125,9 @@ impl Builtin {
                 .is_ok_and(|at| at.elapsed().is_ok_and(|age| age < RETRY_AFTER))
         };
         let why = match fetch {
-            _ if self.options.offline => "downloads are off (offline); run `engram sync` where they are on",
+            _ if self.options.offline => {
+                "downloads are off (offline); run `engram sync` where they are on"
+            }
             Fetch::IfMissing if failed_lately() => {
                 "its download has just failed; run `engram sync` to try again"
             }
@@ -116,8 +135,9 @@ impl Builtin {
             _ => {
                 let task = format!("downloading {}", model.name());
                 let download = Download::new(self.options.hub.as_deref());
-                let fetched = download
-                    .fetch(model, models, &mut |done, total| self.options.report(&task, done, total, true));
+                let fetched = download.fetch(model, models, &mut |done, total| {
+                    self.options.report(&task, done, total, true)
+                });
                 _ = if fetched.is_ok() {
                     engram_store::disk::remove_if_present(&marker)
                 } else {
@@ -126,6 +146,9 @@ impl Builtin {
                 return Ok(fetched?);
             }
         };
-        Err(Error::Invalid(format!("the model {} is not on this machine, and {why}", model.name())))
+        Err(Error::Invalid(format!(
+            "the model {} is not on this machine, and {why}",
+            model.name()
+        )))
     }
 }

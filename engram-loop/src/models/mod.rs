@@ -43,8 +43,9 @@ pub(crate) enum Fetch {
 impl Models {
     pub(crate) fn new(options: &Options, settings: &Settings) -> Self {
         let (builtin, configured) = Builtin::new(options, settings);
-        let is_closed_to_hooks =
-            options.embedder.is_none() && settings.embedding.url.is_some() && !settings.embedding.hooks;
+        let is_closed_to_hooks = options.embedder.is_none()
+            && settings.embedding.url.is_some()
+            && !settings.embedding.hooks;
         let embedder = options.embedder.clone().map_or(configured, Ok);
         Self {
             embedder,
@@ -56,7 +57,9 @@ impl Models {
     }
 
     pub(crate) fn id(&self) -> &str {
-        self.embedder.as_ref().map_or("none", |embedder| embedder.id())
+        self.embedder
+            .as_ref()
+            .map_or("none", |embedder| embedder.id())
     }
 
     /// The embedder as configured, whether or not its files are there.
@@ -71,7 +74,10 @@ impl Models {
 
     /// The embedder, or why it can't be used.
     pub(crate) fn embedder(&self, fetch: Fetch) -> Result<&dyn Embedder, Error> {
-        let embedder = self.embedder.as_deref().map_err(|why| Error::Invalid(why.clone()))?;
+        let embedder = self
+            .embedder
+            .as_deref()
+            .map_err(|why| Error::Invalid(why.clone()))?;
         let started = Instant::now();
         while self.loading.load(Ordering::Acquire) {
             if started.elapsed() > Duration::from_millis(500) {
@@ -81,11 +87,12 @@ impl Models {
             }
             std::thread::sleep(Duration::from_millis(5));
         }
-        self.builtin.ensure_embedder(if self.in_background.load(Ordering::Acquire) {
-            Fetch::Never
-        } else {
-            fetch
-        })?;
+        self.builtin
+            .ensure_embedder(if self.in_background.load(Ordering::Acquire) {
+                Fetch::Never
+            } else {
+                fetch
+            })?;
         Ok(embedder)
     }
 
@@ -97,8 +104,11 @@ impl Models {
     }
 
     pub(crate) fn load(&self) -> Result<&dyn Embedder, Error> {
-        let loaded =
-            self.embedder.as_deref().map_err(|why| Error::Invalid(why.clone())).and_then(|embedder| {
+        let loaded = self
+            .embedder
+            .as_deref()
+            .map_err(|why| Error::Invalid(why.clone()))
+            .and_then(|embedder| {
                 self.builtin.ensure_embedder(Fetch::IfMissing)?;
                 embedder.load()?;
                 Ok(embedder)

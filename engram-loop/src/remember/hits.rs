@@ -66,26 +66,46 @@ impl<'a> Addresses<'a> {
 
     pub(crate) fn found(&self, ranking: Ranking, explain: bool) -> Result<Found, Error> {
         let mut needs_graph = ranking.hits.iter().any(has_ended);
-        for hit in ranking.hits.iter().take_while(|_| ranking.hits.len() <= 200) {
+        for hit in ranking
+            .hits
+            .iter()
+            .take_while(|_| ranking.hits.len() <= 200)
+        {
             let claimants = self.fresh[hit.source]
                 .snapshot
                 .count_with(&Facet::Permalink(hit.summary.permalink.clone()))?;
             needs_graph |= claimants > 1;
         }
         let hits = |graph: Option<&Graph<'_>>| {
-            ranking.hits.iter().map(|hit| self.hit(hit, graph, explain)).collect()
+            ranking
+                .hits
+                .iter()
+                .map(|hit| self.hit(hit, graph, explain))
+                .collect()
         };
         let mut hits: Vec<Hit> = match needs_graph || ranking.hits.len() > 200 {
             false => hits(None),
-            true if self.fresh.len() == self.memory.domains.len() => hits(Some(&graph_of(self.fresh)?)),
+            true if self.fresh.len() == self.memory.domains.len() => {
+                hits(Some(&graph_of(self.fresh)?))
+            }
             true => self.memory.with_graph(|graph| Ok(hits(Some(graph))))?,
         };
-        let strengths: Vec<_> =
-            self.fresh.iter().filter(|_| explain).map(|own| self.memory.strengths(own.domain)).collect();
+        let strengths: Vec<_> = self
+            .fresh
+            .iter()
+            .filter(|_| explain)
+            .map(|own| self.memory.strengths(own.domain))
+            .collect();
         for (hit, ranked) in hits.iter_mut().zip(&ranking.hits) {
-            hit.strength = strengths.get(ranked.source).and_then(|strength| strength(&ranked.summary));
+            hit.strength = strengths
+                .get(ranked.source)
+                .and_then(|strength| strength(&ranked.summary));
         }
-        Ok(Found { mode: ranking.mode, hits, notices: ranking.notices })
+        Ok(Found {
+            mode: ranking.mode,
+            hits,
+            notices: ranking.notices,
+        })
     }
 
     fn hit(&self, ranked: &Ranked, graph: Option<&Graph<'_>>, explain: bool) -> Hit {

@@ -50,7 +50,8 @@ fn predecessors(graph: &Graph<'_>, node: Node) -> Vec<Node> {
         .into_iter()
         .map(|edge| edge.from)
         .chain(graph.outbound(node).into_iter().map(|edge| edge.to));
-    ends.filter(|&other| graph.successors(other).contains(&node)).collect()
+    ends.filter(|&other| graph.successors(other).contains(&node))
+        .collect()
 }
 
 impl Memory {
@@ -77,7 +78,10 @@ impl Memory {
             };
             let [timeline, backlinks] =
                 [timeline, backlinks].map(|nodes| nodes.into_iter().map(relative).collect());
-            Ok(Lineage { timeline, backlinks })
+            Ok(Lineage {
+                timeline,
+                backlinks,
+            })
         })
     }
 }

@@ -127,7 +127,9 @@ impl Memory {
             let span = match *excerpt {
                 Excerpt::Whole => 0..engram.text().len(),
                 Excerpt::Section(ref heading) => engram.section(heading)?.1,
-                Excerpt::Lines(first, last) if (1..=last.min(lines.count().max(1))).contains(&first) => {
+                Excerpt::Lines(first, last)
+                    if (1..=last.min(lines.count().max(1))).contains(&first) =>
+                {
                     lines.span(first, last)
                 }
                 Excerpt::Lines(..) => {
@@ -139,22 +141,26 @@ impl Memory {
                 }
             };
             let shown = lines.line_of(span.start)..=lines.line_of(span.end.saturating_sub(1));
-            let links = summary.links.iter().filter(|link| shown.contains(&link.line)).map(|link| {
-                let target = graph.resolve(node, link);
-                LinkView {
-                    kind: link.kind.clone(),
-                    target: link.target.clone(),
-                    anchor: link.anchor.clone(),
-                    label: link.label.clone(),
-                    context: link.context.clone(),
-                    resolved: target
-                        .node()
-                        .or((target == Target::Own).then_some(node))
-                        .map(|node| graph.address(node)),
-                    broken: target == Target::Missing,
-                    line: link.line,
-                }
-            });
+            let links = summary
+                .links
+                .iter()
+                .filter(|link| shown.contains(&link.line))
+                .map(|link| {
+                    let target = graph.resolve(node, link);
+                    LinkView {
+                        kind: link.kind.clone(),
+                        target: link.target.clone(),
+                        anchor: link.anchor.clone(),
+                        label: link.label.clone(),
+                        context: link.context.clone(),
+                        resolved: target
+                            .node()
+                            .or((target == Target::Own).then_some(node))
+                            .map(|node| graph.address(node)),
+                        broken: target == Target::Missing,
+                        line: link.line,
+                    }
+                });
             Ok(Reading {
                 address: graph.address(node),
                 path: summary.path.clone(),
@@ -164,7 +170,10 @@ impl Memory {
                 valid_from: summary.window.valid_from,
                 valid_to: summary.window.valid_to,
                 current: summary.is_current(self.today()),
-                superseded_by: graph.successors(node).first().map(|&successor| graph.address(successor)),
+                superseded_by: graph
+                    .successors(node)
+                    .first()
+                    .map(|&successor| graph.address(successor)),
                 checksum: summary.checksum,
                 content: engram.text()[span].to_owned(),
                 first_line: *shown.start(),
@@ -195,7 +204,11 @@ impl Memory {
                 .find(graph, id, domains)
                 .or_else(|error| self.find(graph, id, &[]).map_err(|_| error))?;
             let mut neighbours = graph.neighbours(start, depth);
-            neighbours.retain(|near| selected.iter().any(|domain| domain.name == graph.domain(near.node)));
+            neighbours.retain(|near| {
+                selected
+                    .iter()
+                    .any(|domain| domain.name == graph.domain(near.node))
+            });
             let related = neighbours.iter().take(limit).map(|near| {
                 let (summary, inbound) = (graph.summary(near.node), near.via.from == near.node);
                 Near {
@@ -223,6 +236,9 @@ impl Memory {
     pub(crate) fn load(&self, graph: &Graph<'_>, node: Node) -> Result<Engram, Error> {
         let path = &graph.summary(node).path;
         let engram = self.domain(graph.domain(node))?.folder.engram(path)?;
-        engram.ok_or_else(|| Error::NotFound { id: path.clone(), nearest: Vec::new() })
+        engram.ok_or_else(|| Error::NotFound {
+            id: path.clone(),
+            nearest: Vec::new(),
+        })
     }
 }

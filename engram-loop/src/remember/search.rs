@@ -88,12 +88,17 @@ impl Search {
             any(&self.types, Facet::Type),
             any(&self.categories, Facet::Category),
         ];
+        filters.extend(self.tags.iter().map(|tag| {
+            any(
+                &fresh.manifest.tag_spellings(tag.trim_start_matches('#')),
+                Facet::Tag,
+            )
+        }));
         filters.extend(
-            self.tags
+            self.fields
                 .iter()
-                .map(|tag| any(&fresh.manifest.tag_spellings(tag.trim_start_matches('#')), Facet::Tag)),
+                .map(|(key, value)| vec![Facet::Field(key.clone(), value.clone())]),
         );
-        filters.extend(self.fields.iter().map(|(key, value)| vec![Facet::Field(key.clone(), value.clone())]));
         filters.retain(|any_of| !any_of.is_empty());
         filters
     }
@@ -127,7 +132,11 @@ impl Memory {
         // About three seconds of embedding on two cores.
         self.search_with(
             search,
-            Effort { fetch: Fetch::IfMissing, backlog: 25_000, only_current: false },
+            Effort {
+                fetch: Fetch::IfMissing,
+                backlog: 25_000,
+                only_current: false,
+            },
             |fresh, ranking| self.note_retrieval(fresh, &search.query, ranking),
         )
     }
@@ -144,17 +153,26 @@ impl Memory {
         self.select(&search.domains)?;
         let embed = || -> Result<Meaning<'_>, Error> {
             let embedder = self.shared.models.embedder(effort.fetch)?;
-            Ok((embedder, embedder.embed(&[&search.query], Role::Query)?.pop().unwrap_or_default()))
+            Ok((
+                embedder,
+                embedder
+                    .embed(&[&search.query], Role::Query)?
+                    .pop()
+                    .unwrap_or_default(),
+            ))
         };
         // The model loads while the folders are checked.
         std::thread::scope(|scope| {
-            let mut embedding = (search.mode != SearchMode::Text && !search.query.trim().is_empty())
-                .then(|| scope.spawn(embed));
+            let mut embedding = (search.mode != SearchMode::Text
+                && !search.query.trim().is_empty())
+            .then(|| scope.spawn(embed));
             let mut meaning = None;
             self.with_fresh(&search.domains, |fresh| {
                 if let Some(thread) = embedding.take() {
                     meaning = Some(thread.join().unwrap_or_else(|_| {
-                        Err(Error::Invalid("the model crashed; run `engram sync`".into()))
+                        Err(Error::Invalid(
+                            "the model crashed; run `engram sync`".into(),
+                        ))
                     }));
                 }
                 let mut ranking = self.rank(
@@ -192,7 +210,9 @@ impl Memory {
         if let Some((embedder, vector)) = meaning {
             let pending;
             (vectors, pending) = self.vectors(fresh, *embedder, effort.backlog, &mut notices);
-            let usable = vectors.iter().find(|vectors| vectors.dimensions() == vector.len());
+            let usable = vectors
+                .iter()
+                .find(|vectors| vectors.dimensions() == vector.len());
             if pending > 0 {
                 let lead = if usable.is_some() {
                     "some notes were ranked by text only"
@@ -206,7 +226,8 @@ impl Memory {
             }
             if let Some(usable) = usable {
                 query.thresholds = embedder.thresholds().unwrap_or(usable.thresholds());
-                (query.vector, query.by_text) = (Some(&vector[..]), search.mode != SearchMode::Semantic);
+                (query.vector, query.by_text) =
+                    (Some(&vector[..]), search.mode != SearchMode::Semantic);
             }
         }
         let builtin = &self.shared.models.builtin;
@@ -218,8 +239,10 @@ impl Memory {
         }
         let sources = fresh.iter().enumerate().map(|(index, fresh)| {
             let mut source = Source::new(&fresh.snapshot);
-            (source.vectors, source.filters) =
-                (vectors.get(index).map(|vectors| &**vectors), search.filters(fresh));
+            (source.vectors, source.filters) = (
+                vectors.get(index).map(|vectors| &**vectors),
+                search.filters(fresh),
+            );
             notices.extend(
                 self.add_strengths(fresh, &mut source)
                     .err()
@@ -230,7 +253,11 @@ impl Memory {
         let hits = engram_index::search(&sources.collect::<Vec<_>>(), &query)?;
         Ok(Ranking {
             hits,
-            mode: if query.vector.is_some() { search.mode } else { SearchMode::Text },
+            mode: if query.vector.is_some() {
+                search.mode
+            } else {
+                SearchMode::Text
+            },
             thresholds: query.thresholds,
             passages: fresh.iter().map(|fresh| fresh.snapshot.passages()).sum(),
             notices,
@@ -251,10 +278,14 @@ impl Memory {
             let mut backlog = store.open().backlog(&fresh.snapshot);
             if backlog.passages > 0 && backlog.words <= budget {
                 budget -= backlog.words;
-                let patience =
-                    self.shared.options.patience.min(Duration::from_millis(100 + backlog.words as u64));
-                let filled =
-                    store.fill(&fresh.snapshot, embedder, patience, &mut |_, _| ControlFlow::Continue(()));
+                let patience = self
+                    .shared
+                    .options
+                    .patience
+                    .min(Duration::from_millis(100 + backlog.words as u64));
+                let filled = store.fill(&fresh.snapshot, embedder, patience, &mut |_, _| {
+                    ControlFlow::Continue(())
+                });
                 notices.extend(filled.err().map(|error| error.to_string()));
                 backlog = store.open().backlog(&fresh.snapshot);
             }

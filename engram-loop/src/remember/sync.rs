@@ -52,15 +52,22 @@ impl Memory {
         };
         let unknown = self.shared.config.unknown_keys().into_iter();
         status.problems.extend(unknown.map(|key| {
-            format!("the config has the unknown key `{key}`; `engram config list` shows the known ones")
+            format!(
+                "the config has the unknown key `{key}`; `engram config list` shows the known ones"
+            )
         }));
-        status.problems.extend(model.err().map(|why| format!("search is by text only: {why}")));
+        status.problems.extend(
+            model
+                .err()
+                .map(|why| format!("search is by text only: {why}")),
+        );
         if self.domains.is_empty() && domains.is_empty() {
             status.problems.push(Error::NoDomains.to_string());
             return Ok(status);
         }
-        let (domains, problems): (_, Vec<_>) =
-            self.with_fresh(domains, |fresh| Ok(fresh.iter().map(|fresh| self.describe(fresh)).unzip()))?;
+        let (domains, problems): (_, Vec<_>) = self.with_fresh(domains, |fresh| {
+            Ok(fresh.iter().map(|fresh| self.describe(fresh)).unzip())
+        })?;
         status.problems.extend(problems.into_iter().flatten());
         Ok(MemoryStatus { domains, ..status })
     }
@@ -72,21 +79,36 @@ impl Memory {
     }
 
     fn describe(&self, fresh: &Fresh<'_>) -> (DomainStatus, Vec<String>) {
-        let Fresh { domain, manifest, snapshot, notices } = fresh;
+        let Fresh {
+            domain,
+            manifest,
+            snapshot,
+            notices,
+        } = fresh;
         let mut problems = notices.clone();
-        problems.extend(
-            manifest
-                .problems()
-                .iter()
-                .map(|problem| format!("{}/MANIFEST.md:{}: {}", domain.name, problem.line, problem.message)),
-        );
+        problems.extend(manifest.problems().iter().map(|problem| {
+            format!(
+                "{}/MANIFEST.md:{}: {}",
+                domain.name, problem.line, problem.message
+            )
+        }));
         let policy = domain.policy();
-        problems
-            .extend(policy.problems.iter().map(|problem| format!("{}/MANIFEST.md: {problem}", domain.name)));
-        let canary = policy
-            .is_wanted()
-            .then(|| self.learner().canary(domain).unwrap_or_else(|why| Some(why.to_string())));
-        problems.extend(canary.flatten().map(|why| format!("{}: {why}", domain.name)));
+        problems.extend(
+            policy
+                .problems
+                .iter()
+                .map(|problem| format!("{}/MANIFEST.md: {problem}", domain.name)),
+        );
+        let canary = policy.is_wanted().then(|| {
+            self.learner()
+                .canary(domain)
+                .unwrap_or_else(|why| Some(why.to_string()))
+        });
+        problems.extend(
+            canary
+                .flatten()
+                .map(|why| format!("{}: {why}", domain.name)),
+        );
         if Lock::is_pending(&domain.folder) {
             problems.push(format!(
                 "{}: a change is under way or was interrupted; the next write finishes it or rolls it back",
@@ -112,7 +134,9 @@ impl Memory {
     /// Brings index and vectors up to date, and fetches the model if needed. It can be interrupted and
     /// run again. Offline and without the model, it indexes the text and says so.
     pub fn sync(&self, domains: &[String], text_only: bool) -> Result<MemoryStatus, Error> {
-        self.select(domains)?.iter().try_for_each(|domain| domain.index.verify())?;
+        self.select(domains)?
+            .iter()
+            .try_for_each(|domain| domain.index.verify())?;
         let models = &self.shared.models;
         let embedded = self.with_fresh(domains, |fresh| {
             let embedder = match (!text_only).then(|| models.embedder(Fetch::Always)) {
@@ -121,10 +145,17 @@ impl Memory {
                 _ => return Ok(Vec::new()),
             };
             models.builtin.repair()?;
-            fresh.iter().map(|fresh| self.embed_backlog(fresh, embedder, Duration::MAX, &|| false)).collect()
+            fresh
+                .iter()
+                .map(|fresh| self.embed_backlog(fresh, embedder, Duration::MAX, &|| false))
+                .collect()
         })?;
         let mut status = self.status(domains)?;
-        status.domains.iter_mut().zip(embedded).for_each(|(domain, embedded)| domain.embedded = embedded);
+        status
+            .domains
+            .iter_mut()
+            .zip(embedded)
+            .for_each(|(domain, embedded)| domain.embedded = embedded);
         Ok(status)
     }
 
@@ -138,13 +169,16 @@ impl Memory {
         std::thread::spawn(move || {
             loop {
                 let again = std::cell::Cell::new(false);
-                let is_dropped =
-                    || woken.try_recv().map(|()| again.set(true)) == Err(TryRecvError::Disconnected);
+                let is_dropped = || {
+                    woken.try_recv().map(|()| again.set(true)) == Err(TryRecvError::Disconnected)
+                };
                 // A failure shows in the notices of the next search.
                 _ = memory.shared.models.load().and_then(|embedder| {
                     memory.with_fresh(&[], |fresh| {
                         fresh.iter().try_for_each(|fresh| {
-                            memory.embed_backlog(fresh, embedder, Duration::ZERO, &is_dropped).map(drop)
+                            memory
+                                .embed_backlog(fresh, embedder, Duration::ZERO, &is_dropped)
+                                .map(drop)
                         })
                     })
                 });
@@ -164,9 +198,18 @@ impl Memory {
         stop: &dyn Fn() -> bool,
     ) -> Result<usize, Error> {
         let task = format!("embedding {}", fresh.domain.name);
-        Ok(fresh.domain.vectors.fill(&fresh.snapshot, embedder, patience, &mut |done, total| {
-            self.shared.options.report(&task, done as u64, total as u64, false);
-            if stop() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
-        })?)
+        Ok(fresh
+            .domain
+            .vectors
+            .fill(&fresh.snapshot, embedder, patience, &mut |done, total| {
+                self.shared
+                    .options
+                    .report(&task, done as u64, total as u64, false);
+                if stop() {
+                    ControlFlow::Break(())
+                } else {
+                    ControlFlow::Continue(())
+                }
+            })?)
     }
 }

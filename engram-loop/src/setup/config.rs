@@ -100,7 +100,10 @@ impl DomainSettings {
 #[cfg(feature = "models")]
 impl Embedding {
     pub(crate) fn folder(&self) -> Option<PathBuf> {
-        self.model.as_deref().map(expand).filter(|path| path.is_absolute())
+        self.model
+            .as_deref()
+            .map(expand)
+            .filter(|path| path.is_absolute())
     }
 }
 
@@ -118,7 +121,9 @@ impl Config {
         dry_run: bool,
         change: impl FnOnce(&mut Self) -> Result<T, Error>,
     ) -> Result<(T, String), Error> {
-        let _lock = (!dry_run).then(|| disk::lock(&home.config.with_extension("lock"))).transpose()?;
+        let _lock = (!dry_run)
+            .then(|| disk::lock(&home.config.with_extension("lock")))
+            .transpose()?;
         let mut config = Self::load(home)?;
         let before = config.document.to_string();
         let result = change(&mut config)?;
@@ -128,30 +133,51 @@ impl Config {
         if !dry_run {
             disk::replace(&home.config, after.as_bytes())?;
         }
-        let diff =
-            engram_model::FileChange::new("engram", "config.toml", Some(before.into()), Some(after.into()))
-                .diff();
+        let diff = engram_model::FileChange::new(
+            "engram",
+            "config.toml",
+            Some(before.into()),
+            Some(after.into()),
+        )
+        .diff();
         Ok((result, diff))
     }
 
     fn parse(path: PathBuf, text: &str) -> Result<Self, Error> {
-        let bad = |cause: String| Error::Config { path: path.clone(), cause };
+        let bad = |cause: String| Error::Config {
+            path: path.clone(),
+            cause,
+        };
         let mend = |error: &dyn std::fmt::Display| {
-            bad(format!("{}\nmend that line, or move the file away", error.to_string().trim_end()))
+            bad(format!(
+                "{}\nmend that line, or move the file away",
+                error.to_string().trim_end()
+            ))
         };
         let text = &tidy(text);
         let document: DocumentMut = text.parse().map_err(|error| mend(&error))?;
-        if let Some(version) =
-            document.get("version").and_then(Item::as_integer).filter(|&version| version > VERSION)
+        if let Some(version) = document
+            .get("version")
+            .and_then(Item::as_integer)
+            .filter(|&version| version > VERSION)
         {
             return Err(bad(format!(
                 "it has format version {version}, and this engram reads up to {VERSION}; upgrade engram"
             )));
         }
-        let mut config = Self { path: path.clone(), document, settings: Settings::default() };
-        config.settings =
-            toml_edit::de::from_str(text).or_else(|error| config.retyped().ok_or_else(|| mend(&error)))?;
-        match config.settings.domains.iter().find(|(_, domain)| domain.path.trim().is_empty()) {
+        let mut config = Self {
+            path: path.clone(),
+            document,
+            settings: Settings::default(),
+        };
+        config.settings = toml_edit::de::from_str(text)
+            .or_else(|error| config.retyped().ok_or_else(|| mend(&error)))?;
+        match config
+            .settings
+            .domains
+            .iter()
+            .find(|(_, domain)| domain.path.trim().is_empty())
+        {
             Some((name, _)) => Err(mend(&format!("domains.{name}.path is empty"))),
             None => Ok(config),
         }
@@ -166,7 +192,9 @@ impl Config {
             .into_iter()
             .flat_map(|table| table.iter());
         let own = domains.flat_map(|(name, _)| {
-            PER_DOMAIN.iter().map(move |key| (vec!["domains".into(), name.into(), key.name.into()], key))
+            PER_DOMAIN
+                .iter()
+                .map(move |key| (vec!["domains".into(), name.into(), key.name.into()], key))
         });
         let all: Vec<(Vec<String>, _)> = GLOBAL
             .iter()
@@ -187,11 +215,11 @@ impl Config {
 
     /// Every setting, set or not.
     pub fn list(&self) -> Vec<Setting> {
-        let per_domain = self
-            .settings
-            .domains
-            .keys()
-            .flat_map(|name| PER_DOMAIN.iter().map(move |key| format!("domains.{name}.{}", key.name)));
+        let per_domain = self.settings.domains.keys().flat_map(|name| {
+            PER_DOMAIN
+                .iter()
+                .map(move |key| format!("domains.{name}.{}", key.name))
+        });
         GLOBAL
             .iter()
             .map(|key| key.name.to_owned())
@@ -203,14 +231,21 @@ impl Config {
     /// The setting `key`.
     pub fn get(&self, key: &str) -> Result<Setting, Error> {
         let (path, known) = self.locate(key)?;
-        let item = path.iter().try_fold(self.document.as_item(), |item, part| item.get(part));
+        let item = path
+            .iter()
+            .try_fold(self.document.as_item(), |item, part| item.get(part));
         let text = |value: &toml_edit::Value| {
-            value.as_str().map_or_else(|| value.clone().decorated("", "").to_string(), str::to_owned)
+            value.as_str().map_or_else(
+                || value.clone().decorated("", "").to_string(),
+                str::to_owned,
+            )
         };
-        let own = item.and_then(Item::as_value).map(|value| match value.as_array() {
-            Some(items) => items.iter().map(text).collect::<Vec<_>>().join(","),
-            None => text(value),
-        });
+        let own = item
+            .and_then(Item::as_value)
+            .map(|value| match value.as_array() {
+                Some(items) => items.iter().map(text).collect::<Vec<_>>().join(","),
+                None => text(value),
+            });
         Ok(Setting {
             key: path.join("."),
             set: own.is_some(),
@@ -245,9 +280,9 @@ impl Config {
     pub(crate) fn unknown_keys(&self) -> Vec<String> {
         fn leaves(item: &Item, prefix: &str, all: &mut Vec<String>) {
             match item.as_table_like() {
-                Some(table) => {
-                    table.iter().for_each(|(key, item)| leaves(item, &format!("{prefix}{key}."), all))
-                }
+                Some(table) => table
+                    .iter()
+                    .for_each(|(key, item)| leaves(item, &format!("{prefix}{key}."), all)),
                 None => all.push(prefix.trim_end_matches('.').to_owned()),
             }
         }
@@ -261,10 +296,15 @@ impl Config {
         if let Some(known) = GLOBAL.iter().find(|known| known.name == key) {
             return Ok((key.split('.').map(str::to_owned).collect(), known));
         }
-        if let Some((name, last)) = key.strip_prefix("domains.").and_then(|rest| rest.rsplit_once('.'))
+        if let Some((name, last)) = key
+            .strip_prefix("domains.")
+            .and_then(|rest| rest.rsplit_once('.'))
             && let Some(known) = PER_DOMAIN.iter().find(|known| known.name == last)
         {
-            return Ok((vec!["domains".into(), self.registered_as(name)?, last.into()], known));
+            return Ok((
+                vec!["domains".into(), self.registered_as(name)?, last.into()],
+                known,
+            ));
         }
         let nearest = GLOBAL
             .iter()
@@ -272,16 +312,22 @@ impl Config {
         let hint = nearest.map_or("`engram config list` shows them all".to_owned(), |known| {
             format!("did you mean {}?", known.name)
         });
-        Err(Error::Invalid(format!("there is no setting `{key}`; {hint}")))
+        Err(Error::Invalid(format!(
+            "there is no setting `{key}`; {hint}"
+        )))
     }
 }
 
 /// `text` as a value of the setting `known`, which the user called `key`.
 fn typed(known: &Key, key: &str, text: &str) -> Result<Item, Error> {
     let text = text.trim();
-    let bad = |wanted: &str| Error::Invalid(format!("`{text}` is no value for {key}; give {wanted}"));
+    let bad =
+        |wanted: &str| Error::Invalid(format!("`{text}` is no value for {key}; give {wanted}"));
     let absolute = |path: &str| {
-        std::path::absolute(expand(path.trim())).unwrap_or_default().to_string_lossy().into_owned()
+        std::path::absolute(expand(path.trim()))
+            .unwrap_or_default()
+            .to_string_lossy()
+            .into_owned()
     };
     let names_folder = known.name == "path"
         || (known.name == "embedding.model" && expand(text).join("config.json").exists());
@@ -291,7 +337,9 @@ fn typed(known: &Key, key: &str, text: &str) -> Result<Item, Error> {
         (Kind::Switch, "false" | "off" | "no") => value(false),
         (Kind::Switch, _) => return Err(bad("true or false")),
         (Kind::Seconds, _) => value(i64::from(
-            text.parse::<std::num::NonZeroU32>().map_err(|_| bad("a whole number of seconds"))?.get(),
+            text.parse::<std::num::NonZeroU32>()
+                .map_err(|_| bad("a whole number of seconds"))?
+                .get(),
         )),
         (Kind::Names, _) => value(text.split(',').map(str::trim).collect::<toml_edit::Array>()),
         (Kind::Folders, _) => value(text.split(',').map(absolute).collect::<toml_edit::Array>()),

@@ -46,8 +46,15 @@ impl Home {
     /// The same, with `dir` in place of `ENGRAM_HOME`.
     #[doc(hidden)]
     pub fn from_env_at(dir: Option<PathBuf>) -> Result<Self, Error> {
-        let variable = |name| env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
-        let mut home = match (dir.or(variable("ENGRAM_HOME")), etcetera::choose_base_strategy()) {
+        let variable = |name| {
+            env::var_os(name)
+                .filter(|value| !value.is_empty())
+                .map(PathBuf::from)
+        };
+        let mut home = match (
+            dir.or(variable("ENGRAM_HOME")),
+            etcetera::choose_base_strategy(),
+        ) {
             (Some(dir), _) => Self::at(dir),
             (None, Ok(usual)) => Self {
                 config: usual.config_dir().join("engram/config.toml"),
@@ -55,7 +62,11 @@ impl Home {
                 cache: usual.cache_dir().join("engram"),
                 models: usual.cache_dir().join("engram/models"),
             },
-            (None, Err(_)) => return Err(Error::Invalid("there is no home folder; set ENGRAM_HOME".into())),
+            (None, Err(_)) => {
+                return Err(Error::Invalid(
+                    "there is no home folder; set ENGRAM_HOME".into(),
+                ));
+            }
         };
         if let Some(models) = variable("ENGRAM_MODELS") {
             home.models = path::absolute(&models).unwrap_or(models);
@@ -66,7 +77,10 @@ impl Home {
 
 /// `path` with a leading `~` read as the user's home, as people write it in a config file.
 pub(crate) fn expand(path: &str) -> PathBuf {
-    match (path::Path::new(path).strip_prefix("~"), etcetera::home_dir()) {
+    match (
+        path::Path::new(path).strip_prefix("~"),
+        etcetera::home_dir(),
+    ) {
         (Ok(rest), Ok(home)) => home.join(rest),
         _ => path.into(),
     }

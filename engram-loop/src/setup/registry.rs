@@ -31,8 +31,9 @@ impl Config {
     pub fn domains(&self) -> Vec<Registration> {
         let describe = |(key, settings): (&String, &super::DomainSettings)| {
             let folder = Folder::open(settings.root()).ok();
-            let name =
-                folder.as_ref().map_or_else(|| key.clone(), |folder| domain::name_of(folder, Some(key)));
+            let name = folder
+                .as_ref()
+                .map_or_else(|| key.clone(), |folder| domain::name_of(folder, Some(key)));
             Registration {
                 name,
                 exists: folder.is_some(),
@@ -62,16 +63,27 @@ impl Config {
         dry_run: bool,
     ) -> Result<(Registration, String), Error> {
         if dir.is_file() {
-            return Err(Error::Invalid(format!("{} is a file; give a folder", dir.display())));
+            return Err(Error::Invalid(format!(
+                "{} is a file; give a folder",
+                dir.display()
+            )));
         }
-        let failed = |source| StoreError::Io { action: "create", path: dir.to_owned(), source };
+        let failed = |source| StoreError::Io {
+            action: "create",
+            path: dir.to_owned(),
+            source,
+        };
         let ((domain, manifest_diff), config_diff) = Self::update(home, dry_run, |config| {
-            let root = dunce::canonicalize(dir).or_else(|_| std::path::absolute(dir)).map_err(failed)?;
+            let root = dunce::canonicalize(dir)
+                .or_else(|_| std::path::absolute(dir))
+                .map_err(failed)?;
             let mut domain = config.register(&root, name)?;
             let mut changes = ChangeSet::new(format!("init {}", domain.name), actor);
             if root.join(Manifest::PATH).symlink_metadata().is_err() {
-                let mut manifest =
-                    Engram::parse(Manifest::PATH, format!("\n# {}\n{STARTER}", domain.name).as_bytes());
+                let mut manifest = Engram::parse(
+                    Manifest::PATH,
+                    format!("\n# {}\n{STARTER}", domain.name).as_bytes(),
+                );
                 manifest.set("domain_name", domain.name.as_str())?;
                 changes.push(FileChange::create(&domain.name, &manifest));
             }
@@ -90,10 +102,14 @@ impl Config {
 
     fn register(&mut self, root: &Path, asked: Option<&str>) -> Result<Registration, Error> {
         let folder = Folder::open(root).ok();
-        let declared =
-            folder.as_ref().and_then(|folder| folder.manifest().ok()?.name().map(domain::usable_name));
+        let declared = folder
+            .as_ref()
+            .and_then(|folder| folder.manifest().ok()?.name().map(domain::usable_name));
         let mut others = self.domains();
-        let known = others.iter().position(|other| other.root == root).map(|at| others.remove(at));
+        let known = others
+            .iter()
+            .position(|other| other.root == root)
+            .map(|at| others.remove(at));
         let own = declared.or(known.as_ref().map(|known| known.name.clone()));
         let name = match (asked, own) {
             (Some(asked), Some(own)) if fold(asked) != fold(&own) => {
@@ -112,16 +128,21 @@ impl Config {
                 )));
             }
             (Some(asked), None) => asked.to_owned(),
-            (None, None) => Some(slug(&root.file_name().unwrap_or_default().to_string_lossy()))
-                .filter(|name| !name.is_empty())
-                .unwrap_or("notes".into()),
+            (None, None) => Some(slug(
+                &root.file_name().unwrap_or_default().to_string_lossy(),
+            ))
+            .filter(|name| !name.is_empty())
+            .unwrap_or("notes".into()),
         };
-        others
-            .iter()
-            .try_for_each(|other| domain::refuse_clash((&other.name, &other.root), (&name, root)))?;
+        others.iter().try_for_each(|other| {
+            domain::refuse_clash((&other.name, &other.root), (&name, root))
+        })?;
         if known.is_none() {
             let path = root.to_str().ok_or_else(|| {
-                Error::Invalid(format!("{} is not valid Unicode; rename it", root.display()))
+                Error::Invalid(format!(
+                    "{} is not valid Unicode; rename it",
+                    root.display()
+                ))
             })?;
             let is_free = |key: &String| !self.settings.domains.contains_key(key);
             let key = std::iter::once(name.clone())
@@ -130,7 +151,11 @@ impl Config {
                 .unwrap_or_default();
             self.put(&["domains", &key, "path"], value(path));
         }
-        Ok(Registration { name, root: root.to_owned(), exists: folder.is_some() })
+        Ok(Registration {
+            name,
+            root: root.to_owned(),
+            exists: folder.is_some(),
+        })
     }
 
     /// The key under `domains` of the domain that has this name now, or had it when it was added.
@@ -139,9 +164,18 @@ impl Config {
             return Ok(name.to_owned());
         }
         let domains = self.domains();
-        let found =
-            self.settings.domains.keys().zip(&domains).find(|(_, domain)| fold(&domain.name) == fold(name));
+        let found = self
+            .settings
+            .domains
+            .keys()
+            .zip(&domains)
+            .find(|(_, domain)| fold(&domain.name) == fold(name));
         let known = domains.iter().map(|domain| domain.name.clone()).collect();
-        found.map(|(key, _)| key.clone()).ok_or(Error::UnknownDomain { name: name.to_owned(), known })
+        found
+            .map(|(key, _)| key.clone())
+            .ok_or(Error::UnknownDomain {
+                name: name.to_owned(),
+                known,
+            })
     }
 }

@@ -62,11 +62,21 @@ pub(crate) struct Planned {
 impl Memory {
     /// A writer with no options set.
     pub fn writer(&self) -> Writer<'_> {
-        Writer { memory: self, dry_run: false, force: false, reason: None, expect: None, domains: Vec::new() }
+        Writer {
+            memory: self,
+            dry_run: false,
+            force: false,
+            reason: None,
+            expect: None,
+            domains: Vec::new(),
+        }
     }
 
     pub(crate) fn folders(&self) -> Vec<(&str, &Folder)> {
-        self.domains.iter().map(|domain| (domain.name.as_str(), &domain.folder)).collect()
+        self.domains
+            .iter()
+            .map(|domain| (domain.name.as_str(), &domain.folder))
+            .collect()
     }
 }
 
@@ -88,7 +98,10 @@ impl Writer<'_> {
             memory.with_graph(|graph| {
                 let mut plan = Plan::new(graph, &signature, &load);
                 let (address, reason) = make(&mut plan)?;
-                let (path, checksum) = address.as_ref().and_then(|address| plan.outcome(address)).unzip();
+                let (path, checksum) = address
+                    .as_ref()
+                    .and_then(|address| plan.outcome(address))
+                    .unzip();
                 let (changes, warnings) = plan.finish(reason);
                 Ok(Planned {
                     changes,
@@ -110,9 +123,11 @@ impl Writer<'_> {
         let node = self.memory.find(plan.graph(), id, &self.domains)?;
         let summary = plan.edit(node)?.summary();
         match self.expect {
-            Some(expected) if expected != summary.checksum => {
-                Err(Error::Conflict { path: summary.path.clone(), expected, found: summary.checksum })
-            }
+            Some(expected) if expected != summary.checksum => Err(Error::Conflict {
+                path: summary.path.clone(),
+                expected,
+                found: summary.checksum,
+            }),
             _ => Ok(node),
         }
     }
@@ -134,28 +149,48 @@ impl Writer<'_> {
         let checked = || {
             let mut planned = plan()?;
             planned.changes.reason = self.reason.clone().unwrap_or(planned.changes.reason);
-            planned.written.warnings.extend(guard::check(memory, verb, &planned.changes, self.force)?);
+            planned.written.warnings.extend(guard::check(
+                memory,
+                verb,
+                &planned.changes,
+                self.force,
+            )?);
             planned.written.diff = planned.changes.diff();
             Ok::<_, Error>(planned)
         };
         let mut folders = memory.folders();
         if verb.is_for_pages() {
-            folders.iter_mut().zip(&memory.domains).for_each(|((_, folder), domain)| *folder = &domain.pages);
+            folders
+                .iter_mut()
+                .zip(&memory.domains)
+                .for_each(|((_, folder), domain)| *folder = &domain.pages);
         }
         if self.dry_run {
             let planned = checked()?;
             Lock::check(&folders, &planned.changes)?;
-            return Ok(Written { dry_run: true, ..planned.written });
+            return Ok(Written {
+                dry_run: true,
+                ..planned.written
+            });
         }
-        let pending =
-            folders.iter().filter(|(name, folder)| memory.scope.writes(name) && Lock::is_pending(folder));
+        let pending = folders
+            .iter()
+            .filter(|(name, folder)| memory.scope.writes(name) && Lock::is_pending(folder));
         let mut wanted: BTreeSet<String> = pending.map(|(name, _)| (*name).to_owned()).collect();
         let mut recovered = Vec::new();
         loop {
-            let locked: Vec<_> = folders.iter().filter(|(name, _)| wanted.contains(*name)).copied().collect();
+            let locked: Vec<_> = folders
+                .iter()
+                .filter(|(name, _)| wanted.contains(*name))
+                .copied()
+                .collect();
             let lock = Lock::acquire(&locked, history)?;
             recovered.extend(lock.recovered().iter().map(ToString::to_string));
-            let Planned { changes, mut written, undoes } = checked()?;
+            let Planned {
+                changes,
+                mut written,
+                undoes,
+            } = checked()?;
             if !lock.covers(&changes) {
                 wanted.extend(changes.files().iter().map(|file| file.domain.clone()));
                 continue;
@@ -163,16 +198,20 @@ impl Writer<'_> {
             written.warnings.append(&mut recovered);
             if !changes.is_empty() {
                 let checkouts = memory.checkouts(&changes)?;
-                let change =
-                    undoes.map_or_else(|| lock.apply(&changes), |undone| lock.undo(&undone, &changes))?;
+                let change = undoes.map_or_else(
+                    || lock.apply(&changes),
+                    |undone| lock.undo(&undone, &changes),
+                )?;
                 written.warnings.extend(
                     memory
                         .note_change(&changes, change.undoes.as_deref())
                         .err()
                         .map(|why| format!("what was learned about it stays behind: {why}")),
                 );
-                let committed: Vec<_> =
-                    checkouts.into_iter().map(|checkout| git::commit(memory, checkout?, &change)).collect();
+                let committed: Vec<_> = checkouts
+                    .into_iter()
+                    .map(|checkout| git::commit(memory, checkout?, &change))
+                    .collect();
                 drop(lock);
                 written.warnings.extend(
                     committed

@@ -41,13 +41,25 @@ pub struct LogFile {
 
 impl Memory {
     /// The latest changes in the named domains, or in all; with `id`, only those of that engram, across its moves.
-    pub fn log(&self, domains: &[String], id: Option<&str>, limit: usize) -> Result<Vec<LogEntry>, Error> {
-        let folders: Vec<_> =
-            self.select(domains)?.iter().map(|domain| (domain.name.as_str(), &domain.folder)).collect();
+    pub fn log(
+        &self,
+        domains: &[String],
+        id: Option<&str>,
+        limit: usize,
+    ) -> Result<Vec<LogEntry>, Error> {
+        let folders: Vec<_> = self
+            .select(domains)?
+            .iter()
+            .map(|domain| (domain.name.as_str(), &domain.folder))
+            .collect();
         let place = |id| {
             self.with_graph(|graph| {
-                self.find(graph, id, domains)
-                    .map(|node| (graph.domain(node).to_owned(), graph.summary(node).path.clone()))
+                self.find(graph, id, domains).map(|node| {
+                    (
+                        graph.domain(node).to_owned(),
+                        graph.summary(node).path.clone(),
+                    )
+                })
             })
         };
         let mut places = id.map(place).transpose()?.map(|place| vec![place]);
@@ -58,14 +70,19 @@ impl Memory {
                 break;
             }
             let mut files = Vec::new();
-            for (file, (domain, _)) in
-                change.files.iter().filter_map(|file| Some((file, file.home(&folders)?)))
+            for (file, (domain, _)) in change
+                .files
+                .iter()
+                .filter_map(|file| Some((file, file.home(&folders)?)))
             {
-                if places
-                    .as_ref()
-                    .is_none_or(|places| places.iter().any(|(own, path)| own == domain && *path == file.path))
-                {
-                    places.iter_mut().for_each(|places| places.extend(file.moved_from.clone()));
+                if places.as_ref().is_none_or(|places| {
+                    places
+                        .iter()
+                        .any(|(own, path)| own == domain && *path == file.path)
+                }) {
+                    places
+                        .iter_mut()
+                        .for_each(|places| places.extend(file.moved_from.clone()));
                     let action = if file.before.is_none() {
                         "created"
                     } else {
@@ -99,7 +116,11 @@ impl Memory {
     }
 
     fn sees_all_of(&self, change: &Change) -> bool {
-        self.scope.read.is_none() || change.files.iter().all(|file| file.home(&self.folders()).is_some())
+        self.scope.read.is_none()
+            || change
+                .files
+                .iter()
+                .all(|file| file.home(&self.folders()).is_some())
     }
 
     /// The changes, newest first, each with whether it stands reverted.
@@ -125,25 +146,42 @@ impl Writer<'_> {
             .map(|domain| (domain.name.as_str(), &domain.folder))
             .collect();
         let is_visible = |change: &Change| {
-            change.files.iter().any(|file| file.home(&selected).is_some()) && memory.sees_all_of(change)
+            change
+                .files
+                .iter()
+                .any(|file| file.home(&selected).is_some())
+                && memory.sees_all_of(change)
         };
         let is_meant = |(change, undone): &(Change, bool)| match id {
             Some(id) => change.id == id.trim() && is_visible(change),
             None => {
-                change.actor == memory.scope.actor && change.undoes.is_none() && !undone && is_visible(change)
+                change.actor == memory.scope.actor
+                    && change.undoes.is_none()
+                    && !undone
+                    && is_visible(change)
             }
         };
         self.commit(Verb::Undo, || {
             let refusal = match (
-                memory.changes()?.find(|entry| entry.as_ref().map_or(true, is_meant)).transpose()?,
+                memory
+                    .changes()?
+                    .find(|entry| entry.as_ref().map_or(true, is_meant))
+                    .transpose()?,
                 id,
             ) {
                 (Some((change, false)), _) => {
                     let changes = change.inverse(&folders, &memory.scope.actor)?;
-                    return Ok(Planned { changes, undoes: Some(change), ..Planned::default() });
+                    return Ok(Planned {
+                        changes,
+                        undoes: Some(change),
+                        ..Planned::default()
+                    });
                 }
                 (Some((change, true)), _) => {
-                    format!("change {} is undone already; undo that undo to bring it back", change.id)
+                    format!(
+                        "change {} is undone already; undo that undo to bring it back",
+                        change.id
+                    )
                 }
                 (None, Some(id)) => format!(
                     "there is no change `{}` in these domains; `engram log` lists them",
@@ -165,7 +203,9 @@ impl Writer<'_> {
             || self.memory.scope.read.is_some()
             || !self.memory.scope.allows(Verb::Undo)
         {
-            return Err(Error::Forbidden("only the owner of the history can prune it".into()));
+            return Err(Error::Forbidden(
+                "only the owner of the history can prune it".into(),
+            ));
         }
         if !self.dry_run {
             self.memory.prune_retrievals(day)?;

@@ -30,7 +30,10 @@ impl Memory {
                 .flat_map(|engram| engram.all_tags())
                 .for_each(|tag| *counts.entry(tag).or_default() += 1);
         }
-        let mut tags: Vec<_> = counts.into_iter().map(|(tag, count)| TagCount { tag, count }).collect();
+        let mut tags: Vec<_> = counts
+            .into_iter()
+            .map(|(tag, count)| TagCount { tag, count })
+            .collect();
         tags.sort_by_key(|tag| std::cmp::Reverse(tag.count));
         Ok(tags)
     }
@@ -48,14 +51,28 @@ impl Writer<'_> {
                 "`{new}` can't replace `{old}`; give another tag, of letters, digits, `-`, `_` and `/`"
             )));
         }
-        let names =
-            self.memory.sweep(&Evolve { domains: self.domains.clone(), ..Evolve::default() })?.domains;
+        let names = self
+            .memory
+            .sweep(&Evolve {
+                domains: self.domains.clone(),
+                ..Evolve::default()
+            })?
+            .domains;
         self.commit(Verb::MergeTags, || {
             let mut planned = Planned {
-                changes: ChangeSet::new(format!("merge the tag {old} into {new}"), &self.memory.scope.actor),
+                changes: ChangeSet::new(
+                    format!("merge the tag {old} into {new}"),
+                    &self.memory.scope.actor,
+                ),
                 ..Planned::default()
             };
-            for corpus in self.memory.corpora(&[])?.0.iter().filter(|corpus| names.contains(&corpus.name)) {
+            for corpus in self
+                .memory
+                .corpora(&[])?
+                .0
+                .iter()
+                .filter(|corpus| names.contains(&corpus.name))
+            {
                 let before = planned.changes.files().len();
                 for engram in corpus
                     .engrams
@@ -64,17 +81,25 @@ impl Writer<'_> {
                 {
                     let mut edited = engram.clone();
                     match edited.rename_tag(old, new) {
-                        Ok(()) => planned.changes.push(FileChange::update(&corpus.name, engram, &edited)),
-                        Err(why) => planned
-                            .written
-                            .warnings
-                            .push(format!("{} keeps the old tag: {why}", engram.summary().path)),
+                        Ok(()) => {
+                            planned
+                                .changes
+                                .push(FileChange::update(&corpus.name, engram, &edited))
+                        }
+                        Err(why) => planned.written.warnings.push(format!(
+                            "{} keeps the old tag: {why}",
+                            engram.summary().path
+                        )),
                     }
                 }
                 if planned.changes.files().len() > before {
-                    let on_disk = self.memory.domain(&corpus.name)?.folder.read(Manifest::PATH)?;
-                    let manifest =
-                        Manifest::parse(on_disk.as_deref().unwrap_or_default()).with_tag_alias(old, new)?;
+                    let on_disk = self
+                        .memory
+                        .domain(&corpus.name)?
+                        .folder
+                        .read(Manifest::PATH)?;
+                    let manifest = Manifest::parse(on_disk.as_deref().unwrap_or_default())
+                        .with_tag_alias(old, new)?;
                     planned.changes.push(FileChange::new(
                         &corpus.name,
                         Manifest::PATH,

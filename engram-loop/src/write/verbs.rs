@@ -47,14 +47,16 @@ impl Edit {
             Self::AppendToSection(heading, text) => engram.append_to_section(heading, text),
             Self::Replace(old, new) => engram.replace(old, new),
             Self::ReplaceSection(heading, text) => engram.replace_section(heading, text),
-            Self::Set(key, value) if key == "tags" => {
-                engram.set(key, Value::List(value.tags().into_iter().map(Value::Text).collect()))
-            }
+            Self::Set(key, value) if key == "tags" => engram.set(
+                key,
+                Value::List(value.tags().into_iter().map(Value::Text).collect()),
+            ),
             Self::Set(key, value) => engram.set(key, value.clone()),
             Self::Unset(key) => engram.unset(key),
-            Self::AddTag(tags) => {
-                Value::from(tags.as_str()).tags().iter().try_for_each(|tag| engram.add_tag(tag))
-            }
+            Self::AddTag(tags) => Value::from(tags.as_str())
+                .tags()
+                .iter()
+                .try_for_each(|tag| engram.add_tag(tag)),
         }?)
     }
 }
@@ -64,11 +66,16 @@ impl Writer<'_> {
     pub fn write(&self, domain: &str, new: &NewEngram) -> Result<Written, Error> {
         let domain = &self.memory.domain(domain)?.name;
         let mut written = self.plan(Verb::Write, |plan| {
-            Ok((Some(plan.create(domain, new)?), format!("write {}", excerpt(&new.title, 100))))
+            Ok((
+                Some(plan.create(domain, new)?),
+                format!("write {}", excerpt(&new.title, 100)),
+            ))
         })?;
         match self.memory.similar_to(new, &written) {
             Ok(similar) => written.similar = similar,
-            Err(error) => written.warnings.push(format!("similar engrams were not looked for: {error}")),
+            Err(error) => written
+                .warnings
+                .push(format!("similar engrams were not looked for: {error}")),
         }
         Ok(written)
     }
@@ -99,14 +106,27 @@ impl Writer<'_> {
             let has_entries = engram
                 .field("verified")
                 .is_some_and(|field| matches!(field.value, Value::Map(_) | Value::List(_)));
-            if has_entries { engram.push("verified", stamp) } else { engram.set("verified", stamp) }?;
+            if has_entries {
+                engram.push("verified", stamp)
+            } else {
+                engram.set("verified", stamp)
+            }?;
             Ok(None)
         })?;
-        if let Some((address, path)) =
-            written.address.as_ref().zip(written.path.clone()).filter(|_| !self.dry_run)
+        if let Some((address, path)) = written
+            .address
+            .as_ref()
+            .zip(written.path.clone())
+            .filter(|_| !self.dry_run)
         {
-            let noted = self.memory.note_verified(address.domain(), path, written.change.clone());
-            written.warnings.extend(noted.err().map(|why| format!("reports against it still stand: {why}")));
+            let noted = self
+                .memory
+                .note_verified(address.domain(), path, written.change.clone());
+            written.warnings.extend(
+                noted
+                    .err()
+                    .map(|why| format!("reports against it still stand: {why}")),
+            );
         }
         Ok(written)
     }
@@ -141,11 +161,15 @@ impl Writer<'_> {
         let address = self
             .memory
             .with_graph(|graph| Ok(graph.address(self.memory.find(graph, id, &self.domains)?)))?;
-        let evolve =
-            Evolve { domains: vec![address.domain().to_owned()], rules: vec![rule], ..Evolve::default() };
+        let evolve = Evolve {
+            domains: vec![address.domain().to_owned()],
+            rules: vec![rule],
+            ..Evolve::default()
+        };
         let mut findings = self.memory.evolve(&evolve)?.report.findings;
         findings.retain(|f| {
-            f.address == address && which.is_none_or(|which| which == f.scope || which == f.line.to_string())
+            f.address == address
+                && which.is_none_or(|which| which == f.scope || which == f.line.to_string())
         });
         let scope = match &findings[..] {
             [finding] => finding.scope.as_str(),
@@ -156,7 +180,8 @@ impl Writer<'_> {
                 )));
             }
             several => {
-                let each = |f: &Finding| format!("\n  line {}, scope {}: {}", f.line, f.scope, f.evidence);
+                let each =
+                    |f: &Finding| format!("\n  line {}, scope {}: {}", f.line, f.scope, f.evidence);
                 let list: String = several.iter().take(20).map(each).collect();
                 return Err(Error::Invalid(format!(
                     "{address} has several {} findings; name one by its line or scope:{list}",
@@ -164,15 +189,22 @@ impl Writer<'_> {
                 )));
             }
         };
-        self.change(Verb::Edit, &format!("acknowledge {} on", rule.name), id, |plan, node| {
-            let (by, at) = (plan.signature().actor.as_str(), plan.signature().today);
-            let entry = [("rule", rule.name.into()), ("scope", scope.into())]
-                .into_iter()
-                .chain(note.map(|note| ("note", note.into())));
-            plan.edit(node)?
-                .push("evolve_ack", Value::map(entry.chain([("by", by.into()), ("at", at.into())])))?;
-            Ok(None)
-        })
+        self.change(
+            Verb::Edit,
+            &format!("acknowledge {} on", rule.name),
+            id,
+            |plan, node| {
+                let (by, at) = (plan.signature().actor.as_str(), plan.signature().today);
+                let entry = [("rule", rule.name.into()), ("scope", scope.into())]
+                    .into_iter()
+                    .chain(note.map(|note| ("note", note.into())));
+                plan.edit(node)?.push(
+                    "evolve_ack",
+                    Value::map(entry.chain([("by", by.into()), ("at", at.into())])),
+                )?;
+                Ok(None)
+            },
+        )
     }
 
     /// Replaces a fact that once held and no longer does, from the day `on` (today if absent).
@@ -192,28 +224,41 @@ impl Writer<'_> {
                         .or_else(|_| self.memory.find(plan.graph(), id, &[]))?,
                 ),
             };
-            Ok(Some(plan.supersede(node, &successor, on.unwrap_or(plan.signature().today), keep)?))
+            Ok(Some(plan.supersede(
+                node,
+                &successor,
+                on.unwrap_or(plan.signature().today),
+                keep,
+            )?))
         })
     }
 
     /// Moves bullets or sections into a new engram.
     pub fn split(&self, id: &str, title: &str, parts: &[Part]) -> Result<Written, Error> {
-        self.change(Verb::Split, "split", id, |plan, node| Ok(Some(plan.split(node, title, parts)?)))
+        self.change(Verb::Split, "split", id, |plan, node| {
+            Ok(Some(plan.split(node, title, parts)?))
+        })
     }
 
     /// Retitles or relocates an engram, and repairs every link to it.
     pub fn relocate(&self, id: &str, to: &Destination) -> Result<Written, Error> {
         let mut to = to.clone();
-        to.domain =
-            to.domain.map(|name| self.memory.domain(&name).map(|domain| domain.name.clone())).transpose()?;
-        self.change(Verb::Relocate, "move", id, |plan, node| Ok(Some(plan.relocate(node, &to)?)))
+        to.domain = to
+            .domain
+            .map(|name| self.memory.domain(&name).map(|domain| domain.name.clone()))
+            .transpose()?;
+        self.change(Verb::Relocate, "move", id, |plan, node| {
+            Ok(Some(plan.relocate(node, &to)?))
+        })
     }
 
     /// Deletes an engram, and names the links that this breaks. With `purge`, its text also leaves the
     /// history and the index, and the deletion can't be undone.
     pub fn delete(&self, id: &str, purge: bool) -> Result<Written, Error> {
         if purge && self.memory.scope.is_agent {
-            return Err(Error::Forbidden("a purge can't be undone, so it is a person's to run".into()));
+            return Err(Error::Forbidden(
+                "a purge can't be undone, so it is a person's to run".into(),
+            ));
         }
         let mut written = self.change(Verb::Delete, "delete", id, |plan, node| {
             let (graph, inbound) = (plan.graph(), plan.graph().inbound(node));
@@ -226,14 +271,22 @@ impl Writer<'_> {
                 ));
             }
             if inbound.len() > 50 {
-                plan.warn(format!("this breaks {} more", count(inbound.len() - 50, "link")));
+                plan.warn(format!(
+                    "this breaks {} more",
+                    count(inbound.len() - 50, "link")
+                ));
             }
             plan.delete(node)?;
             Ok(None)
         })?;
-        if let (true, Some(address), Some(path)) = (purge && !self.dry_run, &written.address, &written.path) {
+        if let (true, Some(address), Some(path)) =
+            (purge && !self.dry_run, &written.address, &written.path)
+        {
             let domain = self.memory.domain(address.domain())?;
-            self.memory.shared.history.purge(domain.folder.root(), path)?;
+            self.memory
+                .shared
+                .history
+                .purge(domain.folder.root(), path)?;
             domain.index.reset()?;
             domain.vectors.purge(&domain.refresh()?.snapshot)?;
             written.diff.clear();
@@ -249,18 +302,31 @@ impl Writer<'_> {
     pub fn fix(&self, evolve: &Evolve) -> Result<Written, Error> {
         let memory = self.memory;
         let mut sweep = memory.sweep(evolve)?;
-        if sweep.domains.iter().any(|domain| memory.scope.writes(domain)) {
+        if sweep
+            .domains
+            .iter()
+            .any(|domain| memory.scope.writes(domain))
+        {
             sweep.domains.retain(|domain| memory.scope.writes(domain));
         }
         sweep.max_fixes = evolve.limit;
-        sweep.unfixed = memory.run.iter().flat_map(|run| run.protected.clone()).collect();
+        sweep.unfixed = memory
+            .run
+            .iter()
+            .flat_map(|run| run.protected.clone())
+            .collect();
         self.commit(Verb::Fix, || {
             let (mut corpora, warnings) = memory.corpora(&sweep.domains)?;
-            let fixed = sweep
-                .fix_beside(&mut corpora, &memory.scope.actor, &|domain, path| memory.holds(domain, path));
+            let fixed = sweep.fix_beside(&mut corpora, &memory.scope.actor, &|domain, path| {
+                memory.holds(domain, path)
+            });
             Ok(Planned {
                 changes: fixed.changes,
-                written: Written { fixed: fixed.findings, warnings, ..Written::default() },
+                written: Written {
+                    fixed: fixed.findings,
+                    warnings,
+                    ..Written::default()
+                },
                 undoes: None,
             })
         })
@@ -277,7 +343,10 @@ impl Writer<'_> {
         self.plan(verb, |plan| {
             let (graph, node) = (plan.graph(), self.target(plan, id)?);
             let address = make(plan, node)?.unwrap_or_else(|| graph.address(node));
-            Ok((Some(address), format!("{action} {}", excerpt(&graph.summary(node).title, 100))))
+            Ok((
+                Some(address),
+                format!("{action} {}", excerpt(&graph.summary(node).title, 100)),
+            ))
         })
     }
 }

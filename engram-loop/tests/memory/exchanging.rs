@@ -10,7 +10,10 @@ fn a_write_beside_another_domains_failing_rebase_is_kept() {
     let root = world.dir.path();
     let shell = |script: &str| {
         let mut command = Command::new("sh");
-        command.current_dir(root).args(["-ec", script]).env("GIT_CONFIG_GLOBAL", "/dev/null");
+        command
+            .current_dir(root)
+            .args(["-ec", script])
+            .env("GIT_CONFIG_GLOBAL", "/dev/null");
         let output = command.output().unwrap();
         assert!(output.status.success(), "{output:?}");
     };
@@ -26,7 +29,11 @@ fn a_write_beside_another_domains_failing_rebase_is_kept() {
     // It holds the rebase at the point where git has chosen the commits, and shows no sign of it yet.
     let hook = root.join(".git/hooks/pre-rebase");
     fs::create_dir_all(root.join(".git/hooks")).unwrap();
-    fs::write(&hook, "#!/bin/sh\ntouch .git/begun\nuntil [ -e .git/go ]; do sleep 0.01; done\n").unwrap();
+    fs::write(
+        &hook,
+        "#!/bin/sh\ntouch .git/begun\nuntil [ -e .git/go ]; do sleep 0.01; done\n",
+    )
+    .unwrap();
     fs::set_permissions(&hook, fs::Permissions::from_mode(0o755)).unwrap();
     let mut options = world.options();
     options.commit_in_git = true;
@@ -43,7 +50,12 @@ fn a_write_beside_another_domains_failing_rebase_is_kept() {
         fs::write(root.join(".git/go"), "").unwrap();
         (exchange.join().unwrap(), write.join().unwrap())
     });
-    assert!(exchanged.unwrap_err().to_string().contains("both sides changed plum.md"));
+    assert!(
+        exchanged
+            .unwrap_err()
+            .to_string()
+            .contains("both sides changed plum.md")
+    );
     written.unwrap();
     assert!(world.get("other/pear.md").contains("Ripe"));
     shell("git show main:other/pear.md | grep Ripe; git show main:kb/plum.md | grep Ours");

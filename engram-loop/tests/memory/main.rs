@@ -23,14 +23,21 @@ struct World {
 
 impl World {
     fn new(files: &[(&str, &str)]) -> Self {
-        let world = Self { dir: tempfile::tempdir().unwrap() };
-        ["kb", "other"].iter().for_each(|name| fs::create_dir(world.dir.path().join(name)).unwrap());
+        let world = Self {
+            dir: tempfile::tempdir().unwrap(),
+        };
+        ["kb", "other"]
+            .iter()
+            .for_each(|name| fs::create_dir(world.dir.path().join(name)).unwrap());
         files.iter().for_each(|(path, text)| world.put(path, text));
         world
     }
 
     fn path(&self, path: &str) -> PathBuf {
-        self.dir.path().join(if path.starts_with("other/") { "" } else { "kb" }).join(path)
+        self.dir
+            .path()
+            .join(if path.starts_with("other/") { "" } else { "kb" })
+            .join(path)
     }
 
     fn put(&self, path: &str, text: &str) {
@@ -72,13 +79,30 @@ impl World {
     fn tree(&self) -> BTreeMap<PathBuf, (Option<Vec<u8>>, SystemTime)> {
         let (mut tree, mut open) = (BTreeMap::new(), vec![self.path(""), self.path("other/")]);
         while let Some(path) = open.pop() {
-            open.extend(fs::read_dir(&path).into_iter().flatten().map(|entry| entry.unwrap().path()));
-            tree.insert(path.clone(), (fs::read(&path).ok(), path.metadata().unwrap().modified().unwrap()));
+            open.extend(
+                fs::read_dir(&path)
+                    .into_iter()
+                    .flatten()
+                    .map(|entry| entry.unwrap().path()),
+            );
+            tree.insert(
+                path.clone(),
+                (
+                    fs::read(&path).ok(),
+                    path.metadata().unwrap().modified().unwrap(),
+                ),
+            );
         }
         tree
     }
 }
 
 fn paths(memory: &Memory, search: &Search) -> Vec<String> {
-    memory.search(search).unwrap().hits.into_iter().map(|hit| hit.path).collect()
+    memory
+        .search(search)
+        .unwrap()
+        .hits
+        .into_iter()
+        .map(|hit| hit.path)
+        .collect()
 }

@@ -24,8 +24,16 @@ impl Embedder for Counting {
         if role == Role::Passage && seen.len() >= self.limit {
             return Err(IndexError::model(self.id, "interrupted"));
         }
-        seen.extend(texts.iter().filter(|_| role == Role::Passage).map(|&text| text.to_owned()));
-        Ok(texts.iter().map(|text| vec![1.0, text.len() as f32 / 1000.0]).collect())
+        seen.extend(
+            texts
+                .iter()
+                .filter(|_| role == Role::Passage)
+                .map(|&text| text.to_owned()),
+        );
+        Ok(texts
+            .iter()
+            .map(|text| vec![1.0, text.len() as f32 / 1000.0])
+            .collect())
     }
 
     fn thresholds(&self) -> Option<Thresholds> {
@@ -34,7 +42,14 @@ impl Embedder for Counting {
 }
 
 fn counting(world: &World, id: &'static str, limit: usize) -> (Memory, Arc<Counting>) {
-    let (mut options, embedder) = (world.options(), Arc::new(Counting { id, seen: Mutex::default(), limit }));
+    let (mut options, embedder) = (
+        world.options(),
+        Arc::new(Counting {
+            id,
+            seen: Mutex::default(),
+            limit,
+        }),
+    );
     options.embedder = Some(embedder.clone());
     (Memory::open(options).unwrap(), embedder)
 }
@@ -47,8 +62,14 @@ fn embedded(world: &World, id: &'static str, limit: usize) -> Vec<String> {
 
 #[test]
 fn f3_only_what_changed_is_embedded() {
-    let section = |name: &str| format!("## {name}\n{}\n", format!("{name} takes time. ").repeat(25));
-    let text = format!("# Pots\n{}{}{}", section("Mixing"), section("Drying"), section("Firing"));
+    let section =
+        |name: &str| format!("## {name}\n{}\n", format!("{name} takes time. ").repeat(25));
+    let text = format!(
+        "# Pots\n{}{}{}",
+        section("Mixing"),
+        section("Drying"),
+        section("Firing")
+    );
     let world = World::new(&[("a.md", &text)]);
     let count = |id| embedded(&world, id, usize::MAX).len();
     assert_eq!([count("one"), count("one")], [3, 0]);
@@ -56,14 +77,26 @@ fn f3_only_what_changed_is_embedded() {
     assert_eq!(count("one"), 0);
     world.put("b.md", &text.replacen("Drying takes", "Drying needs", 1));
     assert_eq!([count("one"), count("two")], [1, 3]);
-    world.put("long.md", &("plain filler line\n".repeat(3000) + "The spare key is under the zircon jar."));
-    assert!(embedded(&world, "one", usize::MAX).iter().any(|passage| passage.ends_with("zircon jar.")));
+    world.put(
+        "long.md",
+        &("plain filler line\n".repeat(3000) + "The spare key is under the zircon jar."),
+    );
+    assert!(
+        embedded(&world, "one", usize::MAX)
+            .iter()
+            .any(|passage| passage.ends_with("zircon jar."))
+    );
 }
 
 #[test]
 fn a_large_backlog_is_left_to_sync_which_resumes() {
     let world = World::new(&[]);
-    (0..400).for_each(|n| world.put(&format!("{n}.md"), &format!("note {n} {}", "word ".repeat(90))));
+    (0..400).for_each(|n| {
+        world.put(
+            &format!("{n}.md"),
+            &format!("note {n} {}", "word ".repeat(90)),
+        )
+    });
     let (memory, embedder) = counting(&world, "one", usize::MAX);
     let found = memory.search(&Search::new("note 7")).unwrap();
     assert!(
@@ -73,7 +106,10 @@ fn a_large_backlog_is_left_to_sync_which_resumes() {
     );
     let first = embedded(&world, "one", 1).len();
     assert_eq!(paths(&memory, &Search::new("399"))[0], "399.md");
-    assert_eq!((first > 0, first + embedded(&world, "one", usize::MAX).len()), (true, 400));
+    assert_eq!(
+        (first > 0, first + embedded(&world, "one", usize::MAX).len()),
+        (true, 400)
+    );
 }
 
 #[cfg(feature = "models")]
@@ -85,22 +121,42 @@ mod real_model {
     #[test]
     fn a_question_with_no_shared_word_finds_its_answer() {
         let world = World::new(&[
-            ("thumbs.md", "# Thumbnail expiry\n- [gotcha] Thumbnails expire from the CDN after 7 days"),
-            ("deploy.md", "# Deploys\n- [convention] No deploys on Fridays"),
-            ("backup.md", "# Backups\n- [fact] The database is dumped nightly"),
+            (
+                "thumbs.md",
+                "# Thumbnail expiry\n- [gotcha] Thumbnails expire from the CDN after 7 days",
+            ),
+            (
+                "deploy.md",
+                "# Deploys\n- [convention] No deploys on Fridays",
+            ),
+            (
+                "backup.md",
+                "# Backups\n- [fact] The database is dumped nightly",
+            ),
         ]);
-        let (memory, mut search) = (world.open_with_model(), Search::new("why are old pictures blank"));
+        let (memory, mut search) = (
+            world.open_with_model(),
+            Search::new("why are old pictures blank"),
+        );
         assert!(world.find(&search.query).is_empty());
         assert_eq!(memory.search(&search).unwrap().mode, SearchMode::Hybrid);
         assert_eq!(paths(&memory, &search)[0], "thumbs.md");
         (search.rerank, search.explain) = (true, true);
-        assert!(memory.search(&search).unwrap().hits[0].explain.unwrap().rerank.is_some());
+        assert!(
+            memory.search(&search).unwrap().hits[0]
+                .explain
+                .unwrap()
+                .rerank
+                .is_some()
+        );
     }
 
     #[test]
     fn s7_filters_apply_before_the_cut() {
-        let world =
-            World::new(&[("other/s.md", "---\ntags: [rare]\n---\nOne remark on glaze among other words.")]);
+        let world = World::new(&[(
+            "other/s.md",
+            "---\ntags: [rare]\n---\nOne remark on glaze among other words.",
+        )]);
         (0..300).for_each(|n| world.put(&format!("{n}.md"), &format!("glaze glaze glaze {n}")));
         let memory = world.open_with_model();
         for mode in [SearchMode::Text, SearchMode::Semantic, SearchMode::Hybrid] {
@@ -109,7 +165,10 @@ mod real_model {
             assert_eq!(paths(&memory, &search), ["s.md"]);
             (search.tags, search.domains) = (Vec::new(), vec!["other".into()]);
             assert_eq!(
-                (paths(&memory, &search), memory.search(&search).unwrap().mode),
+                (
+                    paths(&memory, &search),
+                    memory.search(&search).unwrap().mode
+                ),
                 (vec!["s.md".to_owned()], mode)
             );
         }
@@ -122,7 +181,10 @@ mod real_model {
                 "a.md",
                 "# Nightly database backup\n- [fact] The database is backed up every night and kept for a month",
             ),
-            ("b.md", "# Deploys\n- [convention] There are no deploys on Friday afternoons"),
+            (
+                "b.md",
+                "# Deploys\n- [convention] There are no deploys on Friday afternoons",
+            ),
         ]);
         let memory = world.open_with_model();
         memory.sync(&[], false).unwrap();
@@ -131,30 +193,61 @@ mod real_model {
             "- [fact] Each night we back up the database, and keep it one month",
         );
         let similar = memory.writer().write("kb", &again).unwrap().similar;
-        assert_eq!(similar.iter().map(|other| &*other.path).collect::<Vec<_>>(), ["a.md"]);
+        assert_eq!(
+            similar.iter().map(|other| &*other.path).collect::<Vec<_>>(),
+            ["a.md"]
+        );
         let findings = memory.evolve(&Evolve::default()).unwrap().report.findings;
-        assert_eq!(findings.iter().map(|finding| finding.rule).collect::<Vec<_>>(), ["semantic-twin"]);
+        assert_eq!(
+            findings
+                .iter()
+                .map(|finding| finding.rule)
+                .collect::<Vec<_>>(),
+            ["semantic-twin"]
+        );
     }
 
     #[test]
     fn contradictions_need_one_subject_and_overlapping_windows() {
         let world = World::new(&[
-            ("MANIFEST.md", "---\nrules: { possible-contradiction: warning }\n---\n"),
+            (
+                "MANIFEST.md",
+                "---\nrules: { possible-contradiction: warning }\n---\n",
+            ),
             ("a.md", "- [fact] The API listens on port 8080"),
             ("b.md", "- [fact] The admin console listens on port 9090"),
-            ("c.md", "---\nvalid_from: 2026-01-01\n---\n- [fact] The API listens on port 3000"),
-            ("d.md", "---\nvalid_from: 2026-01-01\n---\n- [fact] Backups run daily"),
-            ("e.md", "---\nvalid_to: 2025-12-31\n---\n- [fact] Backups run monthly"),
+            (
+                "c.md",
+                "---\nvalid_from: 2026-01-01\n---\n- [fact] The API listens on port 3000",
+            ),
+            (
+                "d.md",
+                "---\nvalid_from: 2026-01-01\n---\n- [fact] Backups run daily",
+            ),
+            (
+                "e.md",
+                "---\nvalid_to: 2025-12-31\n---\n- [fact] Backups run monthly",
+            ),
         ]);
-        assert!(world.open().evolve(&Evolve::default()).unwrap().notices[0].contains("models.contradiction"));
+        assert!(
+            world.open().evolve(&Evolve::default()).unwrap().notices[0]
+                .contains("models.contradiction")
+        );
         engram_loop::Config::update(&world.options().home, false, |config| {
             config.set("models.contradiction", "true")
         })
         .unwrap();
-        let mut findings = world.open_with_model().evolve(&Evolve::default()).unwrap().report.findings;
+        let mut findings = world
+            .open_with_model()
+            .evolve(&Evolve::default())
+            .unwrap()
+            .report
+            .findings;
         findings.retain(|finding| finding.rule == "possible-contradiction");
         assert!(
-            findings.len() == 1 && findings[0].path == "c.md" && findings[0].evidence.contains("a.md:1"),
+            findings.len() == 1
+                && findings[0].path == "c.md"
+                && findings[0].evidence.contains("a.md:1"),
             "{findings:?}"
         );
     }

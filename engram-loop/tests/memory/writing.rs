@@ -35,23 +35,62 @@ fn d4_a_refused_change_leaves_no_trace() {
     let token = format!("ghp_{}", "a1B2".repeat(9));
     let refusals = [
         (writer.edit("Plan", &append("x")), "a/plan.md"),
-        (writer.write("kb", &NewEngram::new("shelf one", "x")), "one.md"),
-        (writer.write("nowhere", &NewEngram::new("New", "x")), "kb, other"),
-        (writer.edit("one", &set("salience", "11")), "0 to 10"),
-        (writer.edit("one", &set("valid_to", "9999-12-31")), "leave it out"),
         (
-            writer.edit("one", &[set("valid_from", "2026-02-01"), set("valid_to", "2026-01-01")].concat()),
+            writer.write("kb", &NewEngram::new("shelf one", "x")),
+            "one.md",
+        ),
+        (
+            writer.write("nowhere", &NewEngram::new("New", "x")),
+            "kb, other",
+        ),
+        (writer.edit("one", &set("salience", "11")), "0 to 10"),
+        (
+            writer.edit("one", &set("valid_to", "9999-12-31")),
+            "leave it out",
+        ),
+        (
+            writer.edit(
+                "one",
+                &[
+                    set("valid_from", "2026-02-01"),
+                    set("valid_to", "2026-01-01"),
+                ]
+                .concat(),
+            ),
             "inverted",
         ),
-        (writer.edit("one", &append(&format!("Use {token}."))), "GitHub token"),
-        (writer.edit("one", &append("-----BEGIN OPENSSH PRIVATE KEY-----")), "private key"),
+        (
+            writer.edit("one", &append(&format!("Use {token}."))),
+            "GitHub token",
+        ),
+        (
+            writer.edit("one", &append("-----BEGIN OPENSSH PRIVATE KEY-----")),
+            "private key",
+        ),
     ];
     for (result, cause) in refusals {
-        assert!(result.as_ref().is_err_and(|error| error.to_string().contains(cause)), "{cause}: {result:?}");
+        assert!(
+            result
+                .as_ref()
+                .is_err_and(|error| error.to_string().contains(cause)),
+            "{cause}: {result:?}"
+        );
     }
     (writer.dry_run, writer.force) = (true, true);
-    assert!(writer.edit("one", &append(&token)).unwrap().diff.contains(&token));
-    assert!(writer.edit("one", &set("status", "superceded")).unwrap().warnings[0].contains("`superseded`"));
+    assert!(
+        writer
+            .edit("one", &append(&token))
+            .unwrap()
+            .diff
+            .contains(&token)
+    );
+    assert!(
+        writer
+            .edit("one", &set("status", "superceded"))
+            .unwrap()
+            .warnings[0]
+            .contains("`superseded`")
+    );
     assert_eq!(world.tree(), before);
 }
 
@@ -85,14 +124,31 @@ fn p11_titles_read_back_and_resolve() {
         "C tips",
         "C++ tips",
     ];
-    let addresses =
-        titles.map(|title| memory.writer().write("kb", &NewEngram::new(title, "x")).unwrap().address);
-    world.put("links.md", &titles.map(|title| format!("[[{title}]]\n")).concat());
+    let addresses = titles.map(|title| {
+        memory
+            .writer()
+            .write("kb", &NewEngram::new(title, "x"))
+            .unwrap()
+            .address
+    });
+    world.put(
+        "links.md",
+        &titles.map(|title| format!("[[{title}]]\n")).concat(),
+    );
     let links = memory.read("links", &[], &Excerpt::Whole).unwrap().links;
-    assert_eq!(links.into_iter().map(|link| link.resolved).collect::<Vec<_>>(), addresses);
-    titles
-        .iter()
-        .for_each(|title| assert_eq!(memory.read(title, &[], &Excerpt::Whole).unwrap().title, *title));
+    assert_eq!(
+        links
+            .into_iter()
+            .map(|link| link.resolved)
+            .collect::<Vec<_>>(),
+        addresses
+    );
+    titles.iter().for_each(|title| {
+        assert_eq!(
+            memory.read(title, &[], &Excerpt::Whole).unwrap().title,
+            *title
+        )
+    });
 }
 
 #[cfg(unix)]
@@ -117,7 +173,10 @@ fn no_folder_or_symlink_leads_outside() {
         (new.folder, to.path) = (Some(folder.into()), Some(format!("{folder}/b.md")));
         let mut writer = memory.writer();
         writer.dry_run = folder == "a.md";
-        assert!(writer.write("kb", &new).is_err() && writer.relocate("a", &to).is_err(), "{folder}");
+        assert!(
+            writer.write("kb", &new).is_err() && writer.relocate("a", &to).is_err(),
+            "{folder}"
+        );
     }
     assert_eq!(world.tree(), before);
 }
@@ -130,15 +189,23 @@ fn our_own_conventions_raise_no_finding_and_undo_walks_back() {
     let (writer, mut to) = (memory.writer(), Destination::default());
     writer.split("Firing", "Safety", &[Part::Line(4)]).unwrap();
     let successor = Successor::New(NewEngram::new("Firing hot", "- [fact] Cone ten"));
-    writer.supersede("Firing", &successor, None, &[Part::bullet("Vent first")]).unwrap();
+    writer
+        .supersede("Firing", &successor, None, &[Part::bullet("Vent first")])
+        .unwrap();
     (to.domain, to.title) = (Some("other".into()), Some("High firing".into()));
     writer.relocate("Firing hot", &to).unwrap();
-    writer.verify("Safety").and_then(|_| writer.verify("Safety")).unwrap();
+    writer
+        .verify("Safety")
+        .and_then(|_| writer.verify("Safety"))
+        .unwrap();
     assert_eq!(memory.evolve(&Evolve::default()).unwrap().total, 0);
     assert_eq!(memory.log(&[], Some("High firing"), 10).unwrap().len(), 2);
     assert!(writer.delete("Safety", false).unwrap().warnings[0].contains("firing.md"));
     while writer.undo(None).is_ok() {}
-    assert_eq!((&*world.get("firing.md"), world.find("").len()), (original, 1));
+    assert_eq!(
+        (&*world.get("firing.md"), world.find("").len()),
+        (original, 1)
+    );
 }
 
 #[test]
@@ -150,13 +217,27 @@ fn ack_and_tag_merge_settle_their_findings() {
     ]);
     let memory = world.open();
     assert_eq!(memory.evolve(&Evolve::default()).unwrap().total, 2);
-    memory.writer().ack("a", Rule::named("expired-window").unwrap(), None, Some("kept: on purpose")).unwrap();
+    memory
+        .writer()
+        .ack(
+            "a",
+            Rule::named("expired-window").unwrap(),
+            None,
+            Some("kept: on purpose"),
+        )
+        .unwrap();
     memory.writer().merge_tags("kilns", "kiln").unwrap();
     assert_eq!(
-        (memory.evolve(&Evolve::default()).unwrap().total, memory.tags(&[]).unwrap()[0].count),
+        (
+            memory.evolve(&Evolve::default()).unwrap().total,
+            memory.tags(&[]).unwrap()[0].count
+        ),
         (0, 3)
     );
-    assert_eq!(world.get("MANIFEST.md"), "## Tag Aliases\n\n- kilns -> kiln\n");
+    assert_eq!(
+        world.get("MANIFEST.md"),
+        "## Tag Aliases\n\n- kilns -> kiln\n"
+    );
 }
 
 #[test]
@@ -164,25 +245,42 @@ fn a_purge_leaves_the_text_nowhere() {
     let world = World::new(&[("keep.md", "x")]);
     let (memory, mut to) = (world.open(), Destination::default());
     to.path = Some("moved".into());
-    memory.writer().write("kb", &NewEngram::new("Door", "zq7hunter2")).unwrap();
+    memory
+        .writer()
+        .write("kb", &NewEngram::new("Door", "zq7hunter2"))
+        .unwrap();
     memory.writer().relocate("Door", &to).unwrap();
     assert_eq!(world.find("zq7hunter2").len(), 1);
     memory.writer().delete("Door", true).unwrap();
     let mut open = vec![world.dir.path().to_owned()];
     while let Some(path) = open.pop() {
-        open.extend(fs::read_dir(&path).into_iter().flatten().map(|entry| entry.unwrap().path()));
+        open.extend(
+            fs::read_dir(&path)
+                .into_iter()
+                .flatten()
+                .map(|entry| entry.unwrap().path()),
+        );
         assert!(
             !String::from_utf8_lossy(&fs::read(&path).unwrap_or_default()).contains("zq7hunter2"),
             "{path:?}"
         );
     }
-    assert!(memory.writer().undo(None).unwrap_err().to_string().contains("purged"));
+    assert!(
+        memory
+            .writer()
+            .undo(None)
+            .unwrap_err()
+            .to_string()
+            .contains("purged")
+    );
 }
 
 #[test]
 fn a_scope_hides_domains_and_limits_an_agent() {
-    let world =
-        World::new(&[("a.md", "---\ntags: [x]\n---\n[[other:Secret]]"), ("other/secret.md", "# Secret")]);
+    let world = World::new(&[
+        ("a.md", "---\ntags: [x]\n---\n[[other:Secret]]"),
+        ("other/secret.md", "# Secret"),
+    ]);
     let mut scope = Scope::agent("tool/1");
     scope.read = Some(vec!["kb".into()]);
     let memory = world.open().scoped(scope.clone());

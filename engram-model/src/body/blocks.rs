@@ -41,12 +41,12 @@ pub(super) fn each(text: &str, mut start: usize, lines: &Lines, mut visit: impl 
         let root = comrak::parse_document(&arena, &prepared(&text[start..end]), &options);
         let above = lines.line_of(start) - 1;
         // The window may have cut its last block or list item short; the next one starts there.
-        let may_grow =
-            |last: &Node<'_>| window < LARGEST_WINDOW || matches!(last.data().value, NodeValue::CodeBlock(_));
-        let resume = match root
-            .last_child()
-            .filter(|last| end < text.len() && (may_grow(last) || last.previous_sibling().is_some()))
-        {
+        let may_grow = |last: &Node<'_>| {
+            window < LARGEST_WINDOW || matches!(last.data().value, NodeValue::CodeBlock(_))
+        };
+        let resume = match root.last_child().filter(|last| {
+            end < text.len() && (may_grow(last) || last.previous_sibling().is_some())
+        }) {
             Some(last) => {
                 let is_list = matches!(last.data().value, NodeValue::List(_));
                 let last = last.last_child().filter(|_| is_list).unwrap_or(last);
@@ -70,12 +70,13 @@ pub(super) fn each(text: &str, mut start: usize, lines: &Lines, mut visit: impl 
             let parent = node.parent().unwrap_or(root);
             let on_top = parent.same_node(root);
             let kind = match &data.value {
-                NodeValue::CodeBlock(code) => {
-                    BlockKind::Code { unclosed: on_top && code.fenced && !code.closed }
-                }
-                NodeValue::Heading(heading) if on_top => {
-                    BlockKind::Heading { level: heading.level, title: squeeze(&node.collect_text()) }
-                }
+                NodeValue::CodeBlock(code) => BlockKind::Code {
+                    unclosed: on_top && code.fenced && !code.closed,
+                },
+                NodeValue::Heading(heading) if on_top => BlockKind::Heading {
+                    level: heading.level,
+                    title: squeeze(&node.collect_text()),
+                },
                 NodeValue::Paragraph
                     if !quoted
                         && node.previous_sibling().is_none()
@@ -86,8 +87,13 @@ pub(super) fn each(text: &str, mut start: usize, lines: &Lines, mut visit: impl 
                     let to = from + text[from..span.end].trim_end().len();
                     let item = span_of(parent);
                     let filled = item.start + text[item.clone()].trim_end().len();
-                    let item_end = lines.start(lines.line_of(filled.saturating_sub(1)) + 1).max(span.end);
-                    BlockKind::Bullet(Bullet { span: item.start..item_end, text: from..to })
+                    let item_end = lines
+                        .start(lines.line_of(filled.saturating_sub(1)) + 1)
+                        .max(span.end);
+                    BlockKind::Bullet(Bullet {
+                        span: item.start..item_end,
+                        text: from..to,
+                    })
                 }
                 NodeValue::Paragraph
                 | NodeValue::Heading(_)
@@ -114,18 +120,25 @@ pub(super) fn each(text: &str, mut start: usize, lines: &Lines, mut visit: impl 
 /// `text` with two spaces for a no-break space after a bullet or heading mark, as pasted text has it. That is as many
 /// bytes, so every position holds. A very long line is cut.
 fn prepared(text: &str) -> Cow<'_, str> {
-    if !text.contains('\u{A0}') && (text.len() <= LINE || split_lines(text).all(|line| line.len() <= LINE)) {
+    if !text.contains('\u{A0}')
+        && (text.len() <= LINE || split_lines(text).all(|line| line.len() <= LINE))
+    {
         return text.into();
     }
     let is_mark = |lead: &str| {
-        matches!(lead, "-" | "*" | "+") || (!lead.is_empty() && lead.bytes().all(|byte| byte == b'#'))
+        matches!(lead, "-" | "*" | "+")
+            || (!lead.is_empty() && lead.bytes().all(|byte| byte == b'#'))
     };
     let mend = |line: &str| match line.split_once('\u{A0}') {
-        Some((lead, rest)) if is_mark(lead.trim_start_matches([' ', '\t'])) => format!("{lead}  {rest}"),
+        Some((lead, rest)) if is_mark(lead.trim_start_matches([' ', '\t'])) => {
+            format!("{lead}  {rest}")
+        }
         _ => line.to_owned(),
     };
     let cut = |line: &str| match line.trim_end_matches(['\r', '\n']) {
-        bare if bare.len() > LINE => mend(&bare[..bare.floor_char_boundary(LINE)]) + &line[bare.len()..],
+        bare if bare.len() > LINE => {
+            mend(&bare[..bare.floor_char_boundary(LINE)]) + &line[bare.len()..]
+        }
         _ => mend(line),
     };
     split_lines(text).map(cut).collect::<String>().into()
@@ -152,9 +165,16 @@ pub(super) fn literal_spans(text: &str, block: Range<usize>) -> Vec<Range<usize>
             b'`' => {
                 let length = run_at(at);
                 let alike = runs.get(&length).map_or(&[][..], Vec::as_slice);
-                (alike.get(alike.partition_point(|&run| run <= at)).map(|close| close + length), length)
+                (
+                    alike
+                        .get(alike.partition_point(|&run| run <= at))
+                        .map(|close| close + length),
+                    length,
+                )
             }
-            b'<' if bytes[at..].starts_with(b"<!--") && last_comment_end.is_some_and(|last| last > at) => {
+            b'<' if bytes[at..].starts_with(b"<!--")
+                && last_comment_end.is_some_and(|last| last > at) =>
+            {
                 (source[at..].find("-->").map(|close| at + close + 3), 1)
             }
             _ => (None, 1),

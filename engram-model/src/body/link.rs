@@ -68,12 +68,23 @@ impl Link {
 
     /// Whether it is a markdown link or image whose target is no note.
     pub(super) fn is_to_file(&self) -> bool {
-        matches!(self.form, LinkForm::Markdown | LinkForm::Definition) && strip_md(&self.target).is_none()
+        matches!(self.form, LinkForm::Markdown | LinkForm::Definition)
+            && strip_md(&self.target).is_none()
     }
 
     fn new(form: LinkForm, target: String, span: Range<usize>) -> Self {
         let (anchor, label, context, unsplit) = (None, None, None, None);
-        Self { kind: UNTYPED.into(), target, anchor, label, context, form, line: 0, span, unsplit }
+        Self {
+            kind: UNTYPED.into(),
+            target,
+            anchor,
+            label,
+            context,
+            form,
+            line: 0,
+            span,
+            unsplit,
+        }
     }
 }
 
@@ -86,15 +97,25 @@ pub(super) struct Found {
 impl Found {
     /// Gives the link a type if `bullet` is one word, or a quoted phrase, and this link.
     pub(super) fn read_as_relation(&mut self, text: &str, bullet: &Range<usize>) {
-        let (Some(link), Some(before), Some(after)) =
-            (&mut self.link, text.get(bullet.start..self.whole.start), text.get(self.whole.end..bullet.end))
-        else {
+        let (Some(link), Some(before), Some(after)) = (
+            &mut self.link,
+            text.get(bullet.start..self.whole.start),
+            text.get(self.whole.end..bullet.end),
+        ) else {
             return;
         };
         let word = before.trim_end().trim_end_matches(':');
-        let kind = match word.strip_prefix(['"', '“']).and_then(|rest| rest.strip_suffix(['"', '”'])) {
+        let kind = match word
+            .strip_prefix(['"', '“'])
+            .and_then(|rest| rest.strip_suffix(['"', '”']))
+        {
             Some(phrase) => phrase.trim(),
-            None if word.chars().all(|c| is_word_char(c) || c == '_' || c == '-') => word,
+            None if word
+                .chars()
+                .all(|c| is_word_char(c) || c == '_' || c == '-') =>
+            {
+                word
+            }
             None => return,
         };
         let mut after = after.trim();
@@ -104,7 +125,9 @@ impl Found {
         {
             after = rest.trim_end();
         }
-        let context = after.strip_prefix('(').and_then(|rest| rest.strip_suffix(')'));
+        let context = after
+            .strip_prefix('(')
+            .and_then(|rest| rest.strip_suffix(')'));
         if kind.contains(char::is_alphabetic)
             && word.len() < before.len()
             && (after.is_empty() || context.is_some())
@@ -116,7 +139,12 @@ impl Found {
 }
 
 /// The links in `block` that start outside `code`.
-pub(super) fn inline(text: &str, block: Range<usize>, code: &[Range<usize>], lines: &Lines) -> Vec<Found> {
+pub(super) fn inline(
+    text: &str,
+    block: Range<usize>,
+    code: &[Range<usize>],
+    lines: &Lines,
+) -> Vec<Found> {
     let mut found = scan(&text[..block.end], block.start, code);
     for link in found.iter_mut().filter_map(|found| found.link.as_mut()) {
         link.line = lines.line_of(link.span.start);
@@ -126,13 +154,19 @@ pub(super) fn inline(text: &str, block: Range<usize>, code: &[Range<usize>], lin
 
 /// The wikilinks and addresses in a frontmatter value, typed by its key.
 pub(crate) fn in_field(field: &Field, text: &str, lines: &Lines, links: &mut Vec<Link>) {
-    let mut rest = field.place.as_ref().map_or(0..0, |place| place.after_colon..place.span.end);
+    let mut rest = field
+        .place
+        .as_ref()
+        .map_or(0..0, |place| place.after_colon..place.span.end);
     for scalar in field.value.scalars() {
         for Found { whole, link } in scan(scalar, 0, &[]) {
-            let Some(mut link) = link.filter(|link| link.form != LinkForm::Markdown) else { continue };
+            let Some(mut link) = link.filter(|link| link.form != LinkForm::Markdown) else {
+                continue;
+            };
             link.kind.clone_from(&field.key);
             link.line = field.line;
-            let near = rest.start..text.floor_char_boundary(rest.end.min(rest.start + 8 * MAX_LINK));
+            let near =
+                rest.start..text.floor_char_boundary(rest.end.min(rest.start + 8 * MAX_LINK));
             link.span = match text[near].find(&scalar[whole.clone()]) {
                 Some(at) => {
                     let start = rest.start + at;
@@ -168,7 +202,10 @@ fn scan(text: &str, mut at: usize, code: &[Range<usize>]) -> Vec<Found> {
     let mut found: Vec<Found> = Vec::new();
     let mut open_brackets = Vec::new();
     let mut floor = at;
-    while let Some(step) = bytes.get(at..).and_then(|rest| rest.iter().position(|b| b"[]:\\".contains(b))) {
+    while let Some(step) = bytes
+        .get(at..)
+        .and_then(|rest| rest.iter().position(|b| b"[]:\\".contains(b)))
+    {
         at += step;
         let hit = match bytes[at] {
             _ if inside(code, at) => None,
@@ -180,7 +217,9 @@ fn scan(text: &str, mut at: usize, code: &[Range<usize>]) -> Vec<Found> {
                 open_brackets.push(at);
                 None
             }),
-            b']' => open_brackets.pop().and_then(|open| inline_link(text, open, at)),
+            b']' => open_brackets
+                .pop()
+                .and_then(|open| inline_link(text, open, at)),
             _ => bare_address(text, at, floor),
         };
         at = hit.as_ref().map_or(at + 1, |hit| hit.whole.end);
@@ -216,26 +255,37 @@ fn wikilink(text: &str, open: usize, floor: usize) -> Option<Found> {
         return None;
     }
     let (reference, label) = match inner.split_once('|') {
-        Some((reference, label)) => {
-            (reference.strip_suffix('\\').unwrap_or(reference), Some(label.trim().to_owned()))
-        }
+        Some((reference, label)) => (
+            reference.strip_suffix('\\').unwrap_or(reference),
+            Some(label.trim().to_owned()),
+        ),
         None => (inner, None),
     };
     let start = open + 2 + reference.len() - reference.trim_start().len();
     let reference = reference.trim();
     let hash = reference.match_indices('#').map(|(at, _)| at).find(|&at| {
-        reference[at + 1..].chars().next().is_some_and(|next| !next.is_whitespace() && next != '#')
+        reference[at + 1..]
+            .chars()
+            .next()
+            .is_some_and(|next| !next.is_whitespace() && next != '#')
     });
     let target = reference[..hash.unwrap_or(reference.len())].trim_end();
     let embed = open > floor && text[..open].ends_with('!');
-    let form = if embed { LinkForm::Embed } else { LinkForm::Wiki };
+    let form = if embed {
+        LinkForm::Embed
+    } else {
+        LinkForm::Wiki
+    };
     let link = Link {
         anchor: hash.map(|at| reference[at + 1..].to_owned()),
         unsplit: hash.map(|_| reference.to_owned()),
         label,
         ..Link::new(form, target.to_owned(), start..start + target.len())
     };
-    Some(Found { whole: open - usize::from(embed)..end, link: Some(link) })
+    Some(Found {
+        whole: open - usize::from(embed)..end,
+        link: Some(link),
+    })
 }
 
 fn inline_link(text: &str, open: usize, close: usize) -> Option<Found> {
@@ -251,7 +301,10 @@ fn inline_link(text: &str, open: usize, close: usize) -> Option<Found> {
     if let Some(link) = &mut link {
         link.label = Some(text::excerpt(&text[open + 1..close], 200));
     }
-    Some(Found { whole: open..end, link })
+    Some(Found {
+        whole: open..end,
+        link,
+    })
 }
 
 /// The destination that starts at `from`, and where the text after it starts.
@@ -274,11 +327,15 @@ fn destination(text: &str, from: usize) -> Option<(Range<usize>, usize)> {
 
 fn markdown_link(text: &str, span: Range<usize>, form: LinkForm) -> Option<Link> {
     let written = &text[span.clone()];
-    let (path, anchor) =
-        written.split_once('#').map_or((written, None), |(path, anchor)| (path, Some(anchor)));
+    let (path, anchor) = written
+        .split_once('#')
+        .map_or((written, None), |(path, anchor)| (path, Some(anchor)));
     let target = percent_decode_str(path).decode_utf8_lossy().into_owned();
-    let has_scheme =
-        path.starts_with("//") || path.split('/').next().is_some_and(|first| first.contains(':'));
+    let has_scheme = path.starts_with("//")
+        || path
+            .split('/')
+            .next()
+            .is_some_and(|first| first.contains(':'));
     let form = match Address::parse(&target) {
         Some(_) => LinkForm::Address,
         None if !has_scheme && !path.is_empty() => form,
@@ -293,13 +350,24 @@ fn markdown_link(text: &str, span: Range<usize>, form: LinkForm) -> Option<Link>
 fn bare_address(text: &str, colon: usize, floor: usize) -> Option<Found> {
     text[colon..].strip_prefix("://")?;
     let before = &text[floor.min(colon)..colon];
-    let name =
-        SCHEMES.iter().map(|scheme| scheme.trim_end_matches("://")).find(|name| before.ends_with(name))?;
+    let name = SCHEMES
+        .iter()
+        .map(|scheme| scheme.trim_end_matches("://"))
+        .find(|name| before.ends_with(name))?;
     let start = colon - name.len();
     let rest = &text[start..text.floor_char_boundary(start + MAX_LINK)];
-    let length = rest.find(|c: char| c.is_whitespace() || "<>\"'`()[]|".contains(c)).unwrap_or(rest.len());
-    let span = start..start + rest[..length].trim_end_matches(['.', ',', ';', ':', '!', '?', '*']).len();
-    let link =
-        markdown_link(text, span.clone(), LinkForm::Address).filter(|link| link.form == LinkForm::Address)?;
-    Some(Found { whole: span, link: Some(link) })
+    let length = rest
+        .find(|c: char| c.is_whitespace() || "<>\"'`()[]|".contains(c))
+        .unwrap_or(rest.len());
+    let span = start
+        ..start
+            + rest[..length]
+                .trim_end_matches(['.', ',', ';', ':', '!', '?', '*'])
+                .len();
+    let link = markdown_link(text, span.clone(), LinkForm::Address)
+        .filter(|link| link.form == LinkForm::Address)?;
+    Some(Found {
+        whole: span,
+        link: Some(link),
+    })
 }

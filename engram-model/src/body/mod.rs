@@ -79,7 +79,8 @@ impl Body {
                 let mut opaque = code;
                 opaque.extend(found.iter().map(|link| link.whole.clone()));
                 opaque.sort_by_key(|span| span.start);
-                body.observations.extend(Observation::parse(text, &bullet, &opaque, lines));
+                body.observations
+                    .extend(Observation::parse(text, &bullet, &opaque, lines));
                 body.bullets.push(bullet);
             }
             links.extend(found.into_iter().filter_map(|found| found.link));
@@ -92,5 +93,7 @@ impl Body {
 
 /// Whether `at` lies in one of the sorted `spans`.
 fn inside(spans: &[Range<usize>], at: usize) -> bool {
-    spans[..spans.partition_point(|span| span.start <= at)].last().is_some_and(|span| at < span.end)
+    spans[..spans.partition_point(|span| span.start <= at)]
+        .last()
+        .is_some_and(|span| at < span.end)
 }

@@ -57,7 +57,12 @@ pub enum Basis {
 
 impl Observation {
     /// `opaque` holds the code spans and links, in which `#` starts no tag.
-    pub(super) fn parse(text: &str, bullet: &Bullet, opaque: &[Range<usize>], lines: &Lines) -> Option<Self> {
+    pub(super) fn parse(
+        text: &str,
+        bullet: &Bullet,
+        opaque: &[Range<usize>],
+        lines: &Lines,
+    ) -> Option<Self> {
         let (category, mut rest) = bracket(&text[bullet.text.clone()])?;
         let provenance = Provenance::strip(rest).map(|(provenance, after)| {
             rest = after;
@@ -131,12 +136,16 @@ fn is_category(text: &str) -> bool {
 
 /// The names of the tags in `span`, without their `#`.
 fn tags(text: &str, span: Range<usize>, opaque: &[Range<usize>]) -> Vec<Range<usize>> {
-    let hashes = text[span.clone()].match_indices('#').map(|(at, _)| span.start + at);
+    let hashes = text[span.clone()]
+        .match_indices('#')
+        .map(|(at, _)| span.start + at);
     hashes
         .filter(|&at| text[..at].ends_with(char::is_whitespace) && !inside(opaque, at))
         .filter_map(|at| {
             let rest = &text[at + 1..span.end];
-            let length = rest.find(|c| !is_word_char(c) && !"_-/".contains(c)).unwrap_or(rest.len());
+            let length = rest
+                .find(|c| !is_word_char(c) && !"_-/".contains(c))
+                .unwrap_or(rest.len());
             let name = rest[..length].trim_end_matches(['-', '/']);
             let is_colour = matches!(name.len(), 6 | 8)
                 && name.bytes().all(|byte| byte.is_ascii_hexdigit())

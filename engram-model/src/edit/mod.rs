@@ -27,7 +27,9 @@ pub enum EditError {
     #[error("the file is saved as Windows-1252, which can't hold `{0}`; save it as UTF-8 first")]
     Unencodable(char),
     /// The file holds bytes that could not be decoded, which an edit would lose.
-    #[error("the file holds bytes that are not text, and an edit would lose them; save it as UTF-8 first")]
+    #[error(
+        "the file holds bytes that are not text, and an edit would lose them; save it as UTF-8 first"
+    )]
     Damaged,
     /// The result would be past the size limit.
     #[error("the note would be larger than the limit of 32 MiB; split it")]
@@ -74,13 +76,20 @@ pub enum EditError {
 }
 
 fn list(items: &[impl ToString]) -> String {
-    items.iter().take(20).map(ToString::to_string).collect::<Vec<_>>().join(", ")
+    items
+        .iter()
+        .take(20)
+        .map(ToString::to_string)
+        .collect::<Vec<_>>()
+        .join(", ")
 }
 
 impl Engram {
     /// The file's bytes, in the encoding it came in. Bytes that could not be decoded are not among them.
     pub fn to_bytes(&self) -> Vec<u8> {
-        self.encoding.encode(&self.text).unwrap_or_else(|_| self.text.clone().into_bytes())
+        self.encoding
+            .encode(&self.text)
+            .unwrap_or_else(|_| self.text.clone().into_bytes())
     }
 
     /// Replaces spans of [`text`](Self::text). A span that overlaps an earlier one is left out.
@@ -102,7 +111,10 @@ impl Engram {
             }
         }
         text.push_str(&self.text[at..]);
-        let bytes = self.encoding.encode(&text).map_err(EditError::Unencodable)?;
+        let bytes = self
+            .encoding
+            .encode(&text)
+            .map_err(EditError::Unencodable)?;
         if bytes.len() > MAX_NOTE_BYTES {
             return Err(EditError::TooLarge);
         }
@@ -125,7 +137,9 @@ impl Engram {
 
     /// `text` with the file's line ends.
     fn localise(&self, text: &str) -> String {
-        text.replace("\r\n", "\n").replace('\r', "\n").replace('\n', self.newline())
+        text.replace("\r\n", "\n")
+            .replace('\r', "\n")
+            .replace('\n', self.newline())
     }
 
     fn frontmatter_problem(&self) -> Option<&Problem> {

@@ -30,7 +30,11 @@ fn p2_titles_survive_a_strict_parser() {
 fn p4_adding_a_tag_keeps_the_list_style() {
     let cases = [
         ("tags: [clay,  glaze]", "clay", "tags: [clay,  glaze]"),
-        ("tags: [clay,  glaze] # two", "slip", "tags: [clay,  glaze, slip] # two"),
+        (
+            "tags: [clay,  glaze] # two",
+            "slip",
+            "tags: [clay,  glaze, slip] # two",
+        ),
         ("tags:\n- clay\nb: 1", "slip", "tags:\n- clay\n- slip\nb: 1"),
         ("tags: clay, glaze", "slip", "tags: [clay, glaze, slip]"),
     ];
@@ -43,10 +47,14 @@ fn p4_adding_a_tag_keeps_the_list_style() {
 
 #[test]
 fn p13_append_keeps_bom_and_crlf() {
-    let old = "\u{FEFF}---\r\ntitle: Slip\r\ntags:\r\n  - clay\r\n---\r\n- [fact] Stir daily #care\r\n";
+    let old =
+        "\u{FEFF}---\r\ntitle: Slip\r\ntags:\r\n  - clay\r\n---\r\n- [fact] Stir daily #care\r\n";
     let mut engram = parse(old);
     engram.append("- [tip] Cover it").unwrap();
-    assert_eq!(engram.to_bytes(), format!("{old}- [tip] Cover it\r\n").as_bytes());
+    assert_eq!(
+        engram.to_bytes(),
+        format!("{old}- [tip] Cover it\r\n").as_bytes()
+    );
 }
 
 #[test]
@@ -76,7 +84,10 @@ fn empty_and_multi_line_values_are_replaced_whole() {
 fn d2_broken_frontmatter_is_not_edited() {
     for text in ["---\ntags: [open\n---\nlantern\n", "---\ntitle: Open\nx\n"] {
         let mut engram = parse(text);
-        assert!(matches!(engram.set("status", "draft"), Err(EditError::Frontmatter(_))));
+        assert!(matches!(
+            engram.set("status", "draft"),
+            Err(EditError::Frontmatter(_))
+        ));
         assert_eq!(engram.text(), text);
     }
 }
@@ -89,13 +100,18 @@ fn d5_section_edits() {
         engram.replace_section("Mix", content).unwrap();
         assert_eq!(engram.text(), "## Mix\nnew\n## Fire\nkeep\n");
     }
-    assert!(matches!(parse(old).replace_section("Fake", "x"), Err(EditError::NoSection { .. })));
+    assert!(matches!(
+        parse(old).replace_section("Fake", "x"),
+        Err(EditError::NoSection { .. })
+    ));
 }
 
 #[test]
 fn text_that_stands_twice_is_not_replaced() {
     let mut engram = parse("one\r\ntwo\r\none\r\n");
-    assert!(matches!(engram.replace("one", "1"), Err(EditError::Text { lines, .. }) if lines == [1, 3]));
+    assert!(
+        matches!(engram.replace("one", "1"), Err(EditError::Text { lines, .. }) if lines == [1, 3])
+    );
     engram.replace("one\ntwo", "1\n2").unwrap();
     assert_eq!(engram.text(), "1\r\n2\r\none\r\n");
 }
@@ -106,35 +122,71 @@ fn an_encoding_is_kept_or_the_edit_refused() {
     assert_eq!(engram.append("窯"), Err(EditError::Unencodable('窯')));
     engram.append("th\u{e9}").unwrap();
     assert_eq!(engram.to_bytes(), b"caf\xe9\nth\xe9\n");
-    assert_eq!(Engram::parse("n.md", b"\xc3\xa9\xc3\xa9\xff").append("x"), Err(EditError::Damaged));
+    assert_eq!(
+        Engram::parse("n.md", b"\xc3\xa9\xc3\xa9\xff").append("x"),
+        Err(EditError::Damaged)
+    );
 }
 
 #[test]
 fn a_tag_is_renamed_where_it_stands() {
-    let mut engram = parse("---\ntags: [k8s-old,  K8s] # x\n---\n- [fact] Runs on #k8s daily `#k8s`\n");
+    let mut engram =
+        parse("---\ntags: [k8s-old,  K8s] # x\n---\n- [fact] Runs on #k8s daily `#k8s`\n");
     engram.rename_tag("k8s", "kube").unwrap();
-    assert_eq!(engram.text(), "---\ntags: [k8s-old,  kube] # x\n---\n- [fact] Runs on #kube daily `#k8s`\n");
+    assert_eq!(
+        engram.text(),
+        "---\ntags: [k8s-old,  kube] # x\n---\n- [fact] Runs on #kube daily `#k8s`\n"
+    );
 }
 
 #[test]
 fn links_are_retargeted_with_yaml_quoting() {
     let mut engram = parse("---\nby: '[[Old]]'\nsee: [\"[[Old|x]]\", b]\n---\n[[Old#Top|label]]\n");
-    let links: Vec<_> =
-        engram.summary().links.iter().map(|link| (link.clone(), "Ana's".to_owned())).collect();
+    let links: Vec<_> = engram
+        .summary()
+        .links
+        .iter()
+        .map(|link| (link.clone(), "Ana's".to_owned()))
+        .collect();
     engram.retarget(&links).unwrap();
-    assert_eq!(engram.text(), "---\nby: '[[Ana''s]]'\nsee: [\"[[Ana's|x]]\", b]\n---\n[[Ana's#Top|label]]\n");
+    assert_eq!(
+        engram.text(),
+        "---\nby: '[[Ana''s]]'\nsee: [\"[[Ana's|x]]\", b]\n---\n[[Ana's#Top|label]]\n"
+    );
 }
 
 #[test]
 fn typed_values() {
-    let shown = ["8", "true", "2026-06-01", "[a, b]", "[[Kiln]]", "a: b", "x # y"]
-        .map(|input| Value::typed(input).to_string());
-    assert_eq!(shown, ["8", "true", "2026-06-01", "[a, b]", "\"[[Kiln]]\"", "\"a: b\"", "\"x # y\""]);
+    let shown = [
+        "8",
+        "true",
+        "2026-06-01",
+        "[a, b]",
+        "[[Kiln]]",
+        "a: b",
+        "x # y",
+    ]
+    .map(|input| Value::typed(input).to_string());
+    assert_eq!(
+        shown,
+        [
+            "8",
+            "true",
+            "2026-06-01",
+            "[a, b]",
+            "\"[[Kiln]]\"",
+            "\"a: b\"",
+            "\"x # y\""
+        ]
+    );
 }
 
 #[test]
 fn merging_into_a_tag_that_is_there_keeps_comments() {
     let mut engram = parse("---\ntags:\n  - old # why\n  - new # c\n---\n- [f] x #old #new\n");
     engram.rename_tag("old", "new").unwrap();
-    assert_eq!(engram.text(), "---\ntags:\n  # why\n  - new # c\n---\n- [f] x #new\n");
+    assert_eq!(
+        engram.text(),
+        "---\ntags:\n  # why\n  - new # c\n---\n- [f] x #new\n"
+    );
 }

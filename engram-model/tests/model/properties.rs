@@ -55,9 +55,14 @@ const PIECES: &[&str] = &[
 ];
 
 fn markdown() -> impl Strategy<Value = String> {
-    let soup =
-        || prop::collection::vec(prop::sample::select(PIECES), 0..40).prop_map(|pieces| pieces.concat());
-    prop_oneof![soup(), (soup(), soup()).prop_map(|(head, body)| format!("---\nk: {head}\n---\n{body}"))]
+    let soup = || {
+        prop::collection::vec(prop::sample::select(PIECES), 0..40)
+            .prop_map(|pieces| pieces.concat())
+    };
+    prop_oneof![
+        soup(),
+        (soup(), soup()).prop_map(|(head, body)| format!("---\nk: {head}\n---\n{body}"))
+    ]
 }
 
 /// Slicing panics on a span that is out of bounds or off a character boundary.
@@ -67,8 +72,15 @@ fn slice_every_span(engram: &Engram) -> usize {
     let spans = links
         .chain(engram.observations().iter().map(|o| &o.span))
         .chain(engram.headings().iter().map(|h| &h.span));
-    let starts = engram.block_starts().iter().map(|&start| text[start..].len());
-    spans.map(|span| text[span.clone()].len()).chain(starts).max().unwrap_or(0)
+    let starts = engram
+        .block_starts()
+        .iter()
+        .map(|&start| text[start..].len());
+    spans
+        .map(|span| text[span.clone()].len())
+        .chain(starts)
+        .max()
+        .unwrap_or(0)
 }
 
 proptest! {

@@ -35,10 +35,15 @@ impl Lock {
     /// Waits for the named domains, and recovers any change that was cut short in them.
     pub fn acquire(domains: &[(&str, &Folder)], history: &History) -> Result<Self, StoreError> {
         // Locks are taken in path order, so two processes can't wait for each other.
-        let mut folders: BTreeSet<Folder> = domains.iter().map(|(_, folder)| (*folder).clone()).collect();
+        let mut folders: BTreeSet<Folder> = domains
+            .iter()
+            .map(|(_, folder)| (*folder).clone())
+            .collect();
         let held = loop {
-            let held =
-                folders.iter().map(|folder| Stage::new(folder).lock()).collect::<Result<Vec<_>, _>>()?;
+            let held = folders
+                .iter()
+                .map(|folder| Stage::new(folder).lock())
+                .collect::<Result<Vec<_>, _>>()?;
             let partners = recover::partners(&folders)?;
             if partners.is_subset(&folders) {
                 break held;
@@ -47,7 +52,10 @@ impl Lock {
         };
         Ok(Self {
             recovered: recover::recover(&folders, history)?,
-            domains: domains.iter().map(|(name, folder)| ((*name).to_owned(), (*folder).clone())).collect(),
+            domains: domains
+                .iter()
+                .map(|(name, folder)| ((*name).to_owned(), (*folder).clone()))
+                .collect(),
             history: history.clone(),
             _held: held,
         })
@@ -67,14 +75,22 @@ impl Lock {
     /// Whether this lock is enough for `changes`.
     #[doc(hidden)]
     pub fn covers(&self, changes: &ChangeSet) -> bool {
-        changes.files().iter().all(|file| self.folder(&file.domain).is_ok())
+        changes
+            .files()
+            .iter()
+            .all(|file| self.folder(&file.domain).is_ok())
     }
 
     /// Checks `changes` against the disk without a lock, as a dry run does.
     pub fn check(domains: &[(&str, &Folder)], changes: &ChangeSet) -> Result<(), StoreError> {
         changes.files().iter().try_for_each(|file| {
             let folder = domains.iter().find(|(name, _)| *name == file.domain);
-            check_file(folder.ok_or_else(|| StoreError::DomainNotOpen(file.domain.clone()))?.1, file)
+            check_file(
+                folder
+                    .ok_or_else(|| StoreError::DomainNotOpen(file.domain.clone()))?
+                    .1,
+                file,
+            )
         })
     }
 
@@ -86,7 +102,11 @@ impl Lock {
     /// Applies `inverse`, which [`Change::inverse`] made from `undone`.
     pub fn undo(&self, undone: &Change, inverse: &ChangeSet) -> Result<Change, StoreError> {
         let change = self.apply_stepwise(inverse, Some(&undone.id), &mut || Ok(()))?;
-        let domains: Vec<_> = self.domains.iter().map(|(name, folder)| (name.as_str(), folder)).collect();
+        let domains: Vec<_> = self
+            .domains
+            .iter()
+            .map(|(name, folder)| (name.as_str(), folder))
+            .collect();
         for file in &undone.files {
             if let Some((_, folder)) = file.home(&domains) {
                 remove_new_folders(folder, file);
@@ -112,13 +132,21 @@ impl Lock {
             actor: changes.actor.clone(),
             reason: changes.reason.clone(),
             undoes: undoes.map(str::to_owned),
-            files: files.iter().map(|file| self.describe(file)).collect::<Result<_, _>>()?,
+            files: files
+                .iter()
+                .map(|file| self.describe(file))
+                .collect::<Result<_, _>>()?,
         };
-        let folders: BTreeSet<Folder> =
-            files.iter().filter_map(|file| self.folder(&file.domain).ok().cloned()).collect();
+        let folders: BTreeSet<Folder> = files
+            .iter()
+            .filter_map(|file| self.folder(&file.domain).ok().cloned())
+            .collect();
         if let Err(error) = self.write(&change, &files, &folders, step) {
             // If this fails too, the record stays and the next writer tries again.
-            _ = self.history.forget(&change).and_then(|()| recover::roll_back(&change, &folders));
+            _ = self
+                .history
+                .forget(&change)
+                .and_then(|()| recover::roll_back(&change, &folders));
             return Err(error);
         }
         for folder in &folders {
@@ -140,7 +168,10 @@ impl Lock {
             let target = folder.locate(&file.path)?;
             let like = fs::metadata(&target).ok();
             let stage = Stage::new(folder);
-            for (bytes, staged) in [(&file.before, stage.old(index)), (&file.after, stage.new_bytes(index))] {
+            for (bytes, staged) in [
+                (&file.before, stage.old(index)),
+                (&file.after, stage.new_bytes(index)),
+            ] {
                 if let Some(bytes) = bytes {
                     step(&target)?;
                     disk::write_new(&staged, bytes, record.mode, like.as_ref())
@@ -159,7 +190,10 @@ impl Lock {
             step(&target)?;
             // An editor takes no lock, so look once more just before the swap.
             check_file(folder, file)?;
-            let staged = file.after.as_ref().map(|_| Stage::new(folder).new_bytes(index));
+            let staged = file
+                .after
+                .as_ref()
+                .map(|_| Stage::new(folder).new_bytes(index));
             stage::swap(staged.as_deref(), &target, file.before.is_some())?;
             parents.extend(target.parent().map(PathBuf::from));
         }
@@ -172,8 +206,10 @@ impl Lock {
         let folder = self.folder(&file.domain)?;
         check_file(folder, file)?;
         let target = folder.locate(&file.path)?;
-        let origin =
-            file.moved_from.as_ref().and_then(|(domain, path)| self.folder(domain).ok()?.locate(path).ok());
+        let origin = file
+            .moved_from
+            .as_ref()
+            .and_then(|(domain, path)| self.folder(domain).ok()?.locate(path).ok());
         let origin = origin.or_else(|| folder.locate(file.modelled_on.as_ref()?).ok());
         let metadata = fs::metadata(origin.as_ref().unwrap_or(&target)).ok();
         let side = |bytes: &Option<Vec<u8>>| bytes.clone().unwrap_or_default();
@@ -186,14 +222,20 @@ impl Lock {
             moved_from: file.moved_from.clone(),
             diff: file.diff(),
             mode: metadata.as_ref().and_then(disk::mode_of).or(file.mode),
-            new_folders: target.ancestors().skip(1).take_while(|dir| !dir.exists()).count(),
+            new_folders: target
+                .ancestors()
+                .skip(1)
+                .take_while(|dir| !dir.exists())
+                .count(),
             restore: Some(Restore::new(&side(&file.before), &side(&file.after))),
         })
     }
 
     fn folder(&self, domain: &str) -> Result<&Folder, StoreError> {
         let found = self.domains.iter().find(|(name, _)| name == domain);
-        found.map(|(_, folder)| folder).ok_or_else(|| StoreError::DomainNotOpen(domain.to_owned()))
+        found
+            .map(|(_, folder)| folder)
+            .ok_or_else(|| StoreError::DomainNotOpen(domain.to_owned()))
     }
 }
 
@@ -207,7 +249,13 @@ fn check_file(folder: &Folder, file: &FileChange) -> Result<(), StoreError> {
 
 /// Removes the folders that a change made for `file`, as far as they are empty again.
 fn remove_new_folders(folder: &Folder, file: &ChangedFile) {
-    let Ok(target) = folder.locate(&file.path) else { return };
-    let made = target.ancestors().skip(1).take(file.new_folders).take_while(|dir| *dir != folder.root());
+    let Ok(target) = folder.locate(&file.path) else {
+        return;
+    };
+    let made = target
+        .ancestors()
+        .skip(1)
+        .take(file.new_folders)
+        .take_while(|dir| *dir != folder.root());
     made.for_each(|dir| _ = fs::remove_dir(dir));
 }

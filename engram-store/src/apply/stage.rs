@@ -13,15 +13,21 @@ pub(super) struct Stage {
 
 impl Stage {
     pub(super) fn new(folder: &Folder) -> Self {
-        Self { dir: folder.root().join(".engram") }
+        Self {
+            dir: folder.root().join(".engram"),
+        }
     }
 
     pub(super) fn lock(&self) -> Result<File, StoreError> {
         let (lock, ignore) = (self.dir.join("lock"), self.dir.join(".gitignore"));
-        if let Some(link) =
-            [&self.dir, &lock, &ignore, &self.record()].into_iter().find(|path| path.is_symlink())
+        if let Some(link) = [&self.dir, &lock, &ignore, &self.record()]
+            .into_iter()
+            .find(|path| path.is_symlink())
         {
-            return Err(StoreError::BadPath { path: link.display().to_string(), reason: "is a symlink" });
+            return Err(StoreError::BadPath {
+                path: link.display().to_string(),
+                reason: "is a symlink",
+            });
         }
         fs::create_dir_all(&self.dir).map_err(io("create", &self.dir))?;
         let held = disk::lock(&lock)?;
@@ -46,18 +52,27 @@ impl Stage {
     /// Writes the record. Files of other domains are named in it, but their text stays out.
     pub(super) fn begin(&self, change: &Change) -> Result<(), StoreError> {
         let mut change = change.clone();
-        for file in change.files.iter_mut().filter(|file| Some(&*file.root) != self.dir.parent()) {
+        for file in change
+            .files
+            .iter_mut()
+            .filter(|file| Some(&*file.root) != self.dir.parent())
+        {
             (file.diff, file.restore) = (String::new(), None);
         }
         disk::save(
             &self.record(),
-            &Pending { root: self.dir.parent().map(PathBuf::from).unwrap_or_default(), change },
+            &Pending {
+                root: self.dir.parent().map(PathBuf::from).unwrap_or_default(),
+                change,
+            },
         )
     }
 
     /// The change under way. If the folder has moved since, its files are given the new root.
     pub(super) fn pending(&self) -> Result<Option<Change>, StoreError> {
-        let Some(Pending { root, mut change }) = disk::load(&self.record())? else { return Ok(None) };
+        let Some(Pending { root, mut change }) = disk::load(&self.record())? else {
+            return Ok(None);
+        };
         for file in change.files.iter_mut().filter(|file| file.root == root) {
             file.root = self.dir.parent().map(PathBuf::from).unwrap_or_default();
         }
@@ -67,7 +82,9 @@ impl Stage {
     /// Removes the record, and then whatever was staged.
     pub(super) fn clear(&self) -> Result<(), StoreError> {
         disk::remove_if_present(&self.record())?;
-        let entries = fs::read_dir(&self.dir).map_err(io("list", &self.dir))?.flatten();
+        let entries = fs::read_dir(&self.dir)
+            .map_err(io("list", &self.dir))?
+            .flatten();
         let mut staged = entries.filter(|entry| {
             let name = entry.file_name().to_string_lossy().into_owned();
             name.ends_with(".old") || name.ends_with(".new") || name.starts_with(".tmp")
@@ -84,7 +101,9 @@ struct Pending {
 
 /// Puts `staged` at `target`, or removes `target`. A file is replaced only if `replace` says so.
 pub(super) fn swap(staged: Option<&Path>, target: &Path, replace: bool) -> Result<(), StoreError> {
-    let Some(staged) = staged else { return disk::remove_if_present(target) };
+    let Some(staged) = staged else {
+        return disk::remove_if_present(target);
+    };
     let dir = target.parent().unwrap_or(target);
     fs::create_dir_all(dir).map_err(io("create", dir))?;
     if !replace {

@@ -23,7 +23,10 @@ type Tree = BTreeMap<PathBuf, Option<(Vec<u8>, String)>>;
 impl World {
     fn new() -> Self {
         let dir = tempfile::tempdir().unwrap();
-        let a = folder_with(&dir.path().join("kb/a"), &[("edit.md", "old"), ("move.md", "moved")]);
+        let a = folder_with(
+            &dir.path().join("kb/a"),
+            &[("edit.md", "old"), ("move.md", "moved")],
+        );
         let b = folder_with(&dir.path().join("kb/b"), &[("link.md", "[[move]]")]);
         let history = History::new(dir.path().join("history"));
         Self { dir, a, b, history }
@@ -82,7 +85,12 @@ fn big_change() -> ChangeSet {
         ("b", "link.md", Some("[[move]]"), Some("[[deep/er/move]]")),
     ];
     for (domain, path, before, after) in files {
-        changes.push(FileChange::new(domain, path, before.map(Vec::from), after.map(Vec::from)));
+        changes.push(FileChange::new(
+            domain,
+            path,
+            before.map(Vec::from),
+            after.map(Vec::from),
+        ));
     }
     changes
 }
@@ -132,7 +140,10 @@ fn recovery_leaves_a_file_alone_that_was_edited_since() {
 fn a_stale_plan_and_a_late_undo_are_refused() {
     let world = World::new();
     let change = world.lock().apply(&big_change()).unwrap();
-    assert!(matches!(world.lock().apply(&big_change()), Err(StoreError::Exists(_))));
+    assert!(matches!(
+        world.lock().apply(&big_change()),
+        Err(StoreError::Exists(_))
+    ));
     fs::write(world.a.root().join("edit.md"), "mine").unwrap();
     let undo = change.inverse(&[("a", &world.a), ("b", &world.b)], "human:test");
     assert!(matches!(undo, Err(StoreError::EditedSince { path, .. }) if path == "edit.md"));
@@ -148,8 +159,27 @@ fn permissions_survive_a_change_and_its_undo() {
     }
     let before = world.tree();
     let change = world.lock().apply(&big_change()).unwrap();
-    assert_eq!(world.a.root().join("edit.md").metadata().unwrap().permissions().mode() & 0o777, 0o640);
-    world.lock().undo(&change, &change.inverse(&[("a", &world.a), ("b", &world.b)], "x").unwrap()).unwrap();
+    assert_eq!(
+        world
+            .a
+            .root()
+            .join("edit.md")
+            .metadata()
+            .unwrap()
+            .permissions()
+            .mode()
+            & 0o777,
+        0o640
+    );
+    world
+        .lock()
+        .undo(
+            &change,
+            &change
+                .inverse(&[("a", &world.a), ("b", &world.b)], "x")
+                .unwrap(),
+        )
+        .unwrap();
     assert_eq!(world.tree(), before);
 }
 

@@ -100,7 +100,10 @@ impl Rule {
 
     /// The rule with this name, in any letter case, with `-` or `_`.
     pub fn named(name: &str) -> Option<&'static Self> {
-        Self::ALL.iter().copied().find(|rule| rule.name == slug(name))
+        Self::ALL
+            .iter()
+            .copied()
+            .find(|rule| rule.name == slug(name))
     }
 
     /// Its level in the domain of `manifest`.
@@ -111,12 +114,20 @@ impl Rule {
 
 impl Family {
     /// Every family.
-    pub const ALL: &[Self] =
-        &[Self::Temporal, Self::Structural, Self::Redundancy, Self::Meaning, Self::Usage];
+    pub const ALL: &[Self] = &[
+        Self::Temporal,
+        Self::Structural,
+        Self::Redundancy,
+        Self::Meaning,
+        Self::Usage,
+    ];
 
     /// The family with this name.
     pub fn named(name: &str) -> Option<Self> {
-        Self::ALL.iter().copied().find(|family| family.to_string() == slug(name))
+        Self::ALL
+            .iter()
+            .copied()
+            .find(|family| family.to_string() == slug(name))
     }
 }
 

@@ -5,13 +5,22 @@ use engram_sweep::{Class, Corpus, Report, Rule, Sweep};
 use proptest::{prelude::*, test_runner::RngSeed};
 
 fn corpora(files: &[(impl AsRef<str>, impl AsRef<str>)]) -> [Corpus; 1] {
-    let (manifest, notes): (Vec<_>, Vec<_>) =
-        files.iter().partition(|(path, _)| path.as_ref() == Manifest::PATH);
-    let manifest = Manifest::parse(manifest.first().map_or("", |(_, text)| text.as_ref()).as_bytes());
+    let (manifest, notes): (Vec<_>, Vec<_>) = files
+        .iter()
+        .partition(|(path, _)| path.as_ref() == Manifest::PATH);
+    let manifest = Manifest::parse(
+        manifest
+            .first()
+            .map_or("", |(_, text)| text.as_ref())
+            .as_bytes(),
+    );
     [Corpus::new(
         "kb",
         manifest,
-        notes.iter().map(|(path, text)| Engram::parse(path.as_ref(), text.as_ref().as_bytes())).collect(),
+        notes
+            .iter()
+            .map(|(path, text)| Engram::parse(path.as_ref(), text.as_ref().as_bytes()))
+            .collect(),
     )]
 }
 
@@ -24,7 +33,12 @@ fn lines(report: &Report) -> String {
     report
         .findings
         .iter()
-        .map(|f| format!("{}:{} {} {} {:?}: {}\n", f.path, f.line, f.rule, f.scope, f.class, f.evidence))
+        .map(|f| {
+            format!(
+                "{}:{} {} {} {:?}: {}\n",
+                f.path, f.line, f.rule, f.scope, f.class, f.evidence
+            )
+        })
         .collect()
 }
 
@@ -34,7 +48,13 @@ fn run(rule: &str, files: &[(&str, &str)]) -> String {
     sweep.rules = vec![Rule::named(rule).unwrap()];
     let found = lines(&sweep.run(&corpora));
     let diff = sweep.fix(&mut corpora, "test").changes.diff();
-    assert!(sweep.run(&corpora).findings.iter().all(|finding| finding.class == Class::Judgment));
+    assert!(
+        sweep
+            .run(&corpora)
+            .findings
+            .iter()
+            .all(|finding| finding.class == Class::Judgment)
+    );
     found + &diff
 }
 
@@ -43,14 +63,26 @@ fn temporal_rules() {
     let files = [
         ("expired.md", "---\nvalid_to: 2026-06-09\n---\n"),
         ("last-day.md", "---\nvalid_to: 2026-06-10\n---\n"),
-        ("draft.md", "---\nvalid_to: 2020-01-01\nstatus: Draft\n---\n[[Nowhere]]"),
-        ("Templates/t.md", "---\nvalid_to: {{date}}\n---\n[[Nowhere]]"),
+        (
+            "draft.md",
+            "---\nvalid_to: 2020-01-01\nstatus: Draft\n---\n[[Nowhere]]",
+        ),
+        (
+            "Templates/t.md",
+            "---\nvalid_to: {{date}}\n---\n[[Nowhere]]",
+        ),
         ("due.md", "---\nstale_after: 2026-06-10\nsalience: 9\n---\n"),
-        ("checked.md", "---\nstale_after: 2026-06-01\nverified: { by: a, at: 2026-06-02 }\n---\n"),
+        (
+            "checked.md",
+            "---\nstale_after: 2026-06-01\nverified: { by: a, at: 2026-06-02 }\n---\n",
+        ),
         ("aged.md", "---\nrecorded_at: 2025-12-11\n---\n"),
         ("not-yet.md", "---\nrecorded_at: 2025-12-12\n---\n"),
         ("heirless.md", "---\nstatus: superseded\n---\n"),
-        ("archive.md", "---\nstatus: archived\n---\n- [fact] Only here\n"),
+        (
+            "archive.md",
+            "---\nstatus: archived\n---\n- [fact] Only here\n",
+        ),
         (
             "old.md",
             "---\nstatus: superseded\n---\n- [fact] Gone\n- [lesson] Vent first\n- [lesson] Dry slowly\n- superseded_by [[new]]\n",
@@ -67,7 +99,10 @@ fn unfinished_retirement_is_fixed_without_a_date() {
         ("new.md", "- supersedes [[old]]\n- supersedes [[torn]]"),
         ("rival.md", "- supersedes [[torn]]"),
         ("torn.md", ""),
-        ("later.md", "---\nvalid_from: 2027-01-01\n---\n- supersedes [[rival]]"),
+        (
+            "later.md",
+            "---\nvalid_from: 2027-01-01\n---\n- supersedes [[rival]]",
+        ),
     ];
     insta::assert_snapshot!(run("unfinished-retirement", &files));
 }
@@ -92,7 +127,10 @@ fn only_a_slip_is_respelled() {
 
 #[test]
 fn a_missing_converse_is_added() {
-    let files = [("a.md", "# A\n- summarizes [[B]]\n"), ("b.md", "# B\n- needs [[A]]\n\nProse.\n")];
+    let files = [
+        ("a.md", "# A\n- summarizes [[B]]\n"),
+        ("b.md", "# B\n- needs [[A]]\n\nProse.\n"),
+    ];
     insta::assert_snapshot!(run("one-sided-relation", &files));
 }
 
@@ -109,7 +147,10 @@ fn structural_rules() {
         ("d.md", "- supersedes [[c]]"),
         ("alone.md", &big),
         ("young.md", "---\nrecorded_at: 2026-06-01\n---\n"),
-        ("bad.md", "---\ntitle: Kiln: first\nvalid_from: 2027\nvalid_to: 2026\npermalink: a\n---\n[[a]]"),
+        (
+            "bad.md",
+            "---\ntitle: Kiln: first\nvalid_from: 2027\nvalid_to: 2026\npermalink: a\n---\n[[a]]",
+        ),
         ("MANIFEST.md", "---\nrules: { orfan: off }\n---\n"),
     ];
     insta::assert_snapshot!(lines(&sweep().run(&corpora(&files))));
@@ -118,7 +159,16 @@ fn structural_rules() {
 #[test]
 fn orphan_is_quiet_where_notes_hardly_link() {
     assert_eq!(
-        run("orphan", &[("a.md", "[[b]]"), ("b.md", ""), ("c.md", ""), ("d.md", ""), ("e.md", "")]),
+        run(
+            "orphan",
+            &[
+                ("a.md", "[[b]]"),
+                ("b.md", ""),
+                ("c.md", ""),
+                ("d.md", ""),
+                ("e.md", "")
+            ]
+        ),
         ""
     );
 }
@@ -129,13 +179,27 @@ fn redundancy_rules() {
     let form = |own: &str| {
         format!(
             "{}\n- {own}\n",
-            (0..12).map(|n| format!("- Step {n}: tick this box before you sign off\n")).collect::<String>()
+            (0..12)
+                .map(|n| format!("- Step {n}: tick this box before you sign off\n"))
+                .collect::<String>()
         )
     };
     let files = [
-        ("a.md", format!("---\ntitle: Kiln Notes\ntags: [glaze-test]\n---\n{text}")),
-        ("b.md", format!("---\ntitle: kiln-note\ntags: [glaze-test]\n---\n{}", text.replace("nine", "ten"))),
-        ("c.md", "---\ntitle: C tips\n---\n- [fact] x #GlazeTests".into()),
+        (
+            "a.md",
+            format!("---\ntitle: Kiln Notes\ntags: [glaze-test]\n---\n{text}"),
+        ),
+        (
+            "b.md",
+            format!(
+                "---\ntitle: kiln-note\ntags: [glaze-test]\n---\n{}",
+                text.replace("nine", "ten")
+            ),
+        ),
+        (
+            "c.md",
+            "---\ntitle: C tips\n---\n- [fact] x #GlazeTests".into(),
+        ),
         ("d.md", "---\ntitle: C++ tips\n---\n".into()),
         ("f1.md", form("The wheel bearing was replaced")),
         ("f2.md", form("Slip buckets got new lids today")),
@@ -147,19 +211,41 @@ fn redundancy_rules() {
 #[test]
 fn noisy_rules_show_the_worst_and_count_the_rest() {
     let files: Vec<_> = (1..=9)
-        .map(|day| (format!("{day}.md"), format!("---\nrecorded_at: 2020-01-0{day}\n---\n")))
+        .map(|day| {
+            (
+                format!("{day}.md"),
+                format!("---\nrecorded_at: 2020-01-0{day}\n---\n"),
+            )
+        })
         .collect();
     let report = sweep().run(&corpora(&files));
-    assert_eq!((report.findings.len(), &*report.findings[0].path, report.omitted[0].count), (5, "1.md", 4));
+    assert_eq!(
+        (
+            report.findings.len(),
+            &*report.findings[0].path,
+            report.omitted[0].count
+        ),
+        (5, "1.md", 4)
+    );
 }
 
 #[test]
 fn an_ack_holds_until_the_evidence_changes() {
     let report = |head: String| sweep().run(&corpora(&[("a.md", format!("---\n{head}\n---\n"))]));
-    let scope = report("valid_to: 2026-01-01".into()).findings[0].scope.clone();
+    let scope = report("valid_to: 2026-01-01".into()).findings[0]
+        .scope
+        .clone();
     let ack = format!("evolve_ack: [{{ rule: expired-window, scope: \"{scope}\" }}]");
-    assert_eq!(report(format!("{ack}\nvalid_to: 2026-01-01")).acknowledged, 1);
-    assert_eq!(report(format!("{ack}\nvalid_to: 2026-01-02")).findings.len(), 1);
+    assert_eq!(
+        report(format!("{ack}\nvalid_to: 2026-01-01")).acknowledged,
+        1
+    );
+    assert_eq!(
+        report(format!("{ack}\nvalid_to: 2026-01-02"))
+            .findings
+            .len(),
+        1
+    );
 }
 
 proptest! {
@@ -200,6 +286,18 @@ fn the_state_has_rules_of_its_own_and_the_journal_none() {
         ),
         ("journal/2026-06-01.md", "[[Nowhere]]"),
     ];
-    let found: Vec<_> = sweep().run(&corpora(&files)).findings.iter().map(|f| (f.rule, f.line)).collect();
-    assert_eq!(found, [("state-over-budget", 1), ("state-unmarked", 3), ("state-undated", 4)]);
+    let found: Vec<_> = sweep()
+        .run(&corpora(&files))
+        .findings
+        .iter()
+        .map(|f| (f.rule, f.line))
+        .collect();
+    assert_eq!(
+        found,
+        [
+            ("state-over-budget", 1),
+            ("state-unmarked", 3),
+            ("state-undated", 4)
+        ]
+    );
 }

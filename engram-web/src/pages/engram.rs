@@ -36,7 +36,12 @@ fn dots(related: Vec<Near>) -> Vec<Dot> {
     let step = std::f32::consts::TAU / related.len().max(1) as f32;
     let dot = |(at, near): (usize, Near)| {
         let (sin, cos) = (0.45 + step * at as f32).sin_cos();
-        Dot { label: excerpt(&near.title, 19), near, x: (106.0 * sin) as i32, y: (-88.0 * cos) as i32 }
+        Dot {
+            label: excerpt(&near.title, 19),
+            near,
+            x: (106.0 * sin) as i32,
+            y: (-88.0 * cos) as i32,
+        }
     };
     related.into_iter().enumerate().map(dot).collect()
 }
@@ -47,24 +52,32 @@ pub(super) async fn show(
     Path((domain, permalink)): Path<(String, String)>,
 ) -> Response {
     respond(app, visitor, "/", move |_, visitor| {
-        let (memory, id) =
-            (&visitor.memory, Address::new(visitor.need(&domain, Right::Read)?, permalink).to_string());
+        let (memory, id) = (
+            &visitor.memory,
+            Address::new(visitor.need(&domain, Right::Read)?, permalink).to_string(),
+        );
         let reading = memory.read(&id, &[], &Excerpt::Whole)?;
         let engram = Engram::parse(&reading.path, reading.content.as_bytes());
         let resolve = |url: &str| {
             let target = url.split('#').next().unwrap_or_default().trim();
-            let link = reading.links.iter().find(|link| link.target == target || link.target == url)?;
+            let link = reading
+                .links
+                .iter()
+                .find(|link| link.target == target || link.target == url)?;
             link.resolved.as_ref().map(href)
         };
         let body = engram.body().trim_start();
-        let heading = body
-            .lines()
-            .next()
-            .filter(|line| line.strip_prefix("# ").is_some_and(|own| own.trim() == reading.title));
+        let heading = body.lines().next().filter(|line| {
+            line.strip_prefix("# ")
+                .is_some_and(|own| own.trim() == reading.title)
+        });
         let view = View {
             body: markdown::render(
                 &body[heading.map_or(0, str::len)..],
-                &Links { resolve: &resolve, hide: false },
+                &Links {
+                    resolve: &resolve,
+                    hide: false,
+                },
             ),
             description: engram.summary().description.clone(),
             lineage: memory.lineage(&id, &[])?,

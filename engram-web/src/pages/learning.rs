@@ -53,7 +53,11 @@ pub(super) async fn show(State(app): Shared, Extension(visitor): Who) -> Respons
     .await
 }
 
-pub(super) async fn act(State(app): Shared, Extension(visitor): Who, Form(action): Form<Action>) -> Response {
+pub(super) async fn act(
+    State(app): Shared,
+    Extension(visitor): Who,
+    Form(action): Form<Action>,
+) -> Response {
     respond(app, visitor, "/learning", move |_, visitor| {
         let (mut learner, id) = (visitor.memory.learner(), &action.id);
         let right = match &*action.action {
@@ -71,14 +75,22 @@ pub(super) async fn act(State(app): Shared, Extension(visitor): Who, Form(action
             "answer" => {
                 let reading = learner.answer(id, &action.text)?;
                 let body = html(Engram::parse(&reading.path, reading.content.as_bytes()).body());
-                return page("Review", &Review { visitor, action: &action, reading: &reading, body });
+                return page(
+                    "Review",
+                    &Review {
+                        visitor,
+                        action: &action,
+                        reading: &reading,
+                        body,
+                    },
+                );
             }
             grade => {
                 _ = learner.grade(
                     id,
-                    grade
-                        .parse()
-                        .map_err(|_| Refusal::invalid("there is no such action; load the page again"))?,
+                    grade.parse().map_err(|_| {
+                        Refusal::invalid("there is no such action; load the page again")
+                    })?,
                 )?
             }
         }

@@ -36,21 +36,44 @@ pub(super) async fn show(State(app): Shared, Extension(visitor): Who) -> Respons
             let status = |kind| {
                 Some((
                     kind,
-                    visitor.memory.heartbeat(kind, Some(&name)).ok()?.status().ok()?,
+                    visitor
+                        .memory
+                        .heartbeat(kind, Some(&name))
+                        .ok()?
+                        .status()
+                        .ok()?,
                     visitor.has(&name, right_to_run(kind)),
                 ))
             };
-            let loops = [Loop::Evolve, Loop::Reflect, Loop::Learn].into_iter().filter_map(status).collect();
+            let loops = [Loop::Evolve, Loop::Reflect, Loop::Learn]
+                .into_iter()
+                .filter_map(status)
+                .collect();
             let troubles = lock(&app.troubles)
                 .clone()
                 .into_iter()
                 .filter(|((domain, _), _)| may_write && *domain == name);
             let troubles = troubles.map(|((_, kind), why)| (kind, why)).collect();
-            Ok(Domain { sweep: visitor.memory.evolve(&evolve)?, loops, troubles, may_write, name })
+            Ok(Domain {
+                sweep: visitor.memory.evolve(&evolve)?,
+                loops,
+                troubles,
+                may_write,
+                name,
+            })
         };
-        let domains =
-            visitor.domains(Right::Read).into_iter().map(describe).collect::<Result<_, Refusal>>()?;
-        page("Maintenance", &View { domains, csrf: &visitor.proof })
+        let domains = visitor
+            .domains(Right::Read)
+            .into_iter()
+            .map(describe)
+            .collect::<Result<_, Refusal>>()?;
+        page(
+            "Maintenance",
+            &View {
+                domains,
+                csrf: &visitor.proof,
+            },
+        )
     })
     .await
 }
@@ -60,9 +83,16 @@ pub(super) struct Fix {
     domain: String,
 }
 
-pub(super) async fn fix(State(app): Shared, Extension(visitor): Who, Form(fix): Form<Fix>) -> Response {
+pub(super) async fn fix(
+    State(app): Shared,
+    Extension(visitor): Who,
+    Form(fix): Form<Fix>,
+) -> Response {
     respond(app, visitor, "/maintenance", move |_, visitor| {
-        visitor.memory.writer().fix(&of(visitor.need(&fix.domain, Right::Write)?))?;
+        visitor
+            .memory
+            .writer()
+            .fix(&of(visitor.need(&fix.domain, Right::Write)?))?;
         Ok(Answer::Go("/maintenance".into()))
     })
     .await

@@ -33,9 +33,15 @@ pub(crate) fn routes() -> Router<Arc<App>> {
     Router::new()
         .route("/", get(search::show))
         .route("/engrams/{domain}/{*permalink}", get(engram::show))
-        .route("/maintenance", get(maintenance::show).post(maintenance::fix))
+        .route(
+            "/maintenance",
+            get(maintenance::show).post(maintenance::fix),
+        )
         .route("/pages", get(reflection::list))
-        .route("/pages/{domain}/{*page}", get(reflection::show).post(reflection::change))
+        .route(
+            "/pages/{domain}/{*page}",
+            get(reflection::show).post(reflection::change),
+        )
         .route("/learning", get(learning::show).post(learning::act))
         .route("/people", get(people::show).post(people::change))
         .route("/sign-out", post(sign_in::out))
@@ -72,7 +78,13 @@ struct Problem<'a> {
 }
 
 /// Style and script stand in the page under a nonce, so that no route is open for them.
-fn frame(status: StatusCode, title: &str, body: &str, here: &str, visitor: Option<&Visitor>) -> Response {
+fn frame(
+    status: StatusCode,
+    title: &str,
+    body: &str,
+    here: &str,
+    visitor: Option<&Visitor>,
+) -> Response {
     let all = [
         ("/", "Search", Right::Read),
         ("/pages", "Pages", Right::Comment),
@@ -81,8 +93,9 @@ fn frame(status: StatusCode, title: &str, body: &str, here: &str, visitor: Optio
         ("/people", "People", Right::Admin),
     ];
     let is_open = |path, right| {
-        visitor
-            .is_some_and(|own| !own.domains(right).is_empty() && (path != "/people" || own.account.is_some()))
+        visitor.is_some_and(|own| {
+            !own.domains(right).is_empty() && (path != "/people" || own.account.is_some())
+        })
     };
     let tabs = all
         .into_iter()
@@ -91,10 +104,24 @@ fn frame(status: StatusCode, title: &str, body: &str, here: &str, visitor: Optio
         .collect();
     let nonce = secret::random();
     let policy = format!("{POLICY}; style-src 'nonce-{nonce}'; script-src 'nonce-{nonce}'");
-    let html = Frame { title, body, nonce: &nonce, here, tabs, visitor }.render();
-    html.map(|html| (status, [(header::CONTENT_SECURITY_POLICY, policy)], Html(html)))
-        .map_err(Refusal::from)
-        .into_response()
+    let html = Frame {
+        title,
+        body,
+        nonce: &nonce,
+        here,
+        tabs,
+        visitor,
+    }
+    .render();
+    html.map(|html| {
+        (
+            status,
+            [(header::CONTENT_SECURITY_POLICY, policy)],
+            Html(html),
+        )
+    })
+    .map_err(Refusal::from)
+    .into_response()
 }
 
 /// Runs `make` for the visitor, and frames its page or its refusal.
@@ -112,7 +139,11 @@ async fn respond(
             Redirect::to(&path).into_response()
         }
         Err(Refusal(status, why)) => {
-            let title = if status == StatusCode::NOT_FOUND { "Not found" } else { "That did not work" };
+            let title = if status == StatusCode::NOT_FOUND {
+                "Not found"
+            } else {
+                "That did not work"
+            };
             frame(
                 status,
                 title,
@@ -125,17 +156,26 @@ async fn respond(
 }
 
 fn encoded(text: &str) -> String {
-    const KEPT: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'_').remove(b'.');
+    const KEPT: &AsciiSet = &NON_ALPHANUMERIC
+        .remove(b'/')
+        .remove(b'-')
+        .remove(b'_')
+        .remove(b'.');
     utf8_percent_encode(text, KEPT).to_string()
 }
 
 fn href(address: &Address) -> String {
-    format!("/engrams/{}/{}", encoded(address.domain()), encoded(address.permalink()))
+    format!(
+        "/engrams/{}/{}",
+        encoded(address.domain()),
+        encoded(address.permalink())
+    )
 }
 
 /// A moment in RFC 3339, to the minute.
 fn moment(at: &str) -> String {
-    at.get(..16).map_or(at.to_owned(), |minute| minute.replace('T', " ") + " UTC")
+    at.get(..16)
+        .map_or(at.to_owned(), |minute| minute.replace('T', " ") + " UTC")
 }
 
 /// Each line of a diff, with its class.

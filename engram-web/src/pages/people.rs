@@ -29,19 +29,34 @@ pub(super) struct Grant {
 pub(super) async fn show(State(app): Shared, Extension(visitor): Who) -> Response {
     respond(app, visitor, "/people", |app, visitor| {
         let (accounts, mut domains) = (app.accounts()?, Vec::new());
-        for (domain, folder) in
-            visitor.memory.roots().filter(|(domain, _)| app.is_shared && visitor.has(domain, Right::Admin))
+        for (domain, folder) in visitor
+            .memory
+            .roots()
+            .filter(|(domain, _)| app.is_shared && visitor.has(domain, Right::Admin))
         {
-            let everyone = Row { name: String::new(), is_agent: false, right: accounts.shared(folder) };
+            let everyone = Row {
+                name: String::new(),
+                is_agent: false,
+                right: accounts.shared(folder),
+            };
             let each = accounts.list(&visitor.memory).into_iter();
             let each = each.map(|own| Row {
                 right: accounts.own_right(&own.name, folder),
                 name: own.name,
                 is_agent: own.agent,
             });
-            domains.push((domain.to_owned(), [everyone].into_iter().chain(each).collect()));
+            domains.push((
+                domain.to_owned(),
+                [everyone].into_iter().chain(each).collect(),
+            ));
         }
-        page("People", &View { csrf: &visitor.proof, domains })
+        page(
+            "People",
+            &View {
+                csrf: &visitor.proof,
+                domains,
+            },
+        )
     })
     .await
 }
@@ -52,7 +67,9 @@ pub(super) async fn change(
     Form(grant): Form<Grant>,
 ) -> Response {
     respond(app, visitor, "/people", move |_, visitor| {
-        let folder = visitor.memory.root(visitor.need(&grant.domain, Right::Admin)?)?;
+        let folder = visitor
+            .memory
+            .root(visitor.need(&grant.domain, Right::Admin)?)?;
         let right = (!grant.right.is_empty())
             .then(|| grant.right.parse::<Right>())
             .transpose()

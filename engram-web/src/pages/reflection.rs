@@ -75,21 +75,34 @@ impl View<'_> {
     }
 
     fn html(&self, text: &str) -> String {
-        markdown::render(text, &Links { resolve: &|url| self.hrefs.get(url).cloned(), hide: !self.reads() })
+        markdown::render(
+            text,
+            &Links {
+                resolve: &|url| self.hrefs.get(url).cloned(),
+                hide: !self.reads(),
+            },
+        )
     }
 
     /// A passage was selected where links had their names, so someone who may not know those sees it only if it has none.
     fn quote<'t>(&self, thread: &'t Thread) -> Option<&'t str> {
         let is_harmless = |quote: &&str| {
-            self.sections
-                .iter()
-                .any(|own| own.id == thread.section && markdown::shows(&self.html(&own.content), quote))
+            self.sections.iter().any(|own| {
+                own.id == thread.section && markdown::shows(&self.html(&own.content), quote)
+            })
         };
-        thread.quote.as_deref().filter(|quote| self.reads() || is_harmless(quote))
+        thread
+            .quote
+            .as_deref()
+            .filter(|quote| self.reads() || is_harmless(quote))
     }
 
     fn plain(&self, text: &str) -> String {
-        if self.reads() { text.to_owned() } else { markdown::without_names(text) }
+        if self.reads() {
+            text.to_owned()
+        } else {
+            markdown::without_names(text)
+        }
     }
 
     fn is_editing(&self, section: &PageSection) -> bool {
@@ -103,33 +116,68 @@ impl View<'_> {
     /// Text that was refused, and that no editor on the page holds.
     fn stray_text(&self) -> Option<&str> {
         self.draft.text.as_deref().filter(|_| {
-            !self.sections.iter().any(|section| !section.id.is_empty() && self.is_editing(section))
+            !self
+                .sections
+                .iter()
+                .any(|section| !section.id.is_empty() && self.is_editing(section))
         })
     }
 
     /// With no id, the threads whose section is gone.
     fn threads_on(&self, id: &str) -> Vec<&Thread> {
-        let is_gone = |thread: &Thread| self.sections.iter().all(|section| section.id != thread.section);
+        let is_gone = |thread: &Thread| {
+            self.sections
+                .iter()
+                .all(|section| section.id != thread.section)
+        };
         self.threads
             .iter()
-            .filter(|thread| if id.is_empty() { is_gone(thread) } else { thread.section == id })
+            .filter(|thread| {
+                if id.is_empty() {
+                    is_gone(thread)
+                } else {
+                    thread.section == id
+                }
+            })
             .collect()
     }
 
     fn byline(&self, message: &Message) -> (String, String) {
-        let (who, when) = message.byline.rsplit_once(", ").unwrap_or((&message.byline, ""));
-        (who.trim_start_matches("human:").trim_start_matches("process:").to_owned(), moment(when))
+        let (who, when) = message
+            .byline
+            .rsplit_once(", ")
+            .unwrap_or((&message.byline, ""));
+        (
+            who.trim_start_matches("human:")
+                .trim_start_matches("process:")
+                .to_owned(),
+            moment(when),
+        )
     }
 }
 
 pub(super) async fn list(State(app): Shared, Extension(visitor): Who) -> Response {
     respond(app, visitor, "/pages", |_, visitor| {
         let describe = |name: String| {
-            let pages = visitor.pages(&name).ok()?.reflection_pages(Some(&name)).ok()?;
+            let pages = visitor
+                .pages(&name)
+                .ok()?
+                .reflection_pages(Some(&name))
+                .ok()?;
             Some((name.clone(), pages, visitor.has(&name, Right::Curate)))
         };
-        let domains = visitor.domains(Right::Comment).into_iter().filter_map(describe).collect();
-        page("Pages", &List { domains, has_rights: !visitor.rights.is_empty() || visitor.account.is_none() })
+        let domains = visitor
+            .domains(Right::Comment)
+            .into_iter()
+            .filter_map(describe)
+            .collect();
+        page(
+            "Pages",
+            &List {
+                domains,
+                has_rights: !visitor.rights.is_empty() || visitor.account.is_none(),
+            },
+        )
     })
     .await
 }
@@ -146,7 +194,15 @@ fn hrefs<'t>(
         urls.borrow_mut().push(url.to_owned());
         None
     };
-    texts.for_each(|text| _ = markdown::render(text, &Links { resolve: &note, hide: false }));
+    texts.for_each(|text| {
+        _ = markdown::render(
+            text,
+            &Links {
+                resolve: &note,
+                hide: false,
+            },
+        )
+    });
     let urls = urls.into_inner();
     let names: Vec<_> = urls
         .iter()
@@ -190,7 +246,14 @@ fn view(
     refusal: Option<Refusal>,
 ) -> Result<Answer, Refusal> {
     let Refusal(status, problem) = refusal.unwrap_or(Refusal(StatusCode::OK, String::new()));
-    let domain = visitor.need(domain, if name == PACT { Right::Curate } else { Right::Comment })?;
+    let domain = visitor.need(
+        domain,
+        if name == PACT {
+            Right::Curate
+        } else {
+            Right::Comment
+        },
+    )?;
     if name != PACT && engram_loop::plumbing::is_pact(name) {
         return Ok(Answer::Go(page_href(domain, PACT)));
     }
@@ -208,10 +271,13 @@ fn view(
         return Ok(Answer::Page(status, "Pact".into(), pact.render()?));
     }
     let sections = memory.reflection_sections(Some(domain), name)?;
-    let texts = sections
-        .iter()
-        .map(|own| &*own.content)
-        .chain(whole.threads.iter().flat_map(|own| &own.messages).map(|own| &*own.text));
+    let texts = sections.iter().map(|own| &*own.content).chain(
+        whole
+            .threads
+            .iter()
+            .flat_map(|own| &own.messages)
+            .map(|own| &*own.text),
+    );
     let hrefs = hrefs(visitor, domain, name, texts)?;
     let view = View {
         hrefs,
@@ -223,7 +289,11 @@ fn view(
         draft,
         problem,
     };
-    Ok(Answer::Page(status, name.trim_end_matches(".md").into(), view.render()?))
+    Ok(Answer::Page(
+        status,
+        name.trim_end_matches(".md").into(),
+        view.render()?,
+    ))
 }
 
 pub(super) async fn show(
@@ -233,7 +303,16 @@ pub(super) async fn show(
     Query(draft): Query<Change>,
 ) -> Response {
     respond(app, visitor, "/pages", move |_, visitor| {
-        view(visitor, &domain, &name, &Change { text: None, ..draft }, None)
+        view(
+            visitor,
+            &domain,
+            &name,
+            &Change {
+                text: None,
+                ..draft
+            },
+            None,
+        )
     })
     .await
 }
@@ -243,7 +322,14 @@ fn apply(visitor: &Visitor, domain: &str, name: &str, change: &Change) -> Result
         Some(text.trim().to_owned()).filter(|own| !own.is_empty())
     });
     if change.action == "edit" {
-        visitor.need(domain, if name == PACT { Right::Curate } else { Right::Write })?;
+        visitor.need(
+            domain,
+            if name == PACT {
+                Right::Curate
+            } else {
+                Right::Write
+            },
+        )?;
         let mut writer = visitor.memory.writer();
         writer.expect = Some(
             Checksum::parse(&change.version)
@@ -258,9 +344,15 @@ fn apply(visitor: &Visitor, domain: &str, name: &str, change: &Change) -> Result
     }
     let mut comment = Comment::default();
     (comment.page, comment.section, comment.text) = (name.to_owned(), change.section.clone(), text);
-    (comment.thread, comment.quote, comment.resolve) =
-        (given(&change.thread), given(&change.quote), change.action == "resolve");
-    visitor.pages(domain)?.writer().comment(Some(domain), &comment)?;
+    (comment.thread, comment.quote, comment.resolve) = (
+        given(&change.thread),
+        given(&change.quote),
+        change.action == "resolve",
+    );
+    visitor
+        .pages(domain)?
+        .writer()
+        .comment(Some(domain), &comment)?;
     Ok(())
 }
 
@@ -271,16 +363,25 @@ pub(super) async fn change(
     Path((domain, name)): Path<(String, String)>,
     Form(change): Form<Change>,
 ) -> Response {
-    respond(app, visitor, "/pages", move |_, visitor| match apply(visitor, &domain, &name, &change) {
-        Ok(()) if name == PACT => Ok(Answer::Go("/pages".into())),
-        Ok(()) => Ok(Answer::Go(format!("{}#s-{}", page_href(&domain, &name), encoded(&change.section)))),
-        Err(refusal) => {
-            view(visitor, &domain, &name, &change, Some(refusal)).map_err(|Refusal(status, why)| {
-                Refusal(
-                    status,
-                    format!("{why}. Your text was: {}", change.text.as_deref().unwrap_or_default()),
-                )
-            })
+    respond(app, visitor, "/pages", move |_, visitor| {
+        match apply(visitor, &domain, &name, &change) {
+            Ok(()) if name == PACT => Ok(Answer::Go("/pages".into())),
+            Ok(()) => Ok(Answer::Go(format!(
+                "{}#s-{}",
+                page_href(&domain, &name),
+                encoded(&change.section)
+            ))),
+            Err(refusal) => view(visitor, &domain, &name, &change, Some(refusal)).map_err(
+                |Refusal(status, why)| {
+                    Refusal(
+                        status,
+                        format!(
+                            "{why}. Your text was: {}",
+                            change.text.as_deref().unwrap_or_default()
+                        ),
+                    )
+                },
+            ),
         }
     })
     .await

@@ -38,14 +38,26 @@ pub(crate) fn form(app: &App, status: StatusCode, problem: &str, next: &str) -> 
     frame(
         status,
         "Sign in",
-        &SignIn { is_shared: app.is_shared, problem, next }.render().unwrap_or_default(),
+        &SignIn {
+            is_shared: app.is_shared,
+            problem,
+            next,
+        }
+        .render()
+        .unwrap_or_default(),
         "",
         None,
     )
 }
 
-fn enter(app: &App, headers: &HeaderMap, account: Option<(String, String)>, next: &str) -> Response {
-    let is_secure = guard::text(headers, header::ORIGIN).is_some_and(|origin| origin.starts_with("https://"));
+fn enter(
+    app: &App,
+    headers: &HeaderMap,
+    account: Option<(String, String)>,
+    next: &str,
+) -> Response {
+    let is_secure =
+        guard::text(headers, header::ORIGIN).is_some_and(|origin| origin.starts_with("https://"));
     let (name, value) = (guard::cookie_name(app), lock(&app.sessions).start(account));
     let cookie = format!(
         "{name}={value}; Path=/; HttpOnly; SameSite=Lax; Max-Age={}{}",
@@ -54,8 +66,14 @@ fn enter(app: &App, headers: &HeaderMap, account: Option<(String, String)>, next
     );
     let is_ours = next.starts_with('/')
         && !next.starts_with("//")
-        && next.bytes().all(|byte| byte.is_ascii_graphic() && byte != b'\\');
-    ([(header::SET_COOKIE, cookie)], Redirect::to(if is_ours { next } else { "/" })).into_response()
+        && next
+            .bytes()
+            .all(|byte| byte.is_ascii_graphic() && byte != b'\\');
+    (
+        [(header::SET_COOKIE, cookie)],
+        Redirect::to(if is_ours { next } else { "/" }),
+    )
+        .into_response()
 }
 
 pub(crate) async fn with_code(
@@ -63,13 +81,19 @@ pub(crate) async fn with_code(
     headers: HeaderMap,
     Query(given): Query<Credentials>,
 ) -> Response {
-    let used = lock(&app.sessions).code.take_if(|code| secret::is_same(code, &given.code));
+    let used = lock(&app.sessions)
+        .code
+        .take_if(|code| secret::is_same(code, &given.code));
     match used {
         Some(_) => enter(&app, &headers, None, "/"),
         None => form(
             &app,
             StatusCode::UNAUTHORIZED,
-            if given.code.is_empty() { "" } else { "That link has been used, or is wrong." },
+            if given.code.is_empty() {
+                ""
+            } else {
+                "That link has been used, or is wrong."
+            },
             "/",
         ),
     }
@@ -81,18 +105,37 @@ pub(crate) async fn with_password(
     headers: HeaderMap,
     Form(given): Form<Credentials>,
 ) -> Result<Response, Refusal> {
-    let Credentials { name, password, next, .. } = given;
+    let Credentials {
+        name,
+        password,
+        next,
+        ..
+    } = given;
     let (name, accounts) = (name.trim().to_lowercase(), app.accounts()?);
     // Only a proxy on this machine is believed, and only in what it added itself.
-    let forwarded = headers.get_all("x-forwarded-for").iter().next_back().filter(|_| peer.ip().is_loopback());
-    let forwarded = forwarded.and_then(|line| line.to_str().ok()?.rsplit(',').next()?.trim().parse().ok());
+    let forwarded = headers
+        .get_all("x-forwarded-for")
+        .iter()
+        .next_back()
+        .filter(|_| peer.ip().is_loopback());
+    let forwarded =
+        forwarded.and_then(|line| line.to_str().ok()?.rsplit(',').next()?.trim().parse().ok());
     if !lock(&app.sessions).may_try(&name, forwarded.unwrap_or(peer.ip())) {
-        return Ok(form(&app, StatusCode::TOO_MANY_REQUESTS, "Too many tries. Wait five minutes.", &next));
+        return Ok(form(
+            &app,
+            StatusCode::TOO_MANY_REQUESTS,
+            "Too many tries. Wait five minutes.",
+            &next,
+        ));
     }
     let check = move || {
         Ok(accounts
             .verify(&name, &password)
-            .then(|| accounts.password(&name).map(|hash| (name.clone(), hash.to_owned())))
+            .then(|| {
+                accounts
+                    .password(&name)
+                    .map(|hash| (name.clone(), hash.to_owned()))
+            })
             .flatten())
     };
     Ok(match app.work(check).await?.filter(|_| app.is_shared) {
@@ -100,7 +143,12 @@ pub(crate) async fn with_password(
             lock(&app.sessions).forgive(&account.0);
             enter(&app, &headers, Some(account), &next)
         }
-        None => form(&app, StatusCode::UNAUTHORIZED, "The name or the password is wrong.", &next),
+        None => form(
+            &app,
+            StatusCode::UNAUTHORIZED,
+            "The name or the password is wrong.",
+            &next,
+        ),
     })
 }
 

@@ -11,10 +11,19 @@ fn one_person_signs_in_once_and_only_on_loopback() {
     let path = site.link.strip_prefix(&site.url).unwrap();
     assert_eq!(site.stranger().get("/sign-in?code=guess").status, 401);
     let owner = site.stranger().entered(&site.stranger().get(path));
-    assert!(owner.get("/?q=zebra").text.contains("Zebra kiln") && site.stranger().get(path).status == 401);
+    assert!(
+        owner.get("/?q=zebra").text.contains("Zebra kiln")
+            && site.stranger().get(path).status == 401
+    );
     let mut options = ServeOptions::new(site.options());
     options.listen = "0.0.0.0:0".parse().unwrap();
-    assert!(Server::bind(options).err().unwrap().to_string().contains("loopback"));
+    assert!(
+        Server::bind(options)
+            .err()
+            .unwrap()
+            .to_string()
+            .contains("loopback")
+    );
 }
 
 #[test]
@@ -34,20 +43,32 @@ fn host_origin_form_token_and_size_are_checked() {
         ("Origin", &site.url, 303),
     ] {
         assert_eq!(
-            person.with(name, value).post("/maintenance", &[("domain", "kb")]).status,
+            person
+                .with(name, value)
+                .post("/maintenance", &[("domain", "kb")])
+                .status,
             status,
             "{name}: {value}"
         );
     }
     assert_eq!(
-        site.agent("keeper").with("Origin", "https://evil.example").rpc("tools/list", json!({})).status,
+        site.agent("keeper")
+            .with("Origin", "https://evil.example")
+            .rpc("tools/list", json!({}))
+            .status,
         403
     );
-    let forged = Client { csrf: site.person("keeper").csrf, ..person.clone() };
+    let forged = Client {
+        csrf: site.person("keeper").csrf,
+        ..person.clone()
+    };
     assert_eq!(site.edit(&forged, "Forged").status, 403);
     let page = person.get("/?q=%22%3E%3Cscript%3E&tag=%22%3E%3Cscript%3E");
     assert!(
-        page.headers["content-security-policy"].to_str().unwrap().starts_with("default-src 'none'")
+        page.headers["content-security-policy"]
+            .to_str()
+            .unwrap()
+            .starts_with("default-src 'none'")
             && !page.text.contains("<script>")
     );
 
@@ -59,16 +80,26 @@ fn host_origin_form_token_and_size_are_checked() {
             )
             .is_served()
     );
-    let (mut socket, mut answer) = (std::net::TcpStream::connect(&site.url[7..]).unwrap(), [0; 12]);
-    write!(socket, "POST /mcp HTTP/1.1\r\nHost: localhost\r\nContent-Length: {}\r\n\r\n", (4 << 20) + 1)
-        .unwrap();
+    let (mut socket, mut answer) = (
+        std::net::TcpStream::connect(&site.url[7..]).unwrap(),
+        [0; 12],
+    );
+    write!(
+        socket,
+        "POST /mcp HTTP/1.1\r\nHost: localhost\r\nContent-Length: {}\r\n\r\n",
+        (4 << 20) + 1
+    )
+    .unwrap();
     socket.read_exact(&mut answer).unwrap();
     assert_eq!(&answer, b"HTTP/1.1 413");
 }
 
 #[test]
 fn sign_in_is_throttled_and_credentials_are_revocable() {
-    let site = Site::new().with("keeper", &[("kb", Right::Read)]).with("other", &[]).serve(|_| ());
+    let site = Site::new()
+        .with("keeper", &[("kb", Right::Read)])
+        .with("other", &[])
+        .serve(|_| ());
     let stored = site.get("home/data/accounts.json");
     assert!(
         stored.contains("$argon2id$")
@@ -76,26 +107,46 @@ fn sign_in_is_throttled_and_credentials_are_revocable() {
             && !stored.contains(&site.tokens["keeper"][7..])
     );
     let sign_in = |name, password| {
-        site.stranger()
-            .post("/sign-in", &[("name", name), ("password", password), ("next", "//evil.example")])
+        site.stranger().post(
+            "/sign-in",
+            &[
+                ("name", name),
+                ("password", password),
+                ("next", "//evil.example"),
+            ],
+        )
     };
     (0..5).for_each(|_| assert_eq!(sign_in("other", "wrong").status, 401));
     assert_eq!(sign_in("Other", PASSWORD).status, 429);
     assert_eq!(sign_in("keeper", PASSWORD).headers["location"], "/");
     let (person, agent) = (site.person("keeper"), site.agent("keeper"));
     site.accounts(|accounts, _| {
-        accounts.set_password("keeper", "another password").and(accounts.revoke_token("keeper"))
+        accounts
+            .set_password("keeper", "another password")
+            .and(accounts.revoke_token("keeper"))
     })
     .unwrap();
-    assert_eq!([person.get("/").status, agent.rpc("tools/list", json!({})).status], [401, 401]);
+    assert_eq!(
+        [
+            person.get("/").status,
+            agent.rpc("tools/list", json!({})).status
+        ],
+        [401, 401]
+    );
 }
 
 #[test]
 fn a_concurrent_change_gives_a_conflict_that_keeps_the_text() {
-    let site = Site::new().with("keeper", &[("kb", Right::Write)]).serve(|_| ());
+    let site = Site::new()
+        .with("keeper", &[("kb", Right::Write)])
+        .serve(|_| ());
     let (person, old) = (
         site.person("keeper"),
-        site.memory().reflection_sections(Some("kb"), "guide").unwrap().pop().unwrap(),
+        site.memory()
+            .reflection_sections(Some("kb"), "guide")
+            .unwrap()
+            .pop()
+            .unwrap(),
     );
     assert_eq!(site.edit(&person, "Theirs.").status, 303);
     let mine = || {
@@ -117,7 +168,8 @@ fn a_concurrent_change_gives_a_conflict_that_keeps_the_text() {
     );
     assert!(
         !site.get("kb/reflections/guide.md").contains("Mine")
-            && site.memory().reflect_queue(Some("kb")).unwrap().items[0].kind == engram_loop::ItemKind::Edit
+            && site.memory().reflect_queue(Some("kb")).unwrap().items[0].kind
+                == engram_loop::ItemKind::Edit
     );
     site.put("kb/reflections/guide.md", "# Guide\n");
     assert!(mine().text.contains("Mine &#60;"));
@@ -142,7 +194,11 @@ fn links_lead_somewhere_and_a_quote_shows_no_name_to_a_commenter() {
             reader
                 .post(
                     "/pages/kb/guide.md",
-                    &[("section", "Firing"), ("quote", quote), ("text", &"Why?".repeat(400_000))]
+                    &[
+                        ("section", "Firing"),
+                        ("quote", quote),
+                        ("text", &"Why?".repeat(400_000))
+                    ]
                 )
                 .status,
             303
@@ -150,7 +206,10 @@ fn links_lead_somewhere_and_a_quote_shows_no_name_to_a_commenter() {
     }
     let [full, blind] =
         [reader, guest].map(|client| client.get("/pages/kb/guide.md").text.replace("Why?", ""));
-    assert!(full.contains("\"/engrams/kb/plum\">kb:Plum") && full.contains("and Nothing."), "{full}");
+    assert!(
+        full.contains("\"/engrams/kb/plum\">kb:Plum") && full.contains("and Nothing."),
+        "{full}"
+    );
     assert!(
         blind.contains("\"/pages/kb/other.md\"")
             && blind.contains("<blockquote>See the rest")

@@ -49,20 +49,44 @@ struct Reply {
 impl Site {
     fn new() -> Self {
         let (dir, [link, url]) = (tempfile::tempdir().unwrap(), Default::default());
-        let site = Self { dir, link, url, tokens: BTreeMap::new(), stop: Arc::default(), thread: None };
+        let site = Self {
+            dir,
+            link,
+            url,
+            tokens: BTreeMap::new(),
+            stop: Arc::default(),
+            thread: None,
+        };
         site.put("kb/MANIFEST.md", MANIFEST);
         site.put(
             "kb/plum.md",
             "---\ntitle: Plum glaze\ntype: decision\n---\n- [fact] Plum fires at cone six. [[Zebrb kiln]]\n",
         );
-        site.put("vault/MANIFEST.md", &format!("{MANIFEST}## Scope\n- zebra things\n"));
+        site.put(
+            "vault/MANIFEST.md",
+            &format!("{MANIFEST}## Scope\n- zebra things\n"),
+        );
         site.put("vault/zebra.md", "---\ntitle: Zebra kiln\ntype: decision\n---\n- [fact] Zebra fires at cone six.\n- supersedes [[kb:Plum glaze]]\n- see [[Lost zebra]]\n");
-        for (domain, source, content) in
-            [("kb", "plum", "It fires **hot** and slow. See [[Plum glaze]]."), ("vault", "zebra", "Zebra.")]
-        {
+        for (domain, source, content) in [
+            (
+                "kb",
+                "plum",
+                "It fires **hot** and slow. See [[Plum glaze]].",
+            ),
+            ("vault", "zebra", "Zebra."),
+        ] {
             let mut writing = SectionDraft::default();
-            (writing.page, writing.section, writing.content, writing.sources) =
-                ("guide".into(), "Firing".into(), content.into(), vec![source.into()]);
+            (
+                writing.page,
+                writing.section,
+                writing.content,
+                writing.sources,
+            ) = (
+                "guide".into(),
+                "Firing".into(),
+                content.into(),
+                vec![source.into()],
+            );
             site.memory()
                 .scoped(Scope::agent("tool/1"))
                 .writer()
@@ -87,8 +111,11 @@ impl Site {
 
     fn options(&self) -> Options {
         let mut options = Options::new(Home::at(self.path("home")));
-        (options.roots, options.offline, options.actor) =
-            (vec![self.path("kb"), self.path("vault")], true, Some("human:owner".into()));
+        (options.roots, options.offline, options.actor) = (
+            vec![self.path("kb"), self.path("vault")],
+            true,
+            Some("human:owner".into()),
+        );
         options
     }
 
@@ -97,14 +124,19 @@ impl Site {
     }
 
     fn accounts<T>(&self, change: impl FnOnce(&mut Accounts, &Memory) -> T) -> T {
-        Accounts::update(self.memory().home(), |accounts| Ok(change(accounts, &self.memory()))).unwrap()
+        Accounts::update(self.memory().home(), |accounts| {
+            Ok(change(accounts, &self.memory()))
+        })
+        .unwrap()
     }
 
     fn with(mut self, name: &str, rights: &[(&str, Right)]) -> Self {
         let token = self.accounts(|accounts, memory| {
             accounts.add(name, Some(PASSWORD)).unwrap();
             rights.iter().for_each(|(domain, right)| {
-                accounts.grant(name, memory.root(domain).unwrap(), Some(*right)).unwrap()
+                accounts
+                    .grant(name, memory.root(domain).unwrap(), Some(*right))
+                    .unwrap()
             });
             accounts.new_token(name).unwrap()
         });
@@ -118,17 +150,27 @@ impl Site {
         options.stop = self.stop.clone();
         adjust(&mut options);
         let server = Server::bind(options).unwrap();
-        (self.link, self.url) = (server.link().to_owned(), format!("http://{}", server.address()));
+        (self.link, self.url) = (
+            server.link().to_owned(),
+            format!("http://{}", server.address()),
+        );
         self.thread = Some(std::thread::spawn(move || server.run().unwrap()));
         self
     }
 
     fn stranger(&self) -> Client {
-        Client { url: self.url.clone(), ..Client::default() }
+        Client {
+            url: self.url.clone(),
+            ..Client::default()
+        }
     }
 
     fn person(&self, name: &str) -> Client {
-        self.stranger().entered(&self.stranger().post("/sign-in", &[("name", name), ("password", PASSWORD)]))
+        self.stranger().entered(
+            &self
+                .stranger()
+                .post("/sign-in", &[("name", name), ("password", PASSWORD)]),
+        )
     }
 
     fn agent(&self, name: &str) -> Client {
@@ -137,7 +179,12 @@ impl Site {
 
     /// The form that edits the one section of kb's page, as it is now.
     fn edit(&self, client: &Client, text: &str) -> Reply {
-        let section = self.memory().reflection_sections(Some("kb"), "guide").unwrap().pop().unwrap();
+        let section = self
+            .memory()
+            .reflection_sections(Some("kb"), "guide")
+            .unwrap()
+            .pop()
+            .unwrap();
         client.post(
             "/pages/kb/guide.md",
             &[
@@ -169,18 +216,32 @@ impl Client {
     }
 
     fn entered(&self, reply: &Reply) -> Self {
-        let client =
-            self.with("Cookie", reply.headers["set-cookie"].to_str().unwrap().split(';').next().unwrap());
+        let client = self.with(
+            "Cookie",
+            reply.headers["set-cookie"]
+                .to_str()
+                .unwrap()
+                .split(';')
+                .next()
+                .unwrap(),
+        );
         let page = client.get("/pages/kb/guide.md").text;
-        Self { csrf: page.split("name=\"csrf\" value=\"").nth(1).unwrap()[..48].to_owned(), ..client }
+        Self {
+            csrf: page.split("name=\"csrf\" value=\"").nth(1).unwrap()[..48].to_owned(),
+            ..client
+        }
     }
 
     fn send(&self, method: &str, path: &str, kind: &str, body: String) -> Reply {
-        let request = ureq::http::Request::builder().method(method).uri(format!("{}{path}", self.url));
-        let request =
-            self.headers.iter().fold(request, |request, (name, value)| request.header(*name, value));
-        let request =
-            request.header("Content-Type", kind).header("Accept", "application/json, text/event-stream");
+        let request = ureq::http::Request::builder()
+            .method(method)
+            .uri(format!("{}{path}", self.url));
+        let request = self.headers.iter().fold(request, |request, (name, value)| {
+            request.header(*name, value)
+        });
+        let request = request
+            .header("Content-Type", kind)
+            .header("Accept", "application/json, text/event-stream");
         let mut response = engram_loop::plumbing::http_client(Duration::from_secs(60))
             .run(request.body(body).unwrap())
             .unwrap();
@@ -202,8 +263,17 @@ impl Client {
                 percent_encoding::utf8_percent_encode(value, percent_encoding::NON_ALPHANUMERIC)
             )
         };
-        let body: Vec<_> = fields.iter().chain(&[("csrf", &*self.csrf)]).map(pair).collect();
-        self.send("POST", path, "application/x-www-form-urlencoded", body.join("&"))
+        let body: Vec<_> = fields
+            .iter()
+            .chain(&[("csrf", &*self.csrf)])
+            .map(pair)
+            .collect();
+        self.send(
+            "POST",
+            path,
+            "application/x-www-form-urlencoded",
+            body.join("&"),
+        )
     }
 
     fn json(&self, path: &str, body: Value) -> Reply {
@@ -211,15 +281,24 @@ impl Client {
     }
 
     fn rpc(&self, method: &str, params: Value) -> Reply {
-        self.json("/mcp", json!({ "jsonrpc": "2.0", "id": 1, "method": method, "params": params }))
+        self.json(
+            "/mcp",
+            json!({ "jsonrpc": "2.0", "id": 1, "method": method, "params": params }),
+        )
     }
 
     fn tool(&self, name: &str, arguments: Value) -> Reply {
-        self.rpc("tools/call", json!({ "name": name, "arguments": arguments }))
+        self.rpc(
+            "tools/call",
+            json!({ "name": name, "arguments": arguments }),
+        )
     }
 
     fn start(&self, kind: &str, domain: &str) -> Reply {
-        self.json("/api/runs", json!({ "loop": kind, "domain": domain, "runner": "test", "max_items": 5 }))
+        self.json(
+            "/api/runs",
+            json!({ "loop": kind, "domain": domain, "runner": "test", "max_items": 5 }),
+        )
     }
 }
 
@@ -235,5 +314,10 @@ impl Reply {
 
 /// Waits for what a thread of the server does.
 fn eventually(what: &str, holds: impl Fn() -> bool) {
-    assert!((0..1200).inspect(|_| std::thread::sleep(Duration::from_millis(50))).any(|_| holds()), "{what}");
+    assert!(
+        (0..1200)
+            .inspect(|_| std::thread::sleep(Duration::from_millis(50)))
+            .any(|_| holds()),
+        "{what}"
+    );
 }

@@ -15,16 +15,24 @@ const SECRET: &str = "sixteen characters or more";
 #[test]
 fn a_run_reads_only_what_all_its_readers_may_and_its_lease_expires() {
     let both = [("kb", Right::Curate), ("vault", Right::Read)];
-    let site = Site::new().with("runner", &both).serve(|options| options.lease = Duration::from_secs(3));
+    let site = Site::new()
+        .with("runner", &both)
+        .serve(|options| options.lease = Duration::from_secs(3));
     site.edit(&site.person("runner"), "Edited.");
     let started = site.agent("runner").start("reflect", "kb").value();
     let (run, renew) = (
-        site.stranger().bearing(started["agent"]["token"].as_str().unwrap()),
-        format!("/api/runs/{}/renew", started["agent"]["id"].as_str().unwrap()),
+        site.stranger()
+            .bearing(started["agent"]["token"].as_str().unwrap()),
+        format!(
+            "/api/runs/{}/renew",
+            started["agent"]["id"].as_str().unwrap()
+        ),
     );
     let sees_vault = || {
         site.agent("runner").json(&renew, json!(null)).is_served()
-            && run.tool("read_engram", json!({ "id": "zebra" })).is_served()
+            && run
+                .tool("read_engram", json!({ "id": "zebra" }))
+                .is_served()
     };
     assert!(sees_vault());
     site.accounts(|accounts, memory| {
@@ -38,14 +46,32 @@ fn a_run_reads_only_what_all_its_readers_may_and_its_lease_expires() {
     assert!(
         !sees_vault()
             && run.start("evolve", "kb").status == 401
-            && !run.tool("delete_engram", json!({ "id": "plum" })).is_served()
+            && !run
+                .tool("delete_engram", json!({ "id": "plum" }))
+                .is_served()
     );
-    assert!(site.agent("runner").start("reflect", "kb").text.contains("holds the lease"));
-    assert!(run.tool("edit_engram", json!({ "id": "plum", "append": "More" })).is_served());
-    assert_eq!(site.memory().log(&[], None, 1).unwrap()[0].actor, "process:runner");
-    eventually("the lease expires", || run.rpc("tools/list", json!({})).status == 401);
+    assert!(
+        site.agent("runner")
+            .start("reflect", "kb")
+            .text
+            .contains("holds the lease")
+    );
+    assert!(
+        run.tool("edit_engram", json!({ "id": "plum", "append": "More" }))
+            .is_served()
+    );
+    assert_eq!(
+        site.memory().log(&[], None, 1).unwrap()[0].actor,
+        "process:runner"
+    );
+    eventually("the lease expires", || {
+        run.rpc("tools/list", json!({})).status == 401
+    });
     eventually("the run is recorded", || {
-        site.person("runner").get("/maintenance").text.contains("stopped renewing")
+        site.person("runner")
+            .get("/maintenance")
+            .text
+            .contains("stopped renewing")
     });
 }
 
@@ -78,7 +104,9 @@ fn writes_are_committed_rebased_and_pushed_and_a_conflict_is_shown() {
     .for_each(|line| _ = git("kb", line));
     git("", "clone origin elsewhere");
     site.put("elsewhere/new.md", "Theirs");
-    ["add .", "commit -m theirs", "push"].iter().for_each(|line| _ = git("elsewhere", line));
+    ["add .", "commit -m theirs", "push"]
+        .iter()
+        .for_each(|line| _ = git("elsewhere", line));
     let mut served = Site::new();
     served.tokens.clone_from(&site.tokens);
     let served = served.serve(|options| {
@@ -86,20 +114,31 @@ fn writes_are_committed_rebased_and_pushed_and_a_conflict_is_shown() {
     });
     let edit = |text| {
         assert!(
-            served.agent("writer").tool("edit_engram", json!({ "id": "plum", "append": text })).is_served()
+            served
+                .agent("writer")
+                .tool("edit_engram", json!({ "id": "plum", "append": text }))
+                .is_served()
         )
     };
     assert_eq!(site.edit(&served.person("writer"), "Ours.").status, 303);
-    eventually("it is pushed", || git("origin", "log").contains("Engram-Actor: human:writer"));
+    eventually("it is pushed", || {
+        git("origin", "log").contains("Engram-Actor: human:writer")
+    });
     assert_eq!(site.get("kb/new.md"), "Theirs");
 
     // While this is there, git commits nothing.
     site.put("kb/.git/index.lock", "");
     edit("Late");
     std::fs::remove_file(site.path("kb/.git/index.lock")).unwrap();
-    eventually("the commit is made up for", || git("origin", "show main:plum.md").contains("Late"));
+    eventually("the commit is made up for", || {
+        git("origin", "show main:plum.md").contains("Late")
+    });
     std::fs::create_dir(site.path("kb/.git/rebase-merge")).unwrap();
-    assert!(site.edit(&served.person("writer"), "During.").text.contains("under way"));
+    assert!(
+        site.edit(&served.person("writer"), "During.")
+            .text
+            .contains("under way")
+    );
     std::fs::remove_dir(site.path("kb/.git/rebase-merge")).unwrap();
 
     git("elsewhere", "pull");
@@ -111,7 +150,10 @@ fn writes_are_committed_rebased_and_pushed_and_a_conflict_is_shown() {
     git("kb", "remote set-url origin ../origin");
     let person = served.person("writer");
     eventually("the conflict is shown", || {
-        person.get("/maintenance").text.contains("both sides changed plum.md")
+        person
+            .get("/maintenance")
+            .text
+            .contains("both sides changed plum.md")
     });
     drop(served);
     assert!(
@@ -128,16 +170,24 @@ fn next_call(listener: &TcpListener, status: u16) -> String {
         socket.read_exact(&mut byte).unwrap();
         request.extend(byte);
     }
-    write!(socket, "HTTP/1.1 {status} X\r\nContent-Length: 0\r\nConnection: close\r\n\r\n").unwrap();
+    write!(
+        socket,
+        "HTTP/1.1 {status} X\r\nContent-Length: 0\r\nConnection: close\r\n\r\n"
+    )
+    .unwrap();
     String::from_utf8(request).unwrap()
 }
 
 fn hooked(quiet: Duration) -> (Site, TcpListener) {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-    let mut webhook = Webhook::new(format!("http://{}/", listener.local_addr().unwrap()), SECRET);
+    let mut webhook = Webhook::new(
+        format!("http://{}/", listener.local_addr().unwrap()),
+        SECRET,
+    );
     (webhook.poll, webhook.quiet) = (Duration::from_millis(50), quiet);
-    let site =
-        Site::new().with("writer", &[("kb", Right::Write)]).serve(|options| options.webhook = Some(webhook));
+    let site = Site::new()
+        .with("writer", &[("kb", Right::Write)])
+        .serve(|options| options.webhook = Some(webhook));
     site.put("kb/plum.md", "Changed");
     (site, listener)
 }
@@ -149,7 +199,9 @@ fn a_refresh_is_called_for_once_it_has_settled_and_three_times_at_most() {
         assert!(next_call(&listener, 503).ends_with(r#"{"domain":"kb","awaited":0,"refresh":1}"#))
     });
     let person = site.person("writer");
-    eventually("the failure is shown", || person.get("/maintenance").text.contains("three times"));
+    eventually("the failure is shown", || {
+        person.get("/maintenance").text.contains("three times")
+    });
     assert!(listener.set_nonblocking(true).is_ok() && listener.accept().is_err());
 }
 
@@ -158,29 +210,61 @@ fn a_refresh_is_called_for_once_it_has_settled_and_three_times_at_most() {
 fn a_waiting_person_is_called_for_at_once_and_the_script_checks_the_signature() {
     use std::{os::unix::fs::PermissionsExt, process::Stdio};
     let (site, listener) = hooked(Duration::from_secs(1800));
-    site.person("writer").post("/pages/kb/guide.md", &[("section", "Firing"), ("text", "Why?")]);
+    site.person("writer").post(
+        "/pages/kb/guide.md",
+        &[("section", "Firing"), ("text", "Why?")],
+    );
     let request = next_call(&listener, 200);
-    assert!(request.ends_with(r#"{"domain":"kb","awaited":1,"refresh":1}"#), "{request}");
+    assert!(
+        request.ends_with(r#"{"domain":"kb","awaited":1,"refresh":1}"#),
+        "{request}"
+    );
     site.put("bin/engram", "#!/bin/sh\necho \"engram $*\"\n");
-    std::fs::set_permissions(site.path("bin/engram"), std::fs::Permissions::from_mode(0o755)).unwrap();
+    std::fs::set_permissions(
+        site.path("bin/engram"),
+        std::fs::Permissions::from_mode(0o755),
+    )
+    .unwrap();
     let script = |request: &str, secret: &str| {
         let mut command = Command::new("sh");
         command
             .arg(concat!(env!("CARGO_MANIFEST_DIR"), "/../deploy/webhook.sh"))
             .env("ENGRAM_WEBHOOK_SECRET", secret);
-        command.env("PATH", format!("{}:/usr/bin:/bin", site.path("bin").display()));
-        let mut child =
-            command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
-        child.stdin.take().unwrap().write_all(request.as_bytes()).unwrap();
+        command.env(
+            "PATH",
+            format!("{}:/usr/bin:/bin", site.path("bin").display()),
+        );
+        let mut child = command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap();
+        child
+            .stdin
+            .take()
+            .unwrap()
+            .write_all(request.as_bytes())
+            .unwrap();
         let output = child.wait_with_output().unwrap();
         String::from_utf8([&output.stdout[9..13], &output.stderr].concat()).unwrap()
     };
-    assert_eq!(script(&request, SECRET), "202 engram reflect run --domain=kb --runner webhook --idle-ok\n");
     assert_eq!(
-        [script(&request, "another secret"), script(&request.replace("\"kb\"", "\"xx\""), SECRET)],
+        script(&request, SECRET),
+        "202 engram reflect run --domain=kb --runner webhook --idle-ok\n"
+    );
+    assert_eq!(
+        [
+            script(&request, "another secret"),
+            script(&request.replace("\"kb\"", "\"xx\""), SECRET)
+        ],
         ["401 ", "401 "]
     );
     site.put("bin/date", "#!/bin/sh\necho 9999999999\n");
-    std::fs::set_permissions(site.path("bin/date"), std::fs::Permissions::from_mode(0o755)).unwrap();
+    std::fs::set_permissions(
+        site.path("bin/date"),
+        std::fs::Permissions::from_mode(0o755),
+    )
+    .unwrap();
     assert_eq!(script(&request, SECRET), "401 ");
 }

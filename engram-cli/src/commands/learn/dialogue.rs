@@ -31,7 +31,11 @@ fn choose<'a>(choices: &[&'a str], lead: impl FnOnce(&mut Text)) -> Option<&'a s
     let question = format!("{}? (Enter skips, q stops)", choices.join(", "));
     let mut answer = ask(&question, lead)?.to_lowercase();
     loop {
-        match choices.iter().filter(|choice| choice.starts_with(&answer)).collect::<Vec<_>>()[..] {
+        match choices
+            .iter()
+            .filter(|choice| choice.starts_with(&answer))
+            .collect::<Vec<_>>()[..]
+        {
             _ if answer.is_empty() => return Some(""),
             [choice] => return Some(choice),
             _ => answer = ask(&question, |_| ())?.to_lowercase(),
@@ -56,13 +60,19 @@ pub(super) fn work_through(learner: &Learner<'_>, all: &[Learning]) -> Outcome {
 }
 
 fn one_domain(learner: &Learner<'_>, own: &Learning) -> Option<()> {
-    let decide =
-        |id: &str, decision| tell(learner.decide(id, &decision), |_, text| _ = text.line(Plain, "done"));
+    let decide = |id: &str, decision| {
+        tell(learner.decide(id, &decision), |_, text| {
+            _ = text.line(Plain, "done")
+        })
+    };
     if own.canary.is_some() {
         let mut preview = learner.clone();
         preview.dry_run = true;
         match choose(&["apply", "discard"], |text| {
-            preview.consolidate().iter().for_each(|pass| render::pass(pass, text))
+            preview
+                .consolidate()
+                .iter()
+                .for_each(|pass| render::pass(pass, text))
         })? {
             "" => {}
             how => tell(learner.clear_canary(how == "apply"), |(), text| {
@@ -78,7 +88,9 @@ fn one_domain(learner: &Learner<'_>, own: &Learning) -> Option<()> {
         }
     }
     for rule in &own.proposals {
-        match choose(&["accept", "edit", "reject"], |text| render::proposal(rule, text))? {
+        match choose(&["accept", "edit", "reject"], |text| {
+            render::proposal(rule, text)
+        })? {
             "accept" => decide(&rule.id, Decision::Accept(Some(rule.text.clone()))),
             "edit" => decide(&rule.id, Decision::Accept(Some(ask("The rule:", |_| ())?))),
             "reject" => decide(&rule.id, Decision::Reject),
@@ -88,11 +100,15 @@ fn one_domain(learner: &Learner<'_>, own: &Learning) -> Option<()> {
     for review in &own.reviews {
         let (id, answer) = (
             review.address.to_string(),
-            ask("What does it hold? (Enter skips, q stops)", |text| render::review(review, text))?,
+            ask("What does it hold? (Enter skips, q stops)", |text| {
+                render::review(review, text)
+            })?,
         );
         match (!answer.is_empty()).then(|| learner.answer(&id, &answer)) {
             Some(Ok(reading)) => {
-                let grade = choose(&["pass", "partial", "miss"], |text| text.block(&reading.content))?;
+                let grade = choose(&["pass", "partial", "miss"], |text| {
+                    text.block(&reading.content)
+                })?;
                 grade
                     .parse::<Grade>()
                     .into_iter()

@@ -113,10 +113,20 @@ struct Report {
     /// An address, a permalink, a path or a title
     id: String,
     /// The query that returned it
-    #[arg(long, default_value = "", hide_default_value = true, allow_hyphen_values = true)]
+    #[arg(
+        long,
+        default_value = "",
+        hide_default_value = true,
+        allow_hyphen_values = true
+    )]
     query: String,
     /// What was seen
-    #[arg(long, default_value = "", hide_default_value = true, allow_hyphen_values = true)]
+    #[arg(
+        long,
+        default_value = "",
+        hide_default_value = true,
+        allow_hyphen_values = true
+    )]
     note: String,
 }
 
@@ -136,7 +146,12 @@ struct Approve {
     #[arg(long, conflicts_with = "approved")]
     rejected: bool,
     /// The request, or the reason
-    #[arg(long, default_value = "", hide_default_value = true, allow_hyphen_values = true)]
+    #[arg(
+        long,
+        default_value = "",
+        hide_default_value = true,
+        allow_hyphen_values = true
+    )]
     note: String,
 }
 
@@ -150,14 +165,22 @@ impl Learn {
             output::notices(&written.warnings);
             output::show(global, &written, |written, text| {
                 text.diff(&written.diff);
-                text.line(Plain, if written.dry_run { "nothing was changed (dry run)" } else { done });
+                text.line(
+                    Plain,
+                    if written.dry_run {
+                        "nothing was changed (dry run)"
+                    } else {
+                        done
+                    },
+                );
             })
         };
         let Some(command) = self.command else {
             let is_terminal = std::io::stdin().is_terminal() && std::io::stdout().is_terminal();
             let all = learner.overview()?;
-            let shown =
-                output::show(global, &json!({ "domains": all }), |_, text| render::overview(&all, text));
+            let shown = output::show(global, &json!({ "domains": all }), |_, text| {
+                render::overview(&all, text)
+            });
             return if (self.ask || is_terminal) && !global.json && !global.dry_run {
                 dialogue::work_through(&learner, &all)
             } else {
@@ -165,7 +188,10 @@ impl Learn {
             };
         };
         if global.dry_run
-            && !matches!(command, Command::Heartbeat(_) | Command::Init | Command::Activity { .. })
+            && !matches!(
+                command,
+                Command::Heartbeat(_) | Command::Init | Command::Activity { .. }
+            )
         {
             output::say("note", "this is a dry run, so nothing below is recorded");
         }
@@ -181,7 +207,10 @@ impl Learn {
             Command::Answer { id, text } => {
                 output::show(global, &learner.answer(&id, &text)?, |reading, text| {
                     text.block(&reading.content);
-                    output::say("note", "`engram learn grade ID pass|partial|miss` ends the review");
+                    output::say(
+                        "note",
+                        "`engram learn grade ID pass|partial|miss` ends the review",
+                    );
                 })
             }
             Command::Grade { id, grade } => {
@@ -191,18 +220,37 @@ impl Learn {
                 let all: Vec<_> = learner.activity()?.into_iter().take(limit).collect();
                 output::show(global, &json!({ "activity": all }), |_, text| {
                     if all.is_empty() {
-                        output::say("note", "there is no journal lesson, report or retrieval to cite yet");
+                        output::say(
+                            "note",
+                            "there is no journal lesson, report or retrieval to cite yet",
+                        );
                     }
                     for own in &all {
                         text.put(Dim, format!("{}  {}  {}  ", own.id, own.day, own.path));
-                        text.line(Plain, if own.text.is_empty() { "returned" } else { &own.text });
+                        text.line(
+                            Plain,
+                            if own.text.is_empty() {
+                                "returned"
+                            } else {
+                                &own.text
+                            },
+                        );
                     }
                 })
             }
-            Command::Suggest { text, cite, importance, certainty } => {
+            Command::Suggest {
+                text,
+                cite,
+                importance,
+                certainty,
+            } => {
                 let mut suggestion = Suggestion::default();
-                (suggestion.text, suggestion.cites, suggestion.importance, suggestion.certainty) =
-                    (text, cite, importance, certainty);
+                (
+                    suggestion.text,
+                    suggestion.cites,
+                    suggestion.importance,
+                    suggestion.certainty,
+                ) = (text, cite, importance, certainty);
                 let id = learner.suggest(&suggestion)?;
                 output::show(global, &json!({ "staged": id }), |_, text| {
                     _ = text.line(Plain, format!("staged {id}"))
@@ -211,7 +259,9 @@ impl Learn {
             Command::Consolidate => output::show(global, &learner.consolidate()?, render::pass),
             Command::Keep { id } => decide(&id, Decision::Keep, "kept"),
             Command::Revert { id } => decide(&id, Decision::Revert, "reverted"),
-            Command::Accept { id, text } => decide(&id, Decision::Accept(text), "it is a house rule now"),
+            Command::Accept { id, text } => {
+                decide(&id, Decision::Accept(text), "it is a house rule now")
+            }
             Command::Reject { id } => decide(&id, Decision::Reject, "rejected"),
             Command::Clear { how } => {
                 learner.clear_canary(how == "apply")?;
@@ -228,9 +278,11 @@ impl Report {
     fn run(self, global: &Global, learner: &Learner<'_>, verdict: Verdict) -> Outcome {
         let mut feedback = Feedback::new(verdict);
         (feedback.query, feedback.note) = (self.query, self.note);
-        output::show(global, &learner.report(&self.id, &feedback)?, |strength, text| {
-            _ = text.line(Plain, strength)
-        })
+        output::show(
+            global,
+            &learner.report(&self.id, &feedback)?,
+            |strength, text| _ = text.line(Plain, strength),
+        )
     }
 }
 
@@ -248,8 +300,12 @@ impl Approve {
         let mut draft = Draft::default();
         (draft.kind, draft.text, draft.refined, draft.note) =
             (self.kind, read(&self.draft)?, self.refined, self.note);
-        draft.approved =
-            self.approved.as_ref().map(read).transpose()?.or((!self.rejected).then(|| draft.text.clone()));
+        draft.approved = self
+            .approved
+            .as_ref()
+            .map(read)
+            .transpose()?
+            .or((!self.rejected).then(|| draft.text.clone()));
         output::show(global, &learner.approve(&draft)?, |approval, text| {
             text.diff(&approval.diff);
             text.line(Plain, format!("recorded as {}", approval.reception));

@@ -30,7 +30,13 @@ impl Matrix {
         let stride = columns | LANES;
         let buffer = vec![0.0; rows * stride + LANES];
         let start = buffer.as_ptr().align_offset(LANES * 4).min(LANES);
-        Self { buffer, span: start..start + rows * stride, tokens, columns, stride }
+        Self {
+            buffer,
+            span: start..start + rows * stride,
+            tokens,
+            columns,
+            stride,
+        }
     }
 
     #[inline(always)]
@@ -124,11 +130,13 @@ fn panel<S: Simd, const ROWS: usize, const WIDTH: usize>(
             for row in 0..ROWS {
                 // SAFETY: the second assertion covers the last row and step.
                 let scalar = unsafe {
-                    left.data.get_unchecked((first + row) * left.row_step + step * left.depth_step)
+                    left.data
+                        .get_unchecked((first + row) * left.row_step + step * left.depth_step)
                 };
                 let scalar = simd.splat_f32s(read(scalar));
                 for column in 0..WIDTH {
-                    sums[row][column] = simd.mul_add_e_f32s(scalar, vectors[column], sums[row][column]);
+                    sums[row][column] =
+                        simd.mul_add_e_f32s(scalar, vectors[column], sums[row][column]);
                 }
             }
         }
@@ -208,7 +216,9 @@ fn exp(x: f32) -> f32 {
     let x = x.clamp(-40.0, 40.0);
     let whole = x * std::f32::consts::LOG2_E + ROUND;
     let rest = x - (whole - ROUND) * std::f32::consts::LN_2;
-    let series =
-        1.0 + rest * (1.0 + rest * (0.5 + rest * (1.0 / 6.0 + rest * (1.0 / 24.0 + rest * (1.0 / 120.0)))));
+    let series = 1.0
+        + rest
+            * (1.0
+                + rest * (0.5 + rest * (1.0 / 6.0 + rest * (1.0 / 24.0 + rest * (1.0 / 120.0)))));
     series * f32::from_bits(whole.to_bits() << 23)
 }

@@ -52,28 +52,42 @@ struct Layer<'a> {
 impl Bert {
     pub(super) fn load(dir: &Path) -> Result<Self, String> {
         let config: Config = super::config(dir)?;
-        let head = config.hidden_size.checked_div(config.num_attention_heads).unwrap_or(0);
+        let head = config
+            .hidden_size
+            .checked_div(config.num_attention_heads)
+            .unwrap_or(0);
         let fits = head > 0
             && head * config.num_attention_heads == config.hidden_size
             && head.is_multiple_of(8)
             && config.intermediate_size.is_multiple_of(8);
         if config.model_type != "bert" || !config.hidden_act.starts_with("gelu") || !fits {
-            return Err(format!("a {} model with {} is not supported", config.model_type, config.hidden_act));
+            return Err(format!(
+                "a {} model with {} is not supported",
+                config.model_type, config.hidden_act
+            ));
         }
         let unreadable = |error: &dyn std::fmt::Display| format!("model.safetensors: {error}");
         let file = File::open(dir.join("model.safetensors")).map_err(|error| unreadable(&error))?;
         #[expect(unsafe_code)]
         // SAFETY: model files are replaced by rename and never written in place.
         let map = unsafe { Mmap::map(&file) }.map_err(|error| unreadable(&error))?;
-        let (header, metadata) = SafeTensors::read_metadata(&map).map_err(|error| unreadable(&error))?;
-        let floats = metadata.tensors().into_iter().filter(|(_, tensor)| tensor.dtype == Dtype::F32);
+        let (header, metadata) =
+            SafeTensors::read_metadata(&map).map_err(|error| unreadable(&error))?;
+        let floats = metadata
+            .tensors()
+            .into_iter()
+            .filter(|(_, tensor)| tensor.dtype == Dtype::F32);
         let tensors = floats.map(|(name, tensor)| {
             (
                 name.trim_start_matches("bert.").to_owned(),
                 8 + header + tensor.data_offsets.0..8 + header + tensor.data_offsets.1,
             )
         });
-        let bert = Self { config, tensors: tensors.collect(), map };
+        let bert = Self {
+            config,
+            tensors: tensors.collect(),
+            map,
+        };
         bert.layers()?;
         Ok(bert)
     }
@@ -83,7 +97,12 @@ impl Bert {
     }
 
     /// The mean of the first `count` token states, at length 1.
-    pub(super) fn pooled(&self, ids: &[u32], types: &[u32], count: usize) -> Result<Vec<f32>, String> {
+    pub(super) fn pooled(
+        &self,
+        ids: &[u32],
+        types: &[u32],
+        count: usize,
+    ) -> Result<Vec<f32>, String> {
         let states = self.forward(ids, types)?;
         let sums: Vec<f32> = states.rows().map(|row| row[..count].iter().sum()).collect();
         let norm = sums.iter().map(|x| x * x).sum::<f32>().sqrt().max(1e-12);
@@ -95,13 +114,24 @@ impl Bert {
         let size = self.config.hidden_size;
         let dense = |weights: Weights<'_>, input: &[f32]| -> Vec<f32> {
             let row = |(row, bias): (&Scalars, _)| {
-                row.iter().zip(input).map(|(w, x)| kernels::read(w) * x).sum::<f32>() + kernels::read(bias)
+                row.iter()
+                    .zip(input)
+                    .map(|(w, x)| kernels::read(w) * x)
+                    .sum::<f32>()
+                    + kernels::read(bias)
             };
-            weights.weight.chunks(size).zip(weights.bias).map(row).collect()
+            weights
+                .weight
+                .chunks(size)
+                .zip(weights.bias)
+                .map(row)
+                .collect()
         };
         let first: Vec<f32> = self.forward(ids, types)?.rows().map(|row| row[0]).collect();
-        let pooled: Vec<f32> =
-            dense(self.weights("pooler.dense", size, size)?, &first).into_iter().map(f32::tanh).collect();
+        let pooled: Vec<f32> = dense(self.weights("pooler.dense", size, size)?, &first)
+            .into_iter()
+            .map(f32::tanh)
+            .collect();
         Ok(dense(self.weights("classifier", 1, size)?, &pooled)[0])
     }
 
@@ -112,7 +142,11 @@ impl Bert {
         }
         let mut states = Matrix::new(size, ids.len());
         let positions: Vec<u32> = (0..ids.len() as u32).collect();
-        for (table, rows) in [("word", ids), ("token_type", types), ("position", &positions)] {
+        for (table, rows) in [
+            ("word", ids),
+            ("token_type", types),
+            ("position", &positions),
+        ] {
             let table = self.tensor(&format!("embeddings.{table}_embeddings.weight"))?;
             for (token, &row) in rows.iter().enumerate() {
                 let row = table
@@ -126,14 +160,20 @@ impl Bert {
             }
         }
         let norm = self.weights("embeddings.LayerNorm", size, 1)?;
-        Ok(Arch::new().dispatch(Forward { config: &self.config, norm, layers: &self.layers()?, states }))
+        Ok(Arch::new().dispatch(Forward {
+            config: &self.config,
+            norm,
+            layers: &self.layers()?,
+            states,
+        }))
     }
 
     fn layers(&self) -> Result<Vec<Layer<'_>>, String> {
         let (size, wide) = (self.config.hidden_size, self.config.intermediate_size);
         let layer = |index| {
-            let get =
-                |name, rows, columns| self.weights(&format!("encoder.layer.{index}.{name}"), rows, columns);
+            let get = |name, rows, columns| {
+                self.weights(&format!("encoder.layer.{index}.{name}"), rows, columns)
+            };
             Ok(Layer {
                 query: get("attention.self.query", size, size)?,
                 key: get("attention.self.key", size, size)?,
@@ -153,13 +193,24 @@ impl Bert {
             weight: self.tensor(&format!("{name}.weight"))?,
             bias: self.tensor(&format!("{name}.bias"))?,
         };
-        let fits = Some(weights.weight.len()) == rows.checked_mul(columns) && weights.bias.len() == rows;
-        if fits { Ok(weights) } else { Err(format!("{name} has the wrong shape")) }
+        let fits =
+            Some(weights.weight.len()) == rows.checked_mul(columns) && weights.bias.len() == rows;
+        if fits {
+            Ok(weights)
+        } else {
+            Err(format!("{name} has the wrong shape"))
+        }
     }
 
     fn tensor(&self, name: &str) -> Result<&Scalars, String> {
-        let bytes = self.tensors.get(name).and_then(|range| self.map.get(range.clone()));
-        Ok(bytes.ok_or_else(|| format!("the weights have no 32-bit tensor {name}"))?.as_chunks().0)
+        let bytes = self
+            .tensors
+            .get(name)
+            .and_then(|range| self.map.get(range.clone()));
+        Ok(bytes
+            .ok_or_else(|| format!("the weights have no 32-bit tensor {name}"))?
+            .as_chunks()
+            .0)
     }
 }
 
@@ -175,12 +226,20 @@ impl WithSimd for Forward<'_> {
 
     #[inline(always)]
     fn with_simd<S: Simd>(self, simd: S) -> Matrix {
-        let Self { config, norm, layers, mut states } = self;
+        let Self {
+            config,
+            norm,
+            layers,
+            mut states,
+        } = self;
         let (size, tokens, epsilon) = (config.hidden_size, states.tokens, config.layer_norm_eps);
         let head = size / config.num_attention_heads;
-        let [mut query, mut key, mut value, mut mixed] = [(); 4].map(|()| Matrix::new(size, tokens));
-        let (mut wide, mut scores) =
-            (Matrix::new(config.intermediate_size, tokens), Matrix::new(states.columns, tokens));
+        let [mut query, mut key, mut value, mut mixed] =
+            [(); 4].map(|()| Matrix::new(size, tokens));
+        let (mut wide, mut scores) = (
+            Matrix::new(config.intermediate_size, tokens),
+            Matrix::new(states.columns, tokens),
+        );
         let (stride, columns) = (states.stride, states.columns);
         kernels::normalise(&mut states, norm.weight, norm.bias, epsilon);
         for layer in layers {
@@ -198,7 +257,14 @@ impl WithSimd for Forward<'_> {
                     row_step: 1,
                     depth_step: stride,
                 };
-                kernels::multiply_add(simd, keys, &query.data()[start..], scores.data_mut(), stride, columns);
+                kernels::multiply_add(
+                    simd,
+                    keys,
+                    &query.data()[start..],
+                    scores.data_mut(),
+                    stride,
+                    columns,
+                );
                 kernels::softmax(&mut scores, (head as f32).sqrt().recip());
                 let values = Left {
                     data: &value.scalars()[start..],
@@ -217,11 +283,21 @@ impl WithSimd for Forward<'_> {
                 );
             }
             linear(simd, layer.merge, &mixed, &mut states, true);
-            kernels::normalise(&mut states, layer.merge_norm.weight, layer.merge_norm.bias, epsilon);
+            kernels::normalise(
+                &mut states,
+                layer.merge_norm.weight,
+                layer.merge_norm.bias,
+                epsilon,
+            );
             linear(simd, layer.widen, &states, &mut wide, false);
             kernels::gelu(wide.data_mut());
             linear(simd, layer.narrow, &wide, &mut states, true);
-            kernels::normalise(&mut states, layer.narrow_norm.weight, layer.narrow_norm.bias, epsilon);
+            kernels::normalise(
+                &mut states,
+                layer.narrow_norm.weight,
+                layer.narrow_norm.bias,
+                epsilon,
+            );
         }
         states
     }
@@ -229,14 +305,36 @@ impl WithSimd for Forward<'_> {
 
 /// `output = weight × input + bias`, or with `residual` the same added to what `output` holds.
 #[inline(always)]
-fn linear<S: Simd>(simd: S, weights: Weights<'_>, input: &Matrix, output: &mut Matrix, residual: bool) {
-    let (rows, depth) = (weights.bias.len(), weights.weight.len() / weights.bias.len());
+fn linear<S: Simd>(
+    simd: S,
+    weights: Weights<'_>,
+    input: &Matrix,
+    output: &mut Matrix,
+    residual: bool,
+) {
+    let (rows, depth) = (
+        weights.bias.len(),
+        weights.weight.len() / weights.bias.len(),
+    );
     for (row, bias) in output.rows_mut().zip(weights.bias) {
         let bias = kernels::read(bias);
         for x in row {
             *x = if residual { *x + bias } else { bias };
         }
     }
-    let left = Left { data: weights.weight, rows, depth, row_step: depth, depth_step: 1 };
-    kernels::multiply_add(simd, left, input.data(), output.data_mut(), input.stride, input.columns);
+    let left = Left {
+        data: weights.weight,
+        rows,
+        depth,
+        row_step: depth,
+        depth_step: 1,
+    };
+    kernels::multiply_add(
+        simd,
+        left,
+        input.data(),
+        output.data_mut(),
+        input.stride,
+        input.columns,
+    );
 }

@@ -18,7 +18,9 @@ const CROWDED: usize = 60;
 pub fn line_pairs(corpus: &Corpus, limit: usize) -> Vec<LinePair> {
     let is_live = |engram: &&Engram| {
         let summary = engram.summary();
-        summary.status.standing() == Standing::Live && !summary.is_template() && !summary.is_journal()
+        summary.status.standing() == Standing::Live
+            && !summary.is_template()
+            && !summary.is_journal()
     };
     let lines: Vec<(&Engram, &Observation, Claim)> = corpus
         .engrams
@@ -34,15 +36,26 @@ pub fn line_pairs(corpus: &Corpus, limit: usize) -> Vec<LinePair> {
         .collect();
     let mut holders: HashMap<&str, Vec<usize>> = HashMap::default();
     for (index, (_, _, claim)) in lines.iter().enumerate() {
-        claim.words.iter().for_each(|word| holders.entry(word).or_default().push(index));
+        claim
+            .words
+            .iter()
+            .for_each(|word| holders.entry(word).or_default().push(index));
     }
     // The words of the whole domain, which one line in fifty has, name no subject within it.
     let common = (lines.len() / 50).max(12);
     let mut pairs = Vec::new();
     for (b, (engram, observation, claim)) in lines.iter().enumerate() {
-        let rare =
-            claim.words.iter().map(|word| &holders[word.as_str()]).filter(|lines| lines.len() <= CROWDED);
-        for a in rare.flatten().copied().filter(|&a| a < b).collect::<HashSet<_>>() {
+        let rare = claim
+            .words
+            .iter()
+            .map(|word| &holders[word.as_str()])
+            .filter(|lines| lines.len() <= CROWDED);
+        for a in rare
+            .flatten()
+            .copied()
+            .filter(|&a| a < b)
+            .collect::<HashSet<_>>()
+        {
             let (other, earlier, rival) = &lines[a];
             let (one, two) = (other.summary(), engram.summary());
             if one.path != two.path
@@ -54,7 +67,10 @@ pub fn line_pairs(corpus: &Corpus, limit: usize) -> Vec<LinePair> {
                     .intersection(&rival.words)
                     .filter(|word| holders[word.as_str()].len() <= common);
                 pairs.extend(
-                    claim.shared_subject(rival).filter(|_| telling.count() >= 2).map(|share| (share, a, b)),
+                    claim
+                        .shared_subject(rival)
+                        .filter(|_| telling.count() >= 2)
+                        .map(|share| (share, a, b)),
                 );
             }
         }
@@ -70,7 +86,9 @@ pub fn line_pairs(corpus: &Corpus, limit: usize) -> Vec<LinePair> {
 
 /// The model misjudges a line of several clauses, and "this" names something else in each note.
 fn is_one_claim(text: &str) -> bool {
-    text.len() <= 200 && !text.contains("; ") && !words(text).any(|word| word.eq_ignore_ascii_case("this"))
+    text.len() <= 200
+        && !text.contains("; ")
+        && !words(text).any(|word| word.eq_ignore_ascii_case("this"))
 }
 
 struct Claim {
@@ -106,9 +124,16 @@ impl Claim {
         for word in words(&text).filter(|word| !is_among(ARTICLES, word)) {
             if is_among(AUXILIARIES, word) || is_among(LINKS, word) {
                 in_subject &= subject.is_empty();
-            } else if word.starts_with(char::is_numeric) || is_among(AMOUNTS, word.trim_end_matches('s')) {
+            } else if word.starts_with(char::is_numeric)
+                || is_among(AMOUNTS, word.trim_end_matches('s'))
+            {
                 // A number with its unit, or a whole date, is one value.
-                shape.extend(shape.last().is_none_or(|last| last != "#").then(|| "#".to_owned()));
+                shape.extend(
+                    shape
+                        .last()
+                        .is_none_or(|last| last != "#")
+                        .then(|| "#".to_owned()),
+                );
             } else {
                 shape.push(stem(word));
                 in_subject &= subject.len() < 2;
@@ -131,7 +156,9 @@ impl Claim {
         let shared = self.words.intersection(&other.words).count();
         let share = shared as f32 / self.words.len().min(other.words.len()).max(1) as f32;
         let is_named = |a: &Self, b: &Self| a.subject.iter().all(|word| b.words.contains(word));
-        let has_values = [self, other].iter().all(|claim| claim.shape.iter().any(|word| word == "#"));
+        let has_values = [self, other]
+            .iter()
+            .all(|claim| claim.shape.iter().any(|word| word == "#"));
         let is_opposed = self.is_negated != other.is_negated;
         let is_one_subject = match self.differences(other) {
             // In one sentence with two parts swapped, one part is the subject and the other its value.
@@ -139,7 +166,9 @@ impl Claim {
             Some(_) if self.is_additive && other.is_additive && !has_values && !is_opposed => false,
             Some(_) => is_named(self, other) && is_named(other, self),
             // A line that denies something else of the same subject shares only its opening.
-            None if is_opposed && self.subject == other.subject && shared <= self.subject.len() => false,
+            None if is_opposed && self.subject == other.subject && shared <= self.subject.len() => {
+                false
+            }
             None => {
                 is_named(self, other)
                     || is_named(other, self)

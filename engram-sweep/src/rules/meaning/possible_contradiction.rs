@@ -30,11 +30,22 @@ fn check(context: &Context<'_>) -> Vec<Flag> {
             quote(&pair.texts[0]),
             context.name(a)
         );
-        let flag =
-            Flag::new(b, *line_b, evidence, "Check whether both can hold; if not, correct or supersede one");
+        let flag = Flag::new(
+            b,
+            *line_b,
+            evidence,
+            "Check whether both can hold; if not, correct or supersede one",
+        );
         (score >= 0.9).then(|| {
-            flag.essence(pair.texts.join("\n")).severity((score * 1000.0) as usize).shared_with(&[a])
+            flag.essence(pair.texts.join("\n"))
+                .severity((score * 1000.0) as usize)
+                .shared_with(&[a])
         })
     };
-    context.corpus.contradictions.iter().filter_map(flag).collect()
+    context
+        .corpus
+        .contradictions
+        .iter()
+        .filter_map(flag)
+        .collect()
 }

@@ -32,10 +32,21 @@ fn check(context: &Context<'_>) -> Vec<Flag> {
             // The same words are for near-duplicate to report.
             && overlap(one, other) < 0.75
             && !is_same_form(one, other);
-        let evidence = format!("it means nearly the same as {} (cosine {:.2})", context.name(a), pair.cosine);
-        let flag = Flag::new(b, context.first_body_line(b), evidence, "Read both, and merge or link them");
+        let evidence = format!(
+            "it means nearly the same as {} (cosine {:.2})",
+            context.name(a),
+            pair.cosine
+        );
+        let flag = Flag::new(
+            b,
+            context.first_body_line(b),
+            evidence,
+            "Read both, and merge or link them",
+        );
         (is_open && listed.insert(b)).then(|| {
-            flag.essence(context.name(a)).severity((pair.cosine * 1000.0) as usize).shared_with(&[a])
+            flag.essence(context.name(a))
+                .severity((pair.cosine * 1000.0) as usize)
+                .shared_with(&[a])
         })
     };
     context.corpus.twins.iter().filter_map(flag).collect()

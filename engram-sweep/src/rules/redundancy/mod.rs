@@ -10,7 +10,10 @@ use engram_model::text::fold;
 /// stay, since 1.10 is not 11.0.
 fn spelling_key(name: &str) -> String {
     let mut key = String::new();
-    for word in fold(name).split([' ', '-', '_', '.', '/', ':', ',']).filter(|word| !word.is_empty()) {
+    for word in fold(name)
+        .split([' ', '-', '_', '.', '/', ':', ','])
+        .filter(|word| !word.is_empty())
+    {
         if key.ends_with(char::is_numeric) && word.starts_with(char::is_numeric) {
             key.push('-');
         }
@@ -21,9 +24,23 @@ fn spelling_key(name: &str) -> String {
     }
     let is_plural = key.len() > 3
         && key.ends_with('s')
-        && !["ss", "us", "https", "news"].iter().any(|end| key.ends_with(end));
-    let singular = if is_plural { &key[..key.len() - 1] } else { &key };
+        && !["ss", "us", "https", "news"]
+            .iter()
+            .any(|end| key.ends_with(end));
+    let singular = if is_plural {
+        &key[..key.len() - 1]
+    } else {
+        &key
+    };
     // `caches` and `patches` meet their singulars only once both have lost the `e`.
-    let hisses = |stem: &&str| ["ch", "sh", "x", "ss"].iter().any(|end| stem.ends_with(end));
-    singular.strip_suffix('e').filter(hisses).unwrap_or(singular).to_owned()
+    let hisses = |stem: &&str| {
+        ["ch", "sh", "x", "ss"]
+            .iter()
+            .any(|end| stem.ends_with(end))
+    };
+    singular
+        .strip_suffix('e')
+        .filter(hisses)
+        .unwrap_or(singular)
+        .to_owned()
 }

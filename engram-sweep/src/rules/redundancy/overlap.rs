@@ -22,7 +22,10 @@ pub(crate) struct Texts {
 }
 
 impl Texts {
-    pub(crate) fn new<'a>(engrams: Vec<&Engram>, templates: impl Iterator<Item = &'a Engram>) -> Self {
+    pub(crate) fn new<'a>(
+        engrams: Vec<&Engram>,
+        templates: impl Iterator<Item = &'a Engram>,
+    ) -> Self {
         let lines: Vec<_> = engrams.into_par_iter().map(lines).collect();
         let (mut spread, mut distinct) = (HashMap::default(), HashSet::default());
         for text in lines.iter().filter(|text| distinct.insert(whole(text))) {
@@ -32,13 +35,21 @@ impl Texts {
                 .into_iter()
                 .for_each(|line| *spread.entry(line).or_default() += 1);
         }
-        spread.extend(templates.flat_map(self::lines).map(|line| (line.0, u32::MAX)));
+        spread.extend(
+            templates
+                .flat_map(self::lines)
+                .map(|line| (line.0, u32::MAX)),
+        );
         Self { lines, spread }
     }
 
     /// Each text that nearly copies an earlier one: the earlier, the copy, and the share they have in common.
     pub(crate) fn near_copies(&self) -> Vec<(usize, usize, f32)> {
-        let keys: Vec<_> = self.lines.par_iter().map(|text| self.band_keys(text)).collect();
+        let keys: Vec<_> = self
+            .lines
+            .par_iter()
+            .map(|text| self.band_keys(text))
+            .collect();
         let mut candidates: Vec<(usize, usize)> = (0..=BANDS)
             .into_par_iter()
             .flat_map_iter(|band| {
@@ -61,9 +72,14 @@ impl Texts {
         candidates.par_sort_unstable();
         candidates.dedup();
         let first_original = |same_copy: &[(usize, usize)]| {
-            same_copy.iter().find_map(|&(copy, original)| Some((original, copy, self.share(original, copy)?)))
+            same_copy
+                .iter()
+                .find_map(|&(copy, original)| Some((original, copy, self.share(original, copy)?)))
         };
-        candidates.par_chunk_by(|a, b| a.0 == b.0).filter_map(first_original).collect()
+        candidates
+            .par_chunk_by(|a, b| a.0 == b.0)
+            .filter_map(first_original)
+            .collect()
     }
 
     fn band_keys(&self, text: &[Line]) -> Option<[u64; BANDS + 1]> {
@@ -93,7 +109,8 @@ impl Texts {
         let share = Some(jaccard(a.iter(), b.iter())).filter(|&share| share >= LEAST_SHARE)?;
         // Without the lines that other notes have too, two fillings of one form have little in common.
         let is_own = |line: &&Line| self.spread[&line.0] < COMMON;
-        (share == 1.0 || jaccard(a.iter().filter(is_own), b.iter().filter(is_own)) >= 0.55).then_some(share)
+        (share == 1.0 || jaccard(a.iter().filter(is_own), b.iter().filter(is_own)) >= 0.55)
+            .then_some(share)
     }
 }
 
@@ -105,7 +122,12 @@ pub(crate) fn overlap(a: &Engram, b: &Engram) -> f32 {
 /// Whether two notes fill in one form: they have the same three or more headings.
 pub(crate) fn is_same_form(a: &Engram, b: &Engram) -> bool {
     let outline = |engram: &Engram| {
-        engram.headings().iter().filter(|h| h.level == 2).map(|h| h.text.clone()).collect::<HashSet<_>>()
+        engram
+            .headings()
+            .iter()
+            .filter(|h| h.level == 2)
+            .map(|h| h.text.clone())
+            .collect::<HashSet<_>>()
     };
     outline(a).intersection(&outline(b)).count() >= 3
 }
@@ -114,9 +136,16 @@ pub(crate) fn is_same_form(a: &Engram, b: &Engram) -> bool {
 fn lines(engram: &Engram) -> Vec<Line> {
     let starts = engram.block_starts();
     let ends = starts.iter().skip(1).copied().chain([engram.text().len()]);
-    let is_heading =
-        |start: usize| engram.headings().binary_search_by_key(&start, |heading| heading.span.start).is_ok();
-    let blocks = starts.iter().zip(ends).filter(|(start, _)| !is_heading(**start));
+    let is_heading = |start: usize| {
+        engram
+            .headings()
+            .binary_search_by_key(&start, |heading| heading.span.start)
+            .is_ok()
+    };
+    let blocks = starts
+        .iter()
+        .zip(ends)
+        .filter(|(start, _)| !is_heading(**start));
     let line = |(&start, end): (&usize, usize)| {
         let text = engram.text()[start..end].to_lowercase();
         let mut hashes = Vec::new();
@@ -127,7 +156,12 @@ fn lines(engram: &Engram) -> Vec<Line> {
                 hashes.push(xxh3_64(word.as_bytes()) as u32);
             }
         }
-        (!hashes.is_empty()).then(|| (hashes.iter().fold(0, |hash, &word| mix(hash, word.into())), hashes))
+        (!hashes.is_empty()).then(|| {
+            (
+                hashes.iter().fold(0, |hash, &word| mix(hash, word.into())),
+                hashes,
+            )
+        })
     };
     blocks.filter_map(line).collect()
 }
@@ -143,7 +177,9 @@ fn mix(hash: u64, value: u64) -> u64 {
 
 fn pairs(words: &[u32]) -> impl Iterator<Item = u64> {
     let befores = [0].into_iter().chain(words.iter().copied());
-    befores.zip(words).map(|(before, &word)| mix(mix(0, before.into()), word.into()))
+    befores
+        .zip(words)
+        .map(|(before, &word)| mix(mix(0, before.into()), word.into()))
 }
 
 fn jaccard<'a>(a: impl Iterator<Item = &'a Line>, b: impl Iterator<Item = &'a Line>) -> f32 {

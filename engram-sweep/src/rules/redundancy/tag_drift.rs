@@ -26,21 +26,39 @@ fn check(context: &Context<'_>) -> Vec<Flag> {
     let mut uses: BTreeMap<&str, Vec<(Node, usize)>> = BTreeMap::new();
     for node in context.settled() {
         let engram = context.engram(node);
-        let above = engram.summary().tags.iter().map(|tag| (tag, context.line_of(node, &["tags"])));
-        let inline = engram.observations().iter().flat_map(|o| o.tags.iter().map(|tag| (tag, o.line)));
+        let above = engram
+            .summary()
+            .tags
+            .iter()
+            .map(|tag| (tag, context.line_of(node, &["tags"])));
+        let inline = engram
+            .observations()
+            .iter()
+            .flat_map(|o| o.tags.iter().map(|tag| (tag, o.line)));
         for (tag, line) in above.chain(inline) {
-            let users = uses.entry(context.corpus.manifest.canonical_tag(tag)).or_default();
+            let users = uses
+                .entry(context.corpus.manifest.canonical_tag(tag))
+                .or_default();
             if users.last().is_none_or(|(last, _)| *last != node) {
                 users.push((node, line));
             }
         }
     }
     let mut groups: BTreeMap<_, Vec<_>> = BTreeMap::new();
-    uses.iter().for_each(|(tag, users)| groups.entry(spelling_key(tag)).or_default().push((*tag, users)));
+    uses.iter().for_each(|(tag, users)| {
+        groups
+            .entry(spelling_key(tag))
+            .or_default()
+            .push((*tag, users))
+    });
     let mut flags = Vec::new();
     for mut spellings in groups.into_values() {
-        spellings
-            .sort_by_key(|(tag, users)| (std::cmp::Reverse(users.len()), tag.contains(char::is_uppercase)));
+        spellings.sort_by_key(|(tag, users)| {
+            (
+                std::cmp::Reverse(users.len()),
+                tag.contains(char::is_uppercase),
+            )
+        });
         let (usual, usual_users) = spellings[0];
         for (tag, users) in &spellings[1..] {
             let evidence = format!(

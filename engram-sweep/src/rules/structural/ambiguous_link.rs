@@ -22,19 +22,40 @@ pub(in crate::rules) const RULE: Rule = Rule {
 fn check(context: &Context<'_>) -> Vec<Flag> {
     let mut groups: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for node in context.settled() {
-        for (link, target) in context.summary(node).links.iter().zip(context.graph.targets(node)) {
+        for (link, target) in context
+            .summary(node)
+            .links
+            .iter()
+            .zip(context.graph.targets(node))
+        {
             if let Target::Ambiguous(rivals) = target {
-                groups.entry((fold(&link.target), rivals)).or_default().push((node, link));
+                groups
+                    .entry((fold(&link.target), rivals))
+                    .or_default()
+                    .push((node, link));
             }
         }
     }
     let flags = groups.into_iter().map(|((_, rivals), links)| {
         let (node, link) = links[0];
-        let times =
-            if links.len() > 1 { format!(", and is linked {} times", links.len()) } else { String::new() };
-        let evidence = format!("[[{}]] fits {}{times}", excerpt(&link.target, 120), context.names(rivals));
+        let times = if links.len() > 1 {
+            format!(", and is linked {} times", links.len())
+        } else {
+            String::new()
+        };
+        let evidence = format!(
+            "[[{}]] fits {}{times}",
+            excerpt(&link.target, 120),
+            context.names(rivals)
+        );
         let others: Vec<_> = links[1..].iter().map(|(node, _)| *node).collect();
-        Flag::new(node, link.line, evidence, "Link by path to the one that is meant").shared_with(&others)
+        Flag::new(
+            node,
+            link.line,
+            evidence,
+            "Link by path to the one that is meant",
+        )
+        .shared_with(&others)
     });
     flags.collect()
 }

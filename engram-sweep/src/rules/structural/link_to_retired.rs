@@ -40,11 +40,18 @@ fn check(context: &Context<'_>) -> Vec<Flag> {
             let action = match context.graph.successors(edge.to)[..] {
                 [successor] if successor == node => continue,
                 [successor] => {
-                    format!("Check whether {} applies here, and link that instead", context.name(successor))
+                    format!(
+                        "Check whether {} applies here, and link that instead",
+                        context.name(successor)
+                    )
                 }
                 _ => "Check whether the link still applies, and remove it if not".to_owned(),
             };
-            let evidence = format!("it links to {}, which is {}", context.name(edge.to), target.status);
+            let evidence = format!(
+                "it links to {}, which is {}",
+                context.name(edge.to),
+                target.status
+            );
             flags.push(Flag::new(node, edge.link.line, evidence, action));
         }
     }
@@ -52,8 +59,15 @@ fn check(context: &Context<'_>) -> Vec<Flag> {
 }
 
 fn tells_history(context: &Context<'_>, edge: &Edge<'_>) -> bool {
-    const PAST: [&str; 7] =
-        ["retired", "replaced", "replaces", "formerly", "previously", "historical", "obsolete"];
+    const PAST: [&str; 7] = [
+        "retired",
+        "replaced",
+        "replaces",
+        "formerly",
+        "previously",
+        "historical",
+        "obsolete",
+    ];
     let engram = context.engram(edge.from);
     let line = &engram.text()[engram.lines().span(edge.link.line, edge.link.line)];
     let around = fold(&line[..line.floor_char_boundary(2000)].replace(&edge.link.target, ""));

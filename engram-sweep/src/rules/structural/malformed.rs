@@ -33,10 +33,17 @@ fn check(context: &Context<'_>) -> Vec<Flag> {
     };
     let manifest = &context.corpus.manifest;
     let of_manifest = || Subject::File(Manifest::PATH.to_owned());
-    let mut flags: Vec<_> =
-        manifest.problems().iter().filter(is_fault).map(|problem| flag(of_manifest(), problem)).collect();
+    let mut flags: Vec<_> = manifest
+        .problems()
+        .iter()
+        .filter(is_fault)
+        .map(|problem| flag(of_manifest(), problem))
+        .collect();
     for name in manifest.rules().filter(|name| Rule::named(name).is_none()) {
-        let line = manifest.source().field("rules").map_or(1, |field| field.line);
+        let line = manifest
+            .source()
+            .field("rules")
+            .map_or(1, |field| field.line);
         flags.push(Flag::new(
             of_manifest(),
             line,
@@ -46,11 +53,21 @@ fn check(context: &Context<'_>) -> Vec<Flag> {
     }
     for (path, reason) in &context.corpus.unread {
         let action = "Make it readable, or name it in .engramignore";
-        flags.push(Flag::new(Subject::File(path.clone()), 1, format!("it was not read: {reason}"), action));
+        flags.push(Flag::new(
+            Subject::File(path.clone()),
+            1,
+            format!("it was not read: {reason}"),
+            action,
+        ));
     }
     for node in context.nodes().filter(|&node| context.is_note(node)) {
         flags.extend(
-            context.engram(node).problems().iter().filter(is_fault).map(|problem| flag(node.into(), problem)),
+            context
+                .engram(node)
+                .problems()
+                .iter()
+                .filter(is_fault)
+                .map(|problem| flag(node.into(), problem)),
         );
         if let Some(rival) = context.graph.permalink_rival(node) {
             let evidence = format!(

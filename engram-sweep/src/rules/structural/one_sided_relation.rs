@@ -29,11 +29,17 @@ fn check(context: &Context<'_>) -> Vec<Flag> {
         if owed.is_empty() {
             continue;
         }
-        let mut declared: HashSet<_> =
-            context.graph.outbound(node).iter().map(|edge| (edge.to, edge.link.relation())).collect();
+        let mut declared: HashSet<_> = context
+            .graph
+            .outbound(node)
+            .iter()
+            .map(|edge| (edge.to, edge.link.relation()))
+            .collect();
         for edge in owed {
             let relation = edge.link.relation();
-            let Some(kind) = converse(&relation) else { continue };
+            let Some(kind) = converse(&relation) else {
+                continue;
+            };
             // Two engrams that say the same of each other disagree, which no added bullet mends.
             if !declared.contains(&(edge.from, relation.clone()))
                 && declared.insert((edge.from, kind.to_owned()))
@@ -45,11 +51,13 @@ fn check(context: &Context<'_>) -> Vec<Flag> {
                 );
                 let action = format!("Add `- {kind} {link}`");
                 let line = context.engram(node).lines().count().max(1);
-                flags.push(Flag::new(node, line, evidence, action).fixed_by(vec![Fix::new(
-                    context,
-                    node,
-                    Edit::AddRelation { kind, link },
-                )]));
+                flags.push(
+                    Flag::new(node, line, evidence, action).fixed_by(vec![Fix::new(
+                        context,
+                        node,
+                        Edit::AddRelation { kind, link },
+                    )]),
+                );
             }
         }
     }

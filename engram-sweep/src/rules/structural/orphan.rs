@@ -24,7 +24,11 @@ pub(in crate::rules) const RULE: Rule = Rule {
 fn check(context: &Context<'_>) -> Vec<Flag> {
     let is_linked = |node: Node| {
         !context.graph.outbound(node).is_empty()
-            || context.graph.inbound(node).iter().any(|edge| !context.summary(edge.from).is_template())
+            || context
+                .graph
+                .inbound(node)
+                .iter()
+                .any(|edge| !context.summary(edge.from).is_template())
     };
     // For the domain (`None`) and each folder: how many notes are linked, of how many.
     let mut tallies: HashMap<Option<&str>, (usize, usize)> = HashMap::new();
@@ -36,16 +40,29 @@ fn check(context: &Context<'_>) -> Vec<Flag> {
             *tally = (tally.0 + usize::from(linked), tally.1 + 1);
         }
         alone.extend(
-            (!linked && context.summary(node).links.is_empty() && context.is_live(node)).then_some(node),
+            (!linked && context.summary(node).links.is_empty() && context.is_live(node))
+                .then_some(node),
         );
     }
     let mostly_linked = |(linked, all): (usize, usize)| linked * 2 > all;
     alone.retain(|&node| {
-        let (summary, folder) = (context.summary(node), tallies[&Some(context.summary(node).folder())]);
-        let created = ["created", "date"]
-            .iter()
-            .find_map(|key| context.engram(node).field(key)?.value.as_str()?.parse::<Date>().ok());
-        let is_young = summary.recorded_at.or(created).is_some_and(|day| context.today.days_since(day) <= 14);
+        let (summary, folder) = (
+            context.summary(node),
+            tallies[&Some(context.summary(node).folder())],
+        );
+        let created = ["created", "date"].iter().find_map(|key| {
+            context
+                .engram(node)
+                .field(key)?
+                .value
+                .as_str()?
+                .parse::<Date>()
+                .ok()
+        });
+        let is_young = summary
+            .recorded_at
+            .or(created)
+            .is_some_and(|day| context.today.days_since(day) <= 14);
         mostly_linked(tallies[&None])
             && (folder.1 == 1 || mostly_linked(folder))
             && !is_young

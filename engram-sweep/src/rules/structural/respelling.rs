@@ -15,12 +15,26 @@ pub(super) struct Titles {
 
 impl Titles {
     pub(super) fn new(context: &Context<'_>) -> Self {
-        let mut titles = Self { squashed: HashMap::default(), gapped: HashMap::default() };
-        for node in context.nodes().filter(|&node| !context.summary(node).is_template()) {
+        let mut titles = Self {
+            squashed: HashMap::default(),
+            gapped: HashMap::default(),
+        };
+        for node in context
+            .nodes()
+            .filter(|&node| !context.summary(node).is_template())
+        {
             let words = plain_words(&context.summary(node).title);
-            titles.squashed.entry(squash(&words)).or_default().push(node);
+            titles
+                .squashed
+                .entry(squash(&words))
+                .or_default()
+                .push(node);
             for (key, word) in gaps(&words, 6) {
-                titles.gapped.entry(key).or_default().push((word.to_owned(), node));
+                titles
+                    .gapped
+                    .entry(key)
+                    .or_default()
+                    .push((word.to_owned(), node));
             }
         }
         titles
@@ -28,11 +42,16 @@ impl Titles {
 
     pub(super) fn meant_by(&self, target: &str) -> Option<Node> {
         let words = plain_words(target);
-        let mut found =
-            self.squashed.get(&squash(&words)).filter(|_| !words.is_empty()).cloned().unwrap_or_default();
+        let mut found = self
+            .squashed
+            .get(&squash(&words))
+            .filter(|_| !words.is_empty())
+            .cloned()
+            .unwrap_or_default();
         for (key, typed) in gaps(&words, 5) {
-            let is_slip =
-                |word: &str| word.len().abs_diff(typed.len()) <= 4 && strsim::osa_distance(word, typed) == 1;
+            let is_slip = |word: &str| {
+                word.len().abs_diff(typed.len()) <= 4 && strsim::osa_distance(word, typed) == 1
+            };
             found.extend(
                 self.gapped
                     .get(&key)
@@ -44,13 +63,19 @@ impl Titles {
         }
         found.sort_unstable();
         found.dedup();
-        if let [only] = found[..] { Some(only) } else { None }
+        if let [only] = found[..] {
+            Some(only)
+        } else {
+            None
+        }
     }
 }
 
 /// `+` and `#` spell names such as C++ and C#, so they are no punctuation here.
 fn plain_words(text: &str) -> Vec<String> {
-    let text = strip_accents(&text.to_lowercase()).replace('+', " plus ").replace('#', " sharp ");
+    let text = strip_accents(&text.to_lowercase())
+        .replace('+', " plus ")
+        .replace('#', " sharp ");
     words(&text).take(32).map(str::to_owned).collect()
 }
 
@@ -67,8 +92,19 @@ fn gaps(words: &[String], least: usize) -> impl Iterator<Item = (String, &str)> 
         (least..=64).contains(&word.chars().count())
             && word.chars().all(|c| c.is_alphabetic() && c < '\u{2E80}')
     };
-    words.iter().enumerate().filter(move |(_, word)| is_long(word)).map(|(at, word)| {
-        let first = word.chars().next().unwrap_or_default();
-        (format!("{} {first}* {}", words[..at].join(" "), words[at + 1..].join(" ")), word.as_str())
-    })
+    words
+        .iter()
+        .enumerate()
+        .filter(move |(_, word)| is_long(word))
+        .map(|(at, word)| {
+            let first = word.chars().next().unwrap_or_default();
+            (
+                format!(
+                    "{} {first}* {}",
+                    words[..at].join(" "),
+                    words[at + 1..].join(" ")
+                ),
+                word.as_str(),
+            )
+        })
 }

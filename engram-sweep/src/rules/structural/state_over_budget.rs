@@ -25,8 +25,14 @@ fn check(context: &Context<'_>) -> Vec<Flag> {
     let flag = |node| {
         let size = context.engram(node).body().chars().count();
         let evidence = format!("the state holds {size} characters, and its budget is {budget}");
-        (size > budget)
-            .then(|| Flag::new(node, 1, evidence, "Move what is settled into decisions and lessons"))
+        (size > budget).then(|| {
+            Flag::new(
+                node,
+                1,
+                evidence,
+                "Move what is settled into decisions and lessons",
+            )
+        })
     };
     context.state().and_then(flag).into_iter().collect()
 }

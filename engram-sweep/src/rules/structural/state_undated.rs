@@ -19,13 +19,20 @@ pub(in crate::rules) const RULE: Rule = Rule {
 fn check(context: &Context<'_>) -> Vec<Flag> {
     let mut lines = context.state_lines();
     lines.retain(|(.., known)| {
-        known.as_ref().is_some_and(|known| known.basis == Basis::Observed && known.on.is_none())
+        known
+            .as_ref()
+            .is_some_and(|known| known.basis == Basis::Observed && known.on.is_none())
     });
     let action = "Look again, and add the day to its mark";
     lines
         .into_iter()
         .map(|(node, line, text, _)| {
-            Flag::new(node, line, format!("{} does not say when it was observed", quote(text)), action)
+            Flag::new(
+                node,
+                line,
+                format!("{} does not say when it was observed", quote(text)),
+                action,
+            )
         })
         .collect()
 }

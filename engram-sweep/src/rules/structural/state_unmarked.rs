@@ -15,11 +15,19 @@ pub(in crate::rules) const RULE: Rule = Rule {
 };
 
 fn check(context: &Context<'_>) -> Vec<Flag> {
-    let unmarked = context.state_lines().into_iter().filter(|(.., known)| known.is_none());
+    let unmarked = context
+        .state_lines()
+        .into_iter()
+        .filter(|(.., known)| known.is_none());
     let action = "Mark it [stated], [observed DATE] or [inferred]";
     unmarked
         .map(|(node, line, text, _)| {
-            Flag::new(node, line, format!("{} does not say how it is known", quote(text)), action)
+            Flag::new(
+                node,
+                line,
+                format!("{} does not say how it is known", quote(text)),
+                action,
+            )
         })
         .collect()
 }

@@ -30,5 +30,10 @@ fn check(context: &Context<'_>) -> Vec<Flag> {
         );
         (context.graph.domain(node) == context.corpus.name).then(|| flag.shared_with(&cycle))
     };
-    context.graph.supersession_cycles().into_iter().filter_map(flag).collect()
+    context
+        .graph
+        .supersession_cycles()
+        .into_iter()
+        .filter_map(flag)
+        .collect()
 }

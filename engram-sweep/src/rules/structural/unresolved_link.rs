@@ -40,9 +40,17 @@ fn check(context: &Context<'_>) -> Vec<Flag> {
             .filter(|(_, t)| **t == Target::Missing)
         {
             let path = context.graph.path_of(node, link);
-            if !path.as_ref().is_some_and(|path| (context.exists)(&context.corpus.name, path)) {
-                let key = path.filter(|_| is_path(link)).unwrap_or_else(|| link.target.clone());
-                missing.entry(fold(strip_md(&key).unwrap_or(&key))).or_default().push((node, link));
+            if !path
+                .as_ref()
+                .is_some_and(|path| (context.exists)(&context.corpus.name, path))
+            {
+                let key = path
+                    .filter(|_| is_path(link))
+                    .unwrap_or_else(|| link.target.clone());
+                missing
+                    .entry(fold(strip_md(&key).unwrap_or(&key)))
+                    .or_default()
+                    .push((node, link));
             }
         }
     }
@@ -50,7 +58,10 @@ fn check(context: &Context<'_>) -> Vec<Flag> {
         return Vec::new();
     }
     let titles = Titles::new(context);
-    missing.into_iter().map(|(key, links)| flag(context, &titles, &key, &links)).collect()
+    missing
+        .into_iter()
+        .map(|(key, links)| flag(context, &titles, &key, &links))
+        .collect()
 }
 
 fn is_path(link: &Link) -> bool {
@@ -62,25 +73,56 @@ fn flag(context: &Context<'_>, titles: &Titles, key: &str, links: &[(Node, &Link
     let mut holders: Vec<_> = links.iter().map(|(node, _)| *node).collect();
     holders.dedup();
     let target = excerpt(&link.target, 120);
-    let mut evidence =
-        format!("{} points at nothing", if is_path(link) { target } else { format!("[[{target}]]") });
+    let mut evidence = format!(
+        "{} points at nothing",
+        if is_path(link) {
+            target
+        } else {
+            format!("[[{target}]]")
+        }
+    );
     if links.len() > 1 {
-        evidence += &format!(", and is linked {} times from {}", links.len(), count(holders.len(), "engram"));
+        evidence += &format!(
+            ", and is linked {} times from {}",
+            links.len(),
+            count(holders.len(), "engram")
+        );
     }
-    let is_wiki = links.iter().all(|(_, link)| matches!(link.form, LinkForm::Wiki | LinkForm::Embed));
-    let meant = titles.meant_by(&link.target).filter(|meant| is_wiki && holders != [*meant]);
+    let is_wiki = links
+        .iter()
+        .all(|(_, link)| matches!(link.form, LinkForm::Wiki | LinkForm::Embed));
+    let meant = titles
+        .meant_by(&link.target)
+        .filter(|meant| is_wiki && holders != [*meant]);
     let fixes = meant.and_then(|meant| {
         let respell = |&(node, link): &(Node, &Link)| {
-            let new = context.graph.link_text(node, meant).strip_prefix("[[")?.strip_suffix("]]")?.to_owned();
-            Some(Fix::new(context, node, Edit::Respell { old: link.target.clone(), new }))
+            let new = context
+                .graph
+                .link_text(node, meant)
+                .strip_prefix("[[")?
+                .strip_suffix("]]")?
+                .to_owned();
+            Some(Fix::new(
+                context,
+                node,
+                Edit::Respell {
+                    old: link.target.clone(),
+                    new,
+                },
+            ))
         };
         links.iter().map(respell).collect::<Option<Vec<_>>>()
     });
-    let namesake =
-        context.graph.find_within(split_path(&link.target).1, std::slice::from_ref(&context.corpus.name));
+    let namesake = context.graph.find_within(
+        split_path(&link.target).1,
+        std::slice::from_ref(&context.corpus.name),
+    );
     let action = match (meant, &namesake[..]) {
         (Some(meant), _) => format!("Respell it as [[{}]]", context.summary(meant).title),
-        (_, [other]) => format!("Point it at {}, if that is what it means", context.name(*other)),
+        (_, [other]) => format!(
+            "Point it at {}, if that is what it means",
+            context.name(*other)
+        ),
         _ => "Write that engram, or remove the link".to_owned(),
     };
     Flag::new(node, link.line, evidence, action)

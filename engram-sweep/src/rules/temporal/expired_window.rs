@@ -17,11 +17,21 @@ pub(in crate::rules) const RULE: Rule = Rule {
 
 fn check(context: &Context<'_>) -> Vec<Flag> {
     let flag = |node| {
-        let to = context.summary(node).window.valid_to.filter(|&to| to < context.today)?;
-        let evidence =
-            format!("valid_to {to} has passed, and the status is still {}", context.summary(node).status);
+        let to = context
+            .summary(node)
+            .window
+            .valid_to
+            .filter(|&to| to < context.today)?;
+        let evidence = format!(
+            "valid_to {to} has passed, and the status is still {}",
+            context.summary(node).status
+        );
         let action = "Decide whether it still holds: extend valid_to, or supersede or retire it";
         Some(Flag::new(node, context.line_of(node, &["valid_to"]), evidence, action).essence(to))
     };
-    context.live().filter(|&node| !context.summary(node).window.is_inverted()).filter_map(flag).collect()
+    context
+        .live()
+        .filter(|&node| !context.summary(node).window.is_inverted())
+        .filter_map(flag)
+        .collect()
 }

@@ -22,22 +22,27 @@ fn check(context: &Context<'_>) -> Vec<Flag> {
         let (engram, summary) = (context.engram(node), context.summary(node));
         let last = engram.verified_at().max(summary.recorded_at)?;
         let age = context.today.days_since(last);
-        (age > 180 && engram.stale_after().is_none() && summary.is_current(context.today)).then(|| {
-            let event = if engram.verified_at() == Some(last) {
-                "last verified"
-            } else {
-                "never verified since it was recorded"
-            };
-            let line = context.line_of(node, &["verified", "last_verified", "recorded_at", "generated"]);
-            Flag::new(
-                node,
-                line,
-                format!("{event} on {last}, {age} days ago"),
-                "Check that it still holds, then verify it",
-            )
-            .essence(last)
-            .severity(summary.salience.unwrap_or(0.0) as usize * 100_000 + age as usize)
-        })
+        (age > 180 && engram.stale_after().is_none() && summary.is_current(context.today)).then(
+            || {
+                let event = if engram.verified_at() == Some(last) {
+                    "last verified"
+                } else {
+                    "never verified since it was recorded"
+                };
+                let line = context.line_of(
+                    node,
+                    &["verified", "last_verified", "recorded_at", "generated"],
+                );
+                Flag::new(
+                    node,
+                    line,
+                    format!("{event} on {last}, {age} days ago"),
+                    "Check that it still holds, then verify it",
+                )
+                .essence(last)
+                .severity(summary.salience.unwrap_or(0.0) as usize * 100_000 + age as usize)
+            },
+        )
     };
     context.live().filter_map(flag).collect()
 }

@@ -36,18 +36,31 @@ fn check(context: &Context<'_>) -> Vec<Flag> {
         .graph
         .nodes()
         .filter(|&node| !context.summary(node).status.is_retired() && context.is_note(node));
-    let carried: HashSet<_> =
-        carriers.flat_map(|node| context.engram(node).observations()).map(|o| slug(&o.text)).collect();
+    let carried: HashSet<_> = carriers
+        .flat_map(|node| context.engram(node).observations())
+        .map(|o| slug(&o.text))
+        .collect();
     let flag = |node| {
         let observations = context.engram(node).observations();
-        let heirs = [context.graph.successors(node), context.graph.related(node, "split_into")].concat();
-        let mut links = context.summary(node).links.iter().zip(context.graph.targets(node));
+        let heirs = [
+            context.graph.successors(node),
+            context.graph.related(node, "split_into"),
+        ]
+        .concat();
+        let mut links = context
+            .summary(node)
+            .links
+            .iter()
+            .zip(context.graph.targets(node));
         if links.any(|(link, target)| {
             *target == Target::External && engram_graph::converse(&link.relation()).is_some()
         }) {
             return None;
         }
-        let mut lost: Vec<_> = observations.iter().filter(|o| !carried.contains(&slug(&o.text))).collect();
+        let mut lost: Vec<_> = observations
+            .iter()
+            .filter(|o| !carried.contains(&slug(&o.text)))
+            .collect();
         if !heirs.is_empty() || lost.len() < observations.len() {
             let is_superseded = context.summary(node).status.is_superseded();
             lost.retain(|o| {
@@ -63,8 +76,13 @@ fn check(context: &Context<'_>) -> Vec<Flag> {
             quote(&first.text)
         );
         Some(
-            Flag::new(node, first.line, evidence, "Copy what still holds into a live engram")
-                .severity(lost.len()),
+            Flag::new(
+                node,
+                first.line,
+                evidence,
+                "Copy what still holds into a live engram",
+            )
+            .severity(lost.len()),
         )
     };
     retired.into_iter().filter_map(flag).collect()
@@ -73,7 +91,12 @@ fn check(context: &Context<'_>) -> Vec<Flag> {
 /// Whether `heir` has an observation with most of the words of `lesson`. If the heir is retired in
 /// turn, the lesson is its to answer for.
 fn rewords(context: &Context<'_>, heir: Node, lesson: &Observation) -> bool {
-    let words = |text: &str| slug(text).split('-').map(str::to_owned).collect::<HashSet<_>>();
+    let words = |text: &str| {
+        slug(text)
+            .split('-')
+            .map(str::to_owned)
+            .collect::<HashSet<_>>()
+    };
     let wanted = words(&lesson.text);
     context
         .engram(heir)

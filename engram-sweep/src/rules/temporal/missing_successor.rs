@@ -19,14 +19,26 @@ pub(in crate::rules) const RULE: Rule = Rule {
 
 fn check(context: &Context<'_>) -> Vec<Flag> {
     let lacks_one = |&node: &_| {
-        let mut links = context.summary(node).links.iter().zip(context.graph.targets(node));
+        let mut links = context
+            .summary(node)
+            .links
+            .iter()
+            .zip(context.graph.targets(node));
         context.summary(node).status.is_superseded()
             && context.graph.successors(node).is_empty()
-            && !links.any(|(link, target)| *target == Target::External && link.relation() == "superseded_by")
+            && !links.any(|(link, target)| {
+                *target == Target::External && link.relation() == "superseded_by"
+            })
     };
     let flag = |node| {
-        let evidence = "its status is superseded, and no engram is named as its successor".to_owned();
-        Flag::new(node, context.line_of(node, &["status"]), evidence, "Link its successor with superseded_by")
+        let evidence =
+            "its status is superseded, and no engram is named as its successor".to_owned();
+        Flag::new(
+            node,
+            context.line_of(node, &["status"]),
+            evidence,
+            "Link its successor with superseded_by",
+        )
     };
     context.settled().filter(lacks_one).map(flag).collect()
 }

@@ -17,13 +17,21 @@ pub(in crate::rules) const RULE: Rule = Rule {
 fn check(context: &Context<'_>) -> Vec<Flag> {
     let flag = |node| {
         let engram = context.engram(node);
-        let due = engram
-            .stale_after()
-            .filter(|&due| due <= context.today && engram.verified_at().is_none_or(|day| day < due))?;
+        let due = engram.stale_after().filter(|&due| {
+            due <= context.today && engram.verified_at().is_none_or(|day| day < due)
+        })?;
         let evidence = format!("a re-check was due on {due}, and none is recorded since");
         let line = context.line_of(node, &["stale_after", "review_after"]);
         let days = context.today.days_since(due) as usize;
-        Some(Flag::new(node, line, evidence, "Check that it still holds, then verify it").severity(days))
+        Some(
+            Flag::new(
+                node,
+                line,
+                evidence,
+                "Check that it still holds, then verify it",
+            )
+            .severity(days),
+        )
     };
     context.live().filter_map(flag).collect()
 }

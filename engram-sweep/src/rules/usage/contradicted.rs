@@ -17,11 +17,19 @@ pub(in crate::rules) const RULE: Rule = Rule {
 
 fn check(context: &Context<'_>) -> Vec<Flag> {
     let flag = |(path, sessions): &(String, usize)| {
-        let node = context
-            .at(path)
-            .filter(|&node| *sessions >= REPEATEDLY && context.summary(node).is_current(context.today))?;
+        let node = context.at(path).filter(|&node| {
+            *sessions >= REPEATEDLY && context.summary(node).is_current(context.today)
+        })?;
         let evidence = format!("{sessions} sessions have reported it as contradicted");
-        Some(Flag::new(node, 1, evidence, "Correct and verify it, or supersede it").severity(*sessions))
+        Some(
+            Flag::new(node, 1, evidence, "Correct and verify it, or supersede it")
+                .severity(*sessions),
+        )
     };
-    context.corpus.contradicted.iter().filter_map(flag).collect()
+    context
+        .corpus
+        .contradicted
+        .iter()
+        .filter_map(flag)
+        .collect()
 }

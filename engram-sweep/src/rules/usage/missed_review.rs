@@ -18,9 +18,21 @@ pub(in crate::rules) const RULE: Rule = Rule {
 
 fn check(context: &Context<'_>) -> Vec<Flag> {
     let flag = |(path, day): &(String, Date)| {
-        let node = context.at(path).filter(|&node| context.summary(node).is_current(context.today))?;
+        let node = context
+            .at(path)
+            .filter(|&node| context.summary(node).is_current(context.today))?;
         let evidence = format!("its review on {day} left a miss standing");
-        Some(Flag::new(node, 1, evidence, "Make its title and description say what it holds, then verify it"))
+        Some(Flag::new(
+            node,
+            1,
+            evidence,
+            "Make its title and description say what it holds, then verify it",
+        ))
     };
-    context.corpus.missed_reviews.iter().filter_map(flag).collect()
+    context
+        .corpus
+        .missed_reviews
+        .iter()
+        .filter_map(flag)
+        .collect()
 }
