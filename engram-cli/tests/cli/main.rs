@@ -10,6 +10,7 @@ mod loops;
 mod mcp;
 mod processes;
 mod reflection;
+mod released;
 #[cfg(unix)]
 mod remote;
 mod stored;
