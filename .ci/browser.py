@@ -9,29 +9,71 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from dataclasses import dataclass
+from datetime import datetime, timedelta
 from pathlib import Path
+from typing import Literal
 
 import httpx2
 from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
-from playwright.sync_api import Page, expect, sync_playwright
+from playwright.sync_api import ConsoleMessage, Page, Request, expect, sync_playwright
 
 FIXTURES = Path(__file__).parent.parent / "fixtures/knowledge"
 PASSWORD = "correct horse"
-FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-sync"]
+PERSON = "human:demo"
+AGENT = "process:demo"
+CHROMIUM_FLAGS = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--disable-background-networking",
+    "--disable-sync",
+]
+CURRENT_PROTOCOL = "2026-07-28"
+# This many days of the same lesson and correction lead to a promotion and a proposed rule.
+DAYS_OF_LEARNING = 5
+VIEWPORT_HEIGHT = 720
+
+
+@dataclass
+class Screen:
+    """A way in which a person may see a page."""
+
+    name: str
+    width: int
+    color_scheme: Literal["dark", "light"]
+
+
+# The last screen stays in force for the steps that follow a check of the layout.
+SCREENS = [
+    Screen(name="dark", width=1100, color_scheme="dark"),
+    Screen(name="phone", width=390, color_scheme="light"),
+    Screen(name="light", width=1100, color_scheme="light"),
+]
+
+
+@dataclass
+class Section:
+    """A section of a reflection page, and the engram that it rests on."""
+
+    heading: str
+    source: str
+    content: str
+
+
 SECTIONS = [
-    (
-        "Shipping a change",
-        "deploy-pipeline",
-        (
+    Section(
+        heading="Shipping a change",
+        source="deploy-pipeline",
+        content=(
             "A merge to main goes out by itself. It reaches a few servers first, and the rest only "
             "once **error rates** have stayed flat. If they rise, the release is rolled back."
         ),
     ),
-    (
-        "Why pictures go blank",
-        "thumbnail-expiry",
-        (
+    Section(
+        heading="Why pictures go blank",
+        source="thumbnail-expiry",
+        content=(
             "Thumbnails leave the CDN after a week. An old gallery then shows grey squares until "
             "they have been made again, which takes a few seconds."
         ),
@@ -42,107 +84,201 @@ SECTIONS = [
 class Engram:
     """The binary, with a home of its own."""
 
-    def __init__(self, program: str, folder: Path) -> None:
+    def __init__(self, program: Path, folder: Path) -> None:
+        self.program = program
         self.folder = folder
-        self.command = [program, "--home", str(folder / "home"), "--actor", "human:demo"]
-        self.env = {"ENGRAM_OFFLINE": "1", **os.environ}
+        self.environment = {"ENGRAM_OFFLINE": "1", **os.environ}
 
-    def __call__(self, *args: str, text: str = "", agent: bool = False) -> str:
-        command = [*self.command[:-1], "process:demo"] if agent else self.command
+    def command(self, *arguments: str, actor: str = PERSON) -> list[str]:
+        """Return the command line that runs the binary with these arguments."""
+        home = self.folder / "home"
+        return [str(self.program), "--home", str(home), "--actor", actor, *arguments]
+
+    def run(self, *arguments: str, stdin: str = "", actor: str = PERSON) -> str:
+        """Run a command that must succeed, and return its output."""
         return subprocess.check_output(
-            [*command, *args], input=text, text=True, cwd=self.folder, env=self.env
+            self.command(*arguments, actor=actor),
+            input=stdin,
+            text=True,
+            cwd=self.folder,
+            env=self.environment,
         )
 
 
-def prepare(engram: Engram) -> str:
-    """Make a shared instance in which something waits on every page, and give an agent's token."""
+def main(engram: Engram) -> None:
+    """Serve an instance in which something waits on every page, and use all of it."""
+    add_domains(engram)
+    write_reflections(engram)
+    teach_lessons(engram)
+    token = add_accounts(engram)
+    command = engram.command("serve", "--listen", "127.0.0.1:0")
+    server = subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=engram.environment)
+    try:
+        assert server.stdout
+        url = server.stdout.readline().split()[-1]
+        use_pages(url, engram.folder)
+        assert "Start with the point." in engram.run("briefing")
+        for mode in ("legacy", CURRENT_PROTOCOL):
+            asyncio.run(call_tools(url, token, mode))
+    finally:
+        server.terminate()
+    assert server.wait() == 0
+    print("Chromium and MCP over HTTP: ok")
+
+
+def add_domains(engram: Engram) -> None:
+    """Register two domains, and switch every feature on in one of them."""
     for name in ("platform", "product"):
         shutil.copytree(FIXTURES / name, engram.folder / name)
-        engram("domain", "add", name)
-    engram("reflect", "init", "--domain", "platform")
-    engram("learn", "init", "--domain", "platform")
+        engram.run("domain", "add", name)
+    engram.run("reflect", "init", "--domain", "platform")
+    engram.run("learn", "init", "--domain", "platform")
     manifest = engram.folder / "platform/MANIFEST.md"
     manifest.write_text(manifest.read_text().replace("learn: on", "learn: on\njournal: on"))
-    for heading, source, text in SECTIONS:
-        engram("reflect", "write", "platform-guide", heading, "--source", source, "--content", text)
-    engram("edit", "thumbnail-expiry", "--append", "- [fix] Warm the cache before a campaign")
-    engram("edit", "job-queue-on-postgres", "--append", "- relates_to [[Database failover]]")
-    for day in range(1, 6):
-        lesson = "Run the database migrations before the workers are deployed"
-        date = subprocess.check_output(["date", "-d", f"-{day} days", "+%F"], text=True).strip()
-        engram(
-            "journal", "--today", date, "--learned", lesson, "--next", "Check worker queue depth"
-        )
-        (engram.folder / "draft").write_text(f"I hope this finds you well. Release {day} is out.")
-        (engram.folder / "final").write_text(f"Release {day} is out.")
-        engram("learn", "approve", "email", "draft", "final")
-    engram("learn", "approve", "email", "final")
-    engram("learn", "run", "--runner", "cron", agent=True)
-    engram("users", "add", "demo", text=PASSWORD)
-    token = engram("users", "add", "bot", "--agent").strip()
-    engram("users", "share", "product")
-    engram("users", "grant", "demo", "platform", "admin")
+
+
+def write_reflections(engram: Engram) -> None:
+    """Write a page, then make one of its sections stale and leave a broken link."""
+    for section in SECTIONS:
+        options = ["--source", section.source, "--content", section.content]
+        engram.run("reflect", "write", "platform-guide", section.heading, *options)
+    engram.run("edit", "thumbnail-expiry", "--append", "- [fix] Warm the cache before a campaign")
+    engram.run("edit", "job-queue-on-postgres", "--append", "- relates_to [[Database failover]]")
+
+
+def teach_lessons(engram: Engram) -> None:
+    """Repeat a lesson and a correction until both wait for a person's decision."""
+    lesson = "Run the database migrations before the workers are deployed"
+    next_step = "Check worker queue depth"
+    today = datetime.now().astimezone().date()
+    for days_ago in range(1, DAYS_OF_LEARNING + 1):
+        day = today - timedelta(days=days_ago)
+        engram.run("journal", "--today", str(day), "--learned", lesson, "--next", next_step)
+        final = f"Release {days_ago} is out."
+        (engram.folder / "draft").write_text(f"I hope this finds you well. {final}")
+        (engram.folder / "final").write_text(final)
+        engram.run("learn", "approve", "email", "draft", "final")
+    engram.run("learn", "approve", "email", "final")
+    engram.run("learn", "run", "--runner", "cron", actor=AGENT)
+
+
+def add_accounts(engram: Engram) -> str:
+    """Add a person and an agent, and return the agent's token."""
+    engram.run("users", "add", "demo", stdin=PASSWORD)
+    token = engram.run("users", "add", "bot", "--agent").strip()
+    engram.run("users", "share", "product")
+    engram.run("users", "grant", "demo", "platform", "admin")
     return token
 
 
-def look(page: Page, name: str) -> None:
-    """Hold the page to a desktop's width and a phone's, and take its pictures if they are wanted."""
-    for label, width, dark in (("dark", 1100, True), ("phone", 390, False), ("light", 1100, False)):
-        page.set_viewport_size({"width": width, "height": 720})
-        page.emulate_media(color_scheme="dark" if dark else "light")
-        assert page.evaluate("document.documentElement.scrollWidth") <= width, (name, label)
-        for folder in sys.argv[2:]:
-            page.screenshot(path=f"{folder}/{name}-{label}.png", full_page=True)
+def use_pages(url: str, folder: Path) -> None:
+    """Go through every page in Chromium."""
+    with sync_playwright() as playwright:
+        chromium = shutil.which("chromium")
+        browser = playwright.chromium.launch(executable_path=chromium, args=CHROMIUM_FLAGS)
+        page = browser.new_page()
+        faults = collect_faults(page, url)
+        page.goto(url)
+        sign_in(page)
+        search(page)
+        open_reflection(page)
+        edit_through_a_conflict(page, folder / "platform/reflections/platform-guide.md")
+        comment_on_a_passage(page)
+        learn(page)
+        assert not faults, faults
+
+
+def collect_faults(page: Page, url: str) -> list[str]:
+    """Return a list that gathers script errors, policy violations and requests to other sites."""
+    faults: list[str] = []
+
+    def on_console(message: ConsoleMessage) -> None:
+        if "Policy" in message.text:
+            faults.append(message.text)
+
+    def on_request(request: Request) -> None:
+        if url not in request.url:
+            faults.append(request.url)
+
+    page.on("pageerror", lambda error: faults.append(error.message))
+    page.on("console", on_console)
+    page.on("request", on_request)
+    return faults
+
+
+def check_layout(page: Page, name: str) -> None:
+    """Check that the page fits each screen, and take its pictures if a folder was given."""
+    for screen in SCREENS:
+        page.set_viewport_size({"width": screen.width, "height": VIEWPORT_HEIGHT})
+        page.emulate_media(color_scheme=screen.color_scheme)
+        page_width = page.evaluate("document.documentElement.scrollWidth")
+        assert page_width <= screen.width, f"{name} is {page_width} wide on {screen}"
+        if len(sys.argv) > 2:
+            page.screenshot(path=f"{sys.argv[2]}/{name}-{screen.name}.png", full_page=True)
+
+
+def sign_in(page: Page) -> None:
+    """Sign in with the keyboard."""
+    page.get_by_label("Name").fill("demo")
+    page.get_by_label("Password").fill(PASSWORD)
+    check_layout(page, "sign-in")
+    page.keyboard.press("Enter")
 
 
 def search(page: Page) -> None:
-    page.get_by_label("Name").fill("demo")
-    page.get_by_label("Password").fill(PASSWORD)
-    look(page, "sign-in")
-    page.keyboard.press("Enter")
+    """Search, and open the first hit with the keyboard."""
     page.get_by_role("searchbox").fill("which job queue do we use")
     page.keyboard.press("Enter")
     expect(page.locator(".hit").first).to_contain_text("Postgres")
-    look(page, "search")
+    check_layout(page, "search")
     page.keyboard.press("j")
     page.keyboard.press("Enter")
     expect(page.locator(".timeline li")).to_have_count(2)
-    look(page, "engram")
+    check_layout(page, "engram")
 
 
-def reflect(page: Page, file: Path) -> None:
+def open_reflection(page: Page) -> None:
+    """Go by way of the pact to the page with a stale section."""
     page.get_by_role("link", name="Pages").click()
-    look(page, "pages")
+    check_layout(page, "pages")
     page.get_by_role("link", name="Edit the pact").click()
-    look(page, "pact")
+    check_layout(page, "pact")
     page.go_back()
     page.get_by_role("link", name="Platform guide").click()
     expect(page.get_by_text("may be out of date")).to_be_visible()
+
+
+def edit_through_a_conflict(page: Page, file: Path) -> None:
+    """Edit a section whose file changes meanwhile, and save it at the second attempt."""
     page.get_by_role("link", name="Edit", exact=True).first.click()
     editor = page.get_by_label("The section's markdown")
     editor.fill(editor.input_value() + " Nobody has to approve it.")
     file.write_text(file.read_text().replace("a few servers", "two servers"))
     page.get_by_role("button", name="Save").click()
     expect(page.get_by_role("alert")).to_contain_text("Not saved")
-    look(page, "conflict")
+    check_layout(page, "conflict")
     editor.press("Control+Enter")
     expect(editor).to_have_count(0)
     assert "Nobody has to approve it." in file.read_text()
 
+
+def comment_on_a_passage(page: Page) -> None:
+    """Start a thread on selected text, and resolve it."""
     page.locator("[data-quotable] strong").select_text()
     page.get_by_role("button", name="Comment on this passage").click()
     page.keyboard.type("Which rate counts, and for how long?")
     page.keyboard.press("Control+Enter")
     expect(page.locator(".thread blockquote")).to_have_text("error rates")
-    look(page, "reflection")
+    check_layout(page, "reflection")
     page.get_by_role("button", name="Resolve").click()
     expect(page.get_by_text("Resolved thread")).to_be_visible()
 
 
 def learn(page: Page) -> None:
+    """Approve a rule, keep a lesson and answer a review."""
     for name in ("Maintenance", "People", "Learning"):
         page.get_by_role("link", name=name).click()
-        look(page, name.lower())
+        check_layout(page, name.lower())
     page.get_by_label("For drafts of the kind email").fill("Start with the point.")
     page.get_by_role("button", name="Approve").click()
     expect(page.locator("#rules")).to_contain_text("Start with the point.")
@@ -150,50 +286,24 @@ def learn(page: Page) -> None:
     page.get_by_label("What does it hold?").first.fill("Jobs are rows in Postgres")
     page.keyboard.press("Enter")
     expect(page.get_by_text("You said")).to_be_visible()
-    look(page, "review")
+    check_layout(page, "review")
     page.get_by_role("button", name="I knew it").click()
 
 
 async def call_tools(url: str, token: str, mode: str) -> None:
-    """The account reads the shared domain and no other, in either generation of the protocol."""
+    """Check that the agent's account reads the shared domain and no other."""
     async with httpx2.AsyncClient(headers={"Authorization": f"Bearer {token}"}) as http:
         transport = streamable_http_client(f"{url}mcp", http_client=http)
         async with Client(transport, mode=mode) as client:
-            assert (client.protocol_version == "2026-07-28") == (mode != "legacy")
+            if mode == "legacy":
+                assert client.protocol_version != CURRENT_PROTOCOL
+            else:
+                assert client.protocol_version == CURRENT_PROTOCOL, client.protocol_version
             listed = str(await client.call_tool("list_domains", {}))
-            assert "product" in listed and "platform" not in listed
-
-
-def main(engram: Engram) -> None:
-    token = prepare(engram)
-    command = [*engram.command, "serve", "--listen", "127.0.0.1:0"]
-    server = subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=engram.env)
-    try:
-        assert server.stdout
-        url = server.stdout.readline().split()[-1]
-        with sync_playwright() as playwright:
-            browser = playwright.chromium.launch(
-                executable_path=shutil.which("chromium"), args=FLAGS
-            )
-            page = browser.new_page()
-            faults: list[str] = []
-            page.on("pageerror", lambda error: faults.append(error.message))
-            page.on("console", lambda line: faults.extend([line.text] * ("Policy" in line.text)))
-            page.on("request", lambda own: faults.extend([own.url] * (url not in own.url)))
-            page.goto(url)
-            search(page)
-            reflect(page, engram.folder / "platform/reflections/platform-guide.md")
-            learn(page)
-            assert not faults, faults
-        assert "Start with the point." in engram("briefing")
-        for generation in ("legacy", "2026-07-28"):
-            asyncio.run(call_tools(url, token, generation))
-    finally:
-        server.terminate()
-    assert server.wait() == 0
-    print("Chromium and MCP over HTTP: ok")
+            assert "product" in listed, listed
+            assert "platform" not in listed, listed
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        main(Engram(str(Path(sys.argv[1]).resolve()), Path(scratch)))
+        main(Engram(Path(sys.argv[1]).resolve(), Path(scratch)))
