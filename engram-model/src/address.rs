@@ -1,3 +1,5 @@
+//! The address by which an engram is named from any domain.
+
 use std::fmt;
 
 use serde::{Serialize, Serializer};
@@ -9,10 +11,11 @@ pub struct Address {
     permalink: String,
 }
 
+/// The schemes that are read. Only the first is written.
 pub(crate) const SCHEMES: [&str; 2] = ["engram://", "crystalline://"];
 
 impl Address {
-    /// The address of `permalink` in `domain`.
+    /// Returns the address of `permalink` in `domain`.
     pub fn new(domain: impl Into<String>, permalink: impl Into<String>) -> Self {
         Self {
             domain: domain.into(),
@@ -23,26 +26,32 @@ impl Address {
     /// Reads an `engram://` or `crystalline://` address; any other text gives `None`.
     pub fn parse(text: &str) -> Option<Self> {
         let (domain, permalink) = strip_scheme(text.trim())?.split_once('/')?;
-        (!domain.is_empty() && !permalink.is_empty()).then(|| Self::new(domain, permalink))
+        if domain.is_empty() || permalink.is_empty() {
+            return None;
+        }
+        Some(Self::new(domain, permalink))
     }
 
-    /// The domain's name.
+    /// Returns the domain's name.
     pub fn domain(&self) -> &str {
         &self.domain
     }
 
-    /// The engram's name within its domain.
+    /// Returns the engram's name within its domain.
     pub fn permalink(&self) -> &str {
         &self.permalink
     }
 }
 
 fn strip_scheme(text: &str) -> Option<&str> {
-    SCHEMES.iter().find_map(|scheme| {
-        text.get(..scheme.len())?
-            .eq_ignore_ascii_case(scheme)
-            .then(|| &text[scheme.len()..])
-    })
+    for scheme in SCHEMES {
+        if let Some((start, rest)) = text.split_at_checked(scheme.len())
+            && start.eq_ignore_ascii_case(scheme)
+        {
+            return Some(rest);
+        }
+    }
+    None
 }
 
 impl fmt::Display for Address {

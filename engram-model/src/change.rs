@@ -1,6 +1,13 @@
+//! Describes a write to one or more files, for the store to apply.
+
 use std::time::Duration;
 
-use crate::{Checksum, Engram, text::decode};
+use crate::{checksum::Checksum, engram::Engram, text::decode};
+
+/// After this long, a diff settles for a result that may be longer than it has to be.
+const DIFF_TIMEOUT: Duration = Duration::from_secs(1);
+/// The number of unchanged lines that a diff shows around each change.
+const DIFF_CONTEXT_LINES: usize = 2;
 
 /// One write: every file that it changes, and the version of each that it was planned against.
 /// The store applies all of it or none.
@@ -30,13 +37,12 @@ pub struct FileChange {
     pub moved_from: Option<(String, String)>,
     /// The file in the same domain that a new one takes text from. It gets that file's permissions.
     pub modelled_on: Option<String>,
-    /// The permission bits of a file that an undo brings back.
-    #[doc(hidden)]
+    /// The Unix permission bits for a file that does not exist yet, as when an undo brings it back.
     pub mode: Option<u32>,
 }
 
 impl ChangeSet {
-    /// A change with no files yet.
+    /// Starts a change with no files yet.
     pub fn new(reason: impl Into<String>, actor: impl Into<String>) -> Self {
         Self {
             reason: reason.into(),
@@ -52,24 +58,24 @@ impl ChangeSet {
         }
     }
 
-    /// The files.
+    /// Returns the files, in the order in which they were added.
     pub fn files(&self) -> &[FileChange] {
         &self.files
     }
 
-    /// Whether nothing changes.
+    /// Returns whether nothing changes.
     pub fn is_empty(&self) -> bool {
         self.files.is_empty()
     }
 
-    /// A unified diff of every file.
+    /// Returns a unified diff of every file.
     pub fn diff(&self) -> String {
         self.files.iter().map(FileChange::diff).collect()
     }
 }
 
 impl FileChange {
-    /// A change from `before` to `after`, where `None` is no file.
+    /// Describes a change from `before` to `after`, where `None` is no file.
     pub fn new(domain: &str, path: &str, before: Option<Vec<u8>>, after: Option<Vec<u8>>) -> Self {
         Self {
             domain: domain.to_owned(),
@@ -82,7 +88,7 @@ impl FileChange {
         }
     }
 
-    /// A new file.
+    /// Describes the creation of a file.
     pub fn create(domain: &str, engram: &Engram) -> Self {
         Self::new(
             domain,
@@ -92,7 +98,7 @@ impl FileChange {
         )
     }
 
-    /// An edited file.
+    /// Describes the edit of a file.
     pub fn update(domain: &str, before: &Engram, after: &Engram) -> Self {
         Self::new(
             domain,
@@ -102,24 +108,30 @@ impl FileChange {
         )
     }
 
-    /// The checksum that the file must have on disk.
+    /// Returns the checksum that the file must have on disk, or `None` if it must not exist.
     pub fn expected(&self) -> Option<Checksum> {
         self.before.as_ref().map(Checksum::of)
     }
 
-    /// A unified diff.
+    /// Returns a unified diff of the file.
     pub fn diff(&self) -> String {
-        let side = |bytes: &Option<Vec<u8>>| match bytes {
-            Some(bytes) => (decode(bytes), format!("{}/{}", self.domain, self.path)),
-            None => (String::new(), "/dev/null".to_owned()),
-        };
-        let ((old, old_name), (new, new_name)) = (side(&self.before), side(&self.after));
-        let diff = similar::TextDiff::configure()
-            .timeout(Duration::from_secs(1))
-            .diff_lines(&old, &new);
-        format!(
-            "--- {old_name}\n+++ {new_name}\n{}",
-            diff.unified_diff().context_radius(2)
-        )
+        let old_text = decode(self.before.as_deref().unwrap_or_default());
+        let new_text = decode(self.after.as_deref().unwrap_or_default());
+        let old_name = self.name_in_diff(self.before.as_deref());
+        let new_name = self.name_in_diff(self.after.as_deref());
+        let hunks = similar::TextDiff::configure()
+            .timeout(DIFF_TIMEOUT)
+            .diff_lines(&old_text, &new_text)
+            .unified_diff()
+            .context_radius(DIFF_CONTEXT_LINES)
+            .to_string();
+        format!("--- {old_name}\n+++ {new_name}\n{hunks}")
+    }
+
+    fn name_in_diff(&self, content: Option<&[u8]>) -> String {
+        match content {
+            Some(_) => format!("{}/{}", self.domain, self.path),
+            None => "/dev/null".to_owned(),
+        }
     }
 }

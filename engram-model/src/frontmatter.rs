@@ -1,37 +1,24 @@
 //! Finds the frontmatter block and reads its fields, keeping what it can of invalid YAML.
 
 use std::{
-    collections::{HashMap, HashSet},
+    collections::{HashMap, HashSet, VecDeque},
     ops::Range,
 };
 
 use crate::{
-    MAX_FRONTMATTER_BYTES, Problem, ProblemKind, Value,
+    limits::MAX_FRONTMATTER_BYTES,
+    problem::{Problem, ProblemKind},
     text::{self, Lines, split_lines},
-    yaml,
+    value::Value,
+    yaml::{self, YamlError},
 };
 
-/// One top-level key of the frontmatter.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Field {
-    /// The key in lower case, with `_` for `-` and space.
-    pub key: String,
-    /// Its value.
-    pub value: Value,
-    /// The line of the key, from 1.
-    pub line: usize,
-    /// Absent where the block is laid out in a way that line edits can't follow.
-    pub(crate) place: Option<Place>,
-}
+/// The most repeated keys that are reported for one note.
+const MAX_REPEATS_REPORTED: usize = 10;
+/// The most characters of a key that a message quotes.
+const MAX_QUOTED_CHARS: usize = 60;
 
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct Place {
-    /// From the key to the line end of the last line that holds part of the value.
-    pub(crate) span: Range<usize>,
-    pub(crate) after_colon: usize,
-}
-
+/// The block of YAML at the top of a note.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Frontmatter {
     pub(crate) fields: Vec<Field>,
@@ -40,184 +27,278 @@ pub(crate) struct Frontmatter {
     pub(crate) body_start: usize,
 }
 
-impl Frontmatter {
-    pub(crate) fn parse(text: &str, lines: &Lines, problems: &mut Vec<Problem>) -> Self {
-        let Some((inner, body_start)) = find_block(text, lines, problems) else {
-            return Self::default();
-        };
-        let first_line = lines.line_of(inner.start);
-        let mut block = Self {
-            fields: Vec::new(),
-            inner: Some(inner.clone()),
-            body_start,
-        };
-        if inner.len() > MAX_FRONTMATTER_BYTES {
-            let message = "the frontmatter is larger than the limit of 256 KiB and was not read";
-            problems.push(Problem::new(ProblemKind::Limit, first_line, message));
-            return block;
-        }
-        let entries = entries(text, inner.clone());
-        let field = |key: String, value, place: Option<Place>| {
-            let line = place
-                .as_ref()
-                .map_or(first_line, |place| lines.line_of(place.span.start));
-            Field {
-                key,
-                value,
-                line,
-                place,
-            }
-        };
-        match yaml::parse(&text[inner]) {
-            Ok(Value::Null) => {}
-            Ok(Value::Map(pairs)) => {
-                let mut places: HashMap<String, Vec<Place>> = HashMap::new();
-                for (key, place) in entries.into_iter().rev() {
-                    places.entry(key).or_default().push(place);
-                }
-                for (name, value) in pairs {
-                    let key = text::key(&name);
-                    let place = places.get_mut(&key).and_then(Vec::pop);
-                    block.fields.push(field(key, value, place));
-                }
-            }
-            Err(error) if error.past_limit => {
-                let message = format!("the frontmatter {} and was not read", error.message);
-                problems.push(Problem::new(ProblemKind::Limit, first_line, message));
-            }
-            // Prose between two rules.
-            _ if entries.is_empty() => return Self::default(),
-            failed => {
-                let (mut line, cause) = match failed {
-                    Err(error) => (first_line + error.line - 1, error.message),
-                    Ok(_) => (first_line, "it is not a list of `key: value` lines".into()),
-                };
-                let mut first_bad = None;
-                for (key, place) in entries {
-                    let value = match yaml::parse(&text[place.span.clone()]) {
-                        Ok(Value::Map(mut pairs)) if pairs.len() == 1 => pairs.remove(0).1,
-                        _ => {
-                            first_bad.get_or_insert(lines.line_of(place.span.start));
-                            salvage(&text[place.after_colon..place.span.end])
-                        }
-                    };
-                    block.fields.push(field(key, value, Some(place)));
-                }
-                line = first_bad.unwrap_or(line);
-                problems.push(Problem::new(
-                    ProblemKind::Frontmatter,
-                    line,
-                    format!("invalid frontmatter: {cause}"),
-                ));
-            }
-        }
-        let mut seen = HashSet::new();
-        for field in block
-            .fields
-            .iter()
-            .filter(|field| !seen.insert(&field.key))
-            .take(10)
-        {
-            let message = format!(
-                "invalid frontmatter: the key `{}` stands twice",
-                text::excerpt(&field.key, 60)
-            );
-            problems.push(Problem::new(ProblemKind::Frontmatter, field.line, message));
-        }
-        block
+/// One top-level key of the frontmatter.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Field {
+    /// The key in lower case, with `_` for `-` and space.
+    pub key: String,
+    /// The value of the key.
+    pub value: Value,
+    /// The line of the key, from 1.
+    pub line: usize,
+    /// This is absent where the block is laid out in a way that line edits can't follow.
+    pub(crate) place: Option<Place>,
+}
+
+/// Where a field stands in the text of its note.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Place {
+    start: usize,
+    after_colon: usize,
+    end: usize,
+}
+
+impl Place {
+    /// Returns the field's lines, from its key to the last line that holds part of its value.
+    pub(crate) fn whole(self) -> Range<usize> {
+        self.start..self.end
     }
 
+    /// Returns the part of those lines that follows the key's colon.
+    pub(crate) fn after_colon(self) -> Range<usize> {
+        self.after_colon..self.end
+    }
+}
+
+impl Frontmatter {
+    /// Reads the frontmatter of `text`, and adds what is wrong with it to `problems`.
+    pub(crate) fn parse(text: &str, lines: &Lines, problems: &mut Vec<Problem>) -> Self {
+        let Some(fences) = find_fences(text, lines, problems) else {
+            return Self::default();
+        };
+        let inner = lines.start(fences.opening_line + 1)..lines.start(fences.closing_line);
+        let Some(fields) = read_fields(text, inner.clone(), lines, problems) else {
+            return Self::default();
+        };
+        report_repeated_keys(&fields, problems);
+        Self {
+            fields,
+            inner: Some(inner),
+            body_start: lines.start(fences.closing_line + 1),
+        }
+    }
+
+    /// Returns the first field with this key, which must be spelled as [`text::key`] spells it.
     pub(crate) fn get(&self, key: &str) -> Option<&Field> {
         self.fields.iter().find(|field| field.key == key)
     }
 }
 
-/// The text between the fences and the start of the body.
-fn find_block(
-    text: &str,
-    lines: &Lines,
-    problems: &mut Vec<Problem>,
-) -> Option<(Range<usize>, usize)> {
-    let line = |number| text[lines.span(number, number)].trim_end();
-    let open = (1..=lines.count()).find(|&number| !line(number).is_empty())?;
-    if line(open) != "---" {
-        return None;
-    }
-    let close = (open + 1..=lines.count()).find(|&number| matches!(line(number), "---" | "..."));
-    if close.is_none() && split_key(line(open + 1)).is_some() {
-        let message =
-            "unclosed frontmatter block: no `---` line ends it, so all of it is read as body";
-        problems.push(Problem::new(ProblemKind::Frontmatter, open, message));
-    }
-    close.map(|close| {
-        (
-            lines.start(open + 1)..lines.start(close),
-            lines.start(close + 1),
-        )
-    })
+/// The `---` lines around a frontmatter block.
+struct Fences {
+    opening_line: usize,
+    closing_line: usize,
 }
 
-/// The top-level keys by their lines alone, which works on invalid YAML too.
-fn entries(text: &str, inner: Range<usize>) -> Vec<(String, Place)> {
-    let mut entries: Vec<(String, Place)> = Vec::new();
-    let mut at = inner.start;
-    for line in split_lines(&text[inner]) {
-        let end = at + line.len();
-        if let Some((key, after_colon)) = split_key(line) {
-            entries.push((
-                text::key(key),
-                Place {
-                    span: at..end,
-                    after_colon: at + after_colon,
-                },
-            ));
-        } else if let Some((_, place)) = entries.last_mut() {
-            let in_block_text = line.starts_with(' ')
-                && text[place.after_colon..at]
-                    .trim_start()
-                    .starts_with(['|', '>']);
-            if !line.trim().is_empty() && (in_block_text || !line.trim_start().starts_with('#')) {
-                place.span.end = end;
-            }
+fn find_fences(text: &str, lines: &Lines, problems: &mut Vec<Problem>) -> Option<Fences> {
+    let line = |number| text[lines.span(number, number)].trim_end();
+    let opening_line = (1..=lines.count()).find(|&number| !line(number).is_empty())?;
+    if line(opening_line) != "---" {
+        return None;
+    }
+    for closing_line in opening_line + 1..=lines.count() {
+        if matches!(line(closing_line), "---" | "...") {
+            return Some(Fences {
+                opening_line,
+                closing_line,
+            });
         }
-        at = end;
+    }
+    if key_colon(line(opening_line + 1)).is_some() {
+        let message =
+            "unclosed frontmatter block: no `---` line ends it, so all of it is read as body";
+        problems.push(Problem::new(
+            ProblemKind::Frontmatter,
+            opening_line,
+            message,
+        ));
+    }
+    None
+}
+
+/// Reads the fields in `text[inner]`. Returns `None` if that is only prose between two rules.
+fn read_fields(
+    text: &str,
+    inner: Range<usize>,
+    lines: &Lines,
+    problems: &mut Vec<Problem>,
+) -> Option<Vec<Field>> {
+    let first_line = lines.line_of(inner.start);
+    if inner.len() > MAX_FRONTMATTER_BYTES {
+        let message = "the frontmatter is larger than the limit of 256 KiB and was not read";
+        problems.push(Problem::new(ProblemKind::Limit, first_line, message));
+        return Some(Vec::new());
+    }
+    let entries = find_entries(text, inner.clone());
+    let mut problem = match yaml::parse(&text[inner]) {
+        Ok(Value::Null) => return Some(Vec::new()),
+        Ok(Value::Map(pairs)) => return Some(place_fields(pairs, entries, lines, first_line)),
+        Err(YamlError::PastLimit(limit)) => {
+            let message = format!("the frontmatter {limit} and was not read");
+            problems.push(Problem::new(ProblemKind::Limit, first_line, message));
+            return Some(Vec::new());
+        }
+        Err(YamlError::Syntax { message, line }) => invalid(first_line + line - 1, &message),
+        Ok(_) => invalid(first_line, "it is not a list of `key: value` lines"),
+    };
+    if entries.is_empty() {
+        return None;
+    }
+
+    // The block as a whole is invalid, so each entry is read alone.
+    let mut fields = Vec::with_capacity(entries.len());
+    let mut first_invalid_line = None;
+    for Entry { key, place } in entries {
+        let line = lines.line_of(place.whole().start);
+        let value = match yaml::parse(&text[place.whole()]) {
+            Ok(Value::Map(mut pairs)) if pairs.len() == 1 => {
+                let (_, value) = pairs.remove(0);
+                value
+            }
+            _ => {
+                first_invalid_line.get_or_insert(line);
+                salvage(&text[place.after_colon()])
+            }
+        };
+        fields.push(Field {
+            key,
+            value,
+            line,
+            place: Some(place),
+        });
+    }
+    // YAML often notices a fault some lines after it, so the entry's own line is the better guide.
+    if let Some(line) = first_invalid_line {
+        problem.line = line;
+    }
+    problems.push(problem);
+    Some(fields)
+}
+
+fn invalid(line: usize, cause: &str) -> Problem {
+    let message = format!("invalid frontmatter: {cause}");
+    Problem::new(ProblemKind::Frontmatter, line, message)
+}
+
+/// Makes a field of each pair that YAML read, with the place of the entry that has its key.
+fn place_fields(
+    pairs: Vec<(String, Value)>,
+    entries: Vec<Entry>,
+    lines: &Lines,
+    first_line: usize,
+) -> Vec<Field> {
+    let mut places: HashMap<String, VecDeque<Place>> = HashMap::new();
+    for Entry { key, place } in entries {
+        places.entry(key).or_default().push_back(place);
+    }
+    let mut fields = Vec::with_capacity(pairs.len());
+    for (name, value) in pairs {
+        let key = text::key(&name);
+        let place = places.get_mut(&key).and_then(VecDeque::pop_front);
+        let line = place.map_or(first_line, |place| lines.line_of(place.whole().start));
+        fields.push(Field {
+            key,
+            value,
+            line,
+            place,
+        });
+    }
+    fields
+}
+
+fn report_repeated_keys(fields: &[Field], problems: &mut Vec<Problem>) {
+    let mut seen = HashSet::new();
+    let repeats = fields.iter().filter(|field| !seen.insert(&field.key));
+    for field in repeats.take(MAX_REPEATS_REPORTED) {
+        let key = text::excerpt(&field.key, MAX_QUOTED_CHARS);
+        problems.push(invalid(
+            field.line,
+            &format!("the key `{key}` stands twice"),
+        ));
+    }
+}
+
+/// A top-level key and its lines, found without parsing YAML.
+struct Entry {
+    key: String,
+    place: Place,
+}
+
+/// Finds the top-level keys by the look of their lines, which works on invalid YAML too.
+fn find_entries(text: &str, inner: Range<usize>) -> Vec<Entry> {
+    let mut entries: Vec<Entry> = Vec::new();
+    let mut start = inner.start;
+    for line in split_lines(&text[inner]) {
+        let end = start + line.len();
+        if let Some(colon) = key_colon(line) {
+            let name = line[..colon].trim().trim_matches(['"', '\'']);
+            entries.push(Entry {
+                key: text::key(name),
+                place: Place {
+                    start,
+                    after_colon: start + colon + 1,
+                    end,
+                },
+            });
+        } else if let Some(entry) = entries.last_mut()
+            && continues_value(&text[entry.place.after_colon().start..start], line)
+        {
+            entry.place.end = end;
+        }
+        start = end;
     }
     entries
 }
 
-fn split_key(line: &str) -> Option<(&str, usize)> {
-    if line.starts_with(|c: char| c.is_whitespace() || "#-[]{}*>|".contains(c)) {
-        return None;
+/// Returns whether `line`, which has no key, is part of the value that starts with `value_so_far`.
+fn continues_value(value_so_far: &str, line: &str) -> bool {
+    let content = line.trim();
+    if content.starts_with('#') {
+        // The line is a comment, unless it is indented under a block scalar.
+        return line.starts_with(' ') && value_so_far.trim_start().starts_with(['|', '>']);
     }
-    let ends_key = |at: usize| {
-        line[at + 1..]
-            .chars()
-            .next()
-            .is_none_or(char::is_whitespace)
-    };
-    let mut colons = line.match_indices(':').map(|(at, _)| at);
-    let first = colons.clone().next()?;
-    // `status:draft` is a slip that people make; `https://` is not a key.
-    let tight = line[..first].chars().all(|c| c.is_alphabetic() || c == '_')
-        && !line[first..].starts_with("://");
-    let colon = colons.find(|&at| ends_key(at)).or(tight.then_some(first))?;
-    Some((line[..colon].trim().trim_matches(['"', '\'']), colon + 1))
+    !content.is_empty()
 }
 
-/// What a person most likely meant by a value that YAML rejects.
-fn salvage(raw: &str) -> Value {
-    let clean = |text: &str| Value::Text(text::squeeze(text.trim().trim_matches(['"', '“', '”'])));
-    let raw = raw.trim();
-    let bullets: Option<Vec<_>> = split_lines(raw)
-        .map(|line| line.trim().strip_prefix("- ").map(clean))
-        .collect();
-    match (bullets, raw.strip_prefix('[')) {
-        (Some(items), _) => Value::List(items),
-        (_, Some(list))
-            if !list.starts_with('[') && list.find(']').is_none_or(|at| at + 1 == list.len()) =>
-        {
-            Value::List(list.trim_end_matches(']').split(',').map(clean).collect())
-        }
-        _ => clean(raw),
+/// Returns the offset of the colon that ends the key of `line`, if it starts with a key.
+fn key_colon(line: &str) -> Option<usize> {
+    if line.starts_with(char::is_whitespace)
+        || line.starts_with(['#', '-', '[', ']', '{', '}', '*', '>', '|'])
+    {
+        return None;
     }
+    for (colon, _) in line.match_indices(':') {
+        let rest = &line[colon + 1..];
+        if rest.is_empty() || rest.starts_with(char::is_whitespace) {
+            return Some(colon);
+        }
+    }
+    // `status:draft` is a slip that people make, but `https://` is not a key.
+    let (name, rest) = line.split_once(':')?;
+    let is_word = name
+        .chars()
+        .all(|character| character.is_alphabetic() || character == '_');
+    (is_word && !rest.starts_with("//")).then_some(name.len())
+}
+
+/// Returns what a person most likely meant by a value that YAML rejects.
+fn salvage(written: &str) -> Value {
+    let as_text =
+        |text: &str| Value::Text(text::squeeze(text.trim().trim_matches(['"', '“', '”'])));
+    let written = written.trim();
+    let bullets: Option<Vec<Value>> = split_lines(written)
+        .map(|line| line.trim().strip_prefix("- ").map(as_text))
+        .collect();
+    if let Some(items) = bullets {
+        return Value::List(items);
+    }
+    // One pair of brackets is a list, even if it is left open. Text after the pair makes it prose.
+    if let Some(list) = written.strip_prefix('[')
+        && !list.starts_with('[')
+        && list.find(']').is_none_or(|close| close + 1 == list.len())
+    {
+        return Value::List(list.trim_end_matches(']').split(',').map(as_text).collect());
+    }
+    as_text(written)
 }

@@ -1,8 +1,10 @@
-//! What a markdown note says, and what its text is after an edit.
+//! Parses and edits engrams: markdown notes with frontmatter, observations and links.
 //!
-//! [`Engram::parse`] reads any bytes and never fails: it gives an engram and located [`Problem`]s.
-//! A [`Summary`] is the part that links and search need. Edits change only the bytes they must, and
-//! a [`ChangeSet`] carries them to the store. Nothing here touches the disk or the clock.
+//! [`Engram::parse`] reads any bytes and never fails. What it can't read becomes a [`Problem`] with
+//! a line number. A [`Summary`] is the part of an engram that links and search need, and a
+//! [`Manifest`] describes a domain, which is a folder of engrams. Edits change only the bytes they
+//! must, and a [`ChangeSet`] carries them to the store. The [`text`] module holds the rules by
+//! which names are compared. Nothing here touches the disk or the clock.
 //!
 //! ```
 //! use engram_model::Engram;
@@ -22,17 +24,20 @@ mod edit;
 mod encoding;
 mod engram;
 mod frontmatter;
+mod known_fields;
 mod lifecycle;
+mod limits;
+mod link;
 mod manifest;
 mod problem;
+mod span;
 mod summary;
-#[doc(hidden)]
 pub mod text;
 mod value;
 mod yaml;
 
 pub use address::Address;
-pub use body::{Basis, Heading, Link, LinkForm, Observation, Provenance};
+pub use body::{Basis, Heading, Observation, Provenance};
 pub use change::{ChangeSet, FileChange};
 pub use checksum::Checksum;
 pub use date::{Date, DateError, Period};
@@ -40,17 +45,12 @@ pub use edit::EditError;
 pub use engram::{Ack, Engram};
 pub use frontmatter::Field;
 pub use lifecycle::{Standing, Status, Window};
+pub use limits::{MAX_FRONTMATTER_BYTES, MAX_FRONTMATTER_DEPTH, MAX_NOTE_BYTES};
+pub use link::{Link, LinkForm};
 pub use manifest::{Level, Manifest};
 pub use problem::{Problem, ProblemKind};
 pub use summary::Summary;
 pub use value::Value;
-
-/// The largest note that is read, in bytes.
-pub const MAX_NOTE_BYTES: usize = 32 << 20;
-/// The largest frontmatter block that is read, in bytes.
-pub const MAX_FRONTMATTER_BYTES: usize = 256 << 10;
-/// The deepest nesting of frontmatter that is read.
-pub const MAX_FRONTMATTER_DEPTH: usize = 64;
 
 /// Implements `Debug` with the type's name alone, for handles and for what holds a secret.
 #[doc(hidden)]

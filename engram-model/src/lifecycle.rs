@@ -1,8 +1,10 @@
+//! How far an engram is to be trusted, and when it held.
+
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Date, Period};
+use crate::date::{Date, Period};
 
 /// An engram's `status`: free text, in lower case. Absent and `current` both read as `stable`.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -13,11 +15,11 @@ pub struct Status(String);
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Standing {
-    /// To be relied on. Any unknown status is live.
+    /// The engram is to be relied on. Any unknown status is live.
     Live,
-    /// `draft`, `proposed` or `idea`.
+    /// The status is `draft`, `proposed` or `idea`.
     Tentative,
-    /// `deprecated`, `superseded`, `archived` or `legacy`.
+    /// The status is `deprecated`, `superseded`, `archived` or `legacy`.
     Retired,
 }
 
@@ -30,19 +32,18 @@ impl Status {
     /// Reads a status as written.
     pub fn new(text: &str) -> Self {
         let text = text.trim().to_lowercase();
-        Self(if text.is_empty() || text == "current" {
-            "stable".into()
-        } else {
-            text
-        })
+        if text.is_empty() || text == "current" {
+            return Self("stable".into());
+        }
+        Self(text)
     }
 
-    /// The status as text.
+    /// Returns the status as text.
     pub fn as_str(&self) -> &str {
         &self.0
     }
 
-    /// Live, tentative or retired.
+    /// Returns what the status means for trust.
     pub fn standing(&self) -> Standing {
         match self.as_str() {
             word if Self::RETIRED.contains(&word) => Standing::Retired,
@@ -51,14 +52,14 @@ impl Status {
         }
     }
 
-    /// Whether the status retires the engram.
+    /// Returns whether the status retires the engram.
     pub fn is_retired(&self) -> bool {
         self.standing() == Standing::Retired
     }
 
-    /// Whether the status says that there is a successor.
+    /// Returns whether the status says that there is a successor.
     pub fn is_superseded(&self) -> bool {
-        self.0 == "superseded"
+        self.as_str() == "superseded"
     }
 }
 
@@ -78,27 +79,27 @@ pub struct Window {
 }
 
 impl Window {
-    /// Whether any day of `period` lies inside.
+    /// Returns whether any day of `period` lies inside the window.
     pub fn covers(self, period: impl Into<Period>) -> bool {
         let period = period.into();
         self.valid_from.is_none_or(|from| from <= period.last())
             && self.valid_to.is_none_or(|to| to >= period.first())
     }
 
-    /// Whether some day lies inside both.
+    /// Returns whether some day lies inside both windows.
     pub fn overlaps(self, other: Self) -> bool {
-        let ends_first = |a: Self, b: Self| {
-            Self {
-                valid_from: b.valid_from,
-                ..a
-            }
-            .is_inverted()
-        };
-        !ends_first(self, other) && !ends_first(other, self)
+        !self.ends_before(other.valid_from) && !other.ends_before(self.valid_from)
     }
 
-    /// Whether it ends before it begins.
+    /// Returns whether the window ends before it begins.
     pub fn is_inverted(self) -> bool {
-        matches!((self.valid_from, self.valid_to), (Some(from), Some(to)) if to < from)
+        self.ends_before(self.valid_from)
+    }
+
+    fn ends_before(self, start: Option<Date>) -> bool {
+        match (self.valid_to, start) {
+            (Some(last_day), Some(start)) => last_day < start,
+            _ => false,
+        }
     }
 }

@@ -1,16 +1,30 @@
+//! Reads a domain's `MANIFEST.md`.
+
+use std::fmt;
+
 use serde::Serialize;
 
 use crate::{
-    Engram, Problem, ProblemKind, Value,
-    text::{self, excerpt, fold, squeeze},
+    edit::EditError,
+    engram::Engram,
+    problem::{Problem, ProblemKind},
+    text::{excerpt, fold, slug, squeeze},
+    value::Value,
 };
+
+/// The heading of the section whose bullets read `old -> new`.
+const TAG_ALIASES: &str = "Tag Aliases";
+/// The longest chain of tag aliases that is followed. The bound also ends a circle of them.
+const MAX_ALIAS_STEPS: usize = 16;
+/// The most characters of a rule's name that a message quotes.
+const MAX_QUOTED_CHARS: usize = 60;
 
 /// A domain's `MANIFEST.md`: what the domain is for, and its settings.
 #[derive(Clone, Debug)]
 pub struct Manifest {
     source: Engram,
-    levels: Vec<(String, Level)>,
-    tag_aliases: Vec<(String, String)>,
+    levels: Vec<RuleLevel>,
+    tag_aliases: Vec<TagAlias>,
     problems: Vec<Problem>,
 }
 
@@ -35,36 +49,10 @@ impl Manifest {
     pub fn parse(bytes: &[u8]) -> Self {
         let source = Engram::parse(Self::PATH, bytes);
         let mut problems = source.problems().to_vec();
-        let mut levels = Vec::new();
-        if let Some(field) = source.field("rules") {
-            let mut complain =
-                |message| problems.push(Problem::new(ProblemKind::Field, field.line, message));
-            for entry in field.value.items() {
-                let Value::Map(rules) = entry else {
-                    complain("rules: expected lines such as `orphan: off`".to_owned());
-                    continue;
-                };
-                for (rule, level) in rules {
-                    match level.as_str().and_then(Level::parse) {
-                        Some(level) => levels.push((text::slug(rule), level)),
-                        None => complain(format!(
-                            "rules: set `{}` to off, warning or error",
-                            excerpt(rule, 60)
-                        )),
-                    }
-                }
-            }
-        }
-        let alias = |line: String| {
-            let (old, new) = ["->", "→", "=>"]
-                .iter()
-                .find_map(|arrow| line.split_once(arrow))?;
-            let clean = |tag: &str| tag.trim_matches([' ', '`', '#']).to_owned();
-            Some((fold(&clean(old)), clean(new)))
-        };
-        let tag_aliases = bullets(&source, "Tag Aliases")
-            .into_iter()
-            .filter_map(alias)
+        let levels = read_levels(&source, &mut problems);
+        let tag_aliases = bullets_under(&source, TAG_ALIASES)
+            .iter()
+            .filter_map(|bullet| TagAlias::parse(bullet))
             .collect();
         Self {
             source,
@@ -74,85 +62,79 @@ impl Manifest {
         }
     }
 
-    /// `domain_name`.
+    /// Returns the `domain_name` setting.
     pub fn name(&self) -> Option<&str> {
         self.setting("domain_name")
     }
 
-    /// The bullets under `When to Use`, else under `Scope`, which route agents here.
+    /// Returns the bullets that route agents here: those under `When to Use`, else under `Scope`.
     pub fn routing(&self) -> Vec<String> {
-        let when = bullets(&self.source, "When to Use");
-        if when.is_empty() {
-            bullets(&self.source, "Scope")
-        } else {
-            when
+        let when_to_use = bullets_under(&self.source, "When to Use");
+        if when_to_use.is_empty() {
+            return bullets_under(&self.source, "Scope");
         }
+        when_to_use
     }
 
-    /// The level that `rules` gives to `rule`.
+    /// Returns the level that the `rules` setting gives to `rule`.
     pub fn level(&self, rule: &str) -> Option<Level> {
-        self.levels
-            .iter()
-            .find(|(name, _)| name == rule)
-            .map(|&(_, level)| level)
+        let entry = self.levels.iter().find(|entry| entry.rule == rule)?;
+        Some(entry.level)
     }
 
-    /// The names under `rules`.
+    /// Returns the names in the `rules` setting.
     pub fn rules(&self) -> impl Iterator<Item = &str> {
-        self.levels.iter().map(|(name, _)| name.as_str())
+        self.levels.iter().map(|entry| entry.rule.as_str())
     }
 
-    /// The tag that `tag` stands for, after every `- old -> new` line that applies.
+    /// Returns the tag that `tag` stands for, after every `- old -> new` line that applies.
     pub fn canonical_tag<'a>(&'a self, mut tag: &'a str) -> &'a str {
-        for _ in 0..self.tag_aliases.len().min(16) {
+        for _ in 0..self.tag_aliases.len().min(MAX_ALIAS_STEPS) {
             let folded = fold(tag);
-            match self.tag_aliases.iter().find(|(old, _)| *old == folded) {
-                Some((_, new)) if new != tag => tag = new,
+            match self.tag_aliases.iter().find(|alias| alias.old == folded) {
+                Some(alias) if alias.new != tag => tag = &alias.new,
                 _ => break,
             }
         }
         tag
     }
 
-    /// Every spelling that stands for the same tag as `tag`, folded.
-    #[doc(hidden)]
+    /// Returns every spelling that stands for the same tag as `tag`, each [folded](fold).
     pub fn tag_spellings(&self, tag: &str) -> Vec<String> {
         let canonical = fold(self.canonical_tag(tag));
-        let olds = self.tag_aliases.iter().map(|(old, _)| old);
-        let mut spellings: Vec<_> = olds
-            .filter(|old| fold(self.canonical_tag(old)) == canonical)
-            .cloned()
-            .collect();
+        let mut spellings = Vec::new();
+        for alias in &self.tag_aliases {
+            if fold(self.canonical_tag(&alias.old)) == canonical {
+                spellings.push(alias.old.clone());
+            }
+        }
         spellings.push(canonical);
         spellings
     }
 
-    /// The manifest's file with the line `- old -> new`, and without one that says the reverse.
-    #[doc(hidden)]
-    pub fn with_tag_alias(&self, old: &str, new: &str) -> Result<Engram, crate::EditError> {
+    /// Returns the manifest's file with the line `- old -> new` under `Tag Aliases`, and without
+    /// any line that says the reverse.
+    pub fn with_tag_alias(&self, old: &str, new: &str) -> Result<Engram, EditError> {
         let mut file = self.source.clone();
         let reverse = fold(&format!("{new} -> {old}"));
-        let stale = self
-            .source
+        let removals = file
             .bullets()
-            .filter(|(_, text)| fold(text) == reverse);
-        file.splice(stale.map(|(span, _)| (span, String::new())).collect())?;
-        let line = format!("- {old} -> {new}");
-        if file.sections("Tag Aliases").is_empty() {
-            file.append(&format!(
-                "{}## Tag Aliases\n\n{line}",
-                if file.text().is_empty() { "" } else { "\n" }
-            ))?;
-        } else if !file
-            .bullets()
-            .any(|(_, text)| fold(text) == fold(&line[2..]))
-        {
-            file.append_to_section("Tag Aliases", &line)?;
+            .filter(|(_, text)| fold(text) == reverse)
+            .map(|(span, _)| (span, String::new()))
+            .collect();
+        file.splice(removals)?;
+
+        let alias = format!("{old} -> {new}");
+        if file.sections(TAG_ALIASES).is_empty() {
+            let gap = if file.text().is_empty() { "" } else { "\n" };
+            file.append(&format!("{gap}## {TAG_ALIASES}\n\n- {alias}"))?;
+        } else if !file.bullets().any(|(_, text)| fold(text) == fold(&alias)) {
+            file.append_to_section(TAG_ALIASES, &format!("- {alias}"))?;
         }
         Ok(file)
     }
 
-    /// A frontmatter setting's text.
+    /// Returns the text of a frontmatter setting, unless it is blank.
     pub fn setting(&self, key: &str) -> Option<&str> {
         self.source
             .field(key)?
@@ -162,18 +144,18 @@ impl Manifest {
             .filter(|value| !value.is_empty())
     }
 
-    /// Whether a switch is set, and to something other than `off`, `false` or `no`.
+    /// Returns whether a switch is set, and to something other than `off`, `false` or `no`.
     pub fn is_on(&self, key: &str) -> bool {
         self.setting(key)
             .is_some_and(|value| Level::parse(value) != Some(Level::Off))
     }
 
-    /// What could not be read as meant.
+    /// Returns what could not be read as meant.
     pub fn problems(&self) -> &[Problem] {
         &self.problems
     }
 
-    /// The file as a note, for editing.
+    /// Returns the file as a note, for editing.
     pub fn source(&self) -> &Engram {
         &self.source
     }
@@ -196,16 +178,83 @@ impl Level {
     }
 }
 
-fn bullets(source: &Engram, heading: &str) -> Vec<String> {
-    let sections = source.sections(heading);
-    let within = source
-        .bullets()
-        .filter(|(span, _)| sections.iter().any(|(_, s)| s.contains(&span.start)));
-    within.map(|(_, text)| squeeze(text)).collect()
+impl fmt::Display for Level {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Off => "off",
+            Self::Warning => "warning",
+            Self::Error => "error",
+        })
+    }
 }
 
-impl std::fmt::Display for Level {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.pad(&format!("{self:?}").to_lowercase())
+/// One entry of the `rules` setting.
+#[derive(Clone, Debug)]
+struct RuleLevel {
+    rule: String,
+    level: Level,
+}
+
+fn read_levels(source: &Engram, problems: &mut Vec<Problem>) -> Vec<RuleLevel> {
+    let Some(field) = source.field("rules") else {
+        return Vec::new();
+    };
+    let mut report = |fault: &str| {
+        let message = format!("rules: {fault}");
+        problems.push(Problem::new(ProblemKind::Field, field.line, message));
+    };
+    let mut levels = Vec::new();
+    for item in field.value.items() {
+        let Value::Map(entries) = item else {
+            report("expected lines such as `orphan: off`");
+            continue;
+        };
+        for (rule, value) in entries {
+            let Some(level) = value.as_str().and_then(Level::parse) else {
+                let rule = excerpt(rule, MAX_QUOTED_CHARS);
+                report(&format!("set `{rule}` to off, warning or error"));
+                continue;
+            };
+            let rule = slug(rule);
+            levels.push(RuleLevel { rule, level });
+        }
     }
+    levels
+}
+
+/// A line that says that one tag stands for another.
+#[derive(Clone, Debug)]
+struct TagAlias {
+    /// The tag that is replaced, folded.
+    old: String,
+    /// The tag that replaces it, as written.
+    new: String,
+}
+
+impl TagAlias {
+    fn parse(bullet: &str) -> Option<Self> {
+        const DECORATION: [char; 3] = [' ', '`', '#'];
+        let (old, new) = ["->", "→", "=>"]
+            .iter()
+            .find_map(|arrow| bullet.split_once(arrow))?;
+        Some(Self {
+            old: fold(old.trim_matches(DECORATION)),
+            new: new.trim_matches(DECORATION).to_owned(),
+        })
+    }
+}
+
+/// Returns the text of each bullet in the sections with this heading, on one line.
+fn bullets_under(source: &Engram, heading: &str) -> Vec<String> {
+    let sections = source.sections(heading);
+    let mut bullets = Vec::new();
+    for (span, text) in source.bullets() {
+        if sections
+            .iter()
+            .any(|(_, section)| section.contains(&span.start))
+        {
+            bullets.push(squeeze(text));
+        }
+    }
+    bullets
 }

@@ -1,3 +1,5 @@
+//! The faults that parsing reports in place of failing.
+
 use serde::Serialize;
 
 /// Something in a file that could not be read as meant.
@@ -6,7 +8,7 @@ use serde::Serialize;
 pub struct Problem {
     /// What is wrong.
     pub message: String,
-    /// Where, counted from 1.
+    /// The line of the fault, from 1.
     pub line: usize,
     /// The kind of fault.
     pub kind: ProblemKind,

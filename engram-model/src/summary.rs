@@ -1,7 +1,12 @@
+//! The part of an engram that is kept in indexes and link graphs.
+
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Checksum, Date, Link, Status, Window,
+    checksum::Checksum,
+    date::Date,
+    lifecycle::{Status, Window},
+    link::Link,
     text::{split_path, strip_md},
 };
 
@@ -11,9 +16,9 @@ use crate::{
 pub struct Summary {
     /// The file, relative to its domain, with `/`.
     pub path: String,
-    /// `title`, else the first H1, else the file stem.
+    /// The `title` field, else the first H1, else the file stem.
     pub title: String,
-    /// `permalink`, else the path without `.md`.
+    /// The `permalink` field, else the path without `.md`.
     pub permalink: String,
     /// Other names that links may use.
     pub aliases: Vec<String>,
@@ -23,13 +28,13 @@ pub struct Summary {
     pub kind: Option<String>,
     /// The frontmatter's `description`.
     pub description: Option<String>,
-    /// How far it is to be trusted.
+    /// How far the engram is to be trusted.
     pub status: Status,
-    /// When it held.
+    /// When the engram held.
     pub window: Window,
-    /// `recorded_at`, else the day of `generated`.
+    /// The `recorded_at` field, else the day of `generated`.
     pub recorded_at: Option<Date>,
-    /// How much it matters, 0 to 10.
+    /// How much the engram matters, from 0 to 10.
     pub salience: Option<f32>,
     /// Outgoing links, in the order written.
     pub links: Vec<Link>,
@@ -38,50 +43,48 @@ pub struct Summary {
 }
 
 impl Summary {
-    /// Whether it holds on `day`: the window covers the day, and it is not retired. One that is
-    /// superseded from a later day still holds.
+    /// Returns whether the engram holds on `day`: its window covers the day, and it is not retired.
+    /// One that is superseded from a later day still holds.
     pub fn is_current(&self, day: Date) -> bool {
         let superseded_later = self.status.is_superseded() && self.window.valid_to.is_some();
         self.window.covers(day) && (!self.status.is_retired() || superseded_later)
     }
 
-    /// The path without `.md`.
-    #[doc(hidden)]
+    /// Returns the path without `.md`.
     pub fn bare_path(&self) -> &str {
         strip_md(&self.path).unwrap_or(&self.path)
     }
 
-    /// The file name without `.md`.
+    /// Returns the file name without `.md`.
     pub fn stem(&self) -> &str {
-        split_path(self.bare_path()).1
+        let (_, stem) = split_path(self.bare_path());
+        stem
     }
 
-    /// The folder within the domain; empty at the root.
+    /// Returns the folder within the domain, which is empty at the root.
     pub fn folder(&self) -> &str {
-        split_path(&self.path).0
+        let (folder, _) = split_path(&self.path);
+        folder
     }
 
-    /// Whether it lies under a folder named `templates`.
+    /// Returns whether the file lies under a folder named `templates`.
     pub fn is_template(&self) -> bool {
         self.folder()
             .split('/')
             .any(|folder| folder.eq_ignore_ascii_case("templates"))
     }
 
-    /// Whether it lies where a domain keeps its journal.
-    #[doc(hidden)]
+    /// Returns whether the file lies under `journal/`, where a domain keeps its journal.
     pub fn is_journal(&self) -> bool {
         self.path.starts_with("journal/")
     }
 
-    /// Whether it is a journal file or the state beside it.
-    #[doc(hidden)]
+    /// Returns whether the file is a journal file or `STATE.md`, which pass work between sessions.
     pub fn is_handover(&self) -> bool {
         self.is_journal() || self.path == "STATE.md"
     }
 
-    /// Whether it is an `index.md` or `log.md`, which list other notes and claim nothing.
-    #[doc(hidden)]
+    /// Returns whether the file is an `index.md` or `log.md`, which only list other notes.
     pub fn is_listing(&self) -> bool {
         ["index", "log"]
             .iter()

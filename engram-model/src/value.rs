@@ -1,6 +1,8 @@
-use std::fmt;
+//! The values of frontmatter fields.
 
-use crate::{Date, text};
+use std::{borrow::Cow, iter::zip};
+
+use crate::{date::Date, text};
 
 /// A frontmatter value. Scalars keep their spelling, so `1.10` and `007` survive.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -19,24 +21,7 @@ pub enum Value {
 }
 
 impl Value {
-    /// Reads what a person typed after `key=`: `8`, `true` and `[a, b]` are YAML, the rest is text.
-    pub fn typed(input: &str) -> Self {
-        let input = input.trim();
-        let structured = input.starts_with(['[', '{', '"', '\'']) && !input.starts_with("[[");
-        match crate::yaml::parse(input) {
-            Ok(Self::Literal(literal)) if literal == input => Self::Literal(literal),
-            Ok(value) if structured => value,
-            _ if input
-                .parse::<Date>()
-                .is_ok_and(|day| day.to_string() == input) =>
-            {
-                Self::Literal(input.into())
-            }
-            _ => Self::Text(input.into()),
-        }
-    }
-
-    /// The text of a scalar.
+    /// Returns the text of a scalar.
     pub fn as_str(&self) -> Option<&str> {
         match self {
             Self::Text(text) | Self::Literal(text) => Some(text),
@@ -44,7 +29,7 @@ impl Value {
         }
     }
 
-    /// The value of `key` in a map, however the key is spelled there.
+    /// Returns the value of `key` in a map, however the key is spelled there.
     pub fn get(&self, key: &str) -> Option<&Self> {
         let Self::Map(entries) = self else {
             return None;
@@ -55,7 +40,7 @@ impl Value {
             .map(|(_, value)| value)
     }
 
-    /// The items of a list; any other value is a list of one, or of none if it is null.
+    /// Returns the items of a list. Any other value is a list of one, or of none if it is null.
     pub fn items(&self) -> &[Self] {
         match self {
             Self::List(items) => items,
@@ -64,7 +49,7 @@ impl Value {
         }
     }
 
-    /// Every scalar in the value, at any depth.
+    /// Returns every scalar in the value, at any depth.
     pub fn scalars(&self) -> Vec<&str> {
         match self {
             Self::List(items) => items.iter().flat_map(Self::scalars).collect(),
@@ -76,17 +61,28 @@ impl Value {
         }
     }
 
-    /// The value as a list of tags: split at commas, and at spaces where it is one string.
+    /// Returns the value as a list of tags, without their `#`.
+    ///
+    /// Commas and semicolons separate tags. Spaces do too, in `#clay #glaze` and in a value that
+    /// is one string with no other separator.
     pub fn tags(&self) -> Vec<String> {
-        let pieces = self.scalars().into_iter().flat_map(|scalar| {
-            let by_space =
-                scalar.contains(" #") || (self.as_str().is_some() && !scalar.contains([',', ';']));
-            scalar.split(move |c: char| c == ',' || c == ';' || (by_space && c.is_whitespace()))
-        });
-        text::distinct(pieces.map(|piece| piece.trim().trim_start_matches('#').to_owned()))
+        const SEPARATORS: [char; 2] = [',', ';'];
+        let is_one_string = self.as_str().is_some();
+        let mut tags = Vec::new();
+        for scalar in self.scalars() {
+            let splits_at_spaces =
+                scalar.contains(" #") || (is_one_string && !scalar.contains(SEPARATORS));
+            let is_separator = |character: char| {
+                SEPARATORS.contains(&character) || (splits_at_spaces && character.is_whitespace())
+            };
+            for tag in scalar.split(is_separator) {
+                tags.push(tag.trim().trim_start_matches('#').to_owned());
+            }
+        }
+        text::distinct(tags)
     }
 
-    /// A map from pairs.
+    /// Builds a map from pairs of key and value.
     pub fn map<'a>(entries: impl IntoIterator<Item = (&'a str, Self)>) -> Self {
         Self::Map(
             entries
@@ -96,19 +92,56 @@ impl Value {
         )
     }
 
-    pub(crate) fn map_scalars(&self, change: &impl Fn(&str) -> String) -> Self {
+    /// Returns whether the value holds nothing but white space, at any depth.
+    pub(crate) fn is_blank(&self) -> bool {
+        match self {
+            Self::Null => true,
+            Self::Text(text) | Self::Literal(text) => text.trim().is_empty(),
+            Self::List(items) => items.iter().all(Self::is_blank),
+            Self::Map(entries) => entries.iter().all(|(_, value)| value.is_blank()),
+        }
+    }
+
+    /// Returns the text of a scalar, or any other value as YAML.
+    pub(crate) fn as_written(&self) -> Cow<'_, str> {
+        match self.as_str() {
+            Some(text) => Cow::Borrowed(text),
+            None => Cow::Owned(self.to_string()),
+        }
+    }
+
+    /// Compares two values, ignoring whether a scalar is text or a literal. A date is written as a
+    /// literal and read back as text.
+    pub(crate) fn is_equivalent(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Null, Self::Null) => true,
+            (Self::List(left), Self::List(right)) => {
+                left.len() == right.len()
+                    && zip(left, right).all(|(left, right)| left.is_equivalent(right))
+            }
+            (Self::Map(left), Self::Map(right)) => {
+                left.len() == right.len()
+                    && zip(left, right).all(|((left_key, left), (right_key, right))| {
+                        left_key == right_key && left.is_equivalent(right)
+                    })
+            }
+            _ => self.as_str().is_some() && self.as_str() == other.as_str(),
+        }
+    }
+
+    /// Returns a copy in which `change` has been applied to each [`Text`](Self::Text).
+    pub(crate) fn map_text(&self, change: &impl Fn(&str) -> String) -> Self {
         match self {
             Self::Text(text) => Self::Text(change(text)),
             Self::List(items) => {
-                Self::List(items.iter().map(|item| item.map_scalars(change)).collect())
+                Self::List(items.iter().map(|item| item.map_text(change)).collect())
             }
-            Self::Map(entries) => Self::Map(
+            Self::Map(entries) => Self::map(
                 entries
                     .iter()
-                    .map(|(key, value)| (key.clone(), value.map_scalars(change)))
-                    .collect(),
+                    .map(|(key, value)| (key.as_str(), value.map_text(change))),
             ),
-            other => other.clone(),
+            Self::Null | Self::Literal(_) => self.clone(),
         }
     }
 }
@@ -128,12 +161,5 @@ impl From<String> for Value {
 impl From<Date> for Value {
     fn from(day: Date) -> Self {
         Self::Literal(day.to_string())
-    }
-}
-
-/// The value as one line of YAML.
-impl fmt::Display for Value {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&crate::yaml::render(self, false))
     }
 }

@@ -1,64 +1,108 @@
-//! An edit either does what it says or changes nothing, and what it writes reads back the same.
-//! The input is a note, then for each edit a byte 1, a byte that picks the edit, and two texts with a byte 2 between.
+//! Checks that an edit either does what it says or changes nothing, and that what it writes reads
+//! back the same.
+//!
+//! The input is a note and then its edits. Each edit is [`EDIT_SEPARATOR`], a byte that picks one
+//! of [`EDITS`], and two texts with [`ARGUMENT_SEPARATOR`] between them.
 #![no_main]
 
-use engram_model::{Engram, text::key};
+use engram_model::{EditError, Engram, Value, text};
 
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    let mut parts = bytes.split(|&byte| byte == 1);
+const EDIT_SEPARATOR: u8 = 1;
+const ARGUMENT_SEPARATOR: char = '\u{2}';
+/// The most edits that one input makes.
+const MAX_EDITS: usize = 4;
+const EDITS: [Edit; 11] = [
+    Edit::Set,
+    Edit::Unset,
+    Edit::Push,
+    Edit::AddTag,
+    Edit::Append,
+    Edit::AppendToSection,
+    Edit::Replace,
+    Edit::ReplaceSection,
+    Edit::RenameTag,
+    Edit::Retarget,
+    Edit::AddRelation,
+];
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| check(bytes));
+
+fn check(bytes: &[u8]) {
+    let mut parts = bytes.split(|&byte| byte == EDIT_SEPARATOR);
     let mut engram = Engram::parse("note.md", parts.next().unwrap_or_default());
-    for (pick, rest) in parts.filter_map(<[u8]>::split_first).take(4) {
-        let rest = String::from_utf8_lossy(rest);
-        let ((a, b), before) = (
-            rest.split_once('\u{2}').unwrap_or(("tags", &rest)),
-            engram.clone(),
-        );
-        let links: Vec<_> = before
-            .summary()
-            .links
-            .iter()
-            .take(1)
-            .map(|link| (link.clone(), b.into()))
-            .collect();
-        let edited = match pick % 11 {
-            0 => engram.set(a, b),
-            1 => engram.unset(a),
-            2 => engram.push(a, b),
-            3 => engram.add_tag(b),
-            4 => engram.append(b),
-            5 => engram.append_to_section(a, b),
-            6 => engram.replace(a, b),
-            7 => engram.replace_section(a, b),
-            8 => engram.rename_tag(a, b),
-            9 => engram.retarget(&links),
-            _ => engram.add_relations(&[("relates_to", b)]),
-        };
-        if edited.is_err() {
-            assert_eq!(engram.text(), before.text());
-            continue;
-        }
+    for (&choice, arguments) in parts.filter_map(<[u8]>::split_first).take(MAX_EDITS) {
+        let edit = EDITS[usize::from(choice) % EDITS.len()];
+        let arguments = String::from_utf8_lossy(arguments);
+        let (subject, new) = arguments
+            .split_once(ARGUMENT_SEPARATOR)
+            .unwrap_or(("tags", &arguments));
+        check_edit(&mut engram, edit, subject, new);
+    }
+}
+
+/// Makes one edit. `subject` is the key, heading, tag or text that it acts on.
+fn check_edit(engram: &mut Engram, edit: Edit, subject: &str, new: &str) {
+    let before = engram.clone();
+    if edit.apply(engram, subject, new).is_err() {
+        assert_eq!(engram.text(), before.text());
+        return;
+    }
+    let read_back = Engram::parse("note.md", &engram.to_bytes());
+    assert_eq!(read_back.text(), engram.text());
+    if matches!(edit, Edit::Set | Edit::Unset | Edit::Push) {
         assert_eq!(
-            Engram::parse("note.md", &engram.to_bytes()).text(),
-            engram.text()
+            fields_except(engram, subject),
+            fields_except(&before, subject)
         );
-        if pick % 11 < 3 {
-            let others = |own: &Engram| {
-                let fields = own
-                    .fields()
-                    .iter()
-                    .filter(|field| key(&field.key) != key(a));
-                fields
-                    .map(|field| (field.key.clone(), field.value.clone()))
-                    .collect::<Vec<_>>()
-            };
-            assert_eq!(others(&engram), others(&before));
-            assert_eq!(engram.body(), before.body());
-        }
-        if pick % 11 == 0 {
-            assert_eq!(
-                engram.field(a).and_then(|field| field.value.as_str()),
-                Some(b)
-            );
+        assert_eq!(engram.body(), before.body());
+    }
+    if matches!(edit, Edit::Set) {
+        let written = engram.field(subject).and_then(|field| field.value.as_str());
+        assert_eq!(written, Some(new));
+    }
+}
+
+fn fields_except<'a>(engram: &'a Engram, key: &str) -> Vec<(&'a str, &'a Value)> {
+    engram
+        .fields()
+        .iter()
+        .filter(|field| text::key(&field.key) != text::key(key))
+        .map(|field| (field.key.as_str(), &field.value))
+        .collect()
+}
+
+#[derive(Clone, Copy)]
+enum Edit {
+    Set,
+    Unset,
+    Push,
+    AddTag,
+    Append,
+    AppendToSection,
+    Replace,
+    ReplaceSection,
+    RenameTag,
+    Retarget,
+    AddRelation,
+}
+
+impl Edit {
+    fn apply(self, engram: &mut Engram, subject: &str, new: &str) -> Result<(), EditError> {
+        match self {
+            Self::Set => engram.set(subject, new),
+            Self::Unset => engram.unset(subject),
+            Self::Push => engram.push(subject, new),
+            Self::AddTag => engram.add_tag(new),
+            Self::Append => engram.append(new),
+            Self::AppendToSection => engram.append_to_section(subject, new),
+            Self::Replace => engram.replace(subject, new),
+            Self::ReplaceSection => engram.replace_section(subject, new),
+            Self::RenameTag => engram.rename_tag(subject, new),
+            Self::Retarget => match engram.summary().links.first().cloned() {
+                Some(link) => engram.retarget(&[(link, new.to_owned())]),
+                None => engram.retarget(&[]),
+            },
+            Self::AddRelation => engram.add_relations(&[("relates_to", new)]),
         }
     }
-});
+}

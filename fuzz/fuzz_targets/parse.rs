@@ -1,34 +1,44 @@
-//! Any bytes parse, every span can be sliced, and UTF-8 is written back as it came.
+//! Checks that any bytes parse, every span can be sliced, and UTF-8 is written back as it came.
 #![no_main]
+
+use std::{hint::black_box, ops::Range};
 
 use engram_model::{Engram, Manifest};
 
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| check(bytes));
+
+fn check(bytes: &[u8]) {
     let engram = Engram::parse("folder/note.md", bytes);
-    let links = engram
-        .summary()
-        .links
-        .iter()
-        .chain(engram.file_links())
-        .map(|link| link.span.clone());
-    let observations = engram.observations().iter().map(|own| own.span.clone());
-    let headings = engram.headings().iter().map(|heading| heading.span.clone());
-    for span in links
-        .chain(observations)
-        .chain(headings)
-        .chain(engram.bullets().map(|(span, _)| span))
-    {
-        assert!(engram.text().get(span).is_some());
+    for span in all_spans(&engram) {
+        assert!(engram.text().get(span.clone()).is_some(), "{span:?}");
     }
-    _ = (
-        engram.all_tags(),
-        engram.acks(),
-        engram.verified_at(),
-        engram.stale_after(),
-        engram.body(),
-    );
-    _ = Manifest::parse(bytes).routing();
-    if std::str::from_utf8(bytes).is_ok() && !bytes.contains(&0) {
+
+    // These only have to return without a panic.
+    black_box(engram.all_tags());
+    black_box(engram.acks());
+    black_box(engram.verified_at());
+    black_box(engram.stale_after());
+    black_box(engram.body());
+    black_box(Manifest::parse(bytes).routing());
+
+    if str::from_utf8(bytes).is_ok() && !bytes.contains(&0) {
         assert_eq!(engram.to_bytes(), bytes);
     }
-});
+}
+
+fn all_spans(engram: &Engram) -> Vec<Range<usize>> {
+    let mut spans = Vec::new();
+    for link in engram.summary().links.iter().chain(engram.file_links()) {
+        spans.push(link.span.clone());
+    }
+    for observation in engram.observations() {
+        spans.push(observation.span.clone());
+    }
+    for heading in engram.headings() {
+        spans.push(heading.span.clone());
+    }
+    for (span, _) in engram.bullets() {
+        spans.push(span);
+    }
+    spans
+}

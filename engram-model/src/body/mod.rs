@@ -1,42 +1,26 @@
-//! The markdown below the frontmatter. comrak gives the blocks; links and observations are read from
-//! the source text of those blocks, so that their spans are exact.
+//! Reads the markdown below the frontmatter.
+//!
+//! The body is first divided into blocks. Links and observations are then read from the source
+//! text of those blocks, so that their spans are exact.
 
-mod blocks;
-mod link;
+mod block;
+mod commonmark;
+mod literal;
 mod observation;
+mod provenance;
 
 use std::ops::Range;
 
-pub use link::{Link, LinkForm};
-pub use observation::{Basis, Observation, Provenance};
+use crate::{
+    link::{self, Link},
+    text::Lines,
+};
+use block::{Block, BlockKind, Bullet};
+use literal::literal_spans;
+pub use observation::Observation;
+pub use provenance::{Basis, Provenance};
 
-use crate::text::Lines;
-use blocks::BlockKind;
-pub(crate) use link::in_field;
-
-/// A heading at the top level of the body.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Heading {
-    /// 1 to 6.
-    pub level: u8,
-    /// Its text, without markup.
-    pub text: String,
-    /// Its line, from 1.
-    pub line: usize,
-    /// Its lines in [`Engram::text`](crate::Engram::text).
-    pub span: Range<usize>,
-}
-
-/// A list item outside quotes.
-#[derive(Clone, Debug)]
-pub(crate) struct Bullet {
-    /// Its lines, nested ones included.
-    pub(crate) span: Range<usize>,
-    /// Its first paragraph, without the marker.
-    pub(crate) text: Range<usize>,
-}
-
+/// The structure of the text below the frontmatter.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Body {
     pub(crate) headings: Vec<Heading>,
@@ -49,51 +33,76 @@ pub(crate) struct Body {
     pub(crate) open_fence: Option<usize>,
 }
 
+/// A heading at the top level of the body.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Heading {
+    /// The level, from 1 to 6.
+    pub level: u8,
+    /// The text, without markup.
+    pub text: String,
+    /// The heading's line, from 1.
+    pub line: usize,
+    /// The heading's lines in [`Engram::text`](crate::Engram::text).
+    pub span: Range<usize>,
+}
+
 impl Body {
+    /// Reads `text[start..]`, and adds its links to other notes to `links`.
     pub(crate) fn parse(text: &str, start: usize, lines: &Lines, links: &mut Vec<Link>) -> Self {
         let mut body = Self::default();
-        let mut covered = start;
-        blocks::each(text, start, lines, |block| {
-            link::definitions(text, covered..block.span.start.max(covered), lines, links);
-            covered = covered.max(block.span.end);
-            body.block_starts.push(block.span.start);
-            match block.kind {
-                BlockKind::Code { unclosed } => {
-                    body.open_fence = unclosed.then_some(block.span.start);
-                    return;
-                }
-                BlockKind::Heading { level, ref title } => body.headings.push(Heading {
-                    level,
-                    text: title.clone(),
-                    line: lines.line_of(block.span.start),
-                    span: block.span.clone(),
-                }),
-                BlockKind::Bullet(_) | BlockKind::Prose => {}
-            }
-            let code = blocks::literal_spans(text, block.span.clone());
-            let mut found = link::inline(text, block.span, &code, lines);
-            if let BlockKind::Bullet(bullet) = block.kind {
-                if let [only] = &mut found[..] {
-                    only.read_as_relation(text, &bullet.text);
-                }
-                let mut opaque = code;
-                opaque.extend(found.iter().map(|link| link.whole.clone()));
-                opaque.sort_by_key(|span| span.start);
-                body.observations
-                    .extend(Observation::parse(text, &bullet, &opaque, lines));
-                body.bullets.push(bullet);
-            }
-            links.extend(found.into_iter().filter_map(|found| found.link));
+        // Link definitions are no blocks, so they are sought in the gaps between blocks.
+        let mut gap_start = start;
+        commonmark::for_each_block(text, start, lines, |block| {
+            let gap = gap_start..block.span.start.max(gap_start);
+            link::find_definitions(text, gap, lines, links);
+            gap_start = gap_start.max(block.span.end);
+            body.add_block(block, text, lines, links);
         });
-        link::definitions(text, covered..text.len(), lines, links);
+        link::find_definitions(text, gap_start..text.len(), lines, links);
         body.file_links = links.extract_if(.., |link| link.is_to_file()).collect();
         body
     }
+
+    fn add_block(&mut self, block: Block, text: &str, lines: &Lines, links: &mut Vec<Link>) {
+        let span = block.span;
+        self.block_starts.push(span.start);
+        match block.kind {
+            BlockKind::Code => self.open_fence = None,
+            BlockKind::UnclosedCode => self.open_fence = Some(span.start),
+            BlockKind::Prose => add_links(find_links(text, span, lines), links),
+            BlockKind::Heading { level, title } => {
+                add_links(find_links(text, span.clone(), lines), links);
+                self.headings.push(Heading {
+                    level,
+                    text: title,
+                    line: lines.line_of(span.start),
+                    span,
+                });
+            }
+            BlockKind::Bullet(bullet) => {
+                let mut found = find_links(text, span.clone(), lines);
+                if let [only] = found.as_mut_slice() {
+                    link::read_as_relation(only, text, bullet.text());
+                }
+                let mut opaque = literal_spans(text, span);
+                opaque.extend(found.iter().map(|found| found.whole.clone()));
+                opaque.sort_by_key(|span| span.start);
+                if let Some(observation) = Observation::parse(text, &bullet, &opaque, lines) {
+                    self.observations.push(observation);
+                }
+                add_links(found, links);
+                self.bullets.push(bullet);
+            }
+        }
+    }
 }
 
-/// Whether `at` lies in one of the sorted `spans`.
-fn inside(spans: &[Range<usize>], at: usize) -> bool {
-    spans[..spans.partition_point(|span| span.start <= at)]
-        .last()
-        .is_some_and(|span| at < span.end)
+fn find_links(text: &str, block: Range<usize>, lines: &Lines) -> Vec<link::Found> {
+    let literals = literal_spans(text, block.clone());
+    link::find_inline(text, block, &literals, lines)
+}
+
+fn add_links(found: Vec<link::Found>, links: &mut Vec<Link>) {
+    links.extend(found.into_iter().filter_map(|found| found.link));
 }

@@ -1,12 +1,20 @@
+//! Recognises an observation among a note's bullets, and reads its tags.
+
 use std::ops::Range;
 
 use serde::Serialize;
 
-use super::{Bullet, inside};
-use crate::{
-    Date,
-    text::{Lines, distinct, is_word_char, squeeze},
+use super::{
+    block::Bullet,
+    provenance::{Provenance, split_bracket},
 };
+use crate::{
+    span::any_contains,
+    text::{Lines, distinct, is_tag_char, squeeze, starts_with_digit},
+};
+
+/// A bracket with more in it than this is part of the sentence.
+const MAX_CATEGORY_BYTES: usize = 80;
 
 /// A bullet of the form `- [category] text #tag`.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -16,141 +24,120 @@ pub struct Observation {
     pub category: String,
     /// The text on one line, without the tags that end it.
     pub text: String,
-    /// Its tags, without `#`.
+    /// The observation's tags, without `#`.
     pub tags: Vec<String>,
-    /// Its first line, from 1.
+    /// The observation's first line, from 1.
     pub line: usize,
     /// How it is known, if a second bracket says so.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub provenance: Option<Provenance>,
-    /// Its lines in [`Engram::text`](crate::Engram::text), nested bullets included.
+    /// The observation's lines in [`Engram::text`](crate::Engram::text), nested bullets included.
     #[serde(skip)]
     pub span: Range<usize>,
+    /// Where the name of each tag stands, repeats included.
     #[serde(skip)]
     pub(crate) tag_spans: Vec<Range<usize>>,
 }
 
-/// How an observation is known: `[stated ana 2026-03-02]`.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
-pub struct Provenance {
-    /// Stated, observed or inferred.
-    pub basis: Basis,
-    /// By whom.
-    pub by: Option<String>,
-    /// On which day.
-    pub on: Option<Date>,
-}
-
-/// The ways in which something is known.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
-#[non_exhaustive]
-pub enum Basis {
-    /// Someone said so.
-    Stated,
-    /// It was seen to be so.
-    Observed,
-    /// It was concluded.
-    Inferred,
-}
-
 impl Observation {
-    /// `opaque` holds the code spans and links, in which `#` starts no tag.
+    /// Reads `bullet`, if it is an observation. No tag starts in the sorted `opaque` spans.
     pub(super) fn parse(
         text: &str,
         bullet: &Bullet,
         opaque: &[Range<usize>],
         lines: &Lines,
     ) -> Option<Self> {
-        let (category, mut rest) = bracket(&text[bullet.text.clone()])?;
-        let provenance = Provenance::strip(rest).map(|(provenance, after)| {
-            rest = after;
-            provenance
-        });
-        let set_apart = rest.starts_with(char::is_whitespace) || !category.is_ascii();
-        if !is_category(category) || !set_apart || rest.trim().is_empty() {
-            return None;
-        }
-        let start = bullet.text.end - rest.len();
-        let tag_spans = tags(text, start..bullet.text.end, opaque);
-        let mut end = bullet.text.end;
-        for tag in tag_spans.iter().rev() {
-            if !text[tag.end..end].trim().is_empty() {
-                break;
-            }
-            end = tag.start - 1;
-        }
+        let parts = Parts::split(text, bullet)?;
+        let tag_spans = find_tags(text, parts.statement.clone(), opaque);
+        let statement = without_trailing_tags(text, parts.statement, &tag_spans);
         Some(Self {
-            category: category.to_owned(),
-            text: squeeze(&text[start..end]),
+            category: parts.category.to_owned(),
+            text: squeeze(statement),
             tags: distinct(tag_spans.iter().map(|span| text[span.clone()].to_owned())),
-            line: lines.line_of(bullet.text.start),
-            provenance,
-            span: bullet.span.clone(),
+            line: lines.line_of(bullet.text().start),
+            provenance: parts.provenance,
+            span: bullet.lines(),
             tag_spans,
         })
     }
 }
 
-impl Provenance {
-    /// How a bullet says it is known, in its first or second bracket, and the text after that.
-    #[doc(hidden)]
-    pub fn of_line(text: &str) -> Option<(Self, &str)> {
-        Self::strip(text).or_else(|| Self::strip(bracket(text)?.1))
-    }
+/// The three parts of `[category] [provenance] statement`.
+struct Parts<'a> {
+    category: &'a str,
+    provenance: Option<Provenance>,
+    /// The span of all that follows the brackets, tags included.
+    statement: Range<usize>,
+}
 
-    /// Reads the bracket that `text` starts with, and gives the text after it.
-    fn strip(text: &str) -> Option<(Self, &str)> {
-        let (inner, rest) = bracket(text.trim_start())?;
-        let mut words = inner.split([' ', ',']).filter(|word| !word.is_empty());
-        let basis = match words.next()?.to_lowercase().as_str() {
-            "stated" => Basis::Stated,
-            "observed" => Basis::Observed,
-            "inferred" => Basis::Inferred,
-            _ => return None,
+impl<'a> Parts<'a> {
+    fn split(text: &'a str, bullet: &Bullet) -> Option<Self> {
+        let (category, after_category) = split_bracket(&text[bullet.text()])?;
+        let (provenance, statement) = match Provenance::split_off(after_category) {
+            Some((provenance, rest)) => (Some(provenance), rest),
+            None => (None, after_category),
         };
-        let (when, who): (Vec<_>, Vec<_>) = words
-            .filter(|word| !matches!(*word, "by" | "on" | "at"))
-            .partition(|word| word.starts_with(|c: char| c.is_ascii_digit()));
-        let by = (!who.is_empty()).then(|| who.join(" "));
-        let on = when.first().and_then(|word| word.parse().ok());
-        (!rest.starts_with('(')).then_some((Self { basis, by, on }, rest))
+        // Scripts that put no spaces between words need none after the bracket.
+        let is_set_apart = statement.starts_with(char::is_whitespace) || !category.is_ascii();
+        if !is_category(category) || !is_set_apart || statement.trim().is_empty() {
+            return None;
+        }
+        let end = bullet.text().end;
+        Some(Self {
+            category,
+            provenance,
+            statement: end - statement.len()..end,
+        })
     }
 }
 
-fn bracket(text: &str) -> Option<(&str, &str)> {
-    let (inner, rest) = text.strip_prefix('[')?.split_once(']')?;
-    (!inner.contains(['[', '\n', '\r'])).then_some((inner.trim(), rest))
-}
-
-/// Task boxes, times, footnotes and callouts have brackets too.
+/// Tells a category from the task boxes, times, footnotes and callouts that have brackets too.
 fn is_category(text: &str) -> bool {
-    let is_time = text.starts_with(|c: char| c.is_ascii_digit()) && text.contains(':');
+    let is_time = starts_with_digit(text) && text.contains(':');
     text.contains(char::is_alphabetic)
         && !text.eq_ignore_ascii_case("x")
         && !text.starts_with(['^', '!', '@'])
         && !is_time
-        && text.len() <= 80
+        && text.len() <= MAX_CATEGORY_BYTES
 }
 
-/// The names of the tags in `span`, without their `#`.
-fn tags(text: &str, span: Range<usize>, opaque: &[Range<usize>]) -> Vec<Range<usize>> {
-    let hashes = text[span.clone()]
-        .match_indices('#')
-        .map(|(at, _)| span.start + at);
-    hashes
-        .filter(|&at| text[..at].ends_with(char::is_whitespace) && !inside(opaque, at))
-        .filter_map(|at| {
-            let rest = &text[at + 1..span.end];
-            let length = rest
-                .find(|c| !is_word_char(c) && !"_-/".contains(c))
-                .unwrap_or(rest.len());
-            let name = rest[..length].trim_end_matches(['-', '/']);
-            let is_colour = matches!(name.len(), 6 | 8)
-                && name.bytes().all(|byte| byte.is_ascii_hexdigit())
-                && name.bytes().any(|byte| byte.is_ascii_digit());
-            (name.contains(char::is_alphabetic) && !is_colour).then(|| at + 1..at + 1 + name.len())
-        })
-        .collect()
+/// Returns the spans of the tags in `text[statement]`, without their `#`.
+fn find_tags(text: &str, statement: Range<usize>, opaque: &[Range<usize>]) -> Vec<Range<usize>> {
+    let mut tags = Vec::new();
+    for (distance, _) in text[statement.clone()].match_indices('#') {
+        let hash = statement.start + distance;
+        if !text[..hash].ends_with(char::is_whitespace) || any_contains(opaque, hash) {
+            continue;
+        }
+        let start = hash + 1;
+        let rest = &text[start..statement.end];
+        let length = rest.find(|character| !is_tag_char(character));
+        let name = rest[..length.unwrap_or(rest.len())].trim_end_matches(['-', '/']);
+        if name.contains(char::is_alphabetic) && !is_hex_colour(name) {
+            tags.push(start..start + name.len());
+        }
+    }
+    tags
+}
+
+/// Recognises `RRGGBB` and `RRGGBBAA`. A digit is required, because `#facade` is a word.
+fn is_hex_colour(name: &str) -> bool {
+    matches!(name.len(), 6 | 8)
+        && name.bytes().all(|byte| byte.is_ascii_hexdigit())
+        && name.bytes().any(|byte| byte.is_ascii_digit())
+}
+
+fn without_trailing_tags<'a>(
+    text: &'a str,
+    statement: Range<usize>,
+    tag_spans: &[Range<usize>],
+) -> &'a str {
+    let mut end = statement.end;
+    for tag in tag_spans.iter().rev() {
+        if !text[tag.end..end].trim().is_empty() {
+            break;
+        }
+        end = tag.start - "#".len();
+    }
+    &text[statement.start..end]
 }

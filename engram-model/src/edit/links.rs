@@ -1,0 +1,158 @@
+//! Adds relations, and points links at other targets wherever they stand.
+
+use std::collections::HashSet;
+
+use super::{error::EditError, splice::Replacement};
+use crate::{engram::Engram, frontmatter::Field, link::Link};
+
+/// A target with one of these characters may change what the YAML around it means.
+const YAML_SYNTAX: [char; 6] = ['"', '\'', '\\', ',', ':', '#'];
+
+impl Engram {
+    /// Gives links new targets, each written exactly as given. Labels and anchors stay.
+    ///
+    /// The links must be from this engram as it is, because any edit moves their spans.
+    ///
+    /// # Panics
+    ///
+    /// May panic on a link that is from another text.
+    pub fn retarget(&mut self, links: &[(Link, String)]) -> Result<(), EditError> {
+        let (in_frontmatter, in_body): (Vec<_>, Vec<_>) = links
+            .iter()
+            .map(|(link, new_target)| Retarget { link, new_target })
+            .partition(|retarget| self.is_in_frontmatter(retarget.link));
+        let mut edited = self.spliced(in_body.iter().map(Retarget::replacement).collect())?;
+        // The last field comes first, so that the spans in the others stay valid.
+        for field in self.fields().iter().rev() {
+            let in_field: Vec<_> = in_frontmatter
+                .iter()
+                .filter(|retarget| retarget.link.kind == field.key)
+                .collect();
+            if !in_field.is_empty() {
+                self.retarget_field(field, &in_field, &mut edited)?;
+            }
+        }
+        *self = edited;
+        Ok(())
+    }
+
+    fn is_in_frontmatter(&self, link: &Link) -> bool {
+        let last_byte = self.frontmatter.body_start.saturating_sub(1);
+        self.frontmatter.inner.is_some() && link.line < self.lines.line_of(last_byte)
+    }
+
+    /// Retargets the links of one of this engram's fields in `edited`, a copy that is being changed.
+    fn retarget_field(
+        &self,
+        field: &Field,
+        retargets: &[&Retarget<'_>],
+        edited: &mut Self,
+    ) -> Result<(), EditError> {
+        let replacements: Vec<_> = retargets
+            .iter()
+            .filter(|retarget| !retarget.link.span.is_empty())
+            .map(|retarget| retarget.replacement())
+            .collect();
+        // A value in broken frontmatter can't be rewritten, but its text can be replaced.
+        if self.frontmatter_problem().is_some() {
+            return edited.splice(replacements);
+        }
+
+        let in_place = edited.spliced(replacements.clone())?;
+        let has_all_links = replacements.len() == retargets.len()
+            && in_place.summary.links.len() == self.summary.links.len();
+        let may_need_quotes = retargets
+            .iter()
+            .any(|retarget| retarget.new_target.contains(YAML_SYNTAX));
+        if has_all_links && !may_need_quotes && in_place.frontmatter_problem().is_none() {
+            *edited = in_place;
+            return Ok(());
+        }
+
+        let value = field.value.map_text(&|old| {
+            let mut text = old.to_owned();
+            for retarget in retargets {
+                text = retarget.apply_to(text);
+            }
+            text
+        });
+        edited.change_or_set(&field.key, value, replacements)
+    }
+
+    /// Adds a bullet `- kind link` for each pair, such as `("part_of", "[[Studio]]")`.
+    ///
+    /// The bullets go after the last relation at the margin, or else at the end.
+    pub fn add_relations(&mut self, relations: &[(&str, &str)]) -> Result<(), EditError> {
+        let bullets: String = relations
+            .iter()
+            .map(|(kind, link)| format!("- {kind} {link}\n"))
+            .collect();
+        let offset = self
+            .end_of_last_relation()
+            .or(self.body.open_fence)
+            .unwrap_or(self.text.len());
+        let gap = if self.follows_prose(offset) { "\n" } else { "" };
+        let mut edited = self.clone();
+        edited.insert_lines(offset, &format!("{gap}{bullets}"))?;
+
+        // An HTML block that is never closed swallows the bullets, so they go before that block.
+        let were_swallowed = edited.relations().count() == self.relations().count();
+        if were_swallowed && let Some(&last_block) = self.block_starts().last() {
+            let list = self.with_own_newlines(&format!("\n{bullets}\n"));
+            return self.replace_span(last_block..last_block, list);
+        }
+        *self = edited;
+        Ok(())
+    }
+
+    fn relations(&self) -> impl Iterator<Item = &Link> {
+        self.summary.links.iter().filter(|link| link.is_typed())
+    }
+
+    /// Returns the end of the last bullet at the margin that is a relation.
+    fn end_of_last_relation(&self) -> Option<usize> {
+        let relation_lines: HashSet<_> = self.relations().map(|link| link.line).collect();
+        for (span, _) in self.bullets().rev() {
+            let line = self.lines.line_of(span.start);
+            if relation_lines.contains(&line) && self.text[span.clone()].starts_with("- ") {
+                return Some(span.end);
+            }
+        }
+        None
+    }
+
+    /// Returns whether the line before `offset` is text of the body that ends no bullet.
+    fn follows_prose(&self, offset: usize) -> bool {
+        if offset <= self.frontmatter.body_start {
+            return false;
+        }
+        let line = self.lines.line_of(offset - 1);
+        let is_blank = self.text[self.lines.span(line, line)].trim().is_empty();
+        !is_blank && !self.bullets().any(|(span, _)| span.end == offset)
+    }
+}
+
+/// A link, and the target that it is to get.
+struct Retarget<'a> {
+    link: &'a Link,
+    new_target: &'a str,
+}
+
+impl Retarget<'_> {
+    fn replacement(&self) -> Replacement {
+        (self.link.span.clone(), self.new_target.to_owned())
+    }
+
+    /// Changes the target in a frontmatter string, which is either an address or holds wikilinks.
+    fn apply_to(&self, mut text: String) -> String {
+        let old = &self.link.target;
+        let new = self.new_target;
+        if text == *old {
+            return new.to_owned();
+        }
+        for end in ["]]", "|", "#"] {
+            text = text.replace(&format!("[[{old}{end}"), &format!("[[{new}{end}"));
+        }
+        text
+    }
+}
