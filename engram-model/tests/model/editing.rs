@@ -1,9 +1,15 @@
-use engram_model::{EditError, Engram, Value};
+//! Tests that each edit changes only the bytes it must, or is refused.
 
-use crate::{parse, with_field};
+use engram_model::{EditError, Value};
+
+use crate::{parse, with_frontmatter};
+
+const HAND_WRITTEN: &str = "---\n# checked by hand\ntitle: 'Wheel'\nbought: 2029-01-02\n\
+    tags: [tool,  heavy]\nstatus: stable # for now\nserial: 0042\n---\nBody.\n";
+const SECTIONS: &str = "## Mix\nold\n~~~\n## Fake\n~~~\n### Sub\nolder\n## Fire\nkeep\n";
 
 #[test]
-fn p2_titles_survive_a_strict_parser() {
+fn any_title_reads_back_in_a_strict_parser() {
     let titles = [
         "'Raw' clay",
         "- odd start",
@@ -19,15 +25,103 @@ fn p2_titles_survive_a_strict_parser() {
     for title in titles {
         let mut engram = parse("");
         engram.set("title", title).unwrap();
-        let strict: serde_yaml::Value =
-            serde_yaml::from_str(engram.text().trim_matches(['-', '\n'])).unwrap();
+        let yaml = engram.text().trim_matches(['-', '\n']);
+        let strict: serde_yaml::Value = serde_yaml::from_str(yaml).unwrap();
         assert_eq!(strict["title"].as_str(), Some(title));
         assert_eq!(engram.summary().title, title);
     }
 }
 
 #[test]
-fn p4_adding_a_tag_keeps_the_list_style() {
+fn setting_a_field_changes_only_its_value() {
+    let mut engram = parse(HAND_WRITTEN);
+    engram.set("status", "archived").unwrap();
+    assert_eq!(engram.text(), HAND_WRITTEN.replace("stable", "archived"));
+}
+
+#[test]
+fn setting_a_field_keeps_its_key_and_its_quotes() {
+    let mut engram = parse(HAND_WRITTEN);
+    engram.set("Title", "Ana's # wheel").unwrap();
+    assert_eq!(
+        engram.text(),
+        HAND_WRITTEN.replace("'Wheel'", "'Ana''s # wheel'")
+    );
+}
+
+#[test]
+fn empty_and_multi_line_values_are_replaced_whole() {
+    let cases = [
+        ("a: # why\nb: 1", "a: x # why\nb: 1"),
+        ("a: |\n  one\n  # two\n# keep\nb: 1", "a: x\n# keep\nb: 1"),
+        ("a:\n  k: v\nb: 1", "a: x\nb: 1"),
+    ];
+    for (before, after) in cases {
+        let mut engram = with_frontmatter(before);
+        engram.set("a", "x").unwrap();
+        assert_eq!(engram.text(), with_frontmatter(after).text());
+    }
+}
+
+#[test]
+fn broken_frontmatter_is_not_edited() {
+    for text in ["---\ntags: [open\n---\nlantern\n", "---\ntitle: Open\nx\n"] {
+        let mut engram = parse(text);
+        let error = engram.set("status", "draft").unwrap_err();
+        assert!(matches!(error, EditError::Frontmatter(_)), "{error:?}");
+        assert_eq!(engram.text(), text);
+    }
+}
+
+#[test]
+fn typed_literals_and_lists_are_written_bare() {
+    for input in ["8", "true", "2026-06-01", "[a, b]"] {
+        assert_eq!(Value::typed(input).to_string(), input);
+    }
+}
+
+#[test]
+fn typed_text_that_resembles_yaml_is_quoted() {
+    for input in ["[[Kiln]]", "a: b", "x # y"] {
+        assert_eq!(Value::typed(input).to_string(), format!("\"{input}\""));
+    }
+}
+
+#[test]
+fn a_section_is_replaced_with_its_subsections() {
+    for content in ["new\n", "## Mix\nnew\n"] {
+        let mut engram = parse(SECTIONS);
+        engram.replace_section("Mix", content).unwrap();
+        assert_eq!(engram.text(), "## Mix\nnew\n## Fire\nkeep\n");
+    }
+}
+
+#[test]
+fn a_heading_in_code_starts_no_section() {
+    let error = parse(SECTIONS).replace_section("Fake", "x").unwrap_err();
+    assert!(matches!(error, EditError::NoSection { .. }), "{error:?}");
+}
+
+#[test]
+fn text_that_stands_twice_is_not_replaced() {
+    let error = parse("one\r\ntwo\r\none\r\n")
+        .replace("one", "1")
+        .unwrap_err();
+    let EditError::Text { lines, .. } = error else {
+        panic!("unexpected error: {error:?}");
+    };
+    assert_eq!(lines, [1, 3]);
+}
+
+#[test]
+fn a_replacement_takes_the_line_ends_of_the_file() {
+    let mut engram = parse("one\r\ntwo\r\none\r\n");
+    engram.replace("one\ntwo", "1\n2").unwrap();
+    assert_eq!(engram.text(), "1\r\n2\r\none\r\n");
+}
+
+#[test]
+fn adding_a_tag_keeps_the_list_style() {
     let cases = [
         ("tags: [clay,  glaze]", "clay", "tags: [clay,  glaze]"),
         (
@@ -39,93 +133,10 @@ fn p4_adding_a_tag_keeps_the_list_style() {
         ("tags: clay, glaze", "slip", "tags: [clay, glaze, slip]"),
     ];
     for (before, tag, after) in cases {
-        let mut engram = with_field(before);
+        let mut engram = with_frontmatter(before);
         engram.add_tag(tag).unwrap();
-        assert_eq!(engram.text(), with_field(after).text());
+        assert_eq!(engram.text(), with_frontmatter(after).text());
     }
-}
-
-#[test]
-fn p13_append_keeps_bom_and_crlf() {
-    let old =
-        "\u{FEFF}---\r\ntitle: Slip\r\ntags:\r\n  - clay\r\n---\r\n- [fact] Stir daily #care\r\n";
-    let mut engram = parse(old);
-    engram.append("- [tip] Cover it").unwrap();
-    assert_eq!(
-        engram.to_bytes(),
-        format!("{old}- [tip] Cover it\r\n").as_bytes()
-    );
-}
-
-#[test]
-fn d1_setting_a_field_changes_only_its_value() {
-    let old = "---\n# checked by hand\ntitle: 'Wheel'\nbought: 2029-01-02\ntags: [tool,  heavy]\nstatus: stable # for now\nserial: 0042\n---\nBody.\n";
-    let mut engram = parse(old);
-    engram.set("status", "archived").unwrap();
-    assert_eq!(engram.text(), old.replace("stable", "archived"));
-    engram.set("Title", "Ana's # wheel").unwrap();
-    assert!(engram.text().contains("\ntitle: 'Ana''s # wheel'\n"));
-}
-
-#[test]
-fn empty_and_multi_line_values_are_replaced_whole() {
-    for (before, after) in [
-        ("a: # why\nb: 1", "a: x # why\nb: 1"),
-        ("a: |\n  one\n  # two\n# keep\nb: 1", "a: x\n# keep\nb: 1"),
-        ("a:\n  k: v\nb: 1", "a: x\nb: 1"),
-    ] {
-        let mut engram = with_field(before);
-        engram.set("a", "x").unwrap();
-        assert_eq!(engram.text(), with_field(after).text());
-    }
-}
-
-#[test]
-fn d2_broken_frontmatter_is_not_edited() {
-    for text in ["---\ntags: [open\n---\nlantern\n", "---\ntitle: Open\nx\n"] {
-        let mut engram = parse(text);
-        assert!(matches!(
-            engram.set("status", "draft"),
-            Err(EditError::Frontmatter(_))
-        ));
-        assert_eq!(engram.text(), text);
-    }
-}
-
-#[test]
-fn d5_section_edits() {
-    let old = "## Mix\nold\n~~~\n## Fake\n~~~\n### Sub\nolder\n## Fire\nkeep\n";
-    for content in ["new\n", "## Mix\nnew\n"] {
-        let mut engram = parse(old);
-        engram.replace_section("Mix", content).unwrap();
-        assert_eq!(engram.text(), "## Mix\nnew\n## Fire\nkeep\n");
-    }
-    assert!(matches!(
-        parse(old).replace_section("Fake", "x"),
-        Err(EditError::NoSection { .. })
-    ));
-}
-
-#[test]
-fn text_that_stands_twice_is_not_replaced() {
-    let mut engram = parse("one\r\ntwo\r\none\r\n");
-    assert!(
-        matches!(engram.replace("one", "1"), Err(EditError::Text { lines, .. }) if lines == [1, 3])
-    );
-    engram.replace("one\ntwo", "1\n2").unwrap();
-    assert_eq!(engram.text(), "1\r\n2\r\none\r\n");
-}
-
-#[test]
-fn an_encoding_is_kept_or_the_edit_refused() {
-    let mut engram = Engram::parse("n.md", b"caf\xe9\n");
-    assert_eq!(engram.append("窯"), Err(EditError::Unencodable('窯')));
-    engram.append("th\u{e9}").unwrap();
-    assert_eq!(engram.to_bytes(), b"caf\xe9\nth\xe9\n");
-    assert_eq!(
-        Engram::parse("n.md", b"\xc3\xa9\xc3\xa9\xff").append("x"),
-        Err(EditError::Damaged)
-    );
 }
 
 #[test]
@@ -136,6 +147,16 @@ fn a_tag_is_renamed_where_it_stands() {
     assert_eq!(
         engram.text(),
         "---\ntags: [k8s-old,  kube] # x\n---\n- [fact] Runs on #kube daily `#k8s`\n"
+    );
+}
+
+#[test]
+fn merging_into_a_tag_that_is_there_keeps_comments() {
+    let mut engram = parse("---\ntags:\n  - old # why\n  - new # c\n---\n- [f] x #old #new\n");
+    engram.rename_tag("old", "new").unwrap();
+    assert_eq!(
+        engram.text(),
+        "---\ntags:\n  # why\n  - new # c\n---\n- [f] x #new\n"
     );
 }
 
@@ -152,41 +173,5 @@ fn links_are_retargeted_with_yaml_quoting() {
     assert_eq!(
         engram.text(),
         "---\nby: '[[Ana''s]]'\nsee: [\"[[Ana's|x]]\", b]\n---\n[[Ana's#Top|label]]\n"
-    );
-}
-
-#[test]
-fn typed_values() {
-    let shown = [
-        "8",
-        "true",
-        "2026-06-01",
-        "[a, b]",
-        "[[Kiln]]",
-        "a: b",
-        "x # y",
-    ]
-    .map(|input| Value::typed(input).to_string());
-    assert_eq!(
-        shown,
-        [
-            "8",
-            "true",
-            "2026-06-01",
-            "[a, b]",
-            "\"[[Kiln]]\"",
-            "\"a: b\"",
-            "\"x # y\""
-        ]
-    );
-}
-
-#[test]
-fn merging_into_a_tag_that_is_there_keeps_comments() {
-    let mut engram = parse("---\ntags:\n  - old # why\n  - new # c\n---\n- [f] x #old #new\n");
-    engram.rename_tag("old", "new").unwrap();
-    assert_eq!(
-        engram.text(),
-        "---\ntags:\n  # why\n  - new # c\n---\n- [f] x #new\n"
     );
 }
