@@ -1,10 +1,11 @@
 //! A parsed note, and what can be asked of it.
 
-use std::ops::Range;
+use std::{ops::Range, sync::OnceLock};
 
 use crate::{
     body::{Body, Heading, Observation},
     checksum::Checksum,
+    compact::exact,
     date::Date,
     encoding::Encoding,
     frontmatter::{Field, Frontmatter},
@@ -21,14 +22,16 @@ use crate::{
 #[derive(Clone, Debug)]
 pub struct Engram {
     pub(crate) summary: Summary,
-    pub(crate) text: String,
+    pub(crate) text: Box<str>,
     pub(crate) encoding: Encoding,
     pub(crate) lines: Lines,
     pub(crate) frontmatter: Frontmatter,
     pub(crate) body: Body,
+    /// These are read on first use, because they take more memory than the text does.
+    observations: OnceLock<Box<[Observation]>>,
     stale_after: Option<Date>,
     verified_at: Option<Date>,
-    problems: Vec<Problem>,
+    problems: Box<[Problem]>,
 }
 
 /// An entry of `evolve_ack`: a finding that someone has seen and accepted.
@@ -76,7 +79,7 @@ impl Engram {
             window: fields.window(),
             recorded_at: fields.recorded_at(),
             salience: fields.salience(),
-            links,
+            links: exact(links),
             checksum: Checksum::of(bytes),
         };
         let stale_after = fields.stale_after();
@@ -84,14 +87,15 @@ impl Engram {
         problems.sort_by_key(|problem| problem.line);
         Self {
             summary,
-            text,
+            text: text.into(),
             encoding,
             lines,
             frontmatter,
             body,
+            observations: OnceLock::new(),
             stale_after,
             verified_at,
-            problems,
+            problems: problems.into(),
         }
     }
 
@@ -126,16 +130,35 @@ impl Engram {
     }
 
     /// Returns the observations, in order.
+    ///
+    /// The first call reads them, and the engram then keeps them. To go through the tags of many
+    /// engrams without that cost in memory, use [`observation_tags`](Self::observation_tags).
     pub fn observations(&self) -> &[Observation] {
-        &self.body.observations
+        self.observations.get_or_init(|| {
+            let bullets = self.body.bullets.iter();
+            let observations = bullets
+                .filter_map(|bullet| Observation::parse(&self.text, bullet, &self.lines))
+                .collect();
+            exact(observations).into()
+        })
+    }
+
+    /// Returns the tags of each observation in order, each with the observation's first line.
+    pub fn observation_tags(&self) -> impl Iterator<Item = (&str, usize)> {
+        let bullets = self.body.bullets.iter();
+        bullets
+            .filter(|bullet| self.text[bullet.text()].contains('#'))
+            .flat_map(|bullet| {
+                let line = self.lines.line_of(bullet.text().start);
+                let tags = Observation::borrowed_tags(&self.text, bullet);
+                tags.into_iter().map(move |tag| (tag, line))
+            })
     }
 
     /// Returns the frontmatter's tags and then those of the observations, each once.
     pub fn all_tags(&self) -> Vec<String> {
         let mut tags = self.summary.tags.clone();
-        for observation in self.observations() {
-            tags.extend_from_slice(&observation.tags);
-        }
+        tags.extend(self.observation_tags().map(|(tag, _)| tag.to_owned()));
         distinct(tags)
     }
 

@@ -6,6 +6,7 @@ use std::{
 };
 
 use crate::{
+    compact::Span,
     limits::MAX_FRONTMATTER_BYTES,
     problem::{Problem, ProblemKind},
     text::{self, Lines, split_lines},
@@ -21,9 +22,9 @@ const MAX_QUOTED_CHARS: usize = 60;
 /// The block of YAML at the top of a note.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Frontmatter {
-    pub(crate) fields: Vec<Field>,
+    pub(crate) fields: Box<[Field]>,
     /// The text between the fences, if there is a block.
-    pub(crate) inner: Option<Range<usize>>,
+    pub(crate) inner: Option<Span>,
     pub(crate) body_start: usize,
 }
 
@@ -41,23 +42,23 @@ pub struct Field {
     pub(crate) place: Option<Place>,
 }
 
-/// Where a field stands in the text of its note.
+/// Where a field stands in the text of its note, whose size limit keeps offsets within 32 bits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Place {
-    start: usize,
-    after_colon: usize,
-    end: usize,
+    start: u32,
+    after_colon: u32,
+    end: u32,
 }
 
 impl Place {
     /// Returns the field's lines, from its key to the last line that holds part of its value.
     pub(crate) fn whole(self) -> Range<usize> {
-        self.start..self.end
+        self.start as usize..self.end as usize
     }
 
     /// Returns the part of those lines that follows the key's colon.
     pub(crate) fn after_colon(self) -> Range<usize> {
-        self.after_colon..self.end
+        self.after_colon as usize..self.end as usize
     }
 }
 
@@ -73,8 +74,8 @@ impl Frontmatter {
         };
         report_repeated_keys(&fields, problems);
         Self {
-            fields,
-            inner: Some(inner),
+            fields: fields.into(),
+            inner: Some(Span::new(inner)),
             body_start: lines.start(fences.closing_line + 1),
         }
     }
@@ -236,15 +237,15 @@ fn find_entries(text: &str, inner: Range<usize>) -> Vec<Entry> {
             entries.push(Entry {
                 key: text::key(name),
                 place: Place {
-                    start,
-                    after_colon: start + colon + 1,
-                    end,
+                    start: start as u32,
+                    after_colon: (start + colon + 1) as u32,
+                    end: end as u32,
                 },
             });
         } else if let Some(entry) = entries.last_mut()
             && continues_value(&text[entry.place.after_colon().start..start], line)
         {
-            entry.place.end = end;
+            entry.place.end = end as u32;
         }
         start = end;
     }

@@ -19,6 +19,7 @@ mod address;
 mod body;
 mod change;
 mod checksum;
+mod compact;
 mod date;
 mod edit;
 mod encoding;

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use crate::compact::Span;
+
 /// A paragraph, heading, table row, piece of HTML or code block.
 #[derive(Debug, PartialEq, Eq)]
 pub(super) struct Block {
@@ -28,22 +30,32 @@ pub(super) enum BlockKind {
 /// A list item outside quotes.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Bullet {
-    lines: Range<usize>,
-    text: Range<usize>,
+    lines: Span,
+    paragraph: Span,
+    text: Span,
 }
 
 impl Bullet {
-    pub(super) fn new(lines: Range<usize>, text: Range<usize>) -> Self {
-        Self { lines, text }
+    pub(super) fn new(lines: Range<usize>, paragraph: Range<usize>, text: Range<usize>) -> Self {
+        Self {
+            lines: Span::new(lines),
+            paragraph: Span::new(paragraph),
+            text: Span::new(text),
+        }
     }
 
     /// Returns the span of the item's lines, nested items included.
     pub(crate) fn lines(&self) -> Range<usize> {
-        self.lines.clone()
+        self.lines.range()
+    }
+
+    /// Returns the span of the whole lines of the item's first paragraph.
+    pub(super) fn paragraph(&self) -> Range<usize> {
+        self.paragraph.range()
     }
 
     /// Returns the span of the item's first paragraph, without the marker.
     pub(crate) fn text(&self) -> Range<usize> {
-        self.text.clone()
+        self.text.range()
     }
 }

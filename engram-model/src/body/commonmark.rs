@@ -155,6 +155,7 @@ impl<'a> Window<'a> {
         let item_end = self.lines.end_of_content(self.text, item.clone());
         Bullet::new(
             item.start..item_end.max(paragraph.end),
+            paragraph,
             text_start..text_end,
         )
     }

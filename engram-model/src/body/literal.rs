@@ -8,6 +8,9 @@ const COMMENT_END: &str = "-->";
 /// Returns the code spans and HTML comments in `text[block]`, in order.
 pub(super) fn literal_spans(text: &str, block: Range<usize>) -> Vec<Range<usize>> {
     let source = &text[block.clone()];
+    if !source.contains('`') && !source.contains('<') {
+        return Vec::new();
+    }
     let bytes = source.as_bytes();
     // Both are found ahead, so that many openers without a closer don't take quadratic time.
     let backtick_runs = BacktickRuns::new(source);

@@ -12,6 +12,7 @@ mod provenance;
 use std::ops::Range;
 
 use crate::{
+    compact::exact,
     link::{self, Link},
     text::Lines,
 };
@@ -21,14 +22,13 @@ pub use observation::Observation;
 pub use provenance::{Basis, Provenance};
 
 /// The structure of the text below the frontmatter.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub(crate) struct Body {
-    pub(crate) headings: Vec<Heading>,
-    pub(crate) bullets: Vec<Bullet>,
-    pub(crate) observations: Vec<Observation>,
-    pub(crate) block_starts: Vec<usize>,
+    pub(crate) headings: Box<[Heading]>,
+    pub(crate) bullets: Box<[Bullet]>,
+    pub(crate) block_starts: Box<[usize]>,
     /// Markdown links and images whose targets are local files other than notes.
-    pub(crate) file_links: Vec<Link>,
+    pub(crate) file_links: Box<[Link]>,
     /// Where a code fence opens that the text never closes.
     pub(crate) open_fence: Option<usize>,
 }
@@ -50,59 +50,88 @@ pub struct Heading {
 impl Body {
     /// Reads `text[start..]`, and adds its links to other notes to `links`.
     pub(crate) fn parse(text: &str, start: usize, lines: &Lines, links: &mut Vec<Link>) -> Self {
-        let mut body = Self::default();
-        // Link definitions are no blocks, so they are sought in the gaps between blocks.
-        let mut gap_start = start;
-        commonmark::for_each_block(text, start, lines, |block| {
-            let gap = gap_start..block.span.start.max(gap_start);
-            link::find_definitions(text, gap, lines, links);
-            gap_start = gap_start.max(block.span.end);
-            body.add_block(block, text, lines, links);
-        });
-        link::find_definitions(text, gap_start..text.len(), lines, links);
-        body.file_links = links.extract_if(.., |link| link.is_to_file()).collect();
-        body
+        let mut reader = Reader {
+            text,
+            lines,
+            links,
+            gap_start: start,
+            headings: Vec::new(),
+            bullets: Vec::new(),
+            block_starts: Vec::new(),
+            open_fence: None,
+        };
+        commonmark::for_each_block(text, start, lines, |block| reader.add_block(block));
+        reader.finish()
     }
+}
 
-    fn add_block(&mut self, block: Block, text: &str, lines: &Lines, links: &mut Vec<Link>) {
+/// Collects a [`Body`] from its blocks, which must come in order.
+struct Reader<'a> {
+    text: &'a str,
+    lines: &'a Lines,
+    links: &'a mut Vec<Link>,
+    /// The end of the last block. Link definitions are no blocks, so they stand in the gaps.
+    gap_start: usize,
+    headings: Vec<Heading>,
+    bullets: Vec<Bullet>,
+    block_starts: Vec<usize>,
+    open_fence: Option<usize>,
+}
+
+impl Reader<'_> {
+    fn add_block(&mut self, block: Block) {
         let span = block.span;
+        self.add_definitions_before(span.start);
+        self.gap_start = self.gap_start.max(span.end);
         self.block_starts.push(span.start);
         match block.kind {
             BlockKind::Code => self.open_fence = None,
             BlockKind::UnclosedCode => self.open_fence = Some(span.start),
-            BlockKind::Prose => add_links(find_links(text, span, lines), links),
+            BlockKind::Prose => self.add_links(span, None),
             BlockKind::Heading { level, title } => {
-                add_links(find_links(text, span.clone(), lines), links);
+                self.add_links(span.clone(), None);
                 self.headings.push(Heading {
                     level,
                     text: title,
-                    line: lines.line_of(span.start),
+                    line: self.lines.line_of(span.start),
                     span,
                 });
             }
             BlockKind::Bullet(bullet) => {
-                let mut found = find_links(text, span.clone(), lines);
-                if let [only] = found.as_mut_slice() {
-                    link::read_as_relation(only, text, bullet.text());
-                }
-                let mut opaque = literal_spans(text, span);
-                opaque.extend(found.iter().map(|found| found.whole.clone()));
-                opaque.sort_by_key(|span| span.start);
-                if let Some(observation) = Observation::parse(text, &bullet, &opaque, lines) {
-                    self.observations.push(observation);
-                }
-                add_links(found, links);
+                self.add_links(span, Some(&bullet));
                 self.bullets.push(bullet);
             }
         }
     }
-}
 
-fn find_links(text: &str, block: Range<usize>, lines: &Lines) -> Vec<link::Found> {
-    let literals = literal_spans(text, block.clone());
-    link::find_inline(text, block, &literals, lines)
-}
+    /// Adds the links in a block. If the block is a `bullet`, a lone link may be a relation.
+    fn add_links(&mut self, block: Range<usize>, bullet: Option<&Bullet>) {
+        let literals = literal_spans(self.text, block.clone());
+        let mut all_found = link::find_inline(self.text, block, &literals, self.lines);
+        if let Some(bullet) = bullet
+            && let [only] = all_found.as_mut_slice()
+        {
+            link::read_as_relation(only, self.text, bullet.text());
+        }
+        let links = all_found.into_iter().filter_map(|found| found.link);
+        self.links.extend(links);
+    }
 
-fn add_links(found: Vec<link::Found>, links: &mut Vec<Link>) {
-    links.extend(found.into_iter().filter_map(|found| found.link));
+    fn add_definitions_before(&mut self, end: usize) {
+        if self.gap_start < end {
+            link::find_definitions(self.text, self.gap_start..end, self.lines, self.links);
+        }
+    }
+
+    fn finish(mut self) -> Body {
+        self.add_definitions_before(self.text.len());
+        let file_links = self.links.extract_if(.., |link| link.is_to_file());
+        Body {
+            headings: exact(self.headings).into(),
+            bullets: exact(self.bullets).into(),
+            block_starts: exact(self.block_starts).into(),
+            file_links: file_links.collect(),
+            open_fence: self.open_fence,
+        }
+    }
 }

@@ -1,16 +1,18 @@
 //! Recognises an observation among a note's bullets, and reads its tags.
 
-use std::ops::Range;
+use std::{collections::HashSet, ops::Range};
 
 use serde::Serialize;
 
 use super::{
     block::Bullet,
+    literal::literal_spans,
     provenance::{Provenance, split_bracket},
 };
 use crate::{
+    link,
     span::any_contains,
-    text::{Lines, distinct, is_tag_char, squeeze, starts_with_digit},
+    text::{Lines, distinct, fold, is_tag_char, squeeze, starts_with_digit},
 };
 
 /// A bracket with more in it than this is part of the sentence.
@@ -40,15 +42,10 @@ pub struct Observation {
 }
 
 impl Observation {
-    /// Reads `bullet`, if it is an observation. No tag starts in the sorted `opaque` spans.
-    pub(super) fn parse(
-        text: &str,
-        bullet: &Bullet,
-        opaque: &[Range<usize>],
-        lines: &Lines,
-    ) -> Option<Self> {
+    /// Reads `bullet`, if it is an observation.
+    pub(crate) fn parse(text: &str, bullet: &Bullet, lines: &Lines) -> Option<Self> {
         let parts = Parts::split(text, bullet)?;
-        let tag_spans = find_tags(text, parts.statement.clone(), opaque);
+        let tag_spans = find_tags(text, bullet, parts.statement.clone());
         let statement = without_trailing_tags(text, parts.statement, &tag_spans);
         Some(Self {
             category: parts.category.to_owned(),
@@ -59,6 +56,19 @@ impl Observation {
             span: bullet.lines(),
             tag_spans,
         })
+    }
+
+    /// Returns the [`tags`](Self::tags) that [`parse`](Self::parse) would give, without copying.
+    pub(crate) fn borrowed_tags<'a>(text: &'a str, bullet: &Bullet) -> Vec<&'a str> {
+        let Some(parts) = Parts::split(text, bullet) else {
+            return Vec::new();
+        };
+        let mut seen = HashSet::new();
+        find_tags(text, bullet, parts.statement)
+            .into_iter()
+            .map(|span| &text[span])
+            .filter(|tag| seen.insert(fold(tag)))
+            .collect()
     }
 }
 
@@ -102,11 +112,15 @@ fn is_category(text: &str) -> bool {
 }
 
 /// Returns the spans of the tags in `text[statement]`, without their `#`.
-fn find_tags(text: &str, statement: Range<usize>, opaque: &[Range<usize>]) -> Vec<Range<usize>> {
+fn find_tags(text: &str, bullet: &Bullet, statement: Range<usize>) -> Vec<Range<usize>> {
+    if !text[statement.clone()].contains('#') {
+        return Vec::new();
+    }
+    let opaque = opaque_spans(text, bullet.paragraph());
     let mut tags = Vec::new();
     for (distance, _) in text[statement.clone()].match_indices('#') {
         let hash = statement.start + distance;
-        if !text[..hash].ends_with(char::is_whitespace) || any_contains(opaque, hash) {
+        if !text[..hash].ends_with(char::is_whitespace) || any_contains(&opaque, hash) {
             continue;
         }
         let start = hash + 1;
@@ -118,6 +132,15 @@ fn find_tags(text: &str, statement: Range<usize>, opaque: &[Range<usize>]) -> Ve
         }
     }
     tags
+}
+
+/// Returns the code spans, comments and links of a paragraph, in order. No tag starts in them.
+fn opaque_spans(text: &str, paragraph: Range<usize>) -> Vec<Range<usize>> {
+    let mut spans = literal_spans(text, paragraph.clone());
+    let links = link::scan(&text[..paragraph.end], paragraph.start, &spans);
+    spans.extend(links.into_iter().map(|found| found.whole));
+    spans.sort_by_key(|span| span.start);
+    spans
 }
 
 /// Recognises `RRGGBB` and `RRGGBBAA`. A digit is required, because `#facade` is a word.

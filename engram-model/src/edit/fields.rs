@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::{error::EditError, splice::Replacement};
 use crate::{
+    compact::Span,
     engram::Engram,
     frontmatter::{Field, Place},
     problem::{Problem, ProblemKind},
@@ -131,7 +132,7 @@ impl Engram {
     fn insert_field(&self, key: &str, value: &Value) -> Replacement {
         let newline = self.newline();
         let line = format!("{key}: {value}{newline}");
-        match &self.frontmatter.inner {
+        match self.frontmatter.inner.map(Span::range) {
             Some(inner) => (inner.end..inner.end, line),
             None => (0..0, format!("---{newline}{line}---{newline}")),
         }

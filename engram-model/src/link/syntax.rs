@@ -65,7 +65,7 @@ pub(crate) fn find_definitions(
 }
 
 /// Returns the links in `text[start..]` that start outside `literals`, without their lines.
-pub(super) fn scan(text: &str, start: usize, literals: &[Range<usize>]) -> Vec<Found> {
+pub(crate) fn scan(text: &str, start: usize, literals: &[Range<usize>]) -> Vec<Found> {
     let mut all_found: Vec<Found> = Vec::new();
     let mut open_brackets = Vec::new();
     let mut cursor = start;

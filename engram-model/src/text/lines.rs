@@ -2,13 +2,15 @@
 
 use std::ops::Range;
 
+use crate::compact::exact;
+
 /// The line numbers of a text, as [`Engram::lines`](crate::Engram::lines) gives them.
 ///
 /// Lines are counted from 1. A line ends in LF, CRLF or a lone CR.
 #[derive(Clone, Debug)]
 pub struct Lines {
     /// The offset of each line. The size limit of a note keeps these within 32 bits.
-    starts: Vec<u32>,
+    starts: Box<[u32]>,
     text_len: usize,
 }
 
@@ -21,7 +23,7 @@ impl Lines {
             offset += line.len();
         }
         Self {
-            starts,
+            starts: exact(starts).into(),
             text_len: text.len(),
         }
     }

@@ -16,7 +16,7 @@ use std::{collections::HashSet, ops::RangeInclusive};
 
 use unicode_normalization::{UnicodeNormalization, char::is_combining_mark};
 
-use crate::{checksum::Checksum, encoding::Encoding};
+use crate::{checksum::Checksum, compact::exact, encoding::Encoding};
 pub use lines::{Lines, split_lines};
 
 /// The block of Unicode that holds the accents of Latin, Greek and Cyrillic letters.
@@ -42,7 +42,7 @@ pub fn fold(text: &str) -> String {
 /// Trims `text` and turns each run of white space into one space.
 pub fn squeeze(text: &str) -> String {
     let text = text.trim();
-    if is_printable_ascii(text) && !text.contains("  ") {
+    if is_single_spaced_ascii(text) {
         return text.to_owned();
     }
     let mut squeezed = String::with_capacity(text.len());
@@ -55,13 +55,18 @@ pub fn squeeze(text: &str) -> String {
     squeezed
 }
 
-fn is_printable_ascii(text: &str) -> bool {
-    // A loop with no early exit lets the compiler test many bytes at once.
-    let mut is_printable = true;
-    for byte in text.bytes() {
-        is_printable &= matches!(byte, b' '..=b'~');
+/// Returns whether `text` is printable ASCII with no two spaces in a row.
+fn is_single_spaced_ascii(text: &str) -> bool {
+    // Loops with no early exit let the compiler test many bytes at once.
+    let bytes = text.as_bytes();
+    let mut is_plain = true;
+    for byte in bytes {
+        is_plain &= matches!(byte, b' '..=b'~');
     }
-    is_printable
+    for pair in bytes.windows(2) {
+        is_plain &= (pair[0] != b' ') | (pair[1] != b' ');
+    }
+    is_plain
 }
 
 /// Drops the accents from lower-case text, and spells letters such as `ß` and `ø` plainly.
@@ -115,8 +120,29 @@ pub fn words(text: &str) -> impl Iterator<Item = &str> {
 ///
 /// Letters of every script stay, and an apostrophe does not split a word.
 pub fn slug(text: &str) -> String {
+    if text.is_ascii() {
+        return ascii_slug(text);
+    }
     let folded = fold(&text.replace(['\'', '’'], ""));
     words(&folded).collect::<Vec<_>>().join("-")
+}
+
+/// Makes a slug in one pass, which matters because every name in a link graph gets one.
+fn ascii_slug(text: &str) -> String {
+    let mut slug = String::with_capacity(text.len());
+    let mut is_new_word = false;
+    for byte in text.bytes() {
+        if byte.is_ascii_alphanumeric() {
+            if is_new_word && !slug.is_empty() {
+                slug.push('-');
+            }
+            slug.push(char::from(byte.to_ascii_lowercase()));
+            is_new_word = false;
+        } else if byte != b'\'' {
+            is_new_word = true;
+        }
+    }
+    slug
 }
 
 /// Returns a file name, without `.md`, for a new engram with this title.
@@ -145,7 +171,11 @@ fn is_windows_device(stem: &str) -> bool {
 /// Returns the one spelling of a frontmatter key or relation type: [folded](fold), with `_` for
 /// each `-` and space.
 pub fn key(text: &str) -> String {
-    fold(text).replace(['-', ' '], "_")
+    let folded = fold(text);
+    if !folded.contains(['-', ' ']) {
+        return folded;
+    }
+    folded.replace(['-', ' '], "_")
 }
 
 /// Returns `path` without its `.md`, in any letter case, or `None` if it has another ending.
@@ -176,11 +206,12 @@ pub fn count(number: usize, noun: &str) -> String {
 
 /// Returns `items` in order, without the empty ones and those that [fold] like an earlier one.
 pub fn distinct(items: impl IntoIterator<Item = String>) -> Vec<String> {
-    let mut seen = HashSet::new();
-    items
-        .into_iter()
-        .filter(|item| !item.is_empty() && seen.insert(fold(item)))
-        .collect()
+    let mut items: Vec<_> = items.into_iter().filter(|item| !item.is_empty()).collect();
+    if items.len() > 1 {
+        let mut seen = HashSet::new();
+        items.retain(|item| seen.insert(fold(item)));
+    }
+    exact(items)
 }
 
 /// Returns the text of a file in any encoding that engram reads, without a byte order mark.

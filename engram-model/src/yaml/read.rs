@@ -5,6 +5,7 @@ use std::{borrow::Cow, cell::Cell, fmt};
 use serde::de::{self, Deserialize, DeserializeSeed, Deserializer, VariantAccess, Visitor};
 
 use crate::{
+    compact::exact,
     limits::{MAX_FRONTMATTER_BYTES, MAX_FRONTMATTER_DEPTH},
     value::Value,
 };
@@ -273,7 +274,7 @@ impl<'de> Visitor<'de> for Reader<'_> {
         while let Some(item) = sequence.next_element_seed(self.child(items.len())?)? {
             items.push(item);
         }
-        Ok(Value::List(items))
+        Ok(Value::List(exact(items)))
     }
 
     fn visit_map<A: de::MapAccess<'de>>(self, mut map: A) -> Result<Value, A::Error> {

@@ -117,6 +117,18 @@ proptest! {
     }
 
     #[test]
+    fn observation_tags_are_those_of_the_observations(text in jumble()) {
+        let engram = parse(&format!("- [fact] #Tag {}", text.replace('#', " #")));
+        let mut expected = Vec::new();
+        for observation in engram.observations() {
+            for tag in &observation.tags {
+                expected.push((tag.as_str(), observation.line));
+            }
+        }
+        prop_assert_eq!(engram.observation_tags().collect::<Vec<_>>(), expected);
+    }
+
+    #[test]
     fn an_append_leaves_all_other_bytes_alone(text in markdown()) {
         let mut engram = parse(&text);
         engram.append("- [fact] New").unwrap();
