@@ -42,7 +42,7 @@ pub fn fold(text: &str) -> String {
 /// Trims `text` and turns each run of white space into one space.
 pub fn squeeze(text: &str) -> String {
     let text = text.trim();
-    if is_single_spaced_ascii(text) {
+    if is_printable_ascii(text) && !text.contains("  ") {
         return text.to_owned();
     }
     let mut squeezed = String::with_capacity(text.len());
@@ -55,18 +55,13 @@ pub fn squeeze(text: &str) -> String {
     squeezed
 }
 
-/// Returns whether `text` is printable ASCII with no two spaces in a row.
-fn is_single_spaced_ascii(text: &str) -> bool {
-    // Loops with no early exit let the compiler test many bytes at once.
-    let bytes = text.as_bytes();
-    let mut is_plain = true;
-    for byte in bytes {
-        is_plain &= matches!(byte, b' '..=b'~');
+fn is_printable_ascii(text: &str) -> bool {
+    // A loop with no early exit lets the compiler test many bytes at once.
+    let mut is_printable = true;
+    for byte in text.bytes() {
+        is_printable &= matches!(byte, b' '..=b'~');
     }
-    for pair in bytes.windows(2) {
-        is_plain &= (pair[0] != b' ') | (pair[1] != b' ');
-    }
-    is_plain
+    is_printable
 }
 
 /// Drops the accents from lower-case text, and spells letters such as `ß` and `ø` plainly.
