@@ -54,7 +54,7 @@ impl Engram {
             .unwrap_or_else(|_| self.text.as_bytes().to_vec())
     }
 
-    /// Returns a copy with the replacements made, so that the caller can check it before keeping it.
+    /// Returns a copy with the replacements made, which the caller can check before keeping.
     pub(super) fn spliced(&self, replacements: Vec<Replacement>) -> Result<Self, EditError> {
         let mut edited = self.clone();
         edited.splice(replacements)?;

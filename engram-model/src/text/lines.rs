@@ -28,7 +28,8 @@ impl Lines {
         }
     }
 
-    pub(crate) fn count(&self) -> usize {
+    /// Returns the number of lines. An empty text has none.
+    pub fn count(&self) -> usize {
         self.starts.len()
     }
 
