@@ -22,14 +22,17 @@ impl Engram {
             .map(|(link, new_target)| Retarget { link, new_target })
             .partition(|retarget| self.is_in_frontmatter(retarget.link));
         let mut edited = self.spliced(in_body.iter().map(Retarget::replacement).collect())?;
-        // The last field comes first, so that the spans in the others stay valid.
-        for field in self.fields().iter().rev() {
-            let in_field: Vec<_> = in_frontmatter
-                .iter()
-                .filter(|retarget| retarget.link.kind == field.key)
-                .collect();
-            if !in_field.is_empty() {
-                self.retarget_field(field, &in_field, &mut edited)?;
+        if self.frontmatter_problem().is_some() {
+            // A value in broken frontmatter can't be rewritten, but its text can be replaced.
+            edited.splice(visible_replacements(&in_frontmatter))?;
+        } else {
+            // The last field comes first, so that the spans in the others stay valid.
+            for field in self.fields().iter().rev() {
+                let mut in_field = in_frontmatter.clone();
+                in_field.retain(|retarget| retarget.link.kind == field.key);
+                if !in_field.is_empty() {
+                    self.retarget_field(field, &in_field, &mut edited)?;
+                }
             }
         }
         *self = edited;
@@ -41,23 +44,14 @@ impl Engram {
         self.frontmatter.inner.is_some() && link.line < self.lines.line_of(last_byte)
     }
 
-    /// Retargets the links of one of this engram's fields in `edited`, a copy that is being changed.
+    /// Retargets the links of `field` in `edited`, a copy of this engram that is being changed.
     fn retarget_field(
         &self,
         field: &Field,
-        retargets: &[&Retarget<'_>],
+        retargets: &[Retarget<'_>],
         edited: &mut Self,
     ) -> Result<(), EditError> {
-        let replacements: Vec<_> = retargets
-            .iter()
-            .filter(|retarget| !retarget.link.span.is_empty())
-            .map(|retarget| retarget.replacement())
-            .collect();
-        // A value in broken frontmatter can't be rewritten, but its text can be replaced.
-        if self.frontmatter_problem().is_some() {
-            return edited.splice(replacements);
-        }
-
+        let replacements = visible_replacements(retargets);
         let in_place = edited.spliced(replacements.clone())?;
         let has_all_links = replacements.len() == retargets.len()
             && in_place.summary.links.len() == self.summary.links.len();
@@ -133,6 +127,7 @@ impl Engram {
 }
 
 /// A link, and the target that it is to get.
+#[derive(Clone)]
 struct Retarget<'a> {
     link: &'a Link,
     new_target: &'a str,
@@ -155,4 +150,13 @@ impl Retarget<'_> {
         }
         text
     }
+}
+
+/// Returns the replacements for the frontmatter links whose targets no YAML escape hides.
+fn visible_replacements(retargets: &[Retarget<'_>]) -> Vec<Replacement> {
+    retargets
+        .iter()
+        .filter(|retarget| !retarget.link.span.is_empty())
+        .map(Retarget::replacement)
+        .collect()
 }

@@ -175,3 +175,11 @@ fn links_are_retargeted_with_yaml_quoting() {
         "---\nby: '[[Ana''s]]'\nsee: [\"[[Ana's|x]]\", b]\n---\n[[Ana's#Top|label]]\n"
     );
 }
+
+#[test]
+fn a_link_under_a_repeated_key_is_retargeted_once() {
+    let mut engram = with_frontmatter("see: '[[Old]]'\nsee: other");
+    let link = engram.summary().links[0].clone();
+    engram.retarget(&[(link, "Longer".to_owned())]).unwrap();
+    assert_eq!(engram.text(), "---\nsee: '[[Longer]]'\nsee: other\n---\n");
+}
