@@ -61,7 +61,12 @@ pub(super) fn schema() -> Schema {
 
 /// The term that all documents of one file share.
 pub(super) fn file_term(key: u64) -> Term {
-    Term::from_field_text(FACET, &format!("file:{key:x}"))
+    Term::from_field_text(FACET, &file_facet(key))
+}
+
+/// Returns the text of [`file_term`].
+pub(super) fn file_facet(key: u64) -> String {
+    format!("file:{key:x}")
 }
 
 /// The note's document, followed by one for each passage.

@@ -54,7 +54,7 @@ impl<'a> File<'a> {
 }
 
 /// Gives a file's bytes, or `None` if it is gone or can't be read.
-type Read<'a> = &'a (dyn Fn(&str) -> Option<Vec<u8>> + Sync);
+pub(super) type Read<'a> = &'a (dyn Fn(&str) -> Option<Vec<u8>> + Sync);
 
 /// The index against the files.
 struct Comparison<'a> {
@@ -114,16 +114,39 @@ impl Index {
                     .or(seen);
             }
         }
-        let (mut parts, missing) = seen.map_or_else(
-            || (Vec::new(), files.to_vec()),
-            |seen| (seen.parts, seen.missing),
+        let (mut parts, missing, outdated) = seen.map_or_else(
+            || (Vec::new(), files.to_vec(), Vec::new()),
+            |seen| (seen.parts, seen.missing, seen.outdated),
         );
         if !missing.is_empty() {
             let memory = tantivy::Index::create_in_ram(document::schema());
             write(&memory, &missing, &[], language, read)?;
-            parts.extend(parts_of(&memory, &mut HashMap::default())?);
+            for mut part in parts_of(&memory, &mut HashMap::default())? {
+                part.is_saved = false;
+                parts.push(part);
+            }
         }
-        Ok(Snapshot { parts, language })
+        Ok(Snapshot {
+            parts,
+            language,
+            hidden: Arc::new(outdated.into_iter().collect()),
+        })
+    }
+
+    /// Returns `snapshot` with the files in `changed` read again and the paths in `removed` left out.
+    ///
+    /// The result ranks exactly as a [`refresh`](Self::refresh) would, but it is made in memory,
+    /// with no lock and no write, at a cost that follows the change. A file that `read` can't give
+    /// counts as removed. For a path in both lists, `read` decides. [`Snapshot::unsaved`] tells how
+    /// much the next refresh has to save.
+    pub fn update(
+        &self,
+        snapshot: &Snapshot,
+        changed: &[File<'_>],
+        removed: &[&str],
+        read: Read<'_>,
+    ) -> Result<Snapshot, IndexError> {
+        super::update::apply(snapshot, changed, removed, read)
     }
 
     /// Deletes the index, so that the next refresh builds it afresh. Vectors stay.
@@ -195,6 +218,7 @@ impl Index {
         fs::write(dir.join("watermark"), format!("{listed:020}")).map_err(io(dir))?;
         Ok(Comparison {
             missing: Vec::new(),
+            outdated: Vec::new(),
             ..seen
         })
     }
@@ -221,7 +245,7 @@ impl Index {
         let mut unmatched: HashMap<u64, &File<'a>> =
             files.iter().map(|file| (hash(file.path), file)).collect();
         let (mut outdated, mut has_settled) = (Vec::new(), false);
-        for Part { segment, live } in &mut parts {
+        for Part { segment, live, .. } in &mut parts {
             for (note, live) in segment.notes.iter().zip(live).filter(|(_, live)| **live) {
                 let key = segment.keys[note.doc as usize];
                 *live = unmatched.get(&key).is_some_and(|file| {
@@ -272,6 +296,8 @@ fn parts_of(
                 .map(|note| !reader.is_deleted(note.doc))
                 .collect(),
             segment,
+            is_saved: true,
+            documents: None,
         })
     };
     searcher.segment_readers().iter().map(part).collect()

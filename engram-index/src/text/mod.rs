@@ -6,6 +6,7 @@ mod index;
 pub(crate) mod passage;
 pub(crate) mod segment;
 mod snapshot;
+mod update;
 
 pub use analyzer::Language;
 pub(crate) use document::{FACET, NOTE, PASSAGE};

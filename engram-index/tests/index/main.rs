@@ -1,5 +1,8 @@
-//! The models, their download and the remote embedder. Ranking is tested through `Memory`.
-#![cfg(feature = "models")]
+//! Tests the index, the models, their download and the remote embedder through the public API.
 
+#[cfg(feature = "models")]
 mod http;
+#[cfg(feature = "models")]
 mod models;
+mod updates;
+mod world;
