@@ -1,19 +1,29 @@
+//! What the index asks of an embedding model.
+
 use crate::IndexError;
+
+/// The closeness from which a passage is relevant, for a model that states no thresholds.
+const RELEVANT_CLOSENESS: f32 = 0.35;
+/// The closeness from which two notes are twins, for a model that states no thresholds.
+const TWIN_CLOSENESS: f32 = 0.85;
+/// Keeps closeness finite for a model that finds all texts alike.
+const MIN_COSINE_RANGE: f32 = 0.01;
 
 /// Turns texts into vectors whose cosine says how alike their meanings are.
 pub trait Embedder: Send + Sync {
     /// Names the model. Vectors of different ids are never compared.
     fn id(&self) -> &str;
 
-    /// One vector for each text, all of one length.
+    /// Returns one vector for each text, all of one length.
     fn embed(&self, texts: &[&str], role: Role) -> Result<Vec<Vec<f32>>, IndexError>;
 
-    /// Gets ready, so that the first [`embed`](Self::embed) is quick. It may be called many times.
+    /// Loads the model, so that the first [`embed`](Self::embed) is quick. It may be called often.
     fn load(&self) -> Result<(), IndexError> {
         Ok(())
     }
 
-    /// What its cosines mean. Without them, they are estimated once from some unrelated sentences.
+    /// Returns what the model's cosines mean. If it gives none, thresholds are estimated once from
+    /// some unrelated sentences.
     fn thresholds(&self) -> Option<Thresholds> {
         None
     }
@@ -42,18 +52,18 @@ pub struct Thresholds {
 }
 
 impl Thresholds {
-    /// The thresholds of a model that gives unrelated texts this cosine.
+    /// Returns the thresholds of a model that gives unrelated texts this cosine.
     pub const fn from_unrelated(unrelated: f32) -> Self {
         let range = 1.0 - unrelated;
         Self {
             unrelated,
-            relevant: unrelated + 0.35 * range,
-            twin: unrelated + 0.85 * range,
+            relevant: unrelated + RELEVANT_CLOSENESS * range,
+            twin: unrelated + TWIN_CLOSENESS * range,
         }
     }
 
-    /// `cosine` on a scale that all models share: 0 for unrelated texts, 1 for equal ones.
+    /// Returns `cosine` on a scale that all models share: 0 for unrelated texts, 1 for equal ones.
     pub fn closeness(&self, cosine: f32) -> f32 {
-        (cosine - self.unrelated) / (1.0 - self.unrelated).max(0.01)
+        (cosine - self.unrelated) / (1.0 - self.unrelated).max(MIN_COSINE_RANGE)
     }
 }

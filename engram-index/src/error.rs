@@ -1,3 +1,5 @@
+//! The error type of this crate.
+
 use std::path::{Path, PathBuf};
 
 /// Why indexing, embedding or searching failed.
@@ -39,7 +41,7 @@ pub enum IndexError {
 }
 
 impl IndexError {
-    /// An error for your own [`Embedder`](crate::Embedder) to return.
+    /// Returns an error for your own [`Embedder`](crate::Embedder) to give.
     pub fn model(model: &str, cause: impl ToString) -> Self {
         Self::Model {
             model: model.to_owned(),
@@ -48,6 +50,7 @@ impl IndexError {
     }
 }
 
+/// Returns a function that turns an error about `path` into [`IndexError::Io`].
 pub(crate) fn io(path: &Path) -> impl FnOnce(std::io::Error) -> IndexError {
     move |source| IndexError::Io {
         path: path.to_owned(),
@@ -55,6 +58,7 @@ pub(crate) fn io(path: &Path) -> impl FnOnce(std::io::Error) -> IndexError {
     }
 }
 
+/// Returns [`IndexError::Damaged`] with this cause.
 pub(crate) fn damaged(cause: impl ToString) -> IndexError {
     IndexError::Damaged(cause.to_string())
 }

@@ -18,6 +18,7 @@
 
 mod embedder;
 mod error;
+mod hash;
 mod lock;
 #[cfg(feature = "models")]
 mod models;

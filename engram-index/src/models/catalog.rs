@@ -1,17 +1,27 @@
+//! The models that engram knows by name.
+
 use std::path::{Path, PathBuf};
 
-use crate::Thresholds;
+use super::files::{CONFIG, TOKENIZER, WEIGHTS};
+use crate::{Role, Thresholds};
 
 /// A model that engram can fetch, pinned to one commit and checked file by file.
 #[derive(Clone, Copy, Debug)]
 pub struct Model {
     pub(super) name: &'static str,
     pub(super) commit: &'static str,
-    /// Name, size and SHA-256.
-    pub(super) files: [(&'static str, u64, &'static str); 3],
+    pub(super) files: [ModelFile; 3],
     pub(super) thresholds: Option<Thresholds>,
-    /// What goes before a query and before a passage.
-    pub(super) prefixes: (&'static str, &'static str),
+    query_prefix: &'static str,
+    passage_prefix: &'static str,
+}
+
+/// One file of a model, with its size in bytes and its checksum in hex.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct ModelFile {
+    pub(super) name: &'static str,
+    pub(super) size: u64,
+    pub(super) sha256: &'static str,
 }
 
 impl Model {
@@ -20,28 +30,29 @@ impl Model {
         name: "sentence-transformers/all-MiniLM-L6-v2",
         commit: "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
         files: [
-            (
-                "config.json",
-                612,
-                "953f9c0d463486b10a6871cc2fd59f223b2c70184f49815e7efbcab5d8908b41",
-            ),
-            (
-                "tokenizer.json",
-                466_247,
-                "be50c3628f2bf5bb5e3a7f17b1f74611b2561a3a27eeab05e5aa30f411572037",
-            ),
-            (
-                "model.safetensors",
-                90_868_376,
-                "53aa51172d142c89d9012cce15ae4d6cc0ca6895895114379cacb4fab128d9db",
-            ),
+            ModelFile {
+                name: CONFIG,
+                size: 612,
+                sha256: "953f9c0d463486b10a6871cc2fd59f223b2c70184f49815e7efbcab5d8908b41",
+            },
+            ModelFile {
+                name: TOKENIZER,
+                size: 466_247,
+                sha256: "be50c3628f2bf5bb5e3a7f17b1f74611b2561a3a27eeab05e5aa30f411572037",
+            },
+            ModelFile {
+                name: WEIGHTS,
+                size: 90_868_376,
+                sha256: "53aa51172d142c89d9012cce15ae4d6cc0ca6895895114379cacb4fab128d9db",
+            },
         ],
         thresholds: Some(Thresholds {
             unrelated: 0.0,
             relevant: 0.35,
             twin: 0.85,
         }),
-        prefixes: ("", ""),
+        query_prefix: "",
+        passage_prefix: "",
     };
 
     /// An embedder for some fifty languages, 480 MB.
@@ -49,28 +60,29 @@ impl Model {
         name: "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
         commit: "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
         files: [
-            (
-                "config.json",
-                645,
-                "6300193cb75e01cf80c96decef7187dfb33094d97cc1490b7ead6ff134476e4e",
-            ),
-            (
-                "tokenizer.json",
-                9_081_518,
-                "2c3387be76557bd40970cec13153b3bbf80407865484b209e655e5e4729076b8",
-            ),
-            (
-                "model.safetensors",
-                470_641_600,
-                "eaa086f0ffee582aeb45b36e34cdd1fe2d6de2bef61f8a559a1bbc9bd955917b",
-            ),
+            ModelFile {
+                name: CONFIG,
+                size: 645,
+                sha256: "6300193cb75e01cf80c96decef7187dfb33094d97cc1490b7ead6ff134476e4e",
+            },
+            ModelFile {
+                name: TOKENIZER,
+                size: 9_081_518,
+                sha256: "2c3387be76557bd40970cec13153b3bbf80407865484b209e655e5e4729076b8",
+            },
+            ModelFile {
+                name: WEIGHTS,
+                size: 470_641_600,
+                sha256: "eaa086f0ffee582aeb45b36e34cdd1fe2d6de2bef61f8a559a1bbc9bd955917b",
+            },
         ],
         thresholds: Some(Thresholds {
             unrelated: 0.05,
             relevant: 0.42,
             twin: 0.88,
         }),
-        prefixes: ("", ""),
+        query_prefix: "",
+        passage_prefix: "",
     };
 
     /// An English embedder that reads questions and passages differently, 135 MB.
@@ -78,28 +90,29 @@ impl Model {
         name: "intfloat/e5-small-v2",
         commit: "ffb93f3bd4047442299a41ebb6fa998a38507c52",
         files: [
-            (
-                "config.json",
-                615,
-                "5dfb0363cd0243be179c03bcaafd1542d0fbb95e8cbcf575fff3e229342adc2f",
-            ),
-            (
-                "tokenizer.json",
-                711_396,
-                "d241a60d5e8f04cc1b2b3e9ef7a4921b27bf526d9f6050ab90f9267a1f9e5c66",
-            ),
-            (
-                "model.safetensors",
-                133_466_304,
-                "45bfa60070649aae2244fbc9d508537779b93b6f353c17b0f95ceccb1c5116c1",
-            ),
+            ModelFile {
+                name: CONFIG,
+                size: 615,
+                sha256: "5dfb0363cd0243be179c03bcaafd1542d0fbb95e8cbcf575fff3e229342adc2f",
+            },
+            ModelFile {
+                name: TOKENIZER,
+                size: 711_396,
+                sha256: "d241a60d5e8f04cc1b2b3e9ef7a4921b27bf526d9f6050ab90f9267a1f9e5c66",
+            },
+            ModelFile {
+                name: WEIGHTS,
+                size: 133_466_304,
+                sha256: "45bfa60070649aae2244fbc9d508537779b93b6f353c17b0f95ceccb1c5116c1",
+            },
         ],
         thresholds: Some(Thresholds {
             unrelated: 0.72,
             relevant: 0.81,
             twin: 0.96,
         }),
-        prefixes: ("query: ", "passage: "),
+        query_prefix: "query: ",
+        passage_prefix: "passage: ",
     };
 
     /// The model behind [`Reranker`](crate::Reranker), 90 MB.
@@ -107,24 +120,25 @@ impl Model {
         name: "cross-encoder/ms-marco-MiniLM-L6-v2",
         commit: "233902d25c440f23af6f7d6e94d2946bac0bee0a",
         files: [
-            (
-                "config.json",
-                794,
-                "380e02c93f431831be65d99a4e7e5f67c133985bf2e77d9d4eba46847190bacc",
-            ),
-            (
-                "tokenizer.json",
-                711_396,
-                "d241a60d5e8f04cc1b2b3e9ef7a4921b27bf526d9f6050ab90f9267a1f9e5c66",
-            ),
-            (
-                "model.safetensors",
-                90_870_598,
-                "821d1aa69520101d6e0737f78a042ae25b19e5cb9160701909d10434f4aeb0ae",
-            ),
+            ModelFile {
+                name: CONFIG,
+                size: 794,
+                sha256: "380e02c93f431831be65d99a4e7e5f67c133985bf2e77d9d4eba46847190bacc",
+            },
+            ModelFile {
+                name: TOKENIZER,
+                size: 711_396,
+                sha256: "d241a60d5e8f04cc1b2b3e9ef7a4921b27bf526d9f6050ab90f9267a1f9e5c66",
+            },
+            ModelFile {
+                name: WEIGHTS,
+                size: 90_870_598,
+                sha256: "821d1aa69520101d6e0737f78a042ae25b19e5cb9160701909d10434f4aeb0ae",
+            },
         ],
         thresholds: None,
-        prefixes: ("", ""),
+        query_prefix: "",
+        passage_prefix: "",
     };
 
     /// The model behind [`Nli`](crate::Nli), 290 MB.
@@ -132,59 +146,66 @@ impl Model {
         name: "cross-encoder/nli-deberta-v3-xsmall",
         commit: "a150876415327c80daeff35ca6f68f5ed8cf5c24",
         files: [
-            (
-                "config.json",
-                1_053,
-                "8d9f07bf7ba54a6fc3b1962483056f94c39dcf188db4cf61843e1c88f94b2342",
-            ),
-            (
-                "tokenizer.json",
-                8_656_624,
-                "5124ef2ead1a10a717703bc436de7f353da76d6340e4587719b42b1693707964",
-            ),
-            (
-                "model.safetensors",
-                283_353_172,
-                "4e4fc4977f8d29d2a164255c8f69b9d6c158deeb309bb5e70445b94666ccd9e9",
-            ),
+            ModelFile {
+                name: CONFIG,
+                size: 1_053,
+                sha256: "8d9f07bf7ba54a6fc3b1962483056f94c39dcf188db4cf61843e1c88f94b2342",
+            },
+            ModelFile {
+                name: TOKENIZER,
+                size: 8_656_624,
+                sha256: "5124ef2ead1a10a717703bc436de7f353da76d6340e4587719b42b1693707964",
+            },
+            ModelFile {
+                name: WEIGHTS,
+                size: 283_353_172,
+                sha256: "4e4fc4977f8d29d2a164255c8f69b9d6c158deeb309bb5e70445b94666ccd9e9",
+            },
         ],
         thresholds: None,
-        prefixes: ("", ""),
+        query_prefix: "",
+        passage_prefix: "",
     };
 
-    /// The embedders among them.
+    /// The known models that are embedders.
     pub const EMBEDDERS: &[Self] = &[Self::DEFAULT, Self::MULTILINGUAL, Self::E5];
 
-    /// The embedder with this name, with or without its publisher.
+    /// Returns the embedder with this name, which may leave out the publisher.
     pub fn embedder(name: &str) -> Option<Self> {
-        let is_named = |model: &&Self| {
-            [model.name, model.short_name()]
-                .iter()
-                .any(|own| own.eq_ignore_ascii_case(name.trim()))
-        };
-        Self::EMBEDDERS.iter().find(is_named).copied()
+        let name = name.trim();
+        Self::EMBEDDERS.iter().copied().find(|model| {
+            model.name.eq_ignore_ascii_case(name) || model.short_name().eq_ignore_ascii_case(name)
+        })
     }
 
-    /// Its name on Hugging Face.
+    /// Returns the model's name on Hugging Face.
     pub fn name(&self) -> &'static str {
         self.name
     }
 
-    /// Its folder among the models in `models`.
+    /// Returns the model's folder under `models`.
     pub fn dir(&self, models: &Path) -> PathBuf {
         models.join(self.short_name())
     }
 
-    /// Whether all its files are there, at their full size.
+    /// Returns whether all the model's files are under `models`, at their full size.
     pub fn is_present(&self, models: &Path) -> bool {
-        self.files.iter().all(|(name, size, _)| {
-            self.dir(models)
-                .join(name)
-                .metadata()
-                .is_ok_and(|file| file.len() == *size)
+        let dir = self.dir(models);
+        self.files.iter().all(|file| {
+            let metadata = dir.join(file.name).metadata();
+            metadata.is_ok_and(|metadata| metadata.len() == file.size)
         })
     }
 
+    /// Returns what the model was trained to see before a text in this role.
+    pub(super) fn prefix(&self, role: Role) -> &'static str {
+        match role {
+            Role::Query => self.query_prefix,
+            Role::Passage => self.passage_prefix,
+        }
+    }
+
+    /// Returns the name without the publisher.
     fn short_name(&self) -> &'static str {
         self.name.rsplit('/').next().unwrap_or(self.name)
     }

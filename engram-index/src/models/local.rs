@@ -1,127 +1,47 @@
-use std::{
-    path::{Path, PathBuf},
-    sync::{Mutex, OnceLock, PoisonError},
-};
+//! The embedder that runs a BERT model on this machine.
 
-use rayon::prelude::*;
-use tokenizers::{EncodeInput, Tokenizer};
+use std::{fs, path::Path};
 
-use super::{Model, bert::Bert};
-use crate::{Embedder, IndexError, Role, Thresholds, text::hash};
+use super::{Model, bert::Pooling, encoder::Encoder, files};
+use crate::{Embedder, IndexError, Role, Thresholds, hash::hash};
 
 /// A BERT sentence embedder that runs on this machine. It loads when first used.
 pub struct LocalEmbedder {
     encoder: Encoder,
+    /// The entry in the catalog, which a model from a folder lacks.
     model: Option<Model>,
-    pools_first_token: bool,
-}
-
-/// Scores how well passages answer a query, by reading each together with it.
-pub struct Reranker(Encoder);
-
-struct Encoder {
-    id: String,
-    dir: PathBuf,
-    remedy: &'static str,
-    loading: Mutex<()>,
-    loaded: OnceLock<(Tokenizer, Bert)>,
-}
-
-const MAX_TOKENS: usize = 256;
-
-impl Encoder {
-    fn new(id: String, dir: PathBuf, remedy: &'static str) -> Self {
-        Self {
-            id,
-            dir,
-            remedy,
-            loading: Mutex::default(),
-            loaded: OnceLock::new(),
-        }
-    }
-
-    fn known(model: &Model, models: &Path) -> Self {
-        Self::new(
-            model.name.to_owned(),
-            model.dir(models),
-            "run `engram sync` to fetch it again",
-        )
-    }
-
-    fn load(&self) -> Result<&(Tokenizer, Bert), IndexError> {
-        let _once = self.loading.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(loaded) = self.loaded.get() {
-            return Ok(loaded);
-        }
-        let failed = |cause| IndexError::model(&self.id, format!("{cause}; {}", self.remedy));
-        let bert = Bert::load(&self.dir).map_err(failed)?;
-        let tokenizer =
-            super::tokenizer(&self.dir, MAX_TOKENS.min(bert.max_tokens())).map_err(failed)?;
-        Ok(self.loaded.get_or_init(|| (tokenizer, bert)))
-    }
-
-    /// Runs `read` on the tokens of each input. Each text has a core to itself and no padding but its own.
-    fn each<T: Send>(
-        &self,
-        inputs: Vec<EncodeInput<'_>>,
-        read: impl Fn(&Bert, &[u32], &[u32]) -> Result<T, String> + Sync,
-    ) -> Result<Vec<T>, IndexError> {
-        let (tokenizer, bert) = self.load()?;
-        let run = |input| {
-            let tokens = tokenizer
-                .encode_fast(input, true)
-                .map_err(|error| error.to_string())?;
-            read(bert, tokens.get_ids(), tokens.get_type_ids())
-        };
-        let results: Result<_, String> = inputs.into_par_iter().with_max_len(1).map(run).collect();
-        results.map_err(|cause| IndexError::model(&self.id, format!("{cause}; {}", self.remedy)))
-    }
+    pooling: Pooling,
 }
 
 impl LocalEmbedder {
-    /// One of the known models, kept under `models`.
+    /// Returns the embedder for one of the known models, which is kept under `models`.
     pub fn new(model: &Model, models: &Path) -> Self {
         Self {
-            encoder: Encoder::known(model, models),
+            encoder: Encoder::from_catalog(model, models),
             model: Some(*model),
-            pools_first_token: false,
+            pooling: Pooling::Mean,
         }
     }
 
-    /// The BERT model in `dir`: its `config.json`, `tokenizer.json` and `model.safetensors`.
+    /// Returns the embedder for the BERT model in `dir`, which must hold `config.json`,
+    /// `tokenizer.json` and `model.safetensors`.
     pub fn from_folder(dir: &Path) -> Self {
-        let weights = dir
-            .join("model.safetensors")
-            .metadata()
-            .ok()
-            .map(|file| (file.len(), file.modified().ok()));
-        let id = format!(
-            "{}#{:08x}",
-            dir.display(),
-            hash(format!("{weights:?}")) as u32
-        );
-        let pooling = std::fs::read(dir.join("1_Pooling/config.json")).ok();
-        let pooling: Option<serde_json::Value> =
-            pooling.and_then(|bytes| serde_json::from_slice(&bytes).ok());
+        let remedy = "the folder must hold a BERT model with 32-bit weights";
         Self {
-            encoder: Encoder::new(
-                id,
-                dir.to_owned(),
-                "the folder must hold a BERT model with 32-bit weights",
-            ),
+            encoder: Encoder::new(folder_id(dir), dir.to_owned(), remedy),
             model: None,
-            pools_first_token: pooling
-                .is_some_and(|pooling| pooling["pooling_mode_cls_token"] == true),
+            pooling: folder_pooling(dir),
         }
     }
 
     /// The token ids that the model reads for `text`.
     #[doc(hidden)]
     pub fn tokens(&self, text: &str) -> Result<Vec<u32>, IndexError> {
-        Ok(self
+        let inputs = vec![text.into()];
+        let ids = self
             .encoder
-            .each(vec![text.into()], |_, ids, _| Ok(ids.to_vec()))?
-            .concat())
+            .run(inputs, |_, tokens| Ok(tokens.ids.to_vec()))?;
+        Ok(ids.concat())
     }
 }
 
@@ -131,23 +51,16 @@ impl Embedder for LocalEmbedder {
     }
 
     fn embed(&self, texts: &[&str], role: Role) -> Result<Vec<Vec<f32>>, IndexError> {
-        let (query, passage) = self.model.map_or(("", ""), |model| model.prefixes);
-        let prefix = if role == Role::Query { query } else { passage };
-        let inputs = texts
-            .iter()
-            .map(|text| format!("{prefix}{text}").into())
-            .collect();
-        self.encoder.each(inputs, |bert, ids, types| {
-            bert.pooled(
-                ids,
-                types,
-                if self.pools_first_token { 1 } else { ids.len() },
-            )
+        let prefix = self.model.map_or("", |model| model.prefix(role));
+        let inputs = texts.iter().map(|text| format!("{prefix}{text}").into());
+        self.encoder.run(inputs.collect(), |bert, tokens| {
+            bert.embed(tokens, self.pooling)
         })
     }
 
     fn load(&self) -> Result<(), IndexError> {
-        self.encoder.load().map(drop)
+        self.encoder.load()?;
+        Ok(())
     }
 
     fn thresholds(&self) -> Option<Thresholds> {
@@ -155,20 +68,24 @@ impl Embedder for LocalEmbedder {
     }
 }
 
-impl Reranker {
-    /// [`Model::RERANKER`], kept under `models`.
-    pub fn new(models: &Path) -> Self {
-        Self(Encoder::known(&Model::RERANKER, models))
-    }
+/// Returns an id that changes with the weights in `dir`, so that they never meet older vectors.
+///
+/// Stored vectors are found by this id, so the text that is hashed must stay as it is.
+fn folder_id(dir: &Path) -> String {
+    let metadata = dir.join(files::WEIGHTS).metadata().ok();
+    let version = metadata.map(|file| (file.len(), file.modified().ok()));
+    let fingerprint = hash(format!("{version:?}")) as u32;
+    format!("{}#{fingerprint:08x}", dir.display())
+}
 
-    /// One logit for each passage; higher is better.
-    pub fn score(&self, query: &str, passages: &[&str]) -> Result<Vec<f32>, IndexError> {
-        self.0.each(
-            passages
-                .iter()
-                .map(|&passage| (query, passage).into())
-                .collect(),
-            Bert::logit,
-        )
+/// Returns the pooling that a sentence-transformers folder asks for, or else the mean.
+fn folder_pooling(dir: &Path) -> Pooling {
+    let Ok(bytes) = fs::read(dir.join("1_Pooling/config.json")) else {
+        return Pooling::Mean;
+    };
+    match serde_json::from_slice::<serde_json::Value>(&bytes) {
+        Ok(config) if config["pooling_mode_cls_token"] == true => Pooling::FirstToken,
+        Ok(_) => Pooling::Mean,
+        Err(_) => Pooling::Mean,
     }
 }

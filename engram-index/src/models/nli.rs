@@ -1,12 +1,21 @@
+//! Natural language inference (NLI): the model that finds contradictions.
+
 use std::path::Path;
 
 use candle_core::{DType, Device, Tensor};
 use candle_nn::VarBuilder;
 use candle_transformers::models::debertav2::DebertaV2SeqClassificationModel;
-use tokenizers::Tokenizer;
+use tokenizers::{Encoding, Tokenizer};
 
-use super::Model;
+use super::{Model, files};
 use crate::IndexError;
+
+/// A longer pair of sentences is cut.
+const MAX_TOKENS: usize = 192;
+/// The model's relative positions cost the same for a batch of any size, so large batches pay.
+const BATCH_SIZE: usize = 32;
+/// The position of "contradiction" among the model's labels.
+const CONTRADICTION: usize = 0;
 
 /// Judges whether one sentence contradicts another.
 pub struct Nli {
@@ -14,81 +23,68 @@ pub struct Nli {
     model: DebertaV2SeqClassificationModel,
 }
 
+/// An error of candle or of the tokenizer.
 type Failure = Box<dyn std::error::Error + Send + Sync>;
-
-fn failed(cause: Failure) -> IndexError {
-    IndexError::model(
-        Model::NLI.name,
-        format!("{cause}; run `engram sync` to fetch it again"),
-    )
-}
 
 impl Nli {
     /// Loads [`Model::NLI`] from among `models`.
     pub fn load(models: &Path) -> Result<Self, IndexError> {
-        let dir = Model::NLI.dir(models);
-        let load = || -> Result<Self, Failure> {
-            #[expect(unsafe_code)]
-            // SAFETY: model files are replaced by rename and never written in place.
-            let weights = unsafe {
-                VarBuilder::from_mmaped_safetensors(
-                    &[dir.join("model.safetensors")],
-                    DType::F32,
-                    &Device::Cpu,
-                )
-            }?;
-            let model = DebertaV2SeqClassificationModel::load(
-                weights.set_prefix("deberta"),
-                &super::config(&dir)?,
-                None,
-            )?;
-            Ok(Self {
-                tokenizer: super::tokenizer(&dir, 192)?,
-                model,
-            })
-        };
-        load().map_err(failed)
+        Self::load_from(&Model::NLI.dir(models)).map_err(failed)
     }
 
-    /// For each pair, the probability that the second sentence contradicts the first.
+    /// Returns, for each pair, the probability that the second sentence contradicts the first.
     pub fn contradiction(&self, pairs: &[(&str, &str)]) -> Result<Vec<f32>, IndexError> {
-        // The relative positions cost the same for any batch, so large batches pay.
-        let batches = pairs
-            .chunks(32)
-            .map(|batch| self.batch(batch))
-            .collect::<Result<Vec<_>, _>>();
-        Ok(batches.map_err(failed)?.concat())
+        let mut probabilities = Vec::with_capacity(pairs.len());
+        for batch in pairs.chunks(BATCH_SIZE) {
+            probabilities.extend(self.judge(batch).map_err(failed)?);
+        }
+        Ok(probabilities)
     }
 
-    fn batch(&self, pairs: &[(&str, &str)]) -> Result<Vec<f32>, Failure> {
-        let encoded = pairs
+    fn load_from(dir: &Path) -> Result<Self, Failure> {
+        let paths = [dir.join(files::WEIGHTS)];
+        #[expect(unsafe_code)]
+        // SAFETY: model files are replaced by rename and never written in place.
+        let weights =
+            unsafe { VarBuilder::from_mmaped_safetensors(&paths, DType::F32, &Device::Cpu) }?;
+        let config = files::read_config(dir)?;
+        let model =
+            DebertaV2SeqClassificationModel::load(weights.set_prefix("deberta"), &config, None)?;
+        Ok(Self {
+            tokenizer: files::read_tokenizer(dir, MAX_TOKENS)?,
+            model,
+        })
+    }
+
+    fn judge(&self, pairs: &[(&str, &str)]) -> Result<Vec<f32>, Failure> {
+        let mut encodings = Vec::with_capacity(pairs.len());
+        for &pair in pairs {
+            encodings.push(self.tokenizer.encode_fast(pair, true)?);
+        }
+        let ids = padded(&encodings, Encoding::get_ids)?;
+        let mask = padded(&encodings, Encoding::get_attention_mask)?;
+        let logits = self.model.forward(&ids, None, Some(mask))?;
+        let probabilities = candle_nn::ops::softmax(&logits, 1)?.to_vec2::<f32>()?;
+        Ok(probabilities
             .iter()
-            .map(|&pair| self.tokenizer.encode_fast(pair, true))
-            .collect::<Result<Vec<_>, _>>()?;
-        let longest = encoded
-            .iter()
-            .map(tokenizers::Encoding::len)
-            .max()
-            .unwrap_or(0);
-        let padded = |part: fn(&tokenizers::Encoding) -> &[u32]| {
-            let rows = encoded.iter().flat_map(|row| {
-                part(row)
-                    .iter()
-                    .copied()
-                    .chain(std::iter::repeat(0))
-                    .take(longest)
-            });
-            Tensor::from_vec(rows.collect(), (pairs.len(), longest), &Device::Cpu)
-        };
-        let logits = self.model.forward(
-            &padded(|row| row.get_ids())?,
-            None,
-            Some(padded(|row| row.get_attention_mask())?),
-        )?;
-        Ok(candle_nn::ops::softmax(&logits, 1)?
-            .to_vec2::<f32>()?
-            .into_iter()
-            .map(|labels| labels[0])
+            .map(|labels| labels[CONTRADICTION])
             .collect())
     }
+}
+
+/// Returns a tensor with the `values` of each encoding as a row, padded with zeros to the longest.
+fn padded(encodings: &[Encoding], values: fn(&Encoding) -> &[u32]) -> candle_core::Result<Tensor> {
+    let longest = encodings.iter().map(Encoding::len).max().unwrap_or(0);
+    let mut cells = Vec::with_capacity(encodings.len() * longest);
+    for encoding in encodings {
+        let row_end = cells.len() + longest;
+        cells.extend_from_slice(values(encoding));
+        cells.resize(row_end, 0);
+    }
+    Tensor::from_vec(cells, (encodings.len(), longest), &Device::Cpu)
+}
+
+fn failed(cause: Failure) -> IndexError {
+    let cause = format!("{cause}; run `engram sync` to fetch it again");
+    IndexError::model(Model::NLI.name, cause)
 }

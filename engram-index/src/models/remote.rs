@@ -1,9 +1,33 @@
+//! The embedder that asks an HTTP endpoint.
+
 use std::time::Duration;
 
 use engram_model::text::excerpt;
 use serde::Deserialize;
+use ureq::{
+    Body,
+    http::{Response, StatusCode},
+};
 
+use super::http;
 use crate::{Embedder, IndexError, Role};
+
+/// How many texts go into one request.
+const BATCH_SIZE: usize = 32;
+/// How often a request is sent while the endpoint says that it is busy.
+const MAX_ATTEMPTS: u32 = 4;
+/// The answers by which an endpoint says that it is busy.
+const BUSY_STATUSES: [StatusCode; 3] = [
+    StatusCode::TOO_MANY_REQUESTS,
+    StatusCode::BAD_GATEWAY,
+    StatusCode::SERVICE_UNAVAILABLE,
+];
+/// The wait after the first attempt, unless the endpoint names one. It doubles with each attempt.
+const FIRST_RETRY_DELAY: Duration = Duration::from_millis(500);
+const MAX_RETRY_DELAY: Duration = Duration::from_secs(20);
+const MAX_REPLY_BYTES: u64 = 64 << 20;
+/// How many characters of a refusal an error quotes.
+const QUOTED_CHARS: usize = 200;
 
 /// An embedder behind an OpenAI-compatible endpoint, such as Ollama's.
 pub struct RemoteEmbedder {
@@ -21,31 +45,27 @@ struct Reply {
 
 #[derive(Deserialize)]
 struct Item {
+    /// The position of the text in the request.
     #[serde(default)]
     index: usize,
     embedding: Vec<f32>,
 }
 
-const BATCH: usize = 32;
-const TRIES: u32 = 4;
-
 impl RemoteEmbedder {
-    /// `url` is the base, such as `http://localhost:11434/v1`. A request is given up after `timeout`.
+    /// Returns the embedder at the base `url`, such as `http://localhost:11434/v1`. A request is
+    /// given up after `timeout`.
     pub fn new(url: &str, model: &str, key: Option<String>, timeout: Duration) -> Self {
-        let url = format!(
-            "{}/embeddings",
-            url.trim_end_matches('/').trim_end_matches("/embeddings")
-        );
-        let client = super::client(timeout)
+        let base = url.trim_end_matches('/').trim_end_matches("/embeddings");
+        let url = format!("{base}/embeddings");
+        let client = http::client(timeout)
             .timeout_global(Some(timeout))
             .max_redirects(0)
             .build()
             .new_agent();
-        let shown = url
-            .rsplit_once('@')
-            .map_or(&*url, |(_, without_password)| without_password);
+        // The id appears in messages, so it leaves out a password in the URL.
+        let address = url.rsplit_once('@').map_or(&*url, |(_, address)| address);
         Self {
-            id: format!("{model} at {shown}"),
+            id: format!("{model} at {address}"),
             url,
             model: model.to_owned(),
             key,
@@ -53,43 +73,24 @@ impl RemoteEmbedder {
         }
     }
 
-    fn request(&self, texts: &[&str]) -> Result<Vec<Vec<f32>>, String> {
+    fn embed_batch(&self, texts: &[&str]) -> Result<Vec<Vec<f32>>, String> {
         let body = serde_json::json!({ "model": self.model, "input": texts }).to_string();
-        let mut tries = 0;
-        let (status, reply) = loop {
-            let mut request = self
-                .client
-                .post(&self.url)
-                .header("Content-Type", "application/json");
-            if let Some(key) = &self.key {
-                request = request.header("Authorization", format!("Bearer {key}"));
-            }
-            let mut response = request.send(&body).map_err(|error| error.to_string())?;
-            tries += 1;
-            if !matches!(response.status().as_u16(), 429 | 502 | 503) || tries == TRIES {
-                let reply = response
-                    .body_mut()
-                    .with_config()
-                    .limit(64 << 20)
-                    .read_to_string();
-                break (response.status(), reply.map_err(|error| error.to_string())?);
-            }
-            let asked = response
-                .headers()
-                .get("retry-after")
-                .and_then(|value| value.to_str().ok()?.parse().ok());
-            std::thread::sleep(
-                asked
-                    .map_or(Duration::from_millis(250 << tries), Duration::from_secs)
-                    .min(Duration::from_secs(20)),
-            );
-        };
+        let mut response = self.post(&body).map_err(|error| error.to_string())?;
+        let reply = response
+            .body_mut()
+            .with_config()
+            .limit(MAX_REPLY_BYTES)
+            .read_to_string()
+            .map_err(|error| error.to_string())?;
+        let status = response.status();
         if !status.is_success() {
-            return Err(format!("it answered {status}: {}", excerpt(&reply, 200)));
+            return Err(format!(
+                "it answered {status}: {}",
+                excerpt(&reply, QUOTED_CHARS)
+            ));
         }
         let Reply { mut data } = serde_json::from_str(&reply)
             .map_err(|error| format!("its reply holds no embeddings ({error})"))?;
-        data.sort_by_key(|item| item.index);
         if data.len() != texts.len() {
             return Err(format!(
                 "it gave {} vectors for {} texts",
@@ -97,7 +98,32 @@ impl RemoteEmbedder {
                 texts.len()
             ));
         }
+        data.sort_by_key(|item| item.index);
         Ok(data.into_iter().map(|item| item.embedding).collect())
+    }
+
+    /// Sends `body`, and sends it again a few times while the endpoint is busy.
+    fn post(&self, body: &str) -> Result<Response<Body>, ureq::Error> {
+        let mut attempt = 1;
+        loop {
+            let mut request = self
+                .client
+                .post(&self.url)
+                .header("Content-Type", "application/json");
+            if let Some(key) = &self.key {
+                request = request.header("Authorization", format!("Bearer {key}"));
+            }
+            let response = request.send(body)?;
+            if !BUSY_STATUSES.contains(&response.status()) || attempt == MAX_ATTEMPTS {
+                return Ok(response);
+            }
+            let backoff = FIRST_RETRY_DELAY * (1 << (attempt - 1));
+            let delay = retry_after(&response)
+                .unwrap_or(backoff)
+                .min(MAX_RETRY_DELAY);
+            std::thread::sleep(delay);
+            attempt += 1;
+        }
     }
 }
 
@@ -107,16 +133,21 @@ impl Embedder for RemoteEmbedder {
     }
 
     fn embed(&self, texts: &[&str], _: Role) -> Result<Vec<Vec<f32>>, IndexError> {
-        let batches = texts
-            .chunks(BATCH)
-            .map(|batch| self.request(batch))
-            .collect::<Result<Vec<_>, _>>();
-        let explain = |cause| {
-            IndexError::model(
-                &self.id,
-                format!("{cause}; check that it runs, and embedding.url and embedding.model"),
-            )
-        };
-        Ok(batches.map_err(explain)?.concat())
+        let remedy = "check that it runs, and embedding.url and embedding.model";
+        let mut vectors = Vec::with_capacity(texts.len());
+        for batch in texts.chunks(BATCH_SIZE) {
+            let embedded = self
+                .embed_batch(batch)
+                .map_err(|cause| IndexError::model(&self.id, format!("{cause}; {remedy}")))?;
+            vectors.extend(embedded);
+        }
+        Ok(vectors)
     }
+}
+
+/// Returns the wait that `response` asks for, if it names one in seconds.
+fn retry_after(response: &Response<Body>) -> Option<Duration> {
+    let header = response.headers().get("retry-after")?;
+    let seconds = header.to_str().ok()?.parse().ok()?;
+    Some(Duration::from_secs(seconds))
 }

@@ -14,6 +14,4 @@ pub use index::{File, Index};
 pub(crate) use snapshot::Part;
 pub use snapshot::Snapshot;
 
-pub(crate) fn hash(bytes: impl AsRef<[u8]>) -> u64 {
-    xxhash_rust::xxh3::xxh3_64(bytes.as_ref())
-}
+pub(crate) use crate::hash::hash;

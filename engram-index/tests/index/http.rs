@@ -1,6 +1,8 @@
+//! Downloads and the remote embedder, against a server on the loopback interface.
+
 use std::{
     io::{BufRead, BufReader, Read, Write},
-    net::TcpListener,
+    net::{TcpListener, TcpStream},
     sync::mpsc::{Receiver, channel},
     time::Duration,
 };
@@ -8,119 +10,150 @@ use std::{
 use engram_index::{Download, Embedder, Model, RemoteEmbedder, Role};
 use serde_json::{Value, json};
 
-/// A loopback server. `answer` gets each request's number and body; the heads come out of the receiver.
-fn serve(answer: impl Fn(usize, &[u8]) -> String + Send + 'static) -> (String, Receiver<String>) {
-    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-    let (url, (heads, received)) = (
-        format!("http://{}", listener.local_addr().unwrap()),
-        channel(),
-    );
-    std::thread::spawn(move || {
-        for (number, stream) in listener.incoming().enumerate() {
-            let mut stream = BufReader::new(stream.unwrap());
-            let lines = stream
-                .by_ref()
-                .lines()
-                .map_while(Result::ok)
-                .take_while(|line| !line.is_empty());
-            let head = lines.collect::<Vec<_>>().join("\n").to_lowercase();
-            let mut body = vec![
-                0;
-                head.lines()
-                    .find_map(|line| line.strip_prefix("content-length: ")?.parse().ok())
-                    .unwrap_or(0)
-            ];
-            stream.read_exact(&mut body).unwrap();
-            _ = heads.send(head);
-            _ = stream.get_mut().write_all(answer(number, &body).as_bytes());
-        }
-    });
-    (url, received)
+/// The size of the first file that a download of the default model asks for.
+const CONFIG_BYTES: usize = 612;
+
+struct Server {
+    url: String,
+    /// The head of each request so far, in lower case.
+    heads: Receiver<String>,
 }
 
-fn reply(status: &str, length: usize, body: &str) -> String {
-    format!(
-        "HTTP/1.1 {status}\r\nConnection: close\r\nRetry-After: 0\r\nContent-Length: {length}\r\n\r\n{body}"
-    )
-}
-
-#[test]
-fn a_broken_download_leaves_no_model_behind() {
-    let answers = [
-        (reply("200 OK", 612, &"x".repeat(612)), "checksum"),
-        (reply("200 OK", 612, "cut"), "config.json"),
-        (reply("404 Not Found", 0, ""), "404"),
-    ];
-    for (answer, cause) in answers {
-        let (models, (url, _)) = (
-            tempfile::tempdir().unwrap(),
-            serve(move |_, _| answer.clone()),
-        );
-        let error = Download::new(Some(&url))
-            .fetch(&Model::DEFAULT, models.path(), &mut |_, _| ())
-            .unwrap_err();
-        assert!(error.to_string().contains(cause), "{error}");
-        assert!(
-            !Model::DEFAULT
-                .dir(models.path())
-                .join("config.json")
-                .exists()
-        );
+impl Server {
+    /// Starts a server that calls `answer` with the number and the body of each request.
+    fn start(answer: impl Fn(usize, &[u8]) -> String + Send + 'static) -> Self {
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let url = format!("http://{}", listener.local_addr().unwrap());
+        let (sender, heads) = channel();
+        std::thread::spawn(move || {
+            for (number, stream) in listener.incoming().enumerate() {
+                let mut stream = BufReader::new(stream.unwrap());
+                let (head, body) = read_request(&mut stream);
+                sender.send(head).unwrap();
+                let response = answer(number, &body);
+                stream.get_mut().write_all(response.as_bytes()).unwrap();
+            }
+        });
+        Self { url, heads }
     }
 }
 
+/// Returns the head of a request in lower case, and its body.
+fn read_request(stream: &mut BufReader<TcpStream>) -> (String, Vec<u8>) {
+    let lines = stream.by_ref().lines().map_while(Result::ok);
+    let lines: Vec<_> = lines.take_while(|line| !line.is_empty()).collect();
+    let head = lines.join("\n").to_lowercase();
+    let length = head
+        .lines()
+        .find_map(|line| line.strip_prefix("content-length: ")?.parse().ok());
+    let mut body = vec![0; length.unwrap_or(0)];
+    stream.read_exact(&mut body).unwrap();
+    (head, body)
+}
+
+fn response(status: &str, length: usize, body: &str) -> String {
+    format!(
+        "HTTP/1.1 {status}\r\nConnection: close\r\nRetry-After: 0\r\n\
+         Content-Length: {length}\r\n\r\n{body}"
+    )
+}
+
+/// Checks that a hub which gives `answer` fails a download for `cause`, and leaves no file.
+#[track_caller]
+fn assert_download_fails(answer: String, cause: &str) {
+    let models = tempfile::tempdir().unwrap();
+    let hub = Server::start(move |_, _| answer.clone());
+
+    let error = Download::new(Some(&hub.url))
+        .fetch(&Model::DEFAULT, models.path(), &mut |_, _| ())
+        .unwrap_err();
+
+    assert!(error.to_string().contains(cause), "{error}");
+    let config = Model::DEFAULT.dir(models.path()).join("config.json");
+    assert!(!config.exists(), "{} was kept", config.display());
+}
+
 #[test]
-fn a_remote_embedder_batches_and_retries() {
-    let (url, heads) = serve(|number, body| {
-        let request: Value = serde_json::from_slice(body).unwrap();
-        let item = |(index, text): (usize, &Value)| json!({ "index": index, "embedding": [text.as_str().unwrap().len(), 1] });
-        let body = json!({ "data": request["input"].as_array().unwrap().iter().enumerate().rev().map(item).collect::<Value>() }).to_string();
-        reply(
-            if number == 1 {
-                "429 Too Many Requests"
-            } else {
-                "200 OK"
-            },
-            body.len(),
-            &body,
-        )
+fn a_download_with_the_wrong_checksum_is_not_kept() {
+    let answer = response("200 OK", CONFIG_BYTES, &"x".repeat(CONFIG_BYTES));
+    assert_download_fails(answer, "checksum");
+}
+
+#[test]
+fn a_download_that_is_cut_short_is_not_kept() {
+    assert_download_fails(response("200 OK", CONFIG_BYTES, "cut"), "config.json");
+}
+
+#[test]
+fn a_download_that_is_refused_names_the_status() {
+    assert_download_fails(response("404 Not Found", 0, ""), "404");
+}
+
+/// Answers with `status` and, last text first, a vector that starts with each text's length.
+fn embeddings(status: &str, request: &[u8]) -> String {
+    let request: Value = serde_json::from_slice(request).unwrap();
+    let mut data = Vec::new();
+    for (index, text) in request["input"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .enumerate()
+        .rev()
+    {
+        let length = text.as_str().unwrap().len();
+        data.push(json!({ "index": index, "embedding": [length, 1] }));
+    }
+    let body = json!({ "data": data }).to_string();
+    response(status, body.len(), &body)
+}
+
+/// Embeds texts of the lengths from 0 up to `count`, and returns the lengths that came back.
+fn embed_lengths(server: &Server, count: usize) -> Vec<usize> {
+    let url = format!("{}/v1/", server.url);
+    let embedder = RemoteEmbedder::new(&url, "small", Some("key".into()), Duration::from_secs(60));
+    let texts: Vec<_> = (0..count).map(|length| "x".repeat(length)).collect();
+    let texts: Vec<_> = texts.iter().map(String::as_str).collect();
+    let vectors = embedder.embed(&texts, Role::Passage).unwrap();
+    vectors.iter().map(|vector| vector[0] as usize).collect()
+}
+
+#[test]
+fn a_remote_embedder_sends_batches_and_keeps_the_order() {
+    let server = Server::start(|_, request| embeddings("200 OK", request));
+
+    assert_eq!(embed_lengths(&server, 40), Vec::from_iter(0..40));
+    assert_eq!(server.heads.try_iter().count(), 2);
+}
+
+#[test]
+fn a_remote_embedder_repeats_only_the_batch_that_met_a_busy_endpoint() {
+    let server = Server::start(|number, request| match number {
+        1 => embeddings("429 Too Many Requests", request),
+        _ => embeddings("200 OK", request),
     });
-    let texts: Vec<_> = (0..40).map(|length| "x".repeat(length)).collect();
-    let embedder = RemoteEmbedder::new(
-        &format!("{url}/v1/"),
-        "small",
-        Some("key".into()),
-        Duration::from_secs(60),
-    );
-    let vectors = embedder
-        .embed(
-            &texts.iter().map(String::as_str).collect::<Vec<_>>(),
-            Role::Passage,
-        )
-        .unwrap();
-    assert!(vectors.iter().map(|vector| vector[0] as usize).eq(0..40));
-    let heads: Vec<_> = heads.try_iter().collect();
-    assert!(
-        heads.len() == 3
-            && heads[0].starts_with("post /v1/embeddings ")
-            && heads[0].contains("authorization: bearer key")
-    );
+
+    assert_eq!(embed_lengths(&server, 40), Vec::from_iter(0..40));
+    assert_eq!(server.heads.try_iter().count(), 3);
+}
+
+#[test]
+fn a_remote_embedder_posts_with_its_key() {
+    let server = Server::start(|_, request| embeddings("200 OK", request));
+
+    embed_lengths(&server, 1);
+
+    let head = server.heads.try_recv().unwrap();
+    assert!(head.starts_with("post /v1/embeddings "), "{head}");
+    assert!(head.contains("authorization: bearer key"), "{head}");
 }
 
 #[test]
 fn a_remote_embedder_that_hangs_is_given_up() {
     let silent = TcpListener::bind("127.0.0.1:0").unwrap();
-    let embedder = RemoteEmbedder::new(
-        &format!("http://{}", silent.local_addr().unwrap()),
-        "small",
-        None,
-        Duration::from_millis(100),
-    );
-    assert!(
-        embedder
-            .embed(&["x"], Role::Query)
-            .unwrap_err()
-            .to_string()
-            .contains("timeout")
-    );
+    let url = format!("http://{}", silent.local_addr().unwrap());
+    let embedder = RemoteEmbedder::new(&url, "small", None, Duration::from_millis(100));
+
+    let error = embedder.embed(&["x"], Role::Query).unwrap_err();
+
+    assert!(error.to_string().contains("timeout"), "{error}");
 }

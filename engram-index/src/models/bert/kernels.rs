@@ -1,115 +1,81 @@
-//! The arithmetic of BERT. All of it is inlined into a function that is compiled once for each set of
-//! vector instructions, and chosen at run time.
+//! The arithmetic of BERT.
+//!
+//! All of it is inlined into its caller, which is compiled once for each set of vector instructions.
 
-use pulp::{Simd, bytemuck};
+use pulp::Simd;
 
-/// 32-bit floats that need not be aligned, as a weights file has them.
-pub(super) type Scalars = [[u8; 4]];
+use super::matrix::{Matrix, Scalars, read};
 
-#[inline(always)]
-pub(super) fn read(scalar: &[u8; 4]) -> f32 {
-    f32::from_le_bytes(*scalar)
-}
+/// The number of rows on the left side of a product must be a multiple of this.
+pub(super) const ROW_MULTIPLE: usize = 8;
+/// With this many vector registers, the sums of the largest panel fit in them.
+const MANY_REGISTERS: usize = 32;
 
-/// The widest vector, in floats. Columns are padded to it, and rows aligned to it.
-const LANES: usize = 16;
-
-/// One row a feature, one column a token.
-pub(super) struct Matrix {
-    buffer: Vec<f32>,
-    span: std::ops::Range<usize>,
-    pub(super) tokens: usize,
-    pub(super) columns: usize,
-    pub(super) stride: usize,
-}
-
-impl Matrix {
-    pub(super) fn new(rows: usize, tokens: usize) -> Self {
-        let columns = tokens.next_multiple_of(LANES);
-        // An odd number of cache lines a row spreads a column over all cache sets.
-        let stride = columns | LANES;
-        let buffer = vec![0.0; rows * stride + LANES];
-        let start = buffer.as_ptr().align_offset(LANES * 4).min(LANES);
-        Self {
-            buffer,
-            span: start..start + rows * stride,
-            tokens,
-            columns,
-            stride,
-        }
-    }
-
-    #[inline(always)]
-    pub(super) fn data(&self) -> &[f32] {
-        &self.buffer[self.span.clone()]
-    }
-
-    #[inline(always)]
-    pub(super) fn data_mut(&mut self) -> &mut [f32] {
-        &mut self.buffer[self.span.clone()]
-    }
-
-    #[inline(always)]
-    pub(super) fn scalars(&self) -> &Scalars {
-        bytemuck::cast_slice(self.data())
-    }
-
-    #[inline(always)]
-    pub(super) fn rows(&self) -> impl Iterator<Item = &[f32]> {
-        self.data().chunks_exact(self.stride)
-    }
-
-    #[inline(always)]
-    pub(super) fn rows_mut(&mut self) -> impl Iterator<Item = &mut [f32]> {
-        let stride = self.stride;
-        self.data_mut().chunks_exact_mut(stride)
-    }
-}
-
-/// The left side of a product. `rows` is a multiple of 8.
+/// The left side of a product, which is read one scalar at a time.
 #[derive(Clone, Copy)]
 pub(super) struct Left<'a> {
     pub(super) data: &'a Scalars,
     pub(super) rows: usize,
+    /// The number of its columns, which is that of the rows on the right side.
     pub(super) depth: usize,
+    /// The distance in `data` from one row to the next.
     pub(super) row_step: usize,
+    /// The distance in `data` from one column to the next.
     pub(super) depth_step: usize,
 }
 
-/// `output += left × right`, where both of those have rows of `stride` floats, `columns` of them in use.
-#[inline(always)]
-pub(super) fn multiply_add<S: Simd>(
-    simd: S,
-    left: Left<'_>,
-    right: &[f32],
-    output: &mut [f32],
+/// The right side of a product, which is read one vector at a time.
+#[derive(Clone, Copy)]
+pub(super) struct Right<'a> {
+    data: &'a [f32],
     stride: usize,
     columns: usize,
-) {
-    let (right, output) = (S::as_simd_f32s(right).0, S::as_mut_simd_f32s(output).0);
-    let lanes = size_of::<S::f32s>() / 4;
-    let (stride, columns) = (stride / lanes, columns / lanes);
-    let mut at = 0;
-    while at < columns {
-        let (right, output) = (&right[at..], &mut output[at..]);
+}
+
+impl<'a> Right<'a> {
+    /// Returns the rows of `matrix` from `first_row` on.
+    #[inline(always)]
+    pub(super) fn from_row(matrix: &'a Matrix, first_row: usize) -> Self {
+        Self {
+            data: &matrix.data()[first_row * matrix.stride..],
+            stride: matrix.stride,
+            columns: matrix.columns,
+        }
+    }
+}
+
+/// Adds `left × right` to `output`, whose rows are as far apart as those of `right`.
+#[inline(always)]
+pub(super) fn multiply_add<S: Simd>(simd: S, left: Left<'_>, right: Right<'_>, output: &mut [f32]) {
+    let lanes = size_of::<S::f32s>() / size_of::<f32>();
+    // From here on, columns are counted in vectors.
+    let stride = right.stride / lanes;
+    let columns = right.columns / lanes;
+    let (right, _) = S::as_simd_f32s(right.data);
+    let (output, _) = S::as_mut_simd_f32s(output);
+    let mut column = 0;
+    while column < columns {
+        let right = &right[column..];
+        let output = &mut output[column..];
         // A lone last vector would leave the multipliers waiting, so four are taken as two and two.
-        let width = match columns - at {
+        let width = match columns - column {
             1 => 1,
             2 | 4 => 2,
             _ => 3,
         };
-        match (width, S::REGISTER_COUNT >= 32) {
-            (1, _) => panel::<S, 8, 1>(simd, left, right, output, stride),
-            (2, true) => panel::<S, 8, 2>(simd, left, right, output, stride),
-            (2, false) => panel::<S, 4, 2>(simd, left, right, output, stride),
-            (_, true) => panel::<S, 8, 3>(simd, left, right, output, stride),
-            (_, false) => panel::<S, 4, 3>(simd, left, right, output, stride),
+        let has_many_registers = S::REGISTER_COUNT >= MANY_REGISTERS;
+        match width {
+            1 => panel::<S, 8, 1>(simd, left, right, output, stride),
+            2 if has_many_registers => panel::<S, 8, 2>(simd, left, right, output, stride),
+            2 => panel::<S, 4, 2>(simd, left, right, output, stride),
+            _ if has_many_registers => panel::<S, 8, 3>(simd, left, right, output, stride),
+            _ => panel::<S, 4, 3>(simd, left, right, output, stride),
         }
-        at += width;
+        column += width;
     }
 }
 
-/// The first `WIDTH` vectors of each output row, `ROWS` rows at a time, summed in registers.
+/// Adds to the first `WIDTH` vectors of each output row. It sums `ROWS` rows at a time in registers.
 #[inline(always)]
 #[expect(unsafe_code, clippy::needless_range_loop)]
 fn panel<S: Simd, const ROWS: usize, const WIDTH: usize>(
@@ -122,17 +88,15 @@ fn panel<S: Simd, const ROWS: usize, const WIDTH: usize>(
     assert!(left.rows.is_multiple_of(ROWS) && left.rows > 0 && left.depth > 0);
     assert!((left.rows - 1) * left.row_step + (left.depth - 1) * left.depth_step < left.data.len());
     assert!((left.depth - 1) * stride + WIDTH <= right.len());
-    for first in (0..left.rows).step_by(ROWS) {
+    for first_row in (0..left.rows).step_by(ROWS) {
         let mut sums = [[simd.splat_f32s(0.0); WIDTH]; ROWS];
         for step in 0..left.depth {
             // SAFETY: the third assertion covers the last step.
             let vectors = unsafe { right.get_unchecked(step * stride..step * stride + WIDTH) };
             for row in 0..ROWS {
+                let position = (first_row + row) * left.row_step + step * left.depth_step;
                 // SAFETY: the second assertion covers the last row and step.
-                let scalar = unsafe {
-                    left.data
-                        .get_unchecked((first + row) * left.row_step + step * left.depth_step)
-                };
+                let scalar = unsafe { left.data.get_unchecked(position) };
                 let scalar = simd.splat_f32s(read(scalar));
                 for column in 0..WIDTH {
                     sums[row][column] =
@@ -141,7 +105,7 @@ fn panel<S: Simd, const ROWS: usize, const WIDTH: usize>(
             }
         }
         for row in 0..ROWS {
-            let cells = &mut output[(first + row) * stride..][..WIDTH];
+            let cells = &mut output[(first_row + row) * stride..][..WIDTH];
             for column in 0..WIDTH {
                 cells[column] = simd.add_f32s(cells[column], sums[row][column]);
             }
@@ -149,76 +113,93 @@ fn panel<S: Simd, const ROWS: usize, const WIDTH: usize>(
     }
 }
 
-/// Layer normalisation of each column.
+/// Applies layer normalisation to each column.
 #[inline(always)]
-pub(super) fn normalise(matrix: &mut Matrix, scale: &Scalars, shift: &Scalars, epsilon: f32) {
-    let share = (scale.len() as f32).recip();
-    let (mut means, mut spreads) = (vec![0.0f32; matrix.columns], vec![0.0f32; matrix.columns]);
+pub(super) fn layer_norm(matrix: &mut Matrix, scale: &Scalars, shift: &Scalars, epsilon: f32) {
+    let per_feature = (scale.len() as f32).recip();
+    let mut means = vec![0.0f32; matrix.columns];
     for row in matrix.rows() {
-        for (mean, x) in means.iter_mut().zip(row) {
-            *mean += x * share;
+        for (mean, cell) in means.iter_mut().zip(row) {
+            *mean += cell * per_feature;
         }
     }
+    let mut squares = vec![0.0f32; matrix.columns];
     for row in matrix.rows() {
-        for ((spread, mean), x) in spreads.iter_mut().zip(&means).zip(row) {
-            *spread += (x - mean) * (x - mean);
+        for ((sum, mean), cell) in squares.iter_mut().zip(&means).zip(row) {
+            *sum += (cell - mean) * (cell - mean);
         }
     }
-    for spread in &mut spreads {
-        *spread = (*spread * share + epsilon).sqrt().recip();
+    let mut inverse_deviations = squares;
+    for value in &mut inverse_deviations {
+        *value = (*value * per_feature + epsilon).sqrt().recip();
     }
     for ((row, scale), shift) in matrix.rows_mut().zip(scale).zip(shift) {
-        let (scale, shift) = (read(scale), read(shift));
-        for ((x, mean), spread) in row.iter_mut().zip(&means).zip(&spreads) {
-            *x = (*x - mean) * spread * scale + shift;
+        let scale = read(scale);
+        let shift = read(shift);
+        for ((cell, mean), inverse) in row.iter_mut().zip(&means).zip(&inverse_deviations) {
+            *cell = (*cell - mean) * inverse * scale + shift;
         }
     }
 }
 
-/// The softmax of each column of `scale × matrix`, over the rows of real tokens.
+/// Replaces each column by the softmax of `scale` times it, leaving out the rows of padding.
 #[inline(always)]
 pub(super) fn softmax(matrix: &mut Matrix, scale: f32) {
     let tokens = matrix.tokens;
-    let (mut peaks, mut totals) = (vec![f32::MIN; matrix.columns], vec![0.0f32; matrix.columns]);
+    let mut peaks = vec![f32::MIN; matrix.columns];
     for row in matrix.rows().take(tokens) {
-        for (peak, &x) in peaks.iter_mut().zip(row) {
-            *peak = if x > *peak { x } else { *peak };
+        for (peak, &cell) in peaks.iter_mut().zip(row) {
+            // Unlike `f32::max`, this comparison compiles to one vector instruction.
+            *peak = if cell > *peak { cell } else { *peak };
         }
     }
+    let mut totals = vec![0.0f32; matrix.columns];
     for row in matrix.rows_mut().take(tokens) {
-        for ((x, peak), total) in row.iter_mut().zip(&peaks).zip(&mut totals) {
-            *x = exp((*x - peak) * scale);
-            *total += *x;
+        for ((cell, peak), total) in row.iter_mut().zip(&peaks).zip(&mut totals) {
+            *cell = exp((*cell - peak) * scale);
+            *total += *cell;
         }
     }
-    for total in &mut totals {
-        *total = total.recip();
+    let mut inverse_totals = totals;
+    for value in &mut inverse_totals {
+        *value = value.recip();
     }
     for row in matrix.rows_mut().take(tokens) {
-        for (x, total) in row.iter_mut().zip(&totals) {
-            *x *= total;
+        for (cell, inverse) in row.iter_mut().zip(&inverse_totals) {
+            *cell *= inverse;
         }
     }
 }
 
+/// Applies the GELU activation, in its usual approximation by tanh, rewritten as a sigmoid.
 #[inline(always)]
 pub(super) fn gelu(values: &mut [f32]) {
-    for x in values {
-        *x /= 1.0 + exp(-*x * (1.595_769 + 0.071_354_8 * *x * *x));
+    /// Twice the square root of 2/π.
+    const LINEAR: f32 = 1.595_769;
+    /// `LINEAR` times 0.044715.
+    const CUBIC: f32 = 0.071_354_8;
+    for value in values {
+        *value /= 1.0 + exp(-*value * (LINEAR + CUBIC * *value * *value));
     }
 }
 
-/// e to the `x`, to about five digits, with no branch or call, so that loops over it vectorise.
+/// Returns e to this power, to about five digits.
+///
+/// It has no branch or call, so that loops over it are vectorised.
 #[inline(always)]
-fn exp(x: f32) -> f32 {
-    // Adding this rounds to a whole number and leaves it, biased as an exponent, in the low bits.
+fn exp(power: f32) -> f32 {
+    /// Keeps the result well inside the range of a float.
+    const MAX_POWER: f32 = 40.0;
+    /// Adding this rounds to a whole number and leaves it, biased as an exponent, in the low bits.
     const ROUND: f32 = 12_582_912.0 + 127.0;
-    let x = x.clamp(-40.0, 40.0);
-    let whole = x * std::f32::consts::LOG2_E + ROUND;
-    let rest = x - (whole - ROUND) * std::f32::consts::LN_2;
-    let series = 1.0
-        + rest
-            * (1.0
-                + rest * (0.5 + rest * (1.0 / 6.0 + rest * (1.0 / 24.0 + rest * (1.0 / 120.0)))));
-    series * f32::from_bits(whole.to_bits() << 23)
+    const MANTISSA_BITS: u32 = f32::MANTISSA_DIGITS - 1;
+    let power = power.clamp(-MAX_POWER, MAX_POWER);
+    // The result is 2 to a whole power, times the Taylor series of e to the rest.
+    let whole = power * std::f32::consts::LOG2_E + ROUND;
+    let rest = power - (whole - ROUND) * std::f32::consts::LN_2;
+    let mut series = 1.0 / 120.0;
+    for coefficient in [1.0 / 24.0, 1.0 / 6.0, 0.5, 1.0, 1.0] {
+        series = coefficient + rest * series;
+    }
+    series * f32::from_bits(whole.to_bits() << MANTISSA_BITS)
 }

@@ -1,0 +1,31 @@
+//! Reads the files in a model's folder. Errors are the cause of an `IndexError::Model`.
+
+use std::{fs, path::Path};
+
+use serde::de::DeserializeOwned;
+use tokenizers::{Tokenizer, TruncationParams};
+
+pub(super) const CONFIG: &str = "config.json";
+pub(super) const TOKENIZER: &str = "tokenizer.json";
+pub(super) const WEIGHTS: &str = "model.safetensors";
+
+/// Loads the tokenizer in `dir`. It cuts at `max_tokens` and never pads, whatever its file says.
+pub(super) fn read_tokenizer(dir: &Path, max_tokens: usize) -> Result<Tokenizer, String> {
+    let mut tokenizer = Tokenizer::from_file(dir.join(TOKENIZER))
+        .map_err(|error| format!("{TOKENIZER}: {error}"))?;
+    let truncation = TruncationParams {
+        max_length: max_tokens,
+        ..TruncationParams::default()
+    };
+    tokenizer
+        .with_padding(None)
+        .with_truncation(Some(truncation))
+        .map_err(|error| error.to_string())?;
+    Ok(tokenizer)
+}
+
+/// Reads the description of the model in `dir`.
+pub(super) fn read_config<T: DeserializeOwned>(dir: &Path) -> Result<T, String> {
+    let bytes = fs::read(dir.join(CONFIG)).map_err(|error| format!("{CONFIG}: {error}"))?;
+    serde_json::from_slice(&bytes).map_err(|error| format!("{CONFIG}: {error}"))
+}

@@ -1,0 +1,26 @@
+//! The cross-encoder that reads the best passages of a search again.
+
+use std::path::Path;
+
+use super::{Model, bert::Bert, encoder::Encoder};
+use crate::IndexError;
+
+/// Scores how well passages answer a query, by reading each together with it.
+pub struct Reranker {
+    encoder: Encoder,
+}
+
+impl Reranker {
+    /// Returns the reranker that runs [`Model::RERANKER`], which is kept under `models`.
+    pub fn new(models: &Path) -> Self {
+        Self {
+            encoder: Encoder::from_catalog(&Model::RERANKER, models),
+        }
+    }
+
+    /// Returns one logit for each passage. A higher one means a better answer.
+    pub fn score(&self, query: &str, passages: &[&str]) -> Result<Vec<f32>, IndexError> {
+        let pairs = passages.iter().map(|&passage| (query, passage).into());
+        self.encoder.run(pairs.collect(), Bert::logit)
+    }
+}
