@@ -67,7 +67,7 @@ pub fn search(sources: &[Source<'_>], query: &Query<'_>) -> Result<Vec<Ranked>, 
     }
     let terms: Vec<_> = sources
         .iter()
-        .map(|source| Analyzer::new(source.snapshot.language).query(query.text))
+        .map(|source| Analyzer::new(source.snapshot.language).query_terms(query.text))
         .collect();
     let is_listing = query.text.trim().is_empty() && query.vector.is_none();
     if !query.text.trim().is_empty() && terms.iter().all(Vec::is_empty) {

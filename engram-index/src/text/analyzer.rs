@@ -1,251 +1,271 @@
-//! Text to terms: folded, stemmed words; the joints of identifiers; single and paired CJK characters.
+//! Turns text into terms.
+//!
+//! A word gives its folded stem. An identifier also gives a *joint* for each two neighbouring
+//! words in it: `max_ramp` gives `max`, `ramp` and `max·ramp`. A script without spaces gives each
+//! character and each pair of characters.
 
-use engram_model::text::{is_word_char, strip_accents};
+use std::ops::Range;
+
+use engram_model::text::strip_accents;
 use foldhash::HashMap;
 use frostem::Stemmer;
 
-/// The language whose stemmer a domain uses. English by default.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Language(&'static str);
-
-const LANGUAGES: [(&str, &str); 19] = [
-    ("en", "english"),
-    ("ar", "arabic"),
-    ("da", "danish"),
-    ("nl", "dutch"),
-    ("fi", "finnish"),
-    ("fr", "french"),
-    ("de", "german"),
-    ("el", "greek"),
-    ("hu", "hungarian"),
-    ("it", "italian"),
-    ("no", "norwegian"),
-    ("pt", "portuguese"),
-    ("ro", "romanian"),
-    ("ru", "russian"),
-    ("es", "spanish"),
-    ("sv", "swedish"),
-    ("ta", "tamil"),
-    ("tr", "turkish"),
-    ("none", "none"),
-];
-
-impl Language {
-    /// Reads an English name or an ISO 639-1 code such as `de` or `pt-BR`. `none` stems nothing.
-    pub fn parse(text: &str) -> Option<Self> {
-        let text = text.trim().to_lowercase();
-        let code = text.split(['-', '_']).next().unwrap_or_default();
-        LANGUAGES
-            .iter()
-            .find(|(short, name)| code == *short || code == *name)
-            .map(|(_, name)| Self(name))
-    }
-
-    /// Its English name, in lower case.
-    pub fn name(self) -> &'static str {
-        self.0
-    }
-}
-
-impl Default for Language {
-    fn default() -> Self {
-        Self("english")
-    }
-}
+use super::{
+    language::Language,
+    words::{self, Class, Run},
+};
 
 /// Words that shape a question and say nothing of its subject.
-const STOP_WORDS: &str = "a about an and any are as at be been but by can could did do does doing for from had has have \
-    he her hers him his how i if in into is it its me my of on or our s she should so some t than that the their them \
-    then there these they this those to us was we were what when where which who whom whose why will with would you your";
-
-/// Stands between the two halves of a joint: `max_ramp` gives `max`, `ramp` and `max·ramp`.
+const STOP_WORDS: &str = "a about an and any are as at be been but by can could did do does doing \
+    for from had has have he her hers him his how i if in into is it its me my of on or our s she \
+    should so some t than that the their them then there these they this those to us was we were \
+    what when where which who whom whose why will with would you your";
+/// Stands between the two halves of a joint.
 const JOINT: char = '·';
+/// One or two of these between two words make them one identifier.
+const JOINERS: [char; 6] = ['-', '_', '.', '/', ':', '@'];
+/// After a single letter, these are part of a name, as in `C++` and `F#`.
+const NAME_SUFFIXES: [&str; 2] = ["++", "#"];
+/// A longer word is cut, since it is data and not language.
 const MAX_WORD_BYTES: usize = 128;
+/// The cache of stems is emptied at this size, which bounds its memory.
+const MAX_CACHED_STEMS: usize = 200_000;
 
+/// Turns text into terms, and remembers the stems that it has worked out.
 pub(crate) struct Analyzer {
     stemmer: Option<Stemmer>,
-    stems: HashMap<String, String>,
+    /// For each word as it was written, where its stem lies in `stems`.
+    stem_spans: HashMap<Box<str>, Range<usize>>,
+    stems: String,
 }
 
 /// A term of a query.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Term {
     pub(crate) text: String,
-    /// A word of its own, not a joint or a pair of characters.
+    /// Whether it is a word of its own, and not a joint or a pair of characters.
     pub(crate) is_word: bool,
+}
+
+/// What a term was made from.
+#[derive(Clone, Copy, PartialEq)]
+enum Origin<'a> {
+    /// A word, as it was written.
+    Word(&'a str),
+    /// A symbol, or one character of a script without spaces.
+    Character,
+    /// Several words or characters, each of which has a term of its own as well.
+    Compound,
+}
+
+/// A word that the next one may be joined to.
+struct JointStart {
+    stem: String,
+    /// The offset in the text at which the word ends.
+    end: usize,
 }
 
 impl Analyzer {
     pub(crate) fn new(language: Language) -> Self {
         Self {
-            stemmer: Stemmer::try_from_name(language.0).ok(),
-            stems: HashMap::default(),
+            // The language `none` has no stemmer.
+            stemmer: Stemmer::try_from_name(language.name()).ok(),
+            stem_spans: HashMap::default(),
+            stems: String::new(),
         }
     }
 
-    /// The terms of `text`, each followed by a space.
+    /// Returns the terms of `text`, each followed by a space.
     pub(crate) fn terms(&mut self, text: &str) -> String {
-        let mut out = String::with_capacity(text.len() + 8);
-        self.each(text, &mut |term, _| {
-            out.push_str(term);
-            out.push(' ');
-        });
-        out
+        let mut terms = String::with_capacity(text.len() + 1);
+        self.append_terms(text, &mut terms);
+        terms
     }
 
-    /// The distinct terms of a query in order, without stop words unless it has nothing else.
-    pub(crate) fn query(&mut self, text: &str) -> Vec<Term> {
-        let (mut terms, mut stops) = (Vec::new(), Vec::new());
-        self.each(text, &mut |term, written| {
-            let is_stop = written.is_some_and(|word| {
-                let is_acronym = word.len() > 1
-                    && word.len() < 4
-                    && word.bytes().all(|b| b.is_ascii_uppercase());
-                (!is_acronym || word == "AND" || word == "OR")
-                    && STOP_WORDS
-                        .split(' ')
-                        .any(|stop| stop.eq_ignore_ascii_case(word))
-            });
+    /// Appends the terms of `text` to `terms`, each followed by a space.
+    pub(crate) fn append_terms(&mut self, text: &str, terms: &mut String) {
+        self.analyze(text, &mut |term, _| {
+            terms.push_str(term);
+            terms.push(' ');
+        });
+    }
+
+    /// Returns the distinct terms of a query in order, without stop words unless it has no others.
+    pub(crate) fn query_terms(&mut self, text: &str) -> Vec<Term> {
+        let mut terms = Vec::new();
+        let mut stop_terms = Vec::new();
+        self.analyze(text, &mut |text, origin| {
             let term = Term {
-                text: term.to_owned(),
-                is_word: written.is_some(),
+                text: text.to_owned(),
+                is_word: origin != Origin::Compound,
             };
-            let list = if is_stop { &mut stops } else { &mut terms };
+            let list = match origin {
+                Origin::Word(word) if is_stop_word(word) => &mut stop_terms,
+                _ => &mut terms,
+            };
             if !list.contains(&term) {
                 list.push(term);
             }
         });
-        if terms.is_empty() { stops } else { terms }
+        if terms.is_empty() { stop_terms } else { terms }
     }
 
-    /// Calls `emit` with each term and, for a word, its spelling.
-    fn each(&mut self, text: &str, emit: &mut impl FnMut(&str, Option<&str>)) {
-        let mut previous: Option<(String, usize)> = None;
-        for (start, run, class) in runs(text) {
-            if class != Class::Word {
-                let chars: Vec<char> = strip_accents(run).chars().collect();
-                chars
-                    .iter()
-                    .for_each(|c| emit(c.encode_utf8(&mut [0; 4]), Some("")));
-                chars
-                    .windows(2)
-                    .filter(|_| class == Class::Cjk)
-                    .for_each(|pair| emit(&String::from_iter(pair), None));
-                previous = None;
-                continue;
-            }
-            let run = &run[..run.floor_char_boundary(MAX_WORD_BYTES)];
-            let end = start + run.len();
-            let signs = ["++", "#"]
-                .into_iter()
-                .find(|sign| run.len() == 1 && text[end..].starts_with(sign));
-            if let Some(sign) = signs {
-                emit(&format!("{}{sign}", run.to_lowercase()), None);
-            }
-            let mut joined = previous
-                .take()
-                .filter(|(_, end)| is_joiner(&text[*end..start]))
-                .map(|(stem, _)| stem);
-            let continues = text[end..].starts_with(JOINERS);
-            let humps = humps(run);
-            if !humps.is_empty() {
-                emit(self.stem(run), None);
-            }
-            let bounds = || std::iter::once(0).chain(humps.iter().copied());
-            for (from, to) in bounds().zip(bounds().skip(1).chain([run.len()])) {
-                let stem = self.stem(&run[from..to]);
-                emit(stem, Some(&run[from..to]));
-                if let Some(before) = joined.take() {
-                    emit(&format!("{before}{JOINT}{stem}"), None);
-                }
-                joined = (to < run.len() || continues).then(|| stem.to_owned());
-            }
-            previous = joined.map(|stem| (stem, end));
-        }
-    }
-
-    fn stem(&mut self, word: &str) -> &str {
-        if !self.stems.contains_key(word) {
-            if self.stems.len() > 200_000 {
-                self.stems.clear();
-            }
-            let folded = if word.is_ascii() {
-                word.to_ascii_lowercase()
+    /// Calls `emit` with each term of `text`.
+    fn analyze(&mut self, text: &str, emit: &mut impl FnMut(&str, Origin<'_>)) {
+        let mut joint_start = None;
+        for run in words::runs(text) {
+            if run.class == Class::Word {
+                joint_start = self.analyze_word(text, &run, joint_start, emit);
             } else {
-                strip_accents(&word.to_lowercase())
-            };
-            let folded = folded.replace(char::is_whitespace, "");
-            let stem = match self.stemmer {
-                Some(stemmer) if !folded.contains(|c: char| c.is_ascii_digit()) => {
-                    stemmer.stem(&folded).into_owned()
-                }
-                _ => folded,
-            };
-            self.stems.insert(word.to_owned(), stem);
+                analyze_characters(&run, emit);
+                joint_start = None;
+            }
         }
-        &self.stems[word]
     }
-}
 
-const JOINERS: [char; 6] = ['-', '_', '.', '/', ':', '@'];
-
-fn is_joiner(between: &str) -> bool {
-    (1..=2).contains(&between.len()) && between.chars().all(|c| JOINERS.contains(&c))
-}
-
-/// Where the inner words of a `camelCase` word start.
-fn humps(word: &str) -> Vec<usize> {
-    let bytes = word.as_bytes();
-    let starts_word = |&at: &usize| {
-        let ends_acronym = at > 1
-            && bytes[at - 1].is_ascii_uppercase()
-            && bytes[at + 1..]
+    /// Emits the terms of the word `run` in `text`, and returns its end if a joiner follows it.
+    fn analyze_word(
+        &mut self,
+        text: &str,
+        run: &Run<'_>,
+        previous: Option<JointStart>,
+        emit: &mut impl FnMut(&str, Origin<'_>),
+    ) -> Option<JointStart> {
+        let word = &run.text[..run.text.floor_char_boundary(MAX_WORD_BYTES)];
+        let end = run.start + word.len();
+        let rest = &text[end..];
+        if word.len() == 1
+            && let Some(suffix) = NAME_SUFFIXES
                 .iter()
-                .take(2)
-                .filter(|b| b.is_ascii_lowercase())
-                .count()
-                == 2;
-        bytes[at].is_ascii_uppercase() && (bytes[at - 1].is_ascii_lowercase() || ends_acronym)
-    };
-    (1..bytes.len()).filter(starts_word).collect()
-}
+                .find(|suffix| rest.starts_with(**suffix))
+        {
+            emit(
+                &format!("{}{suffix}", word.to_lowercase()),
+                Origin::Compound,
+            );
+        }
+        let breaks = words::camel_case_breaks(word);
+        if !breaks.is_empty() {
+            emit(self.stem(word), Origin::Compound);
+        }
 
-#[derive(Clone, Copy, PartialEq)]
-enum Class {
-    Word,
-    /// Scripts that are written without spaces.
-    Cjk,
-    Symbol,
-}
+        let mut left_stem = previous
+            .filter(|previous| is_joiner(&text[previous.end..run.start]))
+            .map(|previous| previous.stem);
+        let mut inner_start = 0;
+        for inner_end in breaks.into_iter().chain([word.len()]) {
+            let inner_word = &word[inner_start..inner_end];
+            let stem = self.stem(inner_word);
+            emit(stem, Origin::Word(inner_word));
+            if let Some(left_stem) = left_stem.take() {
+                emit(&format!("{left_stem}{JOINT}{stem}"), Origin::Compound);
+            }
+            if inner_end < word.len() || rest.starts_with(JOINERS) {
+                left_stem = Some(stem.to_owned());
+            }
+            inner_start = inner_end;
+        }
+        left_stem.map(|stem| JointStart { stem, end })
+    }
 
-fn class(c: char) -> Option<Class> {
-    match c as u32 {
-        0..0x80 => c.is_ascii_alphanumeric().then_some(Class::Word),
-        0x2600..0x27C0 | 0x1F300..0x1FB00 => Some(Class::Symbol),
-        _ if !is_word_char(c) => None,
-        0xE00..0xF00
-        | 0x1100..0x1200
-        | 0x3005..0x3190
-        | 0x3400..0xA000
-        | 0xAC00..0xD7B0
-        | 0xF900..0xFB00
-        | 0xFF66..0xFFA0
-        | 0x20000..0x32400 => Some(Class::Cjk),
-        _ => Some(Class::Word),
+    /// Returns the term for `word`: in lower case, without accents, and stemmed.
+    fn stem(&mut self, word: &str) -> &str {
+        let span = match self.stem_spans.get(word) {
+            Some(span) => span.clone(),
+            None => self.cache_stem(word),
+        };
+        &self.stems[span]
+    }
+
+    /// Works out the stem of `word`, and returns where in `stems` it was put.
+    fn cache_stem(&mut self, word: &str) -> Range<usize> {
+        if self.stem_spans.len() > MAX_CACHED_STEMS {
+            self.stem_spans.clear();
+            self.stems.clear();
+        }
+        let folded = if word.is_ascii() {
+            word.to_ascii_lowercase()
+        } else {
+            // Some ligatures decompose into several words, but a term can't hold a space.
+            strip_accents(&word.to_lowercase()).replace(char::is_whitespace, "")
+        };
+        let has_digit = folded.bytes().any(|byte| byte.is_ascii_digit());
+        let start = self.stems.len();
+        match self.stemmer {
+            Some(stemmer) if !has_digit => self.stems.push_str(&stemmer.stem(&folded)),
+            _ => self.stems.push_str(&folded),
+        }
+        let span = start..self.stems.len();
+        self.stem_spans.insert(word.into(), span.clone());
+        span
     }
 }
 
-/// The longest stretches of one class, each with its offset.
-fn runs(text: &str) -> impl Iterator<Item = (usize, &str, Class)> {
-    let mut at = 0;
-    std::iter::from_fn(move || {
-        let (skipped, kind) = text[at..]
-            .char_indices()
-            .find_map(|(offset, c)| Some((offset, class(c)?)))?;
-        let start = at + skipped;
-        at = text[start..]
-            .find(|c| class(c) != Some(kind))
-            .map_or(text.len(), |length| start + length);
-        Some((start, &text[start..at], kind))
-    })
+/// Emits each character of `run` and, for a script without spaces, each pair of neighbours.
+fn analyze_characters(run: &Run<'_>, emit: &mut impl FnMut(&str, Origin<'_>)) {
+    let characters: Vec<char> = strip_accents(run.text).chars().collect();
+    for character in &characters {
+        emit(character.encode_utf8(&mut [0; 4]), Origin::Character);
+    }
+    if run.class == Class::Unspaced {
+        for pair in characters.windows(2) {
+            emit(&String::from_iter(pair), Origin::Compound);
+        }
+    }
+}
+
+/// Returns whether `word` is a stop word. In capitals, `IT` and `WHO` are acronyms instead.
+fn is_stop_word(word: &str) -> bool {
+    let is_acronym = matches!(word.len(), 2 | 3)
+        && word.bytes().all(|byte| byte.is_ascii_uppercase())
+        && !matches!(word, "AND" | "OR");
+    !is_acronym
+        && STOP_WORDS
+            .split(' ')
+            .any(|stop| stop.eq_ignore_ascii_case(word))
+}
+
+/// Returns whether the text `between` two words makes them one identifier.
+fn is_joiner(between: &str) -> bool {
+    matches!(between.len(), 1 | 2) && between.chars().all(|sign| JOINERS.contains(&sign))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn terms(text: &str) -> String {
+        Analyzer::new(Language::default()).terms(text)
+    }
+
+    fn query_terms(text: &str) -> Vec<String> {
+        let terms = Analyzer::new(Language::default()).query_terms(text);
+        terms.into_iter().map(|term| term.text).collect()
+    }
+
+    #[test]
+    fn words_are_folded_and_stemmed() {
+        assert_eq!(terms("Cafés, VENTING!"), "cafe vent ");
+    }
+
+    #[test]
+    fn an_identifier_gives_its_words_and_their_joint() {
+        assert_eq!(terms("max_ramp"), "max ramp max·ramp ");
+        assert_eq!(terms("maxRamp"), "maxramp max ramp max·ramp ");
+    }
+
+    #[test]
+    fn a_script_without_spaces_gives_characters_and_pairs() {
+        assert_eq!(terms("東京都"), "東 京 都 東京 京都 ");
+    }
+
+    #[test]
+    fn a_query_drops_stop_words_but_not_acronyms() {
+        assert_eq!(query_terms("what is the IT kiln"), ["it", "kiln"]);
+    }
+
+    #[test]
+    fn a_query_of_stop_words_alone_keeps_them() {
+        assert_eq!(query_terms("to be"), ["to", "be"]);
+    }
 }

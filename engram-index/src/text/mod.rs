@@ -3,14 +3,16 @@
 pub(crate) mod analyzer;
 mod document;
 mod index;
+mod language;
 pub(crate) mod passage;
 pub(crate) mod segment;
 mod snapshot;
 mod update;
+mod words;
 
-pub use analyzer::Language;
 pub(crate) use document::{FACET, NOTE, PASSAGE};
 pub use index::{File, Index};
+pub use language::Language;
 pub(crate) use snapshot::Part;
 pub use snapshot::Snapshot;
 
