@@ -1,8 +1,9 @@
 //! What is relevant to a text: BM25 over notes and passages, embeddings, and their blend.
 //!
-//! An [`Index`] is the cache of one domain. [`Index::refresh`] brings it in step with a list of files
-//! and gives a [`Snapshot`], which [`search`] ranks. A [`VectorStore`] holds the embeddings of its
-//! passages. Local and remote models sit behind the default feature `models`.
+//! An [`Index`] is the cache of one domain. [`Index::refresh`] brings it in step with the files
+//! and gives a [`Snapshot`], which [`search`] ranks. A program that knows which files changed can
+//! call [`Index::update`] instead, which works in memory. A [`VectorStore`] holds the embeddings of
+//! a snapshot's passages. Local and remote models sit behind the default feature `models`.
 //!
 //! ```
 //! use engram_index::{File, Index, Language, Query, Source, search};
@@ -10,7 +11,8 @@
 //! # let cache = tempfile::tempdir()?;
 //! let index = Index::new(cache.path());
 //! let files = [File::new("kiln.md", 1, 0)];
-//! let snapshot = index.refresh(&files, 0, Language::default(), &|_| Some(b"Vent the kiln".to_vec()))?;
+//! let read = |_path: &str| Some(b"Vent the kiln".to_vec());
+//! let snapshot = index.refresh(&files, 0, Language::default(), &read)?;
 //! let hits = search(&[Source::new(&snapshot)], &Query::new("vents", "2026-06-01".parse()?))?;
 //! assert_eq!(hits[0].summary.path, "kiln.md");
 //! # Ok::<(), Box<dyn std::error::Error>>(())
@@ -30,12 +32,9 @@ pub use embedder::{Embedder, Role, Thresholds};
 pub use error::IndexError;
 #[cfg(feature = "models")]
 pub use models::{Download, LocalEmbedder, Model, Nli, RemoteEmbedder, Reranker};
-pub use rank::{Facet, Query, Ranked, Signals, Source, search};
-pub use text::{File, Index, Language, Snapshot};
+pub use rank::{MAX_QUERY_BYTES, Query, Ranked, Signals, Source, search};
+pub use text::{Facet, File, Index, Language, Snapshot};
 pub use vectors::{Backlog, SimilarPair, VectorStore, Vectors};
-
-/// The longest query, in bytes.
-pub const MAX_QUERY_BYTES: usize = 8 << 10;
 
 engram_model::opaque_debug!(Index, Query<'_>, Snapshot, Source<'_>, VectorStore, Vectors);
 #[cfg(feature = "models")]

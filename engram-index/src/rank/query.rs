@@ -1,12 +1,18 @@
-use engram_model::{
-    Date, Period, Status,
-    text::{self, fold},
-};
+//! What a search asks for, and where it looks.
 
-use crate::{IndexError, Snapshot, Thresholds, Vectors, text::hash};
+use engram_model::{Date, Period};
+use foldhash::HashMap;
+
+use super::dates::Days;
+use crate::{Facet, IndexError, Snapshot, Thresholds, Vectors, hash::hash, text::segment::Note};
+
+/// The longest query, in bytes.
+pub const MAX_QUERY_BYTES: usize = 8 << 10;
+/// How many hits a query asks for, unless the caller says otherwise.
+const DEFAULT_LIMIT: usize = 10;
 
 /// Scores passages against the query, in logits.
-type Rerank<'a> = &'a (dyn Fn(&[&str]) -> Result<Vec<f32>, IndexError> + Sync);
+pub(super) type Rerank<'a> = &'a (dyn Fn(&[&str]) -> Result<Vec<f32>, IndexError> + Sync);
 
 /// What to look for.
 #[derive(Clone, Copy)]
@@ -26,23 +32,25 @@ pub struct Query<'a> {
     pub only_current: bool,
     /// Reads the best passages again, more carefully.
     pub reranker: Option<Rerank<'a>>,
-    pub(super) as_of: Option<Period>,
-    pub(super) days: (i32, i32),
+    /// Whether notes that are not valid on any of `days` are left out.
+    is_as_of: bool,
+    /// The days on which a note has to be valid to count as current.
+    days: Days,
 }
 
 impl<'a> Query<'a> {
-    /// A search by text for the ten best notes, which fades what is not current `today`.
+    /// Returns a search by text for the ten best notes, which fades what is not current `today`.
     pub fn new(text: &'a str, today: Date) -> Self {
         Self {
             text,
-            limit: 10,
+            limit: DEFAULT_LIMIT,
             by_text: true,
             vector: None,
             thresholds: Thresholds::from_unrelated(0.0),
             only_current: false,
             reranker: None,
-            as_of: None,
-            days: (today.day_number(), today.day_number()),
+            is_as_of: false,
+            days: Days::single(today),
         }
     }
 
@@ -50,10 +58,42 @@ impl<'a> Query<'a> {
     #[must_use]
     pub fn as_of(self, period: Period) -> Self {
         Self {
-            as_of: Some(period),
-            days: (period.first().day_number(), period.last().day_number()),
+            is_as_of: true,
+            days: Days::of(period),
             ..self
         }
+    }
+
+    pub(super) fn has_text(&self) -> bool {
+        !self.text.trim().is_empty()
+    }
+
+    /// Returns whether the query asks for every note that the filters let through.
+    pub(super) fn is_listing(&self) -> bool {
+        !self.has_text() && self.vector.is_none()
+    }
+
+    /// Returns whether `note` may be a hit, going by its dates and status.
+    pub(super) fn admits(&self, note: &Note) -> bool {
+        if self.is_as_of && !self.overlaps(note) {
+            return false;
+        }
+        !self.only_current || (self.is_current(note) && !note.traits.is_template_or_journal())
+    }
+
+    /// Returns whether `note` holds on the query's days, as `Summary::is_current` judges it.
+    ///
+    /// On a past date, a retired note also holds if its window has an end, which says that it was
+    /// retired later.
+    pub(super) fn is_current(&self, note: &Note) -> bool {
+        let held_then = note.valid_to.is_some() && (self.is_as_of || note.traits.is_superseded());
+        self.overlaps(note) && (!note.traits.is_retired() || held_then)
+    }
+
+    /// Returns whether `note` is valid on one of the query's days.
+    fn overlaps(&self, note: &Note) -> bool {
+        note.valid_from.is_none_or(|from| from <= self.days.last)
+            && note.valid_to.is_none_or(|to| to >= self.days.first)
     }
 }
 
@@ -66,72 +106,31 @@ pub struct Source<'a> {
     pub vectors: Option<&'a Vectors>,
     /// A note must have one facet of each of these lists.
     pub filters: Vec<Vec<Facet>>,
-    /// By the hash of a path.
-    pub(super) strengths: foldhash::HashMap<u64, f32>,
-    pub(super) strengths_for: Vec<Facet>,
+    /// The factor for each note that has one, by the hash of its path.
+    pub(super) strengths: HashMap<u64, f32>,
+    /// A factor applies only to a note with one of these.
+    pub(super) strength_facets: Vec<Facet>,
 }
 
 impl<'a> Source<'a> {
-    /// A source with no vectors and no filters.
+    /// Returns a source with no vectors and no filters.
     pub fn new(snapshot: &'a Snapshot) -> Self {
         Self {
             snapshot,
             vectors: None,
             filters: Vec::new(),
-            strengths: Default::default(),
-            strengths_for: Vec::new(),
+            strengths: HashMap::default(),
+            strength_facets: Vec::new(),
         }
     }
 
-    /// Multiplies the score of the note at each path by its factor, provided that it has one of `facets`.
-    #[doc(hidden)]
+    /// Multiplies the score of the note at each path in `factors` by its factor, provided that the
+    /// note has one of `facets`. A hit shows it as [`Signals::strength`](crate::Signals::strength).
     pub fn set_strengths(&mut self, factors: Vec<(String, f32)>, facets: Vec<Facet>) {
         self.strengths = factors
             .into_iter()
             .map(|(path, factor)| (hash(path), factor))
             .collect();
-        self.strengths_for = facets;
-    }
-}
-
-/// Something that a note has. All are compared without case.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Facet {
-    /// Its status.
-    Status(String),
-    /// Its `type`.
-    Type(String),
-    /// A tag of its frontmatter or an observation, or a parent of one: `paint` for `paint/blue`.
-    Tag(String),
-    /// The category of an observation.
-    Category(String),
-    /// A frontmatter key and its value, or an item of its list.
-    Field(String, String),
-    /// Its permalink.
-    Permalink(String),
-}
-
-impl Facet {
-    pub(crate) fn term(&self) -> String {
-        let term = match self {
-            Self::Status(status) => format!("status:{}", Status::new(status)),
-            Self::Type(kind) => format!("type:{}", fold(kind)),
-            Self::Tag(tag) => format!("tag:{}", fold(tag.trim_start_matches('#'))),
-            Self::Category(category) => format!("category:{}", fold(category)),
-            Self::Field(key, value) => {
-                format!(
-                    "field:{}={}",
-                    text::key(key),
-                    fold(value).trim_matches(['[', ']'])
-                )
-            }
-            Self::Permalink(permalink) => format!("permalink:{}", fold(permalink)),
-        };
-        if term.len() > 120 {
-            format!("long:{:x}", hash(term))
-        } else {
-            term
-        }
+        self.strength_facets = facets;
     }
 }

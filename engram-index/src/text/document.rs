@@ -1,33 +1,24 @@
-//! What the index holds of a note.
+//! Turns a file into the documents that the index holds of it.
 
-use engram_model::{Engram, Summary, text::fold};
-use tantivy::{
-    TantivyDocument, Term,
-    schema::{FAST, Field, IndexRecordOption, STORED, Schema, TextFieldIndexing, TextOptions},
+use engram_model::{
+    Engram,
+    text::{distinct, fold},
 };
+use foldhash::HashSet;
+use serde::Serialize;
+use tantivy::TantivyDocument;
 
-use super::{File, analyzer::Analyzer, hash, passage};
-use crate::{Facet, IndexError, error::damaged};
+use super::{
+    analyzer::Analyzer,
+    facet::Facet,
+    file::File,
+    passage,
+    schema::{self, Column, DATA, FACET, NOTE, PASSAGE, Traits, encode_day},
+};
+use crate::{IndexError, error::damaged, hash::hash};
 
-pub(crate) const NOTE: Field = Field::from_field_id(0);
-pub(crate) const PASSAGE: Field = Field::from_field_id(1);
-pub(crate) const FACET: Field = Field::from_field_id(2);
-pub(super) const DATA: Field = Field::from_field_id(3);
-/// `ordinal` is 0 for a note and counts its passages from 1. `key` hashes a note's path or a
-/// passage's text. The others are set on notes only.
-pub(super) const COLUMNS: [&str; 8] = [
-    "ordinal", "key", "stamp", "content", "from", "to", "dated", "traits",
-];
-
-pub(crate) const RETIRED: u64 = 1 << 8;
-pub(crate) const SUPERSEDED: u64 = 1 << 9;
-/// A template or journal entry, which ranks below an engram that fits as well.
-pub(crate) const MINOR: u64 = 1 << 10;
-/// Days are stored with this offset, so that 0 can mean none.
-pub(super) const DAY_ZERO: i64 = 1 << 23;
-
-/// Fields that describe the file, not its subject.
-const UNSEARCHED: [&str; 7] = [
+/// Frontmatter fields that describe the file and not its subject, or that are indexed apart.
+const UNSEARCHED_FIELDS: [&str; 7] = [
     "title",
     "permalink",
     "generated",
@@ -36,40 +27,10 @@ const UNSEARCHED: [&str; 7] = [
     "salience",
     "recorded_at",
 ];
+/// How many parents of a nested tag a filter can find it by.
+const MAX_TAG_PARENTS: usize = 8;
 
-pub(super) fn schema() -> Schema {
-    let text = |tokenizer, record| {
-        TextOptions::default().set_indexing_options(
-            TextFieldIndexing::default()
-                .set_tokenizer(tokenizer)
-                .set_index_option(record),
-        )
-    };
-    let mut schema = Schema::builder();
-    schema.add_text_field("note", text("whitespace", IndexRecordOption::WithFreqs));
-    schema.add_text_field(
-        "passage",
-        text("whitespace", IndexRecordOption::WithFreqsAndPositions),
-    );
-    schema.add_text_field("facet", text("raw", IndexRecordOption::Basic));
-    schema.add_bytes_field("data", STORED);
-    COLUMNS
-        .iter()
-        .for_each(|name| _ = schema.add_u64_field(name, FAST));
-    schema.build()
-}
-
-/// The term that all documents of one file share.
-pub(super) fn file_term(key: u64) -> Term {
-    Term::from_field_text(FACET, &file_facet(key))
-}
-
-/// Returns the text of [`file_term`].
-pub(super) fn file_facet(key: u64) -> String {
-    format!("file:{key:x}")
-}
-
-/// The note's document, followed by one for each passage.
+/// Returns the note's document, followed by one for each of its passages.
 pub(super) fn documents(
     file: &File<'_>,
     bytes: &[u8],
@@ -78,92 +39,83 @@ pub(super) fn documents(
     let engram = Engram::parse(file.path, bytes);
     let summary = engram.summary();
     let key = hash(file.path);
-    let document = |columns: &[u64], data: Vec<u8>| {
-        let mut document = TantivyDocument::new();
-        (4..)
-            .zip(columns)
-            .for_each(|(id, &value)| document.add_u64(Field::from_field_id(id), value));
-        document.add_text(FACET, format!("file:{key:x}"));
-        document.add_bytes(DATA, &data);
-        document
-    };
-    let day = |day: Option<engram_model::Date>| {
-        day.map_or(0, |day| (i64::from(day.day_number()) + DAY_ZERO) as u64)
-    };
-    let (from, to) = (summary.window.valid_from, summary.window.valid_to);
-    let columns = [
-        0,
-        key,
-        file.stamp,
-        hash(bytes),
-        day(from),
-        day(to),
-        day(summary.recorded_at.or(from)),
-        traits(summary),
-    ];
-    let mut documents = vec![document(
-        &columns,
-        postcard::to_stdvec(summary).map_err(damaged)?,
-    )];
+    let file_term = schema::file_term(key);
 
-    let mut terms = head_terms(&engram, analyzer);
-    for (ordinal, passage) in (1..).zip(passage::split(&engram)) {
-        let mut part = document(
-            &[ordinal, hash(passage.with_context())],
-            postcard::to_stdvec(&passage).map_err(damaged)?,
-        );
-        let own = analyzer.terms(&passage.text);
-        part.add_text(PASSAGE, analyzer.terms(&passage.context) + &own);
-        terms.push_str(&own);
-        documents.push(part);
-    }
-    documents[0].add_text(NOTE, terms);
+    let mut note = new_document(0, key, &file_term, summary)?;
+    let window = &summary.window;
+    let dated = summary.recorded_at.or(window.valid_from);
+    note.add_u64(Column::Stamp.field(), file.stamp);
+    note.add_u64(Column::Content.field(), hash(bytes));
+    note.add_u64(Column::ValidFrom.field(), encode_day(window.valid_from));
+    note.add_u64(Column::ValidTo.field(), encode_day(window.valid_to));
+    note.add_u64(Column::Dated.field(), encode_day(dated));
+    note.add_u64(Column::Traits.field(), Traits::of(summary).bits.into());
     for facet in facets(&engram) {
-        documents[0].add_text(FACET, facet.term());
+        note.add_text(FACET, facet.term());
     }
+
+    let mut documents = vec![note];
+    let mut note_terms = head_terms(&engram, analyzer);
+    let mut passage_terms = String::with_capacity(bytes.len());
+    for (ordinal, passage) in (1..).zip(passage::split(&engram)) {
+        passage_terms.clear();
+        analyzer.append_terms(&passage.context, &mut passage_terms);
+        let context_end = passage_terms.len();
+        analyzer.append_terms(&passage.text, &mut passage_terms);
+        note_terms.push_str(&passage_terms[context_end..]);
+
+        let passage_key = hash(passage.with_context());
+        let mut document = new_document(ordinal, passage_key, &file_term, &passage)?;
+        document.add_text(PASSAGE, &passage_terms);
+        documents.push(document);
+    }
+    documents[0].add_text(NOTE, note_terms);
     Ok(documents)
 }
 
-/// The terms that a note has beyond those of its passages. The title counts twice.
-fn head_terms(engram: &Engram, analyzer: &mut Analyzer) -> String {
-    let summary = engram.summary();
-    let title = analyzer.terms(&summary.title);
-    let known: std::collections::HashSet<_> = title.split(' ').collect();
-    let name = analyzer.terms(summary.stem());
-    let mut terms = name
-        .split_inclusive(' ')
-        .filter(|term| !known.contains(term.trim_end()))
-        .collect::<String>();
-    terms.extend([title.as_str(); 2]);
-    let fields = engram
-        .fields()
-        .iter()
-        .filter(|field| !UNSEARCHED.contains(&field.key.as_str()));
-    let headings = engram
-        .headings()
-        .iter()
-        .map(|heading| heading.text.as_str())
-        .filter(|&text| text != summary.title);
-    for text in fields
-        .flat_map(|field| field.value.scalars())
-        .chain(headings)
-    {
-        terms.push_str(&analyzer.terms(text));
-    }
-    terms
+/// Returns a document with the fields that both notes and passages have.
+fn new_document(
+    ordinal: u64,
+    key: u64,
+    file_term: &str,
+    data: &impl Serialize,
+) -> Result<TantivyDocument, IndexError> {
+    let mut document = TantivyDocument::new();
+    document.add_u64(Column::Ordinal.field(), ordinal);
+    document.add_u64(Column::Key.field(), key);
+    document.add_text(FACET, file_term);
+    document.add_bytes(DATA, &postcard::to_stdvec(data).map_err(damaged)?);
+    Ok(document)
 }
 
-fn traits(summary: &Summary) -> u64 {
-    let is_minor = summary.is_template() || summary.is_journal();
-    let flags = [
-        (summary.status.is_retired(), RETIRED),
-        (summary.status.is_superseded(), SUPERSEDED),
-        (is_minor, MINOR),
-    ];
-    flags.iter().filter(|(set, _)| *set).fold(
-        (summary.salience.unwrap_or(0.0) * 10.0) as u64,
-        |all, (_, flag)| all | flag,
-    )
+/// Returns the terms that a note has beyond those of its passages: those of its file name, title,
+/// fields and headings.
+fn head_terms(engram: &Engram, analyzer: &mut Analyzer) -> String {
+    let summary = engram.summary();
+    let title_terms = analyzer.terms(&summary.title);
+    let in_title: HashSet<&str> = title_terms.split(' ').collect();
+    let mut terms = String::new();
+    for term in analyzer.terms(summary.stem()).split_inclusive(' ') {
+        if !in_title.contains(term.trim_end()) {
+            terms.push_str(term);
+        }
+    }
+    // The title counts twice.
+    terms.push_str(&title_terms);
+    terms.push_str(&title_terms);
+    for field in engram.fields() {
+        if !UNSEARCHED_FIELDS.contains(&field.key.as_str()) {
+            for value in field.value.scalars() {
+                analyzer.append_terms(value, &mut terms);
+            }
+        }
+    }
+    for heading in engram.headings() {
+        if heading.text != summary.title {
+            analyzer.append_terms(&heading.text, &mut terms);
+        }
+    }
+    terms
 }
 
 fn facets(engram: &Engram) -> Vec<Facet> {
@@ -172,31 +124,23 @@ fn facets(engram: &Engram) -> Vec<Facet> {
         Facet::Status(summary.status.to_string()),
         Facet::Permalink(summary.permalink.clone()),
     ];
-    facets.extend(summary.kind.clone().map(Facet::Type));
-    for tag in engram.all_tags() {
-        let parents = tag
-            .match_indices('/')
-            .take(8)
-            .map(|(at, _)| tag[..at].to_owned());
-        facets.extend(parents.chain([tag.clone()]).map(Facet::Tag));
+    if let Some(kind) = &summary.kind {
+        facets.push(Facet::Type(kind.clone()));
     }
-    let categories = engram
-        .observations()
-        .iter()
-        .map(|observation| fold(&observation.category));
-    facets.extend(
-        engram_model::text::distinct(categories)
-            .into_iter()
-            .map(Facet::Category),
-    );
+    for tag in engram.all_tags() {
+        for (slash, _) in tag.match_indices('/').take(MAX_TAG_PARENTS) {
+            facets.push(Facet::Tag(tag[..slash].to_owned()));
+        }
+        facets.push(Facet::Tag(tag.clone()));
+    }
+    let observations = engram.observations().iter();
+    for category in distinct(observations.map(|observation| fold(&observation.category))) {
+        facets.push(Facet::Category(category));
+    }
     for field in engram.fields() {
-        facets.extend(
-            field
-                .value
-                .scalars()
-                .into_iter()
-                .map(|value| Facet::Field(field.key.clone(), value.to_owned())),
-        );
+        for value in field.value.scalars() {
+            facets.push(Facet::Field(field.key.clone(), value.to_owned()));
+        }
     }
     facets
 }

@@ -1,77 +1,60 @@
-//! Keeps the index in step with the files, with any number of processes at it.
+//! Keeps the index on disk in step with the files, with any number of processes using it.
 
 use std::{
     fs,
     path::{Path, PathBuf},
-    sync::{Arc, Mutex, PoisonError},
-    time::Duration,
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    time::{Duration, Instant},
 };
 
 use foldhash::HashMap;
-use rayon::prelude::*;
-use tantivy::{
-    IndexWriter, ReloadPolicy,
-    index::SegmentId,
-    indexer::{LogMergePolicy, UserOperation},
-};
+use tantivy::{IndexReader, ReloadPolicy, index::SegmentId};
+use tracing::debug;
 
-use super::{Language, Part, Snapshot, analyzer::Analyzer, document, hash, segment::Segment};
+use super::{
+    compare::{self, Comparison, Listing},
+    file::{File, Read},
+    language::Language,
+    part::{Part, Storage},
+    schema::{self, FORMAT},
+    segment::Segment,
+    snapshot::Snapshot,
+    update,
+    write::write,
+};
 use crate::{
     IndexError,
     error::{damaged, io},
     lock,
 };
 
-/// Raise this whenever terms, passages or summaries come out differently; old indexes are then rebuilt.
-const FORMAT: u32 = 1;
-/// Notes per commit, so that an interrupted first run keeps most of its work.
-const BATCH: usize = 10_000;
+/// Whoever writes or deletes the text index holds the lock on this file.
+const LOCK_FILE: &str = "text.lock";
+/// The name of an index's folder starts with this, and goes on with its format and language.
+const FOLDER_PREFIX: &str = "text-";
+/// The file in which tantivy lists the committed segments. Every commit changes it.
+const COMMIT_FILE: &str = "meta.json";
+/// How long a refresh waits for the lock, unless the caller says otherwise.
+const DEFAULT_LOCK_TIMEOUT: Duration = Duration::from_secs(10);
+/// How long a reset waits for the lock, which covers the first index of a very large domain.
+const RESET_LOCK_TIMEOUT: Duration = Duration::from_secs(600);
 
 /// The cached text index of one domain.
 pub struct Index {
     dir: PathBuf,
-    patience: Duration,
-    segments: Mutex<HashMap<SegmentId, Arc<Segment>>>,
+    lock_timeout: Duration,
+    /// The segments of the last commit that was opened, so that each is loaded only once.
+    segments: Mutex<SegmentCache>,
 }
 
-/// A note on disk, as a scan saw it.
-#[derive(Clone, Copy, Debug)]
-pub struct File<'a> {
-    pub(super) path: &'a str,
-    pub(super) stamp: u64,
-    settled: i64,
-}
-
-impl<'a> File<'a> {
-    /// `stamp` changes with every edit that is made after the time `settled`.
-    pub fn new(path: &'a str, stamp: u64, settled: i64) -> Self {
-        Self {
-            path,
-            stamp,
-            settled,
-        }
-    }
-}
-
-/// Gives a file's bytes, or `None` if it is gone or can't be read.
-pub(super) type Read<'a> = &'a (dyn Fn(&str) -> Option<Vec<u8>> + Sync);
-
-/// The index against the files.
-struct Comparison<'a> {
-    parts: Vec<Part>,
-    missing: Vec<File<'a>>,
-    /// The path keys of indexed notes that are not on disk like that.
-    outdated: Vec<u64>,
-    /// Whether files had to be read that a newer watermark would vouch for.
-    has_settled: bool,
-}
+type SegmentCache = HashMap<SegmentId, Arc<Segment>>;
 
 impl Index {
-    /// The index kept under `dir`, which is created when needed.
+    /// Returns the index that is kept under `dir`. The folder is created when needed.
     pub fn new(dir: impl Into<PathBuf>) -> Self {
         Self {
             dir: dir.into(),
-            patience: Duration::from_secs(10),
+            lock_timeout: DEFAULT_LOCK_TIMEOUT,
             segments: Mutex::default(),
         }
     }
@@ -79,10 +62,14 @@ impl Index {
     /// Sets how long a refresh waits for another process before it indexes the changes in memory.
     #[must_use]
     pub fn with_patience(self, patience: Duration) -> Self {
-        Self { patience, ..self }
+        Self {
+            lock_timeout: patience,
+            ..self
+        }
     }
 
     /// Catches up with `files`, which were listed at the time `listed`, reading only what changed.
+    ///
     /// If the cache is busy or can't be written, the answer is the same and takes longer.
     pub fn refresh(
         &self,
@@ -91,49 +78,31 @@ impl Index {
         language: Language,
         read: Read<'_>,
     ) -> Result<Snapshot, IndexError> {
-        let dir = self.dir.join(format!("text-{FORMAT}-{}", language.name()));
-        let mut seen = self.compare(&dir, files, listed, read).ok();
-        let is_fresh = seen
-            .as_ref()
-            .is_some_and(|seen| seen.missing.is_empty() && seen.outdated.is_empty());
-        if !is_fresh || seen.as_ref().is_some_and(|seen| seen.has_settled) {
-            let patience = if is_fresh {
-                Duration::ZERO
-            } else {
-                self.patience
-            };
-            if let Ok(Some(_lock)) = lock::acquire(&self.dir, "text.lock", patience) {
-                let rebuild = |_| {
-                    self.wipe()
-                        .and_then(|()| self.catch_up(&dir, files, listed, language, read))
-                };
-                seen = self
-                    .catch_up(&dir, files, listed, language, read)
-                    .or_else(rebuild)
-                    .ok()
-                    .or(seen);
-            }
-        }
-        let (mut parts, missing, outdated) = seen.map_or_else(
-            || (Vec::new(), files.to_vec(), Vec::new()),
-            |seen| (seen.parts, seen.missing, seen.outdated),
-        );
-        if !missing.is_empty() {
-            let memory = tantivy::Index::create_in_ram(document::schema());
-            write(&memory, &missing, &[], language, read)?;
-            for mut part in parts_of(&memory, &mut HashMap::default())? {
-                part.is_saved = false;
-                parts.push(part);
-            }
-        }
-        Ok(Snapshot {
-            parts,
+        let started = Instant::now();
+        let refresh = Refresh {
+            index: self,
+            folder: self
+                .dir
+                .join(format!("{FOLDER_PREFIX}{FORMAT}-{}", language.name())),
+            listing: Listing {
+                files,
+                time: listed,
+                read,
+            },
             language,
-            hidden: Arc::new(outdated.into_iter().collect()),
-        })
+        };
+        let snapshot = refresh.run()?;
+        debug!(
+            notes = snapshot.engrams(),
+            parts = snapshot.parts.len(),
+            unsaved = snapshot.unsaved(),
+            elapsed = ?started.elapsed(),
+            "refreshed the text index"
+        );
+        Ok(snapshot)
     }
 
-    /// Returns `snapshot` with the files in `changed` read again and the paths in `removed` left out.
+    /// Returns `snapshot` with the files in `changed` read again and those in `removed` left out.
     ///
     /// The result ranks exactly as a [`refresh`](Self::refresh) would, but it is made in memory,
     /// with no lock and no write, at a cost that follows the change. A file that `read` can't give
@@ -146,202 +115,245 @@ impl Index {
         removed: &[&str],
         read: Read<'_>,
     ) -> Result<Snapshot, IndexError> {
-        super::update::apply(snapshot, changed, removed, read)
+        let started = Instant::now();
+        let updated = update::apply(snapshot, changed, removed, read)?;
+        debug!(
+            changed = changed.len(),
+            removed = removed.len(),
+            parts = updated.parts.len(),
+            elapsed = ?started.elapsed(),
+            "updated the text index in memory"
+        );
+        Ok(updated)
     }
 
     /// Deletes the index, so that the next refresh builds it afresh. Vectors stay.
     pub fn reset(&self) -> Result<(), IndexError> {
-        let _lock = lock::acquire(&self.dir, "text.lock", Duration::from_secs(600))?;
-        self.wipe()
+        let _lock = lock::acquire(&self.dir, LOCK_FILE, RESET_LOCK_TIMEOUT)?;
+        self.delete()
     }
 
     /// Reads every byte of the index, and resets it if a checksum fails.
     pub fn verify(&self) -> Result<(), IndexError> {
-        let Ok(_lock) = lock::acquire(&self.dir, "text.lock", self.patience) else {
+        let Some(_lock) = self.try_lock(self.lock_timeout) else {
             return Ok(());
         };
-        let is_sound = |dir: &PathBuf| {
-            tantivy::Index::open_in_dir(dir)
-                .and_then(|index| index.validate_checksum())
-                .is_ok_and(|bad| bad.is_empty())
-        };
-        if _lock.is_none() || self.folders().iter().all(is_sound) {
-            Ok(())
-        } else {
-            self.wipe()
+        if self.folders().iter().all(|folder| is_intact(folder)) {
+            return Ok(());
         }
+        debug!("the text index fails its checksums and is deleted");
+        self.delete()
     }
 
+    /// Takes the lock, or returns `None` if the cache is busy or can't be written.
+    fn try_lock(&self, timeout: Duration) -> Option<fs::File> {
+        lock::acquire(&self.dir, LOCK_FILE, timeout).unwrap_or_else(|error| {
+            debug!(%error, "the text index can't be locked");
+            None
+        })
+    }
+
+    /// Returns the folders of the text indexes of every format and language.
     fn folders(&self) -> Vec<PathBuf> {
-        let entries = fs::read_dir(&self.dir).into_iter().flatten().flatten();
+        let Ok(entries) = fs::read_dir(&self.dir) else {
+            return Vec::new();
+        };
         entries
-            .filter(|entry| entry.file_name().to_string_lossy().starts_with("text-"))
+            .flatten()
+            .filter(|entry| {
+                entry
+                    .file_name()
+                    .to_string_lossy()
+                    .starts_with(FOLDER_PREFIX)
+            })
             .map(|entry| entry.path())
             .collect()
     }
 
-    fn wipe(&self) -> Result<(), IndexError> {
-        self.segments
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .clear();
-        self.folders().iter().try_for_each(|dir| {
-            fs::remove_dir_all(dir)
-                .or_else(|_| fs::remove_file(dir))
-                .map_err(io(dir))
-        })
+    /// Deletes every text index. The caller holds the lock.
+    fn delete(&self) -> Result<(), IndexError> {
+        self.cached_segments().clear();
+        for folder in self.folders() {
+            // Damage may have left a file where the folder should be.
+            fs::remove_dir_all(&folder)
+                .or_else(|_| fs::remove_file(&folder))
+                .map_err(io(&folder))?;
+        }
+        Ok(())
     }
 
-    fn catch_up<'a>(
-        &self,
-        dir: &Path,
-        files: &[File<'a>],
-        listed: i64,
-        language: Language,
-        read: Read<'_>,
-    ) -> Result<Comparison<'a>, IndexError> {
-        if !dir.exists() {
-            self.wipe()?;
-            fs::create_dir(dir).map_err(io(dir))?;
-            tantivy::Index::create_in_dir(dir, document::schema()).map_err(damaged)?;
-        }
-        // Another process may have done the work while this one waited.
-        let mut seen = self.compare(dir, files, listed, read)?;
-        if !seen.outdated.is_empty() || seen.missing.iter().any(|file| read(file.path).is_some()) {
-            let index = tantivy::Index::open_in_dir(dir).map_err(damaged)?;
-            write(&index, &seen.missing, &seen.outdated, language, read)?;
-            seen.parts = parts_of(
-                &index,
-                &mut self.segments.lock().unwrap_or_else(PoisonError::into_inner),
-            )?;
-        }
-        fs::write(dir.join("watermark"), format!("{listed:020}")).map_err(io(dir))?;
-        Ok(Comparison {
-            missing: Vec::new(),
-            outdated: Vec::new(),
-            ..seen
-        })
+    fn cached_segments(&self) -> MutexGuard<'_, SegmentCache> {
+        self.segments.lock().unwrap_or_else(PoisonError::into_inner)
     }
+}
 
-    /// The watermark is the time of the last listing that the index was brought in step with. A file
-    /// that had not settled by then may have changed under the same stamp, so its bytes decide.
-    fn compare<'a>(
-        &self,
-        dir: &Path,
-        files: &[File<'a>],
-        listed: i64,
-        read: Read<'_>,
-    ) -> Result<Comparison<'a>, IndexError> {
-        let watermark: i64 = fs::read_to_string(dir.join("watermark"))
-            .ok()
-            .and_then(|text| text.parse().ok())
-            .unwrap_or(0);
-        let watermark = watermark.min(listed);
-        let index = tantivy::Index::open_in_dir(dir).map_err(damaged)?;
-        let mut parts = parts_of(
-            &index,
-            &mut self.segments.lock().unwrap_or_else(PoisonError::into_inner),
-        )?;
-        let mut unmatched: HashMap<u64, &File<'a>> =
-            files.iter().map(|file| (hash(file.path), file)).collect();
-        let (mut outdated, mut has_settled) = (Vec::new(), false);
-        for Part { segment, live, .. } in &mut parts {
-            for (note, live) in segment.notes.iter().zip(live).filter(|(_, live)| **live) {
-                let key = segment.keys[note.doc as usize];
-                *live = unmatched.get(&key).is_some_and(|file| {
-                    has_settled |= watermark < file.settled && file.settled <= listed;
-                    file.stamp == note.stamp
-                        && (file.settled <= watermark
-                            || read(file.path).is_some_and(|bytes| hash(bytes) == note.content))
-                });
-                if *live {
-                    _ = unmatched.remove(&key)
+/// One call of [`Index::refresh`].
+struct Refresh<'a> {
+    index: &'a Index,
+    /// The folder of the tantivy index for this format and language.
+    folder: PathBuf,
+    listing: Listing<'a>,
+    language: Language,
+}
+
+impl<'a> Refresh<'a> {
+    fn run(&self) -> Result<Snapshot, IndexError> {
+        let compared_commit = self.read_commit();
+        let comparison = self
+            .compare()
+            .inspect_err(|error| debug!(%error, "there is no usable text index"))
+            .ok();
+        let lock = match &comparison {
+            Some(comparison) if comparison.is_in_step() => {
+                // A later watermark only saves time, so it is not worth waiting for.
+                if comparison.has_stale_watermark {
+                    self.index.try_lock(Duration::ZERO)
                 } else {
-                    outdated.push(key)
+                    None
                 }
             }
+            _ => self.index.try_lock(self.index.lock_timeout),
+        };
+        if let Some(_lock) = lock {
+            // Another process may have committed since the comparison was made.
+            let is_current = compared_commit.is_some() && compared_commit == self.read_commit();
+            match self.save_or_rebuild(comparison.as_ref().filter(|_| is_current)) {
+                Ok(parts) => return Ok(self.snapshot(parts, &[])),
+                Err(error) => debug!(%error, "the text index can't be written"),
+            }
         }
-        let mut missing: Vec<_> = unmatched.into_values().copied().collect();
-        missing.sort_unstable_by_key(|file| file.path);
-        Ok(Comparison {
+        match comparison {
+            Some(comparison) => {
+                self.finish_in_memory(comparison.parts, &comparison.missing, &comparison.outdated)
+            }
+            None => self.finish_in_memory(Vec::new(), self.listing.files, &[]),
+        }
+    }
+
+    /// Returns bytes that identify the last commit, if there is one.
+    fn read_commit(&self) -> Option<Vec<u8>> {
+        fs::read(self.folder.join(COMMIT_FILE)).ok()
+    }
+
+    fn compare(&self) -> Result<Comparison<'a>, IndexError> {
+        // The watermark is read first, so that it is never later than the commit it vouches for.
+        let watermark = compare::read_watermark(&self.folder);
+        let saved = tantivy::Index::open_in_dir(&self.folder).map_err(damaged)?;
+        Ok(Comparison::new(
+            self.saved_parts(&saved)?,
+            watermark,
+            self.listing,
+        ))
+    }
+
+    /// Saves the changes, or builds the index afresh if that fails. The caller holds the lock.
+    fn save_or_rebuild(&self, known: Option<&Comparison<'a>>) -> Result<Vec<Part>, IndexError> {
+        let saved = match known {
+            Some(comparison) => self.save(comparison),
+            None => self.compare_and_save(),
+        };
+        saved.or_else(|error| {
+            debug!(%error, "the text index can't be updated and is rebuilt");
+            self.index.delete()?;
+            self.compare_and_save()
+        })
+    }
+
+    fn compare_and_save(&self) -> Result<Vec<Part>, IndexError> {
+        if !self.folder.exists() {
+            // An index of another format or language is of no more use.
+            self.index.delete()?;
+            fs::create_dir(&self.folder).map_err(io(&self.folder))?;
+            tantivy::Index::create_in_dir(&self.folder, schema::schema()).map_err(damaged)?;
+        }
+        self.save(&self.compare()?)
+    }
+
+    /// Writes what `comparison` found to the index on disk, and returns the resulting parts.
+    fn save(&self, comparison: &Comparison<'_>) -> Result<Vec<Part>, IndexError> {
+        let Comparison {
+            missing, outdated, ..
+        } = comparison;
+        let read = self.listing.read;
+        let mut parts = comparison.parts.clone();
+        // A file that can't be read is always missing, and must not cause a commit each time.
+        if !outdated.is_empty() || missing.iter().any(|file| read(file.path).is_some()) {
+            debug!(
+                added = missing.len(),
+                deleted = outdated.len(),
+                "writing the text index"
+            );
+            let saved = tantivy::Index::open_in_dir(&self.folder).map_err(damaged)?;
+            write(&saved, missing, outdated, self.language, read)?;
+            parts = self.saved_parts(&saved)?;
+        }
+        compare::write_watermark(&self.folder, self.listing.time)?;
+        Ok(parts)
+    }
+
+    /// Returns a snapshot of `parts` and of the `missing` files, which are indexed in memory.
+    fn finish_in_memory(
+        &self,
+        mut parts: Vec<Part>,
+        missing: &[File<'_>],
+        outdated: &[u64],
+    ) -> Result<Snapshot, IndexError> {
+        if !missing.is_empty() {
+            let memory = tantivy::Index::create_in_ram(schema::schema());
+            write(&memory, missing, &[], self.language, self.listing.read)?;
+            parts.extend(load_parts(
+                &memory,
+                &Storage::Memory,
+                &mut SegmentCache::default(),
+            )?);
+        }
+        Ok(self.snapshot(parts, outdated))
+    }
+
+    fn saved_parts(&self, saved: &tantivy::Index) -> Result<Vec<Part>, IndexError> {
+        load_parts(saved, &Storage::Disk, &mut self.index.cached_segments())
+    }
+
+    fn snapshot(&self, parts: Vec<Part>, outdated: &[u64]) -> Snapshot {
+        Snapshot {
             parts,
-            missing,
-            outdated,
-            has_settled,
-        })
-    }
-}
-
-/// The committed segments. `cache` holds those that were loaded before, and is left holding these.
-fn parts_of(
-    index: &tantivy::Index,
-    cache: &mut HashMap<SegmentId, Arc<Segment>>,
-) -> Result<Vec<Part>, IndexError> {
-    let reader = index
-        .reader_builder()
-        .reload_policy(ReloadPolicy::Manual)
-        .try_into()
-        .map_err(damaged)?;
-    let searcher = reader.searcher();
-    let mut known = std::mem::take(cache);
-    let part = |reader: &tantivy::SegmentReader| {
-        let segment = known
-            .remove(&reader.segment_id())
-            .map_or_else(|| Segment::load(reader).map(Arc::new), Ok)?;
-        cache.insert(reader.segment_id(), segment.clone());
-        Ok(Part {
-            live: segment
-                .notes
-                .iter()
-                .map(|note| !reader.is_deleted(note.doc))
-                .collect(),
-            segment,
-            is_saved: true,
-            documents: None,
-        })
-    };
-    searcher.segment_readers().iter().map(part).collect()
-}
-
-fn write(
-    index: &tantivy::Index,
-    files: &[File<'_>],
-    outdated: &[u64],
-    language: Language,
-    read: Read<'_>,
-) -> Result<(), IndexError> {
-    let threads = (files.len() / 1000).clamp(1, rayon::current_num_threads().min(4));
-    let mut writer: IndexWriter = index
-        .writer_with_num_threads(threads, threads * (48 << 20))
-        .map_err(damaged)?;
-    let mut merging = LogMergePolicy::default();
-    merging.set_min_layer_size(500);
-    // Merging segments of a whole batch costs a first index much and gains a search little.
-    merging.set_max_docs_before_merge(BATCH / 2);
-    merging.set_del_docs_ratio_before_merge(0.3);
-    writer.set_merge_policy(Box::new(merging));
-    for &key in outdated {
-        writer.delete_term(document::file_term(key));
-    }
-    for (number, batch) in files.chunks(BATCH).enumerate() {
-        if number > 0 {
-            writer.commit().map_err(damaged)?;
+            language: self.language,
+            outdated: Arc::new(outdated.iter().copied().collect()),
         }
-        batch.par_iter().with_min_len(500).try_for_each_init(
-            || Analyzer::new(language),
-            |analyzer, file| {
-                let Some(bytes) = read(file.path) else {
-                    return Ok(());
-                };
-                // One batch of operations lands in one segment, in order.
-                let documents = document::documents(file, &bytes, analyzer)?;
-                writer
-                    .run(documents.into_iter().map(UserOperation::Add))
-                    .map(drop)
-                    .map_err(damaged)
-            },
-        )?;
     }
-    writer.commit().map_err(damaged)?;
-    writer.wait_merging_threads().map_err(damaged)
+}
+
+/// Returns a part for each committed segment of `index`.
+///
+/// Segments in `cache` are not loaded again, and it is left holding those of this commit.
+fn load_parts(
+    index: &tantivy::Index,
+    storage: &Storage,
+    cache: &mut SegmentCache,
+) -> Result<Vec<Part>, IndexError> {
+    let builder = index.reader_builder().reload_policy(ReloadPolicy::Manual);
+    let reader: IndexReader = builder.try_into().map_err(damaged)?;
+    let mut loaded = std::mem::take(cache);
+    let mut parts = Vec::new();
+    for reader in reader.searcher().segment_readers() {
+        let segment = match loaded.remove(&reader.segment_id()) {
+            Some(segment) => segment,
+            None => Arc::new(Segment::load(reader)?),
+        };
+        cache.insert(reader.segment_id(), segment.clone());
+        parts.push(Part::new(segment, storage.clone(), |note| {
+            !reader.is_deleted(note.doc)
+        }));
+    }
+    Ok(parts)
+}
+
+/// Returns whether the index in `folder` opens and all its checksums are right.
+fn is_intact(folder: &Path) -> bool {
+    let Ok(index) = tantivy::Index::open_in_dir(folder) else {
+        return false;
+    };
+    index
+        .validate_checksum()
+        .is_ok_and(|damaged_files| damaged_files.is_empty())
 }

@@ -1,19 +1,23 @@
-//! The text index: one tantivy index a domain, in which each note is followed by its passages.
+//! The text index: one tantivy index for each domain, in which each note is followed by its passages.
 
 pub(crate) mod analyzer;
+mod compare;
 mod document;
+mod facet;
+mod file;
 mod index;
 mod language;
+pub(crate) mod part;
 pub(crate) mod passage;
+pub(crate) mod schema;
 pub(crate) mod segment;
 mod snapshot;
 mod update;
 mod words;
+mod write;
 
-pub(crate) use document::{FACET, NOTE, PASSAGE};
-pub use index::{File, Index};
+pub use facet::Facet;
+pub use file::File;
+pub use index::Index;
 pub use language::Language;
-pub(crate) use snapshot::Part;
 pub use snapshot::Snapshot;
-
-pub(crate) use crate::hash::hash;

@@ -1,137 +1,89 @@
+//! The state of a domain's text index at one moment.
+
 use std::sync::Arc;
 
 use engram_model::Summary;
 use foldhash::HashSet;
-use tantivy::schema::IndexRecordOption;
+use rayon::prelude::*;
 
 use super::{
-    FACET, Language, document,
-    segment::{Note, Segment},
-    update::NoteDocuments,
+    facet::Facet,
+    language::Language,
+    part::{Part, Storage},
+    schema::FACET,
 };
-use crate::{Facet, IndexError};
+use crate::IndexError;
 
-/// The indexed notes of a domain, exactly as its files were at one refresh.
+/// The indexed notes of a domain, exactly as its files were at one refresh or update.
+///
+/// A snapshot never changes, is cheap to clone, and can be searched by many threads at once.
 #[derive(Clone, Default)]
 pub struct Snapshot {
     pub(crate) parts: Vec<Part>,
     pub(crate) language: Language,
-    /// The path hashes of the notes that the saved index holds, but that have changed or gone.
-    pub(super) hidden: Arc<HashSet<u64>>,
-}
-
-/// A segment, and which of its notes are on disk as indexed.
-#[derive(Clone)]
-pub(crate) struct Part {
-    pub(crate) segment: Arc<Segment>,
-    pub(crate) live: Vec<bool>,
-    /// Whether the segment is on disk.
-    pub(super) is_saved: bool,
-    /// What a small segment in memory was made from, by note.
-    pub(super) documents: Option<Arc<[NoteDocuments]>>,
-}
-
-impl Part {
-    pub(crate) fn notes(&self) -> impl Iterator<Item = (usize, &Note)> {
-        self.segment
-            .notes
-            .iter()
-            .enumerate()
-            .filter(|(index, _)| self.live[*index])
-    }
-
-    /// For each note, whether it is live and has one of `facets`.
-    pub(crate) fn having(&self, facets: &[Facet]) -> Result<Vec<bool>, IndexError> {
-        let mut has = vec![false; self.live.len()];
-        for facet in facets {
-            self.segment.each_posting(
-                FACET,
-                &facet.term(),
-                IndexRecordOption::Basic,
-                |doc, _| {
-                    let note = self.segment.owners[doc] as usize;
-                    has[note] = self.live[note];
-                },
-            )?;
-        }
-        Ok(has)
-    }
+    /// The path hashes of the notes that the index on disk holds, but that have changed or gone.
+    pub(super) outdated: Arc<HashSet<u64>>,
 }
 
 impl Snapshot {
-    /// How many notes it holds.
+    /// Returns how many notes the snapshot holds.
     pub fn engrams(&self) -> usize {
-        self.parts.iter().map(|part| part.notes().count()).sum()
+        self.parts.iter().map(|part| part.totals().notes).sum()
     }
 
-    /// How many passages they have.
+    /// Returns how many passages those notes have.
     pub fn passages(&self) -> usize {
-        self.parts
-            .iter()
-            .flat_map(Part::notes)
-            .map(|(_, note)| note.passages.len())
-            .sum()
+        self.parts.iter().map(|part| part.totals().passages).sum()
     }
 
     /// Returns how many notes are added, changed or removed in this snapshot but not in the cache
     /// on disk. A refresh saves them, unless the cache is busy or can't be written.
     pub fn unsaved(&self) -> usize {
-        let mut count = self.hidden.len();
-        for part in self.parts.iter().filter(|part| !part.is_saved) {
-            for (_, note) in part.notes() {
-                let key = part.segment.keys[note.doc as usize];
-                count += usize::from(!self.hidden.contains(&key));
+        let mut added = 0;
+        for part in &self.parts {
+            if !matches!(part.storage, Storage::Disk) {
+                let notes = part.live_notes();
+                added += notes
+                    .filter(|(_, note)| !self.outdated.contains(&note.key))
+                    .count();
             }
         }
-        count
+        self.outdated.len() + added
     }
 
-    /// Returns the index of the part that holds the note with this path hash, and its index there.
-    pub(super) fn find(&self, key: u64) -> Result<Option<(usize, usize)>, IndexError> {
-        let term = document::file_facet(key);
-        let mut found = None;
-        for (index, part) in self.parts.iter().enumerate() {
-            part.segment
-                .each_posting(FACET, &term, IndexRecordOption::Basic, |doc, _| {
-                    let note = part.segment.owners[doc] as usize;
-                    if part.live[note] {
-                        found = Some((index, note));
-                    }
-                })?;
-        }
-        Ok(found)
-    }
-
-    /// Leaves out the note with this path hash, if there is one.
-    pub(super) fn hide(&mut self, key: u64) -> Result<(), IndexError> {
-        if let Some((part, note)) = self.find(key)? {
-            self.parts[part].live[note] = false;
-            if self.parts[part].is_saved {
-                Arc::make_mut(&mut self.hidden).insert(key);
-            }
-        }
-        Ok(())
-    }
-
-    /// The summary of each note, in no particular order.
+    /// Returns the summary of each note.
+    ///
+    /// No order is promised. They come in long runs that are sorted by path, which a stable sort
+    /// merges quickly.
     pub fn summaries(&self) -> Result<Vec<&Summary>, IndexError> {
-        let mut all = Vec::new();
+        let segments = self.parts.iter().map(|part| &part.segment);
+        let unread: Vec<_> = segments
+            .filter(|segment| !segment.has_read_summaries())
+            .collect();
+        unread
+            .par_iter()
+            .try_for_each(|segment| segment.summaries().map(drop))?;
+
+        let mut runs = Vec::with_capacity(self.parts.len());
         for part in &self.parts {
             let summaries = part.segment.summaries()?;
-            all.extend(part.notes().map(|(index, _)| &summaries[index]));
+            let live = summaries
+                .path_order
+                .iter()
+                .filter(|&&index| part.live()[index]);
+            runs.push(Vec::from_iter(live.map(|&index| &summaries.by_note[index])));
         }
-        Ok(all)
+        // Runs that cover separate ranges of paths become one in this order.
+        runs.sort_by_key(|run| run.first().map(|&summary| &summary.path));
+        Ok(runs.concat())
     }
 
-    /// How many notes have `facet`.
-    #[doc(hidden)]
+    /// Returns how many notes have `facet`.
     pub fn count_with(&self, facet: &Facet) -> Result<usize, IndexError> {
-        let mut count = 0;
-        for Part { segment, live, .. } in &self.parts {
-            segment.each_posting(FACET, &facet.term(), IndexRecordOption::Basic, |doc, _| {
-                count += usize::from(live[segment.owners[doc] as usize]);
-            })?;
-        }
-        Ok(count)
+        let term = facet.term();
+        self.parts
+            .iter()
+            .map(|part| part.doc_freq(FACET, &term))
+            .sum()
     }
 }

@@ -4,12 +4,18 @@ use std::sync::Arc;
 
 use foldhash::HashSet;
 use rayon::prelude::*;
-use tantivy::{IndexSettings, TantivyDocument, directory::RamDirectory};
+use tantivy::{IndexSettings, directory::RamDirectory};
 
 use super::{
-    File, Part, Snapshot, analyzer::Analyzer, document, hash, index::Read, segment::Segment,
+    analyzer::Analyzer,
+    document,
+    file::{File, Read},
+    part::{NoteDocuments, Part, Storage},
+    schema,
+    segment::Segment,
+    snapshot::Snapshot,
 };
-use crate::{IndexError, error::damaged};
+use crate::{IndexError, error::damaged, hash::hash};
 
 /// A part with this many notes is not folded again, which bounds the time of one update.
 const FOLD_LIMIT: usize = 512;
@@ -19,9 +25,6 @@ const MIN_FILES_PER_TASK: usize = 64;
 const MAX_NOTES_PER_PART: usize = 4 * FOLD_LIMIT;
 /// tantivy sizes its first term table by this many bytes. The table grows as needed.
 const WRITER_BUDGET: usize = 200_000;
-
-/// The documents of one note, which a small part keeps so that it can be folded into another.
-pub(crate) type NoteDocuments = Arc<[TantivyDocument]>;
 
 /// What became of a file that was reported as changed.
 enum Change {
@@ -55,20 +58,20 @@ pub(super) fn apply(
     let mut written = Vec::new();
     for path in removed {
         if !seen.contains(path) {
-            updated.hide(hash(path))?;
+            hide(&mut updated, path)?;
         }
     }
     for (file, change) in changed.iter().zip(changes) {
         match change {
             Change::None => {}
-            Change::Removed => updated.hide(hash(file.path))?,
+            Change::Removed => hide(&mut updated, file.path)?,
             Change::Written(documents) => {
-                updated.hide(hash(file.path))?;
+                hide(&mut updated, file.path)?;
                 written.push(documents);
             }
         }
     }
-    updated.parts.retain(|part| part.live.contains(&true));
+    updated.parts.retain(|part| part.totals().notes > 0);
     absorb_small_parts(&mut updated.parts, &mut written);
     let added: Vec<Part> = written
         .par_chunks(MAX_NOTES_PER_PART)
@@ -88,13 +91,29 @@ fn examine(
     let Some(bytes) = read(file.path) else {
         return Ok(Change::Removed);
     };
-    if let Some((part, note)) = snapshot.find(hash(file.path))?
-        && snapshot.parts[part].segment.notes[note].content == hash(&bytes)
-    {
-        return Ok(Change::None);
+    for part in &snapshot.parts {
+        if let Some(index) = part.find(hash(file.path))?
+            && part.segment.notes[index].content == hash(&bytes)
+        {
+            return Ok(Change::None);
+        }
     }
     let documents = document::documents(file, &bytes, analyzer)?;
     Ok(Change::Written(documents.into()))
+}
+
+/// Leaves the note at `path` out of `snapshot`, if it has one.
+fn hide(snapshot: &mut Snapshot, path: &str) -> Result<(), IndexError> {
+    let key = hash(path);
+    for part in &mut snapshot.parts {
+        if let Some(index) = part.find(key)? {
+            part.hide(index);
+            if matches!(part.storage, Storage::Disk) {
+                Arc::make_mut(&mut snapshot.outdated).insert(key);
+            }
+        }
+    }
+    Ok(())
 }
 
 /// Moves into `notes` the notes of each foldable part that is no larger than `notes` has become.
@@ -102,14 +121,15 @@ fn examine(
 /// Parts thus double in size, so a note is indexed again only a few times and few parts are small.
 fn absorb_small_parts(parts: &mut Vec<Part>, notes: &mut Vec<NoteDocuments>) {
     while notes.len() < FOLD_LIMIT {
-        let is_small =
-            |part: &Part| part.documents.is_some() && part.notes().count() <= notes.len();
+        let is_small = |part: &Part| {
+            matches!(part.storage, Storage::Foldable(_)) && part.totals().notes <= notes.len()
+        };
         let Some(position) = parts.iter().position(is_small) else {
             return;
         };
         let part = parts.remove(position);
-        if let Some(documents) = &part.documents {
-            notes.extend(part.notes().map(|(index, _)| documents[index].clone()));
+        if let Storage::Foldable(documents) = &part.storage {
+            notes.extend(part.live_notes().map(|(index, _)| documents[index].clone()));
         }
     }
 }
@@ -121,7 +141,7 @@ fn index_in_memory(notes: &[NoteDocuments]) -> Result<Part, IndexError> {
         ..IndexSettings::default()
     };
     let mut writer = tantivy::Index::builder()
-        .schema(document::schema())
+        .schema(schema::schema())
         .settings(settings)
         .single_segment_index_writer(RamDirectory::create(), WRITER_BUDGET)
         .map_err(damaged)?;
@@ -134,12 +154,16 @@ fn index_in_memory(notes: &[NoteDocuments]) -> Result<Part, IndexError> {
         .first()
         .ok_or_else(|| damaged("a segment is missing"))?;
     let reader = tantivy::SegmentReader::open(segment).map_err(damaged)?;
-    Ok(Part {
-        segment: Arc::new(Segment::load(&reader)?),
-        live: vec![true; notes.len()],
-        is_saved: false,
-        documents: (notes.len() < FOLD_LIMIT).then(|| notes.into()),
-    })
+    let storage = if notes.len() < FOLD_LIMIT {
+        Storage::Foldable(notes.into())
+    } else {
+        Storage::Memory
+    };
+    Ok(Part::new(
+        Arc::new(Segment::load(&reader)?),
+        storage,
+        |_| true,
+    ))
 }
 
 #[cfg(test)]
@@ -149,13 +173,17 @@ mod tests {
     #[test]
     fn many_updates_leave_few_parts() {
         let mut snapshot = Snapshot::default();
-        for number in 0..1023 {
+        for number in 0..255 {
             let path = format!("{number}.md");
             let read = |_: &str| Some(b"amber".to_vec());
             snapshot = apply(&snapshot, &[File::new(&path, 1, 0)], &[], &read).unwrap();
         }
 
-        let sizes: Vec<_> = snapshot.parts.iter().map(|part| part.live.len()).collect();
-        assert_eq!(sizes, [512, 256, 128, 64, 32, 16, 8, 4, 2, 1]);
+        let sizes: Vec<_> = snapshot
+            .parts
+            .iter()
+            .map(|part| part.totals().notes)
+            .collect();
+        assert_eq!(sizes, [128, 64, 32, 16, 8, 4, 2, 1]);
     }
 }

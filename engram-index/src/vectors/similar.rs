@@ -1,200 +1,249 @@
-//! Which notes mean nearly the same, without comparing every pair.
+//! Finds the notes that mean nearly the same, without comparing every pair.
 //!
-//! Each note is the mean of its passages. Signs along random directions give it a signature; notes are
-//! sorted by a different part of it in each round, and only those that land side by side are compared.
+//! The vector of a note is the mean of those of its passages. In each of several rounds, the notes
+//! are sorted by another part of their signatures, and only those that land side by side are
+//! compared.
 
-use engram_model::Summary;
-use foldhash::HashSet;
+use std::sync::OnceLock;
+
+use pulp::{Arch, Simd, WithSimd};
 use rayon::prelude::*;
 
-use super::file::{Probe, Stored, Vectors, quantise};
+use super::{
+    mapped::{SegmentVectors, Vectors},
+    quantise::{Probe, Quantised, Stored},
+    signature::{Hyperplanes, Signature},
+};
 use crate::{
     IndexError, Snapshot,
-    text::{Part, hash, segment::Note},
+    text::segment::{Note, Segment},
 };
+
+/// How often the notes are sorted.
+const ROUNDS: usize = 48;
+/// In each round, a note is compared with this many that follow it.
+const WINDOW: usize = 12;
+/// Up to this many notes, comparing every pair is quicker than sorting.
+const MAX_NOTES_FOR_ALL_PAIRS: usize = 1500;
+/// How many notes the hyperplanes are centred on.
+const SAMPLE_SIZE: usize = 256;
 
 /// Two notes and the cosine between them.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct SimilarPair {
-    /// One path.
+    /// The path of one note.
     pub a: String,
-    /// The other.
+    /// The path of the other.
     pub b: String,
     /// How alike they are.
     pub cosine: f32,
 }
 
-const BITS: usize = 256;
-const ROUNDS: usize = 48;
-const WINDOW: usize = 12;
-/// Up to here, comparing every pair is quicker than sorting.
-const FEW: usize = 1500;
-
-struct Point<'a> {
-    part: &'a Part,
-    note: &'a Note,
-    bytes: Vec<u8>,
-    scale: f32,
-}
-
 impl Vectors {
-    /// The pairs of notes with at least this cosine, closest first, and at most `limit`.
+    /// Returns the pairs of notes with at least this cosine, closest first, and at most `limit`.
     pub fn similar_pairs(
         &self,
         snapshot: &Snapshot,
         at_least: f32,
         limit: usize,
     ) -> Result<Vec<SimilarPair>, IndexError> {
-        let points = self.points(snapshot);
-        let signatures = signatures(&points);
-        // The share of signs in which two vectors differ is their angle over pi.
-        let most_differences =
-            (at_least.clamp(-1.0, 1.0).acos() / std::f32::consts::PI * BITS as f32 * 1.5) as u32
-                + 24;
-        let (rounds, window) = if points.len() <= FEW {
-            (1, FEW)
-        } else {
-            (ROUNDS, WINDOW)
-        };
-        let round = |round: usize| {
-            let key = |signature: &[u64; BITS / 64]| {
-                signature[round % 4].rotate_left((round / 4 * 16 + round / 16 * 5) as u32)
-                    ^ round as u64
-            };
-            let mut order: Vec<_> = signatures.iter().map(key).zip(0..points.len()).collect();
-            order.sort_unstable();
-            let mut pairs = Vec::new();
-            for (at, &(_, a)) in order.iter().enumerate() {
-                let mut probe = None;
-                for &(_, b) in order[at + 1..].iter().take(window) {
-                    let differences: u32 = signatures[a]
-                        .iter()
-                        .zip(&signatures[b])
-                        .map(|(a, b)| (a ^ b).count_ones())
-                        .sum();
-                    if differences <= most_differences || rounds == 1 {
-                        let cosine = probe
-                            .get_or_insert_with(|| points[a].probe())
-                            .cosine(points[b].stored());
-                        pairs.extend((cosine >= at_least).then_some((cosine, a.min(b), a.max(b))));
-                    }
-                }
-            }
-            best(pairs, limit)
-        };
-        let pairs = best(
-            (0..rounds).into_par_iter().flat_map_iter(round).collect(),
-            limit,
-        );
-        let path = |index: usize| {
-            points[index]
-                .part
-                .segment
-                .store()?
-                .get::<Summary>(points[index].note.doc)
-                .map(|s| s.path)
-        };
-        pairs
-            .into_iter()
-            .map(|(cosine, a, b)| {
-                Ok(SimilarPair {
-                    a: path(a)?,
-                    b: path(b)?,
-                    cosine,
-                })
-            })
-            .collect()
-    }
-
-    fn mean(&self, part: &Part, note: &Note) -> Option<Vec<f32>> {
-        let mut sum = vec![0.0; self.dimensions()];
-        for doc in note.passages.clone() {
-            let stored = self.get(part.segment.keys[doc as usize])?;
-            sum.iter_mut()
-                .zip(stored.bytes)
-                .for_each(|(sum, &byte)| *sum += f32::from(byte as i8) * stored.scale);
-        }
-        Some(sum)
-    }
-
-    fn points<'a>(&self, snapshot: &'a Snapshot) -> Vec<Point<'a>> {
-        let mut notes: Vec<_> = snapshot
+        let by_part: Vec<_> = snapshot
             .parts
             .iter()
-            .flat_map(|part| part.notes().map(move |(_, note)| (part, note)))
+            .map(|part| self.of_segment(&part.segment))
             .collect();
-        notes.sort_unstable_by_key(|(part, note)| part.segment.keys[note.doc as usize]);
-        let point = |(part, note)| {
-            let mean = self.mean(part, note)?;
-            let (steps, scale) = quantise(&mean, 127.0);
-            Some(Point {
-                part,
-                note,
-                bytes: steps.map(|step| step as i8 as u8).collect(),
-                scale,
-            })
+        let points = points(snapshot, &by_part, self.dimensions());
+        let sample: Vec<_> = points
+            .iter()
+            .take(SAMPLE_SIZE)
+            .map(Point::compute_mean)
+            .collect();
+        let hyperplanes = Hyperplanes::new(self.dimensions(), &sample);
+        let signatures: Vec<_> = points
+            .par_iter()
+            .map(|point| hyperplanes.signature(point.compute_mean().as_stored()))
+            .collect();
+
+        let first_round = Round {
+            points: &points,
+            signatures: &signatures,
+            number: 0,
+            window: WINDOW,
+            max_distance: Signature::max_distance(at_least),
+            min_cosine: at_least,
         };
-        notes.into_par_iter().filter_map(point).collect()
+        let pairs = if points.len() <= MAX_NOTES_FOR_ALL_PAIRS {
+            let all_pairs = Round {
+                window: points.len(),
+                max_distance: u32::MAX,
+                ..first_round
+            };
+            all_pairs.closest_pairs(limit)
+        } else {
+            let pairs = (0..ROUNDS).into_par_iter().flat_map_iter(|number| {
+                Round {
+                    number,
+                    ..first_round
+                }
+                .closest_pairs(limit)
+            });
+            keep_closest(pairs.collect(), limit)
+        };
+
+        let mut similar = Vec::with_capacity(pairs.len());
+        for pair in pairs {
+            similar.push(SimilarPair {
+                a: points[pair.first].path()?,
+                b: points[pair.second].path()?,
+                cosine: pair.cosine,
+            });
+        }
+        Ok(similar)
     }
+}
+
+/// A note whose passages all have vectors.
+struct Point<'a> {
+    segment: &'a Segment,
+    vectors: &'a SegmentVectors<'a>,
+    note: &'a Note,
+    dimensions: usize,
+    /// Kept only once a comparison has needed it, which saves most of the memory.
+    mean: OnceLock<Quantised>,
+}
+
+/// Two points by their indexes, the lower first.
+struct Pair {
+    first: usize,
+    second: usize,
+    cosine: f32,
+}
+
+/// Returns the points of `snapshot`, in an order that does not depend on its segments.
+fn points<'a>(
+    snapshot: &'a Snapshot,
+    by_part: &'a [SegmentVectors<'a>],
+    dimensions: usize,
+) -> Vec<Point<'a>> {
+    let mut points = Vec::with_capacity(snapshot.engrams());
+    for (part, vectors) in snapshot.parts.iter().zip(by_part) {
+        for (_, note) in part.live_notes() {
+            if note.passages.clone().all(|doc| vectors.get(doc).is_some()) {
+                points.push(Point {
+                    segment: &part.segment,
+                    vectors,
+                    note,
+                    dimensions,
+                    mean: OnceLock::new(),
+                });
+            }
+        }
+    }
+    points.sort_by_cached_key(|point| point.note.key);
+    points
 }
 
 impl Point<'_> {
-    fn stored(&self) -> Stored<'_> {
-        Stored {
-            bytes: &self.bytes,
-            scale: self.scale,
+    fn compute_mean(&self) -> Quantised {
+        let mut sums = vec![0.0; self.dimensions];
+        for vector in self
+            .note
+            .passages
+            .clone()
+            .filter_map(|doc| self.vectors.get(doc))
+        {
+            for (sum, step) in sums.iter_mut().zip(vector.steps()) {
+                *sum += step * vector.scale;
+            }
         }
+        Quantised::new(&sums)
+    }
+
+    fn mean(&self) -> Stored<'_> {
+        self.mean.get_or_init(|| self.compute_mean()).as_stored()
     }
 
     fn probe(&self) -> Probe {
-        Probe::new(
-            &self
-                .bytes
-                .iter()
-                .map(|&byte| f32::from(byte as i8))
-                .collect::<Vec<_>>(),
-        )
+        Probe::new(&Vec::from_iter(self.mean().steps()))
+    }
+
+    fn path(&self) -> Result<String, IndexError> {
+        Ok(self.segment.store()?.summary(self.note)?.path)
     }
 }
 
-fn best(mut pairs: Vec<(f32, usize, usize)>, limit: usize) -> Vec<(f32, usize, usize)> {
-    pairs.sort_unstable_by(|x, y| y.0.total_cmp(&x.0).then((x.1, x.2).cmp(&(y.1, y.2))));
-    let mut seen = HashSet::default();
-    pairs
-        .into_iter()
-        .filter(|&(_, a, b)| seen.insert((a, b)))
-        .take(limit)
-        .collect()
+/// One sort of the points, and the comparison of each with those that follow it.
+#[derive(Clone, Copy)]
+struct Round<'a> {
+    points: &'a [Point<'a>],
+    signatures: &'a [Signature],
+    number: usize,
+    window: usize,
+    /// Points whose signatures are further apart than this are not compared.
+    max_distance: u32,
+    min_cosine: f32,
 }
 
-/// Each sign is taken against the domain's average, since all its notes may lean one way.
-fn signatures(points: &[Point<'_>]) -> Vec<[u64; BITS / 64]> {
-    let dimensions = points.first().map_or(0, |point| point.bytes.len());
-    let direction = |bit: usize| {
-        let sign = |dimension: usize| {
-            if hash((bit * 8192 + dimension).to_le_bytes()) & 1 == 0 {
-                1.0
-            } else {
-                -1.0
+impl Round<'_> {
+    fn closest_pairs(self, limit: usize) -> Vec<Pair> {
+        keep_closest(Arch::new().dispatch(self), limit)
+    }
+
+    /// Returns the indexes of the points, sorted by this round's key.
+    fn order(&self) -> Vec<usize> {
+        let keys = self
+            .signatures
+            .iter()
+            .map(|signature| signature.sort_key(self.number));
+        let mut keyed: Vec<(u64, usize)> = keys.zip(0..).collect();
+        keyed.sort_unstable();
+        keyed.into_iter().map(|(_, index)| index).collect()
+    }
+}
+
+/// Counting bits is one instruction on processors that have it, which is found out at run time.
+impl WithSimd for Round<'_> {
+    type Output = Vec<Pair>;
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, _: S) -> Vec<Pair> {
+        let order = self.order();
+        let mut pairs = Vec::new();
+        for (position, &index) in order.iter().enumerate() {
+            let signature = self.signatures[index];
+            let mut probe = None;
+            for &other in order[position + 1..].iter().take(self.window) {
+                if signature.distance(&self.signatures[other]) > self.max_distance {
+                    continue;
+                }
+                let probe = probe.get_or_insert_with(|| self.points[index].probe());
+                let cosine = probe.cosine(self.points[other].mean());
+                if cosine >= self.min_cosine {
+                    pairs.push(Pair {
+                        first: index.min(other),
+                        second: index.max(other),
+                        cosine,
+                    });
+                }
             }
-        };
-        let probe = Probe::new(&(0..dimensions).map(sign).collect::<Vec<_>>());
-        let sample = points.iter().take(256);
-        let middle = sample
-            .clone()
-            .map(|point| probe.cosine(point.stored()))
-            .sum::<f32>()
-            / sample.len().max(1) as f32;
-        (probe, middle)
-    };
-    let directions: Vec<_> = (0..BITS).map(direction).collect();
-    let signature = |point: &Point<'_>| {
-        let mut words = [0; BITS / 64];
-        for (bit, (probe, middle)) in directions.iter().enumerate() {
-            words[bit / 64] |= u64::from(probe.cosine(point.stored()) > *middle) << (bit % 64);
         }
-        words
-    };
-    points.par_iter().map(signature).collect()
+        pairs
+    }
+}
+
+/// Returns the `limit` closest of `pairs`, each once, closest first.
+fn keep_closest(mut pairs: Vec<Pair>, limit: usize) -> Vec<Pair> {
+    pairs.sort_unstable_by(|left, right| {
+        right
+            .cosine
+            .total_cmp(&left.cosine)
+            .then(left.first.cmp(&right.first))
+            .then(left.second.cmp(&right.second))
+    });
+    // Two rounds can find one pair with slightly different cosines, as either note is the probe.
+    let mut seen = foldhash::HashSet::default();
+    pairs.retain(|pair| seen.len() < limit && seen.insert((pair.first, pair.second)));
+    pairs.shrink_to_fit();
+    pairs
 }

@@ -5,4 +5,5 @@ mod http;
 #[cfg(feature = "models")]
 mod models;
 mod updates;
+mod vectors;
 mod world;
