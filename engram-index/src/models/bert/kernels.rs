@@ -29,6 +29,7 @@ pub(super) struct Left<'a> {
 pub(super) struct Right<'a> {
     data: &'a [f32],
     stride: usize,
+    /// How many columns are in use. Whole vectors of padding are left out of the product.
     columns: usize,
 }
 
@@ -39,7 +40,7 @@ impl<'a> Right<'a> {
         Self {
             data: &matrix.data()[first_row * matrix.stride..],
             stride: matrix.stride,
-            columns: matrix.columns,
+            columns: matrix.tokens,
         }
     }
 }
@@ -50,7 +51,7 @@ pub(super) fn multiply_add<S: Simd>(simd: S, left: Left<'_>, right: Right<'_>, o
     let lanes = size_of::<S::f32s>() / size_of::<f32>();
     // From here on, columns are counted in vectors.
     let stride = right.stride / lanes;
-    let columns = right.columns / lanes;
+    let columns = right.columns.div_ceil(lanes);
     let (right, _) = S::as_simd_f32s(right.data);
     let (output, _) = S::as_mut_simd_f32s(output);
     let mut column = 0;
@@ -90,7 +91,10 @@ fn panel<S: Simd, const ROWS: usize, const WIDTH: usize>(
     assert!((left.depth - 1) * stride + WIDTH <= right.len());
     for first_row in (0..left.rows).step_by(ROWS) {
         let mut sums = [[simd.splat_f32s(0.0); WIDTH]; ROWS];
+        let next_rows = (first_row + ROWS) * left.row_step;
         for step in 0..left.depth {
+            // A short text spends most of its time waiting for weights to come from memory.
+            prefetch(left.data, next_rows + step * ROWS);
             // SAFETY: the third assertion covers the last step.
             let vectors = unsafe { right.get_unchecked(step * stride..step * stride + WIDTH) };
             for row in 0..ROWS {
@@ -112,6 +116,21 @@ fn panel<S: Simd, const ROWS: usize, const WIDTH: usize>(
         }
     }
 }
+
+/// Asks the processor to bring `data[index]` into its cache. The index may be out of range.
+#[cfg(target_arch = "x86_64")]
+#[inline(always)]
+#[expect(unsafe_code)]
+fn prefetch(data: &Scalars, index: usize) {
+    use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+
+    // SAFETY: every x86-64 processor has this instruction, and it never faults on any address.
+    unsafe { _mm_prefetch::<_MM_HINT_T0>(data.as_ptr().wrapping_add(index).cast()) }
+}
+
+#[cfg(not(target_arch = "x86_64"))]
+#[inline(always)]
+fn prefetch(_data: &Scalars, _index: usize) {}
 
 /// Applies layer normalisation to each column.
 #[inline(always)]
