@@ -8,6 +8,7 @@ use std::{
 };
 
 use sha2::{Digest, Sha256};
+use tracing::debug;
 
 use super::{Model, catalog::ModelFile, http};
 use crate::{IndexError, error::io, lock};
@@ -56,6 +57,12 @@ impl Download {
         let mut done = 0;
         let client = http::client(READ_TIMEOUT).build().new_agent();
         for file in wanted {
+            debug!(
+                model = model.name,
+                file = file.name,
+                bytes = file.size,
+                "downloading"
+            );
             let body = self.request(&client, model, file)?;
             save(body, model, file, &dir, &mut |bytes| {
                 done += bytes;
@@ -111,7 +118,9 @@ fn save(
         Ok(_) => format!("{} does not match its checksum", file.name),
         Err(error) => format!("{}: {error}", file.name),
     };
-    _ = fs::remove_file(&partial);
+    if let Err(error) = fs::remove_file(&partial) {
+        debug!(%error, file = file.name, "a broken download can't be removed");
+    }
     Err(failed(model, cause))
 }
 

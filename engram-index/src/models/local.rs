@@ -34,8 +34,8 @@ impl LocalEmbedder {
         }
     }
 
-    /// The token ids that the model reads for `text`.
-    #[doc(hidden)]
+    /// Returns the ids of the tokens that the model reads for `text`, special ones included. A long
+    /// text is cut as it is for embedding. No query or passage prefix is added.
     pub fn tokens(&self, text: &str) -> Result<Vec<u32>, IndexError> {
         let inputs = vec![text.into()];
         let ids = self
@@ -86,6 +86,9 @@ fn folder_pooling(dir: &Path) -> Pooling {
     match serde_json::from_slice::<serde_json::Value>(&bytes) {
         Ok(config) if config["pooling_mode_cls_token"] == true => Pooling::FirstToken,
         Ok(_) => Pooling::Mean,
-        Err(_) => Pooling::Mean,
+        Err(error) => {
+            tracing::debug!(%error, "the model's pooling can't be read, so the mean is used");
+            Pooling::Mean
+        }
     }
 }

@@ -121,6 +121,8 @@ impl RemoteEmbedder {
             let delay = retry_after(&response)
                 .unwrap_or(backoff)
                 .min(MAX_RETRY_DELAY);
+            let status = response.status();
+            tracing::debug!(%status, attempt, ?delay, "the embedding endpoint is busy");
             std::thread::sleep(delay);
             attempt += 1;
         }
