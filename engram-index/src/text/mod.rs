@@ -1,6 +1,7 @@
-//! The text index: one tantivy index for each domain, in which each note is followed by its passages.
+//! The text index: a tantivy index of one domain, in which each note is followed by its passages.
 
 pub(crate) mod analyzer;
+mod builder;
 mod compare;
 mod document;
 mod facet;

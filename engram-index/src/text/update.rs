@@ -4,10 +4,11 @@ use std::sync::Arc;
 
 use foldhash::HashSet;
 use rayon::prelude::*;
-use tantivy::{IndexSettings, directory::RamDirectory};
+use tantivy::{IndexSettings, SegmentReader};
 
 use super::{
     analyzer::Analyzer,
+    builder::SegmentBuilder,
     document,
     file::{File, Read},
     part::{NoteDocuments, Part, Storage},
@@ -23,8 +24,6 @@ const FOLD_LIMIT: usize = 512;
 const MIN_FILES_PER_TASK: usize = 64;
 /// A large update is indexed in parts of this many notes, in parallel.
 const MAX_NOTES_PER_PART: usize = 4 * FOLD_LIMIT;
-/// tantivy sizes its first term table by this many bytes. The table grows as needed.
-const WRITER_BUDGET: usize = 200_000;
 
 /// What became of a file that was reported as changed.
 enum Change {
@@ -140,20 +139,16 @@ fn index_in_memory(notes: &[NoteDocuments]) -> Result<Part, IndexError> {
         docstore_compress_dedicated_thread: false,
         ..IndexSettings::default()
     };
-    let mut writer = tantivy::Index::builder()
+    let index = tantivy::Index::builder()
         .schema(schema::schema())
         .settings(settings)
-        .single_segment_index_writer(RamDirectory::create(), WRITER_BUDGET)
+        .create_in_ram()
         .map_err(damaged)?;
+    let mut builder = SegmentBuilder::new(&index)?;
     for document in notes.iter().flat_map(|documents| documents.iter()) {
-        writer.add_document(document.clone()).map_err(damaged)?;
+        builder.add(document.clone())?;
     }
-    let index = writer.finalize().map_err(damaged)?;
-    let segments = index.searchable_segments().map_err(damaged)?;
-    let segment = segments
-        .first()
-        .ok_or_else(|| damaged("a segment is missing"))?;
-    let reader = tantivy::SegmentReader::open(segment).map_err(damaged)?;
+    let reader = SegmentReader::open(&index.segment(builder.finish()?)).map_err(damaged)?;
     let storage = if notes.len() < FOLD_LIMIT {
         Storage::Foldable(notes.into())
     } else {

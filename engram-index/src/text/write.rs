@@ -2,12 +2,13 @@
 
 use rayon::prelude::*;
 use tantivy::{
-    IndexWriter, Term,
+    IndexWriter, SegmentMeta, TantivyDocument, Term,
     indexer::{LogMergePolicy, UserOperation},
 };
 
 use super::{
     analyzer::Analyzer,
+    builder::SegmentBuilder,
     document,
     file::{File, Read},
     language::Language,
@@ -15,20 +16,18 @@ use super::{
 };
 use crate::{IndexError, error::damaged};
 
-/// The writer commits after this many files, so that an interrupted first run keeps its work.
-const FILES_PER_COMMIT: usize = 10_000;
-/// Each writer thread makes a segment of its own, which fewer files than this are not worth.
-const MIN_FILES_PER_THREAD: usize = 1000;
-/// More writer threads would make segments small and cost much memory.
-const MAX_THREADS: usize = 4;
-/// A writer thread finishes its segment when it has used this many bytes.
-const THREAD_MEMORY_BUDGET: usize = 48 << 20;
-/// Each parsing task starts with an empty cache of stems, so it gets at least this many files.
-const MIN_FILES_PER_TASK: usize = 500;
+/// Fewer files than this are not worth a segment and a thread of their own.
+const MIN_FILES_PER_SEGMENT: usize = 1000;
+/// Each round of segments is committed, so that an interrupted first run keeps most of its work.
+const MAX_FILES_PER_SEGMENT: usize = 5000;
+/// More threads would make so many small segments that they would be merged at once.
+const MAX_THREADS: usize = 6;
+/// A segment is finished early when building it has taken this many bytes.
+const SEGMENT_MEMORY_BUDGET: usize = 48 << 20;
 /// Segments with fewer documents than this are merged as if they were of one size.
 const SMALLEST_MERGE_TIER: u32 = 500;
 /// Merging segments with more documents than this costs a first index much and gains little.
-const MAX_MERGED_DOCS: usize = FILES_PER_COMMIT / 2;
+const MAX_MERGED_DOCS: usize = 5000;
 /// A segment is rewritten once this share of its documents is deleted.
 const MAX_DELETED_SHARE: f32 = 0.3;
 
@@ -40,46 +39,104 @@ pub(super) fn write(
     language: Language,
     read: Read<'_>,
 ) -> Result<(), IndexError> {
-    let max_threads = rayon::current_num_threads().min(MAX_THREADS);
-    let threads = (files.len() / MIN_FILES_PER_THREAD).clamp(1, max_threads);
     let mut writer: IndexWriter = index
-        .writer_with_num_threads(threads, threads * THREAD_MEMORY_BUDGET)
+        .writer_with_num_threads(1, SEGMENT_MEMORY_BUDGET)
         .map_err(damaged)?;
     writer.set_merge_policy(Box::new(merge_policy()));
     for &key in outdated {
         writer.delete_term(Term::from_field_text(FACET, &schema::file_term(key)));
     }
-    for (number, batch) in files.chunks(FILES_PER_COMMIT).enumerate() {
-        if number > 0 {
+    if files.len() < MIN_FILES_PER_SEGMENT {
+        add_few(&mut writer, files, language, read)?;
+    } else {
+        // A pending deletion would also hit the file's new documents in a segment that is added.
+        if !outdated.is_empty() {
             writer.commit().map_err(damaged)?;
         }
-        batch
-            .par_iter()
-            .with_min_len(MIN_FILES_PER_TASK)
-            .try_for_each_init(
-                || Analyzer::new(language),
-                |analyzer, file| add_file(&writer, file, analyzer, read),
-            )?;
+        add_many(&mut writer, files, language, read)?;
     }
-    writer.commit().map_err(damaged)?;
     writer.wait_merging_threads().map_err(damaged)
 }
 
-/// Adds the documents of `file`, unless it can't be read.
-fn add_file(
-    writer: &IndexWriter,
-    file: &File<'_>,
-    analyzer: &mut Analyzer,
+/// Adds `files` through the writer's queue, so that one commit covers them and the deletions.
+fn add_few(
+    writer: &mut IndexWriter,
+    files: &[File<'_>],
+    language: Language,
     read: Read<'_>,
 ) -> Result<(), IndexError> {
-    let Some(bytes) = read(file.path) else {
-        return Ok(());
-    };
-    let documents = document::documents(file, &bytes, analyzer)?;
-    // One run of operations lands in one segment, in order, so passages follow their note.
-    let operations = documents.into_iter().map(UserOperation::Add);
-    writer.run(operations).map_err(damaged)?;
+    for documents in parse(files, language, read) {
+        // One run of operations lands in one segment, in order, so passages follow their note.
+        let operations = documents?.into_iter().map(UserOperation::Add);
+        writer.run(operations).map_err(damaged)?;
+    }
+    writer.commit().map_err(damaged)?;
     Ok(())
+}
+
+/// Adds `files` as whole segments. Each thread reads, parses and indexes a stretch of them, so no
+/// document passes between threads, and sorted files give segments with separate ranges of paths.
+fn add_many(
+    writer: &mut IndexWriter,
+    files: &[File<'_>],
+    language: Language,
+    read: Read<'_>,
+) -> Result<(), IndexError> {
+    let index = writer.index().clone();
+    let threads = rayon::current_num_threads().min(MAX_THREADS);
+    let rounds = files.len().div_ceil(threads * MAX_FILES_PER_SEGMENT);
+    let files_per_segment = files
+        .len()
+        .div_ceil(threads * rounds)
+        .max(MIN_FILES_PER_SEGMENT);
+    for round in files.chunks(threads * files_per_segment) {
+        let built: Vec<Vec<SegmentMeta>> = round
+            .par_chunks(files_per_segment)
+            .map(|stretch| build_segments(&index, stretch, language, read))
+            .collect::<Result<_, _>>()?;
+        for segment in built.into_iter().flatten() {
+            writer.add_segment(segment).map_err(damaged)?;
+        }
+        writer.commit().map_err(damaged)?;
+    }
+    Ok(())
+}
+
+/// Indexes `files` as one segment, or as several if they are very large.
+fn build_segments(
+    index: &tantivy::Index,
+    files: &[File<'_>],
+    language: Language,
+    read: Read<'_>,
+) -> Result<Vec<SegmentMeta>, IndexError> {
+    let mut segments = Vec::new();
+    let mut notes = parse(files, language, read).peekable();
+    while notes.peek().is_some() {
+        let mut builder = SegmentBuilder::new(index)?;
+        for documents in notes.by_ref() {
+            for document in documents? {
+                builder.add(document)?;
+            }
+            if builder.memory_usage() >= SEGMENT_MEMORY_BUDGET {
+                break;
+            }
+        }
+        segments.push(builder.finish()?);
+    }
+    Ok(segments)
+}
+
+/// Returns the documents of each of `files` that can be read.
+fn parse(
+    files: &[File<'_>],
+    language: Language,
+    read: Read<'_>,
+) -> impl Iterator<Item = Result<Vec<TantivyDocument>, IndexError>> {
+    let mut analyzer = Analyzer::new(language);
+    files.iter().filter_map(move |file| {
+        let bytes = read(file.path)?;
+        Some(document::documents(file, &bytes, &mut analyzer))
+    })
 }
 
 fn merge_policy() -> LogMergePolicy {

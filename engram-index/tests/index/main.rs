@@ -4,6 +4,7 @@
 mod http;
 #[cfg(feature = "models")]
 mod models;
+mod refreshes;
 mod updates;
 mod vectors;
 mod world;

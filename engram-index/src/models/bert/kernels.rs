@@ -1,6 +1,6 @@
 //! The arithmetic of BERT.
 //!
-//! All of it is inlined into its caller, which is compiled once for each set of vector instructions.
+//! All of it is inlined into its caller, which is compiled for each set of vector instructions.
 
 use pulp::Simd;
 
@@ -76,7 +76,7 @@ pub(super) fn multiply_add<S: Simd>(simd: S, left: Left<'_>, right: Right<'_>, o
     }
 }
 
-/// Adds to the first `WIDTH` vectors of each output row. It sums `ROWS` rows at a time in registers.
+/// Adds to the first `WIDTH` vectors of each output row. It sums `ROWS` rows at once in registers.
 #[inline(always)]
 #[expect(unsafe_code, clippy::needless_range_loop)]
 fn panel<S: Simd, const ROWS: usize, const WIDTH: usize>(
