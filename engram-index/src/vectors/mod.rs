@@ -1,5 +1,6 @@
 //! Embeddings, keyed by model and passage text, in append-only files that outlast an index rebuild.
 
+mod dot;
 mod fill;
 mod format;
 mod mapped;

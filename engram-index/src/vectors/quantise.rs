@@ -1,6 +1,8 @@
 //! Vectors as small integers, and the cosine between them.
 
-use pulp::{Arch, Simd, WithSimd};
+use pulp::Arch;
+
+use super::dot::dot;
 
 /// The largest component of a stored vector, which must fit a signed byte.
 const MAX_STORED_STEPS: f32 = 127.0;
@@ -26,7 +28,6 @@ pub(super) struct Quantised {
 pub(crate) struct Probe {
     steps: Vec<i16>,
     scale: f32,
-    arch: Arch,
 }
 
 impl Stored<'_> {
@@ -56,11 +57,7 @@ impl Quantised {
 impl Probe {
     pub(crate) fn new(vector: &[f32]) -> Self {
         let (steps, scale) = quantise(vector, MAX_PROBE_STEPS);
-        Self {
-            steps,
-            scale,
-            arch: Arch::new(),
-        }
+        Self { steps, scale }
     }
 
     pub(crate) fn dimensions(&self) -> usize {
@@ -69,31 +66,7 @@ impl Probe {
 
     #[inline]
     pub(crate) fn cosine(&self, stored: Stored<'_>) -> f32 {
-        let dot = self.arch.dispatch(DotProduct {
-            steps: &self.steps,
-            bytes: stored.bytes,
-        });
-        dot as f32 * self.scale * stored.scale
-    }
-}
-
-/// A dot product, which is compiled for each set of vector instructions and chosen at run time.
-struct DotProduct<'a> {
-    steps: &'a [i16],
-    bytes: &'a [u8],
-}
-
-impl WithSimd for DotProduct<'_> {
-    type Output = i32;
-
-    #[inline(always)]
-    fn with_simd<S: Simd>(self, _: S) -> i32 {
-        let mut sum = 0i32;
-        for (&step, &byte) in self.steps.iter().zip(self.bytes) {
-            // Checks for overflow would keep the loop from being vectorised.
-            sum = sum.wrapping_add(i32::from(step).wrapping_mul(i32::from(byte as i8)));
-        }
-        sum
+        dot(&self.steps, stored.bytes) as f32 * self.scale * stored.scale
     }
 }
 
@@ -102,11 +75,22 @@ impl WithSimd for DotProduct<'_> {
 fn quantise(vector: &[f32], max_steps: f32) -> (Vec<i16>, f32) {
     let squares: f32 = vector.iter().map(|value| value * value).sum();
     let norm = squares.sqrt().max(MIN_MAGNITUDE);
-    let largest = vector
-        .iter()
-        .map(|value| value.abs())
-        .fold(MIN_MAGNITUDE, f32::max);
+    let mut largest = MIN_MAGNITUDE;
+    for value in vector {
+        if value.abs() > largest {
+            largest = value.abs();
+        }
+    }
     let step = largest / max_steps;
-    let steps = vector.iter().map(|value| (value / step).round() as i16);
-    (steps.collect(), step / norm)
+    let mut steps = vec![0; vector.len()];
+    // Rounding is a call into the C library, unless it is compiled for a recent processor.
+    Arch::new().dispatch(
+        #[inline(always)]
+        || {
+            for (rounded, value) in steps.iter_mut().zip(vector) {
+                *rounded = (value / step).round() as i16;
+            }
+        },
+    );
+    (steps, step / norm)
 }

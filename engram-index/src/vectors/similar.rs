@@ -190,15 +190,33 @@ impl Round<'_> {
         keep_closest(Arch::new().dispatch(self), limit)
     }
 
+    /// Adds to `pairs` the point at `index` with each of `others` that is close enough to it.
+    fn compare(&self, index: usize, others: &[usize], pairs: &mut Vec<Pair>) {
+        let probe = self.points[index].probe();
+        for &other in others {
+            let cosine = probe.cosine(self.points[other].mean());
+            if cosine >= self.min_cosine {
+                pairs.push(Pair {
+                    first: index.min(other),
+                    second: index.max(other),
+                    cosine,
+                });
+            }
+        }
+    }
+
     /// Returns the indexes of the points, sorted by this round's key.
     fn order(&self) -> Vec<usize> {
-        let keys = self
-            .signatures
-            .iter()
-            .map(|signature| signature.sort_key(self.number));
-        let mut keyed: Vec<(u64, usize)> = keys.zip(0..).collect();
-        keyed.sort_unstable();
-        keyed.into_iter().map(|(_, index)| index).collect()
+        // Each key is packed with its index into one number, which sorts much faster than a pair.
+        let mut packed = Vec::with_capacity(self.signatures.len());
+        for (index, signature) in self.signatures.iter().enumerate() {
+            packed.push(u128::from(signature.sort_key(self.number)) << u64::BITS | index as u128);
+        }
+        packed.sort_unstable();
+        packed
+            .into_iter()
+            .map(|both| both as u64 as usize)
+            .collect()
     }
 }
 
@@ -209,23 +227,19 @@ impl WithSimd for Round<'_> {
     #[inline(always)]
     fn with_simd<S: Simd>(self, _: S) -> Vec<Pair> {
         let order = self.order();
+        let sorted: Vec<Signature> = order.iter().map(|&index| self.signatures[index]).collect();
         let mut pairs = Vec::new();
-        for (position, &index) in order.iter().enumerate() {
-            let signature = self.signatures[index];
-            let mut probe = None;
-            for &other in order[position + 1..].iter().take(self.window) {
-                if signature.distance(&self.signatures[other]) > self.max_distance {
-                    continue;
+        let mut near = Vec::new();
+        for (position, signature) in sorted.iter().enumerate() {
+            near.clear();
+            let window_end = sorted.len().min(position + 1 + self.window);
+            for other in position + 1..window_end {
+                if signature.distance(&sorted[other]) <= self.max_distance {
+                    near.push(order[other]);
                 }
-                let probe = probe.get_or_insert_with(|| self.points[index].probe());
-                let cosine = probe.cosine(self.points[other].mean());
-                if cosine >= self.min_cosine {
-                    pairs.push(Pair {
-                        first: index.min(other),
-                        second: index.max(other),
-                        cosine,
-                    });
-                }
+            }
+            if !near.is_empty() {
+                self.compare(order[position], &near, &mut pairs);
             }
         }
         pairs
