@@ -199,6 +199,26 @@ impl Graph<'_> {
         best
     }
 
+    /// Returns the engram that `name` means to a reader in `domain`.
+    ///
+    /// It looks in `domain` first, then reads the name as `other:name`, and then looks in every
+    /// domain. Of several engrams that fit equally well, it returns the first.
+    pub fn find_from(&self, domain: &str, name: &str) -> Option<Node> {
+        let first_within = |domain: &str, name: &str| {
+            let found = self.find_within(name, &[domain.to_owned()]);
+            found.first().copied()
+        };
+        if let Some(node) = first_within(domain, name) {
+            return Some(node);
+        }
+        if let Some((other_domain, rest)) = name.split_once(':')
+            && let Some(node) = first_within(other_domain, rest)
+        {
+            return Some(node);
+        }
+        self.find(name).first().copied()
+    }
+
     /// The engrams of `domain` that have this title.
     #[doc(hidden)]
     pub fn titled(&self, domain: &str, title: &str) -> &[Node] {
