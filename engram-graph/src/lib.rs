@@ -1,7 +1,8 @@
 //! What a link points at, what is near an engram, and the changes that span engrams.
 //!
 //! A [`Graph`] borrows the summaries of some domains and resolves links among them on demand. A
-//! [`Plan`] turns a move, a supersession or a split into a change set. Nothing here touches the disk.
+//! [`Plan`] turns a move, a supersession or a split into a change set. Nothing here touches the
+//! disk.
 //!
 //! ```
 //! use engram_graph::Graph;
@@ -14,32 +15,25 @@
 //! assert_eq!(graph.address(near[0].node).to_string(), "engram://studio/air/vents");
 //! ```
 
+mod edges;
+mod find;
 mod graph;
+mod link_table;
 mod names;
+mod node;
+mod paths;
 mod plan;
+mod relation;
 mod resolve;
 mod spelling;
+mod supersession;
 mod walk;
 
-pub use graph::{Edge, Graph, Node};
+pub use edges::Edge;
+pub use graph::Graph;
+pub use node::{Node, Target};
 pub use plan::{Destination, NewEngram, Part, Plan, PlanError, Signature, Successor};
-pub use resolve::Target;
+pub use relation::converse;
 pub use walk::Neighbour;
-
-/// The pairs of relations that owe each other a converse. Together they record lineage.
-const CONVERSES: [(&str, &str); 3] = [
-    ("supersedes", "superseded_by"),
-    ("summarizes", "summarized_by"),
-    ("derived_from", "split_into"),
-];
-
-/// The relation that the target of `relation` owes in return, if any.
-pub fn converse(relation: &str) -> Option<&'static str> {
-    CONVERSES.iter().find_map(|&(a, b)| {
-        (relation == a)
-            .then_some(b)
-            .or((relation == b).then_some(a))
-    })
-}
 
 engram_model::opaque_debug!(Graph<'_>, Plan<'_>);

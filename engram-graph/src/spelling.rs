@@ -6,7 +6,7 @@ use engram_model::{
 };
 use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 
-use crate::{Graph, Node, Target, resolve::relative};
+use crate::{Graph, Node, Target, paths::relative};
 
 const IN_URL: &AsciiSet = &CONTROLS
     .add(b' ')
@@ -77,7 +77,7 @@ impl Graph<'_> {
             });
         }
         let name = match link.target.split_once(':') {
-            Some((domain, name)) if self.domain_index(domain).is_some() => name.trim(),
+            Some((domain, name)) if self.domain_named(domain).is_some() => name.trim(),
             _ => &link.target,
         };
         let extension = if strip_md(name).is_some() { ".md" } else { "" };

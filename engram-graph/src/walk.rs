@@ -1,6 +1,23 @@
+//! Walks outwards from an engram, breadth first, to rank what is near it.
+
 use std::collections::BTreeMap;
 
-use crate::{Edge, Graph, Node, converse};
+use foldhash::HashSet;
+
+use crate::{edges::Edge, graph::Graph, node::Node, relation::converse};
+
+/// The weight of a link that records lineage, which is the closest tie.
+const LINEAGE_WEIGHT: f32 = 1.0;
+/// The weight of any other typed relation.
+const RELATION_WEIGHT: f32 = 0.85;
+/// The weight of a link with no type.
+const MENTION_WEIGHT: f32 = 0.6;
+/// The weight of any step to a listing or template, which link to much and mean little by it.
+const LISTING_WEIGHT: f32 = 0.25;
+/// Makes a link count a little less when it is followed against its direction.
+const BACKWARD_FACTOR: f32 = 0.9;
+/// Weakens the tie with each step after the first.
+const DISTANCE_FACTOR: f32 = 0.5;
 
 /// An engram near another, and the link by which it was reached.
 #[derive(Clone, Copy, Debug)]
@@ -17,61 +34,74 @@ pub struct Neighbour<'a> {
 }
 
 impl<'a> Graph<'a> {
-    /// The engrams within `depth` links of `start`, in both directions, the most closely tied first.
+    /// Returns the engrams within `depth` links of `start`, in both directions, the most closely
+    /// tied first.
     pub fn neighbours(&self, start: Node, depth: usize) -> Vec<Neighbour<'a>> {
-        let mut reached: BTreeMap<Node, Neighbour<'a>> = BTreeMap::new();
+        let mut neighbours = Vec::new();
+        let mut reached = HashSet::from_iter([start]);
         let mut frontier = vec![(start, 1.0)];
-        for distance in (1..=depth).take(self.nodes().len()) {
-            let mut ring: BTreeMap<Node, Neighbour<'a>> = BTreeMap::new();
-            for (node, so_far) in frontier {
-                let out = self
-                    .outbound(node)
-                    .into_iter()
-                    .map(|edge| (edge.to, edge, 1.0));
-                let back = self
-                    .inbound(node)
-                    .into_iter()
-                    .map(|edge| (edge.from, edge, 0.9));
-                for (next, via, direction) in out.chain(back) {
-                    let weight = so_far * direction * self.weight(&via, next);
-                    if next != start
-                        && !reached.contains_key(&next)
-                        && ring.get(&next).is_none_or(|n| n.weight < weight)
-                    {
-                        ring.insert(
-                            next,
-                            Neighbour {
-                                node: next,
-                                distance,
-                                weight,
-                                via,
-                            },
-                        );
-                    }
-                }
+        for distance in 1..=depth {
+            let ring = self.next_ring(&frontier, &reached, distance);
+            if ring.is_empty() {
+                break;
             }
-            frontier = ring
-                .values()
-                .map(|neighbour| (neighbour.node, neighbour.weight * 0.5))
-                .collect();
-            reached.append(&mut ring);
+            frontier.clear();
+            for neighbour in ring.into_values() {
+                reached.insert(neighbour.node);
+                frontier.push((neighbour.node, neighbour.weight * DISTANCE_FACTOR));
+                neighbours.push(neighbour);
+            }
         }
-        let mut neighbours: Vec<_> = reached.into_values().collect();
-        neighbours.sort_by(|a, b| {
-            b.weight
-                .total_cmp(&a.weight)
-                .then(a.distance.cmp(&b.distance))
-        });
+        // The sort is stable, so equal weights stay ordered by distance and then by node.
+        neighbours.sort_by(|left, right| right.weight.total_cmp(&left.weight));
         neighbours
     }
 
-    /// Lineage ties closest, then a typed relation, then a mention. A listing links to everything.
-    fn weight(&self, edge: &Edge<'_>, next: Node) -> f32 {
-        match edge.link {
-            _ if self.summary(next).is_listing() || self.summary(next).is_template() => 0.25,
-            link if converse(&link.relation()).is_some() => 1.0,
-            link if link.is_typed() => 0.85,
-            _ => 0.6,
+    /// Returns the unreached engrams one link beyond `frontier`, each by its heaviest way. The
+    /// frontier pairs each of its nodes with the weight of the way so far.
+    fn next_ring(
+        &self,
+        frontier: &[(Node, f32)],
+        reached: &HashSet<Node>,
+        distance: usize,
+    ) -> BTreeMap<Node, Neighbour<'a>> {
+        let mut ring: BTreeMap<Node, Neighbour<'a>> = BTreeMap::new();
+        let mut step = |node: Node, via: Edge<'a>, weight_so_far: f32| {
+            if reached.contains(&node) {
+                return;
+            }
+            let weight = weight_so_far * self.step_weight(&via, node);
+            if ring.get(&node).is_none_or(|known| known.weight < weight) {
+                let neighbour = Neighbour {
+                    node,
+                    distance,
+                    weight,
+                    via,
+                };
+                ring.insert(node, neighbour);
+            }
+        };
+        for &(node, weight) in frontier {
+            for edge in self.outbound(node) {
+                step(edge.to, edge, weight);
+            }
+            for edge in self.inbound(node) {
+                step(edge.from, edge, weight * BACKWARD_FACTOR);
+            }
+        }
+        ring
+    }
+
+    fn step_weight(&self, edge: &Edge<'_>, next: Node) -> f32 {
+        let summary = self.summary(next);
+        if summary.is_listing() || summary.is_template() {
+            LISTING_WEIGHT
+        } else if converse(&edge.link.relation()).is_some() {
+            LINEAGE_WEIGHT
+        } else if edge.link.is_typed() {
+            RELATION_WEIGHT
+        } else {
+            MENTION_WEIGHT
         }
     }
 }

@@ -69,7 +69,7 @@ impl Sweep {
             )
         }));
         let (mut engrams, mut standings) = (Vec::new(), Vec::new());
-        let in_order = || {
+        let mut in_order = || {
             for corpus in corpora {
                 let (start, keeps_journal) = (engrams.len(), corpus.manifest.is_on("journal"));
                 engrams.extend(&corpus.engrams);
@@ -81,7 +81,7 @@ impl Sweep {
                 );
             }
         };
-        rayon::join(|| graph.resolve_all(), in_order);
+        in_order();
         let jobs: Vec<_> = corpora
             .iter()
             .flat_map(|corpus| Rule::ALL.iter().map(move |&rule| (corpus, rule)))

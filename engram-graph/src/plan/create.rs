@@ -143,10 +143,7 @@ impl Plan<'_> {
             if folder.is_empty() { "" } else { "/" },
             file_stem(title)
         );
-        let names = self
-            .graph
-            .domain_index(domain)
-            .map(|index| &self.graph.domains[index].names);
+        let names = self.graph.names_in(domain);
         let mut n = 0;
         loop {
             n += 1;
@@ -159,6 +156,8 @@ impl Plan<'_> {
             let claims = names.into_iter().flat_map(|names| {
                 names
                     .by_path(&bare)
+                    .nodes
+                    .into_owned()
                     .into_iter()
                     .chain(names.permalink_owner(&bare))
             });

@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     Graph, Node, Target,
-    resolve::{join, relative},
+    paths::{join, relative},
     spelling::encode,
 };
 
@@ -93,7 +93,7 @@ impl Plan<'_> {
             .flatten()
             .unwrap_or_default();
         for link in &Engram::parse(Manifest::PATH, &bytes).summary().links {
-            if graph.resolve_in(home, "", link).node() == Some(node) {
+            if graph.resolve_in(&home.names, "", link).node() == Some(node) {
                 self.warn(format!(
                     "line {} of {} links to it, and is left as it is",
                     link.line,
@@ -149,13 +149,12 @@ impl Plan<'_> {
             (None, _) => in_folder(split_path(&old.path).1),
         };
         let place = (domain.to_owned(), path);
-        let names = self
-            .graph
-            .domain_index(domain)
-            .map(|index| &self.graph.domains[index].names);
+        let names = self.graph.names_in(domain);
         let rival = names.and_then(|names| {
             names
                 .by_path(&place.1)
+                .nodes
+                .into_owned()
                 .into_iter()
                 .find(|&rival| rival != node)
         });
