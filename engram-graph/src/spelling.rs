@@ -1,14 +1,19 @@
-//! How to write a link so that it resolves to the engram that is meant.
+//! Writes a link so that it resolves to the engram that is meant.
 
 use engram_model::{
-    Address, Link, LinkForm,
+    Address, Engram, Link, LinkForm, Summary,
     text::{fold, slug, strip_md},
 };
 use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 
-use crate::{Graph, Node, Target, paths::relative};
+use crate::{
+    graph::Graph,
+    node::{Node, Target},
+    paths::relative,
+};
 
-const IN_URL: &AsciiSet = &CONTROLS
+/// The characters that would end a markdown link's target or change its meaning.
+const ESCAPED_IN_URL: &AsciiSet = &CONTROLS
     .add(b' ')
     .add(b'(')
     .add(b')')
@@ -19,7 +24,8 @@ const IN_URL: &AsciiSet = &CONTROLS
     .add(b'"');
 
 impl Graph<'_> {
-    /// A link from `from` to `to`: by title where that is unambiguous, else by path or address.
+    /// Returns a link from `from` to `to`: by title where that is unambiguous, else by path or
+    /// address.
     pub fn link_text(&self, from: Node, to: Node) -> String {
         let summary = self.summary(to);
         match self.wiki_target(from, to, &[&summary.title, summary.bare_path()]) {
@@ -28,31 +34,11 @@ impl Graph<'_> {
         }
     }
 
-    /// The first of `names` that leads from `from` to `to`, with a domain before it where needed.
-    pub(crate) fn wiki_target(&self, from: Node, to: Node, names: &[&str]) -> Option<String> {
-        let prefix = if self.domain(from) == self.domain(to) {
-            String::new()
-        } else {
-            format!("{}:", self.domain(to))
-        };
-        let mut written = names.iter().map(|name| format!("{prefix}{name}"));
-        written.find(|target| {
-            let probe = engram_model::Engram::parse("", format!("[[{target}]]").as_bytes());
-            matches!(&probe.summary().links[..], [link]
-                if link.label.is_none() && self.resolve(from, link) == Target::Engram(to))
-        })
-    }
-
-    /// A new target for `link`, in the form in which it was written. `was` is the engram that it
-    /// pointed at before a change, and `from` and `to` are the two ends in this graph, after it.
-    pub(crate) fn respell(
-        &self,
-        link: &Link,
-        was: &engram_model::Summary,
-        from: Node,
-        to: Node,
-    ) -> String {
-        let now = self.summary(to);
+    /// Returns a new target for `link`, in the form in which it was written.
+    ///
+    /// `old` is the engram that the link pointed at before a change. `from` and `to` are the
+    /// link's two ends in this graph, which shows the state after the change.
+    pub(crate) fn respell(&self, link: &Link, old: &Summary, from: Node, to: Node) -> String {
         let address = self.address(to).to_string();
         let is_wiki = matches!(link.form, LinkForm::Wiki | LinkForm::Embed);
         if Address::parse(&link.target).is_some() {
@@ -60,66 +46,102 @@ impl Graph<'_> {
             let address = address.replacen("engram", scheme, 1);
             return if is_wiki { address } else { encode(&address) };
         }
-        let same_domain = self.domain(from) == self.domain(to);
-        let dotted = |path: String| {
-            if link.target.starts_with("./") && !path.starts_with("..") {
-                format!("./{path}")
-            } else {
-                path
-            }
-        };
-        let beside = dotted(relative(self.summary(from).folder(), &now.path));
-        if !is_wiki {
-            return encode(&match link.target.starts_with('/') {
-                _ if !same_domain => address,
-                true => format!("/{}", now.path),
-                false => beside,
-            });
+        if is_wiki {
+            self.respell_wikilink(link, old, from, to)
+                .unwrap_or(address)
+        } else if self.domain(from) != self.domain(to) {
+            encode(&address)
+        } else if link.target.starts_with('/') {
+            encode(&format!("/{}", self.summary(to).path))
+        } else {
+            encode(&self.relative_target(link, from, to))
         }
+    }
+
+    /// Returns a target that names `to` by the kind of name that the wikilink used for `old`, or
+    /// by path if that name would lead elsewhere.
+    fn respell_wikilink(&self, link: &Link, old: &Summary, from: Node, to: Node) -> Option<String> {
+        let new = self.summary(to);
         let name = match link.target.split_once(':') {
             Some((domain, name)) if self.domain_named(domain).is_some() => name.trim(),
             _ => &link.target,
         };
         let extension = if strip_md(name).is_some() { ".md" } else { "" };
-        let bare = fold(strip_md(name).unwrap_or(name));
-        let path = format!("{}{extension}", now.bare_path());
-        let preferred = if name == was.title
-            || (bare == fold(&was.title) && name != was.stem() && extension.is_empty())
-        {
-            now.title.clone()
-        } else if was.aliases.iter().any(|alias| fold(alias) == bare) {
+        let folded = fold(strip_md(name).unwrap_or(name));
+        let path = format!("{}{extension}", new.bare_path());
+        let is_title = name == old.title
+            || (folded == fold(&old.title) && name != old.stem() && extension.is_empty());
+
+        let preferred = if is_title {
+            new.title.clone()
+        } else if old.aliases.iter().any(|alias| fold(alias) == folded) {
             name.to_owned()
-        } else if name.starts_with('.') && same_domain {
-            let bare = strip_md(&beside).unwrap_or(&beside);
-            format!(
-                "{}{bare}{extension}",
-                if bare.starts_with('.') { "" } else { "./" }
-            )
-        } else if bare == fold(was.stem()) {
-            format!("{}{extension}", now.stem())
-        } else if bare == fold(&was.permalink) && extension.is_empty() {
-            now.permalink.clone()
-        } else if bare.contains('/') && slug(&bare) != slug(&was.title) {
+        } else if name.starts_with('.') && self.domain(from) == self.domain(to) {
+            let relative = self.relative_target(link, from, to);
+            let relative = strip_md(&relative).unwrap_or(&relative);
+            let dot = if relative.starts_with('.') { "" } else { "./" };
+            format!("{dot}{relative}{extension}")
+        } else if folded == fold(old.stem()) {
+            format!("{}{extension}", new.stem())
+        } else if folded == fold(&old.permalink) && extension.is_empty() {
+            new.permalink.clone()
+        } else if folded.contains('/') && slug(&folded) != slug(&old.title) {
             path.clone()
         } else {
-            now.title.clone()
+            new.title.clone()
         };
+
         // Beside an anchor, a `#` in the name would be read as the start of that anchor.
-        let names = [&*preferred, &path, &now.path];
-        let skipped = usize::from(link.anchor.is_some() && preferred.contains('#'));
-        self.wiki_target(from, to, &names[skipped..])
-            .unwrap_or(address)
+        if link.anchor.is_some() && preferred.contains('#') {
+            self.wiki_target(from, to, &[&path, &new.path])
+        } else {
+            self.wiki_target(from, to, &[&preferred, &path, &new.path])
+        }
+    }
+
+    /// Returns the path from `from` to `to`, with a leading `./` if `link` has one.
+    fn relative_target(&self, link: &Link, from: Node, to: Node) -> String {
+        let path = relative(self.summary(from).folder(), &self.summary(to).path);
+        if link.target.starts_with("./") && !path.starts_with("..") {
+            format!("./{path}")
+        } else {
+            path
+        }
+    }
+
+    /// Returns the first of `names` that leads from `from` to `to` as a wikilink's target, with a
+    /// domain before it where needed.
+    fn wiki_target(&self, from: Node, to: Node, names: &[&str]) -> Option<String> {
+        for &name in names {
+            let target = if self.domain(from) == self.domain(to) {
+                name.to_owned()
+            } else {
+                format!("{}:{name}", self.domain(to))
+            };
+            // A name may hold `|`, `#` or `]]`, so only the parser can say how it would be read.
+            let probe = Engram::parse("", format!("[[{target}]]").as_bytes());
+            if let [link] = &probe.summary().links[..]
+                && link.label.is_none()
+                && self.resolve(from, link) == Target::Engram(to)
+            {
+                return Some(target);
+            }
+        }
+        None
     }
 }
 
 /// Escapes what would end a markdown link's target. Letters of every script stay readable.
 pub(crate) fn encode(target: &str) -> String {
-    let piece = |c: char| {
-        if c.is_ascii() {
-            utf8_percent_encode(c.encode_utf8(&mut [0; 4]), IN_URL).to_string()
+    let mut encoded = String::with_capacity(target.len());
+    let mut buffer = [0; 4];
+    for character in target.chars() {
+        if character.is_ascii() {
+            let text = character.encode_utf8(&mut buffer);
+            encoded.extend(utf8_percent_encode(text, ESCAPED_IN_URL));
         } else {
-            c.into()
+            encoded.push(character);
         }
-    };
-    target.chars().map(piece).collect()
+    }
+    encoded
 }

@@ -1,9 +1,19 @@
+//! Plans a new engram, under a title and a path that are free.
+
 use engram_model::{
     Address, Engram, Value,
     text::{self, excerpt, file_stem, fold, squeeze},
 };
 
 use super::{Place, Plan, PlanError};
+use crate::node::Node;
+
+/// The longest title. The message of [`PlanError::BadTitle`] states this number too.
+const MAX_TITLE_CHARS: usize = 500;
+/// An error quotes this many characters of a bad path.
+const QUOTED_PATH_CHARS: usize = 100;
+/// Some file systems allow none of these characters in a name.
+const RESERVED_IN_PATHS: &str = ":*?\"<>|";
 
 /// An engram to be written.
 #[derive(Clone, Debug, Default)]
@@ -22,7 +32,7 @@ pub struct NewEngram {
 }
 
 impl NewEngram {
-    /// An engram with this title and markdown.
+    /// Makes an engram with this title and markdown.
     pub fn new(title: impl Into<String>, content: impl Into<String>) -> Self {
         Self {
             title: title.into(),
@@ -42,81 +52,77 @@ impl Plan<'_> {
     pub(super) fn create_at(&mut self, domain: &str, new: &NewEngram) -> Result<Place, PlanError> {
         let title = clean_title(&new.title)?;
         let folder = clean_path(new.folder.as_deref().unwrap_or_default())?;
-        self.claim_title(domain, &title, new.folder.as_ref().map(|_| &*folder), None)?;
+        let chosen_folder = new.folder.is_some().then_some(folder.as_str());
+        self.claim_title(domain, &title, chosen_folder, None)?;
         let place = self.free_place(domain, &folder, &title, None)?;
 
-        let given = Engram::parse(
-            &place.1,
-            new.content.trim_start_matches('\u{FEFF}').as_bytes(),
-        );
-        let mut fields: Vec<(String, Value)> = vec![
-            ("type".into(), "engram".into()),
-            ("title".into(), Value::Null),
-        ];
-        let mut tags = given.summary().tags.clone();
-        tags.extend(Value::List(new.tags.iter().map(|tag| tag.as_str().into()).collect()).tags());
-        fields.extend([
-            ("tags".into(), Value::Null),
-            ("status".into(), "stable".into()),
-        ]);
-        fields.push(("recorded_at".into(), self.signature.today.into()));
-        let taken_over = given
-            .fields()
-            .iter()
-            .map(|field| (field.key.clone(), field.value.clone()));
-        let ours = [
-            ("title".to_owned(), title.as_str().into()),
-            ("generated".to_owned(), self.signature.stamp()),
-        ];
-        for (key, value) in taken_over.chain(new.fields.iter().cloned()).chain(ours) {
-            match fields
-                .iter_mut()
-                .find(|(known, _)| text::key(known) == text::key(&key))
-            {
-                _ if text::key(&key) == "tags" => tags.extend(value.tags()),
-                Some((_, slot)) => *slot = value,
-                None => fields.push((key, value)),
+        let content = new.content.trim_start_matches('\u{FEFF}');
+        let given = Engram::parse(&place.path, content.as_bytes());
+        let mut engram = Engram::parse(&place.path, b"");
+        for (key, value) in self.frontmatter(new, &title, &given) {
+            if value != Value::Null {
+                engram.set(&key, value)?;
             }
         }
-        let tags = text::distinct(tags);
-        if !tags.is_empty() {
-            fields[2].1 = Value::List(tags.into_iter().map(Value::Text).collect());
-        }
-        let mut engram = Engram::parse(&place.1, b"");
-        for (key, value) in fields
-            .into_iter()
-            .filter(|(_, value)| *value != Value::Null)
-        {
-            engram.set(&key, value)?;
-        }
         if !given.body().trim().is_empty() {
-            engram.append(&format!(
-                "\n{}",
-                given.body().trim_start_matches(['\n', '\r'])
-            ))?;
+            let body = given.body().trim_start_matches(['\n', '\r']);
+            engram.append(&format!("\n{body}"))?;
         }
-        *self.edit_file(&place.0, &place.1)? = engram;
+        *self.edit_file(&place.domain, &place.path)? = engram;
         Ok(place)
     }
 
+    /// Returns the fields of a new engram in the order in which they are written. `given` is its
+    /// parsed content. A field whose value is null is not to be written.
+    fn frontmatter(&self, new: &NewEngram, title: &str, given: &Engram) -> Vec<(String, Value)> {
+        let mut fields: Vec<(String, Value)> = vec![
+            ("type".into(), "engram".into()),
+            ("title".into(), Value::Null),
+            ("tags".into(), Value::Null),
+            ("status".into(), "stable".into()),
+            ("recorded_at".into(), self.signature.today.into()),
+        ];
+        let mut tags = given.summary().tags.clone();
+        tags.extend(tag_list(new.tags.clone()).tags());
+
+        // A later value replaces an earlier one, except that tags add up.
+        let given_fields = given
+            .fields()
+            .iter()
+            .map(|field| (&field.key, &field.value));
+        let further_fields = new.fields.iter().map(|(key, value)| (key, value));
+        for (key, value) in given_fields.chain(further_fields) {
+            if text::key(key) == "tags" {
+                tags.extend(value.tags());
+            } else {
+                set_field(&mut fields, key, value.clone());
+            }
+        }
+        set_field(&mut fields, "title", title.into());
+        set_field(&mut fields, "generated", self.signature.stamp());
+        let tags = text::distinct(tags);
+        if !tags.is_empty() {
+            set_field(&mut fields, "tags", tag_list(tags));
+        }
+        fields
+    }
+
     /// Refuses a title that is taken, unless the caller chose another folder for it on purpose.
+    /// `claimant` is the engram that is to get the title, if it exists already.
     pub(super) fn claim_title(
         &mut self,
         domain: &str,
         title: &str,
         chosen_folder: Option<&str>,
-        own: Option<crate::Node>,
+        claimant: Option<Node>,
     ) -> Result<(), PlanError> {
-        let graph = self.graph;
-        for &rival in graph
-            .titled(domain, title)
-            .iter()
-            .filter(|&&rival| Some(rival) != own)
-        {
-            let rival = graph.summary(rival);
-            if chosen_folder.is_none_or(|folder| fold(folder) == fold(rival.folder()))
-                && !rival.is_template()
-            {
+        for node in self.graph.titled(domain, title) {
+            if Some(node) == claimant {
+                continue;
+            }
+            let rival = self.graph.summary(node);
+            let is_set_apart = chosen_folder.is_some_and(|ours| fold(ours) != fold(rival.folder()));
+            if !is_set_apart && !rival.is_template() {
                 return Err(PlanError::Exists {
                     title: rival.title.clone(),
                     path: rival.path.clone(),
@@ -130,72 +136,94 @@ impl Plan<'_> {
         Ok(())
     }
 
-    /// A path for `title` in `folder` that no file has, in any letter case, and no permalink claims.
+    /// Returns a place for `title` in `folder` that no file has, in any letter case, and no
+    /// permalink claims. The `current_path` of an engram that is being renamed counts as free.
     pub(super) fn free_place(
         &mut self,
         domain: &str,
         folder: &str,
         title: &str,
-        own: Option<&str>,
+        current_path: Option<&str>,
     ) -> Result<Place, PlanError> {
-        let stem = format!(
-            "{folder}{}{}",
-            if folder.is_empty() { "" } else { "/" },
-            file_stem(title)
-        );
-        let names = self.graph.names_in(domain);
-        let mut n = 0;
+        let mut first_choice = file_stem(title);
+        if !folder.is_empty() {
+            first_choice = format!("{folder}/{first_choice}");
+        }
+        let mut bare_path = first_choice.clone();
+        let mut number = 1;
         loop {
-            n += 1;
-            let bare = if n == 1 {
-                stem.clone()
-            } else {
-                format!("{stem}-{n}")
-            };
-            let place = (domain.to_owned(), format!("{bare}.md"));
-            let claims = names.into_iter().flat_map(|names| {
-                names
-                    .by_path(&bare)
-                    .nodes
-                    .into_owned()
-                    .into_iter()
-                    .chain(names.permalink_owner(&bare))
-            });
-            let is_claimed = claims
-                .into_iter()
-                .any(|node| Some(&*self.graph.summary(node).path) != own);
-            if !is_claimed && (own == Some(&place.1) || self.draft(&place)?.after.is_none()) {
+            let place = Place::new(domain, &format!("{bare_path}.md"));
+            if !self.is_claimed(domain, &bare_path, current_path)
+                && (current_path == Some(&place.path) || self.draft(&place)?.after.is_none())
+            {
                 return Ok(place);
             }
+            number += 1;
+            bare_path = format!("{first_choice}-{number}");
         }
     }
+
+    /// Returns whether an engram, other than the one at `ignored_path`, has `bare_path` as its
+    /// path or permalink.
+    fn is_claimed(&self, domain: &str, bare_path: &str, ignored_path: Option<&str>) -> bool {
+        let Some(names) = self.graph.names_in(domain) else {
+            return false;
+        };
+        let mut claimants = names.by_path(bare_path).nodes.into_owned();
+        claimants.extend(names.permalink_owner(bare_path));
+        claimants
+            .into_iter()
+            .any(|node| Some(names.summary(node).path.as_str()) != ignored_path)
+    }
 }
 
+/// Sets the field `key`, however it is spelled in `fields`, or adds it at the end.
+fn set_field(fields: &mut Vec<(String, Value)>, key: &str, value: Value) {
+    let wanted = text::key(key);
+    match fields
+        .iter_mut()
+        .find(|(known, _)| text::key(known) == wanted)
+    {
+        Some((_, slot)) => *slot = value,
+        None => fields.push((key.to_owned(), value)),
+    }
+}
+
+fn tag_list(tags: Vec<String>) -> Value {
+    Value::List(tags.into_iter().map(Value::Text).collect())
+}
+
+/// Returns `title` with single spaces, or why it can't be a title.
 pub(super) fn clean_title(title: &str) -> Result<String, PlanError> {
     let title = title.trim();
-    match title {
-        "" => Err(PlanError::BadTitle("is blank")),
-        _ if title.chars().count() > 500 => Err(PlanError::BadTitle("is too long")),
-        _ if title.contains(|c: char| c.is_control() && c != '\t') => Err(PlanError::BadTitle(
-            "holds a line break or control character",
-        )),
-        _ => Ok(squeeze(title)),
+    if title.is_empty() {
+        return Err(PlanError::BadTitle("is blank"));
     }
+    if title.chars().count() > MAX_TITLE_CHARS {
+        return Err(PlanError::BadTitle("is too long"));
+    }
+    if title.contains(|character: char| character.is_control() && character != '\t') {
+        return Err(PlanError::BadTitle(
+            "holds a line break or control character",
+        ));
+    }
+    Ok(squeeze(title))
 }
 
-/// `path` with `/` between its parts and none around it.
+/// Returns `path` with `/` between its components and none around it. Refuses a path that is
+/// absolute, climbs, is hidden, or could not be written on some system.
 pub(super) fn clean_path(path: &str) -> Result<String, PlanError> {
     let unified = path.trim().replace('\\', "/");
-    let parts: Vec<_> = unified
+    let components: Vec<_> = unified
         .split('/')
-        .filter(|part| !matches!(*part, "" | "."))
+        .filter(|component| !matches!(*component, "" | "."))
         .collect();
-    let is_odd = |part: &&str| {
-        part.starts_with(['.', '~'])
-            || part.contains(|c: char| c.is_control() || ":*?\"<>|".contains(c))
-    };
-    if unified.starts_with('/') || parts.iter().any(is_odd) {
-        return Err(PlanError::BadPath(excerpt(path, 100)));
+    let is_reserved =
+        |character: char| character.is_control() || RESERVED_IN_PATHS.contains(character);
+    let is_refused =
+        |component: &&str| component.starts_with(['.', '~']) || component.contains(is_reserved);
+    if unified.starts_with('/') || components.iter().any(is_refused) {
+        return Err(PlanError::BadPath(excerpt(path, QUOTED_PATH_CHARS)));
     }
-    Ok(parts.join("/"))
+    Ok(components.join("/"))
 }

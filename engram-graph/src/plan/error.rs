@@ -1,3 +1,5 @@
+//! The reasons why a change cannot be planned.
+
 use engram_model::{Date, EditError};
 
 /// Why a change can't be planned.
@@ -17,19 +19,21 @@ pub enum PlanError {
     #[error("`{title}` already exists as {path}; edit that engram, or choose another title")]
     #[non_exhaustive]
     Exists {
-        /// Its title.
+        /// The title that is taken.
         title: String,
-        /// Its file.
+        /// The file that has it.
         path: String,
     },
     /// A folder or path would not lie inside the domain.
     #[error(
-        "`{0}` is not a plain path inside the domain; give one such as `runbooks/db`, with no `..` and no leading `/`"
+        "`{0}` is not a plain path inside the domain; give one such as `runbooks/db`, \
+         with no `..` and no leading `/`"
     )]
     BadPath(String),
     /// A window would end before it begins.
     #[error(
-        "{path} would hold from {from} to {to}, which is an inverted window; choose another day, or correct it in place if it never held"
+        "{path} would hold from {from} to {to}, which is an inverted window; \
+         choose another day, or correct it in place if it never held"
     )]
     #[non_exhaustive]
     Inverted {
@@ -46,7 +50,7 @@ pub enum PlanError {
     AlreadySuperseded {
         /// The engram.
         path: String,
-        /// Its successor's address.
+        /// The address of its successor.
         successor: String,
     },
     /// The successor is the engram itself or one that it supersedes.
@@ -54,7 +58,8 @@ pub enum PlanError {
     Cycle(String),
     /// A line or text does not name exactly one bullet.
     #[error(
-        "`{given}` names {found} bullets of the engram; give a bullet's line number, or text that only it holds"
+        "`{given}` names {found} bullets of the engram; \
+         give a bullet's line number, or text that only it holds"
     )]
     #[non_exhaustive]
     NoSuchBullet {

@@ -3,104 +3,88 @@
 mod create;
 mod error;
 mod lineage;
+mod part;
 mod relocate;
+mod repair;
+mod signature;
+mod split;
+mod supersede;
 
 use std::collections::{BTreeMap, btree_map::Entry};
 
-pub use create::NewEngram;
-use engram_model::{Address, ChangeSet, Date, Engram, FileChange, Value};
-pub use error::PlanError;
-pub use lineage::{Part, Successor};
-pub use relocate::Destination;
+use engram_model::{Address, ChangeSet, Checksum, Engram, FileChange, Summary};
 
-use crate::{Graph, Node};
+pub use self::{
+    create::NewEngram, error::PlanError, part::Part, relocate::Destination, signature::Signature,
+    supersede::Successor,
+};
+use crate::{graph::Graph, node::Node};
 
 /// A change being put together: the engrams that it reads, edits, creates and deletes.
 pub struct Plan<'a> {
     graph: &'a Graph<'a>,
     load: Load<'a>,
     signature: &'a Signature,
-    files: BTreeMap<Place, Draft>,
+    drafts: BTreeMap<Place, Draft>,
     warnings: Vec<String>,
 }
 
-/// Gives the bytes at a domain and path, or `None` if nothing is there, or the reason why it can't.
+/// Returns the bytes at a domain and path, `None` if nothing is there, or why they can't be read.
 type Load<'a> = &'a dyn Fn(&str, &str) -> Result<Option<Vec<u8>>, String>;
-/// A domain's name and a path in it.
-type Place = (String, String);
 
+/// Where a file is, or will be.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+struct Place {
+    domain: String,
+    path: String,
+}
+
+/// One file that the plan has read, and what is to become of it.
 #[derive(Default)]
 struct Draft {
+    /// Absent if there is no file yet.
     before: Option<Vec<u8>>,
+    /// Absent if there is to be no file.
     after: Option<Engram>,
-    edited: bool,
+    /// False for a file that was read only to see whether its place is free.
+    is_edited: bool,
     moved_from: Option<Place>,
+    /// The path of the file whose permissions a new file gets.
     modelled_on: Option<String>,
 }
 
-/// Who makes a change, and when.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Signature {
-    /// `human:<id>`, `process:<id>` or `<tool>/<version>`.
-    pub actor: String,
-    /// The day to reason from.
-    pub today: Date,
-    /// The moment, in RFC 3339.
-    pub now: String,
-}
-
-impl Signature {
-    /// A signature of `actor` at the moment `now`, which lies on the day `today`.
-    pub fn new(actor: impl Into<String>, today: Date, now: impl Into<String>) -> Self {
-        Self {
-            actor: actor.into(),
-            today,
-            now: now.into(),
-        }
-    }
-
-    /// The map `{ by, at }`, as `generated` and `verified` hold it.
-    #[doc(hidden)]
-    pub fn stamp(&self) -> Value {
-        Value::map([
-            ("by", self.actor.as_str().into()),
-            ("at", Value::Literal(self.now.clone())),
-        ])
-    }
-}
-
 impl<'a> Plan<'a> {
-    /// An empty plan. `load` gives the bytes at a domain and path, or `None` if nothing is there.
+    /// Makes an empty plan. `load` returns the bytes at a domain and path, or `None` if nothing is
+    /// there.
     pub fn new(graph: &'a Graph<'a>, signature: &'a Signature, load: Load<'a>) -> Self {
         Self {
             graph,
             load,
             signature,
-            files: BTreeMap::new(),
+            drafts: BTreeMap::new(),
             warnings: Vec::new(),
         }
     }
 
-    /// The graph as it was before the plan.
+    /// Returns the graph as it was before the plan.
     pub fn graph(&self) -> &'a Graph<'a> {
         self.graph
     }
 
-    /// Who makes the change, and when.
+    /// Returns who makes the change, and when.
     pub fn signature(&self) -> &'a Signature {
         self.signature
     }
 
-    /// The engram `node` as the plan has it so far. Edits to it become part of the change.
+    /// Returns the engram `node` as the plan has it so far. Edits to it become part of the change.
     pub fn edit(&mut self, node: Node) -> Result<&mut Engram, PlanError> {
         self.edit_at(&self.place(node))
     }
 
     /// Like [`edit`](Self::edit), for a file that need not be an engram or exist yet.
     pub fn edit_file(&mut self, domain: &str, path: &str) -> Result<&mut Engram, PlanError> {
-        let draft = self.draft(&(domain.to_owned(), path.to_owned()))?;
-        draft.edited = true;
+        let draft = self.draft(&Place::new(domain, path))?;
+        draft.is_edited = true;
         Ok(draft.after.get_or_insert_with(|| Engram::parse(path, b"")))
     }
 
@@ -111,117 +95,130 @@ impl<'a> Plan<'a> {
         Ok(())
     }
 
-    /// Adds a remark for whoever asked for the change.
-    #[doc(hidden)]
+    /// Adds a remark for whoever asked for the change. [`finish`](Self::finish) returns them all.
     pub fn warn(&mut self, warning: impl Into<String>) {
         self.warnings.push(warning.into());
     }
 
-    /// The path of the planned engram at `address`, and its checksum afterwards unless it is deleted.
-    #[doc(hidden)]
-    pub fn outcome(&self, address: &Address) -> Option<(String, Option<engram_model::Checksum>)> {
-        let known = self
-            .graph
-            .find(&address.to_string())
+    /// Returns the path of the engram at `address` after the change, and its checksum unless it
+    /// is deleted. Returns `None` if the plan has not touched that engram.
+    pub fn outcome(&self, address: &Address) -> Option<(String, Option<Checksum>)> {
+        let found = self.graph.find(&address.to_string());
+        let existing = found
             .first()
-            .map(|&node| self.place(node));
-        let known = known.and_then(|place| self.files.get_key_value(&place));
-        let is_there =
-            |(place, draft): &(&Place, &Draft)| draft.edited && self.address_of(place) == *address;
-        let (place, draft) = known
-            .filter(|(_, draft)| draft.after.is_some())
-            .or_else(|| self.files.iter().find(is_there))
-            .or(known)?;
-        Some((
-            place.1.clone(),
-            draft.after.as_ref().map(|after| after.summary().checksum),
-        ))
+            .and_then(|&node| self.drafts.get_key_value(&self.place(node)));
+        let (place, draft) = match existing {
+            Some((place, draft)) if draft.after.is_some() => (place, draft),
+            // The address may be new, or may have moved to another file.
+            _ => self
+                .drafts
+                .iter()
+                .find(|(place, draft)| draft.is_edited && self.address_of(place) == *address)
+                .or(existing)?,
+        };
+        let checksum = draft.summary().map(|summary| summary.checksum);
+        Some((place.path.clone(), checksum))
     }
 
-    /// The change, and the remarks on it.
+    /// Returns the change, and the remarks on it.
     pub fn finish(self, reason: impl Into<String>) -> (ChangeSet, Vec<String>) {
         let mut changes = ChangeSet::new(reason, &self.signature.actor);
-        for ((domain, path), draft) in self.files.into_iter().filter(|(_, draft)| draft.edited) {
-            let unchanged = |after: &Engram| {
-                draft.before.as_ref().map(engram_model::Checksum::of)
-                    == Some(after.summary().checksum)
-            };
-            if !draft.after.as_ref().is_some_and(unchanged) {
-                let mut file = FileChange::new(
-                    &domain,
-                    &path,
-                    draft.before,
-                    draft.after.map(|after| after.to_bytes()),
-                );
-                (file.moved_from, file.modelled_on) = (draft.moved_from, draft.modelled_on);
-                changes.push(file);
+        for (place, draft) in self.drafts {
+            if !draft.is_edited || draft.is_unchanged() {
+                continue;
             }
+            let after = draft.after.map(|engram| engram.to_bytes());
+            let mut change = FileChange::new(&place.domain, &place.path, draft.before, after);
+            change.moved_from = draft.moved_from.map(|from| (from.domain, from.path));
+            change.modelled_on = draft.modelled_on;
+            changes.push(change);
         }
         (changes, self.warnings)
     }
 
     fn place(&self, node: Node) -> Place {
-        (
-            self.graph.domain(node).to_owned(),
-            self.graph.summary(node).path.clone(),
-        )
+        Place::new(self.graph.domain(node), &self.graph.summary(node).path)
     }
 
+    /// Returns the draft of the file at `place`, which is read on first use.
     fn draft(&mut self, place: &Place) -> Result<&mut Draft, PlanError> {
-        Ok(match self.files.entry(place.clone()) {
-            Entry::Occupied(draft) => draft.into_mut(),
-            Entry::Vacant(slot) => {
-                let before = (self.load)(&place.0, &place.1).map_err(PlanError::Unreadable)?;
-                let after = before.as_ref().map(|bytes| Engram::parse(&place.1, bytes));
-                slot.insert(Draft {
-                    before,
-                    after,
-                    ..Draft::default()
-                })
-            }
-        })
+        let slot = match self.drafts.entry(place.clone()) {
+            Entry::Occupied(draft) => return Ok(draft.into_mut()),
+            Entry::Vacant(slot) => slot,
+        };
+        let before = (self.load)(&place.domain, &place.path).map_err(PlanError::Unreadable)?;
+        let after = before
+            .as_ref()
+            .map(|bytes| Engram::parse(&place.path, bytes));
+        Ok(slot.insert(Draft {
+            before,
+            after,
+            ..Draft::default()
+        }))
     }
 
     fn edit_at(&mut self, place: &Place) -> Result<&mut Engram, PlanError> {
         let draft = self.draft(place)?;
-        draft.edited = true;
+        draft.is_edited = true;
         draft.after.as_mut().ok_or_else(|| {
-            PlanError::Unreadable(format!("{} has just been removed; try again", place.1))
+            PlanError::Unreadable(format!("{} has just been removed; try again", place.path))
         })
     }
 
-    /// Runs `look` on the graph as it will be after the plan.
-    fn preview<T>(&self, look: impl FnOnce(&Graph<'_>) -> T) -> T {
-        let domains = self.graph.domains.iter().map(|domain| {
-            let planned: BTreeMap<_, _> = self
-                .files
-                .iter()
-                .filter(|((name, _), _)| name == domain.name)
-                .map(|((_, path), draft)| (path, draft))
-                .collect();
-            let old = self
+    /// Returns the graph as it will be after the plan.
+    fn preview(&self) -> Graph<'_> {
+        let mut domains = Vec::new();
+        for domain in &self.graph.domains {
+            let mut drafted = BTreeMap::new();
+            for (place, draft) in &self.drafts {
+                if place.domain == domain.name {
+                    drafted.insert(&place.path, draft);
+                }
+            }
+            let mut summaries: Vec<_> = self
                 .graph
                 .nodes_in(domain.name)
-                .map(|node| self.graph.summary(node));
-            let kept = old.filter(|summary| !planned.contains_key(&summary.path));
-            (
-                domain.name,
-                kept.chain(
-                    planned
-                        .values()
-                        .filter_map(|draft| Some(draft.after.as_ref()?.summary())),
-                )
-                .collect(),
-            )
-        });
-        look(&Graph::new(domains))
+                .map(|node| self.graph.summary(node))
+                .filter(|summary| !drafted.contains_key(&summary.path))
+                .collect();
+            summaries.extend(drafted.into_values().filter_map(Draft::summary));
+            domains.push((domain.name, summaries));
+        }
+        Graph::new(domains)
     }
 
+    /// Returns the address that the file at `place` will have.
     fn address_of(&self, place: &Place) -> Address {
-        let planned = self.files.get(place).and_then(|draft| draft.after.as_ref());
-        Address::new(
-            &place.0,
-            planned.map_or(&place.1, |engram| &engram.summary().permalink),
-        )
+        match self.drafts.get(place).and_then(Draft::summary) {
+            Some(summary) => Address::new(&place.domain, &summary.permalink),
+            None => Address::new(&place.domain, &place.path),
+        }
+    }
+}
+
+impl Place {
+    fn new(domain: &str, path: &str) -> Self {
+        Self {
+            domain: domain.to_owned(),
+            path: path.to_owned(),
+        }
+    }
+
+    fn node_in(&self, graph: &Graph<'_>) -> Option<Node> {
+        graph.at(&self.domain, &self.path)
+    }
+}
+
+impl Draft {
+    /// Returns the summary of the file after the change, unless there is to be no file.
+    fn summary(&self) -> Option<&Summary> {
+        self.after.as_ref().map(Engram::summary)
+    }
+
+    fn is_unchanged(&self) -> bool {
+        match (&self.before, self.summary()) {
+            (Some(before), Some(after)) => Checksum::of(before) == after.checksum,
+            _ => false,
+        }
     }
 }
