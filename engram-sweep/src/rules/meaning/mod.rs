@@ -1,3 +1,6 @@
+//! The rules on what only a model can see.
+
 pub(crate) mod candidates;
+mod claim;
 pub(super) mod possible_contradiction;
 pub(super) mod semantic_twin;
