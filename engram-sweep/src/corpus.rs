@@ -1,3 +1,5 @@
+//! What a sweep reads: the notes of a domain, and the facts that others have gathered on them.
+
 use engram_model::{Date, Engram, Manifest};
 
 /// One domain, as the sweep reads it.
@@ -6,9 +8,9 @@ use engram_model::{Date, Engram, Manifest};
 pub struct Corpus {
     /// The domain's name.
     pub name: String,
-    /// Its settings.
+    /// The domain's settings.
     pub manifest: Manifest,
-    /// Its notes.
+    /// The domain's notes.
     pub engrams: Vec<Engram>,
     /// The paths of a file-sync tool's conflict copies.
     pub conflict_copies: Vec<String>,
@@ -28,9 +30,9 @@ pub struct Corpus {
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct NotePair {
-    /// Their paths.
+    /// The paths of the two notes.
     pub paths: [String; 2],
-    /// Their cosine.
+    /// The cosine similarity of their vectors.
     pub cosine: f32,
 }
 
@@ -47,7 +49,7 @@ pub struct LinePair {
 }
 
 impl Corpus {
-    /// A domain with nothing but its notes.
+    /// Makes a domain with nothing but its notes.
     pub fn new(name: impl Into<String>, manifest: Manifest, engrams: Vec<Engram>) -> Self {
         Self {
             name: name.into(),
@@ -59,14 +61,14 @@ impl Corpus {
 }
 
 impl NotePair {
-    /// The notes at these paths.
+    /// Pairs the notes at these paths.
     pub fn new(paths: [String; 2], cosine: f32) -> Self {
         Self { paths, cosine }
     }
 }
 
 impl LinePair {
-    /// The observations at these places.
+    /// Pairs the observations at these places.
     pub fn new(places: [(String, usize); 2], texts: [String; 2], scores: [f32; 2]) -> Self {
         Self {
             places,

@@ -1,13 +1,15 @@
+//! What a sweep reports.
+
 use engram_model::{Address, Level};
 use serde::Serialize;
 
-use crate::{Family, fix::Fix};
+use crate::{edit::Fix, rule::Family};
 
 /// The result of a sweep.
 #[derive(Clone, Debug, Default, Serialize)]
 #[non_exhaustive]
 pub struct Report {
-    /// The most pressing first.
+    /// The findings, the most pressing first.
     pub findings: Vec<Finding>,
     /// What rules that show only their worst findings left out.
     pub omitted: Vec<Omitted>,
@@ -27,13 +29,13 @@ pub struct Finding {
     pub family: Family,
     /// Whether code can fix it.
     pub class: Class,
-    /// From the rule, the engram's salience and its inbound links. Higher is more pressing.
+    /// How pressing it is, from the rule, the engram's salience and its inbound links.
     pub priority: u32,
     /// The level that the domain gives the rule.
     pub level: Level,
-    /// The engram.
+    /// The engram's address.
     pub address: Address,
-    /// Its file, relative to the domain.
+    /// The engram's file, relative to the domain.
     pub path: String,
     /// The line, from 1.
     pub line: usize,
@@ -66,6 +68,6 @@ pub struct Omitted {
     pub rule: &'static str,
     /// The domain.
     pub domain: String,
-    /// How many.
+    /// How many findings were left out.
     pub count: usize,
 }

@@ -1,198 +1,188 @@
-//! Applies mechanical findings in memory, again and again, until none is left.
+//! Applies the fixes of mechanical findings in memory, round after round, until none is left.
 
 use std::collections::BTreeMap;
 
-use engram_graph::Node;
-use engram_model::{ChangeSet, EditError, Engram, FileChange};
+use engram_model::{ChangeSet, Engram, FileChange, text::count};
+use foldhash::HashSet;
 
-use crate::{Corpus, Finding, Rule, Sweep, context::Context};
+use crate::{
+    corpus::Corpus,
+    edit::{self, Edit, Fix},
+    finding::Finding,
+    rule::Rule,
+    sweep::Sweep,
+};
+
+/// The most rounds. One fix can uncover another, as when a respelled link turns out to owe a
+/// converse.
+const MAX_ROUNDS: usize = 10;
 
 /// What the mechanical fixes come to.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Fixed {
-    /// All of them, as one change.
+    /// All of the fixes, as one change.
     pub changes: ChangeSet,
-    /// The findings that it settles.
+    /// The findings that the change settles.
     pub findings: Vec<Finding>,
 }
 
-/// One edit of one engram. It names no span, so it stays valid after other fixes.
-#[derive(Clone, Debug)]
-pub(crate) struct Fix {
-    domain: String,
-    path: String,
-    edit: Edit,
-}
-
-#[derive(Clone, Debug)]
-pub(crate) enum Edit {
-    Status(&'static str),
-    AddRelation { kind: &'static str, link: String },
-    Respell { old: String, new: String },
-}
-
-impl Fix {
-    pub(crate) fn new(context: &Context<'_>, node: Node, edit: Edit) -> Self {
-        Self {
-            domain: context.graph.domain(node).to_owned(),
-            path: context.summary(node).path.clone(),
-            edit,
-        }
-    }
-
-    /// Broken frontmatter or an old encoding can stand in the way; then the finding is a person's.
-    pub(crate) fn is_possible(&self, context: &Context<'_>) -> bool {
-        let Some(engram) = context
-            .graph
-            .at(&self.domain, &self.path)
-            .map(|node| context.engram(node))
-        else {
-            return false;
-        };
-        let is_plain = engram.problems().is_empty() && !matches!(self.edit, Edit::Status(_));
-        is_plain || self.edit.apply(&mut engram.clone()).is_ok()
-    }
-}
-
-impl Edit {
-    fn apply(&self, engram: &mut Engram) -> Result<(), EditError> {
-        match self {
-            Self::Status(status) => engram.set("status", *status),
-            Self::AddRelation { kind, link } => engram.add_relations(&[(kind, link)]),
-            Self::Respell { old, new } => {
-                let links = engram
-                    .summary()
-                    .links
-                    .iter()
-                    .filter(|link| link.target == *old);
-                engram.retarget(
-                    &links
-                        .map(|link| (link.clone(), new.clone()))
-                        .collect::<Vec<_>>(),
-                )
-            }
-        }
-    }
-}
-
-/// One fix can uncover another, as when a respelled link turns out to owe a converse.
-const ROUNDS: usize = 10;
-
 impl Sweep {
-    /// Plans the fixes of every mechanical finding, for `actor`. `corpora` are left as the change leaves them.
+    /// Plans the fixes of every mechanical finding, for `actor`. `corpora` are left as the change
+    /// leaves them.
     pub fn fix(&self, corpora: &mut [Corpus], actor: &str) -> Fixed {
         self.fix_beside(corpora, actor, &|_, _| false)
     }
 
-    #[doc(hidden)]
+    /// Like [`fix`](Self::fix), with `exists` as in [`run_beside`](Self::run_beside).
     pub fn fix_beside(
         &self,
         corpora: &mut [Corpus],
         actor: &str,
         exists: &(dyn Fn(&str, &str) -> bool + Sync),
     ) -> Fixed {
-        let asked = |rule: &&Rule| {
-            rule.can_fix
-                && (self.rules.is_empty() || self.rules.iter().any(|named| named.name == rule.name))
-        };
-        let sweep = Self {
-            rules: Rule::ALL.iter().copied().filter(asked).collect(),
-            ..self.clone()
-        };
-        corpora.iter_mut().for_each(|corpus| {
-            corpus
-                .engrams
-                .sort_by(|a, b| a.summary().path.cmp(&b.summary().path))
-        });
-        let mut originals: BTreeMap<(usize, usize), Engram> = BTreeMap::new();
-        let mut findings: Vec<Finding> = Vec::new();
-        let mut tried = std::collections::HashSet::new();
-        for _ in (0..ROUNDS).take_while(|_| !sweep.rules.is_empty()) {
-            let mut due = sweep.run_beside(corpora, exists).findings;
-            due.retain(|finding| {
-                !finding.fixes.is_empty() && !tried.contains(&format!("{:?}", finding.fixes))
-            });
-            due.retain(|finding| {
-                !finding
-                    .fixes
-                    .iter()
-                    .all(|fix| self.unfixed.contains(&fix.path))
-            });
-            // What a misspelled link declares must be known before anything is concluded from links.
-            if due.iter().any(|finding| finding.rule == "unresolved-link") {
-                due.retain(|finding| finding.rule == "unresolved-link");
-            } else if due.is_empty() {
+        let mut fixer = Fixer::new(corpora, &self.unfixed);
+        let mut sweep = self.clone();
+        sweep.rules = Rule::ALL.to_vec();
+        sweep
+            .rules
+            .retain(|rule| rule.can_fix && self.selects(rule));
+        // To a sweep, an empty list would mean every rule.
+        if sweep.rules.is_empty() {
+            return fixer.finish(actor);
+        }
+        for _ in 0..MAX_ROUNDS {
+            let mut due = fixer.due(sweep.run_beside(fixer.corpora, exists).findings);
+            if let Some(max_fixes) = self.max_fixes {
+                due.truncate(max_fixes - fixer.settled.len());
+            }
+            if due.is_empty() {
                 break;
             }
-            // Each edit parses its file anew, so the many relations that a hub may owe are added at once.
-            let mut owed: BTreeMap<_, Vec<_>> = BTreeMap::new();
-            for finding in due.into_iter().take(
-                self.max_fixes
-                    .map_or(usize::MAX, |most| most - findings.len()),
-            ) {
-                tried.insert(format!("{:?}", finding.fixes));
-                let mut applied = false;
-                for fix in finding
-                    .fixes
-                    .iter()
-                    .filter(|fix| !self.unfixed.contains(&fix.path))
-                {
-                    let Some(home) = corpora.iter().position(|corpus| corpus.name == fix.domain)
-                    else {
-                        continue;
-                    };
-                    let engrams = &mut corpora[home].engrams;
-                    let Ok(at) =
-                        engrams.binary_search_by(|engram| engram.summary().path.cmp(&fix.path))
-                    else {
-                        continue;
-                    };
-                    originals
-                        .entry((home, at))
-                        .or_insert_with(|| engrams[at].clone());
-                    applied |= match &fix.edit {
-                        Edit::AddRelation { kind, link } => {
-                            owed.entry((home, at))
-                                .or_default()
-                                .push((*kind, link.clone()));
-                            true
-                        }
-                        edit => edit.apply(&mut engrams[at]).is_ok(),
-                    };
-                }
-                findings.extend(applied.then_some(finding));
-            }
-            for ((home, at), relations) in owed {
-                let (corpus, relations) = (
-                    &mut corpora[home],
-                    relations.iter().map(|(kind, link)| (*kind, link.as_str())),
-                );
-                if corpus.engrams[at]
-                    .add_relations(&relations.collect::<Vec<_>>())
-                    .is_err()
-                {
-                    let place = (corpus.name.as_str(), &corpus.engrams[at].summary().path);
-                    findings.retain(|f| {
-                        f.rule != "one-sided-relation" || (f.address.domain(), &f.path) != place
-                    });
-                }
-            }
+            fixer.settle(due);
         }
-        let mut changes = ChangeSet::new(
-            format!(
-                "fix {}",
-                engram_model::text::count(findings.len(), "mechanical finding")
-            ),
-            actor,
-        );
-        for ((home, at), before) in originals {
-            changes.push(FileChange::update(
-                &corpora[home].name,
-                &before,
-                &corpora[home].engrams[at],
-            ));
-        }
-        Fixed { changes, findings }
+        fixer.finish(actor)
     }
+}
+
+/// The state that lasts from one round to the next.
+struct Fixer<'a> {
+    /// The engrams of each are sorted by path.
+    corpora: &'a mut [Corpus],
+    protected_paths: HashSet<&'a str>,
+    /// Each edited engram as it was before its first edit.
+    originals: BTreeMap<Position, Engram>,
+    /// The fixes of each finding so far. Fixes that fail to settle a finding are not repeated.
+    tried: HashSet<Vec<Fix>>,
+    settled: Vec<Finding>,
+}
+
+/// Where an engram is among the corpora.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Position {
+    corpus: usize,
+    engram: usize,
+}
+
+impl<'a> Fixer<'a> {
+    fn new(corpora: &'a mut [Corpus], protected_paths: &'a [String]) -> Self {
+        for corpus in corpora.iter_mut() {
+            let engrams = &mut corpus.engrams;
+            engrams.sort_by(|left, right| left.summary().path.cmp(&right.summary().path));
+        }
+        Self {
+            corpora,
+            protected_paths: protected_paths.iter().map(String::as_str).collect(),
+            originals: BTreeMap::new(),
+            tried: HashSet::default(),
+            settled: Vec::new(),
+        }
+    }
+
+    /// Keeps the findings that are to be fixed in this round.
+    fn due(&self, mut findings: Vec<Finding>) -> Vec<Finding> {
+        findings.retain(|finding| {
+            finding.fixes.iter().any(|fix| self.may_apply(fix))
+                && !self.tried.contains(&finding.fixes)
+        });
+        // What a misspelled link declares must be known before anything is concluded from links.
+        let respells = |finding: &Finding| matches!(finding.fixes[0].edit, Edit::Respell { .. });
+        if findings.iter().any(respells) {
+            findings.retain(respells);
+        }
+        findings
+    }
+
+    /// Applies the fixes of `findings`, and records each finding of which any fix went in.
+    fn settle(&mut self, findings: Vec<Finding>) {
+        let mut fixes_by_engram: BTreeMap<Position, Vec<&Fix>> = BTreeMap::new();
+        for fix in findings.iter().flat_map(|finding| &finding.fixes) {
+            if self.may_apply(fix)
+                && let Some(position) = self.position_of(fix)
+            {
+                fixes_by_engram.entry(position).or_default().push(fix);
+            }
+        }
+        let mut applied = HashSet::default();
+        for (position, fixes) in fixes_by_engram {
+            let engram = &mut self.corpora[position.corpus].engrams[position.engram];
+            self.originals
+                .entry(position)
+                .or_insert_with(|| engram.clone());
+            applied.extend(apply_what_fits(engram, fixes).into_iter().cloned());
+        }
+        for finding in findings {
+            self.tried.insert(finding.fixes.clone());
+            if finding.fixes.iter().any(|fix| applied.contains(fix)) {
+                self.settled.push(finding);
+            }
+        }
+    }
+
+    fn may_apply(&self, fix: &Fix) -> bool {
+        !self.protected_paths.contains(fix.path.as_str())
+    }
+
+    fn position_of(&self, fix: &Fix) -> Option<Position> {
+        let corpus = self
+            .corpora
+            .iter()
+            .position(|corpus| corpus.name == fix.domain)?;
+        let engram = self.corpora[corpus]
+            .engrams
+            .binary_search_by(|engram| engram.summary().path.cmp(&fix.path))
+            .ok()?;
+        Some(Position { corpus, engram })
+    }
+
+    fn finish(self, actor: &str) -> Fixed {
+        let reason = format!("fix {}", count(self.settled.len(), "mechanical finding"));
+        let mut changes = ChangeSet::new(reason, actor);
+        for (position, before) in &self.originals {
+            let corpus = &self.corpora[position.corpus];
+            let after = &corpus.engrams[position.engram];
+            changes.push(FileChange::update(&corpus.name, before, after));
+        }
+        Fixed {
+            changes,
+            findings: self.settled,
+        }
+    }
+}
+
+/// Applies `fixes` to `engram`, and returns those that went in.
+///
+/// The relations go in last, all or none. The other fixes are tried one by one if they fail
+/// together.
+fn apply_what_fits<'a>(engram: &mut Engram, fixes: Vec<&'a Fix>) -> Vec<&'a Fix> {
+    let (relations, mut applied): (Vec<_>, Vec<_>) = fixes
+        .into_iter()
+        .partition(|fix| matches!(fix.edit, Edit::AddRelation { .. }));
+    if edit::apply(engram, &applied).is_err() {
+        applied.retain(|fix| edit::apply(engram, &[fix]).is_ok());
+    }
+    if edit::apply(engram, &relations).is_ok() {
+        applied.extend(relations);
+    }
+    applied
 }

@@ -1,13 +1,14 @@
 //! What a set of engrams needs: rules, ranked findings, and the fixes for the mechanical ones.
 //!
-//! A [`Sweep`] is a pure function of some [`Corpus`] values and a date. It needs no index or model, and
-//! writes nothing: [`Sweep::fix`] gives a change set for the store to apply.
+//! A [`Sweep`] is a pure function of some [`Corpus`] values and a date. It needs no index or
+//! model, and writes nothing: [`Sweep::fix`] gives a change set for the store to apply.
 //!
 //! ```
 //! use engram_model::{Engram, Manifest};
 //! use engram_sweep::{Corpus, Sweep};
 //!
-//! let engrams = vec![Engram::parse("kiln.md", b"---\nvalid_to: 2026-01-31\n---\nFire at cone six.")];
+//! let text = b"---\nvalid_to: 2026-01-31\n---\nFire at cone six.";
+//! let engrams = vec![Engram::parse("kiln.md", text)];
 //! let corpora = [Corpus::new("studio", Manifest::default(), engrams)];
 //! let report = Sweep::new("2026-06-01".parse()?).run(&corpora);
 //! assert_eq!(report.findings[0].rule, "expired-window");
@@ -16,19 +17,20 @@
 
 mod context;
 mod corpus;
+mod edit;
 mod finding;
 mod fix;
+mod flag;
+mod knowledge;
+mod ranking;
+mod rule;
 mod rules;
+mod script;
 mod sweep;
 
 pub use corpus::{Corpus, LinePair, NotePair};
 pub use finding::{Class, Finding, Omitted, Report};
 pub use fix::Fixed;
-#[doc(hidden)]
-pub use rules::meaning::candidates::line_pairs;
-pub use rules::{Family, Rule};
+pub use rule::{Family, Rule};
+pub use rules::{meaning::candidates::line_pairs, usage::contradicted::REPEATEDLY};
 pub use sweep::Sweep;
-
-/// From so many sessions on, an engram counts as repeatedly contradicted.
-#[doc(hidden)]
-pub const REPEATEDLY: usize = 2;

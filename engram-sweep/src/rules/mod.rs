@@ -1,72 +1,14 @@
-//! The registry. A rule is one file: its check, its fix and its explanation.
+//! The list of rules. A rule is one file, with its check, its fix and its explanation.
 
 pub(crate) mod meaning;
 mod redundancy;
 mod structural;
 mod temporal;
-mod usage;
+pub(crate) mod usage;
 
-use std::fmt;
+use engram_model::text::slug;
 
-use engram_model::{Level, Manifest, text::slug};
-use serde::Serialize;
-
-use crate::context::{Context, Flag};
-
-/// One kind of decay that the sweep looks for.
-#[derive(Debug, Serialize)]
-#[non_exhaustive]
-pub struct Rule {
-    /// Its name, as in `--rule` and in a manifest's `rules`.
-    pub name: &'static str,
-    /// Its family.
-    pub family: Family,
-    /// When it fires, in one line.
-    pub summary: &'static str,
-    /// Why that matters, what it leaves alone, and what to do.
-    pub explanation: &'static str,
-    /// Its level in a domain that sets none.
-    pub default_level: Level,
-    /// Whether some of its findings are mechanical.
-    pub can_fix: bool,
-    #[serde(skip)]
-    pub(crate) weight: u32,
-    /// Lists only this many findings a domain, and counts the rest.
-    #[serde(skip)]
-    pub(crate) shown: Option<usize>,
-    #[serde(skip)]
-    pub(crate) check: fn(&Context<'_>) -> Vec<Flag>,
-}
-
-/// A group of rules.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
-#[non_exhaustive]
-pub enum Family {
-    /// What time has done.
-    Temporal,
-    /// Links, size and form.
-    Structural,
-    /// The same thing twice.
-    Redundancy,
-    /// What only a model can see.
-    Meaning,
-    /// What feedback and reviews have shown.
-    Usage,
-}
-
-/// The values that most rules share.
-const USUAL: Rule = Rule {
-    name: "",
-    family: Family::Structural,
-    summary: "",
-    explanation: "",
-    default_level: Level::Warning,
-    can_fix: false,
-    weight: 0,
-    shown: None,
-    check: |_| Vec::new(),
-};
+use crate::rule::Rule;
 
 impl Rule {
     /// Every rule.
@@ -98,41 +40,9 @@ impl Rule {
         &usage::missed_review::RULE,
     ];
 
-    /// The rule with this name, in any letter case, with `-` or `_`.
+    /// Returns the rule with this name, in any letter case, with `-` or `_`.
     pub fn named(name: &str) -> Option<&'static Self> {
-        Self::ALL
-            .iter()
-            .copied()
-            .find(|rule| rule.name == slug(name))
-    }
-
-    /// Its level in the domain of `manifest`.
-    pub fn level(&self, manifest: &Manifest) -> Level {
-        manifest.level(self.name).unwrap_or(self.default_level)
-    }
-}
-
-impl Family {
-    /// Every family.
-    pub const ALL: &[Self] = &[
-        Self::Temporal,
-        Self::Structural,
-        Self::Redundancy,
-        Self::Meaning,
-        Self::Usage,
-    ];
-
-    /// The family with this name.
-    pub fn named(name: &str) -> Option<Self> {
-        Self::ALL
-            .iter()
-            .copied()
-            .find(|family| family.to_string() == slug(name))
-    }
-}
-
-impl fmt::Display for Family {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(&format!("{self:?}").to_lowercase())
+        let name = slug(name);
+        Self::ALL.iter().copied().find(|rule| rule.name == name)
     }
 }

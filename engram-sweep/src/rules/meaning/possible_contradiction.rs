@@ -1,51 +1,57 @@
+//! Flags two observations that a model reads as contradicting each other.
+
 use engram_model::Level;
 
 use crate::{
-    context::{Context, Flag, quote},
-    rules::{Family, Rule, USUAL},
+    context::Context,
+    corpus::LinePair,
+    flag::{Flag, quote, severity_of},
+    rule::{DEFAULTS, Family, Rule},
 };
 
 pub(in crate::rules) const RULE: Rule = Rule {
     name: "possible-contradiction",
     family: Family::Meaning,
     summary: "two observations that may disagree",
-    explanation: "Off until a manifest sets it to `warning` or `error`. Observations of live engrams whose windows \
-        overlap are paired where they share a subject, and a local model reads each pair in both orders. \
-        It can be wrong, so check both lines: correct the one that never held, or supersede the one that \
-        stopped holding. It is not part of `engram check`.",
+    explanation: "Off until a manifest sets it to `warning` or `error`. Observations of live \
+        engrams whose windows overlap are paired where they share a subject, and a local model \
+        reads each pair in both orders. It can be wrong, so check both lines: correct the one \
+        that never held, or supersede the one that stopped holding. It is not part of `engram \
+        check`.",
     weight: 58,
     default_level: Level::Off,
     check,
-    ..USUAL
+    ..DEFAULTS
 };
 
+/// The model must give a contradiction this probability in both reading orders.
+const MIN_SCORE: f32 = 0.9;
+
 fn check(context: &Context<'_>) -> Vec<Flag> {
-    let flag = |pair: &crate::LinePair| {
-        let [(a, line_a), (b, line_b)] = &pair.places;
-        let (a, b) = (context.at(a)?, context.at(b)?);
-        let score = pair.scores[0].min(pair.scores[1]);
-        let evidence = format!(
-            "{} may disagree with {} ({}:{line_a})",
-            quote(&pair.texts[1]),
-            quote(&pair.texts[0]),
-            context.name(a)
-        );
-        let flag = Flag::new(
-            b,
-            *line_b,
-            evidence,
-            "Check whether both can hold; if not, correct or supersede one",
-        );
-        (score >= 0.9).then(|| {
-            flag.essence(pair.texts.join("\n"))
-                .severity((score * 1000.0) as usize)
-                .shared_with(&[a])
-        })
-    };
-    context
-        .corpus
-        .contradictions
-        .iter()
-        .filter_map(flag)
-        .collect()
+    let pairs = context.corpus.contradictions.iter();
+    pairs.filter_map(|pair| flag(context, pair)).collect()
+}
+
+/// Flags the second observation of `pair`.
+fn flag(context: &Context<'_>, pair: &LinePair) -> Option<Flag> {
+    let score = pair.scores[0].min(pair.scores[1]);
+    if score.is_nan() || score < MIN_SCORE {
+        return None;
+    }
+    let (first_path, first_line) = &pair.places[0];
+    let (second_path, second_line) = &pair.places[1];
+    let first = context.at(first_path)?;
+    let second = context.at(second_path)?;
+    let evidence = format!(
+        "{} may disagree with {} ({}:{first_line})",
+        quote(&pair.texts[1]),
+        quote(&pair.texts[0]),
+        context.name(first)
+    );
+    let action = "Check whether both can hold; if not, correct or supersede one";
+    let flag = Flag::new(second, *second_line, evidence, action)
+        .with_essence(pair.texts.join("\n"))
+        .with_severity(severity_of(score))
+        .shared_with(&[first]);
+    Some(flag)
 }

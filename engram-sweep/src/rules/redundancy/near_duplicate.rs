@@ -1,64 +1,69 @@
+//! Flags live engrams that have nearly the same words.
+
 use std::collections::BTreeMap;
 
-use super::overlap::Texts;
+use engram_graph::Node;
 
+use super::near_copies::{NearCopy, near_copies};
 use crate::{
-    context::{Context, Flag},
-    rules::{Family, Rule, USUAL},
+    context::Context,
+    flag::Flag,
+    rule::{DEFAULTS, Family, Rule},
 };
 
 pub(in crate::rules) const RULE: Rule = Rule {
     name: "near-duplicate",
     family: Family::Redundancy,
     summary: "nearly the same words",
-    explanation: "Three quarters of the word pairs in these engrams are the same, so a correction to one will miss \
-        the other. Notes that only share a template, and a summary or successor beside its source, raise \
-        nothing. Move what is unique into one, and supersede the other by it.",
+    explanation: "Three quarters of the word pairs in these engrams are the same, so a \
+        correction to one will miss the other. Notes that only share a template, and a summary \
+        or successor beside its source, raise nothing. Move what is unique into one, and \
+        supersede the other by it.",
     weight: 55,
     check,
-    ..USUAL
+    ..DEFAULTS
 };
 
 fn check(context: &Context<'_>) -> Vec<Flag> {
-    let nodes: Vec<_> = context.live().collect();
+    let nodes: Vec<Node> = context.live().collect();
+    let engrams: Vec<_> = nodes.iter().map(|&node| context.engram(node)).collect();
     let templates = context
         .nodes()
-        .filter(|&node| context.summary(node).is_template());
-    let texts = Texts::new(
-        nodes.iter().map(|&node| context.engram(node)).collect(),
-        templates.map(|node| context.engram(node)),
-    );
-    let mut copies: BTreeMap<usize, Vec<_>> = BTreeMap::new();
-    for (original, copy, share) in texts.near_copies() {
-        if !context.share_lineage(nodes[original], nodes[copy])
-            && context.windows_overlap(nodes[original], nodes[copy])
+        .filter(|&node| context.summary(node).is_template())
+        .map(|node| context.engram(node));
+
+    let mut copies_by_original: BTreeMap<Node, Vec<NearCopy>> = BTreeMap::new();
+    for found in near_copies(&engrams, templates) {
+        let original = nodes[found.original];
+        let copy = nodes[found.copy];
+        if !context.knowledge.share_lineage(original, copy)
+            && context.windows_overlap(original, copy)
         {
-            copies
-                .entry(original)
-                .or_default()
-                .push((nodes[copy], share));
+            copies_by_original.entry(original).or_default().push(found);
         }
     }
-    let flag = |(original, copies): (usize, Vec<(_, f32)>)| {
-        let (node, share) = copies[0];
-        let others: Vec<_> = [nodes[original]]
-            .into_iter()
-            .chain(copies[1..].iter().map(|(node, _)| *node))
-            .collect();
-        let evidence = format!(
-            "{:.0}% of its wording is that of {}",
-            share * 100.0,
-            context.names(&others)
-        );
-        let essence = format!("{} {}", context.names(&others), (share * 10.0) as u32);
-        Flag::new(
-            node,
-            context.first_body_line(node),
-            evidence,
-            "Merge them into one engram",
-        )
-        .essence(essence)
-        .shared_with(&others)
-    };
-    copies.into_iter().map(flag).collect()
+
+    // An original and all its copies make one finding, which is raised on the first copy.
+    let mut flags = Vec::new();
+    for (original, copies) in copies_by_original {
+        let mut others = vec![original];
+        others.extend(copies[1..].iter().map(|found| nodes[found.copy]));
+        let first = &copies[0];
+        flags.push(flag(context, nodes[first.copy], first.similarity, &others));
+    }
+    flags
+}
+
+fn flag(context: &Context<'_>, node: Node, similarity: f32, others: &[Node]) -> Flag {
+    let names = context.names(others);
+    let evidence = format!(
+        "{:.0}% of its wording is that of {names}",
+        similarity * 100.0
+    );
+    // An acknowledgement outlasts edits that leave the similarity within the same tenth.
+    let tenths = (similarity * 10.0) as u32;
+    let line = context.first_body_line(node);
+    Flag::new(node, line, evidence, "Merge them into one engram")
+        .with_essence(format!("{names} {tenths}"))
+        .shared_with(others)
 }

@@ -1,3 +1,5 @@
+//! The rules on links, size and form.
+
 pub(super) mod ambiguous_link;
 pub(super) mod link_to_retired;
 pub(super) mod malformed;
@@ -5,6 +7,7 @@ pub(super) mod one_sided_relation;
 pub(super) mod orphan;
 pub(super) mod oversized;
 mod respelling;
+mod state;
 pub(super) mod state_over_budget;
 pub(super) mod state_undated;
 pub(super) mod state_unmarked;

@@ -1,80 +1,101 @@
-use std::collections::HashMap;
+//! Flags a note with no links among notes that mostly have some.
 
 use engram_graph::Node;
-use engram_model::Date;
+use engram_model::{Date, Engram};
+use foldhash::HashMap;
 
 use crate::{
-    context::{Context, Flag},
-    rules::{Family, Rule, USUAL},
+    context::Context,
+    flag::Flag,
+    rule::{DEFAULTS, Family, Rule},
 };
 
 pub(in crate::rules) const RULE: Rule = Rule {
     name: "orphan",
     family: Family::Structural,
     summary: "no link in or out",
-    explanation: "Where the notes around it are linked, one that is not is easily missed by whoever follows links. \
-        The rule is quiet unless more than half of the domain's notes, and of the note's own folder, \
-        link to another note or are linked from one. It also leaves alone a README, and a note recorded \
-        in the last 14 days.",
+    explanation: "Where the notes around it are linked, one that is not is easily missed by \
+        whoever follows links. The rule is quiet unless more than half of the domain's notes, \
+        and of the note's own folder, link to another note or are linked from one. It also \
+        leaves alone a README, and a note recorded in the last 14 days.",
     weight: 15,
     check,
-    ..USUAL
+    ..DEFAULTS
 };
 
+/// A note has this many days to get its first link.
+const GRACE_DAYS: i32 = 14;
+
 fn check(context: &Context<'_>) -> Vec<Flag> {
-    let is_linked = |node: Node| {
-        !context.graph.outbound(node).is_empty()
-            || context
-                .graph
-                .inbound(node)
-                .iter()
-                .any(|edge| !context.summary(edge.from).is_template())
-    };
-    // For the domain (`None`) and each folder: how many notes are linked, of how many.
-    let mut tallies: HashMap<Option<&str>, (usize, usize)> = HashMap::new();
-    let mut alone = Vec::new();
-    for node in context.nodes().filter(|&node| context.is_note(node)) {
-        let linked = is_linked(node);
-        for key in [None, Some(context.summary(node).folder())] {
-            let tally = tallies.entry(key).or_default();
-            *tally = (tally.0 + usize::from(linked), tally.1 + 1);
+    let mut in_domain = Tally::default();
+    let mut by_folder: HashMap<&str, Tally> = HashMap::default();
+    let mut orphans = Vec::new();
+    for node in context.notes() {
+        let summary = context.summary(node);
+        let is_linked = is_linked(context, node);
+        in_domain.add(is_linked);
+        by_folder
+            .entry(summary.folder())
+            .or_default()
+            .add(is_linked);
+        if !is_linked && summary.links.is_empty() && context.is_live(node) {
+            orphans.push(node);
         }
-        alone.extend(
-            (!linked && context.summary(node).links.is_empty() && context.is_live(node))
-                .then_some(node),
-        );
     }
-    let mostly_linked = |(linked, all): (usize, usize)| linked * 2 > all;
-    alone.retain(|&node| {
-        let (summary, folder) = (
-            context.summary(node),
-            tallies[&Some(context.summary(node).folder())],
-        );
-        let created = ["created", "date"].iter().find_map(|key| {
-            context
-                .engram(node)
-                .field(key)?
-                .value
-                .as_str()?
-                .parse::<Date>()
-                .ok()
-        });
-        let is_young = summary
-            .recorded_at
-            .or(created)
-            .is_some_and(|day| context.today.days_since(day) <= 14);
-        mostly_linked(tallies[&None])
-            && (folder.1 == 1 || mostly_linked(folder))
-            && !is_young
-            && !summary.stem().eq_ignore_ascii_case("readme")
-    });
-    let flag = |node| {
-        Flag::new(
-            node,
-            1,
-            "it links to nothing, and nothing links to it".to_owned(),
-            "Link it from the engram that it belongs with",
-        )
-    };
-    alone.into_iter().map(flag).collect()
+    if !in_domain.is_mostly_linked() {
+        return Vec::new();
+    }
+
+    let mut flags = Vec::new();
+    for node in orphans {
+        let summary = context.summary(node);
+        let in_folder = &by_folder[summary.folder()];
+        let stands_out = in_folder.notes == 1 || in_folder.is_mostly_linked();
+        let is_young = creation_day(context.engram(node))
+            .is_some_and(|day| context.today.days_since(day) <= GRACE_DAYS);
+        if stands_out && !is_young && !summary.stem().eq_ignore_ascii_case("readme") {
+            let evidence = "it links to nothing, and nothing links to it";
+            let action = "Link it from the engram that it belongs with";
+            flags.push(Flag::new(node, 1, evidence, action));
+        }
+    }
+    flags
+}
+
+/// How many of some notes are linked.
+#[derive(Default)]
+struct Tally {
+    notes: usize,
+    linked: usize,
+}
+
+impl Tally {
+    fn add(&mut self, is_linked: bool) {
+        self.notes += 1;
+        self.linked += usize::from(is_linked);
+    }
+
+    fn is_mostly_linked(&self) -> bool {
+        self.linked * 2 > self.notes
+    }
+}
+
+/// Returns whether `node` links to another engram, or one that is no template links to it.
+fn is_linked(context: &Context<'_>, node: Node) -> bool {
+    if !context.graph.outbound(node).is_empty() {
+        return true;
+    }
+    let inbound = context.graph.inbound(node);
+    inbound
+        .iter()
+        .any(|edge| !context.summary(edge.from).is_template())
+}
+
+/// Returns `recorded_at`, or else the day in a field that other tools write.
+fn creation_day(engram: &Engram) -> Option<Date> {
+    let day_in = |key: &str| engram.field(key)?.value.as_str()?.parse().ok();
+    let recorded_at = engram.summary().recorded_at;
+    recorded_at
+        .or_else(|| day_in("created"))
+        .or_else(|| day_in("date"))
 }

@@ -1,110 +1,198 @@
-//! The one title that a misspelled link can only have meant.
+//! Finds the one title that a misspelled link can only have meant.
+//!
+//! A target fits a title if the two differ only in spacing, punctuation and accents, or by one
+//! slip inside a long word. The targets are indexed, and each title is looked up once.
+
+use std::ops::RangeInclusive;
 
 use engram_graph::Node;
 use engram_model::text::{strip_accents, words};
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
+use rayon::prelude::*;
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
-use crate::context::Context;
+use crate::{context::Context, script::is_dense};
 
-pub(super) struct Titles {
-    /// By the title's letters and digits alone.
-    squashed: HashMap<String, Vec<Node>>,
-    /// By the title with one long word cut down to its first letter, that word beside it.
-    gapped: HashMap<String, Vec<(String, Node)>>,
+/// The lengths of a title's word in which a slip is forgiven. In a shorter word, a slip too often
+/// makes another word.
+const TITLE_WORD_CHARS: RangeInclusive<usize> = 6..=64;
+/// The lengths of that word as it was typed, which may have lost a letter.
+const TYPED_WORD_CHARS: RangeInclusive<usize> = 5..=64;
+/// Only this many words of a name are compared.
+const MAX_WORDS: usize = 32;
+
+/// Returns for each of `targets` the engram whose title it fits, if there is exactly one.
+pub(super) fn titles_meant_by(context: &Context<'_>, targets: &[&str]) -> Vec<Option<Node>> {
+    if targets.is_empty() {
+        return Vec::new();
+    }
+    let index = TargetIndex::new(targets);
+    let mut nodes: Vec<Node> = context.nodes().collect();
+    nodes.retain(|&node| !context.summary(node).is_template());
+    let fits: Vec<(usize, Node)> = nodes
+        .into_par_iter()
+        .flat_map_iter(|node| {
+            let fitting = index.targets_fitting(&context.summary(node).title);
+            fitting.into_iter().map(move |target| (target, node))
+        })
+        .collect();
+
+    let mut fit_counts = vec![0_usize; targets.len()];
+    let mut meanings = vec![None; targets.len()];
+    for (target, node) in fits {
+        fit_counts[target] += 1;
+        meanings[target] = (fit_counts[target] == 1).then_some(node);
+    }
+    meanings
 }
 
-impl Titles {
-    pub(super) fn new(context: &Context<'_>) -> Self {
-        let mut titles = Self {
-            squashed: HashMap::default(),
-            gapped: HashMap::default(),
-        };
-        for node in context
-            .nodes()
-            .filter(|&node| !context.summary(node).is_template())
-        {
-            let words = plain_words(&context.summary(node).title);
-            titles
-                .squashed
-                .entry(squash(&words))
-                .or_default()
-                .push(node);
-            for (key, word) in gaps(&words, 6) {
-                titles
-                    .gapped
-                    .entry(key)
+/// The targets of broken links, each known by its position.
+#[derive(Default)]
+struct TargetIndex {
+    by_squashed_words: HashMap<String, Vec<usize>>,
+    /// Each long word of each target, with that target's position.
+    long_words: Vec<(LongWord, usize)>,
+    /// The hash of each long word's surroundings, which rules out most titles at once.
+    surroundings: HashSet<u64>,
+    /// Each variant of each long word with its position in `long_words`, sorted.
+    variants: Vec<(u64, usize)>,
+}
+
+impl TargetIndex {
+    fn new(targets: &[&str]) -> Self {
+        let mut index = Self::default();
+        for (target, text) in targets.iter().enumerate() {
+            let words = plain_words(text);
+            if !words.is_empty() {
+                index
+                    .by_squashed_words
+                    .entry(squash(&words))
                     .or_default()
-                    .push((word.to_owned(), node));
+                    .push(target);
+            }
+            for long_word in long_words(&words, TYPED_WORD_CHARS) {
+                index.surroundings.insert(long_word.surroundings);
+                for variant in long_word.variants() {
+                    index.variants.push((variant, index.long_words.len()));
+                }
+                index.long_words.push((long_word, target));
             }
         }
-        titles
+        index.variants.sort_unstable();
+        index
     }
 
-    pub(super) fn meant_by(&self, target: &str) -> Option<Node> {
-        let words = plain_words(target);
-        let mut found = self
-            .squashed
+    /// Returns the positions of the targets that fit `title`, each once.
+    fn targets_fitting(&self, title: &str) -> Vec<usize> {
+        let words = plain_words(title);
+        let mut targets = self
+            .by_squashed_words
             .get(&squash(&words))
-            .filter(|_| !words.is_empty())
             .cloned()
             .unwrap_or_default();
-        for (key, typed) in gaps(&words, 5) {
-            let is_slip = |word: &str| {
-                word.len().abs_diff(typed.len()) <= 4 && strsim::osa_distance(word, typed) == 1
-            };
-            found.extend(
-                self.gapped
-                    .get(&key)
-                    .into_iter()
-                    .flatten()
-                    .filter(|(word, _)| is_slip(word))
-                    .map(|(_, node)| *node),
-            );
+        for long_word in long_words(&words, TITLE_WORD_CHARS) {
+            if !self.surroundings.contains(&long_word.surroundings) {
+                continue;
+            }
+            for variant in long_word.variants() {
+                for (typed, target) in self.long_words_with(variant) {
+                    if strsim::osa_distance(&long_word.word, &typed.word) == 1 {
+                        targets.push(*target);
+                    }
+                }
+            }
         }
-        found.sort_unstable();
-        found.dedup();
-        if let [only] = found[..] {
-            Some(only)
-        } else {
-            None
-        }
+        targets.sort_unstable();
+        targets.dedup();
+        targets
+    }
+
+    fn long_words_with(&self, variant: u64) -> impl Iterator<Item = &(LongWord, usize)> {
+        let start = self.variants.partition_point(|&(known, _)| known < variant);
+        self.variants[start..]
+            .iter()
+            .take_while(move |&&(known, _)| known == variant)
+            .map(|&(_, position)| &self.long_words[position])
     }
 }
 
-/// `+` and `#` spell names such as C++ and C#, so they are no punctuation here.
+/// A word of a name in which a slip is forgiven.
+struct LongWord {
+    word: String,
+    /// The hash of the name's other words and of this word's first letter. A slip in the first
+    /// letter too often makes another word, as in `ingress` and `egress`.
+    surroundings: u64,
+}
+
+impl LongWord {
+    /// Returns hashes, within its surroundings, of the word and of the word without each of its
+    /// letters. Two words that are one slip apart always have such a variant in common.
+    fn variants(&self) -> Vec<u64> {
+        let hash = |variant: &str| xxh3_64_with_seed(variant.as_bytes(), self.surroundings);
+        let mut variants = vec![hash(&self.word)];
+        for (offset, _) in self.word.char_indices() {
+            let mut shortened = self.word.clone();
+            shortened.remove(offset);
+            variants.push(hash(&shortened));
+        }
+        variants
+    }
+}
+
+fn long_words(words: &[String], lengths: RangeInclusive<usize>) -> Vec<LongWord> {
+    let mut long_words = Vec::new();
+    for (position, word) in words.iter().enumerate() {
+        let is_spelled = word
+            .chars()
+            .all(|letter| letter.is_alphabetic() && !is_dense(letter));
+        if !is_spelled || !lengths.contains(&word.chars().count()) {
+            continue;
+        }
+        let before = words[..position].join(" ");
+        let initial = word.chars().next().unwrap_or_default();
+        let after = words[position + 1..].join(" ");
+        long_words.push(LongWord {
+            word: word.clone(),
+            surroundings: xxh3_64(format!("{before} {initial}* {after}").as_bytes()),
+        });
+    }
+    long_words
+}
+
+/// Returns the words of `text` without case or accents. `+` and `#` count as words, since they
+/// spell names such as C++ and C#.
 fn plain_words(text: &str) -> Vec<String> {
     let text = strip_accents(&text.to_lowercase())
         .replace('+', " plus ")
         .replace('#', " sharp ");
-    words(&text).take(32).map(str::to_owned).collect()
+    words(&text).take(MAX_WORDS).map(str::to_owned).collect()
 }
 
+/// Joins `words` with nothing between them, except that numbers stay apart.
 fn squash(words: &[String]) -> String {
-    words.iter().fold(String::new(), |all, word| {
-        let between_digits = all.ends_with(char::is_numeric) && word.starts_with(char::is_numeric);
-        all + if between_digits { " " } else { "" } + word
-    })
+    let mut squashed = String::new();
+    for word in words {
+        if squashed.ends_with(char::is_numeric) && word.starts_with(char::is_numeric) {
+            squashed.push(' ');
+        }
+        squashed.push_str(word);
+    }
+    squashed
 }
 
-/// A slip in the first letter too often makes another word, as in `ingress` and `egress`.
-fn gaps(words: &[String], least: usize) -> impl Iterator<Item = (String, &str)> {
-    let is_long = move |word: &str| {
-        (least..=64).contains(&word.chars().count())
-            && word.chars().all(|c| c.is_alphabetic() && c < '\u{2E80}')
-    };
-    words
-        .iter()
-        .enumerate()
-        .filter(move |(_, word)| is_long(word))
-        .map(|(at, word)| {
-            let first = word.chars().next().unwrap_or_default();
-            (
-                format!(
-                    "{} {first}* {}",
-                    words[..at].join(" "),
-                    words[at + 1..].join(" ")
-                ),
-                word.as_str(),
-            )
-        })
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_kind_of_slip_fits() {
+        let index = TargetIndex::new(&["My polcy", "My poliicy", "My polacy", "My ploicy"]);
+        assert_eq!(index.targets_fitting("My policy"), [0, 1, 2, 3]);
+    }
+
+    #[test]
+    fn two_slips_or_another_initial_do_not_fit() {
+        let index = TargetIndex::new(&["My plicyo", "My bolicy", "Mx policy"]);
+        assert_eq!(index.targets_fitting("My policy"), [0; 0]);
+    }
 }

@@ -1,3 +1,5 @@
+//! The rules on what time has done.
+
 pub(super) mod expired_window;
 pub(super) mod long_unverified;
 pub(super) mod lost_observations;

@@ -1,62 +1,72 @@
-use std::collections::HashSet;
+//! Flags a live engram that a current one supersedes.
+
+use engram_graph::Node;
+use foldhash::HashSet;
 
 use crate::{
-    context::{Context, Flag},
-    fix::{Edit, Fix},
-    rules::{Family, Rule, USUAL},
+    context::Context,
+    edit::{Edit, Fix},
+    flag::Flag,
+    rule::{DEFAULTS, Family, Rule},
 };
 
 pub(in crate::rules) const RULE: Rule = Rule {
     name: "unfinished-retirement",
     family: Family::Temporal,
     summary: "still live although a current engram supersedes it",
-    explanation: "Both the old and the new engram pass for true. When exactly one current engram supersedes it, \
-        the fix sets the status to `superseded` and nothing else: no date is guessed. With several, \
-        choose one.",
+    explanation: "Both the old and the new engram pass for true. When exactly one current engram \
+        supersedes it, the fix sets the status to `superseded` and nothing else: no date is \
+        guessed. With several, choose one.",
     weight: 80,
     can_fix: true,
     check,
-    ..USUAL
+    ..DEFAULTS
 };
 
 fn check(context: &Context<'_>) -> Vec<Flag> {
-    let in_cycles: HashSet<_> = context
-        .graph
+    // No member of a cycle is the newest, so those are left to the rule `supersession-cycle`.
+    let in_cycles: HashSet<&Node> = context
+        .knowledge
         .supersession_cycles()
-        .into_iter()
+        .iter()
         .flatten()
         .collect();
-    let flag = |node| {
-        let mut successors = context.graph.successors(node);
-        successors.retain(|&other| {
-            context.is_settled(other) && context.summary(other).is_current(context.today)
-        });
-        let &first = successors.first()?;
-        let evidence = format!(
-            "{} supersedes it, and its status is still {}",
-            context.names(&successors),
-            context.summary(node).status
-        );
-        let line = context.line_of(node, &["status"]);
-        let edges = [context.graph.outbound(node), context.graph.inbound(node)].concat();
-        let is_certain = edges
-            .iter()
-            .all(|edge| edge.certain || (edge.from != first && edge.to != first));
-        Some(if successors.len() == 1 && is_certain {
-            Flag::new(node, line, evidence, "Set its status to superseded")
-                .fixed_by(vec![Fix::new(context, node, Edit::Status("superseded"))])
-        } else {
-            Flag::new(
-                node,
-                line,
-                evidence,
-                "Decide which one replaces it, then supersede it by that one",
-            )
-        })
-    };
     context
         .live()
         .filter(|node| !in_cycles.contains(node))
-        .filter_map(flag)
+        .filter_map(|node| flag(context, node))
         .collect()
+}
+
+fn flag(context: &Context<'_>, node: Node) -> Option<Flag> {
+    let mut successors = context.graph.successors(node);
+    successors.retain(|&successor| {
+        context.is_settled(successor) && context.summary(successor).is_current(context.today)
+    });
+    if successors.is_empty() {
+        return None;
+    }
+    let evidence = format!(
+        "{} supersedes it, and its status is still {}",
+        context.names(&successors),
+        context.summary(node).status
+    );
+    let line = context.line_of(node, &["status"]);
+    if let [successor] = successors[..]
+        && are_surely_linked(context, node, successor)
+    {
+        let fix = Fix::new(context.graph, node, Edit::Status("superseded"));
+        let action = "Set its status to superseded";
+        return Some(Flag::new(node, line, evidence, action).fixed_by(vec![fix]));
+    }
+    let action = "Decide which one replaces it, then supersede it by that one";
+    Some(Flag::new(node, line, evidence, action))
+}
+
+/// Returns whether no link between the two engrams is ambiguous.
+fn are_surely_linked(context: &Context<'_>, node: Node, successor: Node) -> bool {
+    let mut edges = context.graph.outbound(node);
+    edges.extend(context.graph.inbound(node));
+    edges.retain(|edge| edge.from == successor || edge.to == successor);
+    edges.iter().all(|edge| edge.certain)
 }

@@ -1,35 +1,37 @@
+//! Flags a current engram that several sessions have found to be wrong.
+
 use crate::{
-    REPEATEDLY,
-    context::{Context, Flag},
-    rules::{Family, Rule, USUAL},
+    context::Context,
+    flag::Flag,
+    rule::{DEFAULTS, Family, Rule},
 };
 
 pub(in crate::rules) const RULE: Rule = Rule {
     name: "contradicted",
     family: Family::Usage,
     summary: "two sessions or more have reported it as contradicted since it was last verified",
-    explanation: "Those who relied on the engram found the world to be otherwise; `engram learn activity` has their \
-        notes. Correct it or supersede it. `engram verify` records that it holds, and ends the finding and the fade.",
+    explanation: "Those who relied on the engram found the world to be otherwise; `engram learn \
+        activity` has their notes. Correct it or supersede it. `engram verify` records that it \
+        holds, and ends the finding and the fade.",
     weight: 75,
     check,
-    ..USUAL
+    ..DEFAULTS
 };
 
+/// How many sessions must report an engram as contradicted before the rule `contradicted` fires.
+pub const REPEATEDLY: usize = 2;
+
 fn check(context: &Context<'_>) -> Vec<Flag> {
-    let flag = |(path, sessions): &(String, usize)| {
-        let node = context.at(path).filter(|&node| {
-            *sessions >= REPEATEDLY && context.summary(node).is_current(context.today)
-        })?;
-        let evidence = format!("{sessions} sessions have reported it as contradicted");
-        Some(
-            Flag::new(node, 1, evidence, "Correct and verify it, or supersede it")
-                .severity(*sessions),
-        )
-    };
-    context
-        .corpus
-        .contradicted
-        .iter()
-        .filter_map(flag)
-        .collect()
+    let mut flags = Vec::new();
+    for (path, sessions) in &context.corpus.contradicted {
+        if *sessions >= REPEATEDLY
+            && let Some(node) = context.at(path)
+            && context.summary(node).is_current(context.today)
+        {
+            let evidence = format!("{sessions} sessions have reported it as contradicted");
+            let action = "Correct and verify it, or supersede it";
+            flags.push(Flag::new(node, 1, evidence, action).with_severity(*sessions));
+        }
+    }
+    flags
 }

@@ -1,2 +1,4 @@
-pub(super) mod contradicted;
+//! The rules on what feedback and reviews have shown.
+
+pub(crate) mod contradicted;
 pub(super) mod missed_review;
