@@ -44,21 +44,20 @@ pub(super) fn near_copies<'a>(
     engrams: &[&Engram],
     templates: impl Iterator<Item = &'a Engram>,
 ) -> Vec<NearCopy> {
-    let sketches: Vec<Sketch> = engrams
+    let mut sketches: Vec<Sketch> = engrams
         .par_iter()
         .map_init(BlockReader::default, |reader, engram| {
             Sketch::of(engram, reader)
         })
         .collect();
     let frequencies = Frequencies::count(&sketches, templates);
-    let keys: Vec<Option<BandKeys>> = engrams
-        .par_iter()
-        .zip(&sketches)
-        .map_init(BlockReader::default, |reader, (engram, sketch)| {
-            band_keys(engram, sketch, &frequencies, reader)
-        })
-        .collect();
-    candidates(&keys, &sketches)
+    sketches.par_iter_mut().zip(engrams).for_each_init(
+        BlockReader::default,
+        |reader, (sketch, engram)| {
+            sketch.discount_common_blocks(engram, &frequencies, reader);
+        },
+    );
+    candidates(&sketches)
         .par_chunk_by(|left, right| left.copy == right.copy)
         .filter_map(|candidates| first_confirmed(candidates, engrams, &frequencies))
         .collect()
@@ -71,7 +70,12 @@ struct Sketch {
     word_count: usize,
     /// Each shingle sets one bit.
     bitmap: [u64; BITMAP_WORDS],
+    /// Absent if the note is too short to compare, or is a blank copy of a template.
+    keys: Option<BandKeys>,
 }
+
+/// A note's key in each band, and last the hash of its whole text, by which exact copies meet.
+type BandKeys = [u64; BANDS + 1];
 
 struct Block {
     hash: u64,
@@ -79,12 +83,16 @@ struct Block {
 }
 
 impl Sketch {
+    /// Reads `engram`. The keys cover all of its blocks, which is right for most notes and spares
+    /// those a second reading.
     fn of(engram: &Engram, reader: &mut BlockReader) -> Self {
         let mut sketch = Self {
             blocks: Vec::with_capacity(engram.block_starts().len()),
             word_count: 0,
             bitmap: [0; BITMAP_WORDS],
+            keys: None,
         };
+        let mut minima = [u32::MAX; BANDS * ROWS];
         reader.for_each(engram, |position, words| {
             let hash = words.hash();
             sketch.blocks.push(Block { hash, position });
@@ -92,9 +100,48 @@ impl Sketch {
             for shingle in words.shingles() {
                 let bit = shingle as usize % (BITMAP_WORDS * 64);
                 sketch.bitmap[bit / 64] |= 1 << (bit % 64);
+                lower_minima(&mut minima, shingle);
             }
         });
+        if sketch.word_count >= MIN_WORDS {
+            sketch.keys = Some(sketch.band_keys(&minima));
+        }
         sketch
+    }
+
+    /// Makes the keys again without the blocks that many notes have, if there are any.
+    fn discount_common_blocks(
+        &mut self,
+        engram: &Engram,
+        frequencies: &Frequencies,
+        reader: &mut BlockReader,
+    ) {
+        let is_rare = |block: &Block| frequencies.of(block.hash) <= MAX_FREQUENCY_TO_HASH;
+        let is_from_template = |block: &Block| frequencies.of(block.hash) == TEMPLATE_FREQUENCY;
+        if self.keys.is_none() || self.blocks.iter().all(is_rare) {
+            return;
+        }
+        if self.blocks.iter().all(is_from_template) {
+            self.keys = None;
+        } else if self.blocks.iter().any(is_rare) {
+            let mut minima = [u32::MAX; BANDS * ROWS];
+            for block in self.blocks.iter().filter(|block| is_rare(block)) {
+                for shingle in reader.read(engram, block.position).shingles() {
+                    lower_minima(&mut minima, shingle);
+                }
+            }
+            self.keys = Some(self.band_keys(&minima));
+        } else {
+            self.keys = Some([self.text_hash(); BANDS + 1]);
+        }
+    }
+
+    fn band_keys(&self, minima: &[u32; BANDS * ROWS]) -> BandKeys {
+        let mut keys = [self.text_hash(); BANDS + 1];
+        for (key, rows) in keys.iter_mut().zip(minima.chunks_exact(ROWS)) {
+            *key = hash_sequence(rows.iter().copied().map(u64::from));
+        }
+        keys
     }
 
     /// Returns a hash that is the same for notes with the same words in the same blocks.
@@ -136,7 +183,7 @@ impl Frequencies {
                 *frequencies.entry(hash).or_default() += 1;
             }
         }
-        // Most blocks stand in one text, and need no entry while the keys take up memory.
+        // Most blocks stand in one text, and need no entry. A small table is faster to consult.
         frequencies.retain(|_, frequency| *frequency > 1);
         frequencies.shrink_to_fit();
 
@@ -152,39 +199,6 @@ impl Frequencies {
     fn of(&self, block_hash: u64) -> u32 {
         self.0.get(&block_hash).copied().unwrap_or(1)
     }
-}
-
-/// A note's key in each band, and last the hash of its whole text, by which exact copies meet.
-type BandKeys = [u64; BANDS + 1];
-
-/// Returns the keys of a note, or `None` if it is too short or is a blank copy of a template.
-fn band_keys(
-    engram: &Engram,
-    sketch: &Sketch,
-    frequencies: &Frequencies,
-    reader: &mut BlockReader,
-) -> Option<BandKeys> {
-    let is_from_template = |block: &Block| frequencies.of(block.hash) == TEMPLATE_FREQUENCY;
-    if sketch.word_count < MIN_WORDS || sketch.blocks.iter().all(is_from_template) {
-        return None;
-    }
-    let mut minima = [u32::MAX; BANDS * ROWS];
-    let mut has_rare_block = false;
-    for block in &sketch.blocks {
-        if frequencies.of(block.hash) <= MAX_FREQUENCY_TO_HASH {
-            has_rare_block = true;
-            for shingle in reader.read(engram, block.position).shingles() {
-                lower_minima(&mut minima, shingle);
-            }
-        }
-    }
-    let mut keys = [sketch.text_hash(); BANDS + 1];
-    if has_rare_block {
-        for (key, rows) in keys.iter_mut().zip(minima.chunks_exact(ROWS)) {
-            *key = hash_sequence(rows.iter().copied().map(u64::from));
-        }
-    }
-    Some(keys)
 }
 
 /// Hashes `shingle` once for each of `minima`, and keeps the lesser value. The hashes come from
@@ -208,7 +222,7 @@ struct Candidate {
 }
 
 /// Returns, sorted, the pairs that share a bucket and that their bitmaps do not rule out.
-fn candidates(keys: &[Option<BandKeys>], sketches: &[Sketch]) -> Vec<Candidate> {
+fn candidates(sketches: &[Sketch]) -> Vec<Candidate> {
     let merge = |mut left: Vec<Candidate>, right| {
         left.extend(right);
         left.sort();
@@ -217,18 +231,14 @@ fn candidates(keys: &[Option<BandKeys>], sketches: &[Sketch]) -> Vec<Candidate> 
     };
     (0..=BANDS)
         .into_par_iter()
-        .map(|band| candidates_in_band(band, keys, sketches))
+        .map(|band| candidates_in_band(band, sketches))
         .reduce(Vec::new, merge)
 }
 
-fn candidates_in_band(
-    band: usize,
-    keys: &[Option<BandKeys>],
-    sketches: &[Sketch],
-) -> Vec<Candidate> {
-    let mut keyed = Vec::with_capacity(keys.len());
-    for (position, keys) in keys.iter().enumerate() {
-        if let Some(keys) = keys {
+fn candidates_in_band(band: usize, sketches: &[Sketch]) -> Vec<Candidate> {
+    let mut keyed = Vec::with_capacity(sketches.len());
+    for (position, sketch) in sketches.iter().enumerate() {
+        if let Some(keys) = &sketch.keys {
             keyed.push((keys[band], position));
         }
     }
