@@ -5,7 +5,10 @@
 
 use std::collections::BTreeSet;
 
-use engram_model::{Engram, Link, Summary, text::fold};
+use engram_model::{
+    Engram, Link, Summary,
+    text::{fold, split_path},
+};
 use foldhash::HashSet;
 
 use super::{Place, Plan, PlanError};
@@ -206,8 +209,8 @@ pub(super) fn rebase(link: &Link, old_folder: &str, new_folder: &str) -> Option<
         // The target lies outside the domain, so the way there leads through the old folder.
         // `relative` needs a file in that folder to aim at.
         None => {
-            let way_to_file = relative(new_folder, &format!("{old_folder}/x"));
-            let way_back = way_to_file.trim_end_matches(['x', '/']);
+            let way_to_file = relative(new_folder, &format!("{old_folder}/file"));
+            let (way_back, _) = split_path(&way_to_file);
             format!("{way_back}/{}", link.target)
         }
     };

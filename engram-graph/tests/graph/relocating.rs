@@ -96,3 +96,14 @@ fn a_move_keeps_attachments_working() {
 fn a_link_with_an_anchor_avoids_a_title_that_holds_a_hash() {
     assert_eq!(move_to_oven()["a/p.md"], "[[y/oven-2#V]]");
 }
+
+#[test]
+fn a_link_out_of_the_domain_keeps_the_whole_name_of_the_old_folder() {
+    let files = [("a/inbox/k.md", "[out](../../out.md)")];
+    let mut to = Destination::default();
+    to.path = Some("y".into());
+    assert_eq!(
+        relocate(&files, "k", &to)["a/y/k.md"],
+        "[out](../inbox/../../out.md)"
+    );
+}
