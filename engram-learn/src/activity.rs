@@ -129,3 +129,56 @@ pub fn activity(
     all.filter(|own| days.contains(&own.day) && seen.insert(own.id.clone()))
         .collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{
+        plumbing::Happening,
+        testing::{apply, day, learned},
+    };
+
+    fn returned(offset: i32, path: &str) -> Returned {
+        Returned {
+            day: day(offset),
+            session: "session".into(),
+            query: "query".into(),
+            paths: vec![path.into()],
+        }
+    }
+
+    #[test]
+    fn the_first_pass_looks_back_30_days() {
+        let journal = [learned(-31, "Too old"), learned(-30, "Recent")];
+        let activity = activity(&Record::default(), &journal, &[], day(0));
+        assert_eq!(activity.len(), 1);
+        assert_eq!(activity[0].text, "Recent");
+    }
+
+    #[test]
+    fn one_session_query_and_engram_count_once() {
+        let retrievals = [returned(-1, "a.md"), returned(0, "a.md")];
+        assert_eq!(
+            activity(&Record::default(), &[], &retrievals, day(0)).len(),
+            1
+        );
+    }
+
+    #[test]
+    fn a_retrieval_follows_only_the_moves_after_it() {
+        let mut record = Record::default();
+        for (from, to) in [("c.md", "z.md"), ("a.md", "b.md"), ("b.md", "c.md")] {
+            apply(
+                &mut record,
+                Happening::Moved {
+                    from: from.into(),
+                    to: Some(to.into()),
+                },
+            );
+        }
+        let retrievals = [returned(-1, "a.md"), returned(1, "a.md")];
+        let activity = activity(&record, &[], &retrievals, day(1));
+        assert_eq!(activity[0].path, "c.md");
+        assert_eq!(activity[1].path, "a.md");
+    }
+}

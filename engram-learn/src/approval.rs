@@ -209,3 +209,73 @@ impl Record {
         rates.into_values().collect()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::{approval, day};
+
+    fn reception(text: &str, approved: &str) -> Reception {
+        approval("id", "email", text, Some(approved)).reception
+    }
+
+    #[test]
+    fn spacing_case_and_punctuation_count_as_kept() {
+        assert_eq!(
+            reception("Hello, the  invoice", "hello the\nInvoice!"),
+            Reception::Kept
+        );
+    }
+
+    #[test]
+    fn one_typo_counts_as_kept_and_two_do_not() {
+        assert_eq!(
+            reception("the invocie is here", "the invoice is here"),
+            Reception::Kept
+        );
+        assert_eq!(
+            reception("the invocie is now attahced", "the invoice is now attached"),
+            Reception::Edited
+        );
+    }
+
+    #[test]
+    fn a_changed_digit_is_no_typo() {
+        assert_eq!(
+            reception("pay 10000 now", "pay 10001 now"),
+            Reception::Edited
+        );
+    }
+
+    #[test]
+    fn a_draft_without_a_final_text_is_rejected() {
+        assert_eq!(
+            approval("id", "email", "Hello", None).reception,
+            Reception::Rejected
+        );
+    }
+
+    #[test]
+    fn a_change_on_request_is_refined() {
+        let draft = Draft {
+            text: "Hello".into(),
+            approved: Some("Goodbye".into()),
+            refined: true,
+            ..Draft::default()
+        };
+        assert_eq!(
+            Approval::new("id".into(), day(0), &draft).reception,
+            Reception::Refined
+        );
+    }
+
+    #[test]
+    fn edits_one_word_apart_are_stored_as_one_pair() {
+        let approval = approval("id", "email", "a red big car", Some("a blue big van"));
+        let stored = serde_json::to_value(approval).unwrap();
+        assert_eq!(
+            stored["edits"],
+            serde_json::json!([["red big car", "blue big van"]])
+        );
+    }
+}

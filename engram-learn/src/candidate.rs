@@ -293,3 +293,100 @@ impl Candidate {
         )
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::{
+        Fate, Suggestion,
+        plumbing::{Happening, Space, Staged, ingest},
+        testing::{apply, candidate, candidates, day, journal_activity, record_with_lines},
+    };
+
+    const LESSON: &str = "Drain the billing queue for 30 seconds before each deploy";
+    const RIVAL: &str = "Drain the billing queue for 90 seconds before each deploy";
+
+    fn suggestion(text: &str, cite: &str) -> Suggestion {
+        Suggestion {
+            text: text.into(),
+            cites: vec![cite.into()],
+            ..Suggestion::default()
+        }
+    }
+
+    #[test]
+    fn lines_that_say_the_same_become_one_candidate() {
+        let record = record_with_lines(&[LESSON, "Kilns cool slowly", LESSON, LESSON]);
+        let fates: Vec<_> = candidates(&record)
+            .iter()
+            .map(|candidate| candidate.fate)
+            .collect();
+        assert_eq!(fates, [Fate::Promoted, Fate::Waits]);
+    }
+
+    #[test]
+    fn like_lines_with_different_numbers_contest_each_other() {
+        let candidates = candidates(&record_with_lines(&[LESSON, RIVAL]));
+        assert_eq!(
+            candidates[0].conflicts,
+            [format!("another candidate: {RIVAL}")]
+        );
+    }
+
+    #[test]
+    fn a_journal_line_is_staged_once() {
+        let record = record_with_lines(&[LESSON]);
+        assert_eq!(ingest(&record, &journal_activity(&[LESSON])).len(), 0);
+    }
+
+    #[test]
+    fn a_suggestion_gives_its_wording_to_the_candidate() {
+        let mut record = record_with_lines(&[LESSON; 3]);
+        let activity = journal_activity(&[LESSON]);
+        let wording = format!("{LESSON} starts");
+        let staged =
+            Staged::suggested(&suggestion(&wording, &activity[0].id), &activity, day(0)).unwrap();
+        apply(&mut record, Happening::Staged { staged });
+        assert_eq!(candidates(&record)[0].text, wording);
+    }
+
+    #[test]
+    fn a_suggestion_must_cite_what_happened() {
+        let error = Staged::suggested(&suggestion(LESSON, "made-up"), &[], day(0)).unwrap_err();
+        assert!(error.contains("`made-up` does not exist"), "{error}");
+    }
+
+    #[test]
+    fn a_line_lapses_after_60_days() {
+        let mut record = record_with_lines(&[LESSON]);
+        apply(
+            &mut record,
+            Happening::Passed {
+                inputs: engram_model::Checksum::of(""),
+            },
+        );
+        assert_eq!(record.lines(day(60)).len(), 1);
+        assert_eq!(record.lines(day(61)).len(), 0);
+    }
+
+    #[test]
+    fn a_candidate_that_an_engram_states_is_known() {
+        let mut candidate = candidate(LESSON);
+        candidate.compare(&Space::default(), "deploy.md", LESSON);
+        assert_eq!(candidate.fate, Fate::Known);
+        assert_eq!(candidate.path.as_deref(), Some("deploy.md"));
+    }
+
+    #[test]
+    fn a_candidate_that_corrects_an_engram_is_contested() {
+        let mut candidate = candidate(LESSON);
+        candidate.compare(&Space::default(), "deploy.md", RIVAL);
+        assert_eq!(candidate.fate, Fate::Promoted);
+        assert_eq!(candidate.conflicts, [format!("deploy.md: {RIVAL}")]);
+    }
+
+    #[test]
+    fn a_draft_is_titled_by_its_first_sentence_without_link_syntax() {
+        let (title, _) = candidate("Pin [[Postgres]] versions. Upgrades break.").draft();
+        assert_eq!(title, "Pin Postgres versions");
+    }
+}

@@ -141,3 +141,61 @@ impl std::fmt::Display for Judgment {
         write!(f, "{:.2} against {:.2}: {each}", self.score, self.threshold)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::{assert_close, policy};
+
+    /// Judges a candidate that has `count` citations, days and sessions.
+    fn judge(settings: &str, count: usize, importance: f32) -> Judgment {
+        let count = count as f32;
+        policy(settings)
+            .gate
+            .judge([count, count, count, importance, 0.5])
+    }
+
+    #[test]
+    fn a_count_is_worth_nothing_at_one_and_everything_from_three() {
+        for (count, score) in [(1, 0.15), (2, 0.5), (3, 0.85), (9, 0.85)] {
+            assert_close(judge("learn: on", count, 0.5).score, score);
+        }
+    }
+
+    #[test]
+    fn the_default_gate_wants_three_sightings() {
+        assert!(!judge("learn: on", 2, 0.5).passed);
+        assert!(judge("learn: on", 3, 0.5).passed);
+    }
+
+    #[test]
+    fn a_score_equal_to_the_threshold_passes() {
+        assert!(judge("learn_gate: 0.5", 2, 0.5).passed);
+    }
+
+    #[test]
+    fn a_weight_replaces_only_its_own_default() {
+        let judgment = judge("learn_weights: { importance: 0.4 }", 1, 1.0);
+        assert_close(judgment.score, 0.4 + 0.075);
+    }
+
+    #[test]
+    fn three_of_five_counts_the_signals_that_hold() {
+        assert_close(judge("learn_gate: 3 of 5", 3, 0.74).score, 3.0);
+        assert_close(judge("learn_gate: 3 of 5", 3, 0.75).score, 4.0);
+    }
+
+    #[test]
+    fn a_list_of_signals_leaves_the_others_out() {
+        let judgment = judge("learn_gate: 2 of days, importance", 3, 0.5);
+        assert_close(judgment.score, 1.0);
+        assert!(!judgment.passed);
+    }
+
+    #[test]
+    fn a_gate_that_makes_no_sense_is_refused() {
+        for text in ["6 of 5", "0 of 5", "1 of luck", "-1", "high"] {
+            assert!(Gate::parse(Some(&text.into()), None).is_err(), "{text}");
+        }
+    }
+}

@@ -28,6 +28,8 @@ mod record;
 mod review;
 mod state;
 mod strength;
+#[cfg(test)]
+mod testing;
 mod wake;
 
 pub use activity::{Activity, ActivityKind};

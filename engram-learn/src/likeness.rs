@@ -239,3 +239,75 @@ pub(crate) fn centre(group: &[usize], likeness: impl Fn(usize, usize) -> f32) ->
         .max_by(|a, b| a.1.total_cmp(&b.1))
         .map_or(0, |(item, _)| item)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::assert_close;
+
+    fn opposes(first: &str, second: &str) -> bool {
+        let space = Space::default();
+        space.point(first).opposes(&space.point(second))
+    }
+
+    #[test]
+    fn overlap_ignores_case_and_filler_words() {
+        assert_close(overlap("Drain the queue", "drain a QUEUE"), 1.0);
+        assert_close(overlap("Drain the queue", "Fire the kiln"), 0.0);
+    }
+
+    #[test]
+    fn a_number_that_only_says_where_a_lesson_was_seen_is_ignored() {
+        for text in [
+            "Drain it in build 12",
+            "Drain it in build (the 12)",
+            "Drain it in the build, on #12",
+        ] {
+            assert_close(overlap(text, "Drain it in build"), 1.0);
+        }
+    }
+
+    #[test]
+    fn vectors_are_scaled_so_that_unrelated_texts_are_at_zero() {
+        let mut space = Space::new(0.6);
+        space.insert("first", vec![2.0, 0.0]);
+        space.insert("second", vec![3.0, 4.0]);
+        let first = space.point("first");
+        assert_close(first.likeness(&first), 1.0);
+        assert_close(first.likeness(&space.point("second")), 0.0);
+    }
+
+    #[test]
+    fn another_number_negation_opposite_or_name_opposes() {
+        let lesson = "Restart the Redis cache workers 3 times before noon";
+        for (old, new) in [
+            ("3", "4"),
+            ("Restart", "Never restart"),
+            ("before", "after"),
+            ("Redis", "Varnish"),
+        ] {
+            assert!(opposes(lesson, &lesson.replace(old, new)), "{new}");
+        }
+    }
+
+    #[test]
+    fn a_swapped_word_may_correct_but_does_not_oppose() {
+        let space = Space::default();
+        let first = space.point("Restart the cache workers at noon");
+        let second = space.point("Restart the cache workers at midnight");
+        assert!(!first.opposes(&second));
+        assert!(first.may_correct(&second));
+    }
+
+    #[test]
+    fn items_join_the_group_that_they_are_most_like() {
+        let same_parity = |first: usize, second: usize| f32::from(first % 2 == second % 2);
+        assert_eq!(group(5, 0.5, same_parity), [vec![0, 2, 4], vec![1, 3]]);
+    }
+
+    #[test]
+    fn the_centre_is_the_member_most_like_the_others() {
+        let closeness = |first: usize, second: usize| -(first.abs_diff(second) as f32);
+        assert_eq!(centre(&[1, 9, 4], closeness), 4);
+    }
+}

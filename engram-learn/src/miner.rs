@@ -232,3 +232,74 @@ pub fn mine(record: &Record, space: &Space) -> Vec<HouseRule> {
     }
     rules
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::{
+        HouseRule,
+        plumbing::{Happening, Record, Space, mine, texts_to_mine},
+        testing::{apply, approval},
+    };
+
+    const FORMAL: &str = "The invoice is attached. Kind regards";
+    const CASUAL: &str = "The invoice is attached. Cheers";
+
+    fn correct(record: &mut Record, count: usize, kind: &str, text: &str, approved: &str) {
+        for _ in 0..count {
+            let id = record.approvals.len().to_string();
+            let approval = approval(&id, kind, text, Some(approved));
+            apply(record, Happening::Approved { approval });
+        }
+    }
+
+    fn casual_emails(count: usize) -> Record {
+        let mut record = Record::default();
+        correct(&mut record, count, "email", FORMAL, CASUAL);
+        record
+    }
+
+    fn proposals(record: &Record) -> Vec<HouseRule> {
+        mine(record, &Space::default())
+    }
+
+    #[test]
+    fn five_like_corrections_give_a_proposal_that_quotes_one() {
+        let rules = proposals(&casual_emails(5));
+        assert_eq!(rules.len(), 1);
+        assert_eq!(
+            rules[0].text,
+            r#"As in 5 corrections: write "Cheers" in place of "Kind regards""#
+        );
+    }
+
+    #[test]
+    fn four_corrections_are_too_few() {
+        assert_eq!(proposals(&casual_emails(4)).len(), 0);
+        assert_eq!(texts_to_mine(&casual_emails(4)), Vec::<String>::new());
+    }
+
+    #[test]
+    fn corrections_of_different_kinds_do_not_add_up() {
+        let mut record = casual_emails(4);
+        correct(&mut record, 4, "memo", FORMAL, CASUAL);
+        assert_eq!(proposals(&record).len(), 0);
+    }
+
+    #[test]
+    fn an_edit_is_unlike_its_reverse() {
+        let mut record = casual_emails(4);
+        correct(&mut record, 4, "email", CASUAL, FORMAL);
+        assert_eq!(proposals(&record).len(), 0);
+    }
+
+    #[test]
+    fn a_rejected_rule_is_not_proposed_again() {
+        let mut record = casual_emails(5);
+        let rule = proposals(&record).remove(0);
+        let id = rule.id.clone();
+        apply(&mut record, Happening::Proposed { rule });
+        apply(&mut record, Happening::Ruled { id, text: None });
+        correct(&mut record, 5, "email", FORMAL, CASUAL);
+        assert_eq!(proposals(&record).len(), 0);
+    }
+}

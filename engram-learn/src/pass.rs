@@ -177,3 +177,143 @@ fn demotions(
     };
     sizes.taking_part.iter().filter_map(demotion).collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{
+        plumbing::{Happening, Returned, activity},
+        testing::{apply, candidate, day, policy, promotion, report},
+    };
+
+    const LESSON: &str = "Drain the billing queue before each deploy";
+
+    /// Runs a pass with no model over a domain of 100 engrams that are all at `lesson.md`.
+    fn run(
+        settings: &str,
+        record: &Record,
+        candidates: Vec<Candidate>,
+        activity: &[Activity],
+    ) -> (Pass, Option<Canary>) {
+        let sizes = Sizes {
+            engrams: &["lesson.md"; 100],
+            taking_part: &["lesson.md"],
+        };
+        decide(
+            (&policy(settings), record, day(0)),
+            candidates,
+            &Space::default(),
+            activity,
+            &sizes,
+        )
+    }
+
+    /// Returns `total` candidates, of which `promoted` have passed the gate.
+    fn mixed(promoted: usize, total: usize) -> Vec<Candidate> {
+        let mut candidates = vec![candidate(LESSON); total];
+        for candidate in &mut candidates[promoted..] {
+            candidate.fate = Fate::Waits;
+        }
+        candidates
+    }
+
+    fn trips(settings: &str, promoted: usize, total: usize) -> bool {
+        let (_, canary) = run(settings, &Record::default(), mixed(promoted, total), &[]);
+        canary.is_some()
+    }
+
+    fn is_demoted(returned: usize, unhelpful: usize, helped: usize) -> bool {
+        let mut record = Record::default();
+        for session in 0..unhelpful {
+            report(
+                &mut record,
+                "lesson.md",
+                &format!("u{session}"),
+                Verdict::Unhelpful,
+            );
+        }
+        for session in 0..helped {
+            report(
+                &mut record,
+                "lesson.md",
+                &format!("h{session}"),
+                Verdict::Helped,
+            );
+        }
+        let retrieval = |query: usize| Returned {
+            day: day(0),
+            session: "session".into(),
+            query: query.to_string(),
+            paths: vec!["lesson.md".into()],
+        };
+        let retrievals: Vec<_> = (0..returned).map(retrieval).collect();
+        let activity = activity(&record, &[], &retrievals, day(0));
+        let (pass, _) = run("learn: on", &record, Vec::new(), &activity);
+        !pass.demotions.is_empty()
+    }
+
+    #[test]
+    fn five_promotions_never_trip_the_canary() {
+        assert!(!trips("learn: on", 5, 5));
+    }
+
+    #[test]
+    fn more_promotions_trip_the_canary_above_its_share() {
+        assert!(trips("learn: on", 6, 29));
+        assert!(!trips("learn: on", 6, 30));
+    }
+
+    #[test]
+    fn more_than_25_promotions_trip_the_canary_at_any_share() {
+        assert!(!trips("learn_canary: 0.9", 25, 100));
+        assert!(trips("learn_canary: 0.9", 26, 100));
+    }
+
+    #[test]
+    fn a_share_of_one_switches_the_canary_off() {
+        assert!(!trips("learn_canary: 1", 50, 50));
+    }
+
+    #[test]
+    fn the_canary_holds_promotions_until_a_person_applies_them() {
+        let mut record = Record::default();
+        let (pass, canary) = run("learn: on", &record, mixed(6, 6), &[]);
+        assert_eq!(pass.candidates[0].fate, Fate::Held);
+
+        apply(
+            &mut record,
+            Happening::Tripped {
+                canary: canary.unwrap(),
+            },
+        );
+        apply(&mut record, Happening::Cleared { apply: true });
+
+        let (pass, _) = run("learn: on", &record, mixed(6, 6), &[]);
+        assert_eq!(pass.candidates[0].fate, Fate::Promoted);
+    }
+
+    #[test]
+    fn an_earlier_promotion_makes_its_like_known_or_declined() {
+        for (kept, fate) in [(true, Fate::Known), (false, Fate::Declined)] {
+            let mut change = promotion(LESSON);
+            change.kept = Some(kept);
+            let mut record = Record::default();
+            apply(&mut record, Happening::Queued { change });
+            let (pass, _) = run("learn: on", &record, mixed(1, 1), &[]);
+            assert_eq!(pass.candidates[0].fate, fate);
+        }
+    }
+
+    #[test]
+    fn a_demotion_takes_five_retrievals_and_three_unhelpful_sessions() {
+        assert!(is_demoted(5, 3, 0));
+        assert!(!is_demoted(4, 3, 0));
+        assert!(!is_demoted(5, 2, 0));
+    }
+
+    #[test]
+    fn a_demotion_takes_over_twice_as_many_unhelpful_sessions_as_helpful_ones() {
+        assert!(!is_demoted(5, 4, 2));
+        assert!(is_demoted(5, 5, 2));
+    }
+}

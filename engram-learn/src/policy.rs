@@ -138,3 +138,47 @@ fn is_among(summary: &Summary, types: &[String]) -> bool {
         .as_ref()
         .is_some_and(|kind| types.contains(&fold(kind)))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::{assert_close, policy, summary};
+
+    #[test]
+    fn on_switches_on_all_four_processes() {
+        assert_eq!(policy("learn: on").processes, Process::ALL);
+    }
+
+    #[test]
+    fn a_list_switches_on_only_its_processes() {
+        assert_eq!(
+            policy("learn: [Feedback, review]").processes,
+            [Process::Feedback, Process::Review]
+        );
+    }
+
+    #[test]
+    fn learning_is_wanted_unless_it_is_off_or_absent() {
+        assert!(!policy("learn: off").is_wanted());
+        assert!(!policy("name: ops").is_wanted());
+        assert!(policy("learn: feedbak").is_wanted());
+    }
+
+    #[test]
+    fn a_number_out_of_range_is_reported_and_its_default_stands_in() {
+        let policy = policy("learn_canary: 2");
+        assert_eq!(
+            policy.problems,
+            ["learn_canary: write a number from 0 to 1"]
+        );
+        assert_close(policy.canary, 0.2);
+    }
+
+    #[test]
+    fn feedback_applies_only_to_the_listed_types() {
+        let plain = summary("a.md", "type: engram");
+        assert!(policy("learn: on").takes(&summary("a.md", "type: Playbook")));
+        assert!(!policy("learn: on").takes(&plain));
+        assert!(policy("learn: on\nlearn_types: engram").takes(&plain));
+    }
+}

@@ -179,3 +179,50 @@ impl Record {
         .collect()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::{ChangeKind, KeepRate, plumbing::Record, testing::promotion};
+
+    /// Returns the keep rate after people reverted some changes of `kind` and then kept some.
+    fn rate(kind: ChangeKind, reverted: usize, kept: usize, automatic: bool) -> KeepRate {
+        let mut record = Record::default();
+        for position in 0..reverted + kept {
+            let mut change = promotion("Drain the queue");
+            change.kind = kind;
+            change.kept = Some(position >= reverted);
+            change.automatic = automatic;
+            record.changes.push(change);
+        }
+        record.keep_rates().remove(0)
+    }
+
+    #[test]
+    fn nine_kept_in_ten_is_a_strong_record() {
+        assert!(rate(ChangeKind::Promotion, 1, 9, false).strong);
+        assert!(!rate(ChangeKind::Promotion, 2, 8, false).strong);
+    }
+
+    #[test]
+    fn nine_decisions_are_too_few() {
+        assert!(!rate(ChangeKind::Demotion, 0, 9, false).strong);
+    }
+
+    #[test]
+    fn only_the_last_twenty_decisions_count() {
+        assert!(rate(ChangeKind::Demotion, 30, 18, false).strong);
+    }
+
+    #[test]
+    fn contested_changes_are_never_trusted() {
+        assert!(!rate(ChangeKind::Contested, 0, 20, false).strong);
+    }
+
+    #[test]
+    fn automatic_decisions_count_for_nothing() {
+        let rate = rate(ChangeKind::Promotion, 0, 20, true);
+        assert_eq!(rate.kept, 0);
+        assert_eq!(rate.automatic, 20);
+        assert!(!rate.strong);
+    }
+}

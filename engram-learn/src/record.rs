@@ -296,3 +296,6 @@ impl Record {
         }
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -98,3 +98,83 @@ pub fn batch<'a>(
     batch.truncate(policy.reviews_per_day.saturating_sub(done));
     batch
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{
+        plumbing::Happening,
+        testing::{apply, day, policy, summary},
+    };
+
+    fn schedule(grades: &[Grade]) -> Schedule {
+        let mut schedule = None;
+        for &grade in grades {
+            schedule = Some(Schedule::after(schedule, grade, day(0)));
+        }
+        schedule.unwrap()
+    }
+
+    fn reviews(settings: &str, record: &Record, today: Date) -> Vec<String> {
+        let engrams = [
+            summary("decision.md", "type: decision"),
+            summary("minor.md", "salience: 7"),
+            summary("old.md", "type: decision\nstatus: superseded"),
+            summary("salient.md", "salience: 8"),
+            summary("templates/decision.md", "type: decision"),
+        ];
+        let engrams: Vec<_> = engrams.iter().collect();
+        let batch = batch(&policy(settings), record, &engrams, today);
+        batch.iter().map(|summary| summary.path.clone()).collect()
+    }
+
+    #[test]
+    fn a_pass_doubles_the_gap() {
+        assert_eq!(schedule(&[Grade::Pass; 3]).due, day(8));
+    }
+
+    #[test]
+    fn a_partial_answer_adds_a_day() {
+        assert_eq!(schedule(&[Grade::Pass, Grade::Partial]).gap, 3);
+    }
+
+    #[test]
+    fn a_miss_resets_the_gap() {
+        assert_eq!(schedule(&[Grade::Pass, Grade::Miss]).gap, 1);
+    }
+
+    #[test]
+    fn a_miss_stays_flagged_until_a_pass() {
+        assert!(schedule(&[Grade::Miss, Grade::Partial]).flagged);
+        assert!(!schedule(&[Grade::Miss, Grade::Pass]).flagged);
+    }
+
+    #[test]
+    fn the_batch_holds_current_high_stakes_engrams_with_the_most_salient_first() {
+        let batch = reviews("learn: on", &Record::default(), day(0));
+        assert_eq!(batch, ["salient.md", "decision.md"]);
+    }
+
+    #[test]
+    fn an_answered_review_comes_first() {
+        let mut record = Record::default();
+        record.answered.insert("decision.md".into());
+        assert_eq!(reviews("learn: on", &record, day(0))[0], "decision.md");
+    }
+
+    #[test]
+    fn a_graded_review_uses_up_the_day_and_returns_when_due() {
+        let mut record = Record::default();
+        apply(
+            &mut record,
+            Happening::Graded {
+                path: "decision.md".into(),
+                grade: Grade::Pass,
+            },
+        );
+        let settings = "learn_reviews_per_day: 1";
+        assert_eq!(reviews(settings, &record, day(0)), Vec::<String>::new());
+        assert_eq!(reviews(settings, &record, day(1)), ["salient.md"]);
+        assert_eq!(reviews(settings, &record, day(2)), ["decision.md"]);
+    }
+}

@@ -66,3 +66,38 @@ impl SettleAs {
         )
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::day;
+
+    #[test]
+    fn a_decision_defaults_to_the_actor_and_today() {
+        let decision = SettleAs::Decision { by: None, on: None };
+        assert_eq!(
+            decision.observation("- Use Postgres", "ada", day(0)),
+            "- [decision] [stated ada 2026-06-01] Use Postgres"
+        );
+    }
+
+    #[test]
+    fn what_the_caller_gives_wins_over_what_the_line_gives() {
+        let decision = SettleAs::Decision {
+            by: Some("[eve]".into()),
+            on: None,
+        };
+        assert_eq!(
+            decision.observation("- [stated bob 2026-01-02] Use Postgres", "ada", day(0)),
+            "- [decision] [stated eve 2026-01-02] Use Postgres"
+        );
+    }
+
+    #[test]
+    fn a_lesson_is_inferred_and_keeps_its_nested_lines() {
+        assert_eq!(
+            SettleAs::Lesson.observation("- Logs grow\n  - fast", "ada", day(0)),
+            "- [lesson] [inferred ada 2026-06-01] Logs grow\n  - fast"
+        );
+    }
+}

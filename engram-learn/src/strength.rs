@@ -172,3 +172,87 @@ impl Tally {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::{assert_close, day};
+
+    /// Returns a tally in which each verdict comes from a session of its own, on day 0.
+    fn tally(verdicts: &[Verdict]) -> Tally {
+        let mut tally = Tally::default();
+        for (session, &verdict) in verdicts.iter().enumerate() {
+            tally.report(&session.to_string(), "query", day(0), verdict);
+        }
+        tally
+    }
+
+    #[test]
+    fn an_engram_without_reports_ranks_as_it_is() {
+        let strength = tally(&[]).strength(day(0));
+        assert_close(strength.confidence, 0.5);
+        assert_close(strength.factor, 1.0);
+    }
+
+    #[test]
+    fn a_contradiction_weighs_twice_as_much_as_help() {
+        let tally = tally(&[Verdict::Helped, Verdict::Contradicted]);
+        assert_close(tally.strength(day(0)).confidence, 3.0 / 7.0);
+    }
+
+    #[test]
+    fn help_fades_with_the_square_root_of_its_age() {
+        let strength = tally(&[Verdict::Helped]).strength(day(3));
+        assert_close(strength.recent_help, 0.5);
+        assert_close(strength.factor, 1.0 + 0.2 * 0.1 + 0.05 * 0.5 / 2.5);
+    }
+
+    #[test]
+    fn reports_before_the_last_64_count_only_towards_confidence() {
+        let strength = tally(&[Verdict::Helped; 100]).strength(day(0));
+        assert_eq!(strength.helped, 100);
+        assert_close(strength.recent_help, 64.0);
+    }
+
+    #[test]
+    fn a_repeated_report_counts_once() {
+        let mut tally = tally(&[Verdict::Helped]);
+        assert!(!tally.report("0", "query", day(1), Verdict::Helped));
+        assert_eq!(tally.strength(day(1)).helped, 1);
+    }
+
+    #[test]
+    fn a_later_verdict_on_the_same_query_replaces_the_earlier_one() {
+        let mut tally = tally(&[Verdict::Helped]);
+        tally.report("0", "query", day(0), Verdict::Contradicted);
+        assert_eq!(tally.strength(day(0)).helped, 0);
+        assert_eq!(tally.strength(day(0)).contradicted, 1);
+    }
+
+    #[test]
+    fn one_session_counts_at_most_five_times() {
+        let mut tally = Tally::default();
+        for query in 0..9 {
+            tally.report("session", &query.to_string(), day(0), Verdict::Helped);
+        }
+        assert_eq!(tally.strength(day(0)).helped, 5);
+    }
+
+    #[test]
+    fn weakening_multiplies_the_factor_by_85_percent() {
+        let mut tally = Tally::default();
+        tally.set_weakened(true);
+        assert_close(tally.strength(day(0)).factor, 0.85);
+    }
+
+    #[test]
+    fn help_in_three_sessions_ends_a_weakening() {
+        let mut tally = Tally::default();
+        tally.set_weakened(true);
+        for session in ["a", "b", "c"] {
+            assert!(tally.strength(day(0)).weakened, "before session {session}");
+            tally.report(session, "query", day(0), Verdict::Helped);
+        }
+        assert!(!tally.strength(day(0)).weakened);
+    }
+}

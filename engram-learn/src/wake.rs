@@ -133,3 +133,63 @@ impl Wake {
         found.into_iter().map(|(_, line)| line).collect()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::{day, learned};
+
+    #[test]
+    fn the_last_next_comes_first() {
+        let mut planned = learned(-1, "Logs grow");
+        planned.entry.next = "Prune them".into();
+        let wake = Wake {
+            entries: vec![planned, learned(0, "Disks fill")],
+            ..Wake::default()
+        };
+        let text = wake.render(day(0), 1000);
+        assert_eq!(
+            text.lines().next(),
+            Some("Next (from 2026-05-31): Prune them")
+        );
+    }
+
+    #[test]
+    fn a_long_part_does_not_crowd_out_a_short_one() {
+        let wake = Wake {
+            check: Some("passed\n".repeat(500)),
+            state: "- The queue is drained".into(),
+            ..Wake::default()
+        };
+        let text = wake.render(day(0), 400);
+        assert!(text.contains("more lines)\n"), "{text}");
+        assert!(text.ends_with("State:\n- The queue is drained\n"), "{text}");
+    }
+
+    #[test]
+    fn the_text_never_exceeds_its_budget() {
+        let wake = Wake {
+            state: "größer\n".repeat(50),
+            ..Wake::default()
+        };
+        for budget in 0..200 {
+            let text = wake.render(day(0), budget);
+            assert!(text.len() <= budget, "{budget}: {text}");
+        }
+    }
+
+    #[test]
+    fn only_the_decisions_of_the_last_30_days_are_shown() {
+        let text = "- [decision] [stated ada 2026-05-01] Old\n\
+                    - [decision] [stated ada 2026-05-02] Recent\n";
+        let wake = Wake {
+            engrams: vec![Engram::parse("a.md", text.as_bytes())],
+            ..Wake::default()
+        };
+        let text = wake.render(day(0), 1000);
+        assert!(
+            text.ends_with("Recent decisions:\n- Recent (ada, 2026-05-02, a.md)\n"),
+            "{text}"
+        );
+    }
+}
