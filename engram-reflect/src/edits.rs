@@ -378,3 +378,6 @@ fn found(page: &Page, name: &str) -> Result<(Record, Option<String>), ReflectErr
         section.map(|section| section.text.clone()),
     ))
 }
+
+#[cfg(test)]
+mod tests;

@@ -22,6 +22,8 @@ mod pact;
 mod page;
 mod queue;
 mod reflections;
+#[cfg(test)]
+mod testing;
 mod thread;
 mod view;
 

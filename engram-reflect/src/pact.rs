@@ -77,3 +77,43 @@ impl Pact {
                 .any(|tag| self.tags.contains(&fold(tag)))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn pact(frontmatter: &str) -> Result<Pact, ReflectError> {
+        Pact::parse(format!("---\n{frontmatter}\n---\n").as_bytes())
+    }
+
+    fn covers(pact: &Pact, path: &str, text: &str) -> bool {
+        pact.covers(Engram::parse(path, text.as_bytes()).summary())
+    }
+
+    #[test]
+    fn an_empty_pact_allows_any_page_and_covers_nothing() {
+        let pact = Pact::parse(b"").unwrap();
+        assert!(pact.allows("any/page.md"));
+        assert!(!covers(&pact, "kiln.md", ""));
+    }
+
+    #[test]
+    fn a_star_stays_within_one_folder() {
+        let pact = pact("paths: ['topics/*.md']").unwrap();
+        assert!(pact.allows("Topics/kiln.md"));
+        assert!(!pact.allows("topics/old/kiln.md"));
+    }
+
+    #[test]
+    fn engrams_are_covered_by_glob_or_tag() {
+        let pact = pact("cover: ['decisions/', '#On-Call']").unwrap();
+        assert!(covers(&pact, "decisions/2026/kiln.md", ""));
+        assert!(covers(&pact, "pager.md", "---\ntags: [on-call]\n---\n"));
+        assert!(!covers(&pact, "pager.md", ""));
+    }
+
+    #[test]
+    fn a_broken_glob_is_an_error() {
+        assert!(matches!(pact("cover: ['[']"), Err(ReflectError::Pact(_))));
+    }
+}

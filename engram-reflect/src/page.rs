@@ -236,3 +236,57 @@ impl Page {
         Ok(())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn page(text: &str) -> Page {
+        Page::new(Engram::parse("page.md", text.as_bytes()))
+    }
+
+    #[test]
+    fn a_section_runs_to_the_next_h1_or_h2_and_leaves_out_its_id_line() {
+        let page = page("Intro\n\n## One\n<!-- r:a1 -->\nText\n### Deep\n\n# Title\nOutside\n");
+        assert_eq!(page.sections.len(), 1);
+        assert_eq!(page.sections[0].id, "a1");
+        assert_eq!(page.sections[0].text, "## One\nText\n### Deep\n");
+    }
+
+    #[test]
+    fn copied_sections_get_ids_of_their_own() {
+        let page = page(&"## One\n<!-- r:a1 -->\n".repeat(4));
+        let ids: std::collections::BTreeSet<_> =
+            page.sections.iter().map(|section| &section.id).collect();
+        assert_eq!(ids.len(), 4);
+    }
+
+    #[test]
+    fn an_id_wins_over_a_heading() {
+        let page = page("## two\n<!-- r:one -->\n## Other\n<!-- r:two -->\n");
+        assert_eq!(page.section("r:two").unwrap().heading, "Other");
+        assert_eq!(page.section("two").unwrap().heading, "Other");
+        assert_eq!(page.section("TWO").unwrap().id, "one");
+    }
+
+    #[test]
+    fn text_that_would_disturb_the_next_section_is_not_one_section() {
+        assert!(Page::is_one_section("## One\n\nText\n"));
+        for content in ["## Two", "# Title", "```", "<!-- r:a1 -->"] {
+            assert!(
+                !Page::is_one_section(&format!("## One\n\n{content}\n")),
+                "{content}"
+            );
+        }
+    }
+
+    #[test]
+    fn replacing_a_section_keeps_the_line_ends_of_the_file() {
+        let mut page = page("## One\r\n<!-- r:a1 -->\r\nOld\r\n\r\n## Two\r\n");
+        page.put("a1", "## One\nNew\n").unwrap();
+        assert_eq!(
+            page.file.text(),
+            "## One\r\n<!-- r:a1 -->\r\nNew\r\n\r\n## Two\r\n"
+        );
+    }
+}

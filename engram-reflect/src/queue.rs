@@ -232,3 +232,94 @@ impl std::fmt::Display for ItemKind {
         f.pad(&format!("{self:?}").to_lowercase())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::{
+        ItemKind,
+        testing::{Studio, agent, person},
+    };
+
+    #[test]
+    fn a_freshly_written_page_needs_nothing() {
+        assert_eq!(Studio::new().kinds(), []);
+    }
+
+    #[test]
+    fn rewrapping_and_text_outside_sections_are_no_edits() {
+        let mut studio = Studio::new();
+        studio.edit(|text| text.replace("fire at", "fire\nat") + "\n# Notes\nMine\n");
+        assert_eq!(studio.kinds(), []);
+    }
+
+    #[test]
+    fn a_removed_section_is_an_edit_and_cites_nothing() {
+        let mut studio = Studio::new();
+        studio.edit(|text| text.replace("## Firing", ""));
+        assert_eq!(studio.kinds(), [ItemKind::Edit, ItemKind::Uncovered]);
+        assert_eq!(studio.queue()[0].detail, "a person removed the section");
+    }
+
+    #[test]
+    fn a_changed_retired_or_vanished_source_makes_a_section_stale() {
+        let mut studio = Studio::new();
+        studio.put_engram("kiln.md", "Cone 10.");
+        assert_eq!(studio.queue()[0].detail, "kiln.md has changed");
+        studio.put_engram("kiln.md", "---\nstatus: archived\n---\nCone 10.");
+        assert_eq!(studio.queue()[0].detail, "kiln.md is archived");
+        studio.engrams.clear();
+        assert_eq!(studio.queue()[0].detail, "kiln.md has vanished");
+    }
+
+    #[test]
+    fn a_source_that_only_moved_or_gained_a_tag_is_not_stale() {
+        let mut studio = Studio::new();
+        studio.engrams.clear();
+        studio.put_engram(
+            "oven.md",
+            "---\ntags: [hot]\n---\n# Kiln\n\nIt fires at cone 6.",
+        );
+        assert_eq!(studio.kinds(), []);
+    }
+
+    #[test]
+    fn templates_journals_and_retired_engrams_need_no_cover() {
+        let mut studio = Studio::new();
+        studio.put_engram("templates/glaze.md", "Template");
+        studio.put_engram("journal/2026-06-01.md", "Journal");
+        studio.put_engram("old.md", "---\nstatus: archived\n---\n");
+        assert_eq!(studio.kinds(), []);
+    }
+
+    #[test]
+    fn a_thread_waits_until_the_agent_answers() {
+        let mut studio = Studio::new();
+        let thread = studio.say(None, &person());
+        assert_eq!(studio.kinds(), [ItemKind::Thread]);
+        studio.say(Some(thread), &agent());
+        assert_eq!(studio.kinds(), []);
+    }
+
+    #[test]
+    fn the_most_pressing_items_come_first() {
+        let mut studio = Studio::new();
+        studio.put_engram("glaze.md", "Celadon.");
+        studio.put_engram("kiln.md", "Cone 10.");
+        studio
+            .reflections
+            .revise_pact("---\ncover: ['**']\n---\n", None)
+            .unwrap();
+        studio.say(None, &person());
+        studio.edit(|text| text.replace("cone 6", "cone 8"));
+        assert_eq!(
+            studio.kinds(),
+            [
+                ItemKind::Edit,
+                ItemKind::Thread,
+                ItemKind::Pact,
+                ItemKind::Stale,
+                ItemKind::Uncovered
+            ]
+        );
+    }
+}

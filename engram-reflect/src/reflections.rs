@@ -198,3 +198,61 @@ pub(crate) fn kept_path(page: &str, id: &str) -> String {
         strip_md(page).unwrap_or(page)
     )
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::{PAGE, Studio, person};
+
+    #[test]
+    fn a_page_can_be_named_with_or_without_folder_and_extension() {
+        for name in ["kiln", "kiln.md", " reflections/kiln.md "] {
+            assert_eq!(page_path(name).unwrap(), "kiln.md");
+        }
+    }
+
+    #[test]
+    fn a_page_cannot_leave_the_folder_or_take_a_reserved_name() {
+        for name in [
+            "../kiln",
+            "/kiln",
+            "c:kiln",
+            ".reflected/a",
+            "pact",
+            "a.threads",
+        ] {
+            assert!(page_path(name).is_err(), "{name}");
+        }
+    }
+
+    #[test]
+    fn threads_follow_a_renamed_page() {
+        let mut studio = Studio::new();
+        studio.say(None, &person());
+        let files = &mut studio.reflections.files;
+        let page = files.remove(&format!("{FOLDER}{PAGE}")).unwrap();
+        files.insert(format!("{FOLDER}renamed.md"), page);
+        files.insert(format!("{FOLDER}unrelated.md"), b"## Glazes\n".to_vec());
+        assert_eq!(studio.reflections.threads("renamed").len(), 1);
+        assert_eq!(studio.reflections.threads("unrelated").len(), 0);
+    }
+
+    #[test]
+    fn an_edit_makes_every_section_of_its_page_a_draft() {
+        let mut studio = Studio::new();
+        studio.write("Cooling", "Wait a day.").unwrap();
+        assert_eq!(studio.reflections.drafts(), []);
+
+        studio.edit(|text| text.replace("a day", "a week"));
+
+        let drafts = studio.reflections.drafts();
+        assert_eq!(drafts.len(), 2);
+        assert_eq!(
+            drafts[1],
+            (
+                "## Cooling\n\nWait a day.\n".into(),
+                Some("## Cooling\n\nWait a week.\n".into())
+            )
+        );
+    }
+}

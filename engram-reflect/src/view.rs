@@ -186,3 +186,56 @@ impl Reflections {
         self.pact().map(drop)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{
+        ItemKind,
+        testing::{PAGE, SECTION, Studio, agent, knowledge},
+    };
+
+    fn sections(studio: &Studio) -> Vec<PageSection> {
+        studio
+            .reflections
+            .sections(PAGE, &knowledge(&studio.engrams))
+            .unwrap()
+    }
+
+    #[test]
+    fn the_outline_counts_the_threads_that_wait_for_a_person() {
+        let mut studio = Studio::new();
+        studio.say(None, &agent());
+        let outline = studio.reflections.outline();
+        assert_eq!(outline[0].headings, [SECTION]);
+        assert_eq!(outline[0].open_threads, 1);
+    }
+
+    #[test]
+    fn a_page_is_shown_whole_with_its_sources() {
+        let sections = sections(&Studio::new());
+        assert_eq!(sections[0].content.trim(), "# Overview");
+        assert_eq!(sections[1].content, "We fire at cone 6.");
+        assert_eq!(sections[1].sources[0].title, "Kiln");
+    }
+
+    #[test]
+    fn a_revision_stands_in_the_queue_as_an_edit() {
+        let mut studio = Studio::new();
+        let version = Some(sections(&studio)[1].version);
+        studio
+            .reflections
+            .revise(PAGE, SECTION, "Cone 8.", version)
+            .unwrap();
+        assert_eq!(studio.kinds(), [ItemKind::Edit]);
+    }
+
+    #[test]
+    fn a_revision_of_an_outdated_version_is_a_conflict() {
+        let mut studio = Studio::new();
+        let version = Some(sections(&studio)[1].version);
+        studio.write(SECTION, "Cone 10.").unwrap();
+        let result = studio.reflections.revise(PAGE, SECTION, "Cone 8.", version);
+        assert!(matches!(result, Err(ReflectError::Conflict)), "{result:?}");
+    }
+}
