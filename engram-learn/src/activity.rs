@@ -1,133 +1,102 @@
-//! What happened in a domain, as things that a candidate can cite.
+//! Lists what happened in a domain, from its journal, its reports and its retrievals.
 
 use std::collections::HashSet;
 
 use engram_model::{Date, text::excerpt};
 use serde::{Deserialize, Serialize};
 
-use crate::{RecordedEntry, Verdict, plumbing::short_id, record::Record};
+use crate::{
+    citation::{Activity, ActivityKind},
+    journal::{RecordedEntry, journal_path},
+    names::short_id,
+    record::{Move, Record},
+    staged::MAX_LESSON_CHARS,
+};
 
-/// Activity and candidates that are older than this no longer count.
-pub const WINDOW_DAYS: i32 = 60;
-
-/// One thing that happened.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Activity {
-    /// What a candidate cites it by.
-    pub id: String,
-    /// What it is.
-    pub kind: ActivityKind,
-    /// When.
-    pub day: Date,
-    /// In which agent session.
-    pub session: String,
-    /// The journal file, or the engram that it is about.
-    pub path: String,
-    /// The Learned line, or the verdict and its note.
-    pub text: String,
-}
-
-/// The kinds of [`Activity`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-#[non_exhaustive]
-pub enum ActivityKind {
-    /// A journal entry's Learned line.
-    Journal,
-    /// A report on an engram.
-    Feedback,
-    /// A search or recall returned an engram.
-    Retrieval,
-}
-
-/// A line of the ledger of retrievals. This is a durable format.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[doc(hidden)]
-pub struct Returned {
-    pub day: Date,
-    pub session: String,
-    /// A keyed hash.
-    pub query: String,
-    pub paths: Vec<String>,
-}
-
-impl Activity {
-    pub(crate) fn feedback(
-        day: Date,
-        path: String,
-        session: String,
-        query: &str,
-        verdict: Verdict,
-        note: &str,
-    ) -> Self {
-        let text =
-            format!("{verdict:?}").to_lowercase() + if note.is_empty() { "" } else { ": " } + note;
-        let id = short_id(&["feedback", &session, query, &path]);
-        Self {
-            id,
-            kind: ActivityKind::Feedback,
-            day,
-            session,
-            path,
-            text,
-        }
-    }
-}
-
-/// Everything since the horizon, with each session, query and engram once.
-#[doc(hidden)]
+/// Returns everything that happened from the record's horizon to `today`.
+///
+/// Each session, query and engram appears once among the reports and once among the retrievals.
 pub fn activity(
     record: &Record,
     journal: &[RecordedEntry],
     returned: &[Returned],
     today: Date,
 ) -> Vec<Activity> {
-    let learned = journal
-        .iter()
-        .flat_map(|own| own.entry.learned.lines().map(move |line| (own, line)))
-        .map(|(own, line)| {
-            // With no session named, what one actor wrote on one day is taken to be one session's.
-            let actor = own.heading.split_once(' ').map_or("", |(_, actor)| actor);
-            let session = own
-                .entry
-                .session
-                .clone()
-                .unwrap_or_else(|| format!("{actor} {}", own.day));
-            let (day, text) = (own.day, excerpt(line, 1000));
-            let id = short_id(&["journal", &day.to_string(), &session, &text]);
-            Activity {
-                id,
-                kind: ActivityKind::Journal,
-                day,
-                session,
-                path: crate::journal_path(day),
-                text,
-            }
-        });
-    let retrievals = returned.iter().flat_map(|own| {
-        own.paths.iter().map(|path| {
-            let later = record.moves.iter().filter(|(day, ..)| *day >= own.day);
-            let path = later.fold(
-                path,
-                |path, (_, from, to)| if from == path { to } else { path },
-            );
-            Activity {
-                id: short_id(&["retrieval", &own.session, &own.query, path]),
-                kind: ActivityKind::Retrieval,
-                day: own.day,
-                session: own.session.clone(),
-                path: path.clone(),
-                text: String::new(),
-            }
-        })
-    });
-    let (days, mut seen) = (record.horizon(today)..=today, HashSet::new());
-    let all = learned
-        .chain(record.reports.iter().rev().cloned())
-        .chain(retrievals);
-    all.filter(|own| days.contains(&own.day) && seen.insert(own.id.clone()))
-        .collect()
+    let mut activity = Vec::new();
+    for recorded in journal {
+        for line in recorded.entry.learned.lines() {
+            activity.push(learned_line(recorded, line));
+        }
+    }
+    // The newest report comes first, so that it is the one that outlasts its repeats below.
+    activity.extend(record.reports.iter().rev().cloned());
+    for search in returned {
+        for path in &search.paths {
+            let path = present_path(&record.moves, path, search.day);
+            activity.push(retrieval(search, path));
+        }
+    }
+
+    let window = record.horizon(today)..=today;
+    let mut seen_ids = HashSet::new();
+    activity.retain(|item| window.contains(&item.day) && seen_ids.insert(item.id.clone()));
+    activity
+}
+
+/// What one search or recall returned. This is a line of the ledger of retrievals, a durable
+/// format.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Returned {
+    /// The day of the search.
+    pub day: Date,
+    /// The agent session that searched.
+    pub session: String,
+    /// A keyed hash of the query.
+    pub query: String,
+    /// The paths that the returned engrams had on that day.
+    pub paths: Vec<String>,
+}
+
+fn learned_line(recorded: &RecordedEntry, line: &str) -> Activity {
+    let day = recorded.day;
+    let session = match &recorded.entry.session {
+        Some(session) => session.clone(),
+        // With no session named, what one actor wrote on one day counts as one session.
+        None => {
+            let (_time, actor) = recorded.heading.split_once(' ').unwrap_or_default();
+            format!("{actor} {day}")
+        }
+    };
+    let text = excerpt(line, MAX_LESSON_CHARS);
+    Activity {
+        id: short_id(&["journal", &day.to_string(), &session, &text]),
+        kind: ActivityKind::Journal,
+        day,
+        session,
+        path: journal_path(day),
+        text,
+    }
+}
+
+fn retrieval(search: &Returned, path: &str) -> Activity {
+    Activity {
+        id: short_id(&["retrieval", &search.session, &search.query, path]),
+        kind: ActivityKind::Retrieval,
+        day: search.day,
+        session: search.session.clone(),
+        path: path.to_owned(),
+        text: String::new(),
+    }
+}
+
+/// Returns the present path of the engram that was at `path` on `day`.
+fn present_path<'a>(moves: &'a [Move], mut path: &'a str, day: Date) -> &'a str {
+    for moved in moves {
+        if moved.day >= day && moved.from == path {
+            path = &moved.to;
+        }
+    }
+    path
 }
 
 #[cfg(test)]

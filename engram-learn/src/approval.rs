@@ -1,15 +1,45 @@
-//! What a person did with a draft.
+//! What a person did with a draft. Approvals are stored in the ledger.
 
-use std::{collections::BTreeMap, ops::Range, time::Duration};
+mod word_diff;
+
+use std::{collections::BTreeMap, fmt};
 
 use engram_model::{
     Checksum, Date,
-    text::{excerpt, fold, slug, squeeze},
+    text::{excerpt, slug, squeeze},
 };
 use serde::{Deserialize, Serialize};
-use similar::{DiffTag, TextDiff};
+use similar::TextDiff;
 
-use crate::{likeness::is_unspaced, record::Record};
+use self::word_diff::{DIFF_TIMEOUT, word_edits};
+use crate::names::variant_name;
+
+/// The stored line diff is cut to this many bytes.
+const MAX_DIFF_BYTES: usize = 8000;
+/// The stored note is cut to this many characters.
+const MAX_NOTE_CHARS: usize = 300;
+
+/// The record of how one draft was received.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Approval {
+    /// The approval's id. A later approval with the same id takes its place.
+    pub id: String,
+    /// The day on which it was recorded.
+    pub day: Date,
+    /// The kind of draft.
+    pub kind: String,
+    /// How the draft was received.
+    pub reception: Reception,
+    /// A line diff from the draft to the approved text.
+    pub diff: String,
+    /// The request, or the reason.
+    pub note: String,
+    /// The removed and the added words of each place that changed.
+    pub(crate) edits: Vec<[String; 2]>,
+    /// The [mark](Self::mark) of the approved text, or `None` if the draft was rejected.
+    pub outcome: Option<Checksum>,
+}
 
 /// A draft, and what became of it.
 #[derive(Clone, Debug, Default)]
@@ -19,7 +49,7 @@ pub struct Draft {
     pub kind: String,
     /// What the agent wrote.
     pub text: String,
-    /// What was approved; absent if the draft was rejected.
+    /// What was approved, or `None` if the draft was rejected.
     pub approved: Option<String>,
     /// Whether the agent made the change on request.
     pub refined: bool,
@@ -32,7 +62,7 @@ pub struct Draft {
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Reception {
-    /// As it was, or with a trivial edit: spacing, case, punctuation or one typo.
+    /// It was used as it was, or with a trivial edit: spacing, case, punctuation or one typo.
     Kept,
     /// The person changed it.
     Edited,
@@ -40,28 +70,6 @@ pub enum Reception {
     Refined,
     /// It was not used.
     Rejected,
-}
-
-/// A recorded approval.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Approval {
-    /// Its id.
-    pub id: String,
-    /// When.
-    pub day: Date,
-    /// The kind of draft.
-    pub kind: String,
-    /// How it was received.
-    pub reception: Reception,
-    /// A line diff.
-    pub diff: String,
-    /// The request, or the reason.
-    pub note: String,
-    /// The words that went and those that came, place by place.
-    pub(crate) edits: Vec<[String; 2]>,
-    #[doc(hidden)]
-    pub outcome: Option<Checksum>,
 }
 
 /// How drafts of one kind were received.
@@ -82,132 +90,84 @@ pub struct EditRate {
     pub rate: f32,
 }
 
-impl std::fmt::Display for Reception {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.pad(&format!("{self:?}").to_lowercase())
-    }
-}
-
 impl Approval {
-    /// A later approval with the same id takes this one's place.
-    #[doc(hidden)]
+    /// Compares a draft with what was approved, and returns the result without recording it.
     pub fn new(id: String, day: Date, draft: &Draft) -> Self {
-        let lines = |text: &str| text.replace("\r\n", "\n").trim_end().to_owned() + "\n";
-        let (before, after) = (lines(&draft.text), draft.approved.as_deref().map(lines));
-        let edits = after.as_ref().map(|after| edits(&before, after));
+        let before = normalise_line_ends(&draft.text);
+        let after = draft.approved.as_deref().map(normalise_line_ends);
+        let edits = after.as_ref().map(|after| word_edits(&before, after));
         let reception = match &edits {
             None => Reception::Rejected,
             Some(edits) if edits.is_empty() => Reception::Kept,
             Some(_) if draft.refined => Reception::Refined,
             Some(_) => Reception::Edited,
         };
-        let diff = TextDiff::configure()
-            .timeout(Duration::from_secs(1))
-            .diff_lines(&*before, after.as_deref().unwrap_or(""));
-        let mut diff = diff.unified_diff().context_radius(1).to_string();
-        diff.truncate(diff.floor_char_boundary(8000));
         Self {
             id,
             day,
             kind: slug(&draft.kind),
             reception,
-            diff,
-            note: excerpt(&draft.note, 300),
+            diff: line_diff(&before, after.as_deref().unwrap_or_default()),
+            note: excerpt(&draft.note, MAX_NOTE_CHARS),
             edits: edits.unwrap_or_default(),
             outcome: after.as_deref().map(Self::mark),
         }
     }
 
-    /// Names a text, however it is wrapped.
-    #[doc(hidden)]
+    /// Returns a checksum of `text` that does not depend on how the text is spaced or wrapped.
     pub fn mark(text: &str) -> Checksum {
         Checksum::of(squeeze(text))
     }
-}
 
-/// Where each word of `text` stands, and the word without its case and the punctuation around it. Signs and symbols stay.
-fn words(text: &str) -> (Vec<Range<usize>>, Vec<String>) {
-    let is_punctuation = |c| ".,;:!?\"'“”‘’„«»()*_`…—–。，、！？；：".contains(c);
-    let pieces = text
-        .split_whitespace()
-        .flat_map(|word| word.split_inclusive(is_unspaced));
-    let word = |piece: &str| {
-        let (start, key) = (
-            piece.as_ptr() as usize - text.as_ptr() as usize,
-            fold(piece.trim_matches(is_punctuation)).replace('’', "'"),
-        );
-        (!key.is_empty() && key != "-").then_some((start..start + piece.len(), key))
-    };
-    pieces.filter_map(word).unzip()
-}
-
-/// The places where the words differ, unless all of that is trivial. Places a word apart are one.
-fn edits(before: &str, after: &str) -> Vec<[String; 2]> {
-    let [(old, old_keys), (new, new_keys)] = [before, after].map(words);
-    let deadline = std::time::Instant::now() + Duration::from_secs(1);
-    let mut places: Vec<[Range<usize>; 2]> = Vec::new();
-    for op in similar::capture_diff_slices_deadline(
-        similar::Algorithm::Myers,
-        &old_keys,
-        &new_keys,
-        Some(deadline),
-    ) {
-        match (op.as_tag_tuple(), places.last_mut()) {
-            ((DiffTag::Equal, ..), _) => {}
-            ((_, gone, come), Some([old, new])) if gone.start <= old.end + 1 => {
-                (old.end, new.end) = (gone.end, come.end)
-            }
-            ((_, gone, come), _) => places.push([gone, come]),
-        }
+    pub(crate) fn has_note(&self) -> bool {
+        !self.note.is_empty()
     }
-    if let [[gone, come]] = &places[..]
-        && let ([a], [b]) = (&old_keys[gone.clone()], &new_keys[come.clone()])
-        && (5..40).contains(&a.chars().count())
-        && b.len() < 200
-        && a.chars().chain(b.chars()).all(char::is_alphabetic)
-        && a.chars().next() == b.chars().next()
-        && strsim::osa_distance(a, b) <= 1
-    {
-        return Vec::new();
-    }
-    let text = |whole: &str, words: &[Range<usize>]| {
-        words
-            .first()
-            .zip(words.last())
-            .map_or(String::new(), |(first, last)| {
-                excerpt(&whole[first.start..last.end], 300)
-            })
-    };
-    places
-        .into_iter()
-        .take(12)
-        .map(|[gone, come]| [text(before, &old[gone]), text(after, &new[come])])
-        .collect()
 }
 
-#[doc(hidden)]
-impl Record {
-    pub fn edit_rates(&self) -> Vec<EditRate> {
-        let mut rates: BTreeMap<&str, EditRate> = BTreeMap::new();
-        for Approval {
-            kind, reception, ..
-        } in self.approvals.values()
-        {
-            let own = rates.entry(kind).or_insert_with(|| EditRate {
-                kind: kind.clone(),
-                ..EditRate::default()
+impl fmt::Display for Reception {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&variant_name(self))
+    }
+}
+
+impl EditRate {
+    /// Returns one rate for each kind of draft among `approvals`.
+    pub(crate) fn by_kind<'a>(approvals: impl Iterator<Item = &'a Approval>) -> Vec<Self> {
+        let mut rates: BTreeMap<&str, Self> = BTreeMap::new();
+        for approval in approvals {
+            let rate = rates.entry(&approval.kind).or_insert_with(|| Self {
+                kind: approval.kind.clone(),
+                ..Self::default()
             });
-            *match reception {
-                Reception::Kept => &mut own.kept,
-                Reception::Edited => &mut own.edited,
-                Reception::Refined => &mut own.refined,
-                Reception::Rejected => &mut own.rejected,
-            } += 1;
-            own.rate =
-                1.0 - own.kept as f32 / (own.kept + own.edited + own.refined + own.rejected) as f32;
+            rate.add(approval.reception);
         }
         rates.into_values().collect()
     }
+
+    fn add(&mut self, reception: Reception) {
+        match reception {
+            Reception::Kept => self.kept += 1,
+            Reception::Edited => self.edited += 1,
+            Reception::Refined => self.refined += 1,
+            Reception::Rejected => self.rejected += 1,
+        }
+        let total = self.kept + self.edited + self.refined + self.rejected;
+        self.rate = 1.0 - self.kept as f32 / total as f32;
+    }
+}
+
+/// Returns `text` with LF line ends, and exactly one of them at its end.
+fn normalise_line_ends(text: &str) -> String {
+    format!("{}\n", text.replace("\r\n", "\n").trim_end())
+}
+
+fn line_diff(before: &str, after: &str) -> String {
+    let diff = TextDiff::configure()
+        .timeout(DIFF_TIMEOUT)
+        .diff_lines(before, after);
+    let mut text = diff.unified_diff().context_radius(1).to_string();
+    text.truncate(text.floor_char_boundary(MAX_DIFF_BYTES));
+    text
 }
 
 #[cfg(test)]

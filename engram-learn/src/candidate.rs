@@ -1,58 +1,41 @@
-//! From staged lines to candidates: what says the same becomes one.
+//! Turns staged lines into candidates: lines that say the same become one.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use engram_model::{
-    Date,
-    text::{excerpt, squeeze},
-};
-use serde::{Deserialize, Serialize};
+use engram_model::{Date, text::excerpt};
+use serde::Serialize;
 
 use crate::{
-    Activity, ActivityKind, Judgment,
-    likeness::{Space, centre, group},
-    plumbing::short_id,
+    citation::{Activity, ActivityKind},
+    cluster::{INCOMPATIBLE, centre, group},
+    gate::{Gate, Judgment, Measures},
+    likeness::Space,
+    names::short_id,
     policy::Policy,
     record::Record,
+    staged::Staged,
 };
 
-/// From this likeness on, two lines say the same.
-pub(crate) const SAME: f32 = 0.66;
-/// A pass compares at most so many lines, the latest.
-const LINES: usize = 2000;
+/// Two lines say the same if their likeness is at least this.
+pub(crate) const SAME_LESSON: f32 = 0.66;
+/// The importance or certainty of a lesson that nobody has estimated.
+const DEFAULT_ESTIMATE: f32 = 0.5;
+/// The most other candidates that a candidate lists as conflicts.
+const MAX_RIVALS: usize = 3;
+/// How many characters of a conflicting line are quoted.
+const CONFLICT_CHARS: usize = 200;
+/// The length of the longest title of a draft, in characters.
+const MAX_TITLE_CHARS: usize = 80;
+/// The most citations that a draft lists.
+const MAX_DRAFT_SOURCES: usize = 20;
+/// Characters that would break a link to a title that holds them.
+const LINK_SYNTAX: [char; 6] = ['[', ']', '|', '#', '^', '`'];
 
-/// A lesson that an agent or person puts forward.
-#[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-pub struct Suggestion {
-    /// The lesson, in a sentence or two.
-    pub text: String,
-    /// The ids of the [`Activity`] behind it.
-    pub cites: Vec<String>,
-    /// From 0 to 1.
-    pub importance: Option<f32>,
-    /// From 0 to 1.
-    pub certainty: Option<f32>,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[doc(hidden)]
-pub struct Staged {
-    pub id: String,
-    pub(crate) day: Date,
-    pub text: String,
-    cites: Vec<Activity>,
-    importance: Option<f32>,
-    certainty: Option<f32>,
-    /// Someone put it into words, rather than a pass taking it from the journal.
-    worded: bool,
-}
-
-/// A lesson that may be promoted.
+/// A lesson that may be promoted to an engram.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Candidate {
-    /// Its id, which is its change's too.
+    /// The candidate's id, which is also the id of the change that promotes it.
     pub id: String,
     /// The lesson.
     pub text: String,
@@ -60,15 +43,14 @@ pub struct Candidate {
     pub fate: Fate,
     /// The gate's reasons.
     pub judgment: Judgment,
-    /// Where it comes from.
+    /// The activity that it comes from, oldest first.
     pub provenance: Vec<Activity>,
     /// The file of the engram that says so already, or that it was promoted to.
     pub path: Option<String>,
     /// What it may contradict.
     pub conflicts: Vec<String>,
-    /// The staged lines that it stands for.
+    /// The ids of the staged lines that it stands for. They are left out of its serialised form.
     #[serde(skip)]
-    #[doc(hidden)]
     pub lines: Vec<String>,
 }
 
@@ -85,213 +67,146 @@ pub enum Fate {
     Waits,
     /// An engram says so already.
     Known,
-    /// A person has reverted its like.
+    /// A person has reverted a lesson like it.
     Declined,
 }
 
-#[doc(hidden)]
-impl Staged {
-    /// Checks a suggestion against what really happened.
-    pub fn suggested(
-        suggestion: &Suggestion,
-        activity: &[Activity],
-        today: Date,
-    ) -> Result<Self, String> {
-        let Suggestion {
-            importance,
-            certainty,
-            ..
-        } = *suggestion;
-        let text = squeeze(&suggestion.text);
-        if text.is_empty()
-            || text.chars().count() > 1000
-            || !(1..=100).contains(&suggestion.cites.len())
-        {
-            return Err(
-                "give the lesson in at most 1,000 characters, and cite 1 to 100 ids of the activity".into()
-            );
-        } else if [importance, certainty]
-            .iter()
-            .flatten()
-            .any(|estimate| !(0.0..=1.0).contains(estimate))
-        {
-            return Err("importance and certainty are numbers from 0 to 1".into());
+impl Candidate {
+    /// Returns the candidate for `lines`, which all say `text`. There must be at least one.
+    fn from_lines(lines: &[&Staged], text: &str, gate: &Gate) -> Self {
+        let mut citations = BTreeMap::new();
+        for cited in lines.iter().flat_map(|line| &line.cites) {
+            citations.insert((cited.day, &cited.id), cited);
         }
-        let cite = |id: &String| {
-            activity
-                .iter()
-                .find(|own| own.id == id.trim())
-                .cloned()
-                .ok_or_else(|| {
-                    format!(
-                        "the citation `{}` does not exist; cite ids that the activity lists",
-                        excerpt(id, 40)
-                    )
-                })
-        };
-        let cites = suggestion
-            .cites
-            .iter()
-            .map(cite)
-            .collect::<Result<_, _>>()?;
-        let id = short_id(&[&text, &suggestion.cites.join(" ")]);
-        Ok(Self {
-            id,
-            day: today,
-            text,
-            cites,
-            importance,
-            certainty,
-            worded: true,
-        })
-    }
-}
+        let provenance: Vec<Activity> = citations.into_values().cloned().collect();
 
-/// The Learned lines that no pass has staged yet.
-#[doc(hidden)]
-pub fn ingest(record: &Record, activity: &[Activity]) -> Vec<Staged> {
-    let new = activity
-        .iter()
-        .filter(|own| own.kind == ActivityKind::Journal && !record.ingested.contains_key(&own.id));
-    let stage = |own: &Activity| Staged {
-        id: own.id.clone(),
-        day: own.day,
-        text: own.text.clone(),
-        cites: vec![own.clone()],
-        importance: None,
-        certainty: None,
-        worded: false,
-    };
-    new.map(stage).collect()
-}
-
-#[doc(hidden)]
-impl Record {
-    /// The lines that a pass compares.
-    pub fn lines(&self, today: Date) -> Vec<&Staged> {
-        let horizon = self.horizon(today);
-        let mut lines: Vec<_> = self
-            .staged
-            .iter()
-            .filter(|staged| staged.day >= horizon)
-            .collect();
-        lines.drain(..lines.len().saturating_sub(LINES));
-        lines
-    }
-}
-
-/// The staged lines as candidates, each judged by the gate and held against the others.
-#[doc(hidden)]
-pub fn gather(policy: &Policy, record: &Record, space: &Space, today: Date) -> Vec<Candidate> {
-    let lines = record.lines(today);
-    let points: Vec<_> = lines.iter().map(|line| space.point(&line.text)).collect();
-    let likeness = |a: usize, b: usize| match points[a].likeness(&points[b]) {
-        alike if alike >= SAME && points[a].opposes(&points[b]) => -1.0,
-        alike => alike,
-    };
-    let groups = group(lines.len(), SAME, likeness);
-    let spokesman = |group: &Vec<usize>| {
-        group
-            .iter()
-            .copied()
-            .rfind(|&at| lines[at].worded)
-            .unwrap_or_else(|| centre(group, likeness))
-    };
-    let centres: Vec<_> = groups.iter().map(spokesman).collect();
-    let candidate = |(group, &own): (&Vec<usize>, &usize)| {
-        let members = || group.iter().map(|&at| lines[at]);
-        let cites: BTreeMap<_, _> = members()
-            .flat_map(|line| &line.cites)
-            .map(|cite| ((cite.day, &cite.id), cite))
-            .collect();
-        let distinct = |key: fn(&Activity) -> String| {
-            cites
-                .values()
-                .map(|cite| key(cite))
-                .collect::<BTreeSet<_>>()
-                .len() as f32
-        };
-        let judgment = policy.gate.judge([
-            distinct(|cite| cite.id.clone()),
-            distinct(|cite| cite.day.to_string()),
-            distinct(|cite| cite.session.clone()),
-            members()
-                .filter_map(|line| line.importance)
-                .next_back()
-                .unwrap_or(0.5),
-            members()
-                .filter_map(|line| line.certainty)
-                .next_back()
-                .unwrap_or(0.5),
-        ]);
-        let rivals = centres
-            .iter()
-            .filter(|&&other| likeness(own, other) == -1.0)
-            .take(3);
-        Candidate {
-            id: short_id(&[&lines[group[0]].id]),
-            text: lines[own].text.clone(),
+        // The latest estimate stands.
+        let importance = lines.iter().rev().find_map(|line| line.importance);
+        let certainty = lines.iter().rev().find_map(|line| line.certainty);
+        let judgment = gate.judge(Measures {
+            citations: count_distinct(provenance.iter().map(|cited| &cited.id)),
+            days: count_distinct(provenance.iter().map(|cited| cited.day)),
+            sessions: count_distinct(provenance.iter().map(|cited| &cited.session)),
+            importance: importance.unwrap_or(DEFAULT_ESTIMATE),
+            certainty: certainty.unwrap_or(DEFAULT_ESTIMATE),
+        });
+        Self {
+            id: short_id(&[&lines[0].id]),
+            text: text.to_owned(),
             fate: if judgment.passed {
                 Fate::Promoted
             } else {
                 Fate::Waits
             },
             judgment,
-            provenance: cites.into_values().cloned().collect(),
+            provenance,
             path: None,
-            conflicts: rivals
-                .map(|&other| format!("another candidate: {}", excerpt(&lines[other].text, 200)))
-                .collect(),
-            lines: members().map(|line| line.id.clone()).collect(),
-        }
-    };
-    groups.iter().zip(&centres).map(candidate).collect()
-}
-
-impl Candidate {
-    /// Holds it against a line of an existing engram.
-    #[doc(hidden)]
-    pub fn compare(&mut self, space: &Space, path: &str, line: &str) {
-        let (own, other) = (space.point(&self.text), space.point(line));
-        if own.likeness(&other) >= SAME && own.may_correct(&other) {
-            self.conflicts
-                .push(format!("{path}: {}", excerpt(line, 200)));
-        } else if own.likeness(&other) >= SAME {
-            (self.fate, self.path) = (Fate::Known, Some(path.to_owned()));
+            conflicts: Vec::new(),
+            lines: lines.iter().map(|line| line.id.clone()).collect(),
         }
     }
 
-    /// The title and markdown of its draft engram.
-    #[doc(hidden)]
+    /// Compares the candidate with a line of the engram at `path`.
+    ///
+    /// If the line says the same, the candidate is known. If it nearly does, but the candidate may
+    /// be correcting it, the line is listed as a conflict.
+    pub fn compare(&mut self, space: &Space, path: &str, line: &str) {
+        let lesson = space.point(&self.text);
+        let existing = space.point(line);
+        if lesson.likeness(&existing) >= SAME_LESSON {
+            if lesson.may_correct(&existing) {
+                self.conflicts
+                    .push(format!("{path}: {}", excerpt(line, CONFLICT_CHARS)));
+            } else {
+                self.fate = Fate::Known;
+                self.path = Some(path.to_owned());
+            }
+        }
+    }
+
+    /// Returns the title and the markdown body of the draft engram that promotion writes.
     pub fn draft(&self) -> (String, String) {
-        let sentence = self
-            .text
-            .split(". ")
-            .next()
-            .unwrap_or_default()
-            .replace(|c| "[]|#^`".contains(c), "");
-        let title = excerpt(sentence.trim_end_matches('.'), 80);
-        let source = |own: &Activity| format!("- {}, `{}`\n", own.day, own.path.replace('`', "'"));
-        let sources: BTreeSet<_> = self.provenance.iter().take(20).map(source).collect();
-        let conflicts: String = self
-            .conflicts
-            .iter()
-            .map(|own| format!("- May contradict {own}\n"))
-            .collect();
-        let sources: String = sources.into_iter().collect();
-        let title = if title.is_empty() {
+        let mut sources = BTreeSet::new();
+        for cited in self.provenance.iter().take(MAX_DRAFT_SOURCES) {
+            let path = cited.path.replace('`', "'");
+            sources.insert(format!("- {}, `{path}`\n", cited.day));
+        }
+        let mut body = format!("- [lesson] {}\n\n## Provenance\n\n", self.text);
+        body.extend(sources);
+        for conflict in &self.conflicts {
+            body += &format!("- May contradict {conflict}\n");
+        }
+        (self.draft_title(), body)
+    }
+
+    fn draft_title(&self) -> String {
+        let first_sentence = self.text.split(". ").next().unwrap_or_default();
+        let plain = first_sentence.replace(LINK_SYNTAX, "");
+        let title = excerpt(plain.trim_end_matches('.'), MAX_TITLE_CHARS);
+        if title.is_empty() {
             format!("Lesson {}", self.id)
         } else {
             title
-        };
-        (
-            title,
-            format!(
-                "- [lesson] {}\n\n## Provenance\n\n{sources}{conflicts}",
-                self.text
-            ),
-        )
+        }
     }
+}
+
+/// Returns the Learned lines in `activity` that no pass has staged yet.
+pub fn ingest(record: &Record, activity: &[Activity]) -> Vec<Staged> {
+    activity
+        .iter()
+        .filter(|item| {
+            item.kind == ActivityKind::Journal && !record.ingested.contains_key(&item.id)
+        })
+        .map(Staged::from_journal)
+        .collect()
+}
+
+/// Groups the staged lines into candidates, each judged by the gate and compared with the others.
+pub fn gather(policy: &Policy, record: &Record, space: &Space, today: Date) -> Vec<Candidate> {
+    let lines = record.lines(today);
+    let points: Vec<_> = lines.iter().map(|line| space.point(&line.text)).collect();
+    let likeness = |first: usize, second: usize| {
+        let likeness = points[first].likeness(&points[second]);
+        if likeness >= SAME_LESSON && points[first].opposes(&points[second]) {
+            INCOMPATIBLE
+        } else {
+            likeness
+        }
+    };
+    let groups = group(lines.len(), SAME_LESSON, likeness);
+
+    // A group is represented by the latest line that someone worded, or else by its most typical.
+    let mut representatives = Vec::new();
+    for members in &groups {
+        let worded = members
+            .iter()
+            .copied()
+            .rfind(|&member| lines[member].worded);
+        representatives.push(worded.unwrap_or_else(|| centre(members, likeness)));
+    }
+
+    let mut candidates = Vec::new();
+    for (members, &representative) in groups.iter().zip(&representatives) {
+        let members: Vec<_> = members.iter().map(|&member| lines[member]).collect();
+        let text = &lines[representative].text;
+        let mut candidate = Candidate::from_lines(&members, text, &policy.gate);
+        let rivals = representatives
+            .iter()
+            .filter(|&&other| likeness(representative, other) == INCOMPATIBLE);
+        for &rival in rivals.take(MAX_RIVALS) {
+            let quote = excerpt(&lines[rival].text, CONFLICT_CHARS);
+            candidate
+                .conflicts
+                .push(format!("another candidate: {quote}"));
+        }
+        candidates.push(candidate);
+    }
+    candidates
+}
+
+fn count_distinct<T: Ord>(items: impl Iterator<Item = T>) -> usize {
+    items.collect::<BTreeSet<_>>().len()
 }
 
 #[cfg(test)]

@@ -1,19 +1,44 @@
-//! The function that decides whether a candidate is promoted.
+//! The gate, which scores a candidate and decides whether it is promoted.
+
+use std::fmt;
 
 use engram_model::{Value, text::fold};
 use serde::Serialize;
 
-const NAMES: [&str; 5] = ["recurrence", "days", "sessions", "importance", "certainty"];
-const WEIGHTS: [f32; 5] = [0.2, 0.3, 0.2, 0.15, 0.15];
-/// Under "k of n", a signal holds from this value on.
-const HOLDS: f32 = 0.75;
+const SIGNAL_COUNT: usize = 5;
+/// The names of the signals, in the order of a gate's weights.
+const SIGNAL_NAMES: [&str; SIGNAL_COUNT] =
+    ["recurrence", "days", "sessions", "importance", "certainty"];
+const DEFAULT_WEIGHTS: [f32; SIGNAL_COUNT] = [0.2, 0.3, 0.2, 0.15, 0.15];
+const DEFAULT_THRESHOLD: f32 = 0.6;
+/// A count has its full value from here on. A count of one has none.
+const FULL_COUNT: f32 = 3.0;
+/// In a gate such as `3 of 5`, a signal holds if its value is at least this.
+const HOLDS_FROM: f32 = 0.75;
+/// Lets a score pass that is below the threshold only through rounding.
+const ROUNDING_TOLERANCE: f32 = 1e-5;
 
+const GATE_ADVICE: &str = "learn_gate: write a threshold such as 0.6, or `3 of 5`, \
+                           or `2 of days, sessions, importance`";
+
+/// A weighted sum of signals, and the threshold that it must reach.
+///
+/// Its `Debug` form is part of a policy's checksum.
 #[derive(Clone, Debug)]
 pub(crate) struct Gate {
-    weights: [f32; 5],
+    weights: [f32; SIGNAL_COUNT],
     threshold: f32,
-    /// Each weighted signal adds 1 if it holds, and nothing otherwise.
+    /// Whether the gate counts the signals that hold, rather than adding up their values.
     counts: bool,
+}
+
+/// What the gate is told about a candidate.
+pub(crate) struct Measures {
+    pub(crate) citations: usize,
+    pub(crate) days: usize,
+    pub(crate) sessions: usize,
+    pub(crate) importance: f32,
+    pub(crate) certainty: f32,
 }
 
 /// What the gate made of a candidate.
@@ -24,9 +49,9 @@ pub struct Judgment {
     pub passed: bool,
     /// The sum of what the signals add.
     pub score: f32,
-    /// What it takes to pass.
+    /// The score that it takes to pass.
     pub threshold: f32,
-    /// Signal by signal.
+    /// What each signal measured and added.
     pub signals: Vec<GateSignal>,
 }
 
@@ -45,85 +70,82 @@ pub struct GateSignal {
 impl Default for Gate {
     fn default() -> Self {
         Self {
-            weights: WEIGHTS,
-            threshold: 0.6,
+            weights: DEFAULT_WEIGHTS,
+            threshold: DEFAULT_THRESHOLD,
             counts: false,
         }
     }
 }
 
 impl Gate {
-    /// `gate` is a threshold, `3 of 5`, or `2 of days, sessions, importance`.
+    /// Reads the settings `learn_gate` and `learn_weights`, or returns advice on writing them.
     pub(crate) fn parse(gate: Option<&Value>, weights: Option<&Value>) -> Result<Self, String> {
-        let index = |name: &str| NAMES.iter().position(|known| *known == fold(name.trim()));
-        let number = |text: &str| {
-            text.trim()
-                .parse()
-                .ok()
-                .filter(|n: &f32| n.is_finite() && *n >= 0.0)
-        };
-        let weigh = |mut own: Self, value: &Value| {
-            let Value::Map(entries) = value else {
-                return None;
+        let mut parsed = Self::default();
+        if let Some(weights) = weights {
+            let Some(weights) = parse_weights(weights) else {
+                let names = SIGNAL_NAMES.join(", ");
+                return Err(format!("learn_weights: give a number to any of {names}"));
             };
-            for (name, weight) in entries {
-                own.weights[index(name)?] = number(weight.as_str()?)?;
+            parsed.weights = weights;
+        }
+        if let Some(gate) = gate {
+            let text = fold(gate.as_str().ok_or(GATE_ADVICE)?);
+            match text.trim_start_matches("any ").split_once(" of ") {
+                Some((needed, signals)) => {
+                    parsed = Self::counting(needed, signals).ok_or(GATE_ADVICE)?
+                }
+                None => parsed.threshold = parse_number(&text).ok_or(GATE_ADVICE)?,
             }
-            Some(own)
-        };
-        let own = weights.map_or(Some(Self::default()), |value| weigh(Self::default(), value));
-        let own = own.ok_or(format!(
-            "learn_weights: give a number to any of {}",
-            NAMES.join(", ")
-        ))?;
-        let read = |value: &Value| {
-            let text = fold(value.as_str()?);
-            let Some((k, n)) = text.trim_start_matches("any ").split_once(" of ") else {
-                return Some(Self {
-                    threshold: number(&text)?,
-                    ..own
-                });
-            };
-            let mut weights = [if n.trim() == "5" { 1.0 } else { 0.0 }; 5];
-            for name in n.split(',').filter(|_| n.trim() != "5") {
-                weights[index(name)?] = 1.0;
-            }
-            let threshold = number(k).filter(|k| (1.0..=weights.iter().sum()).contains(k))?;
-            Some(Self {
-                weights,
-                threshold,
-                counts: true,
-            })
-        };
-        let advice = "learn_gate: write a threshold such as 0.6, or `3 of 5`, or `2 of days, sessions, importance`";
-        gate.map_or(Some(own.clone()), read).ok_or(advice.into())
+        }
+        Ok(parsed)
     }
 
-    /// A count is worth nothing at one and everything from three on.
-    pub(crate) fn judge(&self, measures: [f32; 5]) -> Judgment {
-        let signal = |at: usize| {
-            let measure = measures[at];
-            let value = if at < 3 {
-                (measure - 1.0) / 2.0
-            } else {
-                measure
+    /// Reads the two halves of `3 of 5` or of `2 of days, sessions, importance`.
+    fn counting(needed: &str, signals: &str) -> Option<Self> {
+        let mut weights = [0.0; SIGNAL_COUNT];
+        if signals.trim() == SIGNAL_COUNT.to_string() {
+            weights.fill(1.0);
+        } else {
+            for name in signals.split(',') {
+                weights[signal_index(name)?] = 1.0;
             }
-            .clamp(0.0, 1.0);
-            let value = if self.counts {
-                f32::from(value >= HOLDS)
-            } else {
-                value
-            };
-            GateSignal {
-                name: NAMES[at],
-                measure,
-                adds: value * self.weights[at],
+        }
+        let threshold = parse_number(needed)?;
+        let available: f32 = weights.iter().sum();
+        if !(1.0..=available).contains(&threshold) {
+            return None;
+        }
+        Some(Self {
+            weights,
+            threshold,
+            counts: true,
+        })
+    }
+
+    /// Scores a candidate.
+    pub(crate) fn judge(&self, measures: Measures) -> Judgment {
+        let readings = [
+            Reading::count(measures.citations),
+            Reading::count(measures.days),
+            Reading::count(measures.sessions),
+            Reading::estimate(measures.importance),
+            Reading::estimate(measures.certainty),
+        ];
+        let mut signals = Vec::new();
+        for (index, reading) in readings.iter().enumerate() {
+            let mut value = reading.value.clamp(0.0, 1.0);
+            if self.counts {
+                value = if value >= HOLDS_FROM { 1.0 } else { 0.0 };
             }
-        };
-        let signals: Vec<_> = (0..5).map(signal).collect();
-        let score = signals.iter().map(|signal| signal.adds).sum::<f32>();
+            signals.push(GateSignal {
+                name: SIGNAL_NAMES[index],
+                measure: reading.measure,
+                adds: value * self.weights[index],
+            });
+        }
+        let score: f32 = signals.iter().map(|signal| signal.adds).sum();
         Judgment {
-            passed: score + 1e-5 >= self.threshold,
+            passed: score + ROUNDING_TOLERANCE >= self.threshold,
             score,
             threshold: self.threshold,
             signals,
@@ -131,14 +153,66 @@ impl Gate {
     }
 }
 
-impl std::fmt::Display for Judgment {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let each = self
+/// A signal's measure, and its value on a scale where 0 is worth nothing and 1 everything.
+struct Reading {
+    measure: f32,
+    value: f32,
+}
+
+impl Reading {
+    fn count(count: usize) -> Self {
+        let measure = count as f32;
+        Self {
+            measure,
+            value: (measure - 1.0) / (FULL_COUNT - 1.0),
+        }
+    }
+
+    fn estimate(measure: f32) -> Self {
+        Self {
+            measure,
+            value: measure,
+        }
+    }
+}
+
+/// Reads a map from signal names to weights. A signal that it leaves out keeps its default.
+fn parse_weights(value: &Value) -> Option<[f32; SIGNAL_COUNT]> {
+    let Value::Map(entries) = value else {
+        return None;
+    };
+    let mut weights = DEFAULT_WEIGHTS;
+    for (name, weight) in entries {
+        weights[signal_index(name)?] = parse_number(weight.as_str()?)?;
+    }
+    Some(weights)
+}
+
+fn signal_index(name: &str) -> Option<usize> {
+    let name = fold(name.trim());
+    SIGNAL_NAMES.iter().position(|known| *known == name)
+}
+
+/// Reads a finite number that is not negative.
+fn parse_number(text: &str) -> Option<f32> {
+    let number: f32 = text.trim().parse().ok()?;
+    (number.is_finite() && number >= 0.0).then_some(number)
+}
+
+impl fmt::Display for Judgment {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let signals: Vec<_> = self
             .signals
             .iter()
-            .map(|own| format!("{} {} (+{:.2})", own.name, own.measure, own.adds));
-        let each = each.collect::<Vec<_>>().join(", ");
-        write!(f, "{:.2} against {:.2}: {each}", self.score, self.threshold)
+            .map(|signal| format!("{} {} (+{:.2})", signal.name, signal.measure, signal.adds))
+            .collect();
+        write!(
+            f,
+            "{:.2} against {:.2}: {}",
+            self.score,
+            self.threshold,
+            signals.join(", ")
+        )
     }
 }
 
@@ -149,10 +223,13 @@ mod tests {
 
     /// Judges a candidate that has `count` citations, days and sessions.
     fn judge(settings: &str, count: usize, importance: f32) -> Judgment {
-        let count = count as f32;
-        policy(settings)
-            .gate
-            .judge([count, count, count, importance, 0.5])
+        policy(settings).gate.judge(Measures {
+            citations: count,
+            days: count,
+            sessions: count,
+            importance,
+            certainty: 0.5,
+        })
     }
 
     #[test]

@@ -1,8 +1,23 @@
+//! Writes and reads the journal: one file a day, with one H2 section for each run of an agent.
+
 use engram_model::{
     Date, Engram,
     text::{fold, slug, squeeze, words},
 };
 use serde::Serialize;
+
+/// Words that point at a context which the next run does not have.
+const VAGUE_WORDS: &str = "\
+    a above again all an and as at before carry continue do done earlier else finish follow from \
+    go going i in is it keep later left more n na next none nothing of off on pick previous \
+    remaining rest resume same see step steps stuff task tasks tbd that the then thing things \
+    this to todo tomorrow up was we what where with work working";
+/// A Next needs this many words that are not vague.
+const MIN_CONCRETE_WORDS: usize = 3;
+/// The Chinese, Japanese and Korean blocks start here.
+const FIRST_CJK: char = '\u{2E80}';
+/// Those scripts have a word for about this many characters.
+const CJK_CHARS_PER_WORD: usize = 2;
 
 /// What one run of an agent leaves for the next.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
@@ -16,7 +31,7 @@ pub struct JournalEntry {
     pub learned: String,
     /// What to do next, for a reader with no context.
     pub next: String,
-    /// Tells the entries of sessions apart that run at the same time.
+    /// The agent session, which tells apart the entries of sessions that run at the same time.
     pub session: Option<String>,
 }
 
@@ -26,7 +41,7 @@ pub struct JournalEntry {
 pub struct RecordedEntry {
     /// The day of its file.
     pub day: Date,
-    /// Its heading: the time and the actor.
+    /// Its heading, which gives the time and the actor.
     pub heading: String,
     /// What it says.
     #[serde(flatten)]
@@ -36,18 +51,14 @@ pub struct RecordedEntry {
 /// The entry's Next is one that a reader with no context could not act on.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error(
-    "Next must be something that a reader with no context can act on: name the task, where it is, and its first step"
+    "Next must be something that a reader with no context can act on: \
+     name the task, where it is, and its first step"
 )]
 #[non_exhaustive]
 pub struct EntryError;
 
-/// Words that point at a context which the next run does not have.
-const VAGUE: &str = "a above again all an and as at before carry continue do done earlier else finish follow from go going \
-    i in is it keep later left more n na next none nothing of off on pick previous remaining rest resume same see step steps \
-    stuff task tasks tbd that the then thing things this to todo tomorrow up was we what where with work working";
-
 impl JournalEntry {
-    /// An entry that has only its Next.
+    /// Returns an entry that has only its Next.
     pub fn new(next: impl Into<String>) -> Self {
         Self {
             next: next.into(),
@@ -55,161 +66,195 @@ impl JournalEntry {
         }
     }
 
-    /// The entry as a section of a journal file. Each part is one line, so none can pose as another.
+    /// Returns the entry as a section of a journal file, or an error if its Next is too vague.
     pub fn render(&self, time: &str, actor: &str) -> Result<String, EntryError> {
-        let next = fold(&self.next);
-        let concrete = words(&next).filter(|word| !VAGUE.split(' ').any(|vague| vague == *word));
-        // A script without spaces has a word for about every two characters.
-        if concrete
-            .map(|word| {
-                if word.starts_with(|c| c >= '\u{2E80}') {
-                    word.chars().count() / 2
-                } else {
-                    1
-                }
-            })
-            .sum::<usize>()
-            < 3
-        {
+        if count_concrete_words(&self.next) < MIN_CONCRETE_WORDS {
             return Err(EntryError);
         }
-        let session = self.session.as_ref().map_or(String::new(), |session| {
-            format!(" (session {})", slug(session))
-        });
-        Ok(format!(
-            "## {time} {}{session}\n\n{}",
-            squeeze(actor),
-            self.bullets()
-        ))
+        let mut heading = format!("## {time} {}", squeeze(actor));
+        if let Some(session) = &self.session {
+            heading += &format!(" (session {})", slug(session));
+        }
+        Ok(format!("{heading}\n\n{}", self.bullets()))
     }
 
-    fn parts(&self) -> [(&'static str, &str); 4] {
-        [
+    /// Returns a bullet for each part that has text. Each is one line, so none can pose as another.
+    pub(crate) fn bullets(&self) -> String {
+        let parts = [
             ("Found", &self.found),
             ("Did", &self.did),
             ("Learned", &self.learned),
             ("Next", &self.next),
-        ]
-    }
-
-    pub(crate) fn bullets(&self) -> String {
-        let filled = self
-            .parts()
-            .into_iter()
-            .filter(|(_, text)| !text.trim().is_empty());
-        filled
-            .map(|(label, text)| format!("- {label}: {}\n", squeeze(text)))
-            .collect()
+        ];
+        let mut bullets = String::new();
+        for (label, text) in parts {
+            if !text.trim().is_empty() {
+                bullets += &format!("- {label}: {}\n", squeeze(text));
+            }
+        }
+        bullets
     }
 }
 
+fn count_concrete_words(text: &str) -> usize {
+    let mut count = 0;
+    for word in words(&fold(text)) {
+        if word.starts_with(|character| character >= FIRST_CJK) {
+            count += word.chars().count() / CJK_CHARS_PER_WORD;
+        } else if !VAGUE_WORDS.split(' ').any(|vague| vague == word) {
+            count += 1;
+        }
+    }
+    count
+}
+
 impl RecordedEntry {
-    /// The entries of a journal file, oldest first. Hand-written ones with bold labels count too.
+    /// Returns the entries of a journal file, oldest first.
+    ///
+    /// Hand-written entries with bold labels count too. A file outside the journal has none.
     pub fn all_in(file: &Engram) -> Vec<Self> {
         let Some(day) = journal_day(&file.summary().path) else {
             return Vec::new();
         };
-        let headings: Vec<_> = file
-            .headings()
+        sections(file)
             .iter()
-            .filter(|heading| heading.level == 2)
-            .collect();
-        let ends = headings
-            .iter()
-            .skip(1)
-            .map(|heading| heading.span.start)
-            .chain([file.text().len()]);
-        let entries = headings.iter().zip(ends).map(|(heading, end)| {
-            let part = |label: &str| {
-                let section = &file.text()[heading.span.end..end];
-                let bullets = file
-                    .bullets()
-                    .filter(|(span, _)| (heading.span.end..end).contains(&span.start));
-                let pieces = bullets
-                    .map(|(span, _)| &file.text()[span])
-                    .chain(section.split("\n\n"))
-                    .chain(section.lines());
-                let mut labelled = pieces.filter_map(|piece| {
-                    piece
-                        .trim_start_matches(['-', '*', ' ', '\n', '\r'])
-                        .split_once(':')
-                });
-                labelled
-                    .find(|(own, _)| slug(own) == label)
-                    .map_or(String::new(), |(_, text)| {
-                        squeeze(text.strip_prefix("**").unwrap_or(text))
-                    })
-            };
-            let lessons = file
-                .bullets()
-                .filter(|(span, _)| (heading.span.end..end).contains(&span.start));
-            let lessons = lessons
-                .filter_map(|(_, text)| text.split_once(':'))
-                .filter(|(label, _)| slug(label) == "learned");
-            let lessons: Vec<_> = lessons
-                .map(|(_, text)| squeeze(text.trim_start_matches("**")))
-                .collect();
-            let (title, session) = heading.text.split_once(" (session ").unzip();
-            let session = session.map(slug);
-            let entry = JournalEntry {
-                found: part("found"),
-                did: part("did"),
-                learned: if lessons.len() > 1 {
-                    lessons.join("\n")
-                } else {
-                    part("learned")
-                },
-                next: part("next"),
-                session,
-            };
-            Self {
-                day,
-                heading: title.unwrap_or(&heading.text).to_owned(),
-                entry,
-            }
-        });
-        entries.collect()
+            .map(|section| section.to_entry(day))
+            .collect()
     }
 }
 
-/// The journal file of `day`.
-#[doc(hidden)]
+/// An H2 section of a journal file.
+struct Section<'a> {
+    heading: &'a str,
+    /// The markdown under the heading.
+    content: &'a str,
+    bullets: Vec<Bullet<'a>>,
+}
+
+struct Bullet<'a> {
+    /// The bullet with its marker and whatever is nested under it.
+    markdown: &'a str,
+    /// The bullet's own text.
+    text: &'a str,
+}
+
+fn sections(file: &Engram) -> Vec<Section<'_>> {
+    let text = file.text();
+    let headings: Vec<_> = file
+        .headings()
+        .iter()
+        .filter(|heading| heading.level == 2)
+        .collect();
+    let mut sections = Vec::new();
+    for (index, heading) in headings.iter().enumerate() {
+        let end = headings
+            .get(index + 1)
+            .map_or(text.len(), |next| next.span.start);
+        let content = heading.span.end..end;
+        let mut bullets = Vec::new();
+        for (span, own_text) in file.bullets() {
+            if content.contains(&span.start) {
+                bullets.push(Bullet {
+                    markdown: &text[span],
+                    text: own_text,
+                });
+            }
+        }
+        sections.push(Section {
+            heading: &heading.text,
+            content: &text[content],
+            bullets,
+        });
+    }
+    sections
+}
+
+impl Section<'_> {
+    fn to_entry(&self, day: Date) -> RecordedEntry {
+        let (heading, session) = self.heading.split_once(" (session ").unzip();
+        RecordedEntry {
+            day,
+            heading: heading.unwrap_or(self.heading).to_owned(),
+            entry: JournalEntry {
+                found: self.part("found"),
+                did: self.part("did"),
+                learned: self.learned(),
+                next: self.part("next"),
+                session: session.map(slug),
+            },
+        }
+    }
+
+    /// Returns the text after `label:` in the first bullet, or else paragraph or line, that starts
+    /// with it.
+    fn part(&self, label: &str) -> String {
+        let bullets = self.bullets.iter().map(|bullet| bullet.markdown);
+        let paragraphs = self.content.split("\n\n");
+        for piece in bullets.chain(paragraphs).chain(self.content.lines()) {
+            let piece = piece.trim_start_matches(['-', '*', ' ', '\n', '\r']);
+            if let Some(text) = after_label(piece, label) {
+                return squeeze(text.strip_prefix("**").unwrap_or(text));
+            }
+        }
+        String::new()
+    }
+
+    /// Returns the Learned part, with one line for each bullet if there are several.
+    fn learned(&self) -> String {
+        let lessons: Vec<_> = self
+            .bullets
+            .iter()
+            .filter_map(|bullet| after_label(bullet.text, "learned"))
+            .map(|text| squeeze(text.trim_start_matches("**")))
+            .collect();
+        if lessons.len() > 1 {
+            lessons.join("\n")
+        } else {
+            self.part("learned")
+        }
+    }
+}
+
+/// Returns what follows the first colon, if `label` stands before it in any case or markup.
+fn after_label<'a>(text: &'a str, label: &str) -> Option<&'a str> {
+    let (before, after) = text.split_once(':')?;
+    (slug(before) == label).then_some(after)
+}
+
+/// Returns the path of the journal file of `day`.
 pub fn journal_path(day: Date) -> String {
     format!("journal/{day}.md")
 }
 
-/// The day of the journal file at `path`, if it is one.
-#[doc(hidden)]
+/// Returns the day of the journal file at `path`, if it is one.
 pub fn journal_day(path: &str) -> Option<Date> {
-    path.strip_prefix("journal/")?
-        .strip_suffix(".md")?
-        .parse()
-        .ok()
+    let stem = path.strip_prefix("journal/")?.strip_suffix(".md")?;
+    stem.parse().ok()
 }
 
-/// What was done and learned in `entries`, and the last Next.
-#[doc(hidden)]
+/// Returns a summary of what was done and learned in `entries`, and the last one's Next.
 pub fn digest(entries: &[RecordedEntry]) -> String {
-    let list = |title: &str, part: fn(&JournalEntry) -> &String| {
-        let filled = entries.iter().filter(|own| !part(&own.entry).is_empty());
-        let lines: String = filled
-            .map(|own| format!("- {}: {}\n", own.day, squeeze(part(&own.entry))))
-            .collect();
-        if lines.is_empty() {
-            lines
-        } else {
-            format!("{title}:\n{lines}\n")
-        }
+    let Some(last) = entries.last() else {
+        return "No journal entries.\n".to_owned();
     };
-    match entries.last() {
-        Some(last) => format!(
-            "{}{}Next: {}\n",
-            list("Did", |entry| &entry.did),
-            list("Learned", |entry| &entry.learned),
-            last.entry.next
-        ),
-        None => "No journal entries.\n".to_owned(),
+    let did = digest_list("Did", entries, |entry| &entry.did);
+    let learned = digest_list("Learned", entries, |entry| &entry.learned);
+    format!("{did}{learned}Next: {}\n", last.entry.next)
+}
+
+/// Lists one part of each entry under `title`, or returns nothing if no entry has that part.
+fn digest_list(title: &str, entries: &[RecordedEntry], part: fn(&JournalEntry) -> &str) -> String {
+    let mut lines = String::new();
+    for recorded in entries {
+        let text = part(&recorded.entry);
+        if !text.is_empty() {
+            lines += &format!("- {}: {}\n", recorded.day, squeeze(text));
+        }
     }
+    if lines.is_empty() {
+        return lines;
+    }
+    format!("{title}:\n{lines}\n")
 }
 
 #[cfg(test)]

@@ -1,6 +1,15 @@
-//! What experience taught, as pure functions: the journal and state that an agent hands to its next run,
-//! and four processes over a ledger of events (feedback, review, consolidation, and rules from corrections).
-//! `engram_loop::Learner` runs those over a domain.
+//! What experience taught an agent, as pure functions that read no file and load no model.
+//!
+//! The crate has two halves. The *handover* is what one run of an agent leaves for the next: a
+//! journal ([`JournalEntry`]) and a file of what is true at present ([`SettleAs`]). *Learning* is
+//! four processes over a ledger of events:
+//!
+//! - Feedback turns each [`Verdict`] on an engram into a [`Strength`] that affects its ranking.
+//! - Review asks about important engrams, and each [`Grade`] sets the next [`Schedule`].
+//! - Consolidation makes a [`Candidate`] of journal lines that recur, and a [`Pass`] promotes it.
+//! - Corrections compare each [`Draft`] with what a person approved, and propose a [`HouseRule`].
+//!
+//! `engram_loop::Learner` runs these processes over a domain.
 //!
 //! ```
 //! use engram_learn::{JournalEntry, RecordedEntry};
@@ -16,60 +25,63 @@
 mod activity;
 mod approval;
 mod candidate;
+mod citation;
+mod cluster;
 mod event;
 mod gate;
+mod house_rule;
 mod journal;
 mod likeness;
 mod miner;
+mod names;
 mod pass;
 mod policy;
 mod queue;
+mod queued;
 mod record;
 mod review;
+mod schedule;
+mod staged;
 mod state;
 mod strength;
 #[cfg(test)]
 mod testing;
 mod wake;
 
-pub use activity::{Activity, ActivityKind};
 pub use approval::{Approval, Draft, EditRate, Reception};
-pub use candidate::{Candidate, Fate, Suggestion};
+pub use candidate::{Candidate, Fate};
+pub use citation::{Activity, ActivityKind};
 pub use gate::{GateSignal, Judgment};
-pub use journal::{EntryError, JournalEntry, RecordedEntry, digest, journal_day, journal_path};
-pub use miner::{Correction, HouseRule, RuleStatus};
+pub use house_rule::{Correction, HouseRule, RuleStatus};
+pub use journal::{EntryError, JournalEntry, RecordedEntry};
 pub use pass::{Demotion, Pass};
-pub use queue::{ChangeKind, KeepRate, Queued};
-pub use review::{Grade, Schedule};
-pub use state::{STATE_PATH, SettleAs};
+pub use queue::KeepRate;
+pub use queued::{ChangeKind, Queued};
+pub use schedule::{Grade, Schedule};
+pub use staged::Suggestion;
+pub use state::SettleAs;
 pub use strength::{Strength, Verdict};
-pub use wake::Wake;
 
-/// What `engram-loop` needs to run the processes.
+/// What `engram-loop` needs to run the handover and the four processes.
+///
+/// This module is private to the workspace, and anything in it may change in any release.
 #[doc(hidden)]
 pub mod plumbing {
     pub use crate::{
-        activity::{Returned, WINDOW_DAYS, activity},
-        candidate::{Staged, gather, ingest},
-        event::{Event, Happening},
+        activity::{Returned, activity},
+        candidate::{gather, ingest},
+        event::{Canary, Event, Happening},
+        journal::{digest, journal_day, journal_path},
         likeness::{Space, overlap},
         miner::{mine, texts_to_mine},
+        names::short_id,
         pass::{Sizes, decide},
         policy::{Policy, Process},
-        record::{Canary, Record},
+        record::{Record, WINDOW_DAYS},
         review::batch,
+        staged::Staged,
+        state::STATE_PATH,
         strength::Tally,
+        wake::Wake,
     };
-
-    /// A short name for whatever `parts` identify.
-    pub fn short_id(parts: &[&str]) -> String {
-        engram_model::Checksum::of(parts.join("\0")).to_string()[..10].to_owned()
-    }
-}
-
-/// The one of `all` whose name is `text`, in any letter case.
-fn named<T: Copy + std::fmt::Debug>(all: &[T], text: &str) -> Option<T> {
-    all.iter()
-        .copied()
-        .find(|known| format!("{known:?}").eq_ignore_ascii_case(text.trim()))
 }

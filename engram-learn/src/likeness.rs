@@ -1,14 +1,24 @@
-//! How alike two short texts are: by the vectors that the caller brings, and else by their words.
+//! Measures how alike two short texts are: by the caller's vectors, or else by their words.
 
 use std::collections::{BTreeSet, HashMap};
 
 use engram_model::text::{fold, words};
 
-const FILLERS: &str = "a an and are as at be by for from has have in is it its of on or so that the then this to was were with";
-const NEGATIONS: &str = "never no not t cannot without avoid";
-const CJK_NEGATIONS: [&str; 6] = ["不", "没", "沒", "ない", "ません", "않"];
-/// A number after one of these says where a lesson was seen, and is no part of it.
-const COUNTERS: &str = "pr mr issue ticket run build commit job incident bug";
+/// Words that say nothing about what a text means.
+const FILLERS: &[&str] = &[
+    "a", "an", "and", "are", "as", "at", "be", "by", "for", "from", "has", "have", "in", "is",
+    "it", "its", "of", "on", "or", "so", "that", "the", "then", "this", "to", "was", "were",
+    "with",
+];
+/// Words that negate a text. The `t` is what splitting into words leaves of "don't" and "can't".
+const NEGATIONS: &[&str] = &["never", "no", "not", "t", "cannot", "without", "avoid"];
+/// Negations in Chinese, Japanese and Korean, which are found within words.
+const CJK_NEGATIONS: &[&str] = &["不", "没", "沒", "ない", "ません", "않"];
+/// A number after one of these words says where a lesson was seen, and is no part of the lesson.
+const NUMBERED_THINGS: &[&str] = &[
+    "pr", "mr", "issue", "ticket", "run", "build", "commit", "job", "incident", "bug",
+];
+/// Pairs of words that reverse a lesson when one takes the place of the other.
 const OPPOSITES: [(&str, &str); 4] = [
     ("before", "after"),
     ("enable", "disable"),
@@ -16,228 +26,232 @@ const OPPOSITES: [(&str, &str); 4] = [
     ("above", "below"),
 ];
 
-/// Unit vectors by text.
+/// The Greek block starts here, after the Latin letters and their accents.
+const FIRST_NON_LATIN: char = '\u{370}';
+/// For text that is mostly not Latin, vectors can add at most this to the likeness by words.
+const NON_LATIN_VECTOR_MARGIN: f32 = 0.3;
+/// Keeps the scaling of cosines finite for a model that gives all texts nearly the same vector.
+const MIN_COSINE_RANGE: f32 = 0.01;
+/// Words count as forms of each other if this many of their first letters are equal.
+const STEM_CHARS: usize = 5;
+/// Two texts use nearly the same words if they share this percentage of them.
+const SAME_WORDING_PERCENT: usize = 60;
+
+/// The vectors of the texts to compare. A text that has none is compared by its words.
 #[derive(Clone, Debug, Default)]
-#[doc(hidden)]
 pub struct Space {
+    /// Unit vectors by text.
     vectors: HashMap<String, Vec<f32>>,
-    unrelated: f32,
+    unrelated_cosine: f32,
 }
 
-/// A text, ready to be compared many times.
-pub(crate) struct Point<'a> {
-    vector: Option<&'a [f32]>,
-    unrelated: f32,
-    words: BTreeSet<String>,
-    /// Capitalised words within a sentence.
-    names: BTreeSet<String>,
-    /// Most of it is in a script that an English model takes for one and the same text.
-    is_foreign: bool,
-}
-
-#[doc(hidden)]
 impl Space {
-    /// For a model that gives unrelated texts this cosine.
-    pub fn new(unrelated: f32) -> Self {
+    /// Returns an empty space for a model that gives unrelated texts this cosine.
+    pub fn new(unrelated_cosine: f32) -> Self {
         Self {
             vectors: HashMap::new(),
-            unrelated,
+            unrelated_cosine,
         }
     }
 
+    /// Returns whether `text` has a vector.
     pub fn has(&self, text: &str) -> bool {
         self.vectors.contains_key(text)
     }
 
+    /// Stores the vector of `text`, scaled to a length of 1.
     pub fn insert(&mut self, text: &str, mut vector: Vec<f32>) {
-        let length = vector
-            .iter()
-            .map(|x| x * x)
-            .sum::<f32>()
-            .sqrt()
-            .max(f32::MIN_POSITIVE);
-        vector.iter_mut().for_each(|x| *x /= length);
+        let length = dot(&vector, &vector).sqrt().max(f32::MIN_POSITIVE);
+        for component in &mut vector {
+            *component /= length;
+        }
         self.vectors.insert(text.to_owned(), vector);
     }
 
+    /// Returns the unit vector of `text`, if it has one.
     pub fn vector(&self, text: &str) -> Option<&[f32]> {
         self.vectors.get(text).map(Vec::as_slice)
     }
 
+    /// Prepares `text` for comparison.
     pub(crate) fn point(&self, text: &str) -> Point<'_> {
-        let (folded, mut own, mut previous) = (fold(text), BTreeSet::new(), "");
-        for word in words(&folded) {
-            let before = &folded[..word.as_ptr() as usize - folded.as_ptr() as usize];
-            let is_aside = before.ends_with('#')
-                || before.rfind('(') > before.rfind(')')
-                || is_among(COUNTERS, previous);
-            let letters: Vec<_> = word.chars().collect();
-            if letters.len() > 1 && word.contains(is_unspaced) {
-                own.extend(letters.windows(2).map(String::from_iter));
-            } else if !(is_among(FILLERS, word) || (is_aside && has_digit(word))) {
-                own.insert(word.to_owned());
-            }
-            previous = word;
-        }
-        own.extend(
-            CJK_NEGATIONS
-                .iter()
-                .any(|word| text.contains(word))
-                .then(|| "not".to_owned()),
-        );
-        let names = text
-            .split(". ")
-            .flat_map(|sentence| words(sentence).skip(1))
-            .filter(|word| word.starts_with(char::is_uppercase));
-        let is_foreign =
-            2 * text.chars().filter(|&c| c >= '\u{370}').count() > text.chars().count();
+        let non_latin = text
+            .chars()
+            .filter(|&character| character >= FIRST_NON_LATIN)
+            .count();
         Point {
             vector: self.vector(text),
-            unrelated: self.unrelated,
-            words: own,
-            names: names.map(fold).collect(),
-            is_foreign,
+            unrelated_cosine: self.unrelated_cosine,
+            words: content_words(text),
+            names: names(text),
+            is_non_latin: 2 * non_latin > text.chars().count(),
         }
     }
 }
 
-fn is_among(list: &str, word: &str) -> bool {
-    list.split(' ').any(|own| own == word)
-}
-
-fn has_digit(word: &str) -> bool {
-    word.contains(|c: char| c.is_ascii_digit())
-}
-
-/// Whether `c` belongs to a script that puts no spaces between words.
-pub(crate) fn is_unspaced(c: char) -> bool {
-    matches!(c, '\u{2E80}'..='\u{9FFF}' | '\u{E00}'..='\u{E7F}')
-}
-
-/// The share of words that two texts have in common.
-#[doc(hidden)]
-pub fn overlap(a: &str, b: &str) -> f32 {
-    let none = Space::default();
-    none.point(a).likeness(&none.point(b))
+/// A text that is ready to be compared many times.
+pub(crate) struct Point<'a> {
+    vector: Option<&'a [f32]>,
+    unrelated_cosine: f32,
+    words: BTreeSet<String>,
+    names: BTreeSet<String>,
+    /// Whether most of the text is in another script than Latin. An English model gives all such
+    /// texts nearly the same vector.
+    is_non_latin: bool,
 }
 
 impl Point<'_> {
-    /// About 0 for unrelated texts, and 1 for equal ones.
+    /// Returns about 0 for unrelated texts, and 1 for equal ones.
     pub(crate) fn likeness(&self, other: &Self) -> f32 {
-        let by_words = || {
-            self.words.intersection(&other.words).count() as f32
-                / ((self.words.len() * other.words.len()) as f32)
-                    .sqrt()
-                    .max(1.0)
+        let (Some(vector), Some(other_vector)) = (self.vector, other.vector) else {
+            return self.word_likeness(other);
         };
-        let Some((a, b)) = self.vector.zip(other.vector) else {
-            return by_words();
-        };
-        let cosine: f32 = a.iter().zip(b).map(|(a, b)| a * b).sum();
-        let closeness = (cosine - self.unrelated) / (1.0 - self.unrelated).max(0.01);
-        if self.is_foreign || other.is_foreign {
-            closeness.min(by_words() + 0.3)
-        } else {
-            closeness
+        let range = (1.0 - self.unrelated_cosine).max(MIN_COSINE_RANGE);
+        let likeness = (dot(vector, other_vector) - self.unrelated_cosine) / range;
+        if self.is_non_latin || other.is_non_latin {
+            return likeness.min(self.word_likeness(other) + NON_LATIN_VECTOR_MARGIN);
         }
+        likeness
     }
 
-    /// Its words of which `other` has no form.
-    fn beyond(&self, other: &Self) -> Vec<&str> {
-        let stem = |word: &str| {
-            if has_digit(word) {
-                word.to_owned()
-            } else {
-                word.trim_end_matches('s').chars().take(5).collect()
-            }
-        };
-        let known: BTreeSet<_> = other.words.iter().map(|word| stem(word)).collect();
+    /// Returns whether two texts that are alike may still disagree, which vectors hardly show.
+    ///
+    /// They do if they give different numbers. They also do if they use nearly the same words, and
+    /// one negates or reverses the other or has another name in it.
+    pub(crate) fn opposes(&self, other: &Self) -> bool {
+        let only_here = self.words_missing_from(other);
+        let only_there = other.words_missing_from(self);
+        if only_here.iter().copied().any(has_digit) && only_there.iter().copied().any(has_digit) {
+            return true;
+        }
+        let is_negated = self.has_negation() != other.has_negation();
+        let is_reversed = OPPOSITES.iter().any(|(word, opposite)| {
+            (only_here.contains(word) && only_there.contains(opposite))
+                || (only_here.contains(opposite) && only_there.contains(word))
+        });
+        let has_other_name = self.has_name_among(&only_here) && other.has_name_among(&only_there);
+        (is_negated || is_reversed || has_other_name) && self.is_worded_like(other)
+    }
+
+    /// Returns whether the texts oppose each other, or one has a word in place of another.
+    ///
+    /// The other word may be only a synonym, so this weaker test does not keep lines apart. It
+    /// keeps a candidate from being dropped as known.
+    pub(crate) fn may_correct(&self, other: &Self) -> bool {
+        self.opposes(other)
+            || (self.is_worded_like(other)
+                && !self.words_missing_from(other).is_empty()
+                && !other.words_missing_from(self).is_empty())
+    }
+
+    /// Returns the cosine similarity of the two sets of words.
+    fn word_likeness(&self, other: &Self) -> f32 {
+        let shared = self.words.intersection(&other.words).count() as f32;
+        let mean_size = ((self.words.len() * other.words.len()) as f32).sqrt();
+        shared / mean_size.max(1.0)
+    }
+
+    /// Returns the words of this text of which `other` has no form.
+    fn words_missing_from(&self, other: &Self) -> Vec<&str> {
+        let stems: BTreeSet<_> = other.words.iter().map(|word| stem(word)).collect();
         self.words
             .iter()
             .map(String::as_str)
-            .filter(|word| !known.contains(&stem(word)))
+            .filter(|word| !stems.contains(&stem(word)))
             .collect()
     }
 
     fn is_worded_like(&self, other: &Self) -> bool {
-        10 * (self.words.len() - self.beyond(other).len())
-            >= 6 * self.words.len().max(other.words.len())
+        let shared = self.words.len() - self.words_missing_from(other).len();
+        100 * shared >= SAME_WORDING_PERCENT * self.words.len().max(other.words.len())
     }
 
-    /// Whether texts that are alike may still disagree: they give different numbers, or they use nearly the same words
-    /// and one negates or reverses the other, or has another name. Vectors hardly see any of that.
-    pub(crate) fn opposes(&self, other: &Self) -> bool {
-        let (mine, theirs) = (self.beyond(other), other.beyond(self));
-        let has_number = |words: &[&str]| words.iter().any(|word| has_digit(word));
-        let has_name =
-            |words: &[&str], point: &Self| words.iter().any(|word| point.names.contains(*word));
-        let negates = |point: &Self| point.words.iter().any(|word| is_among(NEGATIONS, word));
-        let reverses = OPPOSITES.iter().any(|(a, b)| {
-            (mine.contains(a) && theirs.contains(b)) || (mine.contains(b) && theirs.contains(a))
-        });
-        let differs = negates(self) != negates(other)
-            || reverses
-            || (has_name(&mine, self) && has_name(&theirs, other));
-        (has_number(&mine) && has_number(&theirs)) || (differs && self.is_worded_like(other))
+    fn has_negation(&self) -> bool {
+        NEGATIONS.iter().any(|word| self.words.contains(*word))
     }
 
-    /// The same, and also if a word has been put in place of another. That may be a synonym, so it only keeps
-    /// a candidate from being dropped as known.
-    pub(crate) fn may_correct(&self, other: &Self) -> bool {
-        self.opposes(other)
-            || (self.is_worded_like(other)
-                && !self.beyond(other).is_empty()
-                && !other.beyond(self).is_empty())
+    fn has_name_among(&self, words: &[&str]) -> bool {
+        words.iter().any(|word| self.names.contains(*word))
     }
 }
 
-/// Puts each of `count` items into the group that it is most like on average, if that reaches `least`.
-pub(crate) fn group(
-    count: usize,
-    least: f32,
-    likeness: impl Fn(usize, usize) -> f32,
-) -> Vec<Vec<usize>> {
-    let mut groups: Vec<Vec<usize>> = Vec::new();
-    for item in 0..count {
-        let mean = |group: &Vec<usize>| {
-            let sample = &group[..group.len().min(8)];
-            sample
-                .iter()
-                .map(|&other| likeness(item, other))
-                .sum::<f32>()
-                / sample.len() as f32
-        };
-        let best = groups
-            .iter()
-            .map(mean)
-            .enumerate()
-            .max_by(|a, b| a.1.total_cmp(&b.1));
-        match best.filter(|&(_, mean)| mean >= least) {
-            Some((at, _)) => groups[at].push(item),
-            None => groups.push(vec![item]),
+/// Returns the share of words that two texts have in common, from 0 to 1.
+pub fn overlap(first: &str, second: &str) -> f32 {
+    let no_vectors = Space::default();
+    no_vectors.point(first).likeness(&no_vectors.point(second))
+}
+
+/// Returns whether `character` belongs to a script that puts no spaces between words.
+pub(crate) fn is_unspaced(character: char) -> bool {
+    let is_chinese_or_japanese = matches!(character, '\u{2E80}'..='\u{9FFF}');
+    let is_thai = matches!(character, '\u{E00}'..='\u{E7F}');
+    is_chinese_or_japanese || is_thai
+}
+
+/// Returns the folded words that carry the meaning of `text`.
+///
+/// Fillers are left out, and so are numbers that only refer to something, as in `#12`, `(run 12)`
+/// or `build 12`. A script without spaces gives each pair of neighbouring characters as a word.
+fn content_words(text: &str) -> BTreeSet<String> {
+    let folded = fold(text);
+    let mut content = BTreeSet::new();
+    let mut previous_word = "";
+    for word in words(&folded) {
+        let before = &folded[..offset_in(&folded, word)];
+        let is_in_parentheses = before.rfind('(') > before.rfind(')');
+        let is_reference = has_digit(word)
+            && (before.ends_with('#')
+                || is_in_parentheses
+                || NUMBERED_THINGS.contains(&previous_word));
+        let characters: Vec<_> = word.chars().collect();
+        if characters.len() > 1 && word.contains(is_unspaced) {
+            content.extend(characters.windows(2).map(String::from_iter));
+        } else if !FILLERS.contains(&word) && !is_reference {
+            content.insert(word.to_owned());
         }
+        previous_word = word;
     }
-    groups
+    if CJK_NEGATIONS.iter().any(|negation| text.contains(negation)) {
+        content.insert("not".to_owned());
+    }
+    content
 }
 
-/// The member of `group` that is most like the others.
-pub(crate) fn centre(group: &[usize], likeness: impl Fn(usize, usize) -> f32) -> usize {
-    let sample = &group[..group.len().min(32)];
-    let total = |&item: &usize| {
-        (
-            item,
-            sample
-                .iter()
-                .map(|&other| likeness(item, other))
-                .sum::<f32>(),
-        )
-    };
-    sample
+/// Returns the capitalised words that do not start a sentence, folded.
+fn names(text: &str) -> BTreeSet<String> {
+    text.split(". ")
+        .flat_map(|sentence| words(sentence).skip(1))
+        .filter(|word| word.starts_with(char::is_uppercase))
+        .map(fold)
+        .collect()
+}
+
+/// Returns the byte offset of `part`, which must be a slice of `whole`.
+pub(crate) fn offset_in(whole: &str, part: &str) -> usize {
+    part.as_ptr().addr() - whole.as_ptr().addr()
+}
+
+/// Returns a rough stem of `word`. A word with a digit stays whole, since every digit matters.
+fn stem(word: &str) -> String {
+    if has_digit(word) {
+        return word.to_owned();
+    }
+    word.trim_end_matches('s')
+        .chars()
+        .take(STEM_CHARS)
+        .collect()
+}
+
+fn has_digit(word: &str) -> bool {
+    word.contains(|character: char| character.is_ascii_digit())
+}
+
+fn dot(first: &[f32], second: &[f32]) -> f32 {
+    first
         .iter()
-        .rev()
-        .map(total)
-        .max_by(|a, b| a.1.total_cmp(&b.1))
-        .map_or(0, |(item, _)| item)
+        .zip(second)
+        .map(|(left, right)| left * right)
+        .sum()
 }
 
 #[cfg(test)]
@@ -297,17 +311,5 @@ mod tests {
         let second = space.point("Restart the cache workers at midnight");
         assert!(!first.opposes(&second));
         assert!(first.may_correct(&second));
-    }
-
-    #[test]
-    fn items_join_the_group_that_they_are_most_like() {
-        let same_parity = |first: usize, second: usize| f32::from(first % 2 == second % 2);
-        assert_eq!(group(5, 0.5, same_parity), [vec![0, 2, 4], vec![1, 3]]);
-    }
-
-    #[test]
-    fn the_centre_is_the_member_most_like_the_others() {
-        let closeness = |first: usize, second: usize| -(first.abs_diff(second) as f32);
-        assert_eq!(centre(&[1, 9, 4], closeness), 4);
     }
 }

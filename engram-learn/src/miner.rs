@@ -1,236 +1,213 @@
-//! From like corrections to one proposed rule.
+//! Proposes a house rule when several drafts were corrected alike.
 
-use std::{collections::BTreeSet, fmt};
-
-use engram_model::text::excerpt;
-use serde::{Deserialize, Serialize};
+use std::{cmp::Reverse, collections::BTreeSet};
 
 use crate::{
-    Approval, Reception,
-    likeness::{Point, Space, centre, group},
-    plumbing::short_id,
+    approval::{Approval, Reception},
+    cluster::{INCOMPATIBLE, centre, group},
+    house_rule::{Correction, HouseRule, RuleStatus},
+    likeness::{Point, Space},
+    names::short_id,
     record::Record,
 };
 
-/// So many drafts must have been corrected alike.
-const ENOUGH: usize = 5;
-const ALIKE: f32 = 0.5;
-/// So many of the latest corrections are compared.
-const LATEST: usize = 300;
+/// A proposal takes this many drafts that were corrected alike.
+const MIN_DRAFTS: usize = 5;
+/// Two corrections are alike if their likeness is at least this.
+const SAME_CORRECTION: f32 = 0.5;
+/// The number of latest corrected drafts that are compared.
+const MAX_DRAFTS: usize = 300;
+/// The most corrections that a rule keeps as evidence, and the most notes that it is matched by.
+const MAX_EVIDENCE: usize = 12;
 
-/// A rule for drafts of one kind. It binds only once a person has accepted it.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct HouseRule {
-    /// Its id.
-    pub id: String,
-    /// The kind of draft.
-    pub kind: String,
-    /// The rule. Until someone words it, this quotes the most typical correction.
-    pub text: String,
-    /// Who worded it.
-    pub worded_by: Option<String>,
-    /// How it stands.
-    pub status: RuleStatus,
-    /// Up to twelve of the corrections behind it.
-    pub evidence: Vec<Correction>,
-    pub(crate) approvals: BTreeSet<String>,
-}
-
-/// How a [`HouseRule`] stands.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-#[non_exhaustive]
-pub enum RuleStatus {
-    /// It waits for a person.
-    Proposed,
-    /// A person accepted or rewrote it.
-    Accepted,
-    /// A person rejected it, and it is not proposed again.
-    Rejected,
-}
-
-/// One edit of a draft, or what a person said of it.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Correction {
-    /// The words that went.
-    pub removed: String,
-    /// The words that came.
-    pub added: String,
-    /// The request or reason, where there are neither.
-    pub note: String,
-}
-
-impl Correction {
-    fn texts(&self) -> [&str; 3] {
-        [&self.removed, &self.added, &self.note]
-    }
-}
-
-impl fmt::Display for Correction {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self
-            .texts()
-            .map(|text| excerpt(text, 120))
-            .each_ref()
-            .map(String::as_str)
-        {
-            ["", "", note] => f.write_str(note),
-            ["", added, _] => write!(f, "add \"{added}\""),
-            [removed, "", _] => write!(f, "leave out \"{removed}\""),
-            [removed, added, _] => write!(f, "write \"{added}\" in place of \"{removed}\""),
+/// Returns the rules to propose.
+///
+/// A correction that is like those behind an earlier rule, even a rejected one, gives no proposal.
+pub fn mine(record: &Record, space: &Space) -> Vec<HouseRule> {
+    let mut covered = Vec::new();
+    for rule in &record.rules {
+        for correction in covered_by(rule, record) {
+            covered.push(Located::new(&rule.kind, &correction, space));
         }
     }
-}
 
-impl Approval {
-    fn corrections(&self) -> impl Iterator<Item = Correction> {
-        let note = (!self.note.is_empty()).then(|| Correction {
-            note: self.note.clone(),
-            ..Correction::default()
-        });
-        note.into_iter().chain(
-            self.edits
+    // A note and the edits that it asked for say the same thing twice. So a draft with a note is
+    // spent once any of its corrections is behind a rule.
+    let mut spent_drafts = BTreeSet::new();
+    let mut samples = Vec::new();
+    for approval in latest_corrected(record) {
+        for correction in corrections(approval) {
+            let located = Located::new(&approval.kind, &correction, space);
+            let is_covered = covered
                 .iter()
-                .cloned()
-                .map(|[removed, added]| Correction {
-                    removed,
-                    added,
-                    note: String::new(),
-                }),
-        )
+                .any(|other| located.likeness(other) >= SAME_CORRECTION);
+            if !is_covered {
+                samples.push(Sample {
+                    approval,
+                    correction,
+                    located,
+                });
+            } else if approval.has_note() {
+                spent_drafts.insert(&approval.id);
+            }
+        }
     }
+
+    let likeness =
+        |first: usize, second: usize| samples[first].located.likeness(&samples[second].located);
+    let mut groups = group(samples.len(), SAME_CORRECTION, likeness);
+    groups.sort_by_key(|members| Reverse(members.len()));
+
+    let mut rules = Vec::new();
+    for mut members in groups {
+        members.retain(|&member| !spent_drafts.contains(&samples[member].approval.id));
+        let evidence: Vec<_> = members.iter().map(|&member| &samples[member]).collect();
+        let drafts: BTreeSet<_> = evidence
+            .iter()
+            .map(|sample| sample.approval.id.clone())
+            .collect();
+        if drafts.len() < MIN_DRAFTS {
+            continue;
+        }
+        for sample in &evidence {
+            if sample.approval.has_note() {
+                spent_drafts.insert(&sample.approval.id);
+            }
+        }
+        let typical = &samples[centre(&members, likeness)];
+        rules.push(proposal(typical, &evidence, drafts));
+    }
+    rules
 }
 
-/// Each edit and each note of the latest drafts that were not kept.
-fn latest(record: &Record) -> Vec<(&Approval, Correction)> {
-    let mut all: Vec<_> = record
-        .approvals
-        .values()
-        .filter(|own| own.reception != Reception::Kept)
+/// Returns the texts whose vectors [`mine`] can use.
+///
+/// There are none while there are too few corrections, so that no model is loaded in vain.
+pub fn texts_to_mine(record: &Record) -> Vec<String> {
+    let mut compared: Vec<_> = latest_corrected(record)
+        .into_iter()
+        .flat_map(corrections)
         .collect();
-    all.sort_by_key(|approval| approval.day);
-    all[all.len().saturating_sub(LATEST)..]
+    if compared.len() < MIN_DRAFTS {
+        return Vec::new();
+    }
+    for rule in &record.rules {
+        compared.extend(covered_by(rule, record));
+    }
+    compared
         .iter()
-        .flat_map(|&approval| approval.corrections().map(move |own| (approval, own)))
+        .flat_map(Correction::texts)
+        .filter(|text| !text.is_empty())
+        .map(str::to_owned)
         .collect()
 }
 
-/// What a rule has dealt with. A note and the edits that it asked for say the same thing twice, so they go together.
-fn covered(record: &Record, rule: &HouseRule) -> Vec<Correction> {
-    let noted = rule
+/// A correction that no rule covers yet.
+struct Sample<'a> {
+    approval: &'a Approval,
+    correction: Correction,
+    located: Located<'a>,
+}
+
+/// A correction that is ready to be compared.
+struct Located<'a> {
+    /// The kind of draft.
+    kind: &'a str,
+    /// One point for each of [`Correction::texts`] that is not empty.
+    points: [Option<Point<'a>>; 3],
+}
+
+impl<'a> Located<'a> {
+    fn new(kind: &'a str, correction: &Correction, space: &'a Space) -> Self {
+        let points = correction
+            .texts()
+            .map(|text| (!text.is_empty()).then(|| space.point(text)));
+        Self { kind, points }
+    }
+
+    /// Returns the mean likeness of the parts that either correction has.
+    ///
+    /// Removed and added words are compared apart, so an edit is unlike its reverse.
+    fn likeness(&self, other: &Self) -> f32 {
+        if self.kind != other.kind {
+            return INCOMPATIBLE;
+        }
+        let mut total = 0.0;
+        let mut parts: f32 = 0.0;
+        for (point, other_point) in self.points.iter().zip(&other.points) {
+            if point.is_some() || other_point.is_some() {
+                parts += 1.0;
+            }
+            if let (Some(point), Some(other_point)) = (point, other_point) {
+                total += point.likeness(other_point);
+            }
+        }
+        total / parts.max(1.0)
+    }
+}
+
+fn proposal(typical: &Sample<'_>, evidence: &[&Sample<'_>], drafts: BTreeSet<String>) -> HouseRule {
+    let mut id_parts: Vec<_> = drafts.iter().map(String::as_str).collect();
+    id_parts.extend(typical.correction.texts());
+    HouseRule {
+        id: short_id(&id_parts),
+        kind: typical.approval.kind.clone(),
+        text: format!("As in {} corrections: {}", drafts.len(), typical.correction),
+        worded_by: None,
+        status: RuleStatus::Proposed,
+        evidence: evidence
+            .iter()
+            .take(MAX_EVIDENCE)
+            .map(|sample| sample.correction.clone())
+            .collect(),
+        approvals: drafts,
+    }
+}
+
+/// Returns the latest drafts that were not kept as they were, oldest first.
+fn latest_corrected(record: &Record) -> Vec<&Approval> {
+    let mut approvals: Vec<_> = record
+        .approvals
+        .values()
+        .filter(|approval| approval.reception != Reception::Kept)
+        .collect();
+    approvals.sort_by_key(|approval| approval.day);
+    approvals.drain(..approvals.len().saturating_sub(MAX_DRAFTS));
+    approvals
+}
+
+/// Returns the note of an approval, if it has one, and then each of its edits.
+fn corrections(approval: &Approval) -> Vec<Correction> {
+    let mut corrections = Vec::new();
+    if approval.has_note() {
+        corrections.push(Correction {
+            note: approval.note.clone(),
+            ..Correction::default()
+        });
+    }
+    for [removed, added] in &approval.edits {
+        corrections.push(Correction {
+            removed: removed.clone(),
+            added: added.clone(),
+            note: String::new(),
+        });
+    }
+    corrections
+}
+
+/// Returns the corrections that a rule has dealt with: its evidence, and all the corrections of
+/// its drafts that have a note.
+fn covered_by(rule: &HouseRule, record: &Record) -> Vec<Correction> {
+    let mut covered: Vec<_> = rule
         .approvals
         .iter()
         .filter_map(|id| record.approvals.get(id))
-        .filter(|own| !own.note.is_empty())
-        .take(12);
-    noted
-        .flat_map(Approval::corrections)
-        .chain(rule.evidence.clone())
-        .collect()
-}
-
-/// The texts whose vectors [`mine`] wants. There are none while there are too few corrections.
-#[doc(hidden)]
-pub fn texts_to_mine(record: &Record) -> Vec<String> {
-    let open = latest(record);
-    if open.len() < ENOUGH {
-        return Vec::new();
-    }
-    let all = open
-        .into_iter()
-        .map(|(_, own)| own)
-        .chain(record.rules.iter().flat_map(|rule| covered(record, rule)));
-    all.flat_map(|own| [own.removed, own.added, own.note])
-        .filter(|text| !text.is_empty())
-        .collect()
-}
-
-/// What went and what came are compared apart, so an edit is unlike its reverse.
-fn likeness(a: &[Option<Point<'_>>; 3], b: &[Option<Point<'_>>; 3]) -> f32 {
-    let sides = a.iter().zip(b).filter(|(a, b)| a.is_some() || b.is_some());
-    let each = sides.map(|(a, b)| {
-        a.as_ref()
-            .zip(b.as_ref())
-            .map_or(0.0, |(a, b)| a.likeness(b))
-    });
-    let (sum, count) = each.fold((0.0, 0.0), |(sum, count), one| (sum + one, count + 1.0));
-    sum / f32::max(count, 1.0)
-}
-
-/// The new proposals. A correction that is like those behind an earlier one, even a rejected one, gives none.
-#[doc(hidden)]
-pub fn mine(record: &Record, space: &Space) -> Vec<HouseRule> {
-    let place = |own: &Correction| {
-        own.texts()
-            .map(|text| (!text.is_empty()).then(|| space.point(text)))
-    };
-    let known: Vec<_> = record
-        .rules
-        .iter()
-        .flat_map(|rule| {
-            covered(record, rule)
-                .into_iter()
-                .map(move |own| (&rule.kind, place(&own)))
-        })
+        .filter(|approval| approval.has_note())
+        .take(MAX_EVIDENCE)
+        .flat_map(corrections)
         .collect();
-    let mut open: Vec<_> = latest(record)
-        .into_iter()
-        .map(|(approval, own)| (approval, place(&own), own))
-        .collect();
-    let mut used = BTreeSet::new();
-    open.retain(|(approval, point, _)| {
-        let is_known = known
-            .iter()
-            .any(|(kind, other)| **kind == approval.kind && likeness(point, other) >= ALIKE);
-        used.extend((is_known && !approval.note.is_empty()).then_some(&approval.id));
-        !is_known
-    });
-    let alike = |a: usize, b: usize| {
-        if open[a].0.kind == open[b].0.kind {
-            likeness(&open[a].1, &open[b].1)
-        } else {
-            -1.0
-        }
-    };
-    let mut groups = group(open.len(), ALIKE, alike);
-    groups.sort_by_key(|group| std::cmp::Reverse(group.len()));
-    let mut rules = Vec::new();
-    for mut group in groups {
-        group.retain(|&at| !used.contains(&open[at].0.id));
-        let approvals: BTreeSet<_> = group.iter().map(|&at| open[at].0.id.clone()).collect();
-        if approvals.len() >= ENOUGH {
-            let (approval, _, typical) = &open[centre(&group, alike)];
-            used.extend(
-                group
-                    .iter()
-                    .map(|&at| open[at].0)
-                    .filter(|own| !own.note.is_empty())
-                    .map(|own| &own.id),
-            );
-            rules.push(HouseRule {
-                id: short_id(
-                    &approvals
-                        .iter()
-                        .map(String::as_str)
-                        .chain(typical.texts())
-                        .collect::<Vec<_>>(),
-                ),
-                kind: approval.kind.clone(),
-                text: format!("As in {} corrections: {typical}", approvals.len()),
-                worded_by: None,
-                status: RuleStatus::Proposed,
-                evidence: group
-                    .iter()
-                    .take(12)
-                    .map(|&at| open[at].2.clone())
-                    .collect(),
-                approvals,
-            });
-        }
-    }
-    rules
+    covered.extend_from_slice(&rule.evidence);
+    covered
 }
 
 #[cfg(test)]

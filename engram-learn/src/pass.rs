@@ -1,21 +1,31 @@
-//! What one pass of consolidation does: promotions, demotions, and the canary after them.
+//! Decides what one pass of consolidation promotes and demotes, and whether the canary trips.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use engram_model::{Date, text::count};
 use serde::Serialize;
 
 use crate::{
-    Activity, ActivityKind, Candidate, ChangeKind, Fate, Verdict,
-    candidate::SAME,
-    likeness::Space,
+    candidate::{Candidate, Fate, SAME_LESSON},
+    citation::{Activity, ActivityKind},
+    event::Canary,
+    likeness::{Point, Space},
     policy::Policy,
-    record::{Canary, Record},
+    queued::{ChangeKind, Queued},
+    record::Record,
+    strength::Verdict,
 };
 
-/// So many changes of one kind are never unusual, and more than `MANY` always are.
-const FEW: usize = 5;
-const MANY: usize = 25;
+/// Up to this many promotions, or demotions, never trip the canary.
+const ALWAYS_USUAL: usize = 5;
+/// More promotions, or demotions, than this trip the canary however large the domain is.
+const MOST_USUAL: usize = 25;
+/// An engram is demoted only if searches returned it this many times.
+const MIN_RETRIEVALS: usize = 5;
+/// An engram is demoted only if it was no help in this many sessions.
+const MIN_UNHELPFUL_SESSIONS: usize = 3;
+/// Each session that an engram helped outweighs this many in which it did not.
+const HELP_WEIGHT: usize = 2;
 
 /// One pass of consolidation.
 #[derive(Clone, Debug, Default, Serialize)]
@@ -23,13 +33,13 @@ const MANY: usize = 25;
 pub struct Pass {
     /// How many journal lines it staged.
     pub ingested: usize,
-    /// Every candidate, the promoted first.
+    /// Every candidate, with the promoted ones first.
     pub candidates: Vec<Candidate>,
-    /// What it weakens.
+    /// The engrams that it weakens.
     pub demotions: Vec<Demotion>,
-    /// Why it applied nothing and paused the loop.
+    /// Why it applied nothing and paused the loop, if the canary tripped.
     pub canary: Option<String>,
-    /// What stood in its way.
+    /// Problems that did not stop it, such as a missing model.
     pub notices: Vec<String>,
 }
 
@@ -37,24 +47,24 @@ pub struct Pass {
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Demotion {
-    /// Its file.
+    /// The engram's file.
     pub path: String,
-    /// The counts.
+    /// The counts behind the demotion, as a message for a person.
     pub why: String,
 }
 
-/// What the canary holds a pass against.
-#[doc(hidden)]
+/// The engrams of the domain, against whose number the canary measures a pass.
 #[derive(Debug)]
 pub struct Sizes<'a> {
-    /// The paths of the engrams, sorted.
+    /// The paths of all the engrams, sorted.
     pub engrams: &'a [&'a str],
-    /// The current engrams that feedback applies to.
+    /// The paths of the current engrams that feedback applies to.
     pub taking_part: &'a [&'a str],
 }
 
-/// `candidates` have been compared with the existing engrams.
-#[doc(hidden)]
+/// Returns the pass, and the canary if it trips.
+///
+/// The caller must have [compared](Candidate::compare) the candidates with the existing engrams.
 pub fn decide(
     (policy, record, today): (&Policy, &Record, Date),
     mut candidates: Vec<Candidate>,
@@ -62,120 +72,167 @@ pub fn decide(
     activity: &[Activity],
     sizes: &Sizes<'_>,
 ) -> (Pass, Option<Canary>) {
-    let earlier = record.changes.iter().filter(|change| {
-        change.kind != ChangeKind::Demotion
-            && (change.kept == Some(false)
-                || (!change.gone && sizes.engrams.binary_search(&&*change.path).is_ok()))
-    });
-    let earlier: Vec<_> = earlier
-        .map(|change| (change, space.point(&change.text)))
-        .collect();
-    for candidate in candidates
-        .iter_mut()
-        .filter(|candidate| candidate.fate != Fate::Known)
-    {
-        let own = space.point(&candidate.text);
-        if let Some((change, _)) = earlier.iter().find(|(change, other)| {
-            own.likeness(other) >= SAME
-                && !if change.kept == Some(false) {
-                    own.opposes(other)
-                } else {
-                    own.may_correct(other)
-                }
-        }) {
-            let is_reverted = change.kept == Some(false);
-            candidate.fate = if is_reverted {
-                Fate::Declined
-            } else {
-                Fate::Known
-            };
-            candidate.path = (!is_reverted).then(|| change.path.clone());
+    mark_repeats(&mut candidates, record, space, sizes);
+    let demotions = find_demotions(record, activity, sizes, today);
+    let canary = check_canary(policy, record, &candidates, &demotions, sizes);
+    if canary.is_some() {
+        for candidate in &mut candidates {
+            if candidate.fate == Fate::Promoted {
+                candidate.fate = Fate::Held;
+            }
         }
     }
-    let demotions = demotions(record, activity, sizes, record.horizon(today));
-    let promoted: Vec<_> = candidates
-        .iter()
-        .filter(|candidate| candidate.fate == Fate::Promoted)
-        .collect();
-    let is_allowed = |id: &String| record.allowed.contains(id);
-    let up = promoted
-        .iter()
-        .filter(|candidate| !candidate.lines.iter().any(is_allowed))
-        .count();
-    let down = demotions
-        .iter()
-        .filter(|demotion| !is_allowed(&demotion.path))
-        .count();
-    let is_unusual = |n: usize, of: usize| {
-        policy.canary < 1.0 && n > FEW && (n > MANY || n as f32 > policy.canary * of as f32)
+    candidates.sort_by(|left, right| {
+        let higher_score_first = right.judgment.score.total_cmp(&left.judgment.score);
+        left.fate.cmp(&right.fate).then(higher_score_first)
+    });
+    let pass = Pass {
+        candidates,
+        demotions,
+        canary: canary.as_ref().map(|canary| canary.why.clone()),
+        ..Pass::default()
     };
-    let is_tripped = is_unusual(up, candidates.len().min(sizes.engrams.len()))
-        || is_unusual(down, sizes.taking_part.len());
-    let canary = is_tripped.then(|| Canary {
-        why: format!(
-            "the canary tripped: one pass would promote {up} of {} and weaken {down} of {}",
-            count(candidates.len(), "candidate"),
-            count(sizes.engrams.len(), "engram")
-        ),
-        held: promoted
-            .iter()
-            .flat_map(|own| own.lines.clone())
-            .chain(demotions.iter().map(|own| own.path.clone()))
-            .collect(),
-    });
-    for candidate in candidates
-        .iter_mut()
-        .filter(|own| is_tripped && own.fate == Fate::Promoted)
-    {
-        candidate.fate = Fate::Held;
-    }
-    candidates.sort_by(|a, b| {
-        a.fate
-            .cmp(&b.fate)
-            .then(b.judgment.score.total_cmp(&a.judgment.score))
-    });
-    (
-        Pass {
-            candidates,
-            demotions,
-            canary: canary.as_ref().map(|own| own.why.clone()),
-            ..Pass::default()
-        },
-        canary,
-    )
+    (pass, canary)
 }
 
-/// Returned five times or more, and no help in three sessions or more, which is over twice as many as it helped.
-fn demotions(
+/// Marks each candidate that repeats an earlier promotion: as declined if a person reverted that
+/// promotion, and as known if its engram still exists.
+fn mark_repeats(candidates: &mut [Candidate], record: &Record, space: &Space, sizes: &Sizes<'_>) {
+    let mut promotions = Vec::new();
+    for change in &record.changes {
+        let exists = !change.gone && sizes.engrams.binary_search(&change.path.as_str()).is_ok();
+        if change.kind != ChangeKind::Demotion && (change.is_reverted() || exists) {
+            promotions.push(Promotion {
+                change,
+                lesson: space.point(&change.text),
+            });
+        }
+    }
+    for candidate in candidates {
+        if candidate.fate == Fate::Known {
+            continue;
+        }
+        let lesson = space.point(&candidate.text);
+        let Some(earlier) = promotions
+            .iter()
+            .find(|earlier| earlier.is_repeated_by(&lesson))
+        else {
+            continue;
+        };
+        if earlier.change.is_reverted() {
+            candidate.fate = Fate::Declined;
+            candidate.path = None;
+        } else {
+            candidate.fate = Fate::Known;
+            candidate.path = Some(earlier.change.path.clone());
+        }
+    }
+}
+
+/// An earlier promotion that is ready to be compared.
+struct Promotion<'a> {
+    change: &'a Queued,
+    lesson: Point<'a>,
+}
+
+impl Promotion<'_> {
+    fn is_repeated_by(&self, lesson: &Point<'_>) -> bool {
+        let is_alike = lesson.likeness(&self.lesson) >= SAME_LESSON;
+        if self.change.is_reverted() {
+            // Swapping a word must not bring back a lesson that a person has turned down.
+            is_alike && !lesson.opposes(&self.lesson)
+        } else {
+            is_alike && !lesson.may_correct(&self.lesson)
+        }
+    }
+}
+
+/// Returns the engrams that are often returned, mostly no help, and not weakened yet.
+fn find_demotions(
     record: &Record,
     activity: &[Activity],
     sizes: &Sizes<'_>,
-    horizon: Date,
+    today: Date,
 ) -> Vec<Demotion> {
-    let mut returned: HashMap<&str, usize> = HashMap::new();
-    for own in activity
-        .iter()
-        .filter(|own| own.kind == ActivityKind::Retrieval)
-    {
-        *returned.entry(&own.path).or_default() += 1;
+    let mut retrievals: HashMap<&str, usize> = HashMap::new();
+    for item in activity {
+        if item.kind == ActivityKind::Retrieval {
+            *retrievals.entry(&item.path).or_default() += 1;
+        }
     }
-    let demotion = |path: &&str| {
-        let (tally, returned) = (record.tallies.get(*path)?, *returned.get(path)?);
-        let [unhelpful, helped] = [Verdict::Unhelpful, Verdict::Helped]
-            .map(|own| tally.sessions(own, |day| day >= horizon));
-        let why = format!(
-            "returned {returned} times; no help in {unhelpful} sessions, and a help in {helped}"
-        );
-        (returned >= 5
-            && unhelpful >= 3
-            && unhelpful > 2 * helped
-            && !tally.strength(horizon).weakened)
-            .then(|| Demotion {
-                path: (*path).to_owned(),
+    let horizon = record.horizon(today);
+    let mut demotions = Vec::new();
+    for &path in sizes.taking_part {
+        let Some(tally) = record.tallies.get(path) else {
+            continue;
+        };
+        let returned = retrievals.get(path).copied().unwrap_or(0);
+        let unhelpful = tally.sessions(Verdict::Unhelpful, |day| day >= horizon);
+        let helped = tally.sessions(Verdict::Helped, |day| day >= horizon);
+        if returned >= MIN_RETRIEVALS
+            && unhelpful >= MIN_UNHELPFUL_SESSIONS
+            && unhelpful > HELP_WEIGHT * helped
+            && !tally.is_weakened()
+        {
+            let why = format!(
+                "returned {returned} times; no help in {unhelpful} sessions, and a help in {helped}"
+            );
+            demotions.push(Demotion {
+                path: path.to_owned(),
                 why,
-            })
-    };
-    sizes.taking_part.iter().filter_map(demotion).collect()
+            });
+        }
+    }
+    demotions
+}
+
+/// Returns the tripped canary if the pass would change unusually much. Changes that a person has
+/// already allowed do not count.
+fn check_canary(
+    policy: &Policy,
+    record: &Record,
+    candidates: &[Candidate],
+    demotions: &[Demotion],
+    sizes: &Sizes<'_>,
+) -> Option<Canary> {
+    let mut held = BTreeSet::new();
+    let mut promoted = 0;
+    for candidate in candidates {
+        if candidate.fate == Fate::Promoted {
+            held.extend(candidate.lines.iter().cloned());
+            if !candidate.lines.iter().any(|id| record.allowed.contains(id)) {
+                promoted += 1;
+            }
+        }
+    }
+    let mut demoted = 0;
+    for demotion in demotions {
+        held.insert(demotion.path.clone());
+        if !record.allowed.contains(&demotion.path) {
+            demoted += 1;
+        }
+    }
+
+    let promotion_base = candidates.len().min(sizes.engrams.len());
+    if !is_unusual(promoted, promotion_base, policy.canary)
+        && !is_unusual(demoted, sizes.taking_part.len(), policy.canary)
+    {
+        return None;
+    }
+    let why = format!(
+        "the canary tripped: one pass would promote {promoted} of {} and weaken {demoted} of {}",
+        count(candidates.len(), "candidate"),
+        count(sizes.engrams.len(), "engram")
+    );
+    Some(Canary { why, held })
+}
+
+/// Returns whether `changes` out of `total` are too many. A `max_share` of 1 allows any number.
+fn is_unusual(changes: usize, total: usize, max_share: f32) -> bool {
+    if max_share >= 1.0 || changes <= ALWAYS_USUAL {
+        return false;
+    }
+    changes > MOST_USUAL || changes as f32 > max_share * total as f32
 }
 
 #[cfg(test)]

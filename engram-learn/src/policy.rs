@@ -1,34 +1,62 @@
-//! A manifest's learning settings.
+//! Reads the learning settings of a domain's manifest.
 
 use engram_model::{
-    Manifest, Summary, Value,
+    Checksum, Manifest, Summary, Value,
     text::{excerpt, fold},
 };
 
-use crate::gate::Gate;
+use crate::{gate::Gate, names::parse_variant};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[doc(hidden)]
-pub enum Process {
-    Feedback,
-    Review,
-    Consolidation,
-    Corrections,
-}
+const DEFAULT_TYPES: &[&str] = &["decision", "research", "framework", "playbook", "client"];
+const DEFAULT_REVIEW_TYPES: &[&str] = &["decision", "client"];
+const REVIEW_SALIENCE: NumberSetting = NumberSetting {
+    key: "learn_review_salience",
+    default: 8.0,
+    max: 10.0,
+};
+const REVIEWS_PER_DAY: NumberSetting = NumberSetting {
+    key: "learn_reviews_per_day",
+    default: 5.0,
+    max: 1000.0,
+};
+const CANARY_SHARE: NumberSetting = NumberSetting {
+    key: "learn_canary",
+    default: 0.2,
+    max: 1.0,
+};
+/// How many characters of an unknown name a problem repeats.
+const SHOWN_NAME_CHARS: usize = 40;
 
+/// A domain's learning settings, with the defaults filled in.
 #[derive(Clone, Debug)]
-#[doc(hidden)]
 pub struct Policy {
+    /// The processes that are switched on.
     pub processes: Vec<Process>,
-    /// The types that feedback applies to.
+    /// The types of engram that feedback applies to.
     pub types: Vec<String>,
-    pub(crate) review_types: Vec<String>,
-    pub(crate) review_salience: f32,
+    /// The types of engram that are reviewed.
+    review_types: Vec<String>,
+    /// An engram of any type is reviewed if its salience is at least this.
+    review_salience: f32,
     pub(crate) reviews_per_day: usize,
     pub(crate) gate: Gate,
+    /// The share of promotions or demotions above which the canary trips.
     pub(crate) canary: f32,
-    /// The settings that can't be read. Their defaults stand in.
+    /// A message for each setting that can't be read. Its default stands in for it.
     pub problems: Vec<String>,
+}
+
+/// One of the ways in which a domain learns.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Process {
+    /// Reports on engrams affect their ranking.
+    Feedback,
+    /// Important engrams come up for spaced review.
+    Review,
+    /// Recurring lessons are promoted, and unhelpful engrams are demoted.
+    Consolidation,
+    /// Like corrections of drafts give house rules.
+    Corrections,
 }
 
 impl Process {
@@ -40,68 +68,26 @@ impl Process {
     ];
 }
 
-fn names(value: &Value) -> Vec<String> {
-    let each = value.scalars().into_iter().flat_map(|text| text.split(','));
-    each.map(|name| fold(name.trim()))
-        .filter(|name| !name.is_empty())
-        .collect()
-}
-
-#[doc(hidden)]
 impl Policy {
+    /// Returns the policy that `manifest` sets.
     pub fn of(manifest: &Manifest) -> Self {
-        let field = |key| {
-            manifest
-                .source()
-                .field(key)
-                .map(|field| &field.value)
-                .filter(|v| **v != Value::Null)
-        };
-        let list = |key, usual: &str| names(field(key).unwrap_or(&usual.into()));
-        let (mut problems, mut processes) = (Vec::new(), Vec::new());
-        for name in list("learn", "") {
-            match (&*name, crate::named(&Process::ALL, &name)) {
-                (_, Some(process)) => processes.push(process),
-                ("on" | "true" | "yes", _) => processes.extend(Process::ALL),
-                ("off" | "false" | "no", _) => {}
-                _ => problems.push(format!(
-                    "learn: `{}` is unknown; write on, or any of feedback, review, consolidation and corrections",
-                    excerpt(&name, 40)
-                )),
-            }
-        }
-        if matches!(field("learn"), Some(Value::Map(_))) {
-            problems.push("learn: write on, or a list such as [feedback, review]".into());
-        }
-        let gate = Gate::parse(field("learn_gate"), field("learn_weights")).unwrap_or_else(|why| {
-            problems.push(why);
-            Gate::default()
-        });
-        let mut number = |key, usual: f32, most: f32| {
-            let given = field(key).map_or(Some(usual), |value| value.as_str()?.trim().parse().ok());
-            given
-                .filter(|number| (0.0..=most).contains(number))
-                .unwrap_or_else(|| {
-                    problems.push(format!("{key}: write a number from 0 to {most}"));
-                    usual
-                })
+        let mut reader = Reader {
+            manifest,
+            problems: Vec::new(),
         };
         Self {
-            processes,
-            types: list(
-                "learn_types",
-                "decision, research, framework, playbook, client",
-            ),
-            review_types: list("learn_review_types", "decision, client"),
-            review_salience: number("learn_review_salience", 8.0, 10.0),
-            reviews_per_day: number("learn_reviews_per_day", 5.0, 1000.0) as usize,
-            canary: number("learn_canary", 0.2, 1.0),
-            gate,
-            problems,
+            processes: reader.processes(),
+            gate: reader.gate(),
+            types: reader.names("learn_types", DEFAULT_TYPES),
+            review_types: reader.names("learn_review_types", DEFAULT_REVIEW_TYPES),
+            review_salience: reader.number(REVIEW_SALIENCE),
+            reviews_per_day: reader.number(REVIEWS_PER_DAY) as usize,
+            canary: reader.number(CANARY_SHARE),
+            problems: reader.problems,
         }
     }
 
-    /// Whether `learn` is set to anything but off.
+    /// Returns whether `learn` is set to anything but off, even to something that can't be read.
     pub fn is_wanted(&self) -> bool {
         !self.processes.is_empty()
             || self
@@ -110,33 +96,119 @@ impl Policy {
                 .any(|problem| problem.starts_with("learn:"))
     }
 
-    /// If it differs after an upgrade, that costs one more pass.
-    pub fn checksum(&self) -> engram_model::Checksum {
-        engram_model::Checksum::of(format!("{self:?}"))
+    /// Returns a checksum by which a pass can tell that the settings have changed.
+    ///
+    /// It covers the `Debug` form, so renaming a field costs each domain one needless pass.
+    pub fn checksum(&self) -> Checksum {
+        Checksum::of(format!("{self:?}"))
     }
 
+    /// Returns whether `process` is switched on.
     pub fn has(&self, process: Process) -> bool {
         self.processes.contains(&process)
     }
 
-    /// Whether feedback applies to this engram.
+    /// Returns whether feedback applies to this engram.
     pub fn takes(&self, summary: &Summary) -> bool {
-        self.has(Process::Feedback) && is_among(summary, &self.types)
+        self.has(Process::Feedback) && has_type_among(summary, &self.types)
     }
 
+    /// Returns whether this engram's type or salience makes it worth reviewing.
     pub fn is_high_stakes(&self, summary: &Summary) -> bool {
-        is_among(summary, &self.review_types)
+        has_type_among(summary, &self.review_types)
             || summary
                 .salience
                 .is_some_and(|salience| salience >= self.review_salience)
     }
 }
 
-fn is_among(summary: &Summary, types: &[String]) -> bool {
+fn has_type_among(summary: &Summary, types: &[String]) -> bool {
     summary
         .kind
         .as_ref()
         .is_some_and(|kind| types.contains(&fold(kind)))
+}
+
+/// A setting that is a number from 0 to `max`.
+struct NumberSetting {
+    key: &'static str,
+    default: f32,
+    max: f32,
+}
+
+/// Reads settings, and collects a message for each that makes no sense.
+struct Reader<'a> {
+    manifest: &'a Manifest,
+    problems: Vec<String>,
+}
+
+impl Reader<'_> {
+    fn value(&self, key: &str) -> Option<&Value> {
+        let value = &self.manifest.source().field(key)?.value;
+        (*value != Value::Null).then_some(value)
+    }
+
+    /// Reads folded names from a list, or from one text with commas.
+    fn names(&self, key: &str, default: &[&str]) -> Vec<String> {
+        let texts = match self.value(key) {
+            Some(value) => value.scalars(),
+            None => default.to_vec(),
+        };
+        texts
+            .iter()
+            .flat_map(|text| text.split(','))
+            .map(|name| fold(name.trim()))
+            .filter(|name| !name.is_empty())
+            .collect()
+    }
+
+    fn processes(&mut self) -> Vec<Process> {
+        let mut processes = Vec::new();
+        for name in self.names("learn", &[]) {
+            if let Some(process) = parse_variant(&Process::ALL, &name) {
+                processes.push(process);
+            } else if matches!(name.as_str(), "on" | "true" | "yes") {
+                processes.extend(Process::ALL);
+            } else if !matches!(name.as_str(), "off" | "false" | "no") {
+                self.problems.push(format!(
+                    "learn: `{}` is unknown; \
+                     write on, or any of feedback, review, consolidation and corrections",
+                    excerpt(&name, SHOWN_NAME_CHARS)
+                ));
+            }
+        }
+        if matches!(self.value("learn"), Some(Value::Map(_))) {
+            self.problems
+                .push("learn: write on, or a list such as [feedback, review]".into());
+        }
+        processes
+    }
+
+    fn gate(&mut self) -> Gate {
+        match Gate::parse(self.value("learn_gate"), self.value("learn_weights")) {
+            Ok(gate) => gate,
+            Err(problem) => {
+                self.problems.push(problem);
+                Gate::default()
+            }
+        }
+    }
+
+    fn number(&mut self, setting: NumberSetting) -> f32 {
+        let NumberSetting { key, default, max } = setting;
+        let Some(value) = self.value(key) else {
+            return default;
+        };
+        if let Some(text) = value.as_str()
+            && let Ok(number) = text.trim().parse()
+            && (0.0..=max).contains(&number)
+        {
+            return number;
+        }
+        self.problems
+            .push(format!("{key}: write a number from 0 to {max}"));
+        default
+    }
 }
 
 #[cfg(test)]

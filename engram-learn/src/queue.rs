@@ -1,182 +1,104 @@
-//! The keep-or-revert queue, and how often people keep each kind of change.
+//! The keep-or-revert queue: how a pass's results enter it, and how often people keep them.
 
-use engram_model::{Checksum, Date};
-use serde::{Deserialize, Serialize};
+use engram_model::Date;
+use serde::Serialize;
 
-use crate::{Candidate, Demotion, plumbing::short_id, record::Record};
+use crate::{
+    candidate::Candidate,
+    names::short_id,
+    pass::Demotion,
+    queued::{ChangeKind, Queued},
+    record::Record,
+};
 
-/// What consolidation did.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-#[non_exhaustive]
-pub enum ChangeKind {
-    /// It wrote a draft engram.
-    Promotion,
-    /// It wrote a draft engram that may contradict something. This is never kept automatically.
-    Contested,
-    /// It weakened an engram in ranking.
-    Demotion,
-}
-
-/// A change in the keep-or-revert queue.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Queued {
-    /// Its id.
-    pub id: String,
-    /// Its kind.
-    pub kind: ChangeKind,
-    /// When it was made.
-    pub day: Date,
-    /// The engram's file.
-    pub path: String,
-    /// The lesson, for a promotion.
-    pub text: String,
-    /// The markdown that a promotion wrote.
-    pub body: String,
-    /// The signals behind it.
-    pub why: String,
-    /// Whether it was kept, once that is decided.
-    pub kept: Option<bool>,
-    /// Whether it was kept without asking.
-    pub automatic: bool,
-    /// Whether its engram has left the domain, or another has taken its path.
-    pub gone: bool,
-    /// The draft's version as it was written.
-    pub checksum: Option<Checksum>,
-    /// The change in the history that keeping or reverting made.
-    pub change: Option<String>,
-}
+/// A kind of change is trusted only after people have made this many decisions on it.
+const MIN_DECISIONS: usize = 10;
+/// Trust depends on at most this many of the latest decisions.
+const MAX_DECISIONS: usize = 20;
+/// The percentage of those decisions that must have kept the change.
+const TRUSTED_PERCENT: usize = 90;
 
 /// How people decided on one kind of change.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct KeepRate {
-    /// The kind.
+    /// The kind of change.
     pub kind: ChangeKind,
     /// How many they kept.
     pub kept: usize,
     /// How many they reverted.
     pub reverted: usize,
-    /// How many were kept without asking. These count for nothing.
+    /// How many were kept without asking. These do not count towards `strong`.
     pub automatic: usize,
-    /// Whether it is low-risk, and people kept nine in ten of its last 10 to 20.
+    /// Whether the kind is low-risk, and people kept nine in ten of its last 10 to 20 changes.
     pub strong: bool,
 }
 
-impl std::fmt::Display for ChangeKind {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.pad(&format!("{self:?}").to_lowercase())
+impl KeepRate {
+    /// Returns the rate of `changes`, which are all of this kind and oldest first.
+    fn new(kind: ChangeKind, changes: &[&Queued]) -> Self {
+        let decisions: Vec<bool> = changes
+            .iter()
+            .filter(|change| !change.automatic)
+            .filter_map(|change| change.kept)
+            .collect();
+        let latest = &decisions[decisions.len().saturating_sub(MAX_DECISIONS)..];
+        let count_kept = |decisions: &[bool]| decisions.iter().filter(|&&kept| kept).count();
+        let kept = count_kept(&decisions);
+        Self {
+            kind,
+            kept,
+            reverted: decisions.len() - kept,
+            automatic: changes.iter().filter(|change| change.automatic).count(),
+            strong: kind != ChangeKind::Contested
+                && latest.len() >= MIN_DECISIONS
+                && 100 * count_kept(latest) >= TRUSTED_PERCENT * latest.len(),
+        }
+    }
+}
+
+impl Record {
+    /// Returns the keep rate of each kind of change that has occurred.
+    pub fn keep_rates(&self) -> Vec<KeepRate> {
+        let mut rates = Vec::new();
+        for kind in [
+            ChangeKind::Promotion,
+            ChangeKind::Contested,
+            ChangeKind::Demotion,
+        ] {
+            let changes: Vec<_> = self
+                .changes
+                .iter()
+                .filter(|change| change.kind == kind)
+                .collect();
+            if !changes.is_empty() {
+                rates.push(KeepRate::new(kind, &changes));
+            }
+        }
+        rates
     }
 }
 
 impl Queued {
-    #[doc(hidden)]
+    /// Returns the undecided change for a candidate whose draft `body` was written to `path`.
     pub fn promotion(candidate: &Candidate, day: Date, path: String, body: String) -> Self {
         let kind = if candidate.conflicts.is_empty() {
             ChangeKind::Promotion
         } else {
             ChangeKind::Contested
         };
-        let (id, text, why) = (
-            candidate.id.clone(),
-            candidate.text.clone(),
-            candidate.judgment.to_string(),
-        );
+        let why = candidate.judgment.to_string();
         Self {
-            id,
-            kind,
-            day,
-            path,
-            text,
+            text: candidate.text.clone(),
             body,
-            why,
-            kept: None,
-            automatic: false,
-            gone: false,
-            checksum: None,
-            change: None,
+            ..Self::undecided(candidate.id.clone(), kind, day, path, why)
         }
     }
 
-    #[doc(hidden)]
-    pub fn demotion(Demotion { path, why }: Demotion, day: Date, record: &Record) -> Self {
-        let (id, [text, body]) = (
-            short_id(&[&path, &record.changes.len().to_string()]),
-            Default::default(),
-        );
-        Self {
-            id,
-            kind: ChangeKind::Demotion,
-            day,
-            path,
-            text,
-            body,
-            why,
-            kept: None,
-            automatic: false,
-            gone: false,
-            checksum: None,
-            change: None,
-        }
-    }
-
-    /// What keeping does.
-    #[doc(hidden)]
-    pub fn on_keep(&self) -> &'static str {
-        match self.kind {
-            ChangeKind::Demotion => {
-                "It goes on ranking 15% lower, until it has helped in three sessions."
-            }
-            _ => "The draft becomes stable.",
-        }
-    }
-
-    /// What reverting does.
-    #[doc(hidden)]
-    pub fn on_revert(&self) -> &'static str {
-        match self.kind {
-            ChangeKind::Demotion => "It ranks as before. Its file was never changed.",
-            _ => {
-                "The draft is removed, or archived if someone has edited it. The lesson is not promoted again."
-            }
-        }
-    }
-}
-
-#[doc(hidden)]
-impl Record {
-    pub fn keep_rates(&self) -> Vec<KeepRate> {
-        let rate = |kind| {
-            let own = || {
-                self.changes
-                    .iter()
-                    .filter(move |change| change.kind == kind)
-            };
-            let decided: Vec<_> = own()
-                .filter(|change| !change.automatic)
-                .filter_map(|change| change.kept)
-                .collect();
-            let kept = |decisions: &[bool]| decisions.iter().filter(|&&kept| kept).count();
-            let last = &decided[decided.len().saturating_sub(20)..];
-            own().next().map(|_| KeepRate {
-                kind,
-                kept: kept(&decided),
-                reverted: decided.len() - kept(&decided),
-                automatic: own().filter(|change| change.automatic).count(),
-                strong: kind != ChangeKind::Contested
-                    && last.len() >= 10
-                    && 10 * kept(last) >= 9 * last.len(),
-            })
-        };
-        [
-            ChangeKind::Promotion,
-            ChangeKind::Contested,
-            ChangeKind::Demotion,
-        ]
-        .into_iter()
-        .filter_map(rate)
-        .collect()
+    /// Returns the undecided change for a demotion, with an id that no change in `record` has.
+    pub fn demotion(demotion: Demotion, day: Date, record: &Record) -> Self {
+        let id = short_id(&[&demotion.path, &record.changes.len().to_string()]);
+        Self::undecided(id, ChangeKind::Demotion, day, demotion.path, demotion.why)
     }
 }
 

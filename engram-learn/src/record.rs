@@ -1,77 +1,117 @@
-//! What a ledger comes to, event by event.
+//! The state that results from applying a ledger's events in order.
+//!
+//! `engram-loop` caches a serialised [`Record`] as a checkpoint, so its form must stay the same.
+
+mod entries;
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
-use engram_model::{Checksum, Date};
+use engram_model::Date;
 use serde::{Deserialize, Serialize};
 
+pub(crate) use self::entries::Move;
+use self::entries::{LastPass, Verification};
 use crate::{
-    Activity, Approval, ChangeKind, HouseRule, Queued, RuleStatus, Schedule, Verdict,
-    activity::WINDOW_DAYS,
-    candidate::Staged,
-    event::{Event, Happening},
-    strength::Tally,
+    approval::{Approval, EditRate},
+    citation::Activity,
+    event::{Canary, Event, Happening},
+    house_rule::{HouseRule, RuleStatus},
+    policy::Policy,
+    queued::{ChangeKind, Queued},
+    schedule::Schedule,
+    staged::Staged,
+    strength::{Tally, Verdict},
 };
 
-/// So many of the latest reports can be cited.
-const REPORTS: usize = 2000;
-/// The first pass looks back so many days.
-const LOOK_BACK: i32 = 30;
+/// Activity and staged lines no longer count once they are more than this many days old.
+pub const WINDOW_DAYS: i32 = 60;
+/// The first pass looks back this many days, so that an old journal does not flood it.
+const FIRST_PASS_DAYS: i32 = 30;
+/// The number of latest reports that a suggestion can cite.
+const MAX_CITABLE_REPORTS: usize = 2000;
+/// The number of latest verifications whose effect an undo can take back.
+const MAX_UNDOABLE_VERIFICATIONS: usize = 32;
+/// The number of latest staged lines that a pass compares. Each is compared with all the others.
+const MAX_LINES_PER_PASS: usize = 2000;
 
-/// A pass that applied nothing.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[doc(hidden)]
-pub struct Canary {
-    pub why: String,
-    /// The staged lines and the paths of the changes that it held back.
-    pub held: BTreeSet<String>,
-}
-
+/// Everything that one domain has learned.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[doc(hidden)]
 pub struct Record {
+    /// The reports on each engram, by path.
     pub tallies: BTreeMap<String, Tally>,
+    /// The review schedule of each engram that has been reviewed, by path.
     pub schedules: BTreeMap<String, Schedule>,
-    /// The engrams whose review has an answer and no grade.
+    /// The paths of the engrams whose review has an answer but no grade.
     pub answered: BTreeSet<String>,
+    /// The latest reports, oldest first.
     pub(crate) reports: VecDeque<Activity>,
-    pub(crate) moves: Vec<(Date, String, String)>,
-    /// The latest verifications: the change, the path, and the tally and flag before.
-    verified: VecDeque<(Option<String>, String, Tally, bool)>,
-    pub(crate) staged: Vec<Staged>,
-    /// Every line that was staged within the window, with its day.
+    /// The moves within the window, oldest first.
+    pub(crate) moves: Vec<Move>,
+    /// The latest verifications, newest first.
+    verified: VecDeque<Verification>,
+    /// The lines that no pass has dealt with, oldest first.
+    staged: Vec<Staged>,
+    /// The id and day of every line that was staged within the window, so none is staged twice.
     pub(crate) ingested: BTreeMap<String, Date>,
     first_pass: Option<Date>,
-    /// The policy and the revision that the last pass saw.
-    seen: Option<(Checksum, u64)>,
-    /// Counts the events that give a pass something new to look at.
+    #[serde(rename = "seen")]
+    last_pass: Option<LastPass>,
+    /// Counts the events that give a pass something to look at.
     revision: u64,
+    /// Every promotion and demotion, decided or not, oldest first.
     pub changes: Vec<Queued>,
+    /// The tripped canary, until a person clears it.
     pub canary: Option<Canary>,
-    /// What a person has let past the canary.
+    /// The line ids and paths that a person has let past the canary for the next pass.
     pub(crate) allowed: BTreeSet<String>,
+    /// What people did with drafts, by id.
     pub approvals: BTreeMap<String, Approval>,
+    /// Every house rule that was proposed, whatever became of it.
     pub rules: Vec<HouseRule>,
 }
 
-#[doc(hidden)]
 impl Record {
-    /// The first day whose activity counts.
+    /// Returns the first day whose activity counts.
     pub fn horizon(&self, today: Date) -> Date {
-        self.first_pass
-            .unwrap_or(today)
-            .plus_days(-LOOK_BACK)
-            .max(today.plus_days(-WINDOW_DAYS))
+        let first_day = self.first_pass.unwrap_or(today).plus_days(-FIRST_PASS_DAYS);
+        first_day.max(today.plus_days(-WINDOW_DAYS))
     }
 
-    /// Whether nothing has happened since the last pass under this policy.
-    pub fn has_seen(&self, policy: &crate::policy::Policy) -> bool {
-        self.seen.map_or(self.revision == 0, |seen| {
-            seen == (policy.checksum(), self.revision)
-        })
+    /// Returns whether nothing has happened since the last pass, and that pass had this policy.
+    pub fn has_seen(&self, policy: &Policy) -> bool {
+        match self.last_pass {
+            Some(pass) => pass.policy == policy.checksum() && pass.revision == self.revision,
+            None => self.revision == 0,
+        }
     }
 
-    pub fn apply(&mut self, Event { day, by, what }: Event) {
+    /// Returns whether anything is recorded about the engram at `path`.
+    pub fn knows(&self, path: &str) -> bool {
+        self.tallies.contains_key(path)
+            || self.schedules.contains_key(path)
+            || self.changes.iter().any(|change| change.path == path)
+    }
+
+    /// Returns the staged lines that a pass compares, oldest first.
+    pub fn lines(&self, today: Date) -> Vec<&Staged> {
+        let horizon = self.horizon(today);
+        let mut lines: Vec<_> = self
+            .staged
+            .iter()
+            .filter(|staged| staged.day >= horizon)
+            .collect();
+        lines.drain(..lines.len().saturating_sub(MAX_LINES_PER_PASS));
+        lines
+    }
+
+    /// Returns how each kind of draft was received, in the order of the kinds' names.
+    pub fn edit_rates(&self) -> Vec<EditRate> {
+        EditRate::by_kind(self.approvals.values())
+    }
+
+    /// Applies the next event of the ledger.
+    pub fn apply(&mut self, event: Event) {
+        let Event { day, by, what } = event;
         match what {
             Happening::Feedback {
                 path,
@@ -80,75 +120,36 @@ impl Record {
                 verdict,
                 note,
             } => {
-                if self
-                    .tallies
-                    .entry(path.clone())
-                    .or_default()
-                    .report(&session, &query, day, verdict)
-                {
-                    self.reports.push_back(Activity::feedback(
+                let tally = self.tallies.entry(path.clone()).or_default();
+                if tally.report(&session, &query, day, verdict) {
+                    self.add_report(Activity::feedback(
                         day, path, session, &query, verdict, &note,
                     ));
-                    self.reports
-                        .drain(..self.reports.len().saturating_sub(REPORTS));
-                    self.revision += 1;
                 }
             }
-            Happening::Undone { change } => self.undo(Some(change)),
-            Happening::Verified { path, change } => {
-                let was_flagged = self
-                    .schedules
-                    .get(&path)
-                    .is_some_and(|schedule| schedule.flagged);
-                self.verified.push_front((
-                    change,
-                    path.clone(),
-                    self.tallies.get(&path).cloned().unwrap_or_default(),
-                    was_flagged,
-                ));
-                self.verified.truncate(32);
-                self.tallies
-                    .entry(path.clone())
-                    .and_modify(|tally| tally.forget(Verdict::Contradicted));
-                self.schedules
-                    .entry(path)
-                    .and_modify(|schedule| schedule.flagged = false);
+            Happening::Verified { path, change } => self.verify(path, change),
+            Happening::Undone { change } => {
+                self.undo_decisions(&change);
+                self.undo_verification(&change);
             }
-            Happening::Moved { from, to } => self.follow(day, from, to),
+            Happening::Moved { from, to } => self.follow_move(day, from, to),
             Happening::Arrived {
                 path,
                 tally,
                 schedule,
-            } => {
-                self.abandon(&path);
-                self.place(&path, tally, schedule);
+            } => self.replace_engram(&path, tally, schedule),
+            Happening::Answered { path, .. } => {
+                self.answered.insert(path);
             }
-            Happening::Answered { path, .. } => _ = self.answered.insert(path),
             Happening::Graded { path, grade } => {
                 self.answered.remove(&path);
-                let schedule = Schedule::after(self.schedules.get(&path).copied(), grade, day);
-                self.schedules.insert(path, schedule);
+                let previous = self.schedules.get(&path).copied();
+                self.schedules
+                    .insert(path, Schedule::after(previous, grade, day));
             }
-            Happening::Staged { staged } => {
-                if self
-                    .ingested
-                    .insert(staged.id.clone(), staged.day)
-                    .is_none()
-                {
-                    self.staged.push(staged);
-                    self.revision += 1;
-                }
-            }
+            Happening::Staged { staged } => self.stage(staged),
             Happening::Consumed { lines } => self.consume(&lines.into_iter().collect()),
-            Happening::Queued { change } => {
-                if change.kind == ChangeKind::Demotion {
-                    self.tallies
-                        .entry(change.path.clone())
-                        .or_default()
-                        .set_weakened(true);
-                }
-                self.changes.push(change);
-            }
+            Happening::Queued { change } => self.enqueue(change),
             Happening::Decided {
                 id,
                 kept,
@@ -156,14 +157,14 @@ impl Record {
                 change,
             } => self.decide(&id, kept, automatic, change),
             Happening::Tripped { canary } => self.canary = Some(canary),
-            Happening::Cleared { apply } => self.clear(apply),
+            Happening::Cleared { apply } => self.clear_canary(apply),
             Happening::Passed { inputs } => {
                 self.first_pass.get_or_insert(day);
-                let horizon = self.horizon(day);
-                self.staged.retain(|staged| staged.day >= horizon);
-                self.ingested.retain(|_, day| *day >= horizon);
-                self.moves.retain(|(day, ..)| *day >= horizon);
-                self.seen = Some((inputs, self.revision));
+                self.forget_before(self.horizon(day));
+                self.last_pass = Some(LastPass {
+                    policy: inputs,
+                    revision: self.revision,
+                });
                 self.allowed.clear();
             }
             Happening::Approved { approval } => {
@@ -171,128 +172,204 @@ impl Record {
                 self.revision += 1;
             }
             Happening::Proposed { rule } => self.rules.push(rule),
-            Happening::Worded { id, text } => {
-                if let Some(rule) = self
-                    .rule(&id)
-                    .filter(|rule| rule.status == RuleStatus::Proposed)
-                {
-                    (rule.text, rule.worded_by) = (text, Some(by));
-                }
-            }
-            Happening::Ruled { id, text } => {
-                let Some(rule) = self.rule(&id) else { return };
-                rule.status = if text.is_some() {
-                    RuleStatus::Accepted
-                } else {
-                    RuleStatus::Rejected
-                };
-                if let Some(text) = text.filter(|text| *text != rule.text) {
-                    (rule.text, rule.worded_by) = (text, Some(by));
-                }
-            }
+            Happening::Worded { id, text } => self.word_proposal(&id, text, by),
+            Happening::Ruled { id, text } => self.accept_or_reject(&id, text, by),
         }
     }
 
-    fn rule(&mut self, id: &str) -> Option<&mut HouseRule> {
-        self.rules.iter_mut().find(|rule| rule.id == id)
-    }
-
-    fn consume(&mut self, lines: &BTreeSet<String>) {
-        self.staged.retain(|staged| !lines.contains(&staged.id));
-    }
-
-    /// Whether anything is recorded about the engram at `path`.
-    pub fn knows(&self, path: &str) -> bool {
-        self.tallies.contains_key(path)
-            || self.schedules.contains_key(path)
-            || self.changes.iter().any(|change| change.path == path)
-    }
-
-    fn abandon(&mut self, path: &str) {
-        self.changes
-            .iter_mut()
-            .filter(|change| change.path == path)
-            .for_each(|change| change.gone = true);
-    }
-
-    fn undo(&mut self, undone: Option<String>) {
-        for change in self
-            .changes
-            .iter_mut()
-            .filter(|change| change.change == undone)
-        {
-            (change.kept, change.automatic, change.change) = (None, false, None);
-            self.approvals.remove(&change.id);
+    fn add_report(&mut self, report: Activity) {
+        self.reports.push_back(report);
+        while self.reports.len() > MAX_CITABLE_REPORTS {
+            self.reports.pop_front();
         }
-        if let Some((_, path, before, was_flagged)) = self
+        self.revision += 1;
+    }
+
+    /// Clears an engram's contradictions and its missed review, and keeps both for an undo.
+    fn verify(&mut self, path: String, change: Option<String>) {
+        let mut tally_before = Tally::default();
+        if let Some(tally) = self.tallies.get_mut(&path) {
+            tally_before = tally.clone();
+            tally.forget(Verdict::Contradicted);
+        }
+        let mut was_flagged = false;
+        if let Some(schedule) = self.schedules.get_mut(&path) {
+            was_flagged = schedule.flagged;
+            schedule.flagged = false;
+        }
+        self.verified.push_front(Verification {
+            change,
+            path,
+            tally_before,
+            was_flagged,
+        });
+        self.verified.truncate(MAX_UNDOABLE_VERIFICATIONS);
+    }
+
+    /// Puts back what the verification with this history id cleared, if there is one.
+    fn undo_verification(&mut self, undone: &str) {
+        let position = self
             .verified
             .iter()
-            .position(|own| own.0 == undone)
-            .and_then(|at| self.verified.remove(at))
-        {
-            self.tallies
-                .entry(path.clone())
-                .and_modify(|tally| tally.take_contradictions(before));
-            self.schedules
-                .entry(path)
-                .and_modify(|schedule| schedule.flagged |= was_flagged);
-        }
-    }
-
-    fn place(&mut self, path: &str, tally: Option<Tally>, schedule: Option<Schedule>) {
-        self.tallies.remove(path);
-        self.schedules.remove(path);
-        self.tallies
-            .extend(tally.map(|tally| (path.to_owned(), tally)));
-        self.schedules
-            .extend(schedule.map(|schedule| (path.to_owned(), schedule)));
-    }
-
-    fn follow(&mut self, day: Date, from: String, to: Option<String>) {
-        let (tally, schedule) = (self.tallies.remove(&from), self.schedules.remove(&from));
-        let was_answered = self.answered.remove(&from);
-        let Some(to) = to else {
-            return self.abandon(&from);
-        };
-        self.abandon(&to);
-        self.place(&to, tally, schedule);
-        self.answered.extend(was_answered.then(|| to.clone()));
-        self.changes
-            .iter_mut()
-            .filter(|change| change.path == from && !change.gone)
-            .for_each(|change| change.path = to.clone());
-        self.moves.push((day, from, to));
-    }
-
-    fn decide(&mut self, id: &str, kept: bool, automatic: bool, made: Option<String>) {
-        let Some(change) = self
-            .changes
-            .iter_mut()
-            .find(|own| own.id == id && own.kept.is_none())
+            .position(|verification| verification.change.as_deref() == Some(undone));
+        let Some(verification) = position.and_then(|position| self.verified.remove(position))
         else {
             return;
         };
-        (change.kept, change.automatic, change.change) = (Some(kept), automatic, made);
-        if change.kind == ChangeKind::Demotion && !kept {
-            self.tallies
-                .entry(change.path.clone())
-                .and_modify(|tally| tally.set_weakened(false));
+        if let Some(tally) = self.tallies.get_mut(&verification.path) {
+            tally.restore_contradictions(&verification.tally_before);
+        }
+        if let Some(schedule) = self.schedules.get_mut(&verification.path) {
+            schedule.flagged |= verification.was_flagged;
         }
     }
 
-    fn clear(&mut self, apply: bool) {
-        let Some(Canary { held, .. }) = self.canary.take() else {
+    /// Reopens the queued changes whose decision made the edit with this history id.
+    fn undo_decisions(&mut self, undone: &str) {
+        for queued in &mut self.changes {
+            if queued.change.as_deref() == Some(undone) {
+                queued.kept = None;
+                queued.automatic = false;
+                queued.change = None;
+                self.approvals.remove(&queued.id);
+            }
+        }
+    }
+
+    /// Carries what is known about an engram to its next path, or drops it if there is none.
+    fn follow_move(&mut self, day: Date, from: String, to: Option<String>) {
+        let tally = self.tallies.remove(&from);
+        let schedule = self.schedules.remove(&from);
+        let was_answered = self.answered.remove(&from);
+        let Some(to) = to else {
+            self.mark_changes_gone(&from);
+            return;
+        };
+        self.replace_engram(&to, tally, schedule);
+        if was_answered {
+            self.answered.insert(to.clone());
+        }
+        for change in &mut self.changes {
+            if change.path == from && !change.gone {
+                change.path = to.clone();
+            }
+        }
+        self.moves.push(Move { day, from, to });
+    }
+
+    /// Gives `path` to a different engram, which must inherit nothing from the former one.
+    fn replace_engram(&mut self, path: &str, tally: Option<Tally>, schedule: Option<Schedule>) {
+        self.mark_changes_gone(path);
+        self.tallies.remove(path);
+        if let Some(tally) = tally {
+            self.tallies.insert(path.to_owned(), tally);
+        }
+        self.schedules.remove(path);
+        if let Some(schedule) = schedule {
+            self.schedules.insert(path.to_owned(), schedule);
+        }
+    }
+
+    fn mark_changes_gone(&mut self, path: &str) {
+        for change in &mut self.changes {
+            if change.path == path {
+                change.gone = true;
+            }
+        }
+    }
+
+    fn stage(&mut self, staged: Staged) {
+        let is_new = self
+            .ingested
+            .insert(staged.id.clone(), staged.day)
+            .is_none();
+        if is_new {
+            self.staged.push(staged);
+            self.revision += 1;
+        }
+    }
+
+    fn consume(&mut self, line_ids: &BTreeSet<String>) {
+        self.staged.retain(|staged| !line_ids.contains(&staged.id));
+    }
+
+    fn forget_before(&mut self, horizon: Date) {
+        self.staged.retain(|staged| staged.day >= horizon);
+        self.ingested.retain(|_, day| *day >= horizon);
+        self.moves.retain(|moved| moved.day >= horizon);
+    }
+
+    fn enqueue(&mut self, change: Queued) {
+        if change.kind == ChangeKind::Demotion {
+            self.tallies
+                .entry(change.path.clone())
+                .or_default()
+                .set_weakened(true);
+        }
+        self.changes.push(change);
+    }
+
+    /// Records the decision on a queued change, unless it has been decided already.
+    fn decide(&mut self, id: &str, kept: bool, automatic: bool, history_id: Option<String>) {
+        let is_waiting = |queued: &&mut Queued| queued.id == id && queued.kept.is_none();
+        let Some(queued) = self.changes.iter_mut().find(is_waiting) else {
+            return;
+        };
+        queued.kept = Some(kept);
+        queued.automatic = automatic;
+        queued.change = history_id;
+        if queued.kind == ChangeKind::Demotion
+            && !kept
+            && let Some(tally) = self.tallies.get_mut(&queued.path)
+        {
+            tally.set_weakened(false);
+        }
+    }
+
+    /// Ends the canary's pause. The held changes are allowed, or else their evidence is dropped
+    /// so that the next pass does not trip on them again.
+    fn clear_canary(&mut self, apply: bool) {
+        let Some(canary) = self.canary.take() else {
             return;
         };
         self.revision += 1;
         if apply {
-            return self.allowed.extend(held);
+            self.allowed.extend(canary.held);
+            return;
         }
-        self.consume(&held);
-        for path in held {
-            self.tallies
-                .entry(path)
-                .and_modify(|tally| tally.forget(Verdict::Unhelpful));
+        self.consume(&canary.held);
+        for path in &canary.held {
+            if let Some(tally) = self.tallies.get_mut(path) {
+                tally.forget(Verdict::Unhelpful);
+            }
+        }
+    }
+
+    fn rule_mut(&mut self, id: &str) -> Option<&mut HouseRule> {
+        self.rules.iter_mut().find(|rule| rule.id == id)
+    }
+
+    fn word_proposal(&mut self, id: &str, text: String, actor: String) {
+        if let Some(rule) = self.rule_mut(id)
+            && rule.status == RuleStatus::Proposed
+        {
+            rule.text = text;
+            rule.worded_by = Some(actor);
+        }
+    }
+
+    fn accept_or_reject(&mut self, id: &str, accepted_text: Option<String>, actor: String) {
+        let Some(rule) = self.rule_mut(id) else {
+            return;
+        };
+        let Some(text) = accepted_text else {
+            rule.status = RuleStatus::Rejected;
+            return;
+        };
+        rule.status = RuleStatus::Accepted;
+        if text != rule.text {
+            rule.text = text;
+            rule.worded_by = Some(actor);
         }
     }
 }

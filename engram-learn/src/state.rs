@@ -1,18 +1,21 @@
+//! The state file, which holds only what is true at present, and how its lines become engrams.
+
 use engram_model::{Date, Provenance, text::squeeze};
 
-/// The file that holds only what is true now.
-#[doc(hidden)]
+use crate::names::variant_name;
+
+/// The path of the state file within a domain.
 pub const STATE_PATH: &str = "STATE.md";
 
 /// What a line of the state becomes once it is settled.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum SettleAs {
-    /// A decision. Who and when default to those that the line gives, and else to the actor and today.
+    /// A decision. Who and when default to what the line gives, and else to the actor and today.
     Decision {
         /// Who decided.
         by: Option<String>,
-        /// When.
+        /// The day of the decision.
         on: Option<Date>,
     },
     /// A lesson.
@@ -20,50 +23,44 @@ pub enum SettleAs {
 }
 
 impl SettleAs {
-    /// The title of the engram that collects such lines, unless another is named.
-    #[doc(hidden)]
+    /// Returns the title of the engram that collects such lines, unless another is named.
     pub fn collection(&self) -> &'static str {
-        if *self == Self::Lesson {
-            "Lessons"
-        } else {
-            "Decisions"
+        match self {
+            Self::Decision { .. } => "Decisions",
+            Self::Lesson => "Lessons",
         }
     }
 
-    /// The observation that the bullet `lines` becomes. What is nested under it comes along.
-    #[doc(hidden)]
+    /// Returns the observation that a bullet of the state becomes, as markdown.
+    ///
+    /// `lines` is the bullet with its marker and whatever is nested under it, which comes along.
     pub fn observation(&self, lines: &str, actor: &str, today: Date) -> String {
-        let bullet = lines
+        let (_marker, content) = lines
             .trim_start()
             .split_once(char::is_whitespace)
-            .map_or("", |(_, text)| text.trim_start());
-        let (known, text) = Provenance::of_line(bullet).map_or((None, bullet), |(known, text)| {
-            (Some(known), text.trim_start())
-        });
-        let (own_by, own_on) = known
-            .as_ref()
-            .map_or((None, None), |known| (known.by.clone(), known.on));
-        let (category, basis, by, on) = match self {
-            Self::Decision { by, on } => (
-                "decision",
-                "stated".to_owned(),
-                by.clone().or(own_by),
-                on.or(own_on),
-            ),
-            Self::Lesson => (
-                "lesson",
-                known.map_or("inferred".into(), |known| {
-                    format!("{:?}", known.basis).to_lowercase()
-                }),
-                own_by,
-                own_on,
-            ),
+            .unwrap_or_default();
+        let mut text = content.trim_start();
+        let mut basis = "inferred".to_owned();
+        let mut author = actor.to_owned();
+        let mut day = today;
+        if let Some((provenance, rest)) = Provenance::of_line(text) {
+            text = rest.trim_start();
+            basis = variant_name(provenance.basis);
+            author = provenance.by.unwrap_or(author);
+            day = provenance.on.unwrap_or(day);
+        }
+        let category = match self {
+            Self::Decision { by, on } => {
+                basis = "stated".to_owned();
+                author = by.clone().unwrap_or(author);
+                day = on.unwrap_or(day);
+                "decision"
+            }
+            Self::Lesson => "lesson",
         };
-        let by = squeeze(&by.as_deref().unwrap_or(actor).replace(['[', ']'], ""));
-        format!(
-            "- [{category}] [{basis} {by} {}] {text}",
-            on.unwrap_or(today)
-        )
+        // A bracket in the author's name would end the provenance early.
+        let author = squeeze(&author.replace(['[', ']'], ""));
+        format!("- [{category}] [{basis} {author} {day}] {text}")
     }
 }
 

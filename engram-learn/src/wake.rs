@@ -1,137 +1,179 @@
+//! Renders what an agent needs at the start of a run, within a budget of bytes.
+
+use std::cmp::Reverse;
+
 use engram_model::{
     Date, Engram,
     text::{excerpt, fold},
 };
 
-use crate::RecordedEntry;
+use crate::journal::RecordedEntry;
+
+/// A decision is recent for this many days.
+const RECENT_DECISION_DAYS: i32 = 30;
+/// The last Next is cut to the budget divided by this, so that the other parts have room.
+const NEXT_BUDGET_DIVISOR: usize = 3;
+/// The bytes that a part keeps free for its line breaks and its count of the lines that were cut.
+const PART_FRAME_BYTES: usize = 30;
+/// Each lesson or decision is cut to this many characters.
+const MAX_OBSERVATION_CHARS: usize = 300;
 
 /// What an agent needs at the start of a run.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
-#[doc(hidden)]
 pub struct Wake {
     /// The entries of the last two days that have any, oldest first.
     pub entries: Vec<RecordedEntry>,
     /// The body of the state file.
     pub state: String,
-    /// What the user's check command gave.
+    /// The output of the user's check command.
     pub check: Option<String>,
     /// The current engrams that hold lessons or decisions.
     pub engrams: Vec<Engram>,
 }
 
-/// A decision is recent for this many days.
-const RECENT: i32 = 30;
-
 impl Wake {
-    /// The text, in at most `budget` bytes. The last Next comes first; then each part gets an equal
-    /// share, and passes on what it does not need.
+    /// Returns the text for the agent, in at most `budget` bytes.
+    ///
+    /// The last Next comes first. Then each part gets an equal share of the budget, and passes on
+    /// what it does not need.
     pub fn render(&self, today: Date, budget: usize) -> String {
-        let lines = |text: &str| {
-            text.lines()
-                .filter(|line| !line.trim().is_empty())
-                .map(|line| format!("{line}\n"))
-                .collect()
-        };
-        let entries = self
-            .entries
-            .iter()
-            .rev()
-            .map(|own| format!("{} {}\n{}", own.day, own.heading, own.entry.bullets()));
-        let parts: [(&str, Vec<String>); 5] = [
-            ("Check", lines(self.check.as_deref().unwrap_or_default())),
-            ("State", lines(&self.state)),
-            ("Journal, newest first", entries.collect()),
-            ("Lessons", self.observations("lesson", None)),
-            (
-                "Recent decisions",
-                self.observations("decision", Some(today.plus_days(-RECENT))),
-            ),
-        ];
-        let mut text = match self.entries.iter().rfind(|own| !own.entry.next.is_empty()) {
-            Some(last) => format!(
-                "Next (from {}): {}\n",
-                last.day,
-                excerpt(&last.entry.next, budget / 3)
-            ),
-            None => "The journal has no entry yet.\n".to_owned(),
-        };
-        let needs = parts.each_ref().map(|(title, items)| {
-            if items.is_empty() {
-                0
-            } else {
-                title.len() + 30 + items.concat().len()
-            }
-        });
-        let (mut order, mut shares, mut left) =
-            ([0, 1, 2, 3, 4], [0; 5], budget.saturating_sub(text.len()));
-        order.sort_by_key(|&part| needs[part]);
-        for (done, part) in order.into_iter().enumerate() {
-            shares[part] = needs[part].min(left / (5 - done));
-            left -= shares[part];
-        }
-        for ((title, items), share) in parts
-            .iter()
-            .zip(shares)
-            .filter(|((_, items), _)| !items.is_empty())
-        {
-            let (all, room) = (items.concat(), share.saturating_sub(title.len() + 30));
-            let fitting = &all[..all.floor_char_boundary(room)];
-            let shown = fitting.rfind('\n').map_or(fitting, |end| &fitting[..end]);
-            let cut = all[shown.len()..].trim().lines().count();
-            text += &format!(
-                "\n{title}:\n{shown}\n{}",
-                if cut > 0 {
-                    format!("({cut} more lines)\n")
-                } else {
-                    String::new()
-                }
-            );
+        let mut text = self.last_next(budget / NEXT_BUDGET_DIVISOR);
+        let parts = self.parts(today);
+        let shares = share_out(&parts, budget.saturating_sub(text.len()));
+        for (part, share) in parts.iter().zip(shares) {
+            text += &part.render(share);
         }
         text.truncate(text.floor_char_boundary(budget));
         text
     }
 
-    /// The observations of `category`, newest first, each with who and when.
-    fn observations(&self, category: &str, since: Option<Date>) -> Vec<String> {
-        let mut found = Vec::new();
+    fn last_next(&self, max_chars: usize) -> String {
+        let last = self
+            .entries
+            .iter()
+            .rfind(|recorded| !recorded.entry.next.is_empty());
+        let Some(last) = last else {
+            return "The journal has no entry yet.\n".to_owned();
+        };
+        let next = excerpt(&last.entry.next, max_chars);
+        format!("Next (from {}): {next}\n", last.day)
+    }
+
+    /// Returns the parts that have anything to say, in the order in which they are shown.
+    fn parts(&self, today: Date) -> Vec<Part> {
+        let mut journal = String::new();
+        for recorded in self.entries.iter().rev() {
+            journal += &format!("{} {}\n", recorded.day, recorded.heading);
+            journal += &recorded.entry.bullets();
+        }
+        let check = self.check.as_deref().unwrap_or_default();
+        let recent = today.plus_days(-RECENT_DECISION_DAYS);
+        let mut parts = vec![
+            Part::new("Check", without_blank_lines(check)),
+            Part::new("State", without_blank_lines(&self.state)),
+            Part::new("Journal, newest first", journal),
+            Part::new("Lessons", self.observations("lesson", None)),
+            Part::new(
+                "Recent decisions",
+                self.observations("decision", Some(recent)),
+            ),
+        ];
+        parts.retain(|part| !part.lines.is_empty());
+        parts
+    }
+
+    /// Lists the observations of `category`, newest first, each with its author, day and file.
+    ///
+    /// With `since`, only those that are known to be from that day or later are listed.
+    fn observations(&self, category: &str, since: Option<Date>) -> String {
+        let mut dated_lines = Vec::new();
         for engram in &self.engrams {
-            let author = engram
+            let engram_author = engram
                 .field("generated")
                 .and_then(|field| field.value.get("by")?.as_str());
-            for observation in engram
-                .observations()
-                .iter()
-                .filter(|observation| fold(&observation.category) == category)
-            {
-                let known = observation.provenance.as_ref();
-                let on = known
-                    .and_then(|known| known.on)
+            for observation in engram.observations() {
+                let provenance = observation.provenance.as_ref();
+                let day = provenance
+                    .and_then(|provenance| provenance.on)
                     .or(engram.summary().recorded_at);
-                let by = known
-                    .and_then(|known| known.by.as_deref())
-                    .or(author)
-                    .map(str::to_owned);
-                let source: Vec<_> = by
-                    .into_iter()
-                    .chain(on.map(|on| on.to_string()))
-                    .chain([engram.summary().path.clone()])
-                    .collect();
-                found.extend((on >= since).then(|| {
-                    (
-                        on,
-                        format!(
-                            "- {} ({})\n",
-                            excerpt(&observation.text, 300),
-                            source.join(", ")
-                        ),
-                    )
-                }));
+                // `None` sorts before every day.
+                if day < since || fold(&observation.category) != category {
+                    continue;
+                }
+                let author = provenance
+                    .and_then(|provenance| provenance.by.as_deref())
+                    .or(engram_author);
+                let mut line = format!("- {} (", excerpt(&observation.text, MAX_OBSERVATION_CHARS));
+                if let Some(author) = author {
+                    line += &format!("{author}, ");
+                }
+                if let Some(day) = day {
+                    line += &format!("{day}, ");
+                }
+                line += &format!("{})\n", engram.summary().path);
+                dated_lines.push((day, line));
             }
         }
-        found.sort_by_key(|(on, _)| std::cmp::Reverse(*on));
-        found.into_iter().map(|(_, line)| line).collect()
+        dated_lines.sort_by_key(|(day, _)| Reverse(*day));
+        dated_lines.into_iter().map(|(_, line)| line).collect()
     }
+}
+
+/// One titled part of the text.
+struct Part {
+    title: &'static str,
+    lines: String,
+}
+
+impl Part {
+    fn new(title: &'static str, lines: String) -> Self {
+        Self { title, lines }
+    }
+
+    fn overhead(&self) -> usize {
+        self.title.len() + PART_FRAME_BYTES
+    }
+
+    fn needed_bytes(&self) -> usize {
+        self.overhead() + self.lines.len()
+    }
+
+    /// Returns the title and the lines that fit into `share` bytes, and says how many did not.
+    fn render(&self, share: usize) -> String {
+        let room = share.saturating_sub(self.overhead());
+        let mut shown = &self.lines[..self.lines.floor_char_boundary(room)];
+        if let Some(last_line_end) = shown.rfind('\n') {
+            shown = &shown[..last_line_end];
+        }
+        let mut text = format!("\n{}:\n{shown}\n", self.title);
+        let cut_lines = self.lines[shown.len()..].trim().lines().count();
+        if cut_lines > 0 {
+            text += &format!("({cut_lines} more lines)\n");
+        }
+        text
+    }
+}
+
+/// Returns each part's share of `budget`. The smallest is served first, so that what it leaves
+/// goes to the larger ones.
+fn share_out(parts: &[Part], mut budget: usize) -> Vec<usize> {
+    let mut smallest_first: Vec<_> = (0..parts.len()).collect();
+    smallest_first.sort_by_key(|&index| parts[index].needed_bytes());
+    let mut shares = vec![0; parts.len()];
+    for (served, index) in smallest_first.into_iter().enumerate() {
+        let equal_share = budget / (parts.len() - served);
+        shares[index] = parts[index].needed_bytes().min(equal_share);
+        budget -= shares[index];
+    }
+    shares
+}
+
+fn without_blank_lines(text: &str) -> String {
+    text.lines()
+        .filter(|line| !line.trim().is_empty())
+        .map(|line| format!("{line}\n"))
+        .collect()
 }
 
 #[cfg(test)]
