@@ -1,8 +1,12 @@
-//! What the pages for people need. Reflections are readable pages that an agent writes from engrams and
-//! keeps in step with them, while people's edits and comments flow back.
+//! Reflections: readable pages that an agent writes from engrams and keeps in step with them,
+//! while people's edits and comments flow back.
 //!
-//! [`Reflections`] is the content of a domain's `reflections/` folder. Its queue is derived from the
-//! files on each call, and its edits give file changes for the store to apply.
+//! [`Reflections`] is the content of a domain's `reflections/` folder. It holds the *pact*, which
+//! says what the pages are for; the pages, whose H2 sections each record the engrams that they rest
+//! on; and a file of comment [`Thread`]s for each page.
+//!
+//! The queue of what the pages need is derived from these files and the domain's [`Knowledge`] on
+//! each call. The crate writes nothing: its edits give file changes for the store to apply.
 //!
 //! ```
 //! use engram_model::Engram;
@@ -11,15 +15,18 @@
 //! let pact = ("reflections/PACT.md".to_owned(), b"---\ncover: ['**']\n---\n".to_vec());
 //! let engrams = [Engram::parse("kiln.md", b"# Kiln")];
 //! let knowledge = Knowledge::new("studio", &engrams, "2026-06-01".parse()?);
-//! assert_eq!(Reflections::new("studio", [pact]).queue(&knowledge)?[0].kind, ItemKind::Uncovered);
+//! let queue = Reflections::new("studio", [pact]).queue(&knowledge)?;
+//! assert_eq!(queue[0].kind, ItemKind::Uncovered);
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod comment;
 mod edits;
 mod error;
 mod knowledge;
 mod pact;
 mod page;
+mod paths;
 mod queue;
 mod reflections;
 #[cfg(test)]
@@ -27,12 +34,15 @@ mod testing;
 mod thread;
 mod view;
 
-pub use edits::{Author, Comment, SectionDraft, Settlement};
+pub use comment::Comment;
+pub use edits::{SectionDraft, Settlement};
 pub use error::ReflectError;
 pub use knowledge::Knowledge;
+pub use pact::STARTER_PACT;
+pub use paths::{FOLDER, PACT, is_pact};
 pub use queue::{Item, ItemKind};
-pub use reflections::{FOLDER, PACT, Reflections, STARTER_PACT, is_pact};
-pub use thread::{Message, Thread};
+pub use reflections::Reflections;
+pub use thread::{Author, Message, Thread};
 pub use view::{Cited, PageInfo, PageSection};
 
 engram_model::opaque_debug!(Knowledge<'_>);

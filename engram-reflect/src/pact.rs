@@ -1,81 +1,93 @@
+//! Reads the pact, which says what pages may exist and what engrams they must cover.
+
 use engram_model::{Engram, ProblemKind, Summary, text::fold};
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 
-use crate::{PACT, ReflectError};
+use crate::{
+    error::ReflectError,
+    paths::{FOLDER, PACT},
+};
 
-/// What code reads of the pact. Its prose, on audience, depth and style, is for the agent.
+/// A pact to start from, which allows any page and covers every engram.
+pub const STARTER_PACT: &str = "---\npaths: [\"**/*.md\"]\ncover: [\"**\"]\n---\n\n# Pact\n\n\
+    - Audience: a colleague who is new to this subject.\n\
+    - Depth: what holds now and why; history only where it explains the present.\n\
+    - Style: a few pages of short sections, in plain prose.\n";
+
+/// The frontmatter of the pact. Its prose, on audience, depth and style, is only for the agent.
 pub(crate) struct Pact {
-    paths: GlobSet,
-    cover: GlobSet,
-    tags: Vec<String>,
+    allowed_pages: GlobSet,
+    covered_paths: GlobSet,
+    covered_tags: Vec<String>,
 }
 
 impl Pact {
     pub(crate) fn parse(bytes: &[u8]) -> Result<Self, ReflectError> {
         let file = Engram::parse(PACT, bytes);
-        if let Some(problem) = file
-            .problems()
-            .iter()
-            .find(|problem| problem.kind != ProblemKind::Encoding)
-        {
-            return Err(ReflectError::Pact(format!(
-                "line {}: {}",
-                problem.line, problem.message
-            )));
+        for problem in file.problems() {
+            if problem.kind != ProblemKind::Encoding {
+                let message = format!("line {}: {}", problem.line, problem.message);
+                return Err(ReflectError::Pact(message));
+            }
         }
         let list = |key| {
             file.field(key)
                 .map(|field| field.value.scalars())
                 .unwrap_or_default()
         };
-        let globs = |patterns: Vec<&str>| {
-            let mut set = GlobSetBuilder::new();
-            for pattern in patterns {
-                let pattern = if pattern.ends_with('/') {
-                    format!("{pattern}**")
-                } else {
-                    pattern.to_owned()
-                };
-                set.add(
-                    GlobBuilder::new(&pattern)
-                        .literal_separator(true)
-                        .case_insensitive(true)
-                        .build()?,
-                );
+
+        let pages: Vec<_> = list("paths")
+            .into_iter()
+            .map(|pattern| pattern.trim_start_matches(FOLDER))
+            .collect();
+        let mut covered_paths = Vec::new();
+        let mut covered_tags = Vec::new();
+        for entry in list("cover") {
+            if entry.starts_with('#') || entry.starts_with("tag:") {
+                let tag = entry.trim_start_matches("tag:").trim_start_matches('#');
+                covered_tags.push(fold(tag));
+            } else {
+                covered_paths.push(entry);
             }
-            set.build()
-        };
-        let bad = |error: globset::Error| ReflectError::Pact(error.to_string());
-        let (tags, cover): (Vec<_>, Vec<_>) = list("cover")
-            .into_iter()
-            .partition(|entry| entry.starts_with('#') || entry.starts_with("tag:"));
-        let tags = tags
-            .into_iter()
-            .map(|tag| fold(tag.trim_start_matches("tag:").trim_start_matches('#')))
-            .collect();
-        let paths = list("paths")
-            .into_iter()
-            .map(|path| path.trim_start_matches(crate::FOLDER))
-            .collect();
+        }
+        let invalid = |error: globset::Error| ReflectError::Pact(error.to_string());
         Ok(Self {
-            paths: globs(paths).map_err(bad)?,
-            cover: globs(cover).map_err(bad)?,
-            tags,
+            allowed_pages: glob_set(&pages).map_err(invalid)?,
+            covered_paths: glob_set(&covered_paths).map_err(invalid)?,
+            covered_tags,
         })
     }
 
-    /// `page` is relative to `reflections/`.
+    /// Returns whether a page may be created at this path within `reflections/`.
     pub(crate) fn allows(&self, page: &str) -> bool {
-        self.paths.is_empty() || self.paths.is_match(page)
+        self.allowed_pages.is_empty() || self.allowed_pages.is_match(page)
     }
 
+    /// Returns whether some section should cite this engram.
     pub(crate) fn covers(&self, summary: &Summary) -> bool {
-        self.cover.is_match(&summary.path)
+        self.covered_paths.is_match(&summary.path)
             || summary
                 .tags
                 .iter()
-                .any(|tag| self.tags.contains(&fold(tag)))
+                .any(|tag| self.covered_tags.contains(&fold(tag)))
     }
+}
+
+/// Compiles globs that ignore case. One that ends in `/` matches everything under that folder.
+fn glob_set(patterns: &[&str]) -> Result<GlobSet, globset::Error> {
+    let mut set = GlobSetBuilder::new();
+    for &pattern in patterns {
+        let mut pattern = pattern.to_owned();
+        if pattern.ends_with('/') {
+            pattern += "**";
+        }
+        let glob = GlobBuilder::new(&pattern)
+            .literal_separator(true)
+            .case_insensitive(true)
+            .build()?;
+        set.add(glob);
+    }
+    set.build()
 }
 
 #[cfg(test)]

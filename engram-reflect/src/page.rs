@@ -1,133 +1,51 @@
+//! Reads and edits one page: its H2 sections, and what its frontmatter records of them.
+
+mod record;
+
 use std::ops::Range;
 
 use engram_model::{
-    Checksum, EditError, Engram, Value,
+    Checksum, EditError, Engram,
     text::{split_lines, squeeze},
 };
 
-/// A page: its H2 sections, and what its frontmatter records of them.
+pub(crate) use self::record::{Record, Source};
+use crate::error::ReflectError;
+
+/// The number of hex digits in a generated id.
+const GENERATED_ID_LENGTH: usize = 8;
+
+/// A parsed page.
 pub(crate) struct Page {
     pub(crate) file: Engram,
     pub(crate) sections: Vec<Section>,
+    /// A record with no section is of one that a person removed. A section with no record is one
+    /// that a person added.
     pub(crate) records: Vec<Record>,
 }
 
+/// An H2 section, which runs to the next H1 or H2.
 pub(crate) struct Section {
-    /// Derived from the heading, for a section that a person added with no id.
+    /// The id on its id line. If that is missing or taken, the id is derived from the heading.
     pub(crate) id: String,
     pub(crate) heading: String,
     /// The heading and the content, without the id line, with LF line ends.
     pub(crate) text: String,
+    /// The bytes of the file that it takes up.
     pub(crate) span: Range<usize>,
 }
 
-/// A section as the agent last left it.
-#[derive(Clone, Default)]
-pub(crate) struct Record {
-    pub(crate) id: String,
-    pub(crate) sources: Vec<Source>,
-    pub(crate) hash: Option<Checksum>,
-    /// A person started the section, so no agent rewrites it.
-    pub(crate) by_person: bool,
-}
-
-#[derive(Clone, PartialEq)]
-pub(crate) struct Source {
-    pub(crate) engram: String,
-    pub(crate) checksum: Option<Checksum>,
-}
-
-/// Rewrapping a text does not change it.
-pub(crate) fn hash(text: &str) -> Checksum {
-    Checksum::of(squeeze(text))
-}
-
-fn id_in(line: &str) -> Option<&str> {
-    let id = line
-        .trim()
-        .strip_prefix("<!--")?
-        .strip_suffix("-->")?
-        .trim()
-        .strip_prefix("r:")?;
-    is_id(id).then_some(id)
-}
-
-fn is_id(id: &str) -> bool {
-    (1..=32).contains(&id.len()) && id.bytes().all(|byte| byte.is_ascii_alphanumeric())
+/// A section's record, together with what the page holds for it at present.
+pub(crate) struct Tracked {
+    pub(crate) record: Record,
+    /// The section's text, or `None` if a person removed it.
+    pub(crate) text: Option<String>,
 }
 
 impl Page {
     pub(crate) fn new(file: Engram) -> Self {
-        let headings: Vec<_> = file
-            .headings()
-            .iter()
-            .filter(|heading| heading.level <= 2)
-            .collect();
-        let ends = headings
-            .iter()
-            .skip(1)
-            .map(|heading| heading.span.start)
-            .chain([file.text().len()]);
-        let mut sections: Vec<Section> = Vec::new();
-        for (heading, end) in headings
-            .iter()
-            .zip(ends)
-            .filter(|(heading, _)| heading.level == 2)
-        {
-            let lines = || {
-                split_lines(&file.text()[heading.span.start..end])
-                    .map(|line| line.trim_end_matches(['\r', '\n']))
-            };
-            let text = lines()
-                .filter(|line| id_in(line).is_none())
-                .collect::<Vec<_>>()
-                .join("\n")
-                .trim_end()
-                .to_owned()
-                + "\n";
-            let is_free = |id: &String| sections.iter().all(|other| other.id != *id);
-            let derived = (0..)
-                .map(|n| Checksum::of(format!("{} {n}", heading.text)).to_string()[..8].to_owned());
-            let id = lines()
-                .find_map(id_in)
-                .map(str::to_owned)
-                .into_iter()
-                .chain(derived)
-                .find(is_free)
-                .unwrap_or_default();
-            sections.push(Section {
-                id,
-                heading: heading.text.clone(),
-                text,
-                span: heading.span.start..end,
-            });
-        }
-        let checksum = |value: &Value, key| Checksum::parse(value.get(key)?.as_str()?);
-        let source = |value: &Value| {
-            Some(Source {
-                engram: value.get("engram")?.as_str()?.to_owned(),
-                checksum: checksum(value, "checksum"),
-            })
-        };
-        let record = |(id, value): &(String, Value)| Record {
-            id: id.clone(),
-            sources: value
-                .get("sources")
-                .map_or(&[][..], Value::items)
-                .iter()
-                .filter_map(source)
-                .collect(),
-            hash: checksum(value, "hash"),
-            by_person: value.get("by").and_then(Value::as_str) == Some("person"),
-        };
-        let records = match file.field("reflection").map(|field| &field.value) {
-            Some(Value::Map(entries)) => entries
-                .iter()
-                .filter(|(id, _)| is_id(id))
-                .map(record)
-                .collect(),
-            _ => Vec::new(),
-        };
+        let sections = read_sections(&file);
+        let records = Record::all_in(&file);
         Self {
             file,
             sections,
@@ -135,105 +53,195 @@ impl Page {
         }
     }
 
-    /// Whether `text` is one whole section, which would leave the next as it is.
+    /// Returns whether `text` is one whole section, which would leave the next one as it is.
     pub(crate) fn is_one_section(text: &str) -> bool {
         let probe = Self::new(Engram::parse("", format!("{text}\n## End\n").as_bytes()));
         probe.sections.len() == 2 && probe.sections[0].text == text
     }
 
-    /// The section with this id or heading.
+    /// Returns the section with this id, or else the first with this heading.
     pub(crate) fn section(&self, name: &str) -> Option<&Section> {
-        let id = name.trim_start_matches("r:");
+        if let Some(section) = self.section_with_id(name.trim_start_matches("r:")) {
+            return Some(section);
+        }
         self.sections
             .iter()
-            .find(|section| section.id == id)
-            .or_else(|| {
-                self.sections
-                    .iter()
-                    .find(|section| section.heading.eq_ignore_ascii_case(name))
-            })
+            .find(|section| section.heading.eq_ignore_ascii_case(name))
+    }
+
+    fn section_with_id(&self, id: &str) -> Option<&Section> {
+        self.sections.iter().find(|section| section.id == id)
     }
 
     pub(crate) fn record(&self, id: &str) -> Option<&Record> {
         self.records.iter().find(|record| record.id == id)
     }
 
-    /// Whether the section differs from what the agent last left.
+    /// Finds a section by id or heading, even one that a person added or removed.
+    pub(crate) fn tracked(&self, name: &str) -> Result<Tracked, ReflectError> {
+        let section = self.section(name);
+        let id = section.map_or(name, |section| &section.id);
+        let record = match self.record(id) {
+            Some(record) => record.clone(),
+            None if section.is_some() => Record {
+                id: id.to_owned(),
+                by_person: true,
+                ..Record::default()
+            },
+            None => return Err(ReflectError::not_found(&format!("the section `{name}`"))),
+        };
+        let text = section.map(|section| section.text.clone());
+        Ok(Tracked { record, text })
+    }
+
+    /// Returns whether the section differs from what the agent last left.
     pub(crate) fn is_edited(&self, section: &Section) -> bool {
         self.record(&section.id).and_then(|record| record.hash) != Some(hash(&section.text))
     }
 
     /// Puts `text` in place of the section `id`, or at the end, with its id line under the heading.
     pub(crate) fn put(&mut self, id: &str, text: &str) -> Result<(), EditError> {
-        let heading_end = Engram::parse("", text.as_bytes())
-            .headings()
-            .first()
-            .map_or(0, |heading| heading.span.end);
-        let marked = format!(
-            "{}<!-- r:{id} -->\n{}",
-            &text[..heading_end],
-            &text[heading_end..]
-        );
+        let (heading, content) = split_heading(text);
+        let mut marked = format!("{heading}<!-- r:{id} -->\n{content}");
         let mut file = self.file.clone();
-        match self.sections.iter().find(|section| section.id == id) {
-            Some(section) => {
-                let gap = if section.span.end < file.text().len() {
-                    "\n"
-                } else {
-                    ""
-                };
-                let newline = if file.text().contains("\r\n") {
-                    "\r\n"
-                } else {
-                    "\n"
-                };
-                file.splice(vec![(
-                    section.span.clone(),
-                    (marked + gap).replace('\n', newline),
-                )])?;
+        if let Some(section) = self.section_with_id(id) {
+            let is_last = section.span.end >= file.text().len();
+            if !is_last {
+                marked.push('\n');
             }
-            None => file.append(&format!("\n{marked}"))?,
+            if file.text().contains("\r\n") {
+                marked = marked.replace('\n', "\r\n");
+            }
+            file.splice(vec![(section.span.clone(), marked)])?;
+        } else {
+            file.append(&format!("\n{marked}"))?;
         }
         *self = Self::new(file);
         Ok(())
     }
 
-    /// Sets the record of `id`, or removes it.
-    pub(crate) fn note(&mut self, id: &str, record: Option<Record>) -> Result<(), EditError> {
-        let at = self.records.iter().position(|known| known.id == id);
-        self.records.splice(
-            at.map_or(self.records.len()..self.records.len(), |at| at..at + 1),
-            record,
-        );
-        let text = |checksum: Option<Checksum>| {
-            checksum.map_or(Value::Null, |checksum| checksum.to_string().into())
-        };
-        let source = |source: &Source| {
-            Value::map([
-                ("engram", source.engram.as_str().into()),
-                ("checksum", text(source.checksum)),
-            ])
-        };
-        let entries = self.records.iter().map(|record| {
-            let fields = [
-                (
-                    "sources",
-                    Value::List(record.sources.iter().map(source).collect()),
-                ),
-                ("hash", text(record.hash)),
-            ];
-            (
-                record.id.as_str(),
-                Value::map(
-                    fields
-                        .into_iter()
-                        .chain(record.by_person.then(|| ("by", "person".into()))),
-                ),
-            )
-        });
-        self.file.set("reflection", Value::map(entries))?;
+    /// Writes `record` to the frontmatter, in place of any with its id.
+    pub(crate) fn set_record(&mut self, record: Record) -> Result<(), EditError> {
+        match self.record_position(&record.id) {
+            Some(position) => self.records[position] = record,
+            None => self.records.push(record),
+        }
+        self.write_records()
+    }
+
+    /// Removes the record of the section `id` from the frontmatter.
+    pub(crate) fn remove_record(&mut self, id: &str) -> Result<(), EditError> {
+        if let Some(position) = self.record_position(id) {
+            self.records.remove(position);
+        }
+        self.write_records()
+    }
+
+    fn record_position(&self, id: &str) -> Option<usize> {
+        self.records.iter().position(|record| record.id == id)
+    }
+
+    fn write_records(&mut self) -> Result<(), EditError> {
+        Record::write_all(&self.records, &mut self.file)?;
+        // The frontmatter has another length, so every section's span has moved.
         *self = Self::new(self.file.clone());
         Ok(())
+    }
+}
+
+impl Tracked {
+    /// Returns whether a person has added, changed or removed the section since it was recorded.
+    pub(crate) fn is_edited(&self) -> bool {
+        self.record.hash != self.text.as_deref().map(hash)
+    }
+}
+
+/// Returns a checksum of `text` that rewrapping does not change.
+pub(crate) fn hash(text: &str) -> Checksum {
+    Checksum::of(squeeze(text))
+}
+
+/// Returns an id for a section or thread that depends only on `seed`.
+pub(crate) fn generate_id(seed: &str) -> String {
+    Checksum::of(seed).to_string()[..GENERATED_ID_LENGTH].to_owned()
+}
+
+/// Splits a section's text into its heading, which may take two lines, and the rest.
+pub(crate) fn split_heading(text: &str) -> (&str, &str) {
+    let parsed = Engram::parse("", text.as_bytes());
+    let heading_end = parsed
+        .headings()
+        .first()
+        .map_or(0, |heading| heading.span.end);
+    text.split_at(heading_end)
+}
+
+fn read_sections(file: &Engram) -> Vec<Section> {
+    let headings: Vec<_> = file
+        .headings()
+        .iter()
+        .filter(|heading| heading.level <= 2)
+        .collect();
+    let mut ids = IdAllocator::default();
+    let mut sections = Vec::new();
+    for (index, heading) in headings.iter().enumerate() {
+        if heading.level != 2 {
+            continue;
+        }
+        let end = headings
+            .get(index + 1)
+            .map_or(file.text().len(), |next| next.span.start);
+        let span = heading.span.start..end;
+
+        let mut written_id = None;
+        let mut lines = Vec::new();
+        for line in split_lines(&file.text()[span.clone()]) {
+            match parse_id_line(line) {
+                Some(id) => written_id = written_id.or(Some(id)),
+                None => lines.push(line.trim_end_matches(['\r', '\n'])),
+            }
+        }
+        sections.push(Section {
+            id: ids.allocate(written_id, &heading.text),
+            heading: heading.text.clone(),
+            text: format!("{}\n", lines.join("\n").trim_end()),
+            span,
+        });
+    }
+    sections
+}
+
+/// Returns the id in a line such as `<!-- r:a1 -->`.
+fn parse_id_line(line: &str) -> Option<&str> {
+    let comment = line.trim().strip_prefix("<!--")?.strip_suffix("-->")?;
+    let id = comment.trim().strip_prefix("r:")?;
+    record::is_valid_id(id).then_some(id)
+}
+
+/// Gives the sections of one page distinct ids.
+#[derive(Default)]
+struct IdAllocator {
+    taken: Vec<String>,
+}
+
+impl IdAllocator {
+    /// Returns the written id if it is free, and otherwise one derived from the heading.
+    fn allocate(&mut self, written_id: Option<&str>, heading: &str) -> String {
+        if let Some(id) = written_id
+            && !self.taken.iter().any(|taken| taken == id)
+        {
+            self.taken.push(id.to_owned());
+            return id.to_owned();
+        }
+        let mut attempt = 0;
+        loop {
+            let id = generate_id(&format!("{heading} {attempt}"));
+            attempt += 1;
+            if !self.taken.contains(&id) {
+                self.taken.push(id.clone());
+                return id;
+            }
+        }
     }
 }
 

@@ -1,27 +1,34 @@
-use std::collections::HashSet;
+//! Derives the queue of what the pages need from their files and the domain's engrams.
 
+use std::{collections::HashSet, fmt};
+
+use engram_graph::Node;
 use engram_model::{Address, Checksum, FileChange, Standing};
 use serde::Serialize;
 
 use crate::{
-    Knowledge, PACT, ReflectError, Reflections, Thread,
-    page::{Page, Source},
-    reflections::{SEEN_PACT, kept_path},
+    error::ReflectError,
+    knowledge::{Drift, Knowledge},
+    pact::Pact,
+    page::{Page, Record, hash},
+    paths::{PACT, PACT_NAME, SEEN_PACT},
+    reflections::Reflections,
+    thread::Thread,
 };
 
 /// One thing that the pages need. It leaves the queue only when the files show it resolved.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Item {
-    /// What it is.
+    /// What is needed.
     pub kind: ItemKind,
-    /// The page, within `reflections/`.
+    /// The page's path within `reflections/`.
     pub page: Option<String>,
     /// The section's id.
     pub section: Option<String>,
     /// The engram that is uncovered.
     pub address: Option<Address>,
-    /// What was seen.
+    /// What was seen, as a message for the agent.
     pub detail: String,
     /// What a person changed.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -29,7 +36,7 @@ pub struct Item {
     /// The thread that waits.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub thread: Option<Thread>,
-    /// Changes whenever the item does.
+    /// A checksum that changes whenever the item does.
     pub version: Checksum,
 }
 
@@ -51,186 +58,180 @@ pub enum ItemKind {
 }
 
 impl Item {
-    /// The section or engram that it is about, which outlasts changes of the item.
+    /// Returns the section, engram or pact that it is about, which outlasts changes of the item.
     pub fn place(&self) -> String {
         match (&self.page, &self.section, &self.address) {
             (Some(page), Some(section), _) => format!("{page}#{section}"),
             (_, _, Some(engram)) => engram.permalink().to_owned(),
-            _ => "PACT.md".to_owned(),
+            _ => PACT_NAME.to_owned(),
         }
     }
 
-    fn new(kind: ItemKind, place: Option<(&str, &str)>, detail: String, state: &str) -> Self {
-        let version = Checksum::of(format!(
-            "{kind} {} {detail} {state}",
-            place.map_or(String::new(), |(page, id)| format!("{page}#{id}"))
-        ));
-        let (page, section) = place
-            .map(|(page, section)| (page.to_owned(), section.to_owned()))
-            .unzip();
+    /// Returns an item that is about no section.
+    ///
+    /// `state` is whatever else should change its version. The heartbeat stores the versions of
+    /// parked items, so the text that a version covers must keep its form.
+    fn new(kind: ItemKind, detail: String, state: &str) -> Self {
         Self {
             kind,
-            page,
-            section,
+            page: None,
+            section: None,
             address: None,
+            version: version(kind, "", &detail, state),
             detail,
             diff: None,
             thread: None,
-            version,
+        }
+    }
+
+    /// Returns an item about the section `id` of `page`.
+    fn in_section(kind: ItemKind, page: &str, id: &str, detail: String, state: &str) -> Self {
+        Self {
+            page: Some(page.to_owned()),
+            section: Some(id.to_owned()),
+            version: version(kind, &format!("{page}#{id}"), &detail, state),
+            ..Self::new(kind, detail, "")
         }
     }
 }
 
-fn diff(name: &str, before: String, after: &str) -> Option<String> {
-    Some(FileChange::new("reflections", name, Some(before.into()), Some(after.into())).diff())
+impl fmt::Display for ItemKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&format!("{self:?}").to_lowercase())
+    }
 }
 
 impl Reflections {
-    /// What the pages need, the most pressing first.
+    /// Returns what the pages need, the most pressing first.
     pub fn queue(&self, knowledge: &Knowledge<'_>) -> Result<Vec<Item>, ReflectError> {
-        let (pact, graph, mut items, mut cited) =
-            (self.pact()?, &knowledge.graph, Vec::new(), HashSet::new());
+        let pact = self.pact()?;
+        let mut items = Vec::new();
+        let mut cited = HashSet::new();
         for name in self.pages() {
             let page = self.page(name)?;
-            items.extend(self.edits(name, &page));
-            for record in page
-                .records
-                .iter()
-                .filter(|record| page.section(&record.id).is_some())
-            {
+            items.extend(self.edit_items(name, &page));
+            for record in &page.records {
+                // A section that a person removed cites nothing, and can't be stale.
+                if page.section(&record.id).is_none() {
+                    continue;
+                }
                 cited.extend(
                     record
                         .sources
                         .iter()
                         .filter_map(|source| knowledge.locate(source)),
                 );
-                let (details, states): (Vec<_>, String) = record
-                    .sources
-                    .iter()
-                    .filter_map(|source| drift(source, knowledge))
-                    .unzip();
-                items.extend((!details.is_empty()).then(|| {
-                    Item::new(
-                        ItemKind::Stale,
-                        Some((name, &record.id)),
-                        details.join("; "),
-                        &states,
-                    )
-                }));
+                items.extend(stale_item(name, record, knowledge));
             }
-            for thread in self
-                .threads(name)
-                .into_iter()
-                .filter(Thread::waits_for_agent)
-            {
-                let item = Item::new(
-                    ItemKind::Thread,
-                    Some((name, &thread.section)),
-                    format!("thread {} waits for an answer", thread.id),
-                    &thread
-                        .messages
-                        .iter()
-                        .flat_map(|own| [&*own.byline, &own.text])
-                        .collect::<String>(),
-                );
-                items.push(Item {
-                    thread: Some(thread),
-                    ..item
-                });
+            for thread in self.threads(name) {
+                if thread.waits_for_agent() {
+                    items.push(thread_item(name, thread));
+                }
             }
         }
-        let (seen, now) = (self.decoded(SEEN_PACT), self.decoded(PACT));
-        if self.files.contains_key(SEEN_PACT) && crate::page::hash(&seen) != crate::page::hash(&now)
-        {
-            items.push(Item {
-                diff: diff("PACT.md", seen, &now),
-                ..Item::new(ItemKind::Pact, None, "the pact has changed".into(), &now)
-            });
-        }
-        for node in graph.nodes().filter(|node| !cited.contains(node)) {
-            let summary = graph.summary(node);
-            let is_knowledge =
-                !summary.is_template() && !summary.is_listing() && !summary.is_handover();
-            if is_knowledge
-                && summary.status.standing() == Standing::Live
-                && summary.is_current(knowledge.today)
-                && pact.covers(summary)
-            {
-                let item = Item::new(
-                    ItemKind::Uncovered,
-                    None,
-                    format!("no section cites {}", summary.path),
-                    &knowledge.checksum(node).to_string(),
-                );
-                items.push(Item {
-                    address: Some(graph.address(node)),
-                    ..item
-                });
+        items.extend(self.pact_item());
+        for node in knowledge.graph.nodes() {
+            if !cited.contains(&node) && needs_cover(node, &pact, knowledge) {
+                items.push(uncovered_item(node, knowledge));
             }
         }
         items.sort_by_key(|item| item.kind);
         Ok(items)
     }
 
-    fn edits(&self, name: &str, page: &Page) -> Vec<Item> {
-        let edit = |id: &str, detail: String, text: &str| Item {
-            diff: diff(name, self.decoded(&kept_path(name, id)), text),
-            ..Item::new(ItemKind::Edit, Some((name, id)), detail, text)
+    /// Returns an item for each section of a page that a person has edited, added or removed.
+    fn edit_items(&self, name: &str, page: &Page) -> Vec<Item> {
+        let edit_item = |id: &str, detail: String, text: &str| Item {
+            diff: Some(diff(name, &self.kept_text(name, id), text)),
+            ..Item::in_section(ItemKind::Edit, name, id, detail, text)
         };
-        let edited = page
-            .sections
-            .iter()
-            .filter(|section| page.is_edited(section))
-            .map(|section| {
-                let verb = if page.record(&section.id).is_some() {
-                    "edited"
-                } else {
-                    "added"
+        let mut items = Vec::new();
+        for section in &page.sections {
+            if page.is_edited(section) {
+                let verb = match page.record(&section.id) {
+                    Some(_) => "edited",
+                    None => "added",
                 };
-                edit(
-                    &section.id,
-                    format!("a person {verb} \"{}\"", section.heading),
-                    &section.text,
-                )
-            });
-        let removed = page
-            .records
-            .iter()
-            .filter(|record| page.section(&record.id).is_none());
-        edited
-            .chain(
-                removed.map(|record| edit(&record.id, "a person removed the section".into(), "")),
-            )
-            .collect()
-    }
-}
-
-/// What became of a source, and its present state.
-pub(crate) fn drift(source: &Source, knowledge: &Knowledge<'_>) -> Option<(String, String)> {
-    let Some(node) = knowledge.locate(source) else {
-        return Some((format!("{} has vanished", source.engram), String::new()));
-    };
-    let (graph, now) = (&knowledge.graph, knowledge.checksum(node));
-    (Some(now) != source.checksum).then(|| {
-        let detail = match (&graph.summary(node).status, graph.successors(node).first()) {
-            (status, Some(&successor)) if status.is_retired() => {
-                format!(
-                    "{} is {status}; its successor is {}",
-                    source.engram,
-                    graph.address(successor)
-                )
+                let detail = format!("a person {verb} \"{}\"", section.heading);
+                items.push(edit_item(&section.id, detail, &section.text));
             }
-            (status, None) if status.is_retired() => format!("{} is {status}", source.engram),
-            _ => format!("{} has changed", source.engram),
-        };
-        (detail, now.to_string())
-    })
+        }
+        for record in &page.records {
+            if page.section(&record.id).is_none() {
+                let detail = "a person removed the section".to_owned();
+                items.push(edit_item(&record.id, detail, ""));
+            }
+        }
+        items
+    }
+
+    /// Returns an item if the pact has changed since the agent last took it in.
+    fn pact_item(&self) -> Option<Item> {
+        let seen = self.decoded(SEEN_PACT);
+        let present = self.decoded(PACT);
+        if !self.files.contains_key(SEEN_PACT) || hash(&seen) == hash(&present) {
+            return None;
+        }
+        Some(Item {
+            diff: Some(diff(PACT_NAME, &seen, &present)),
+            ..Item::new(ItemKind::Pact, "the pact has changed".into(), &present)
+        })
+    }
 }
 
-impl std::fmt::Display for ItemKind {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.pad(&format!("{self:?}").to_lowercase())
+fn stale_item(page: &str, record: &Record, knowledge: &Knowledge<'_>) -> Option<Item> {
+    let drifts = knowledge.drifts(&record.sources);
+    let detail = Drift::describe(&drifts)?;
+    let state: String = drifts
+        .iter()
+        .filter_map(|drift| drift.checksum)
+        .map(|checksum| checksum.to_string())
+        .collect();
+    Some(Item::in_section(
+        ItemKind::Stale,
+        page,
+        &record.id,
+        detail,
+        &state,
+    ))
+}
+
+fn thread_item(page: &str, thread: Thread) -> Item {
+    let mut state = String::new();
+    for message in &thread.messages {
+        state += &message.byline;
+        state += &message.text;
     }
+    let detail = format!("thread {} waits for an answer", thread.id);
+    let mut item = Item::in_section(ItemKind::Thread, page, &thread.section, detail, &state);
+    item.thread = Some(thread);
+    item
+}
+
+fn needs_cover(node: Node, pact: &Pact, knowledge: &Knowledge<'_>) -> bool {
+    let summary = knowledge.graph.summary(node);
+    let is_knowledge = !summary.is_template() && !summary.is_listing() && !summary.is_handover();
+    is_knowledge
+        && summary.status.standing() == Standing::Live
+        && summary.is_current(knowledge.today)
+        && pact.covers(summary)
+}
+
+fn uncovered_item(node: Node, knowledge: &Knowledge<'_>) -> Item {
+    let detail = format!("no section cites {}", knowledge.graph.summary(node).path);
+    let state = knowledge.checksum(node).to_string();
+    Item {
+        address: Some(knowledge.graph.address(node)),
+        ..Item::new(ItemKind::Uncovered, detail, &state)
+    }
+}
+
+fn version(kind: ItemKind, place: &str, detail: &str, state: &str) -> Checksum {
+    Checksum::of(format!("{kind} {place} {detail} {state}"))
+}
+
+fn diff(name: &str, before: &str, after: &str) -> String {
+    FileChange::new("reflections", name, Some(before.into()), Some(after.into())).diff()
 }
 
 #[cfg(test)]

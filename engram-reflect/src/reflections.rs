@@ -1,34 +1,40 @@
-use std::collections::BTreeMap;
+//! The files of a domain's `reflections/` folder, held in memory.
+
+use std::collections::{BTreeMap, BTreeSet};
 
 use engram_model::{
     Engram, FileChange,
-    text::{decode, excerpt, strip_md},
+    text::{decode, excerpt},
 };
 
-use crate::{ReflectError, Thread, pact::Pact, page::Page, thread};
+use crate::{
+    error::ReflectError,
+    pact::Pact,
+    page::Page,
+    paths::{
+        FOLDER, PACT, SHOWN_NAME_CHARS, THREADS_SUFFIX, is_pact, is_page, kept_path, page_path,
+        threads_path,
+    },
+    thread::{self, Thread},
+};
 
-/// The folder of a domain that holds the pages.
-pub const FOLDER: &str = "reflections/";
-/// The agreement on the pages.
-pub const PACT: &str = "reflections/PACT.md";
-/// A pact to start from.
-pub const STARTER_PACT: &str = "---\npaths: [\"**/*.md\"]\ncover: [\"**\"]\n---\n\n# Pact\n\n\
-    - Audience: a colleague who is new to this subject.\n\
-    - Depth: what holds now and why; history only where it explains the present.\n\
-    - Style: a few pages of short sections, in plain prose.\n";
-/// The pact as the agent last took it in.
-pub(crate) const SEEN_PACT: &str = "reflections/.reflected/PACT.md";
+/// The most pages that the error for a missing page lists.
+const MAX_LISTED_PAGES: usize = 30;
 
-/// Everything under a domain's `reflections/`. Edits are made in memory, and [`changes`](Self::changes) gives them.
+/// Everything under a domain's `reflections/`.
+///
+/// Edits are made in memory, and [`changes`](Self::changes) returns them.
 #[derive(Clone, Debug)]
 pub struct Reflections {
-    pub(crate) domain: String,
+    domain: String,
+    /// The bytes of each file with the edits made, by its path within the domain.
     pub(crate) files: BTreeMap<String, Vec<u8>>,
+    /// The same files before any edit.
     original: BTreeMap<String, Vec<u8>>,
 }
 
 impl Reflections {
-    /// From the path and bytes of each markdown file there, `.reflected/` included.
+    /// Takes the path and bytes of each markdown file in the folder, `.reflected/` included.
     pub fn new(domain: &str, files: impl IntoIterator<Item = (String, Vec<u8>)>) -> Self {
         let files: BTreeMap<_, _> = files.into_iter().collect();
         Self {
@@ -38,7 +44,7 @@ impl Reflections {
         }
     }
 
-    /// The pages' paths within `reflections/`.
+    /// Returns the pages' paths within `reflections/`.
     pub fn pages(&self) -> impl Iterator<Item = &str> {
         self.files
             .keys()
@@ -46,184 +52,160 @@ impl Reflections {
             .filter(|page| is_page(page))
     }
 
-    /// The text of a page, or of `PACT.md`, without its frontmatter.
+    /// Returns the text of a page without its frontmatter, or the whole text of `PACT.md`.
     pub fn text(&self, page: &str) -> Result<String, ReflectError> {
         if is_pact(page) {
-            Ok(self.decoded(PACT))
-        } else {
-            Ok(self.page(&page_path(page)?)?.file.body().to_owned())
+            return Ok(self.decoded(PACT));
         }
+        let page = self.page(&page_path(page)?)?;
+        Ok(page.file.body().to_owned())
     }
 
-    /// A page's threads.
+    /// Returns a page's threads, in the order in which they were started.
     pub fn threads(&self, page: &str) -> Vec<Thread> {
-        page_path(page)
-            .map(|page| thread::parse(&self.decoded(&self.threads_file(&page))))
-            .unwrap_or_default()
+        let Ok(page) = page_path(page) else {
+            return Vec::new();
+        };
+        thread::parse(&self.decoded(&self.threads_file(&page)))
     }
 
-    /// On each page that a person has edited, each section as the agent left it, and as it is now unless it was removed.
-    #[doc(hidden)]
+    /// Returns the agent's sections on each page where a person has edited or removed one of them.
+    ///
+    /// Each pair is a section's text as the agent left it, and its present text unless it was
+    /// removed. The two are equal for a section that the person left alone.
     pub fn drafts(&self) -> Vec<(String, Option<String>)> {
         let mut drafts = Vec::new();
-        for (name, page) in self
-            .pages()
-            .filter_map(|name| Some((name, self.page(name).ok()?)))
-        {
-            let own = page.records.iter().filter(|record| !record.by_person);
-            let own: Vec<_> = own
-                .map(|record| {
-                    (
-                        self.decoded(&kept_path(name, &record.id)),
-                        page.section(&record.id),
-                    )
-                })
-                .collect();
-            if own
-                .iter()
-                .any(|(_, now)| now.is_none_or(|section| page.is_edited(section)))
-            {
-                let known = own.into_iter().filter(|(kept, _)| !kept.is_empty());
-                drafts.extend(
-                    known.map(|(kept, now)| (kept, now.map(|section| section.text.clone()))),
-                );
+        for name in self.pages() {
+            let Ok(page) = self.page(name) else {
+                continue;
+            };
+            let mut page_drafts = Vec::new();
+            let mut is_edited = false;
+            for record in page.records.iter().filter(|record| !record.by_person) {
+                let section = page.section(&record.id);
+                is_edited |= section.is_none_or(|section| page.is_edited(section));
+                let kept = self.kept_text(name, &record.id);
+                if !kept.is_empty() {
+                    page_drafts.push((kept, section.map(|section| section.text.clone())));
+                }
+            }
+            if is_edited {
+                drafts.extend(page_drafts);
             }
         }
         drafts
     }
 
-    /// What the edits come to.
+    /// Returns a change for each file that the edits have created, altered or removed.
     pub fn changes(&self) -> Vec<FileChange> {
-        let paths: std::collections::BTreeSet<_> =
-            self.files.keys().chain(self.original.keys()).collect();
-        let changed = paths
-            .into_iter()
-            .filter(|path| self.original.get(*path) != self.files.get(*path));
-        changed
-            .map(|path| {
-                FileChange::new(
+        let paths: BTreeSet<_> = self.files.keys().chain(self.original.keys()).collect();
+        let mut changes = Vec::new();
+        for path in paths {
+            let before = self.original.get(path);
+            let after = self.files.get(path);
+            if before != after {
+                changes.push(FileChange::new(
                     &self.domain,
                     path,
-                    self.original.get(path).cloned(),
-                    self.files.get(path).cloned(),
-                )
-            })
-            .collect()
+                    before.cloned(),
+                    after.cloned(),
+                ));
+            }
+        }
+        changes
     }
 
-    /// The page's own file of threads; or, after a rename, one with no page that names a section of it.
-    pub(crate) fn threads_file(&self, page: &str) -> String {
-        let own = threads_path(page);
-        let is_left_behind = |path: &&String| {
-            let has_no_page = path
-                .strip_suffix(".threads.md")
-                .is_some_and(|bare| !self.files.contains_key(&format!("{bare}.md")));
-            let is_about = |page: Page| {
-                thread::parse(&self.decoded(path))
-                    .iter()
-                    .any(|thread| page.section(&thread.section).is_some())
-            };
-            !self.files.contains_key(&own) && has_no_page && self.page(page).is_ok_and(is_about)
-        };
-        self.files
-            .keys()
-            .find(is_left_behind)
-            .cloned()
-            .unwrap_or(own)
+    /// Returns the path of the file that holds a page's threads.
+    ///
+    /// That is the file beside the page. If there is none, the page may have been renamed, so an
+    /// orphaned file that names one of its sections is taken.
+    pub(crate) fn threads_file(&self, name: &str) -> String {
+        let beside = threads_path(name);
+        if self.files.contains_key(&beside) {
+            return beside;
+        }
+        for orphan in self.orphaned_threads() {
+            if self.page(name).is_ok_and(|page| orphan.is_about(&page)) {
+                return orphan.path;
+            }
+        }
+        beside
     }
 
+    /// Returns the files of threads that have no page beside them.
+    pub(crate) fn orphaned_threads(&self) -> Vec<OrphanedThreads> {
+        let mut orphans = Vec::new();
+        for path in self.files.keys() {
+            if let Some(stem) = path.strip_suffix(THREADS_SUFFIX)
+                && !self.files.contains_key(&format!("{stem}.md"))
+            {
+                orphans.push(OrphanedThreads {
+                    path: path.clone(),
+                    threads: thread::parse(&self.decoded(path)),
+                });
+            }
+        }
+        orphans
+    }
+
+    /// Returns the bytes of a file, or nothing if it does not exist.
+    pub(crate) fn bytes(&self, path: &str) -> &[u8] {
+        self.files.get(path).map_or(&[], Vec::as_slice)
+    }
+
+    /// Returns the text of a file, or nothing if it does not exist.
     pub(crate) fn decoded(&self, path: &str) -> String {
-        self.files
-            .get(path)
-            .map(|bytes| decode(bytes))
-            .unwrap_or_default()
+        decode(self.bytes(path))
+    }
+
+    /// Returns a section's text as the agent last left it, or nothing if none is kept.
+    pub(crate) fn kept_text(&self, page: &str, section_id: &str) -> String {
+        self.decoded(&kept_path(page, section_id))
     }
 
     pub(crate) fn pact(&self) -> Result<Pact, ReflectError> {
-        Pact::parse(self.files.get(PACT).map_or(&[], Vec::as_slice))
+        Pact::parse(self.bytes(PACT))
     }
 
-    pub(crate) fn page(&self, page: &str) -> Result<Page, ReflectError> {
-        let bytes =
-            self.files
-                .get(&format!("{FOLDER}{page}"))
-                .ok_or_else(|| ReflectError::NoPage {
-                    page: excerpt(page, 100),
-                    known: self.pages().take(30).map(str::to_owned).collect(),
-                })?;
-        Ok(Page::new(Engram::parse(page, bytes)))
+    /// Parses the page with this path within `reflections/`.
+    pub(crate) fn page(&self, name: &str) -> Result<Page, ReflectError> {
+        let Some(bytes) = self.files.get(&format!("{FOLDER}{name}")) else {
+            return Err(ReflectError::NoPage {
+                page: excerpt(name, SHOWN_NAME_CHARS),
+                known: self
+                    .pages()
+                    .take(MAX_LISTED_PAGES)
+                    .map(str::to_owned)
+                    .collect(),
+            });
+        };
+        Ok(Page::new(Engram::parse(name, bytes)))
     }
-}
 
-/// Whether `page` names the pact.
-#[doc(hidden)]
-pub fn is_pact(page: &str) -> bool {
-    page.trim().trim_start_matches(FOLDER) == "PACT.md"
-}
-
-fn is_page(page: &str) -> bool {
-    let is_plain = |part: &str| {
-        !part.is_empty()
-            && !part.starts_with('.')
-            && !part.contains(|c: char| c.is_control() || "\\:".contains(c))
-    };
-    page.split('/').all(is_plain)
-        && !page.eq_ignore_ascii_case("PACT.md")
-        && strip_md(page).is_some_and(|bare| !bare.to_lowercase().ends_with(".threads"))
-}
-
-/// A page's path within `reflections/`, from the ways in which people name it.
-pub(crate) fn page_path(name: &str) -> Result<String, ReflectError> {
-    let name = name.trim().trim_start_matches(FOLDER);
-    let page = if strip_md(name).is_some() {
-        name.to_owned()
-    } else {
-        format!("{name}.md")
-    };
-    if is_page(&page) {
-        Ok(page)
-    } else {
-        Err(ReflectError::Path(excerpt(name, 100)))
+    pub(crate) fn store_page(&mut self, name: &str, page: &Page) {
+        self.files
+            .insert(format!("{FOLDER}{name}"), page.file.to_bytes());
     }
 }
 
-fn threads_path(page: &str) -> String {
-    format!("{FOLDER}{}.threads.md", strip_md(page).unwrap_or(page))
+/// A file of threads whose page was renamed or removed.
+pub(crate) struct OrphanedThreads {
+    path: String,
+    threads: Vec<Thread>,
 }
 
-/// Where the text of a section is kept as the agent last left it.
-pub(crate) fn kept_path(page: &str, id: &str) -> String {
-    format!(
-        "{FOLDER}.reflected/{}/{id}.md",
-        strip_md(page).unwrap_or(page)
-    )
+impl OrphanedThreads {
+    fn is_about(&self, page: &Page) -> bool {
+        self.threads
+            .iter()
+            .any(|thread| page.section(&thread.section).is_some())
+    }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
     use crate::testing::{PAGE, Studio, person};
-
-    #[test]
-    fn a_page_can_be_named_with_or_without_folder_and_extension() {
-        for name in ["kiln", "kiln.md", " reflections/kiln.md "] {
-            assert_eq!(page_path(name).unwrap(), "kiln.md");
-        }
-    }
-
-    #[test]
-    fn a_page_cannot_leave_the_folder_or_take_a_reserved_name() {
-        for name in [
-            "../kiln",
-            "/kiln",
-            "c:kiln",
-            ".reflected/a",
-            "pact",
-            "a.threads",
-        ] {
-            assert!(page_path(name).is_err(), "{name}");
-        }
-    }
 
     #[test]
     fn threads_follow_a_renamed_page() {

@@ -1,25 +1,36 @@
-//! A page's `.threads.md`: messages that are only ever appended. Each is a marker, a byline and quoted
-//! text, so no text can pose as another message.
+//! Reads and writes a page's `.threads.md`, to which messages are only ever appended.
+//!
+//! Each message is a marker, a byline and quoted text, so that no text can pose as another message:
+//!
+//! ```text
+//! <!-- t:THREAD r:SECTION person -->
+//! **human:ada, 2026-06-01**
+//! On: the passage, in a thread's first message
+//! > What the message says.
+//! <!-- end -->
+//! ```
 
 use engram_model::text::{split_lines, squeeze};
 use serde::Serialize;
 
 /// Closes a message, so that whatever is typed below it is known to be a person's.
 const END: &str = "<!-- end -->";
+/// The id and the section of the thread that text above the first message belongs to.
+const WHOLE_PAGE: &str = "page";
 
 /// A conversation about a section.
 #[derive(Clone, Debug, Default, Serialize)]
 #[non_exhaustive]
 pub struct Thread {
-    /// Its id.
+    /// The id by which an answer names it.
     pub id: String,
-    /// The section's id.
+    /// The id of the section that it is about.
     pub section: String,
     /// The passage that it is about.
     pub quote: Option<String>,
     /// Whether its last message closed it.
     pub resolved: bool,
-    /// Oldest first.
+    /// Its messages, oldest first.
     pub messages: Vec<Message>,
 }
 
@@ -29,120 +40,180 @@ pub struct Thread {
 pub struct Message {
     /// Whether a person wrote it, and not an agent.
     pub by_person: bool,
-    /// Who, and when.
+    /// Who wrote it, and when.
     pub byline: String,
     /// What it says.
     pub text: String,
 }
 
+/// The person or agent who writes a message or a section.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Author {
+    /// The actor and the time, as a thread shows them.
+    pub byline: String,
+    /// Whether it is an agent, whose messages are marked so and who can't overwrite a person's
+    /// words.
+    pub is_agent: bool,
+}
+
+impl Author {
+    /// Returns a person or an agent who writes under this byline.
+    pub fn new(byline: impl Into<String>, is_agent: bool) -> Self {
+        Self {
+            byline: byline.into(),
+            is_agent,
+        }
+    }
+}
+
 impl Thread {
-    /// Whether it is open, and a person spoke last.
+    /// Returns whether it is open, and a person spoke last.
     pub fn waits_for_agent(&self) -> bool {
         !self.resolved && self.messages.last().is_some_and(|last| last.by_person)
     }
 
-    /// Whether it is open, and the agent spoke last.
+    /// Returns whether it is open, and the agent spoke last.
     pub fn waits_for_person(&self) -> bool {
         !self.resolved && !self.waits_for_agent()
     }
 
-    /// The lines that add the thread's last message to a file.
+    /// Returns the lines that add the thread's last message to a file.
     pub(crate) fn render_last(&self) -> String {
         let Some(last) = self.messages.last() else {
             return String::new();
         };
-        let marks = format!(
-            "{}{}",
-            if last.by_person { "person" } else { "agent" },
-            if self.resolved { " resolved" } else { "" }
+        let role = if last.by_person { "person" } else { "agent" };
+        let resolved = if self.resolved { " resolved" } else { "" };
+        let mut text = format!(
+            "\n<!-- t:{} r:{} {role}{resolved} -->\n",
+            self.id, self.section
         );
-        let quote = self
-            .quote
-            .iter()
-            .filter(|_| self.messages.len() == 1)
-            .map(|quote| format!("On: {}\n", squeeze(quote)));
-        let text = split_lines(last.text.trim()).map(|line| format!("> {}\n", line.trim_end()));
-        format!(
-            "\n<!-- t:{} r:{} {marks} -->\n**{}**\n{}{END}\n",
-            self.id,
-            self.section,
-            squeeze(&last.byline),
-            quote.chain(text).collect::<String>()
-        )
+        text += &format!("**{}**\n", squeeze(&last.byline));
+        if self.messages.len() == 1
+            && let Some(quote) = &self.quote
+        {
+            text += &format!("On: {}\n", squeeze(quote));
+        }
+        for line in split_lines(last.text.trim()) {
+            text += &format!("> {}\n", line.trim_end());
+        }
+        format!("{text}{END}\n")
+    }
+
+    /// Reads one line of the file into the last message.
+    fn read_line(&mut self, line: &str) {
+        let Some(message) = self.messages.last_mut() else {
+            return;
+        };
+        if message.byline.is_empty() && line.starts_with("**") {
+            message.byline = line.trim_matches('*').to_owned();
+        } else if message.text.is_empty()
+            && let Some(passage) = line.strip_prefix("On: ")
+        {
+            self.quote = Some(passage.to_owned());
+        } else {
+            let unquoted = line.strip_prefix("> ").or(line.strip_prefix('>'));
+            message.text += unquoted.unwrap_or(line);
+            message.text.push('\n');
+        }
     }
 }
 
-/// Text that someone typed under a message is a person's answer to it, and text above the first
-/// message a thread on the whole page.
+/// Returns the threads of a file, in the order in which they were started.
+///
+/// Text that someone typed under a message is a person's answer to it. Text above the first message
+/// is a thread on the whole page.
 pub(crate) fn parse(text: &str) -> Vec<Thread> {
-    let (mut threads, mut at, mut is_open): (Vec<Thread>, _, _) = (Vec::new(), 0, false);
-    for line in split_lines(text)
-        .map(str::trim_end)
-        .filter(|line| !line.is_empty())
-    {
-        let marker = line
-            .strip_prefix("<!-- t:")
-            .and_then(|rest| rest.strip_suffix(" -->"))
-            .map(|rest| rest.split(' ').collect::<Vec<_>>());
-        if let Some([id, section, role, marks @ ..]) = marker.as_deref() {
-            at = threads
-                .iter()
-                .position(|thread| thread.id == *id)
-                .unwrap_or_else(|| {
-                    threads.push(Thread {
-                        id: (*id).into(),
-                        section: section.trim_start_matches("r:").into(),
-                        ..Thread::default()
-                    });
-                    threads.len() - 1
-                });
-            (threads[at].resolved, is_open) = (marks.contains(&"resolved"), true);
-            threads[at].messages.push(Message {
-                by_person: *role != "agent",
-                ..Message::default()
-            });
-            continue;
+    let mut parser = Parser::default();
+    for line in split_lines(text).map(str::trim_end) {
+        if let Some(marker) = Marker::parse(line) {
+            parser.start_message(&marker);
         } else if line == END {
-            is_open = false;
-            continue;
-        } else if threads.is_empty() {
-            threads.push(Thread {
-                id: "page".into(),
-                section: "page".into(),
-                ..Thread::default()
-            });
+            parser.is_in_message = false;
+        } else if !line.is_empty() {
+            parser.read_text(line);
         }
-        let Thread {
-            messages,
-            quote,
-            resolved,
-            ..
-        } = &mut threads[at];
-        if !is_open {
-            (*resolved, is_open) = (false, true);
-            messages.push(Message {
+    }
+    parser.threads
+}
+
+/// The line that starts a message.
+struct Marker<'a> {
+    thread: &'a str,
+    section: &'a str,
+    by_person: bool,
+    resolves: bool,
+}
+
+impl<'a> Marker<'a> {
+    fn parse(line: &'a str) -> Option<Self> {
+        let mut words = line
+            .strip_prefix("<!-- t:")?
+            .strip_suffix(" -->")?
+            .split(' ');
+        let thread = words.next()?;
+        let section = words.next()?.trim_start_matches("r:");
+        let role = words.next()?;
+        Some(Self {
+            thread,
+            section,
+            by_person: role != "agent",
+            resolves: words.any(|word| word == "resolved"),
+        })
+    }
+}
+
+#[derive(Default)]
+struct Parser {
+    threads: Vec<Thread>,
+    /// The position of the thread that the latest message belongs to.
+    current: usize,
+    /// Whether that message has not been closed yet.
+    is_in_message: bool,
+}
+
+impl Parser {
+    fn start_message(&mut self, marker: &Marker<'_>) {
+        self.select_thread(marker.thread, marker.section);
+        let thread = &mut self.threads[self.current];
+        thread.resolved = marker.resolves;
+        thread.messages.push(Message {
+            by_person: marker.by_person,
+            ..Message::default()
+        });
+        self.is_in_message = true;
+    }
+
+    fn read_text(&mut self, line: &str) {
+        if self.threads.is_empty() {
+            self.select_thread(WHOLE_PAGE, WHOLE_PAGE);
+        }
+        let thread = &mut self.threads[self.current];
+        if !self.is_in_message {
+            thread.resolved = false;
+            thread.messages.push(Message {
                 by_person: true,
                 byline: "typed in the file".into(),
                 text: String::new(),
             });
+            self.is_in_message = true;
         }
-        let Some(last) = messages.last_mut() else {
-            continue;
-        };
-        match (line.strip_prefix('>'), line.strip_prefix("On: ")) {
-            (None, _) if last.byline.is_empty() && line.starts_with("**") => {
-                last.byline = line.trim_matches('*').to_owned()
-            }
-            (None, Some(passage)) if last.text.is_empty() => *quote = Some(passage.to_owned()),
-            (quoted, _) => {
-                last.text += &format!(
-                    "{}\n",
-                    quoted.map_or(line, |own| own.strip_prefix(' ').unwrap_or(own))
-                )
-            }
+        thread.read_line(line);
+    }
+
+    /// Makes the thread `id` the current one, and starts it if this is its first message.
+    fn select_thread(&mut self, id: &str, section: &str) {
+        let known = self.threads.iter().position(|thread| thread.id == id);
+        self.current = known.unwrap_or(self.threads.len());
+        if self.current == self.threads.len() {
+            self.threads.push(Thread {
+                id: id.to_owned(),
+                section: section.to_owned(),
+                ..Thread::default()
+            });
         }
     }
-    threads
 }
 
 #[cfg(test)]

@@ -1,22 +1,23 @@
-//! Pages as a reader sees them, and a person's edit of one section.
+//! Pages as a reader sees them, and a person's edit of one section or of the pact.
 
-use engram_model::{Address, Checksum, Engram};
+use engram_model::{Address, Checksum};
 use serde::Serialize;
 
 use crate::{
-    FOLDER, Knowledge, PACT, ReflectError, Reflections, Thread,
-    page::{Page, Section, hash},
-    queue::drift,
-    reflections::page_path,
+    error::ReflectError,
+    knowledge::{Drift, Knowledge},
+    page::{Page, Section, hash, split_heading},
+    paths::{PACT, page_path},
+    reflections::Reflections,
 };
 
 /// A page, in a list of them.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct PageInfo {
-    /// Its path within `reflections/`.
+    /// The page's path within `reflections/`.
     pub page: String,
-    /// Its title.
+    /// The page's title.
     pub title: String,
     /// The headings of its sections.
     pub headings: Vec<String>,
@@ -24,19 +25,19 @@ pub struct PageInfo {
     pub open_threads: usize,
 }
 
-/// A section of a page, or the text between sections, which has no id.
+/// A section of a page, or the text between sections.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct PageSection {
-    /// Its id.
+    /// The section's id, which is empty for text between sections.
     pub id: String,
-    /// Its heading.
+    /// The section's heading, which is empty for text between sections.
     pub heading: String,
     /// The markdown under the heading.
     pub content: String,
-    /// What an edit of it must expect.
+    /// The version to pass to [`Reflections::revise`], which then detects a concurrent edit.
     pub version: Checksum,
-    /// Why it is out of date.
+    /// Why it is out of date, if it is.
     pub stale: Option<String>,
     /// Whether it holds a person's edit that is not settled.
     pub edited: bool,
@@ -48,27 +49,22 @@ pub struct PageSection {
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Cited {
-    /// Its address.
+    /// The engram's address.
     pub address: Address,
-    /// Its title.
+    /// The engram's title.
     pub title: String,
 }
 
-/// A section's heading line or lines, and the rest.
-fn parts(section: &Section) -> (&str, &str) {
-    let end = Engram::parse("", section.text.as_bytes())
-        .headings()
-        .first()
-        .map_or(0, |heading| heading.span.end);
-    (&section.text[..end], section.text[end..].trim_matches('\n'))
-}
-
 impl Reflections {
-    /// Each page's title and headings.
+    /// Returns each page's title and headings.
     pub fn outline(&self) -> Vec<PageInfo> {
-        let describe = |name: &str| {
-            let page = self.page(name).ok()?;
-            Some(PageInfo {
+        let mut outline = Vec::new();
+        for name in self.pages() {
+            let Ok(page) = self.page(name) else {
+                continue;
+            };
+            let threads = self.threads(name);
+            outline.push(PageInfo {
                 page: name.to_owned(),
                 title: page.file.summary().title.clone(),
                 headings: page
@@ -76,70 +72,37 @@ impl Reflections {
                     .into_iter()
                     .map(|section| section.heading)
                     .collect(),
-                open_threads: self
-                    .threads(name)
-                    .into_iter()
-                    .filter(Thread::waits_for_person)
+                open_threads: threads
+                    .iter()
+                    .filter(|thread| thread.waits_for_person())
                     .count(),
-            })
-        };
-        self.pages().filter_map(describe).collect()
+            });
+        }
+        outline
     }
 
-    /// All of a page's text, in order.
+    /// Returns all of a page's text in order: its sections, and whatever stands between them.
     pub fn sections(
         &self,
         page: &str,
         knowledge: &Knowledge<'_>,
     ) -> Result<Vec<PageSection>, ReflectError> {
         let page = self.page(&page_path(page)?)?;
-        let (text, mut all) = (page.file.text(), Vec::new());
-        let between = |content: &str| {
-            let ([id, heading], version) = (Default::default(), hash(content));
-            (!content.trim().is_empty()).then(|| PageSection {
-                id,
-                heading,
-                content: content.into(),
-                version,
-                stale: None,
-                edited: false,
-                sources: Vec::new(),
-            })
-        };
-        let mut at = text.len() - page.file.body().len();
+        let text = page.file.text();
+        let mut sections = Vec::new();
+        let mut shown_up_to = text.len() - page.file.body().len();
         for section in &page.sections {
-            all.extend(between(&text[at..section.span.start]));
-            at = section.span.end;
-            let sources = page
-                .record(&section.id)
-                .map_or(&[][..], |record| &record.sources);
-            let drifted: Vec<_> = sources
-                .iter()
-                .filter_map(|source| Some(drift(source, knowledge)?.0))
-                .collect();
-            let cited = |node| Cited {
-                address: knowledge.graph.address(node),
-                title: knowledge.graph.summary(node).title.clone(),
-            };
-            all.push(PageSection {
-                id: section.id.clone(),
-                heading: section.heading.clone(),
-                content: parts(section).1.to_owned(),
-                version: hash(&section.text),
-                stale: (!drifted.is_empty()).then(|| drifted.join("; ")),
-                edited: page.is_edited(section),
-                sources: sources
-                    .iter()
-                    .filter_map(|source| knowledge.locate(source))
-                    .map(cited)
-                    .collect(),
-            });
+            push_untracked(&mut sections, &text[shown_up_to..section.span.start]);
+            sections.push(PageSection::new(section, &page, knowledge));
+            shown_up_to = section.span.end;
         }
-        all.extend(between(&text[at..]));
-        Ok(all)
+        push_untracked(&mut sections, &text[shown_up_to..]);
+        Ok(sections)
     }
 
     /// Puts a person's text under a section's heading. It then stands in the queue as their edit.
+    ///
+    /// It is a conflict if the section is gone, or if `expect` is given and is not its version.
     pub fn revise(
         &mut self,
         page: &str,
@@ -149,30 +112,26 @@ impl Reflections {
     ) -> Result<(), ReflectError> {
         let name = page_path(page)?;
         let mut page = self.page(&name)?;
-        let own = page
-            .section(section)
-            .filter(|own| expect.is_none_or(|version| version == hash(&own.text)));
-        let own = own.ok_or(ReflectError::Conflict)?;
-        let (id, text) = (
-            own.id.clone(),
-            format!(
-                "{}\n{}\n",
-                parts(own).0,
-                content.replace("\r\n", "\n").trim()
-            ),
-        );
+        let section = page.section(section).ok_or(ReflectError::Conflict)?;
+        if expect.is_some_and(|version| version != hash(&section.text)) {
+            return Err(ReflectError::Conflict);
+        }
+        let (heading, _) = split_heading(&section.text);
+        let text = format!("{heading}\n{}\n", content.replace("\r\n", "\n").trim());
         if content.trim().is_empty() || !Page::is_one_section(&text) {
             return Err(ReflectError::Invalid(
                 "a section needs text, with no H1, H2 or open code fence in it",
             ));
         }
+        let id = section.id.clone();
         page.put(&id, &text)?;
-        self.files
-            .insert(format!("{FOLDER}{name}"), page.file.to_bytes());
+        self.store_page(&name, &page);
         Ok(())
     }
 
-    /// Replaces the pact, whose version is the checksum of its text.
+    /// Replaces the pact, and returns an error if the replacement can't be read.
+    ///
+    /// It is a conflict if `expect` is given and is not the checksum of the pact's present text.
     pub fn revise_pact(
         &mut self,
         text: &str,
@@ -183,8 +142,51 @@ impl Reflections {
         }
         self.files
             .insert(PACT.into(), text.replace("\r\n", "\n").into());
-        self.pact().map(drop)
+        self.pact()?;
+        Ok(())
     }
+}
+
+impl PageSection {
+    fn new(section: &Section, page: &Page, knowledge: &Knowledge<'_>) -> Self {
+        let sources = match page.record(&section.id) {
+            Some(record) => record.sources.as_slice(),
+            None => &[],
+        };
+        let mut cited = Vec::new();
+        for node in sources.iter().filter_map(|source| knowledge.locate(source)) {
+            cited.push(Cited {
+                address: knowledge.graph.address(node),
+                title: knowledge.graph.summary(node).title.clone(),
+            });
+        }
+        let (_, content) = split_heading(&section.text);
+        Self {
+            id: section.id.clone(),
+            heading: section.heading.clone(),
+            content: content.trim_matches('\n').to_owned(),
+            version: hash(&section.text),
+            stale: Drift::describe(&knowledge.drifts(sources)),
+            edited: page.is_edited(section),
+            sources: cited,
+        }
+    }
+}
+
+/// Adds text that lies outside every section, unless it is blank.
+fn push_untracked(sections: &mut Vec<PageSection>, content: &str) {
+    if content.trim().is_empty() {
+        return;
+    }
+    sections.push(PageSection {
+        id: String::new(),
+        heading: String::new(),
+        content: content.to_owned(),
+        version: hash(content),
+        stale: None,
+        edited: false,
+        sources: Vec::new(),
+    });
 }
 
 #[cfg(test)]

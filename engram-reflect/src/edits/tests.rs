@@ -1,8 +1,8 @@
 //! Tests of who may write a section, and of how items are settled.
 
 use crate::{
-    Comment, ItemKind, ReflectError, SectionDraft, Settlement,
-    testing::{PAGE, SECTION, Studio, agent, knowledge, person},
+    ItemKind, ReflectError, SectionDraft, Settlement,
+    testing::{SECTION, Studio, agent, knowledge, person},
 };
 
 fn edited_studio() -> Studio {
@@ -101,19 +101,4 @@ fn a_page_that_the_pact_does_not_allow_is_not_created() {
         .reflections
         .write(&draft, &knowledge(&studio.engrams), &agent());
     assert!(matches!(result, Err(ReflectError::Path(_))), "{result:?}");
-}
-
-#[test]
-fn a_quote_needs_the_words_of_the_section_in_order() {
-    for (quote, is_accepted) in [("FIRE at *cone*", true), ("cone fire", false)] {
-        let comment = Comment {
-            page: PAGE.into(),
-            section: SECTION.into(),
-            quote: Some(quote.into()),
-            text: "Why?".into(),
-            ..Comment::default()
-        };
-        let result = Studio::new().reflections.comment(&comment, &person());
-        assert_eq!(result.is_ok(), is_accepted, "{quote}");
-    }
 }

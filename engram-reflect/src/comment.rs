@@ -1,0 +1,145 @@
+//! Adds a message to a page's threads.
+
+use engram_model::{Engram, FileChange, text::fold};
+
+use crate::{
+    edits::EDIT_FENCE,
+    error::ReflectError,
+    page::{Tracked, generate_id},
+    paths::page_path,
+    reflections::Reflections,
+    thread::{Author, Message, Thread},
+};
+
+/// The lines at the top of a diff that name the files and the first hunk.
+const DIFF_HEADER_LINES: usize = 3;
+
+/// A message for a thread.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Comment {
+    /// The page's path within `reflections/`.
+    pub page: String,
+    /// The id of the thread to answer in. With none, a thread is started.
+    pub thread: Option<String>,
+    /// The id or heading of the section that a new thread is about.
+    pub section: String,
+    /// A passage of that section.
+    pub quote: Option<String>,
+    /// What the message says.
+    pub text: String,
+    /// Whether the message closes the thread.
+    pub resolve: bool,
+}
+
+impl Reflections {
+    /// Appends a message, and returns its thread's id.
+    ///
+    /// An agent that starts a thread on an edited section thereby takes the edit in, and the edit's
+    /// diff goes into the message.
+    pub fn comment(&mut self, comment: &Comment, author: &Author) -> Result<String, ReflectError> {
+        let name = page_path(&comment.page)?;
+        let mut page = self.page(&name)?;
+        let path = self.threads_file(&name);
+        let mut text = comment.text.trim().to_owned();
+        if text.is_empty() && !comment.resolve {
+            return Err(ReflectError::Invalid("the comment is empty; give its text"));
+        }
+
+        let mut thread = if let Some(id) = &comment.thread {
+            self.find_thread(&name, id)?
+        } else {
+            let tracked = page.tracked(&comment.section)?;
+            let id = generate_id(&format!("{} {}", self.decoded(&path), author.byline));
+            let thread = start_thread(id, &tracked, comment.quote.as_deref())?;
+            if author.is_agent && tracked.is_edited() {
+                text += &format!("\n\n{}", self.fenced_diff(&name, &tracked));
+                self.take_in(&name, &mut page, tracked)?;
+            }
+            thread
+        };
+        thread.resolved = comment.resolve;
+        thread.messages.push(Message {
+            by_person: !author.is_agent,
+            byline: author.byline.clone(),
+            text,
+        });
+
+        let mut file = Engram::parse(&path, self.bytes(&path));
+        file.append(&thread.render_last())?;
+        self.files.insert(path, file.to_bytes());
+        Ok(thread.id)
+    }
+
+    fn find_thread(&self, page: &str, id: &str) -> Result<Thread, ReflectError> {
+        self.threads(page)
+            .into_iter()
+            .find(|thread| thread.id == id.trim_start_matches("t:"))
+            .ok_or_else(|| ReflectError::not_found(&format!("the thread `{id}`")))
+    }
+
+    /// Returns a person's edit of a section as a code block.
+    fn fenced_diff(&self, page: &str, tracked: &Tracked) -> String {
+        let before = self.kept_text(page, &tracked.record.id).into_bytes();
+        let after = tracked.text.clone().map(String::into_bytes);
+        let diff = FileChange::new("", page, Some(before), after).diff();
+        let lines: Vec<_> = diff.lines().skip(DIFF_HEADER_LINES).collect();
+        format!("{EDIT_FENCE}\n{}\n```", lines.join("\n"))
+    }
+}
+
+/// Returns a thread with no messages about a section, or about a passage that must be in it.
+fn start_thread(
+    id: String,
+    section: &Tracked,
+    quote: Option<&str>,
+) -> Result<Thread, ReflectError> {
+    let text = section.text.as_deref().unwrap_or_default();
+    if quote.is_some_and(|quote| !is_quoted_from(quote, text)) {
+        return Err(ReflectError::Invalid(
+            "the quote is not in that section; copy it exactly",
+        ));
+    }
+    Ok(Thread {
+        id,
+        section: section.record.id.clone(),
+        quote: quote.map(str::to_owned),
+        ..Thread::default()
+    })
+}
+
+/// Returns whether the words of `quote` all come in `text`, in the same order.
+///
+/// A passage that was selected on a rendered page lacks the markup, so it can't match exactly.
+fn is_quoted_from(quote: &str, text: &str) -> bool {
+    let text = fold(text);
+    let mut rest = text.as_str();
+    for word in fold(quote).split(|character: char| !character.is_alphanumeric()) {
+        let Some((_, after_word)) = rest.split_once(word) else {
+            return false;
+        };
+        rest = after_word;
+    }
+    true
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::{PAGE, SECTION, Studio, person};
+
+    #[test]
+    fn a_quote_needs_the_words_of_the_section_in_order() {
+        for (quote, is_accepted) in [("FIRE at *cone*", true), ("cone fire", false)] {
+            let comment = Comment {
+                page: PAGE.into(),
+                section: SECTION.into(),
+                quote: Some(quote.into()),
+                text: "Why?".into(),
+                ..Comment::default()
+            };
+            let result = Studio::new().reflections.comment(&comment, &person());
+            assert_eq!(result.is_ok(), is_accepted, "{quote}");
+        }
+    }
+}
