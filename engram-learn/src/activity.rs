@@ -1,6 +1,6 @@
 //! Lists what happened in a domain, from its journal, its reports and its retrievals.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use engram_model::{Date, text::excerpt};
 use serde::{Deserialize, Serialize};
@@ -30,9 +30,10 @@ pub fn activity(
     }
     // The newest report comes first, so that it is the one that outlasts its repeats below.
     activity.extend(record.reports.iter().rev().cloned());
+    let moves = MoveIndex::new(&record.moves);
     for search in returned {
         for path in &search.paths {
-            let path = present_path(&record.moves, path, search.day);
+            let path = moves.present_path(path, search.day);
             activity.push(retrieval(search, path));
         }
     }
@@ -89,14 +90,41 @@ fn retrieval(search: &Returned, path: &str) -> Activity {
     }
 }
 
-/// Returns the present path of the engram that was at `path` on `day`.
-fn present_path<'a>(moves: &'a [Move], mut path: &'a str, day: Date) -> &'a str {
-    for moved in moves {
-        if moved.day >= day && moved.from == path {
-            path = &moved.to;
+/// Follows an engram through the moves without looking at those of other engrams.
+struct MoveIndex<'a> {
+    moves: &'a [Move],
+    /// The positions in `moves` of the moves away from each path, in ascending order.
+    departures: HashMap<&'a str, Vec<usize>>,
+}
+
+impl<'a> MoveIndex<'a> {
+    fn new(moves: &'a [Move]) -> Self {
+        let mut departures: HashMap<&str, Vec<usize>> = HashMap::new();
+        for (position, moved) in moves.iter().enumerate() {
+            departures.entry(&moved.from).or_default().push(position);
         }
+        Self { moves, departures }
     }
-    path
+
+    /// Returns the present path of the engram that was at `path` on `day`.
+    fn present_path(&self, mut path: &'a str, day: Date) -> &'a str {
+        let mut earliest = 0;
+        while let Some(position) = self.next_departure(path, earliest, day) {
+            path = &self.moves[position].to;
+            earliest = position + 1;
+        }
+        path
+    }
+
+    /// Finds the first move away from `path` that is before neither `earliest` nor `day`.
+    fn next_departure(&self, path: &str, earliest: usize, day: Date) -> Option<usize> {
+        let positions = self.departures.get(path)?;
+        let passed = positions.partition_point(|&position| position < earliest);
+        positions[passed..]
+            .iter()
+            .copied()
+            .find(|&position| self.moves[position].day >= day)
+    }
 }
 
 #[cfg(test)]

@@ -150,21 +150,24 @@ fn sections(file: &Engram) -> Vec<Section<'_>> {
         let end = headings
             .get(index + 1)
             .map_or(text.len(), |next| next.span.start);
-        let content = heading.span.end..end;
-        let mut bullets = Vec::new();
-        for (span, own_text) in file.bullets() {
-            if content.contains(&span.start) {
-                bullets.push(Bullet {
-                    markdown: &text[span],
-                    text: own_text,
-                });
-            }
-        }
         sections.push(Section {
             heading: &heading.text,
-            content: &text[content],
-            bullets,
+            content: &text[heading.span.end..end],
+            bullets: Vec::new(),
         });
+    }
+    for (span, own_text) in file.bullets() {
+        let headings_above = headings.partition_point(|heading| heading.span.end <= span.start);
+        let Some(index) = headings_above.checked_sub(1) else {
+            continue;
+        };
+        let next_heading = headings.get(index + 1);
+        if next_heading.is_none_or(|next| span.start < next.span.start) {
+            sections[index].bullets.push(Bullet {
+                markdown: &text[span],
+                text: own_text,
+            });
+        }
     }
     sections
 }

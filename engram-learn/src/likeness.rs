@@ -196,11 +196,16 @@ fn content_words(text: &str) -> BTreeSet<String> {
     let folded = fold(text);
     let mut content = BTreeSet::new();
     let mut previous_word = "";
+    let mut previous_end = 0;
+    let mut is_in_parentheses = false;
     for word in words(&folded) {
-        let before = &folded[..offset_in(&folded, word)];
-        let is_in_parentheses = before.rfind('(') > before.rfind(')');
+        let start = offset_in(&folded, word);
+        let gap = &folded[previous_end..start];
+        if let Some(last_parenthesis) = gap.rmatches(['(', ')']).next() {
+            is_in_parentheses = last_parenthesis == "(";
+        }
         let is_reference = has_digit(word)
-            && (before.ends_with('#')
+            && (gap.ends_with('#')
                 || is_in_parentheses
                 || NUMBERED_THINGS.contains(&previous_word));
         let characters: Vec<_> = word.chars().collect();
@@ -210,6 +215,7 @@ fn content_words(text: &str) -> BTreeSet<String> {
             content.insert(word.to_owned());
         }
         previous_word = word;
+        previous_end = start + word.len();
     }
     if CJK_NEGATIONS.iter().any(|negation| text.contains(negation)) {
         content.insert("not".to_owned());
