@@ -40,7 +40,7 @@ impl Reflections {
     pub fn comment(&mut self, comment: &Comment, author: &Author) -> Result<String, ReflectError> {
         let name = page_path(&comment.page)?;
         let mut page = self.page(&name)?;
-        let path = self.threads_file(&name);
+        let path = self.threads_file(&name, &self.orphaned_threads());
         let mut text = comment.text.trim().to_owned();
         if text.is_empty() && !comment.resolve {
             return Err(ReflectError::Invalid("the comment is empty; give its text"));

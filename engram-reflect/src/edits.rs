@@ -1,6 +1,6 @@
 //! Writes a section from engrams, and settles the items that need no rewriting.
 
-use std::str::FromStr;
+use std::{collections::HashSet, str::FromStr};
 
 use engram_model::{
     Engram,
@@ -249,7 +249,7 @@ fn asks_about_edit(thread: &Thread) -> bool {
 
 /// Returns whether `sources` say nothing that the `previous` ones did not.
 fn say_the_same(sources: &[Source], previous: &[Source]) -> bool {
-    let checksums: Vec<_> = previous.iter().map(|source| source.checksum).collect();
+    let checksums: HashSet<_> = previous.iter().map(|source| source.checksum).collect();
     sources.len() == previous.len()
         && sources
             .iter()

@@ -2,7 +2,10 @@
 
 mod record;
 
-use std::ops::Range;
+use std::{
+    collections::{HashMap, HashSet},
+    ops::Range,
+};
 
 use engram_model::{
     Checksum, EditError, Engram,
@@ -22,7 +25,14 @@ pub(crate) struct Page {
     /// A record with no section is of one that a person removed. A section with no record is one
     /// that a person added.
     pub(crate) records: Vec<Record>,
+    sections_by_id: Positions,
+    /// The keys are in ASCII lower case.
+    sections_by_heading: Positions,
+    records_by_id: Positions,
 }
+
+/// The position in a list of the first item with each key.
+type Positions = HashMap<String, usize>;
 
 /// An H2 section, which runs to the next H1 or H2.
 pub(crate) struct Section {
@@ -47,6 +57,11 @@ impl Page {
         let sections = read_sections(&file);
         let records = Record::all_in(&file);
         Self {
+            sections_by_id: positions(&sections, |section| section.id.clone()),
+            sections_by_heading: positions(&sections, |section| {
+                section.heading.to_ascii_lowercase()
+            }),
+            records_by_id: positions(&records, |record| record.id.clone()),
             file,
             sections,
             records,
@@ -64,17 +79,17 @@ impl Page {
         if let Some(section) = self.section_with_id(name.trim_start_matches("r:")) {
             return Some(section);
         }
-        self.sections
-            .iter()
-            .find(|section| section.heading.eq_ignore_ascii_case(name))
+        let position = *self.sections_by_heading.get(&name.to_ascii_lowercase())?;
+        Some(&self.sections[position])
     }
 
     fn section_with_id(&self, id: &str) -> Option<&Section> {
-        self.sections.iter().find(|section| section.id == id)
+        let position = *self.sections_by_id.get(id)?;
+        Some(&self.sections[position])
     }
 
     pub(crate) fn record(&self, id: &str) -> Option<&Record> {
-        self.records.iter().find(|record| record.id == id)
+        Some(&self.records[self.record_position(id)?])
     }
 
     /// Finds a section by id or heading, even one that a person added or removed.
@@ -138,7 +153,7 @@ impl Page {
     }
 
     fn record_position(&self, id: &str) -> Option<usize> {
-        self.records.iter().position(|record| record.id == id)
+        self.records_by_id.get(id).copied()
     }
 
     fn write_records(&mut self) -> Result<(), EditError> {
@@ -174,6 +189,14 @@ pub(crate) fn split_heading(text: &str) -> (&str, &str) {
         .first()
         .map_or(0, |heading| heading.span.end);
     text.split_at(heading_end)
+}
+
+fn positions<T>(items: &[T], key: fn(&T) -> String) -> Positions {
+    let mut positions = Positions::new();
+    for (position, item) in items.iter().enumerate() {
+        positions.entry(key(item)).or_insert(position);
+    }
+    positions
 }
 
 fn read_sections(file: &Engram) -> Vec<Section> {
@@ -221,24 +244,24 @@ fn parse_id_line(line: &str) -> Option<&str> {
 /// Gives the sections of one page distinct ids.
 #[derive(Default)]
 struct IdAllocator {
-    taken: Vec<String>,
+    taken: HashSet<String>,
+    /// How many ids have been derived from each heading, so that none is tried twice.
+    attempts: HashMap<String, usize>,
 }
 
 impl IdAllocator {
     /// Returns the written id if it is free, and otherwise one derived from the heading.
     fn allocate(&mut self, written_id: Option<&str>, heading: &str) -> String {
         if let Some(id) = written_id
-            && !self.taken.iter().any(|taken| taken == id)
+            && self.taken.insert(id.to_owned())
         {
-            self.taken.push(id.to_owned());
             return id.to_owned();
         }
-        let mut attempt = 0;
+        let attempt = self.attempts.entry(heading.to_owned()).or_default();
         loop {
             let id = generate_id(&format!("{heading} {attempt}"));
-            attempt += 1;
-            if !self.taken.contains(&id) {
-                self.taken.push(id.clone());
+            *attempt += 1;
+            if self.taken.insert(id.clone()) {
                 return id;
             }
         }

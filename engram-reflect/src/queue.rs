@@ -105,6 +105,7 @@ impl Reflections {
     /// Returns what the pages need, the most pressing first.
     pub fn queue(&self, knowledge: &Knowledge<'_>) -> Result<Vec<Item>, ReflectError> {
         let pact = self.pact()?;
+        let orphans = self.orphaned_threads();
         let mut items = Vec::new();
         let mut cited = HashSet::new();
         for name in self.pages() {
@@ -123,7 +124,7 @@ impl Reflections {
                 );
                 items.extend(stale_item(name, record, knowledge));
             }
-            for thread in self.threads(name) {
+            for thread in self.threads_with(name, &orphans) {
                 if thread.waits_for_agent() {
                     items.push(thread_item(name, thread));
                 }

@@ -63,10 +63,15 @@ impl Reflections {
 
     /// Returns a page's threads, in the order in which they were started.
     pub fn threads(&self, page: &str) -> Vec<Thread> {
+        self.threads_with(page, &self.orphaned_threads())
+    }
+
+    /// Returns a page's threads, for a caller that looks for the orphans once for many pages.
+    pub(crate) fn threads_with(&self, page: &str, orphans: &[OrphanedThreads]) -> Vec<Thread> {
         let Ok(page) = page_path(page) else {
             return Vec::new();
         };
-        thread::parse(&self.decoded(&self.threads_file(&page)))
+        thread::parse(&self.decoded(&self.threads_file(&page, orphans)))
     }
 
     /// Returns the agent's sections on each page where a person has edited or removed one of them.
@@ -119,15 +124,14 @@ impl Reflections {
     ///
     /// That is the file beside the page. If there is none, the page may have been renamed, so an
     /// orphaned file that names one of its sections is taken.
-    pub(crate) fn threads_file(&self, name: &str) -> String {
+    pub(crate) fn threads_file(&self, name: &str, orphans: &[OrphanedThreads]) -> String {
         let beside = threads_path(name);
-        if self.files.contains_key(&beside) {
-            return beside;
-        }
-        for orphan in self.orphaned_threads() {
-            if self.page(name).is_ok_and(|page| orphan.is_about(&page)) {
-                return orphan.path;
-            }
+        if !orphans.is_empty()
+            && !self.files.contains_key(&beside)
+            && let Ok(page) = self.page(name)
+            && let Some(orphan) = orphans.iter().find(|orphan| orphan.is_about(&page))
+        {
+            return orphan.path.clone();
         }
         beside
     }

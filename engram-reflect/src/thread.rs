@@ -10,6 +10,8 @@
 //! <!-- end -->
 //! ```
 
+use std::collections::HashMap;
+
 use engram_model::text::{split_lines, squeeze};
 use serde::Serialize;
 
@@ -167,6 +169,8 @@ impl<'a> Marker<'a> {
 #[derive(Default)]
 struct Parser {
     threads: Vec<Thread>,
+    /// The position of each thread, by its id.
+    positions: HashMap<String, usize>,
     /// The position of the thread that the latest message belongs to.
     current: usize,
     /// Whether that message has not been closed yet.
@@ -204,8 +208,10 @@ impl Parser {
 
     /// Makes the thread `id` the current one, and starts it if this is its first message.
     fn select_thread(&mut self, id: &str, section: &str) {
-        let known = self.threads.iter().position(|thread| thread.id == id);
-        self.current = known.unwrap_or(self.threads.len());
+        self.current = *self
+            .positions
+            .entry(id.to_owned())
+            .or_insert(self.threads.len());
         if self.current == self.threads.len() {
             self.threads.push(Thread {
                 id: id.to_owned(),

@@ -58,12 +58,13 @@ pub struct Cited {
 impl Reflections {
     /// Returns each page's title and headings.
     pub fn outline(&self) -> Vec<PageInfo> {
+        let orphans = self.orphaned_threads();
         let mut outline = Vec::new();
         for name in self.pages() {
             let Ok(page) = self.page(name) else {
                 continue;
             };
-            let threads = self.threads(name);
+            let threads = self.threads_with(name, &orphans);
             outline.push(PageInfo {
                 page: name.to_owned(),
                 title: page.file.summary().title.clone(),
