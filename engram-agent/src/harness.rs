@@ -1,4 +1,8 @@
+//! The coding agents that engram knows, and their names on the command line.
+
 use std::{fmt, str::FromStr};
+
+use engram_model::text::slug;
 
 /// A coding agent that engram can be installed into.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -16,19 +20,28 @@ pub enum Harness {
     Cursor,
 }
 
-const NAMES: [(Harness, &str); 5] = [
-    (Harness::ClaudeCode, "claude-code"),
-    (Harness::Codex, "codex"),
-    (Harness::Copilot, "copilot"),
-    (Harness::Gemini, "gemini"),
-    (Harness::Cursor, "cursor"),
-];
-
 impl Harness {
-    /// The name of each, as commands take it.
-    #[doc(hidden)]
+    pub(crate) const ALL: [Self; 5] = [
+        Self::ClaudeCode,
+        Self::Codex,
+        Self::Copilot,
+        Self::Gemini,
+        Self::Cursor,
+    ];
+
+    /// Returns the name of every harness, as `Display` writes it and `FromStr` reads it.
     pub fn names() -> Vec<&'static str> {
-        NAMES.map(|(_, name)| name).into()
+        Self::ALL.into_iter().map(Self::name).collect()
+    }
+
+    fn name(self) -> &'static str {
+        match self {
+            Self::ClaudeCode => "claude-code",
+            Self::Codex => "codex",
+            Self::Copilot => "copilot",
+            Self::Gemini => "gemini",
+            Self::Cursor => "cursor",
+        }
     }
 }
 
@@ -36,17 +49,41 @@ impl FromStr for Harness {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let known = NAMES
-            .iter()
-            .find(|(_, name)| *name == engram_model::text::slug(text));
-        known
-            .map(|(harness, _)| *harness)
+        let name = slug(text);
+        Self::ALL
+            .into_iter()
+            .find(|harness| harness.name() == name)
             .ok_or_else(|| format!("the agents are {}", Self::names().join(", ")))
     }
 }
 
 impl fmt::Display for Harness {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(NAMES[*self as usize].1)
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.pad(self.name())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_name_reads_back_as_its_harness() {
+        for harness in Harness::ALL {
+            assert_eq!(harness.to_string().parse(), Ok(harness));
+        }
+    }
+
+    #[test]
+    fn a_name_may_have_capitals_and_spaces() {
+        assert_eq!("Claude Code".parse(), Ok(Harness::ClaudeCode));
+    }
+
+    #[test]
+    fn an_unknown_name_is_refused_with_the_known_ones() {
+        assert_eq!(
+            "vim".parse::<Harness>().unwrap_err(),
+            "the agents are claude-code, codex, copilot, gemini, cursor"
+        );
     }
 }

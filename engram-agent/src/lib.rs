@@ -1,6 +1,15 @@
 //! How a coding agent reaches engram: the MCP server, the hooks, and their installer.
 //!
-//! Everything here is a thin call into [`engram_loop::Memory`], worded for an agent.
+//! A *harness* is the program that runs a coding agent, such as Claude Code; see [`Harness`].
+//!
+//! - [`serve_mcp`] gives the agent tools to search and change its memory.
+//! - [`run_hook`] answers the harness when a session starts, a prompt is sent or a turn ends.
+//! - [`briefing()`] is the text with which a session starts.
+//! - [`Installer`] puts the server and the hooks into a harness's settings.
+//! - [`Remote`] sends that work to a shared server in place of the local folders.
+//!
+//! This crate only builds requests for [`engram_loop::Memory`] and words the results for an agent.
+//! `Memory` decides what the agent may do.
 //!
 //! ```
 //! use engram_loop::{Home, Memory, Options};
@@ -12,6 +21,8 @@
 //! ```
 
 mod briefing;
+#[cfg(test)]
+mod fixture;
 mod harness;
 mod hook;
 mod host;
@@ -26,7 +37,8 @@ pub use install::{InstallError, Installed, Installer};
 pub use mcp::{McpOptions, serve_mcp};
 pub use remote::Remote;
 
-/// What `engram-web` needs of this crate.
+/// What `engram-web` needs of this crate. It is private to the workspace, and any release may
+/// change it.
 #[doc(hidden)]
 pub mod plumbing {
     pub use crate::{
@@ -37,5 +49,5 @@ pub mod plumbing {
     };
 }
 
-use plumbing::{Assignment, Host, Step, Wish};
-engram_model::opaque_debug!(Assignment, Host, McpOptions, Remote, Step, Wish);
+use plumbing::Host;
+engram_model::opaque_debug!(Host, McpOptions);

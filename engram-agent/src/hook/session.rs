@@ -1,110 +1,279 @@
-//! What the hooks remember of a session: counts and hashes in the cache, and never a prompt's text.
+//! What the hooks remember of a session. It is kept in the cache, and holds counts and hashes but
+//! never a prompt's text.
 
-use std::{collections::BTreeSet, fs, path::PathBuf, time::Duration};
+use std::{
+    collections::BTreeSet,
+    fs, io,
+    path::{Path, PathBuf},
+    time::Duration,
+};
 
 use engram_loop::{JournalMode, Memory};
 use engram_model::Checksum;
 use engram_store::disk;
 use serde::{Deserialize, Serialize};
 
-use super::Payload;
+use super::error::HookError;
 
+/// The file whose lock guards all sessions.
+const LOCK_FILE: &str = "lock";
+/// How long a hook waits for another one to release the lock.
+const LOCK_TIMEOUT: Duration = Duration::from_millis(500);
+/// How long a session is kept after its last hook.
+const RETENTION: Duration = Duration::from_secs(30 * 24 * 60 * 60);
+/// The number of hexadecimal digits in a session's tag.
+const TAG_LENGTH: usize = 8;
+/// The days of a journal in which a session's entry is looked for. A session may pass midnight.
+const JOURNAL_DAYS: usize = 2;
+
+/// The record of one session of an agent.
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Session {
-    /// Names the session in journal entries.
+    /// The short name by which journal entries refer to the session.
     pub(super) tag: String,
+    /// How many prompts the user has sent.
     pub(super) prompts: usize,
+    /// The hashed addresses of the engrams that the prompt hook has offered.
     pub(super) offered: BTreeSet<Checksum>,
+    /// Whether the stop hook has asked for durable learnings.
     pub(super) nudged: bool,
+    /// How often the stop hook has held the agent for a journal entry.
     pub(super) holds: usize,
-    /// The journal entries that were there when the session was first seen.
-    earlier: BTreeSet<Checksum>,
-}
-
-const KEPT: Duration = Duration::from_secs(30 * 86_400);
-
-pub(super) fn tag(session: &str) -> String {
-    Checksum::of(session).to_string()[..8].to_owned()
-}
-
-fn folder(memory: &Memory) -> PathBuf {
-    memory.home().cache.join("hooks")
-}
-
-/// Each recent entry of a domain's journal: a hash of its place, and its session.
-fn entries(memory: &Memory, domain: &str) -> Vec<(Checksum, Option<String>)> {
-    let all = memory.journal(Some(domain), 2).unwrap_or_default();
-    let days = all
-        .chunk_by(|a, b| a.day == b.day)
-        .flat_map(|day| day.iter().enumerate());
-    days.map(|(index, own)| {
-        (
-            Checksum::of(format!("{domain} {} {index}", own.day)),
-            own.entry.session.clone(),
-        )
-    })
-    .collect()
+    /// The ids of the journal entries that were there when the session was first seen.
+    #[serde(rename = "earlier")]
+    earlier_entries: BTreeSet<Checksum>,
 }
 
 impl Session {
-    /// Changes the record under a lock. Gives `None` unless it was saved, since a hook that can't
-    /// remember what it said would say it for ever.
+    /// Changes the record of the session `id` under a lock, and returns the result of `change`.
+    ///
+    /// It fails unless the record was saved, because a hook that can't remember what it has said
+    /// would say it for ever.
     pub(super) fn update<T>(
         memory: &Memory,
-        payload: &Payload,
+        id: &str,
         change: impl FnOnce(&mut Self) -> T,
-    ) -> Option<T> {
-        let id = Checksum::of(payload.session()?).to_string();
-        let path = folder(memory).join(&id);
-        let _lock =
-            disk::try_lock(&folder(memory).join("lock"), Duration::from_millis(500)).ok()??;
-        let mut session = fs::read(&path)
-            .ok()
-            .and_then(|bytes| serde_json::from_slice(&bytes).ok())
-            .unwrap_or_else(|| {
-                let required = memory
-                    .routes()
-                    .into_iter()
-                    .filter(|route| route.journal == JournalMode::Required);
-                let earlier = required
-                    .flat_map(|route| entries(memory, &route.name))
-                    .map(|(place, _)| place)
-                    .collect();
-                Self {
-                    tag: payload.session().map(tag).unwrap_or_default(),
-                    earlier,
-                    ..Self::default()
-                }
-            });
+    ) -> Result<T, HookError> {
+        let folder = sessions_folder(memory);
+        let _lock = disk::try_lock(&folder.join(LOCK_FILE), LOCK_TIMEOUT)?
+            .ok_or(HookError::SessionsLocked)?;
+
+        let path = folder.join(Checksum::of(id).to_string());
+        let mut session = Self::load(&path).unwrap_or_else(|_| Self::begin(memory, id));
         let result = change(&mut session);
-        fs::write(path, serde_json::to_vec(&session).ok()?)
-            .ok()
-            .map(|()| result)
+        session.save(&path).map_err(HookError::SessionNotSaved)?;
+        Ok(result)
     }
 
-    /// Whether the journal has an entry with this session's tag, or a new one with none.
-    pub(super) fn has_written(&self, memory: &Memory, domain: &str) -> bool {
-        entries(memory, domain).iter().any(|(place, session)| {
-            session
-                .as_ref()
-                .map_or(!self.earlier.contains(place), |tag| *tag == self.tag)
-        })
+    /// Returns whether the journal of `domain` has an entry from this session: one with its tag, or
+    /// one with no tag that was written since the session began.
+    pub(super) fn has_journal_entry(&self, memory: &Memory, domain: &str) -> bool {
+        recent_entries(memory, domain)
+            .iter()
+            .any(|entry| match &entry.session_tag {
+                Some(tag) => *tag == self.tag,
+                None => !self.earlier_entries.contains(&entry.id),
+            })
     }
 
+    /// Removes the records of the sessions that ended long ago.
     pub(super) fn prune(memory: &Memory) {
-        let is_old = |entry: &fs::DirEntry| {
-            entry
-                .metadata()
-                .and_then(|file| file.modified())
-                .is_ok_and(|at| at.elapsed().is_ok_and(|age| age > KEPT))
+        let Ok(files) = fs::read_dir(sessions_folder(memory)) else {
+            return;
         };
-        let records = fs::read_dir(folder(memory))
-            .into_iter()
-            .flatten()
-            .flatten()
-            .filter(|entry| entry.file_name() != "lock");
-        records
-            .filter(is_old)
-            .for_each(|entry| _ = fs::remove_file(entry.path()));
+        for file in files.flatten() {
+            if file.file_name() != LOCK_FILE {
+                remove_if_expired(&file).ok();
+            }
+        }
+    }
+
+    fn begin(memory: &Memory, id: &str) -> Self {
+        let earlier_entries = domains_requiring_journal(memory)
+            .iter()
+            .flat_map(|domain| recent_entries(memory, domain))
+            .map(|entry| entry.id)
+            .collect();
+        Self {
+            tag: tag(id),
+            earlier_entries,
+            ..Self::default()
+        }
+    }
+
+    fn load(path: &Path) -> io::Result<Self> {
+        Ok(serde_json::from_slice(&fs::read(path)?)?)
+    }
+
+    fn save(&self, path: &Path) -> io::Result<()> {
+        fs::write(path, serde_json::to_vec(self)?)
+    }
+}
+
+/// Returns the tag of the session that a harness calls `id`.
+pub(super) fn tag(id: &str) -> String {
+    Checksum::of(id).to_string()[..TAG_LENGTH].to_owned()
+}
+
+/// Returns the names of the domains in which every session must leave a journal entry.
+pub(super) fn domains_requiring_journal(memory: &Memory) -> Vec<String> {
+    memory
+        .routes()
+        .into_iter()
+        .filter(|route| route.journal == JournalMode::Required)
+        .map(|route| route.name)
+        .collect()
+}
+
+/// What tells one journal entry from another.
+struct RecentEntry {
+    /// A hash of the entry's domain, day and position within the day.
+    id: Checksum,
+    session_tag: Option<String>,
+}
+
+fn recent_entries(memory: &Memory, domain: &str) -> Vec<RecentEntry> {
+    let journal = memory
+        .journal(Some(domain), JOURNAL_DAYS)
+        .unwrap_or_default();
+    let mut entries = Vec::new();
+    for day in journal.chunk_by(|first, second| first.day == second.day) {
+        for (position, recorded) in day.iter().enumerate() {
+            entries.push(RecentEntry {
+                id: Checksum::of(format!("{domain} {} {position}", recorded.day)),
+                session_tag: recorded.entry.session.clone(),
+            });
+        }
+    }
+    entries
+}
+
+fn sessions_folder(memory: &Memory) -> PathBuf {
+    memory.home().cache.join("hooks")
+}
+
+fn remove_if_expired(file: &fs::DirEntry) -> io::Result<()> {
+    let modified = file.metadata()?.modified()?;
+    if modified.elapsed().is_ok_and(|age| age > RETENTION) {
+        fs::remove_file(file.path())?;
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use std::time::SystemTime;
+
+    use engram_loop::JournalEntry;
+
+    use super::*;
+    use crate::fixture::Fixture;
+
+    const JOURNAL_REQUIRED: (&str, &str) = ("MANIFEST.md", "---\njournal: required\n---\n");
+
+    /// Counts a prompt, and returns the session's count.
+    fn count_prompt(memory: &Memory, id: &str) -> usize {
+        let count = Session::update(memory, id, |session| {
+            session.prompts += 1;
+            session.prompts
+        });
+        count.unwrap()
+    }
+
+    fn record_path(memory: &Memory, id: &str) -> PathBuf {
+        sessions_folder(memory).join(Checksum::of(id).to_string())
+    }
+
+    fn write_entry(memory: &Memory, session_tag: Option<String>) {
+        let mut entry = JournalEntry::new("Rerun the invoice export with --verbose");
+        entry.session = session_tag;
+        memory.writer().journal(None, &entry).unwrap();
+    }
+
+    #[test]
+    fn each_session_has_its_own_record() {
+        let fixture = Fixture::new(&[]);
+        let memory = fixture.memory();
+
+        let counts = ["one", "one", "two"].map(|id| count_prompt(&memory, id));
+
+        assert_eq!(counts, [1, 2, 1]);
+    }
+
+    #[test]
+    fn a_damaged_record_starts_afresh() {
+        let fixture = Fixture::new(&[]);
+        let memory = fixture.memory();
+        count_prompt(&memory, "one");
+
+        fs::write(record_path(&memory, "one"), "{ broken").unwrap();
+
+        assert_eq!(count_prompt(&memory, "one"), 1);
+    }
+
+    #[test]
+    fn a_record_that_cannot_be_saved_is_an_error() {
+        let fixture = Fixture::new(&[]);
+        let memory = fixture.memory();
+        fs::create_dir_all(record_path(&memory, "one")).unwrap();
+
+        let error = Session::update(&memory, "one", |_| ()).unwrap_err();
+
+        assert!(matches!(error, HookError::SessionNotSaved(_)), "{error}");
+    }
+
+    #[test]
+    fn the_stored_field_names_stay_readable() {
+        let stored = r#"{"tag":"t","prompts":2,"offered":[],"nudged":true,"holds":1,"earlier":[]}"#;
+
+        let session: Session = serde_json::from_str(stored).unwrap();
+
+        assert_eq!(serde_json::to_string(&session).unwrap(), stored);
+    }
+
+    #[test]
+    fn pruning_removes_only_expired_records() {
+        let fixture = Fixture::new(&[]);
+        let memory = fixture.memory();
+        count_prompt(&memory, "old");
+        count_prompt(&memory, "recent");
+        let lock = sessions_folder(&memory).join(LOCK_FILE);
+        for path in [&record_path(&memory, "old"), &lock] {
+            let file = fs::File::options().write(true).open(path).unwrap();
+            let long_ago = SystemTime::now() - 2 * RETENTION;
+            file.set_modified(long_ago).unwrap();
+        }
+
+        Session::prune(&memory);
+
+        assert!(!record_path(&memory, "old").exists());
+        assert!(record_path(&memory, "recent").exists());
+        assert!(lock.exists());
+    }
+
+    #[test]
+    fn an_untagged_entry_counts_only_if_written_during_the_session() {
+        let fixture = Fixture::new(&[JOURNAL_REQUIRED]);
+        let memory = fixture.memory();
+        write_entry(&memory, None);
+        let session = Session::begin(&memory, "one");
+        assert!(!session.has_journal_entry(&memory, "kb"));
+
+        write_entry(&memory, None);
+
+        assert!(session.has_journal_entry(&memory, "kb"));
+    }
+
+    #[test]
+    fn a_tagged_entry_counts_only_for_its_session() {
+        let fixture = Fixture::new(&[JOURNAL_REQUIRED]);
+        let memory = fixture.memory();
+        let author = Session::begin(&memory, "one");
+        let other = Session::begin(&memory, "two");
+
+        write_entry(&memory, Some(tag("one")));
+
+        assert!(author.has_journal_entry(&memory, "kb"));
+        assert!(!other.has_journal_entry(&memory, "kb"));
     }
 }

@@ -1,119 +1,296 @@
-//! Adds our entries to a settings file, or with no entry takes them out. All else stays.
+//! Adds our entries to parsed settings, or takes them out. Everything else stays as it is.
 
 use serde_json::{Map, Value, json};
-use toml_edit::{Array, DocumentMut, Item, Table, value};
+use toml_edit::{Array, DocumentMut, Item, Table};
+
+use super::error::MergeError;
+use crate::hook::Hook;
 
 type Object = Map<String, Value>;
 
-/// Every command that we install carries this, which is how ours are told from the user's own.
-pub(super) const MARK: &str = "--agent";
-pub(super) const TAKEN: &str =
-    "it has a server named engram that this installer did not write; remove or rename that one";
+/// Every command that we install has this option, which tells it from the user's own commands.
+pub(super) const MARKER_OPTION: &str = "--agent";
+/// The name under which our MCP server is listed.
+const SERVER_NAME: &str = "engram";
 
-fn is_our_hook(entry: &Value) -> bool {
-    entry["command"].as_str().is_some_and(|command| {
-        ["start", "prompt", "stop"]
-            .iter()
-            .any(|hook| command.contains(&format!(" hook {hook} {MARK} ")))
-    })
-}
-
-/// Changes `parent[key]`, starting from `empty` if it is missing, and drops it if that leaves it newly empty.
-fn within(
-    parent: &mut Object,
-    key: &str,
-    empty: Value,
-    change: impl FnOnce(&mut Value) -> Result<(), String>,
-) -> Result<(), String> {
-    let mut child = parent.get(key).cloned().unwrap_or(empty.clone());
-    let before = child.clone();
-    change(&mut child)?;
-    if child != before {
-        _ = if child == empty {
-            parent.shift_remove(key)
-        } else {
-            parent.insert(key.to_owned(), child)
+/// Makes `entry` our only hook for `event`. With no entry, removes our hooks for that event.
+pub(super) fn set_hook(
+    settings: &mut Object,
+    event: &str,
+    entry: Option<Value>,
+) -> Result<(), MergeError> {
+    edit_child(settings, "hooks", json!({}), |events| {
+        let Value::Object(events) = events else {
+            return Err(MergeError::wrong_type("hooks", "an object"));
         };
-    }
-    Ok(())
-}
-
-pub(super) fn hook(settings: &mut Object, event: &str, entry: Option<Value>) -> Result<(), String> {
-    within(settings, "hooks", json!({}), |hooks| {
-        within(
-            hooks.as_object_mut().ok_or("`hooks` is not an object")?,
-            event,
-            json!([]),
-            |list| {
-                let list = list
-                    .as_array_mut()
-                    .ok_or(format!("`hooks.{event}` is not a list"))?;
-                // Codex trusts a hook by its hash and place, so one that is right is not touched.
-                if entry.as_ref().is_none_or(|entry| !list.contains(entry)) {
-                    list.retain_mut(|group| {
-                        match group.get_mut("hooks").and_then(Value::as_array_mut) {
-                            Some(inner) if inner.iter().any(is_our_hook) => {
-                                inner.retain(|handler| !is_our_hook(handler));
-                                !inner.is_empty()
-                            }
-                            _ => !is_our_hook(group),
-                        }
-                    });
-                    list.extend(entry);
-                }
-                Ok(())
-            },
-        )
+        edit_child(events, event, json!([]), |entries| {
+            let Value::Array(entries) = entries else {
+                return Err(MergeError::wrong_type(&format!("hooks.{event}"), "a list"));
+            };
+            // Codex trusts a hook by its hash and its position, so one that is right must not move.
+            let is_installed = entry.as_ref().is_some_and(|entry| entries.contains(entry));
+            if !is_installed {
+                remove_our_hooks(entries);
+                entries.extend(entry);
+            }
+            Ok(())
+        })
     })
 }
 
-pub(super) fn server(settings: &mut Object, entry: Option<Value>) -> Result<(), String> {
-    within(settings, "mcpServers", json!({}), |servers| {
-        let servers = servers
-            .as_object_mut()
-            .ok_or("`mcpServers` is not an object")?;
-        let is_foreign = servers.get("engram").is_some_and(|known| {
-            !known["args"]
-                .as_array()
-                .is_some_and(|args| args.contains(&MARK.into()))
-        });
-        match (entry, servers.get_mut("engram")) {
-            (Some(_), _) if is_foreign => return Err(TAKEN.into()),
-            (Some(Value::Object(entry)), Some(Value::Object(known))) => known.extend(entry),
-            (Some(entry), _) => _ = servers.insert("engram".into(), entry),
-            (None, _) if is_foreign => {}
-            (None, _) => _ = servers.shift_remove("engram"),
+/// An entry is either a handler, or a group of handlers under the key `hooks`. A group that we
+/// share with the user keeps the user's handlers.
+fn remove_our_hooks(entries: &mut Vec<Value>) {
+    entries.retain_mut(|entry| match entry.get_mut("hooks") {
+        Some(Value::Array(handlers)) if handlers.iter().any(is_our_handler) => {
+            handlers.retain(|handler| !is_our_handler(handler));
+            !handlers.is_empty()
+        }
+        _ => !is_our_handler(entry),
+    });
+}
+
+fn is_our_handler(handler: &Value) -> bool {
+    let Some(command) = handler["command"].as_str() else {
+        return false;
+    };
+    Hook::ALL
+        .iter()
+        .any(|hook| command.contains(&format!(" hook {} {MARKER_OPTION} ", hook.name())))
+}
+
+/// Sets our MCP server in JSON settings, and keeps the fields that the user has added to it. With
+/// no entry, removes the server.
+pub(super) fn set_json_server(
+    settings: &mut Object,
+    entry: Option<Value>,
+) -> Result<(), MergeError> {
+    edit_child(settings, "mcpServers", json!({}), |servers| {
+        let Value::Object(servers) = servers else {
+            return Err(MergeError::wrong_type("mcpServers", "an object"));
+        };
+        let is_foreign = servers
+            .get(SERVER_NAME)
+            .is_some_and(|server| !is_our_json_server(server));
+
+        let Some(entry) = entry else {
+            if !is_foreign {
+                servers.shift_remove(SERVER_NAME);
+            }
+            return Ok(());
+        };
+        if is_foreign {
+            return Err(MergeError::ForeignServer);
+        }
+        match (servers.get_mut(SERVER_NAME), entry) {
+            (Some(Value::Object(server)), Value::Object(fields)) => server.extend(fields),
+            (_, entry) => {
+                servers.insert(SERVER_NAME.to_owned(), entry);
+            }
         }
         Ok(())
     })
 }
 
-pub(super) fn toml_server(text: &str, entry: Option<(&str, &[String])>) -> Result<String, String> {
-    let mut document: DocumentMut = text
-        .parse()
-        .map_err(|error| format!("it is not valid TOML ({error})"))?;
+fn is_our_json_server(server: &Value) -> bool {
+    server["args"]
+        .as_array()
+        .is_some_and(|args| args.iter().any(|arg| arg == MARKER_OPTION))
+}
+
+/// Edits `parent[key]`, starting from `empty` if it is missing. If the edit empties the child, the
+/// key is removed, so that uninstalling leaves no trace.
+fn edit_child(
+    parent: &mut Object,
+    key: &str,
+    empty: Value,
+    edit: impl FnOnce(&mut Value) -> Result<(), MergeError>,
+) -> Result<(), MergeError> {
+    let before = parent.get(key).unwrap_or(&empty);
+    let mut child = before.clone();
+    edit(&mut child)?;
+    if child == *before {
+        return Ok(());
+    }
+    if child == empty {
+        parent.shift_remove(key);
+    } else {
+        parent.insert(key.to_owned(), child);
+    }
+    Ok(())
+}
+
+/// Returns the TOML settings `text` with our MCP server in them.
+pub(super) fn add_toml_server(
+    text: &str,
+    program: &str,
+    args: &[String],
+) -> Result<String, MergeError> {
+    let mut document: DocumentMut = text.parse()?;
+    let servers = toml_servers(&mut document)?;
+    let existing = servers.get(SERVER_NAME);
+    if existing.is_some_and(|server| !is_our_toml_server(server)) {
+        return Err(MergeError::ForeignServer);
+    }
+    let server = servers.entry(SERVER_NAME).or_insert(Table::new().into());
+    server["command"] = toml_edit::value(program);
+    server["args"] = toml_edit::value(args.iter().collect::<Array>());
+    Ok(document.to_string())
+}
+
+/// Returns the TOML settings `text` without our MCP server.
+pub(super) fn remove_toml_server(text: &str) -> Result<String, MergeError> {
+    let mut document: DocumentMut = text.parse()?;
+    let servers = toml_servers(&mut document)?;
+    if !servers.get(SERVER_NAME).is_some_and(is_our_toml_server) {
+        return Ok(text.to_owned());
+    }
+    servers.remove(SERVER_NAME);
+    Ok(document.to_string())
+}
+
+/// Returns the table of MCP servers. A missing one is added as an implicit table, which has no
+/// header of its own in the file.
+fn toml_servers(document: &mut DocumentMut) -> Result<&mut dyn toml_edit::TableLike, MergeError> {
     let mut implicit = Table::new();
     implicit.set_implicit(true);
-    let servers = document
+    document
         .entry("mcp_servers")
         .or_insert(implicit.into())
         .as_table_like_mut()
-        .ok_or("`mcp_servers` is not a table")?;
-    let is_ours = |known: &Item| {
-        known
-            .get("args")
-            .and_then(Item::as_array)
-            .is_some_and(|args| args.iter().any(|arg| arg.as_str() == Some(MARK)))
+        .ok_or_else(|| MergeError::wrong_type("mcp_servers", "a table"))
+}
+
+fn is_our_toml_server(server: &Item) -> bool {
+    let Some(args) = server.get("args").and_then(Item::as_array) else {
+        return false;
     };
-    match (entry, servers.get("engram").map(is_ours)) {
-        (Some(_), Some(false)) => return Err(TAKEN.into()),
-        (Some((program, args)), _) => {
-            let server = servers.entry("engram").or_insert(Table::new().into());
-            server["command"] = value(program);
-            server["args"] = value(args.iter().collect::<Array>());
-        }
-        (None, Some(true)) => _ = servers.remove("engram"),
-        (None, _) => return Ok(text.to_owned()),
+    args.iter().any(|arg| arg.as_str() == Some(MARKER_OPTION))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn our_handler() -> Value {
+        json!({ "command": "engram hook stop --agent codex" })
     }
-    Ok(document.to_string())
+
+    fn users_handler() -> Value {
+        json!({ "command": "engram hook stop" })
+    }
+
+    fn our_server() -> Value {
+        json!({ "command": "engram", "args": ["mcp", "--agent", "cursor"] })
+    }
+
+    fn stop_hooks(entries: Value) -> Value {
+        json!({ "hooks": { "Stop": entries } })
+    }
+
+    fn with_hook(mut settings: Value, entry: Option<Value>) -> Result<Value, MergeError> {
+        set_hook(settings.as_object_mut().unwrap(), "Stop", entry)?;
+        Ok(settings)
+    }
+
+    fn with_server(mut settings: Value, entry: Option<Value>) -> Result<Value, MergeError> {
+        set_json_server(settings.as_object_mut().unwrap(), entry)?;
+        Ok(settings)
+    }
+
+    fn with_toml_server(text: &str) -> Result<String, MergeError> {
+        add_toml_server(text, "engram", &["mcp".into(), "--agent".into()])
+    }
+
+    #[test]
+    fn a_hook_that_is_right_keeps_its_position() {
+        let settings = stop_hooks(json!([our_handler(), users_handler()]));
+
+        let merged = with_hook(settings.clone(), Some(our_handler())).unwrap();
+
+        assert_eq!(merged, settings);
+    }
+
+    #[test]
+    fn an_outdated_hook_is_replaced() {
+        let outdated = json!({ "command": "/old/engram hook stop --agent codex" });
+        let settings = stop_hooks(json!([outdated, users_handler()]));
+
+        let merged = with_hook(settings, Some(our_handler())).unwrap();
+
+        assert_eq!(merged, stop_hooks(json!([users_handler(), our_handler()])));
+    }
+
+    #[test]
+    fn a_shared_group_keeps_the_users_handler() {
+        let settings = stop_hooks(json!([{ "hooks": [our_handler(), users_handler()] }]));
+
+        let merged = with_hook(settings, None).unwrap();
+
+        assert_eq!(merged, stop_hooks(json!([{ "hooks": [users_handler()] }])));
+    }
+
+    #[test]
+    fn removing_the_last_hook_removes_its_keys() {
+        let settings = stop_hooks(json!([{ "hooks": [our_handler()] }]));
+
+        assert_eq!(with_hook(settings, None).unwrap(), json!({}));
+    }
+
+    #[test]
+    fn a_list_that_was_already_empty_stays() {
+        let settings = stop_hooks(json!([]));
+
+        assert_eq!(with_hook(settings.clone(), None).unwrap(), settings);
+    }
+
+    #[test]
+    fn a_key_of_the_wrong_type_is_named() {
+        let error = with_hook(stop_hooks(json!("none")), None).unwrap_err();
+
+        assert_eq!(error.to_string(), "`hooks.Stop` is not a list");
+    }
+
+    #[test]
+    fn our_server_keeps_the_fields_that_the_user_added() {
+        let server = json!({ "command": "old", "args": ["--agent"], "env": { "TZ": "UTC" } });
+        let settings = json!({ "mcpServers": { "engram": server } });
+
+        let merged = with_server(settings, Some(our_server())).unwrap();
+
+        let mut expected = our_server();
+        expected["env"] = json!({ "TZ": "UTC" });
+        assert_eq!(merged["mcpServers"]["engram"], expected);
+    }
+
+    #[test]
+    fn a_foreign_json_server_is_neither_replaced_nor_removed() {
+        let settings = json!({ "mcpServers": { "engram": { "command": "other" } } });
+
+        let error = with_server(settings.clone(), Some(our_server())).unwrap_err();
+
+        assert!(matches!(error, MergeError::ForeignServer), "{error}");
+        assert_eq!(with_server(settings.clone(), None).unwrap(), settings);
+    }
+
+    #[test]
+    fn a_foreign_toml_server_is_neither_replaced_nor_removed() {
+        let text = "[mcp_servers.engram]\ncommand = 'other'\n";
+
+        let error = with_toml_server(text).unwrap_err();
+
+        assert!(matches!(error, MergeError::ForeignServer), "{error}");
+        assert_eq!(remove_toml_server(text).unwrap(), text);
+    }
+
+    #[test]
+    fn toml_keeps_its_comments_and_quotes() {
+        let text = "# mine\nmodel = 'x'\n";
+
+        let merged = with_toml_server(text).unwrap();
+
+        let server = "[mcp_servers.engram]\ncommand = \"engram\"\nargs = [\"mcp\", \"--agent\"]\n";
+        assert_eq!(merged, format!("{text}\n{server}"));
+        assert_eq!(remove_toml_server(&merged).unwrap(), text);
+    }
 }

@@ -1,24 +1,30 @@
-//! Puts the MCP entry, the hooks and the skill into a harness's settings, and takes them out again.
+//! Puts the MCP server, the hooks and the skill into a harness's settings, and takes them out.
 
+mod drafts;
+mod error;
 mod layout;
 mod merge;
+#[cfg(test)]
+mod tests;
 
-use std::{
-    collections::BTreeMap,
-    path::{Path, PathBuf},
-};
+use std::path::{Path, PathBuf};
 
-use engram_model::{FileChange, text::decode};
-use engram_store::{StoreError, disk};
+use drafts::Drafts;
+pub use error::InstallError;
+use error::MergeError;
+use layout::Layout;
 use serde::Serialize;
-use serde_json::{Map, Value};
 
-use crate::Harness;
+use crate::{harness::Harness, hook::Hook};
 
 const SKILL: &str = include_str!("SKILL.md");
-const SKILL_MARK: &str = "Written by `engram install`";
+/// A skill file with these words is ours to replace. A user who deletes them keeps their edits.
+const SKILL_MARKER: &str = "Written by `engram install`";
 
-/// What to install, and where.
+const PROJECT_NOTICE: &str =
+    "the agent asks you to trust the project's settings, and needs engram on its PATH";
+
+/// Adds engram to a harness's settings, or removes it. The fields say what to install, and where.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Installer {
@@ -30,7 +36,8 @@ pub struct Installer {
     pub config_dir: Option<PathBuf>,
     /// Installs for this project folder and not for the user.
     pub project: Option<PathBuf>,
-    /// The engram program, as the harness is to call it. A project's settings call `engram` on the PATH.
+    /// The engram program, as the harness is to call it. A project's settings ignore this, and
+    /// call `engram` on the PATH.
     pub program: String,
     /// The `--home` of each call, since harnesses pass on little of the environment.
     pub home: Option<PathBuf>,
@@ -38,7 +45,8 @@ pub struct Installer {
     pub roots: Vec<PathBuf>,
     /// The `--domain` names of each call.
     pub domains: Vec<String>,
-    /// A shared instance's URL, and the file that holds the token. The token itself never goes into the settings.
+    /// A shared server's URL, and the file that holds the token. The token itself never goes into
+    /// the settings.
     pub remote: Option<(String, PathBuf)>,
     /// Gives the diff and changes nothing.
     pub dry_run: bool,
@@ -56,79 +64,21 @@ pub struct Installed {
     pub notices: Vec<String>,
 }
 
-/// Why the installer stopped.
-#[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
-pub enum InstallError {
-    /// A settings file can't be merged into. Nothing was changed.
-    #[error("{}: {cause}; nothing was changed, so mend that and run this again", path.display())]
-    #[non_exhaustive]
-    Settings {
-        /// The file.
-        path: PathBuf,
-        /// What is wrong with it.
-        cause: String,
-    },
-    /// Reading or writing failed.
-    #[error(transparent)]
-    Store(#[from] StoreError),
-}
-
-/// The text of each file before and after; empty for none.
-#[derive(Default)]
-struct Drafts(BTreeMap<PathBuf, (String, String)>);
-
-impl Drafts {
-    fn text(
-        &mut self,
-        path: &Path,
-        change: impl FnOnce(&str) -> Result<String, String>,
-    ) -> Result<(), InstallError> {
-        let on_disk = decode(&disk::read_if_present(path)?.unwrap_or_default());
-        let (_, text) = self
-            .0
-            .entry(path.to_owned())
-            .or_insert((on_disk.clone(), on_disk));
-        *text = change(text).map_err(|cause| InstallError::Settings {
-            path: path.to_owned(),
-            cause,
-        })?;
-        Ok(())
-    }
-
-    fn json(
-        &mut self,
-        path: &Path,
-        change: impl FnOnce(&mut Map<String, Value>) -> Result<(), String>,
-    ) -> Result<(), InstallError> {
-        self.text(path, |text| {
-            let parsed = if text.trim().is_empty() {
-                Ok(Map::new())
-            } else {
-                serde_json::from_str(text)
-            };
-            let before =
-                parsed.map_err(|error| format!("it is not a valid JSON object ({error})"))?;
-            let mut settings = before.clone();
-            change(&mut settings)?;
-            Ok(match settings.keys().all(|key| key == "version") {
-                _ if settings == before => text.to_owned(),
-                true => String::new(),
-                false => format!("{:#}\n", Value::Object(settings)),
-            })
-        })
-    }
+#[derive(Clone, Copy, PartialEq)]
+enum Direction {
+    Install,
+    Uninstall,
 }
 
 impl Installer {
-    /// For the user whose home is `user_home`, following the variable that moves the harness's settings.
+    /// Returns an installer for the user whose home is `user_home`. If the harness has a variable
+    /// that moves its settings, such as `CODEX_HOME`, the installer follows it.
     pub fn new(
         harness: Harness,
         user_home: impl Into<PathBuf>,
         program: impl Into<String>,
     ) -> Self {
-        let config_dir = harness
-            .dir_variable()
+        let config_dir = layout::config_dir_variable(harness)
             .and_then(std::env::var_os)
             .filter(|dir| !dir.is_empty())
             .map(PathBuf::from);
@@ -146,154 +96,166 @@ impl Installer {
         }
     }
 
-    /// Merges our entries in. A second run changes nothing.
+    /// Merges our entries into the settings. A second run changes nothing.
     pub fn install(&self) -> Result<Installed, InstallError> {
-        let mut installed = self.apply(true)?;
-        let note = match self.harness {
-            Harness::Codex => Some("Codex skips new hooks until you trust them in /hooks"),
-            Harness::Copilot => Some("Copilot may drop what the prompt hook says"),
-            Harness::Cursor => {
-                Some("Cursor has no hook that adds context to a prompt, so it gets the other two")
-            }
-            _ => None,
-        };
-        installed.notices.extend(note.map(str::to_owned));
-        installed.notices.extend(self.project.as_ref().map(|_| {
-            "the agent asks you to trust the project's settings, and needs engram on its PATH"
-                .to_owned()
-        }));
+        let mut installed = self.apply(Direction::Install)?;
+        if let Some(notice) = harness_notice(self.harness) {
+            installed.notices.push(notice.to_owned());
+        }
+        if self.project.is_some() {
+            installed.notices.push(PROJECT_NOTICE.to_owned());
+        }
         Ok(installed)
     }
 
-    /// Removes our entries, and only those.
+    /// Removes our entries from the settings, and only those.
     pub fn uninstall(&self) -> Result<Installed, InstallError> {
-        self.apply(false)
+        self.apply(Direction::Uninstall)
     }
 
-    /// A project's settings are shared with others, so no path in them is made absolute, and they name no home.
-    fn options(&self) -> Vec<String> {
-        let text = |path: &PathBuf| {
-            let absolute = std::path::absolute(path)
-                .ok()
-                .filter(|_| self.project.is_none());
-            absolute
-                .as_ref()
-                .unwrap_or(path)
-                .to_string_lossy()
-                .into_owned()
+    fn apply(&self, direction: Direction) -> Result<Installed, InstallError> {
+        let layout = match &self.project {
+            Some(project) => Layout::for_project(self.harness, project),
+            None => Layout::for_user(self.harness, &self.user_home, self.config_dir.as_deref()),
         };
-        let home = self
-            .home
-            .iter()
-            .filter(|_| self.project.is_none())
-            .map(|home| ("--home", text(home)));
-        let roots = self.roots.iter().map(|root| ("--root", text(root)));
-        let domains = self.domains.iter().map(|name| ("--domain", name.clone()));
-        let remote = self
-            .remote
-            .iter()
-            .flat_map(|(url, file)| [("--remote", url.clone()), ("--token-file", text(file))]);
-        home.chain(roots)
-            .chain(domains)
-            .chain(remote)
-            .flat_map(|(option, value)| [option.to_owned(), value])
-            .collect()
-    }
-
-    fn apply(&self, adding: bool) -> Result<Installed, InstallError> {
-        let (layout, harness, mut drafts) = (self.layout(), self.harness, Drafts::default());
-        let program = if self.project.is_some() {
-            "engram".to_owned()
-        } else {
-            self.program.clone()
-        };
-        let args = |command: &[&str]| -> Vec<String> {
-            command
-                .iter()
-                .chain(&[merge::MARK])
-                .map(|&arg| arg.to_owned())
-                .chain([harness.to_string()])
-                .chain(self.options())
-                .collect()
-        };
-        let server_args = args(&["mcp"]);
-        if harness == Harness::Codex {
-            drafts.text(&layout.servers, |text| {
-                merge::toml_server(text, adding.then_some((&program, &server_args)))
-            })?;
-        } else {
-            drafts.json(&layout.servers, |settings| {
-                merge::server(
-                    settings,
-                    adding.then(|| harness.server_entry(&program, &server_args)),
-                )
-            })?;
-        }
-        drafts.json(&layout.hooks, |settings| {
-            if adding && matches!(harness, Harness::Copilot | Harness::Cursor) {
-                settings.entry("version").or_insert(1.into());
-            }
-            layout.events.iter().try_for_each(|(event, hook)| {
-                let words = args(&["hook", hook]);
-                let command =
-                    shlex::try_join([&program].into_iter().chain(&words).map(String::as_str))
-                        .map_err(|error| error.to_string())?;
-                merge::hook(
-                    settings,
-                    event,
-                    adding.then(|| harness.hook_entry(&command)),
-                )
-            })
-        })?;
-        let is_ours = |text: &str| text.is_empty() || text.contains(SKILL_MARK);
-        drafts.text(&layout.skill, |text| {
-            Ok(if !is_ours(text) {
-                text
-            } else if adding {
-                SKILL
-            } else {
-                ""
-            }
-            .to_owned())
-        })?;
+        let mut drafts = Drafts::default();
+        self.draft_server(&mut drafts, &layout.servers, direction)?;
+        self.draft_hooks(&mut drafts, &layout.hooks, direction)?;
+        draft_skill(&mut drafts, &layout.skill, direction)?;
 
         let mut installed = Installed::default();
-        for (path, (before, after)) in drafts
-            .0
-            .into_iter()
-            .filter(|(_, (before, after))| before != after)
-        {
+        for draft in drafts.into_changed() {
             if !self.dry_run {
-                write(&path, &after)?;
+                draft.write()?;
             }
-            let side = |text: String| (!text.is_empty()).then(|| text.into_bytes());
-            let [dir, name] = [
-                path.parent().unwrap_or(&path).as_os_str(),
-                path.file_name().unwrap_or_default(),
-            ]
-            .map(|part| part.to_string_lossy());
-            installed.diff += &FileChange::new(&dir, &name, side(before), side(after)).diff();
-            installed.files.push(path);
+            installed.diff += &draft.diff();
+            installed.files.push(draft.path);
         }
         Ok(installed)
+    }
+
+    fn draft_server(
+        &self,
+        drafts: &mut Drafts,
+        path: &Path,
+        direction: Direction,
+    ) -> Result<(), InstallError> {
+        let program = self.program_to_call();
+        let args = self.arguments(&["mcp"]);
+        if self.harness == Harness::Codex {
+            return drafts.edit_text(path, |text| match direction {
+                Direction::Install => merge::add_toml_server(text, program, &args),
+                Direction::Uninstall => merge::remove_toml_server(text),
+            });
+        }
+        let entry = match direction {
+            Direction::Install => Some(layout::server_entry(self.harness, program, &args)),
+            Direction::Uninstall => None,
+        };
+        drafts.edit_json(path, |settings| merge::set_json_server(settings, entry))
+    }
+
+    fn draft_hooks(
+        &self,
+        drafts: &mut Drafts,
+        path: &Path,
+        direction: Direction,
+    ) -> Result<(), InstallError> {
+        drafts.edit_json(path, |settings| {
+            let needs_version = matches!(self.harness, Harness::Copilot | Harness::Cursor);
+            if needs_version && direction == Direction::Install {
+                settings.entry("version").or_insert(1.into());
+            }
+            for hook in Hook::ALL {
+                let Some(event) = layout::event_name(self.harness, hook) else {
+                    continue;
+                };
+                let command = self.hook_command(hook)?;
+                let entry = match direction {
+                    Direction::Install => Some(layout::hook_entry(self.harness, &command)),
+                    Direction::Uninstall => None,
+                };
+                merge::set_hook(settings, event, entry)?;
+            }
+            Ok(())
+        })
+    }
+
+    /// Returns the shell line that runs `hook`.
+    fn hook_command(&self, hook: Hook) -> Result<String, MergeError> {
+        let args = self.arguments(&["hook", hook.name()]);
+        let mut words = vec![self.program_to_call()];
+        words.extend(args.iter().map(String::as_str));
+        Ok(shlex::try_join(words)?)
+    }
+
+    /// A project's settings are shared with others, whose engram is somewhere else.
+    fn program_to_call(&self) -> &str {
+        if self.project.is_some() {
+            "engram"
+        } else {
+            &self.program
+        }
+    }
+
+    /// Returns the arguments with which the harness is to call `subcommand`.
+    fn arguments(&self, subcommand: &[&str]) -> Vec<String> {
+        let mut args: Vec<String> = subcommand.iter().map(|&word| word.to_owned()).collect();
+        let mut add_option = |option: &str, value: String| args.extend([option.to_owned(), value]);
+
+        add_option(merge::MARKER_OPTION, self.harness.to_string());
+        // A project's settings are shared with others, who each have their own home.
+        if let Some(home) = &self.home
+            && self.project.is_none()
+        {
+            add_option("--home", self.path_argument(home));
+        }
+        for root in &self.roots {
+            add_option("--root", self.path_argument(root));
+        }
+        for domain in &self.domains {
+            add_option("--domain", domain.clone());
+        }
+        if let Some((url, token_file)) = &self.remote {
+            add_option("--remote", url.clone());
+            add_option("--token-file", self.path_argument(token_file));
+        }
+        args
+    }
+
+    /// A user's settings apply in every folder, so their paths are made absolute. A project's
+    /// settings are shared with others, so their paths stay as they were given.
+    fn path_argument(&self, path: &Path) -> String {
+        if self.project.is_none()
+            && let Ok(absolute) = std::path::absolute(path)
+        {
+            return absolute.to_string_lossy().into_owned();
+        }
+        path.to_string_lossy().into_owned()
     }
 }
 
-/// A file with nothing left in it goes, unless it is a link into someone's dotfiles.
-fn write(path: &Path, text: &str) -> Result<(), StoreError> {
-    if !text.is_empty() || path.is_symlink() {
-        let is_empty_json = text.is_empty()
-            && path
-                .extension()
-                .is_some_and(|extension| extension == "json");
-        return disk::replace(path, if is_empty_json { "{}\n" } else { text }.as_bytes());
+fn draft_skill(drafts: &mut Drafts, path: &Path, direction: Direction) -> Result<(), InstallError> {
+    drafts.edit_text(path, |text| {
+        let is_users_own = !text.is_empty() && !text.contains(SKILL_MARKER);
+        if is_users_own {
+            return Ok(text.to_owned());
+        }
+        match direction {
+            Direction::Install => Ok(SKILL.to_owned()),
+            Direction::Uninstall => Ok(String::new()),
+        }
+    })
+}
+
+/// Returns what the user should know about this harness after installing.
+fn harness_notice(harness: Harness) -> Option<&'static str> {
+    match harness {
+        Harness::Codex => Some("Codex skips new hooks until you trust them in /hooks"),
+        Harness::Copilot => Some("Copilot may drop what the prompt hook says"),
+        Harness::Cursor => {
+            Some("Cursor has no hook that adds context to a prompt, so it gets the other two")
+        }
+        Harness::ClaudeCode | Harness::Gemini => None,
     }
-    disk::remove_if_present(path)?;
-    if path.ends_with("engram/SKILL.md") {
-        path.ancestors()
-            .skip(1)
-            .take(2)
-            .for_each(|dir| _ = std::fs::remove_dir(dir));
-    }
-    Ok(())
 }

@@ -160,7 +160,13 @@ struct Server(Arc<Offer>);
 
 impl ServerHandler for Server {
     fn get_info(&self) -> ServerConfig {
-        info(crate::briefing::instructions(self.0.memory().ok().as_ref()))
+        info(crate::briefing::instructions(
+            &self
+                .0
+                .memory()
+                .map(|memory| memory.routes())
+                .unwrap_or_default(),
+        ))
     }
 
     async fn list_tools(

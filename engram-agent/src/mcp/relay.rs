@@ -1,5 +1,7 @@
 //! A shared instance's tools on stdio.
 
+use std::time::Duration;
+
 use rmcp::{
     ErrorData, RoleServer, ServerHandler,
     model::{
@@ -18,9 +20,10 @@ pub(super) struct Relay(pub(super) Remote);
 impl ServerHandler for Relay {
     fn get_info(&self) -> ServerConfig {
         let client = json!({ "name": "engram", "version": env!("CARGO_PKG_VERSION") });
-        let hello = self.0.rpc::<Value>(
+        let hello = self.0.mcp_request::<Value>(
             "initialize",
             json!({ "protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client }),
+            Duration::from_secs(8),
         );
         info(hello.map_or_else(
             |why| why.to_string(),
@@ -38,7 +41,9 @@ impl ServerHandler for Relay {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        let listed = self.0.rpc::<ListToolsResult>("tools/list", json!({}));
+        let listed =
+            self.0
+                .mcp_request::<ListToolsResult>("tools/list", json!({}), Duration::from_secs(8));
         listed
             .map(|listed| listing(listed.tools))
             .map_err(|why| ErrorData::internal_error(why.to_string(), None))
@@ -55,7 +60,7 @@ impl ServerHandler for Relay {
         );
         answer(move || {
             let result: Value = remote
-                .rpc("tools/call", params)
+                .mcp_request("tools/call", params, Duration::from_secs(300))
                 .map_err(|why| why.to_string())?;
             let text = result["content"][0]["text"]
                 .as_str()
