@@ -1,3 +1,7 @@
+//! `engram hook` as a harness calls it, and the handover from one session to the next.
+
+use std::{fs, net::TcpListener};
+
 use serde_json::{Value, json};
 
 use crate::{Sandbox, mcp::Client};
@@ -6,102 +10,184 @@ const VENTS: (&str, &str) = (
     "vents.md",
     "# Kiln vents\n- [gotcha] Open the kiln vents before firing",
 );
+/// A prompt on which the engram about the vents bears.
+const VENTS_QUESTION: &str = "should the kiln vents be open?";
+const JOURNAL_REQUIRED: (&str, &str) = ("MANIFEST.md", "---\njournal: required\n---\n");
 
+/// How often a prompt is tried with a real model. The hook gives up after a second, which a machine
+/// that is busy with other tests can take.
+const PROMPT_ATTEMPTS: usize = 20;
+
+/// Runs `engram hook` with the arguments in `line`, and returns its answer.
 fn hook(sandbox: &Sandbox, line: &str, payload: &Value) -> String {
     let run = sandbox.run(&format!("hook {line}"), &payload.to_string());
-    assert_eq!(run.code, 0);
+    assert_eq!(run.code, 0, "{}", run.err);
     run.out
 }
 
 fn prompt(sandbox: &Sandbox, session: &str, text: &str) -> String {
-    hook(
-        sandbox,
-        "prompt",
-        &json!({ "session_id": session, "prompt": text }),
-    )
+    let payload = json!({ "session_id": session, "prompt": text });
+    hook(sandbox, "prompt", &payload)
 }
 
-fn stop(sandbox: &Sandbox, session: &str, active: bool) -> String {
-    hook(
-        sandbox,
-        "stop",
-        &json!({ "session_id": session, "stop_hook_active": active, "transcript_path": "missing.jsonl" }),
-    )
+fn stop_payload(session: &str) -> Value {
+    json!({ "session_id": session, "stop_hook_active": false, "transcript_path": "missing.jsonl" })
 }
 
-#[test]
-fn what_one_session_captures_the_next_gets_back_in_every_harness() {
-    let sandbox = Sandbox {
-        online: true,
-        ..Sandbox::new(&[])
-    };
-    sandbox.ok("sync");
-    let mut agent = Client::start(&sandbox, "mcp");
-    let gotcha = json!({ "domain": "kb", "title": "Thumbnail expiry", "content": "- [gotcha] Thumbnails expire from the CDN after 7 days, so old images stop loading" });
-    agent.call("write_engram", gotcha).unwrap();
-    agent.close();
-    sandbox.put("long.jsonl", &"{\"type\":\"assistant\"}\n".repeat(50));
-    let (question, nested, cwd) = (
-        "why do pictures in older albums not show up?",
-        "/hookSpecificOutput/additionalContext",
-        sandbox.path(""),
-    );
-    let snake = |event: &str| json!({ "session_id": event.len().to_string(), "transcript_path": "long.jsonl", "cwd": cwd, "hook_event_name": event, "source": "startup", "prompt": question, "stop_hook_active": false });
-    let mut codex = snake("UserPromptSubmit");
-    (codex["session_id"], codex["turn_id"], codex["model"]) =
-        ("codex".into(), "t1".into(), "m".into());
-    let harnesses = [
-        ("claude-code", snake("UserPromptSubmit"), nested, "/reason"),
-        ("codex", codex, nested, "/reason"),
-        ("gemini", snake("BeforeAgent"), nested, "/reason"),
-        (
-            "copilot",
-            json!({ "sessionId": "cp", "timestamp": 1, "cwd": cwd, "transcriptPath": "long.jsonl", "prompt": question }),
-            "/additionalContext",
-            "/reason",
-        ),
-        (
-            "cursor",
-            json!({ "conversation_id": "cu", "workspace_roots": [cwd], "transcript_path": "long.jsonl", "loop_count": 0 }),
-            "/additional_context",
-            "/followup_message",
-        ),
-    ];
-    for (name, payload, context, reason) in harnesses {
-        let said = |moment: &str, at: &str| {
-            let answer: Value = serde_json::from_str(&hook(
-                &sandbox,
-                &format!("{moment} --agent {name}"),
-                &payload,
-            ))
-            .unwrap_or_default();
-            answer
-                .pointer(at)
-                .and_then(Value::as_str)
-                .unwrap_or_default()
-                .to_owned()
+/// Ends a turn.
+fn stop(sandbox: &Sandbox, session: &str) -> String {
+    hook(sandbox, "stop", &stop_payload(session))
+}
+
+/// Ends a turn that a stop hook has already prolonged.
+fn stop_prolonged_turn(sandbox: &Sandbox, session: &str) -> String {
+    let mut payload = stop_payload(session);
+    payload["stop_hook_active"] = true.into();
+    hook(sandbox, "stop", &payload)
+}
+
+/// Returns a sandbox with the engram about the vents, whose index is ready for a prompt hook.
+fn indexed_sandbox() -> Sandbox {
+    let sandbox = Sandbox::new(&[VENTS]);
+    sandbox.ok("sync --text-only");
+    sandbox
+}
+
+fn offers_vents(sandbox: &Sandbox, session: &str) -> bool {
+    prompt(sandbox, session, VENTS_QUESTION).contains("engram://kb/vents")
+}
+
+#[track_caller]
+fn assert_contains(text: &str, part: &str) {
+    assert!(text.contains(part), "no {part:?} in {text:?}");
+}
+
+/// What one harness sends to a hook, and where in the answer it looks.
+struct Harness {
+    name: &'static str,
+    payload: Value,
+    /// The JSON pointer to the text that is added to the agent's context.
+    context_pointer: &'static str,
+    /// The JSON pointer to the reason for which the agent goes on.
+    reason_pointer: &'static str,
+}
+
+impl Harness {
+    /// Returns every harness, each in its own session, with the user asking `question`.
+    fn all(sandbox: &Sandbox, question: &str) -> [Self; 5] {
+        sandbox.put("long.jsonl", &"{\"type\":\"assistant\"}\n".repeat(50));
+        let cwd = sandbox.path("");
+        let like_claude_code = |name: &'static str, event: &str| Self {
+            name,
+            payload: json!({
+                "session_id": name,
+                "transcript_path": "long.jsonl",
+                "cwd": cwd,
+                "hook_event_name": event,
+                "source": "startup",
+                "prompt": question,
+                "stop_hook_active": false,
+            }),
+            context_pointer: "/hookSpecificOutput/additionalContext",
+            reason_pointer: "/reason",
         };
-        assert!(said("start", context).contains("- kb\n"), "{name}");
-        // The hook gives up after a second, which a machine that is busy with other tests can take.
-        assert!(
-            name == "cursor"
-                || (0..20)
-                    .any(|_| said("prompt", context).contains("engram://kb/thumbnail-expiry")),
-            "{name}"
-        );
-        assert!(said("stop", reason).contains("propose"), "{name}");
+
+        let claude_code = like_claude_code("claude-code", "UserPromptSubmit");
+        let gemini = like_claude_code("gemini", "BeforeAgent");
+        let mut codex = like_claude_code("codex", "UserPromptSubmit");
+        codex.payload["turn_id"] = "t1".into();
+        codex.payload["model"] = "m".into();
+        let copilot = Self {
+            name: "copilot",
+            payload: json!({
+                "sessionId": "copilot",
+                "timestamp": 1,
+                "cwd": cwd,
+                "transcriptPath": "long.jsonl",
+                "prompt": question,
+            }),
+            context_pointer: "/additionalContext",
+            reason_pointer: "/reason",
+        };
+        let cursor = Self {
+            name: "cursor",
+            payload: json!({
+                "conversation_id": "cursor",
+                "workspace_roots": [cwd],
+                "transcript_path": "long.jsonl",
+                "loop_count": 0,
+            }),
+            context_pointer: "/additional_context",
+            reason_pointer: "/followup_message",
+        };
+        [claude_code, codex, gemini, copilot, cursor]
+    }
+
+    /// Runs the hook for `moment`, and returns the text that this harness takes from the answer.
+    fn hear(&self, sandbox: &Sandbox, moment: &str) -> String {
+        let line = format!("{moment} --agent {}", self.name);
+        let answer = hook(sandbox, &line, &self.payload);
+        let answer: Value = serde_json::from_str(&answer).unwrap_or_default();
+        let pointer = match moment {
+            "stop" => self.reason_pointer,
+            _ => self.context_pointer,
+        };
+        let text = answer.pointer(pointer).and_then(Value::as_str);
+        text.unwrap_or_default().to_owned()
     }
 }
 
 #[test]
-fn h1_the_nudge_comes_once_and_only_after_real_work() {
+fn what_one_session_captures_the_next_gets_back_in_every_harness() {
+    let mut sandbox = Sandbox::new(&[]);
+    sandbox.online = true;
+    sandbox.ok("sync");
+    let mut agent = Client::start(&sandbox, "mcp");
+    let gotcha = json!({
+        "domain": "kb",
+        "title": "Thumbnail expiry",
+        "content": "- [gotcha] Thumbnails expire from the CDN after 7 days, \
+                    so old images stop loading",
+    });
+    agent.call("write_engram", gotcha).unwrap();
+    agent.close();
+
+    for harness in Harness::all(&sandbox, "why do pictures in older albums not show up?") {
+        let name = harness.name;
+        let briefing = harness.hear(&sandbox, "start");
+        assert!(briefing.contains("- kb\n"), "{name}: {briefing}");
+
+        // Cursor has no prompt hook.
+        if name != "cursor" {
+            let is_recalled = (0..PROMPT_ATTEMPTS).any(|_| {
+                let offer = harness.hear(&sandbox, "prompt");
+                offer.contains("engram://kb/thumbnail-expiry")
+            });
+            assert!(is_recalled, "{name}");
+        }
+
+        let reason = harness.hear(&sandbox, "stop");
+        assert!(reason.contains("propose"), "{name}: {reason}");
+    }
+}
+
+#[test]
+fn the_nudge_comes_once_and_only_after_real_work() {
     let sandbox = Sandbox::new(&[VENTS]);
-    assert_eq!(stop(&sandbox, "s1", false), "");
-    (0..3).for_each(|_| _ = prompt(&sandbox, "s1", "go on"));
-    assert_eq!(
-        [true, false, false].map(|active| stop(&sandbox, "s1", active).is_empty()),
-        [true, false, true]
-    );
+    assert_eq!(stop(&sandbox, "s1"), "");
+
+    for _ in 0..3 {
+        prompt(&sandbox, "s1", "go on");
+    }
+
+    assert_eq!(stop_prolonged_turn(&sandbox, "s1"), "");
+    assert_contains(&stop(&sandbox, "s1"), "Before finishing");
+    assert_eq!(stop(&sandbox, "s1"), "");
+}
+
+#[test]
+fn a_hook_that_is_called_wrongly_succeeds_in_silence() {
+    let sandbox = Sandbox::new(&[VENTS]);
     for line in [
         "hook stop",
         "hook stop --new-flag",
@@ -110,162 +196,231 @@ fn h1_the_nudge_comes_once_and_only_after_real_work() {
         "hook",
     ] {
         let run = sandbox.run(line, "");
-        assert_eq!((run.code, &*run.out), (0, ""), "{line}");
+
+        assert_eq!(run.code, 0, "{line}");
+        assert_eq!(run.out, "", "{line}");
     }
-    std::fs::remove_dir_all(sandbox.path("home/cache")).unwrap();
+}
+
+#[test]
+fn a_hook_that_cannot_write_its_cache_is_silent() {
+    let sandbox = indexed_sandbox();
+    fs::remove_dir_all(sandbox.path("home/cache")).unwrap();
     sandbox.put("home/cache", "");
-    assert_eq!(prompt(&sandbox, "s2", "should the kiln vents be open?"), "");
+
+    assert_eq!(prompt(&sandbox, "s1", VENTS_QUESTION), "");
 }
 
 #[test]
-fn h2_the_briefing_shrinks_as_domains_grow() {
+fn the_briefing_shrinks_as_domains_grow() {
     let sandbox = Sandbox::new(&[]);
-    (0..200).for_each(|n| {
-        sandbox.put(
-            &format!("d{n}/MANIFEST.md"),
-            &format!("## When to Use\n- {}", "topic ".repeat(50)),
-        )
-    });
-    let said = hook(
-        &sandbox,
-        &(0..200).fold("start".to_owned(), |line, n| format!("{line} --root d{n}")),
-        &json!({ "session_id": "s" }),
-    );
-    assert!(
-        said.len() < 8200
-            && said.find("Domains:").unwrap() < 1800
-            && said.contains("more domains are left out here; list_domains")
-    );
+    let manifest = format!("## When to Use\n- {}", "topic ".repeat(50));
+    let mut line = "start".to_owned();
+    for number in 0..200 {
+        sandbox.put(&format!("d{number}/MANIFEST.md"), &manifest);
+        line += &format!(" --root d{number}");
+    }
+
+    let answer = hook(&sandbox, &line, &json!({ "session_id": "s" }));
+
+    assert!(answer.len() < 8200, "{} bytes", answer.len());
+    assert!(answer.find("Domains:").unwrap() < 1800, "{answer}");
+    assert_contains(&answer, "more domains are left out here; list_domains");
 }
 
 #[test]
-fn h3_h5_recall_is_quiet_and_leaves_no_litter() {
-    let (sandbox, question) = (Sandbox::new(&[VENTS]), "should the kiln vents be open?");
-    sandbox.ok("sync --text-only");
-    let is_named = |session| prompt(&sandbox, session, question).contains("engram://kb/vents");
-    assert_eq!(["s1", "s1", "s2"].map(is_named), [true, false, true]);
-    hook(
-        &sandbox,
-        "start",
-        &json!({ "session_id": "s1", "source": "compact" }),
-    );
-    assert!(is_named("s1"));
-    ["ok thanks", "yes, go on", "what is the capital of Peru?"]
-        .iter()
-        .for_each(|text| assert_eq!(prompt(&sandbox, "s3", text), ""));
-    assert_eq!(
-        ["", "kb"].map(|dir| sandbox.path(dir).read_dir().unwrap().count()),
-        [2, 1]
-    );
-    let mut markers = sandbox.path("home/cache/hooks").read_dir().unwrap();
-    assert!(markers.all(|marker| {
-        !std::fs::read_to_string(marker.unwrap().path())
-            .unwrap()
-            .contains("kiln")
-    }));
+fn an_engram_is_offered_once_in_each_session() {
+    let sandbox = indexed_sandbox();
+
+    assert!(offers_vents(&sandbox, "s1"));
+    assert!(!offers_vents(&sandbox, "s1"));
+    assert!(offers_vents(&sandbox, "s2"));
 }
 
 #[test]
-fn a_domain_is_offered_only_under_its_projects() {
+fn an_engram_is_offered_again_after_a_compaction() {
+    let sandbox = indexed_sandbox();
+    assert!(offers_vents(&sandbox, "s1"));
+
+    let compaction = json!({ "session_id": "s1", "source": "compact" });
+    hook(&sandbox, "start", &compaction);
+
+    assert!(offers_vents(&sandbox, "s1"));
+}
+
+#[test]
+fn small_talk_and_other_topics_bring_no_offer() {
+    let sandbox = indexed_sandbox();
+
+    for text in ["ok thanks", "yes, go on", "what is the capital of Peru?"] {
+        assert_eq!(prompt(&sandbox, "s1", text), "", "{text}");
+    }
+}
+
+#[test]
+fn hooks_leave_no_file_outside_the_home_and_store_no_prompt() {
+    let sandbox = indexed_sandbox();
+
+    hook(&sandbox, "start", &json!({ "session_id": "s1" }));
+    assert!(offers_vents(&sandbox, "s1"));
+
+    // The sandbox holds the domain and the home, and the domain holds its one engram.
+    assert_eq!(sandbox.path("").read_dir().unwrap().count(), 2);
+    assert_eq!(sandbox.path("kb").read_dir().unwrap().count(), 1);
+    for file in sandbox.path("home/cache/hooks").read_dir().unwrap() {
+        let record = fs::read_to_string(file.unwrap().path()).unwrap();
+        assert!(!record.contains("kiln"), "{record}");
+    }
+}
+
+#[test]
+fn a_hook_names_a_domain_only_under_its_projects() {
     let sandbox = Sandbox::new(&[VENTS]);
     sandbox.put("client/src/main.rs", "");
     sandbox.ok("config set domains.kb.projects client");
-    let is_offered = |dir| {
-        hook(
-            &sandbox,
-            "start",
-            &json!({ "session_id": "s", "cwd": sandbox.path(dir) }),
-        )
-        .contains("- kb")
-    };
-    assert_eq!(["client/src", "kb"].map(is_offered), [true, false]);
-    let mut elsewhere = Client::start(&sandbox, "mcp");
-    assert_eq!(
-        elsewhere.call("list_domains", json!({})).unwrap()["total"],
-        0
-    );
-    assert!(
-        elsewhere
-            .call("read_engram", json!({ "id": "vents" }))
-            .is_err()
-    );
-    elsewhere.close();
+
+    for (folder, is_named) in [("client/src", true), ("kb", false)] {
+        let payload = json!({ "session_id": "s", "cwd": sandbox.path(folder) });
+        let answer = hook(&sandbox, "start", &payload);
+        assert_eq!(answer.contains("- kb"), is_named, "{folder}: {answer}");
+    }
+}
+
+#[test]
+fn tools_cannot_reach_a_domain_outside_its_projects() {
+    let sandbox = Sandbox::new(&[VENTS]);
+    sandbox.put("client/src/main.rs", "");
+    sandbox.ok("config set domains.kb.projects client");
+    let mut client = Client::start(&sandbox, "mcp");
+
+    let domains = client.call("list_domains", json!({}));
+    let reading = client.call("read_engram", json!({ "id": "vents" }));
+
+    assert_eq!(domains.unwrap()["total"], 0);
+    assert!(reading.is_err(), "{reading:?}");
+    client.close();
 }
 
 #[test]
 fn a_hook_sends_no_prompt_to_a_remote_embedder_unasked() {
-    let (sandbox, endpoint) = (
-        Sandbox::new(&[VENTS]),
-        std::net::TcpListener::bind("127.0.0.1:0").unwrap(),
-    );
+    let endpoint = TcpListener::bind("127.0.0.1:0").unwrap();
     endpoint.set_nonblocking(true).unwrap();
-    sandbox.ok(&format!(
-        "config set embedding.url http://{}",
-        endpoint.local_addr().unwrap()
-    ));
+    let address = endpoint.local_addr().unwrap();
+    let sandbox = Sandbox::new(&[VENTS]);
+    sandbox.ok(&format!("config set embedding.url http://{address}"));
     sandbox.ok("config set embedding.model small");
-    assert!(
-        prompt(&sandbox, "s1", "should the kiln vents be open?").contains("vents")
-            && endpoint.accept().is_err()
-    );
+
+    assert_contains(&prompt(&sandbox, "s1", VENTS_QUESTION), "vents");
+    assert!(endpoint.accept().is_err());
+
     sandbox.ok("config set embedding.hooks true");
-    assert!(
-        prompt(&sandbox, "s2", "should the kiln vents be open?").is_empty()
-            && endpoint.accept().is_ok()
-    );
+
+    // The endpoint never answers, so the hook runs out of time.
+    assert_eq!(prompt(&sandbox, "s2", VENTS_QUESTION), "");
+    assert!(endpoint.accept().is_ok());
 }
 
 #[test]
-fn a_required_journal_holds_each_session_until_it_has_written() {
-    let state = "- [stated ana 2026-11-30] We ship on Tuesdays\n- [observed 2026-12-01] The export is failing\n";
-    let sandbox = Sandbox::new(&[
-        ("MANIFEST.md", "---\njournal: required\n---\n"),
-        ("STATE.md", state),
-    ]);
-    assert!(
-        sandbox
-            .run("journal --next 'continue the work from earlier'", "")
-            .err
-            .contains("no context")
-    );
+fn a_required_journal_holds_a_session_once_in_each_turn() {
+    let sandbox = Sandbox::new(&[JOURNAL_REQUIRED]);
     sandbox.ok("journal --did 'Read the logs' --next 'Rerun the invoice export with --verbose'");
     hook(&sandbox, "start", &json!({ "session_id": "s1" }));
-    assert_eq!(
-        [false, true, false].map(|active| stop(&sandbox, "s1", active).contains("journal entry")),
-        [true, false, true]
-    );
+
+    assert_contains(&stop(&sandbox, "s1"), "journal entry");
+    assert_eq!(stop_prolonged_turn(&sandbox, "s1"), "");
+    assert_contains(&stop(&sandbox, "s1"), "journal entry");
+}
+
+#[test]
+fn a_required_journal_lets_a_session_go_once_it_has_written() {
+    let sandbox = Sandbox::new(&[JOURNAL_REQUIRED]);
+    hook(&sandbox, "start", &json!({ "session_id": "s1" }));
+
     sandbox.ok("journal --session someone-else --next 'Ask billing about invoice 17'");
-    assert!(!stop(&sandbox, "s1", false).is_empty());
+    assert_contains(&stop(&sandbox, "s1"), "journal entry");
+
+    sandbox.ok("journal --next 'Connect the VPN and export invoices'");
+    assert_eq!(stop(&sandbox, "s1"), "");
+}
+
+#[test]
+fn a_required_journal_does_not_hold_a_session_for_ever() {
+    let sandbox = Sandbox::new(&[JOURNAL_REQUIRED]);
+
+    let holds = (0..9).take_while(|_| !stop(&sandbox, "stubborn").is_empty());
+
+    assert_eq!(holds.count(), 5);
+}
+
+#[test]
+fn a_next_that_needs_context_is_refused() {
+    let sandbox = Sandbox::new(&[JOURNAL_REQUIRED]);
+
+    let run = sandbox.run("journal --next 'continue the work from earlier'", "");
+
+    assert_contains(&run.err, "no context");
+}
+
+/// Returns a sandbox with a state of two lines and a journal of two entries.
+fn sandbox_with_handover() -> Sandbox {
+    let state = "- [stated ana 2026-11-30] We ship on Tuesdays\n\
+                 - [observed 2026-12-01] The export is failing\n";
+    let sandbox = Sandbox::new(&[JOURNAL_REQUIRED, ("STATE.md", state)]);
+    sandbox.ok("journal --did 'Read the logs' --next 'Rerun the invoice export with --verbose'");
     sandbox.ok(
         "journal --learned 'Exports need the VPN' --next 'Connect the VPN and export invoices'",
     );
-    assert_eq!(stop(&sandbox, "s1", false), "");
-    assert!((0..9).any(|_| stop(&sandbox, "stubborn", false).is_empty()));
+    sandbox
+}
+
+#[test]
+fn wake_starts_with_the_last_next_and_gives_the_check_state_and_journal() {
+    let sandbox = sandbox_with_handover();
+    sandbox.ok("config set domains.kb.check 'echo disk is fine'");
+
+    let wake = sandbox.ok("wake");
+
+    let next = "Next (from 2026-12-01): Connect the VPN";
+    assert!(wake.starts_with(next), "{wake}");
+    assert_contains(&wake, "passed\ndisk is fine");
+    assert_contains(&wake, "The export is failing");
+    assert_contains(&wake, "Did: Read the logs");
+}
+
+#[test]
+fn a_settled_line_leaves_the_state_and_wakes_as_a_decision() {
+    let sandbox = sandbox_with_handover();
 
     sandbox.ok("settle Tuesdays --as decision");
+
+    let state = sandbox.get("kb/STATE.md");
+    assert!(!state.contains("Tuesdays"), "{state}");
+    assert_contains(&sandbox.ok("wake"), "We ship on Tuesdays (ana, 2026-11-30");
+}
+
+#[test]
+fn wake_keeps_to_its_budget() {
+    let sandbox = sandbox_with_handover();
+    sandbox.ok("settle Tuesdays --as decision");
     sandbox.ok("config set domains.kb.check 'echo disk is fine'");
-    let wake = sandbox.ok("wake");
-    assert!(
-        wake.starts_with("Next (from 2026-12-01): Connect the VPN")
-            && !sandbox.get("kb/STATE.md").contains("Tuesdays")
-    );
-    [
-        "passed\ndisk is fine",
-        "The export is failing",
-        "Did: Read the logs",
-        "We ship on Tuesdays (ana, 2026-11-30",
-    ]
-    .iter()
-    .for_each(|part| assert!(wake.contains(part), "{wake}"));
-    assert!(
-        sandbox.ok("wake --budget 300").len() <= 300
-            && sandbox.ok("briefing").contains("Connect the VPN")
-    );
-    assert!(
-        sandbox
-            .ok("journal --week")
-            .contains("Learned:\n- 2026-12-01: Exports need the VPN")
-    );
+
+    let wake = sandbox.ok("wake --budget 300");
+
+    assert!(wake.len() <= 300, "{wake}");
+}
+
+#[test]
+fn the_briefing_holds_the_handover() {
+    let briefing = sandbox_with_handover().ok("briefing");
+
+    assert_contains(&briefing, "Connect the VPN");
+}
+
+#[test]
+fn the_weekly_digest_dates_what_was_learned() {
+    let digest = sandbox_with_handover().ok("journal --week");
+
+    assert_contains(&digest, "Learned:\n- 2026-12-01: Exports need the VPN");
 }
 
 #[test]
@@ -275,9 +430,9 @@ fn a_wrapped_next_is_read_whole() {
         ("MANIFEST.md", "---\njournal: on\n---\n"),
         ("journal/2026-11-30.md", entry),
     ]);
-    assert!(
-        sandbox
-            .ok("wake")
-            .starts_with("Next (from 2026-11-30): Rotate the key, but not before Monday\n")
-    );
+
+    let wake = sandbox.ok("wake");
+
+    let next = "Next (from 2026-11-30): Rotate the key, but not before Monday";
+    assert_eq!(wake.lines().next(), Some(next));
 }

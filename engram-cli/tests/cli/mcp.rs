@@ -1,5 +1,8 @@
+//! `engram mcp` as a client meets it on stdin and stdout.
+
 use std::{
     io::{BufRead, BufReader, Lines, Write},
+    net::TcpListener,
     process::{Child, ChildStdout},
 };
 
@@ -7,14 +10,30 @@ use serde_json::{Value, json};
 
 use crate::Sandbox;
 
-/// A client of the older generation, which holds every line of stdout to be a reply to its last request.
+/// The most bytes of a server's instructions that harnesses pass on.
+const MAX_INSTRUCTIONS_BYTES: usize = 2000;
+/// The most bytes of a tool's reply.
+const MAX_REPLY_BYTES: usize = 24_000;
+/// The most bytes of the list of all tools, which every session pays for in context.
+const MAX_TOOL_LIST_BYTES: usize = 12_000;
+
+const EVERYTHING_ON: (&str, &str) = (
+    "MANIFEST.md",
+    "---\njournal: on\nreflection: on\nlearn: on\n---\n",
+);
+
+/// A client of the older generation of the protocol.
+///
+/// It takes every line of stdout for the reply to its last request, so a test fails if the server
+/// prints anything else there.
 pub(crate) struct Client {
     server: Child,
     replies: Lines<BufReader<ChildStdout>>,
-    id: u32,
+    last_id: u32,
 }
 
 impl Client {
+    /// Starts `engram` with the arguments in `line`, and shakes hands with it.
     pub(crate) fn start(sandbox: &Sandbox, line: &str) -> Self {
         let mut server = sandbox
             .command(line)
@@ -24,34 +43,26 @@ impl Client {
         let mut client = Self {
             replies: BufReader::new(server.stdout.take().unwrap()).lines(),
             server,
-            id: 0,
+            last_id: 0,
         };
-        let hello = client.request("initialize", json!({ "protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": { "name": "tester", "version": "1" } }));
-        assert!(hello["instructions"].as_str().unwrap().len() <= 2000);
+        let params = json!({
+            "protocolVersion": "2025-06-18",
+            "capabilities": {},
+            "clientInfo": { "name": "tester", "version": "1" },
+        });
+        let greeting = client.request("initialize", params);
+        let length = greeting["instructions"].as_str().unwrap().len();
+        assert!(length <= MAX_INSTRUCTIONS_BYTES, "{length} bytes");
         client.send(json!({ "jsonrpc": "2.0", "method": "notifications/initialized" }));
         client
     }
 
-    fn send(&mut self, message: Value) {
-        writeln!(self.server.stdin.as_mut().unwrap(), "{message}").unwrap();
-    }
-
-    fn request(&mut self, method: &str, params: Value) -> Value {
-        self.id += 1;
-        self.send(json!({ "jsonrpc": "2.0", "id": self.id, "method": method, "params": params }));
-        let mut reply: Value =
-            serde_json::from_str(&self.replies.next().unwrap().unwrap()).unwrap();
-        assert_eq!(reply["id"], self.id);
-        reply["result"].take()
-    }
-
+    /// Calls a tool, and returns its reply or the message of its error.
     pub(crate) fn call(&mut self, name: &str, arguments: Value) -> Result<Value, String> {
-        let result = self.request(
-            "tools/call",
-            json!({ "name": name, "arguments": arguments }),
-        );
+        let params = json!({ "name": name, "arguments": arguments });
+        let result = self.request("tools/call", params);
         let text = result["content"][0]["text"].as_str().unwrap();
-        assert!(text.len() <= 24_000);
+        assert!(text.len() <= MAX_REPLY_BYTES, "{} bytes", text.len());
         if result["isError"] == true {
             Err(text.to_owned())
         } else {
@@ -59,30 +70,60 @@ impl Client {
         }
     }
 
+    /// Closes the server's stdin, and checks that it exits cleanly with nothing more to say.
     pub(crate) fn close(mut self) {
         drop(self.server.stdin.take());
-        assert!(self.replies.next().is_none() && self.server.wait().unwrap().success());
+        assert_eq!(self.replies.next().map(Result::unwrap), None);
+        assert_eq!(self.server.wait().unwrap().code(), Some(0));
+    }
+
+    fn tools(&mut self) -> Vec<Value> {
+        let list = self.request("tools/list", json!({}));
+        list["tools"].as_array().unwrap().clone()
+    }
+
+    fn request(&mut self, method: &str, params: Value) -> Value {
+        self.last_id += 1;
+        let id = self.last_id;
+        self.send(json!({ "jsonrpc": "2.0", "id": id, "method": method, "params": params }));
+        let line = self.replies.next().unwrap().unwrap();
+        let mut reply: Value = serde_json::from_str(&line).unwrap();
+        assert_eq!(reply["id"], id);
+        reply["result"].take()
+    }
+
+    fn send(&mut self, message: Value) {
+        writeln!(self.server.stdin.as_mut().unwrap(), "{message}").unwrap();
     }
 }
 
+/// Returns a note of several pages, whose last line is longer than a page.
+fn long_note() -> String {
+    "plain filler line\n".repeat(3000) + &"窯".repeat(9000)
+}
+
 #[test]
-fn m2_schemas_are_flat_and_small() {
+fn the_tool_list_follows_the_manifest_without_a_restart() {
     let sandbox = Sandbox::new(&[]);
     let mut client = Client::start(&sandbox, "mcp");
-    assert_eq!(
-        client.request("tools/list", json!({}))["tools"]
-            .as_array()
-            .unwrap()
-            .len(),
-        12
-    );
-    sandbox.put(
-        "kb/MANIFEST.md",
-        "---\njournal: on\nreflection: on\nlearn: on\n---\n",
-    );
-    let list = client.request("tools/list", json!({}));
-    assert!(list.to_string().len() < 12_000 && list["tools"][12]["name"] == "journal");
-    [
+    assert_eq!(client.tools().len(), 12);
+
+    let (_, manifest) = EVERYTHING_ON;
+    sandbox.put("kb/MANIFEST.md", manifest);
+
+    assert_eq!(client.tools()[12]["name"], "journal");
+    client.close();
+}
+
+#[test]
+fn the_tool_list_is_small_and_has_no_references_or_unions() {
+    let sandbox = Sandbox::new(&[EVERYTHING_ON]);
+    let mut client = Client::start(&sandbox, "mcp");
+
+    let list = client.request("tools/list", json!({})).to_string();
+
+    assert!(list.len() < MAX_TOOL_LIST_BYTES, "{} bytes", list.len());
+    for keyword in [
         "$schema",
         "$ref",
         "$defs",
@@ -90,132 +131,157 @@ fn m2_schemas_are_flat_and_small() {
         "oneOf",
         "allOf",
         "\"format\"",
-    ]
-    .iter()
-    .for_each(|word| assert!(!list.to_string().contains(word)));
-    for tool in list["tools"].as_array().unwrap() {
-        assert!(
-            tool["inputSchema"]["type"] == "object"
-                && tool["annotations"].as_object().unwrap().len() == 4
-        );
-        let mut properties = tool["inputSchema"]["properties"]
-            .as_object()
-            .unwrap()
-            .values();
-        assert!(properties.all(|property| property["type"].is_string()
-            && (property["type"] != "array" || property["items"].is_object())));
-    }
-    let mut reader = Client::start(&sandbox, "mcp --read-only");
-    assert_eq!(
-        reader.request("tools/list", json!({}))["tools"]
-            .as_array()
-            .unwrap()
-            .len(),
-        6
-    );
-    assert!(
-        reader.call("delete_engram", json!({ "id": "x" })).is_err()
-            && reader
-                .call("evolve_engrams", json!({ "fix": true }))
-                .is_err()
-    );
-    [client, reader].into_iter().for_each(Client::close);
-}
-
-#[test]
-fn m1_stringified_arguments_are_understood() {
-    let sandbox = Sandbox::new(&[]);
-    let mut client = Client::start(&sandbox, "mcp");
-    for (title, tags) in [
-        ("A", json!("[\"clay\",\"glaze\"]")),
-        ("B", json!("clay, glaze")),
-        ("C", json!(null)),
-        ("D", json!("")),
     ] {
-        let arguments = json!({ "domain": "kb", "title": title, "content": "[1, 2]", "tags": tags, "dry_run": "false", "metadata": "{\"salience\":7}" });
-        client.call("write_engram", arguments).unwrap();
-        let text = sandbox.get(&format!("kb/{}.md", title.to_lowercase()));
-        assert!(
-            text.contains("salience: 7\n")
-                && text.contains("by: tester/1")
-                && text.ends_with("\n[1, 2]\n")
-        );
-        assert_eq!(text.contains("tags: [clay, glaze]"), title < "C");
+        assert!(!list.contains(keyword), "{keyword} in {list}");
     }
-    assert_eq!(
-        client
-            .call("search_engrams", json!({ "limit": "3" }))
-            .unwrap()["hits"]
-            .as_array()
-            .unwrap()
-            .len(),
-        3
-    );
-    assert!(
-        client
-            .call("search_engrams", json!({ "limit": "many" }))
-            .unwrap_err()
-            .contains("`limit`")
-    );
-    assert!(
-        client
-            .call("search_engrams", json!({ "domian": "small" }))
-            .unwrap_err()
-            .contains("`domian`")
-    );
     client.close();
 }
 
 #[test]
-fn m3_m4_a_long_note_comes_in_pages() {
-    let long = "plain filler line\n".repeat(3000) + &"窯".repeat(9000);
+fn every_tool_has_all_annotations_and_one_type_for_each_argument() {
+    let sandbox = Sandbox::new(&[EVERYTHING_ON]);
+    let mut client = Client::start(&sandbox, "mcp");
+
+    for tool in client.tools() {
+        assert_eq!(tool["annotations"].as_object().unwrap().len(), 4, "{tool}");
+        let schema = &tool["inputSchema"];
+        assert_eq!(schema["type"], "object", "{tool}");
+        for property in schema["properties"].as_object().unwrap().values() {
+            assert!(property["type"].is_string(), "{tool}");
+            if property["type"] == "array" {
+                assert!(property["items"].is_object(), "{tool}");
+            }
+        }
+    }
+    client.close();
+}
+
+#[test]
+fn a_read_only_server_neither_lists_nor_runs_what_writes() {
+    let sandbox = Sandbox::new(&[EVERYTHING_ON]);
+    let mut client = Client::start(&sandbox, "mcp --read-only");
+
+    assert_eq!(client.tools().len(), 6);
+    let deleted = client.call("delete_engram", json!({ "id": "x" }));
+    assert!(deleted.is_err(), "{deleted:?}");
+    let fixed = client.call("evolve_engrams", json!({ "fix": true }));
+    assert!(fixed.is_err(), "{fixed:?}");
+    client.close();
+}
+
+#[test]
+fn a_write_understands_arguments_that_come_as_strings() {
+    let sandbox = Sandbox::new(&[]);
+    let mut client = Client::start(&sandbox, "mcp");
+    for (title, tags, is_tagged) in [
+        ("A", json!("[\"clay\",\"glaze\"]"), true),
+        ("B", json!("clay, glaze"), true),
+        ("C", json!(null), false),
+        ("D", json!(""), false),
+    ] {
+        let arguments = json!({
+            "domain": "kb",
+            "title": title,
+            "content": "[1, 2]",
+            "tags": tags,
+            "dry_run": "false",
+            "metadata": "{\"salience\":7}",
+        });
+
+        client.call("write_engram", arguments).unwrap();
+
+        let text = sandbox.get(&format!("kb/{}.md", title.to_lowercase()));
+        assert!(text.contains("salience: 7\n"), "{text}");
+        assert!(text.contains("by: tester/1"), "{text}");
+        assert!(text.ends_with("\n[1, 2]\n"), "{text}");
+        assert_eq!(text.contains("tags: [clay, glaze]"), is_tagged, "{text}");
+    }
+    client.close();
+}
+
+#[test]
+fn a_search_understands_a_limit_that_comes_as_a_string() {
+    let sandbox = Sandbox::new(&[("a.md", "A"), ("b.md", "B"), ("c.md", "C"), ("d.md", "D")]);
+    let mut client = Client::start(&sandbox, "mcp");
+
+    let found = client.call("search_engrams", json!({ "limit": "3" }));
+
+    assert_eq!(found.unwrap()["hits"].as_array().unwrap().len(), 3);
+    client.close();
+}
+
+#[test]
+fn a_bad_argument_is_named_in_the_error() {
+    let sandbox = Sandbox::new(&[]);
+    let mut client = Client::start(&sandbox, "mcp");
+
+    for (name, value) in [("limit", "many"), ("domian", "small")] {
+        let arguments = json!({ name: value });
+        let message = client.call("search_engrams", arguments).unwrap_err();
+        assert!(message.contains(&format!("`{name}`")), "{message}");
+    }
+    client.close();
+}
+
+#[test]
+fn a_note_with_broken_frontmatter_is_found() {
     let sandbox = Sandbox::new(&[("b.md", "---\ntags: [open\n---\nlantern\n")]);
     let mut client = Client::start(&sandbox, "mcp");
-    assert_eq!(
-        client
-            .call("search_engrams", json!({ "query": "lantern" }))
-            .unwrap()["hits"][0]["path"],
-        "b.md"
-    );
-    sandbox.put("kb/long.md", &long);
-    let (mut joined, mut offset) = (String::new(), json!(0));
+
+    let found = client.call("search_engrams", json!({ "query": "lantern" }));
+
+    assert_eq!(found.unwrap()["hits"][0]["path"], "b.md");
+    client.close();
+}
+
+#[test]
+fn a_long_note_comes_in_pages() {
+    let sandbox = Sandbox::new(&[]);
+    let mut client = Client::start(&sandbox, "mcp");
+    client.call("search_engrams", json!({})).unwrap();
+    sandbox.put("kb/long.md", &long_note());
+
+    let mut joined = String::new();
+    let mut offset = json!(0);
     while !offset.is_null() {
-        let page = client
-            .call("read_engram", json!({ "id": "long", "offset": offset }))
-            .unwrap();
+        let arguments = json!({ "id": "long", "offset": offset });
+        let page = client.call("read_engram", arguments).unwrap();
         joined += page["content"].as_str().unwrap();
         offset = page["next_offset"].clone();
     }
-    assert_eq!(joined, long);
-    assert!(
-        client
-            .call("delete_engram", json!({ "id": "long" }))
-            .unwrap()["cut"]
-            .is_string()
-    );
+
+    assert_eq!(joined, long_note());
     client.close();
 }
 
-/// The stand-in for a model that never loads is a hub that never answers.
 #[test]
-fn f1_f2_neither_start_nor_exit_waits_for_the_model() {
-    let (sandbox, hub) = (
-        Sandbox::new(&[]),
-        std::net::TcpListener::bind("127.0.0.1:0").unwrap(),
-    );
-    (0..500).for_each(|n| sandbox.put(&format!("kb/{n}.md"), "amber"));
-    let sandbox = Sandbox {
-        hub: Some(format!("http://{}", hub.local_addr().unwrap())),
-        ..sandbox
-    };
+fn a_long_diff_is_cut_and_says_so() {
+    let sandbox = Sandbox::new(&[("long.md", &long_note())]);
     let mut client = Client::start(&sandbox, "mcp");
-    let found = client
-        .call("search_engrams", json!({ "query": "amber" }))
-        .unwrap();
-    assert!(
-        found["mode"] == "text"
-            && found["hits"][4].is_object()
-            && found["notices"].to_string().contains("not ready")
-    );
+
+    let reply = client.call("delete_engram", json!({ "id": "long" }));
+
+    assert!(reply.unwrap()["cut"].is_string());
+    client.close();
+}
+
+#[test]
+fn neither_start_nor_exit_waits_for_the_model() {
+    // A hub that never answers stands in for a model that never loads.
+    let hub = TcpListener::bind("127.0.0.1:0").unwrap();
+    let mut sandbox = Sandbox::new(&[]);
+    sandbox.hub = Some(format!("http://{}", hub.local_addr().unwrap()));
+    for number in 0..500 {
+        sandbox.put(&format!("kb/{number}.md"), "amber");
+    }
+    let mut client = Client::start(&sandbox, "mcp");
+
+    let found = client.call("search_engrams", json!({ "query": "amber" }));
+
+    let found = found.unwrap();
+    assert_eq!(found["mode"], "text");
+    assert_eq!(found["hits"].as_array().unwrap().len(), 5);
+    let notices = found["notices"].to_string();
+    assert!(notices.contains("not ready"), "{notices}");
     client.close();
 }

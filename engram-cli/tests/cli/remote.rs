@@ -1,113 +1,176 @@
-use std::io::{BufRead, BufReader};
+//! Hooks, tools and runs that reach a server with `--remote`.
+
+use std::{
+    io::{BufRead, BufReader},
+    process::Child,
+};
 
 use serde_json::{Value, json};
 
-use crate::{Sandbox, mcp::Client};
+use crate::{Sandbox, mcp::Client, repository};
 
-/// Ends the server if the test fails first.
-struct Served(std::process::Child);
+/// A note with a misspelt link, which the evolve loop can mend.
+const KILN: &str = "# Kiln\n\n- [fact] The kiln vents open before firing. [[Glaze recipies]]\n";
 
-impl Drop for Served {
+/// A running `engram serve` with the agent account `bot`, which curates the domain `kb`.
+struct Server {
+    sandbox: Sandbox,
+    process: Child,
+    url: String,
+    token: String,
+}
+
+impl Server {
+    fn start() -> Self {
+        let sandbox = Sandbox::new(&[("kiln.md", KILN), ("glaze.md", "# Glaze recipes\n")]);
+        sandbox.ok("reflect init --domain kb");
+        let token = sandbox.ok("users add bot --agent").trim().to_owned();
+        let granted = sandbox.ok("users grant bot kb curate");
+        assert!(granted.contains("kb: curate"), "{granted}");
+
+        let mut command = sandbox.command("serve --listen 127.0.0.1:0 --lease 3 --json");
+        let mut server = Self {
+            process: command.spawn().unwrap(),
+            sandbox,
+            url: String::new(),
+            token,
+        };
+        let mut first_line = String::new();
+        BufReader::new(server.process.stdout.take().unwrap())
+            .read_line(&mut first_line)
+            .unwrap();
+        let announcement: Value = serde_json::from_str(&first_line).unwrap();
+        server.url = announcement["link"].as_str().unwrap().to_owned();
+        server
+    }
+
+    /// Returns another machine, which has the token in a file as a Windows editor saves it.
+    fn runner(&self) -> Sandbox {
+        let runner = Sandbox::new(&[]);
+        runner.put("token", &format!("\u{FEFF}{}\r\n", self.token));
+        runner
+    }
+
+    /// Returns the command line with which a runner sends `command` to this server.
+    fn remote(&self, command: &str) -> String {
+        format!("{command} --remote {} --token-file token", self.url)
+    }
+}
+
+/// Ends the server when its test ends, whether the test passed or not.
+impl Drop for Server {
     fn drop(&mut self) {
-        _ = self.0.kill().and_then(|()| self.0.wait());
+        if self.process.kill().is_ok() {
+            self.process.wait().ok();
+        }
     }
 }
 
 #[test]
-fn hooks_tools_and_runs_work_against_a_server_which_stops_cleanly() {
-    let note = "# Kiln\n\n- [fact] The kiln vents open before firing. [[Glaze recipies]]\n";
-    let server = Sandbox::new(&[("kiln.md", note), ("glaze.md", "# Glaze recipes\n")]);
-    server.ok("reflect init --domain kb");
-    let token = server.ok("users add bot --agent");
-    assert_eq!(server.run("users add reader", "short\n").code, 2);
-    assert!(
-        server
-            .ok("users grant bot kb curate")
-            .contains("kb: curate")
-    );
-    let (mut served, mut line) = (
-        Served(
-            server
-                .command("serve --listen 127.0.0.1:0 --lease 3 --json")
-                .spawn()
-                .unwrap(),
-        ),
-        String::new(),
-    );
-    BufReader::new(served.0.stdout.take().unwrap())
-        .read_line(&mut line)
-        .unwrap();
-    let url = serde_json::from_str::<Value>(&line).unwrap()["link"]
-        .as_str()
-        .unwrap()
-        .to_owned();
+fn an_account_with_a_short_password_is_refused() {
+    let run = Sandbox::new(&[]).run("users add reader", "short\n");
 
-    let runner = Sandbox::new(&[]);
-    runner.put("token", &format!("\u{FEFF}{}\r\n", token.trim()));
-    let remote = format!("--remote {url} --token-file token");
-    assert!(
-        runner
-            .run(&format!("hook start {remote}"), "{}")
-            .out
-            .contains("- kb")
-    );
-    let mut client = Client::start(&runner, &format!("mcp {remote}"));
-    assert_eq!(
-        client
-            .call("search_engrams", json!({ "query": "vents" }))
-            .unwrap()["hits"][0]["title"],
-        "Kiln"
-    );
-    assert!(
-        client
-            .call("read_engram", json!({ "id": "nothing" }))
-            .unwrap_err()
-            .contains("not found")
-    );
+    assert_eq!(run.code, 2, "{}", run.err);
+}
+
+#[test]
+fn a_hook_gives_the_servers_briefing() {
+    let server = Server::start();
+
+    let run = server.runner().run(&server.remote("hook start"), "{}");
+
+    assert!(run.out.contains("- kb"), "{}", run.out);
+}
+
+#[test]
+fn tools_give_the_servers_replies_and_errors() {
+    let server = Server::start();
+    let runner = server.runner();
+    let mut client = Client::start(&runner, &server.remote("mcp"));
+
+    let found = client.call("search_engrams", json!({ "query": "vents" }));
+    let missing = client.call("read_engram", json!({ "id": "nothing" }));
+
+    assert_eq!(found.unwrap()["hits"][0]["title"], "Kiln");
+    let message = missing.unwrap_err();
+    assert!(message.contains("not found"), "{message}");
     client.close();
+}
 
-    runner.ok(&format!("evolve run {remote}"));
-    assert!(
-        server.get("kb/kiln.md").contains("[[Glaze recipes]]")
-            && runner.run(&format!("evolve run {remote}"), "").code == 1
-    );
-    let script = crate::repository().join("engram-cli/tests/cli/stand_in.sh");
+#[test]
+fn an_evolve_run_mends_the_servers_files_and_leaves_nothing_to_do() {
+    let server = Server::start();
+    let runner = server.runner();
+
+    runner.ok(&server.remote("evolve run"));
+
+    let text = server.sandbox.get("kb/kiln.md");
+    assert!(text.contains("[[Glaze recipes]]"), "{text}");
+    assert_eq!(runner.run(&server.remote("evolve run"), "").code, 1);
+}
+
+#[test]
+fn a_reflect_run_renews_its_lease_and_keeps_the_token_from_its_agent() {
+    let server = Server::start();
+    let runner = server.runner();
+    runner.ok(&server.remote("evolve run"));
     runner.ok(&format!(
         "config set agent.command 'sh {} {}'",
-        script.display(),
+        repository()
+            .join("engram-cli/tests/cli/stand_in.sh")
+            .display(),
         runner.path("agent").display()
     ));
-    let write = json!({ "name": "write_reflection", "arguments": { "page": "guide", "section": "Kiln", "content": "Open it.", "sources": ["kiln", "glaze"] } });
-    // The agent outlasts the lease, so it must be renewed.
+    let write = json!({
+        "name": "write_reflection",
+        "arguments": {
+            "page": "guide",
+            "section": "Kiln",
+            "content": "Open it.",
+            "sources": ["kiln", "glaze"],
+        },
+    });
+    // The agent outlasts the lease of three seconds, so the lease must be renewed.
     runner.put("agent/calls", &format!("!sleep 4\n{write}\n"));
-    let run = runner
+
+    let output = runner
         .command("reflect run --json")
-        .env("ENGRAM_REMOTE_URL", &url)
-        .env("ENGRAM_REMOTE_TOKEN", token.trim())
+        .env("ENGRAM_REMOTE_URL", &server.url)
+        .env("ENGRAM_REMOTE_TOKEN", &server.token)
         .output()
         .unwrap();
-    let run: Value = serde_json::from_slice(&run.stdout).unwrap();
-    assert!(
-        run["ran"]["outcome"] == "done" && run["ran"]["settled"].as_array().unwrap().len() == 2,
-        "{run}"
-    );
-    assert!(
-        !runner.get("agent/environment").contains(token.trim())
-            && server.ok("log --limit 1").contains("process:bot")
-    );
 
-    server.ok("users token bot --revoke");
-    assert!(
-        runner
-            .run(&format!("evolve run {remote}"), "")
-            .err
-            .contains("revoked")
-    );
-    server
-        .sealed("sh")
-        .args(["-c", &format!("kill {}", served.0.id())])
-        .status()
-        .unwrap();
-    assert!(served.0.wait().unwrap().success());
-    assert_eq!(runner.run(&format!("hook start {remote}"), "{}").code, 0);
+    let beat: Value = serde_json::from_slice(&output.stdout).unwrap();
+    let record = &beat["ran"];
+    assert_eq!(record["outcome"], "done", "{beat}");
+    assert_eq!(record["settled"].as_array().unwrap().len(), 2, "{beat}");
+    assert!(!runner.get("agent/environment").contains(&server.token));
+    let log = server.sandbox.ok("log --limit 1");
+    assert!(log.contains("process:bot"), "{log}");
+}
+
+#[test]
+fn a_revoked_token_is_refused_at_once() {
+    let server = Server::start();
+    let runner = server.runner();
+    runner.ok(&server.remote("evolve run"));
+
+    server.sandbox.ok("users token bot --revoke");
+
+    let run = runner.run(&server.remote("evolve run"), "");
+    assert!(run.err.contains("revoked"), "{}", run.err);
+}
+
+#[test]
+fn a_server_stops_cleanly_and_a_hook_then_still_succeeds() {
+    let mut server = Server::start();
+    let runner = server.runner();
+    runner.ok(&server.remote("evolve run"));
+
+    let terminate = format!("kill {}", server.process.id());
+    let mut shell = server.sandbox.sealed("sh");
+    shell.args(["-c", &terminate]).status().unwrap();
+
+    assert_eq!(server.process.wait().unwrap().code(), Some(0));
+    assert_eq!(runner.run(&server.remote("hook start"), "{}").code, 0);
 }
