@@ -50,4 +50,4 @@ pub mod plumbing {
 }
 
 use plumbing::Host;
-engram_model::opaque_debug!(Host, McpOptions);
+engram_model::opaque_debug!(Host);

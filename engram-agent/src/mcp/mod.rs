@@ -1,200 +1,110 @@
 //! The MCP server, for both generations of the protocol.
+//!
+//! A call passes through these modules in turn: `server` speaks the protocol, `offer` finds the
+//! tool, `arguments` reads what the client sent, a file in `tools` calls the memory, and `reply`
+//! bounds the result. With a shared server, `relay` takes the place of all of them.
 
 mod arguments;
-mod calls;
-mod learn;
+mod error;
+mod frontmatter;
 mod offer;
+mod protocol;
 mod relay;
 mod reply;
+mod schema;
+mod server;
+mod tool;
 mod tools;
 
-use std::{path::PathBuf, sync::Arc};
+use std::{io, path::PathBuf, sync::Arc, time::SystemTime};
 
 use engram_loop::{Memory, Options};
-use engram_model::{Checksum, text::excerpt};
+use engram_model::Checksum;
 use offer::{Caller, Offer};
-use rmcp::{
-    ErrorData, RoleServer, ServerHandler, ServiceExt,
-    model::{
-        CacheScope, CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock,
-        Implementation, ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig,
-    },
-    service::{RequestContext, ServerInitializeError},
-};
+use relay::Relay;
+use rmcp::ServerHandler;
+use server::Server;
 
-use crate::{Remote, host::Host};
+use crate::{host::Host, remote::Remote};
 
-/// How to serve.
-#[derive(Clone)]
+/// The settings of [`serve_mcp`].
+#[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct McpOptions {
-    /// Opens the memory. Changes are signed by its actor if it has one, and else by the client's name.
+    /// How to open the memory. Changes are signed by its actor if it has one that is not a person,
+    /// and else by the client's name.
     pub memory: Options,
     /// Hides the tools that write.
     pub read_only: bool,
-    /// The folder that the agent works in, which decides whether a domain that is tied to projects is offered.
+    /// The folder that the agent works in. A domain that is tied to projects is offered only in
+    /// their folders.
     pub project: PathBuf,
-    /// The unattended run whose scope and actor apply.
+    /// The id of the unattended run whose scope and actor apply.
     pub run: Option<String>,
     /// Passes every call on to this server, in place of opening a memory.
     pub remote: Option<Remote>,
 }
 
 impl McpOptions {
-    /// Every tool, for an agent in the working folder.
+    /// Returns the settings that offer every tool to an agent in the working folder.
     pub fn new(memory: Options) -> Self {
         Self {
             memory,
             read_only: false,
+            project: std::env::current_dir().unwrap_or_default(),
             run: None,
             remote: None,
-            project: std::env::current_dir().unwrap_or_default(),
         }
     }
 }
 
-/// Serves on stdin and stdout until the client closes them.
-pub fn serve_mcp(
-    McpOptions {
-        memory,
-        read_only,
-        project,
-        run,
-        remote,
-    }: McpOptions,
-) -> std::io::Result<()> {
-    if let Some(remote) = remote {
-        return match read_only {
-            true => Err(std::io::Error::other(
-                "with a server, the account's rights decide what is read-only; use a reader's token",
-            )),
-            false => serve(relay::Relay(remote)),
-        };
+/// Serves MCP on stdin and stdout until the client closes them.
+pub fn serve_mcp(options: McpOptions) -> io::Result<()> {
+    match options.remote {
+        Some(_) if options.read_only => Err(io::Error::other(
+            "with a server, the account's rights decide what is read-only; use a reader's token",
+        )),
+        Some(remote) => protocol::serve_on_stdio(Relay::new(remote)),
+        None => protocol::serve_on_stdio(Server::new(local_offer(options))),
     }
-    // A harness starts one server for each of its sessions.
-    let session = Checksum::of(format!(
-        "{} {:?}",
-        std::process::id(),
-        std::time::SystemTime::now()
-    ))
-    .to_string();
-    let caller = match run {
-        Some(_) => Caller::Run,
-        None => Caller::Client {
-            actor: memory
-                .actor
-                .clone()
-                .filter(|actor| !actor.starts_with("human:")),
-            session,
-        },
-    };
-    let narrow = move |memory: Memory| {
-        run.as_ref()
-            .map_or_else(|| Ok(memory.for_project(&project)), |id| memory.for_run(id))
-    };
-    serve(Server(Arc::new(Offer {
-        host: Host::narrowed(memory, Arc::new(narrow)),
-        caller,
-        read_only,
-    })))
 }
 
-/// The tools under the scope of `memory`, for one request over HTTP.
-#[doc(hidden)]
+/// Returns the handler of one request over HTTP, whose tools work under the scope of `memory`.
 pub fn mcp_handler(host: Host, memory: Memory) -> impl ServerHandler {
     let read_only = memory.scope().write.as_ref().is_some_and(Vec::is_empty);
-    Server(Arc::new(Offer {
+    Server::new(Offer {
         host,
         caller: Caller::Account(memory),
         read_only,
-    }))
+    })
 }
 
-fn serve(handler: impl ServerHandler) -> std::io::Result<()> {
-    let runtime = tokio::runtime::Builder::new_current_thread()
-        .enable_time()
-        .build()?;
-    let served = runtime.block_on(async {
-        match handler.serve(rmcp::transport::stdio()).await {
-            Ok(running) => running
-                .waiting()
-                .await
-                .map(drop)
-                .map_err(std::io::Error::other),
-            Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
-            Err(error) => Err(std::io::Error::other(error.to_string())),
+/// Returns the offer to an agent on this machine.
+fn local_offer(options: McpOptions) -> Offer {
+    let caller = match options.run {
+        Some(_) => Caller::Run,
+        None => {
+            // An agent never signs as the person whose name the options carry.
+            let actor = options.memory.actor.clone();
+            Caller::Client {
+                actor: actor.filter(|actor| !actor.starts_with("human:")),
+                session: unique_session_id(),
+            }
         }
-    });
-    runtime.shutdown_background();
-    served
+    };
+    let narrow = move |memory: Memory| match &options.run {
+        Some(id) => memory.for_run(id),
+        None => Ok(memory.for_project(&options.project)),
+    };
+    Offer {
+        host: Host::narrowed(options.memory, Arc::new(narrow)),
+        caller,
+        read_only: options.read_only,
+    }
 }
 
-fn info(instructions: String) -> ServerConfig {
-    ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
-        .with_server_info(Implementation::new("engram", env!("CARGO_PKG_VERSION")))
-        .with_instructions(instructions)
-}
-
-fn listing(tools: Vec<rmcp::model::Tool>) -> ListToolsResult {
-    ListToolsResult::with_all_items(tools)
-        .with_ttl_ms(0)
-        .with_cache_scope(CacheScope::Private)
-}
-
-async fn answer(
-    call: impl FnOnce() -> Result<String, String> + Send + 'static,
-) -> Result<CallToolResponse, ErrorData> {
-    Ok(match tokio::task::spawn_blocking(call)
-        .await
-        .unwrap_or_else(|crash| Err(crash.to_string()))
-    {
-        Ok(text) => CallToolResult::success(vec![ContentBlock::text(text)]),
-        Err(text) => CallToolResult::error(vec![ContentBlock::text(
-            &text[..text.floor_char_boundary(4000)],
-        )]),
-    }
-    .into())
-}
-
-struct Server(Arc<Offer>);
-
-impl ServerHandler for Server {
-    fn get_info(&self) -> ServerConfig {
-        info(crate::briefing::instructions(
-            &self
-                .0
-                .memory()
-                .map(|memory| memory.routes())
-                .unwrap_or_default(),
-        ))
-    }
-
-    async fn list_tools(
-        &self,
-        _: Option<PaginatedRequestParams>,
-        _: RequestContext<RoleServer>,
-    ) -> Result<ListToolsResult, ErrorData> {
-        Ok(listing(
-            self.0
-                .tools(self.0.memory().ok().as_ref())
-                .map(|tool| tool.describe(self.0.read_only))
-                .collect(),
-        ))
-    }
-
-    async fn call_tool(
-        &self,
-        request: CallToolRequestParams,
-        context: RequestContext<RoleServer>,
-    ) -> Result<CallToolResponse, ErrorData> {
-        // A client can't pass for a person by its name.
-        let clean = |text: &str| {
-            excerpt(text, 60).replace(|c: char| !c.is_alphanumeric() && !"-_.".contains(c), "-")
-        };
-        let client = context.client_info().map_or("mcp/unknown".into(), |info| {
-            format!("{}/{}", clean(&info.name), clean(&info.version))
-        });
-        let offer = self.0.clone();
-        answer(move || offer.call(request, client)).await
-    }
+/// A harness starts one server for each of its sessions, so this process stands for the session.
+fn unique_session_id() -> String {
+    let process = std::process::id();
+    Checksum::of(format!("{process} {:?}", SystemTime::now())).to_string()
 }

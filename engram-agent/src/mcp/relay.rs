@@ -1,4 +1,4 @@
-//! A shared instance's tools on stdio.
+//! Answers MCP requests by passing them on to a shared server.
 
 use std::time::Duration;
 
@@ -12,66 +12,78 @@ use rmcp::{
 };
 use serde_json::{Value, json};
 
-use super::{answer, info, listing};
-use crate::Remote;
+use super::{error::CallError, protocol};
+use crate::remote::Remote;
 
-pub(super) struct Relay(pub(super) Remote);
+/// How long the server may take to give its instructions or its list of tools.
+const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(8);
+/// How long the server may take for a tool call.
+const CALL_TIMEOUT: Duration = Duration::from_secs(300);
+/// The version of MCP that is spoken to the server, whichever one the client speaks.
+const PROTOCOL_VERSION: &str = "2025-06-18";
+
+pub(super) struct Relay {
+    remote: Remote,
+}
+
+impl Relay {
+    pub(super) fn new(remote: Remote) -> Self {
+        Self { remote }
+    }
+}
 
 impl ServerHandler for Relay {
     fn get_info(&self) -> ServerConfig {
-        let client = json!({ "name": "engram", "version": env!("CARGO_PKG_VERSION") });
-        let hello = self.0.mcp_request::<Value>(
-            "initialize",
-            json!({ "protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client }),
-            Duration::from_secs(8),
-        );
-        info(hello.map_or_else(
-            |why| why.to_string(),
-            |hello| {
-                hello["instructions"]
-                    .as_str()
-                    .unwrap_or_default()
-                    .to_owned()
-            },
-        ))
+        let params = json!({
+            "protocolVersion": PROTOCOL_VERSION,
+            "capabilities": {},
+            "clientInfo": { "name": "engram", "version": env!("CARGO_PKG_VERSION") },
+        });
+        let greeting = self
+            .remote
+            .mcp_request::<Value>("initialize", params, HANDSHAKE_TIMEOUT);
+        let instructions = match greeting {
+            Ok(greeting) => text_of(&greeting["instructions"]),
+            // The instructions are the only place where the agent can learn what is wrong.
+            Err(error) => error.to_string(),
+        };
+        protocol::server_config(instructions)
     }
 
     async fn list_tools(
         &self,
-        _: Option<PaginatedRequestParams>,
-        _: RequestContext<RoleServer>,
+        _page: Option<PaginatedRequestParams>,
+        _context: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        let listed =
-            self.0
-                .mcp_request::<ListToolsResult>("tools/list", json!({}), Duration::from_secs(8));
-        listed
-            .map(|listed| listing(listed.tools))
-            .map_err(|why| ErrorData::internal_error(why.to_string(), None))
+        let listed: ListToolsResult = self
+            .remote
+            .mcp_request("tools/list", json!({}), HANDSHAKE_TIMEOUT)
+            .map_err(|error| ErrorData::internal_error(error.to_string(), None))?;
+        Ok(protocol::tool_list(listed.tools))
     }
 
     async fn call_tool(
         &self,
         request: CallToolRequestParams,
-        _: RequestContext<RoleServer>,
+        _context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        let (remote, params) = (
-            self.0.clone(),
-            json!({ "name": request.name, "arguments": request.arguments.unwrap_or_default() }),
-        );
-        answer(move || {
-            let result: Value = remote
-                .mcp_request("tools/call", params, Duration::from_secs(300))
-                .map_err(|why| why.to_string())?;
-            let text = result["content"][0]["text"]
-                .as_str()
-                .unwrap_or_default()
-                .to_owned();
-            if result["isError"] == true {
-                Err(text)
-            } else {
-                Ok(text)
-            }
-        })
-        .await
+        let remote = self.remote.clone();
+        Ok(protocol::answer_call(move || relay_call(&remote, &request)).await)
     }
+}
+
+fn relay_call(remote: &Remote, request: &CallToolRequestParams) -> Result<String, CallError> {
+    let arguments = request.arguments.clone().unwrap_or_default();
+    let params = json!({ "name": request.name, "arguments": arguments });
+    let result: Value = remote.mcp_request("tools/call", params, CALL_TIMEOUT)?;
+
+    let text = text_of(&result["content"][0]["text"]);
+    if result["isError"] == true {
+        return Err(CallError::Relayed(text));
+    }
+    Ok(text)
+}
+
+fn text_of(value: &Value) -> String {
+    value.as_str().unwrap_or_default().to_owned()
 }

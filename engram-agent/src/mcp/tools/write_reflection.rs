@@ -1,0 +1,58 @@
+//! The tool `write_reflection`, which writes or settles a section of a page for people.
+
+use engram_loop::{Error, Memory, SectionDraft, Verb, plumbing::is_pact};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::common::{parse, writer};
+use crate::mcp::tool::{Effect, Feature, Tool};
+
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct WriteReflection {
+    page: String,
+    domain: Option<String>,
+    /// Id or heading
+    #[serde(default)]
+    section: String,
+    /// Markdown under the heading
+    #[serde(default)]
+    content: String,
+    /// Engrams that it rests on
+    #[serde(default)]
+    sources: Vec<String>,
+    /// applied, wording or current
+    settle: Option<String>,
+    /// Only the diff
+    #[serde(default)]
+    dry_run: bool,
+}
+
+impl Tool for WriteReflection {
+    const NAME: &str = "write_reflection";
+    const DESCRIPTION: &str = "Write one section of a page from engrams, or with settle resolve \
+        its item and keep its text.";
+    const EFFECT: Effect = Effect::Changes(Verb::Reflect);
+    const FEATURE: Option<Feature> = Some(Feature::Reflection);
+
+    fn call(self, memory: &Memory) -> Result<Value, Error> {
+        let writer = writer(memory, self.dry_run);
+        let domain = self.domain.as_deref();
+
+        let written = match parse("settle", self.settle.as_deref())? {
+            Some(_) if is_pact(&self.page) => writer.settle_pact(domain)?,
+            Some(how) => {
+                writer.settle_reflection(domain, &self.page, &self.section, how, &self.sources)?
+            }
+            None => {
+                let mut draft = SectionDraft::default();
+                draft.page = self.page;
+                draft.section = self.section;
+                draft.content = self.content;
+                draft.sources = self.sources;
+                writer.write_reflection(domain, &draft)?
+            }
+        };
+        Ok(json!(written))
+    }
+}
