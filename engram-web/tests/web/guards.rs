@@ -1,219 +1,165 @@
-use std::io::{Read, Write};
+//! The checks on a request's credential, host, origin, form token and size.
 
-use engram_web::{Right, ServeOptions, Server};
+use std::{
+    io::{Read, Write},
+    net::TcpStream,
+};
+
+use engram_web::Right;
 use serde_json::json;
 
-use crate::{Client, PASSWORD, Site};
+use crate::support::{Client, Site, assert_lacks};
 
-#[test]
-fn one_person_signs_in_once_and_only_on_loopback() {
-    let site = Site::new().serve(|_| ());
-    let path = site.link.strip_prefix(&site.url).unwrap();
-    assert_eq!(site.stranger().get("/sign-in?code=guess").status, 401);
-    let owner = site.stranger().entered(&site.stranger().get(path));
-    assert!(
-        owner.get("/?q=zebra").text.contains("Zebra kiln")
-            && site.stranger().get(path).status == 401
-    );
-    let mut options = ServeOptions::new(site.options());
-    options.listen = "0.0.0.0:0".parse().unwrap();
-    assert!(
-        Server::bind(options)
-            .err()
-            .unwrap()
-            .to_string()
-            .contains("loopback")
-    );
+const PAGE_ROUTES: [(&str, &str); 13] = [
+    ("GET", "/"),
+    ("GET", "/engrams/kb/plum"),
+    ("GET", "/maintenance"),
+    ("POST", "/maintenance"),
+    ("GET", "/pages"),
+    ("GET", "/pages/kb/guide.md"),
+    ("POST", "/pages/kb/guide.md"),
+    ("GET", "/learning"),
+    ("POST", "/learning"),
+    ("GET", "/people"),
+    ("POST", "/people"),
+    ("POST", "/sign-out"),
+    ("GET", "/sign-in"),
+];
+const API_ROUTES: [(&str, &str); 6] = [
+    ("POST", "/mcp"),
+    ("GET", "/mcp"),
+    ("POST", "/api/hooks/start"),
+    ("POST", "/api/runs"),
+    ("POST", "/api/runs/x/renew"),
+    ("POST", "/api/runs/x/finish"),
+];
+
+fn site() -> Site {
+    Site::new()
+        .with_account("keeper", &[("kb", Right::Admin)])
+        .serve_with(|options| options.hosts = vec!["engram.example".into()])
+}
+
+/// Asserts that each route turns away a stranger, a wrong token and `other_client`.
+#[track_caller]
+fn assert_closed(site: &Site, routes: &[(&str, &str)], other_client: Client) {
+    let clients = [
+        site.stranger(),
+        site.stranger().with_token("engram_wrong"),
+        other_client,
+    ];
+    for (method, path) in routes {
+        for client in &clients {
+            let reply = client.send(method, path, "application/json", String::new());
+            assert_eq!(reply.status, 401, "{method} {path}");
+        }
+    }
+}
+
+/// Sends a valid form with one more header, and returns the status.
+fn status_with_header(person: &Client, name: &'static str, value: &str) -> u16 {
+    let person = person.with_header(name, value);
+    person.post("/maintenance", &[("domain", "kb")]).status
 }
 
 #[test]
-fn host_origin_form_token_and_size_are_checked() {
-    let site = Site::new()
-        .with("keeper", &[("kb", Right::Admin)])
-        .serve(|options| options.hosts = vec!["engram.example".into()]);
+fn pages_take_a_session_and_no_token() {
+    let site = site();
+    assert_closed(&site, &PAGE_ROUTES, site.agent("keeper"));
+}
+
+#[test]
+fn the_api_takes_a_token_and_no_session() {
+    let site = site();
+    assert_closed(&site, &API_ROUTES, site.person("keeper"));
+}
+
+#[test]
+fn the_health_check_takes_no_credential() {
+    assert_eq!(site().stranger().get("/health").text, "ok\n");
+}
+
+#[test]
+fn only_a_known_host_is_served() {
+    let site = site();
     let person = site.person("keeper");
-    for (name, value, status) in [
-        ("Host", "evil.example", 403),
-        ("Host", "localhost.evil.example", 403),
-        ("Host", "engram.example", 303),
-        ("Origin", "https://evil.example", 403),
-        ("Origin", "http://127.0.0.1:1", 403),
-        ("Origin", "null", 403),
-        ("Origin", "https://engram.example", 303),
-        ("Origin", &site.url, 303),
+    for (host, status) in [
+        ("evil.example", 403),
+        ("localhost.evil.example", 403),
+        ("engram.example", 303),
+    ] {
+        assert_eq!(status_with_header(&person, "Host", host), status, "{host}");
+    }
+}
+
+#[test]
+fn a_form_is_taken_only_from_this_site() {
+    let site = site();
+    let person = site.person("keeper");
+    for (origin, status) in [
+        ("https://evil.example", 403),
+        ("http://127.0.0.1:1", 403),
+        ("null", 403),
+        ("https://engram.example", 303),
+        (&site.url, 303),
     ] {
         assert_eq!(
-            person
-                .with(name, value)
-                .post("/maintenance", &[("domain", "kb")])
-                .status,
+            status_with_header(&person, "Origin", origin),
             status,
-            "{name}: {value}"
+            "{origin}"
         );
     }
-    assert_eq!(
-        site.agent("keeper")
-            .with("Origin", "https://evil.example")
-            .rpc("tools/list", json!({}))
-            .status,
-        403
-    );
-    let forged = Client {
-        csrf: site.person("keeper").csrf,
-        ..person.clone()
-    };
-    assert_eq!(site.edit(&forged, "Forged").status, 403);
-    let page = person.get("/?q=%22%3E%3Cscript%3E&tag=%22%3E%3Cscript%3E");
-    assert!(
-        page.headers["content-security-policy"]
-            .to_str()
-            .unwrap()
-            .starts_with("default-src 'none'")
-            && !page.text.contains("<script>")
-    );
+}
 
-    assert!(
-        site.agent("keeper")
-            .tool(
-                "write_engram",
-                json!({ "domain": "kb", "title": "Big", "content": "word ".repeat(830_000), "dry_run": true })
-            )
-            .is_served()
-    );
-    let (mut socket, mut answer) = (
-        std::net::TcpStream::connect(&site.url[7..]).unwrap(),
-        [0; 12],
-    );
+#[test]
+fn mcp_refuses_a_foreign_origin() {
+    let site = site();
+    let agent = site
+        .agent("keeper")
+        .with_header("Origin", "https://evil.example");
+    assert_eq!(agent.list_tools().status, 403);
+}
+
+#[test]
+fn a_form_with_another_sessions_token_is_refused() {
+    let site = site();
+    let mut person = site.person("keeper");
+    person.csrf_token = site.person("keeper").csrf_token;
+    assert_eq!(site.edit_guide(&person, "Forged").status, 403);
+}
+
+#[test]
+fn a_page_escapes_its_query_and_may_load_nothing() {
+    let site = site();
+    let page = site
+        .person("keeper")
+        .get("/?q=%22%3E%3Cscript%3E&tag=%22%3E%3Cscript%3E");
+    let policy = page.header("content-security-policy");
+    assert!(policy.starts_with("default-src 'none'"), "{policy}");
+    assert_lacks(&page.text, "<script>");
+}
+
+#[test]
+fn a_request_just_under_the_size_limit_is_served() {
+    let site = site();
+    let content = "word ".repeat(830_000);
+    let arguments = json!({ "domain": "kb", "title": "Big", "content": content, "dry_run": true });
+    site.agent("keeper")
+        .call_tool("write_engram", arguments)
+        .assert_served();
+}
+
+#[test]
+fn a_request_over_the_size_limit_is_refused_before_its_body_is_sent() {
+    let site = site();
+    let mut socket = TcpStream::connect(site.url.strip_prefix("http://").unwrap()).unwrap();
+    let length = 4 * 1024 * 1024 + 1;
     write!(
         socket,
-        "POST /mcp HTTP/1.1\r\nHost: localhost\r\nContent-Length: {}\r\n\r\n",
-        (4 << 20) + 1
+        "POST /mcp HTTP/1.1\r\nHost: localhost\r\nContent-Length: {length}\r\n\r\n"
     )
     .unwrap();
-    socket.read_exact(&mut answer).unwrap();
-    assert_eq!(&answer, b"HTTP/1.1 413");
-}
-
-#[test]
-fn sign_in_is_throttled_and_credentials_are_revocable() {
-    let site = Site::new()
-        .with("keeper", &[("kb", Right::Read)])
-        .with("other", &[])
-        .serve(|_| ());
-    let stored = site.get("home/data/accounts.json");
-    assert!(
-        stored.contains("$argon2id$")
-            && !stored.contains(PASSWORD)
-            && !stored.contains(&site.tokens["keeper"][7..])
-    );
-    let sign_in = |name, password| {
-        site.stranger().post(
-            "/sign-in",
-            &[
-                ("name", name),
-                ("password", password),
-                ("next", "//evil.example"),
-            ],
-        )
-    };
-    (0..5).for_each(|_| assert_eq!(sign_in("other", "wrong").status, 401));
-    assert_eq!(sign_in("Other", PASSWORD).status, 429);
-    assert_eq!(sign_in("keeper", PASSWORD).headers["location"], "/");
-    let (person, agent) = (site.person("keeper"), site.agent("keeper"));
-    site.accounts(|accounts, _| {
-        accounts
-            .set_password("keeper", "another password")
-            .and(accounts.revoke_token("keeper"))
-    })
-    .unwrap();
-    assert_eq!(
-        [
-            person.get("/").status,
-            agent.rpc("tools/list", json!({})).status
-        ],
-        [401, 401]
-    );
-}
-
-#[test]
-fn a_concurrent_change_gives_a_conflict_that_keeps_the_text() {
-    let site = Site::new()
-        .with("keeper", &[("kb", Right::Write)])
-        .serve(|_| ());
-    let (person, old) = (
-        site.person("keeper"),
-        site.memory()
-            .reflection_sections(Some("kb"), "guide")
-            .unwrap()
-            .pop()
-            .unwrap(),
-    );
-    assert_eq!(site.edit(&person, "Theirs.").status, 303);
-    let mine = || {
-        person.post(
-            "/pages/kb/guide.md",
-            &[
-                ("action", "edit"),
-                ("section", &old.id),
-                ("version", &old.version.to_string()),
-                ("text", "Mine </textarea>"),
-            ],
-        )
-    };
-    let reply = mine();
-    assert!(
-        reply.status == 409
-            && reply.text.contains("<p>Theirs.</p>")
-            && reply.text.contains("Mine &#60;/textarea")
-    );
-    assert!(
-        !site.get("kb/reflections/guide.md").contains("Mine")
-            && site.memory().reflect_queue(Some("kb")).unwrap().items[0].kind
-                == engram_loop::ItemKind::Edit
-    );
-    site.put("kb/reflections/guide.md", "# Guide\n");
-    assert!(mine().text.contains("Mine &#60;"));
-    std::fs::remove_file(site.path("kb/reflections/guide.md")).unwrap();
-    assert!(mine().text.contains("Mine &#60;"));
-}
-
-#[test]
-fn links_lead_somewhere_and_a_quote_shows_no_name_to_a_commenter() {
-    let site = Site::new()
-        .with("reader", &[("kb", Right::Write)])
-        .with("guest", &[("kb", Right::Comment)])
-        .serve(|_| ());
-    let (reader, guest) = (site.person("reader"), site.person("guest"));
-    site.put("kb/reflections/other.md", "# Other\n");
-    site.edit(
-        &reader,
-        "As [[kb:Plum glaze]] says, use `[[ -f` first.\nSee [the rest](other.md) and [[Nothing]].",
-    );
-    for quote in ["As kb:Plum glaze says", "See the rest"] {
-        assert_eq!(
-            reader
-                .post(
-                    "/pages/kb/guide.md",
-                    &[
-                        ("section", "Firing"),
-                        ("quote", quote),
-                        ("text", &"Why?".repeat(400_000))
-                    ]
-                )
-                .status,
-            303
-        );
-    }
-    let [full, blind] =
-        [reader, guest].map(|client| client.get("/pages/kb/guide.md").text.replace("Why?", ""));
-    assert!(
-        full.contains("\"/engrams/kb/plum\">kb:Plum") && full.contains("and Nothing."),
-        "{full}"
-    );
-    assert!(
-        blind.contains("\"/pages/kb/other.md\"")
-            && blind.contains("<blockquote>See the rest")
-            && !blind.contains("Plum"),
-        "{blind}"
-    );
+    let mut start = [0; 12];
+    socket.read_exact(&mut start).unwrap();
+    assert_eq!(&start, b"HTTP/1.1 413");
 }
