@@ -1,17 +1,16 @@
-//! What agents and runners reach with a token.
+//! The handlers that agents and runners reach with a token: MCP, hooks and runs.
 
 use std::sync::Arc;
 
 use axum::{
-    Extension, Json, Router,
+    Extension, Json,
     body::{Body, Bytes},
     extract::{Path, Query, Request, State},
     response::Response,
-    routing::{any, post},
 };
 use engram_agent::{
-    Hook,
-    plumbing::{answer_hook, mcp_handler},
+    Harness, Hook,
+    plumbing::{Step, Wish, answer_hook, mcp_handler},
 };
 use engram_loop::plumbing::Ending;
 use rmcp::transport::streamable_http_server::{
@@ -19,26 +18,15 @@ use rmcp::transport::streamable_http_server::{
 };
 use serde::Deserialize;
 
-use crate::{error::Refusal, runs, server::App, visitor::Visitor};
+use crate::{app::App, refusal::Refusal, runs, visitor::Visitor};
 
-type Shared = State<Arc<App>>;
-
-pub(crate) fn routes() -> Router<Arc<App>> {
-    Router::new()
-        .route("/mcp", any(mcp))
-        .route("/api/hooks/{moment}", post(hook))
-        .route("/api/runs", post(start))
-        .route("/api/runs/{id}/renew", post(renew))
-        .route("/api/runs/{id}/finish", post(finish))
-}
-
-/// No session is kept, so each request stands under the rights of its own token.
-async fn mcp(
-    State(app): Shared,
+/// Answers one MCP request. No session is kept, so each request has the rights of its own token.
+pub(crate) async fn mcp(
+    State(app): State<Arc<App>>,
     Extension(visitor): Extension<Visitor>,
     request: Request,
 ) -> Response {
-    // The guard has checked Host and Origin.
+    // `guard::protect_site` has checked `Host` and `Origin`, and knows the operator's names.
     let config = StreamableHttpServerConfig::default()
         .disable_allowed_hosts()
         .with_legacy_session_mode(false)
@@ -52,61 +40,68 @@ async fn mcp(
 }
 
 #[derive(Deserialize)]
-struct Caller {
+pub(crate) struct HookQuery {
+    /// The coding agent whose hook calls, which decides the form of the answer.
     agent: Option<String>,
 }
 
-async fn hook(
-    State(app): Shared,
+/// Answers a coding agent's hook. The body is what the agent gave the hook on its standard input.
+pub(crate) async fn hook(
+    State(app): State<Arc<App>>,
     Extension(visitor): Extension<Visitor>,
     Path(moment): Path<String>,
-    Query(caller): Query<Caller>,
+    Query(query): Query<HookQuery>,
     body: Bytes,
 ) -> Result<String, Refusal> {
-    let hook = [Hook::Start, Hook::Prompt, Hook::Stop]
-        .into_iter()
-        .find(|hook| format!("{hook:?}").eq_ignore_ascii_case(&moment));
-    let hook = hook.ok_or_else(|| Refusal::invalid("the hooks are start, prompt and stop"))?;
-    let harness = caller
-        .agent
-        .map(|name| name.parse())
-        .transpose()
-        .map_err(|why: String| Refusal::invalid(why))?;
+    let hook = match moment.to_ascii_lowercase().as_str() {
+        "start" => Hook::Start,
+        "prompt" => Hook::Prompt,
+        "stop" => Hook::Stop,
+        _ => return Err(Refusal::invalid("the hooks are start, prompt and stop")),
+    };
+    let harness = match query.agent {
+        Some(name) => Some(name.parse::<Harness>().map_err(Refusal::invalid)?),
+        None => None,
+    };
     app.work(move || Ok(answer_hook(hook, harness, &visitor.memory, &body).unwrap_or_default()))
         .await
 }
 
-/// A run may take minutes, and so takes no turn from the pages.
-async fn waiting<T: Send + 'static>(
-    work: impl FnOnce() -> Result<T, Refusal> + Send + 'static,
-) -> Result<Json<T>, Refusal> {
-    tokio::task::spawn_blocking(work)
-        .await
-        .map_err(Refusal::failed)?
-        .map(Json)
-}
-
-async fn start(
-    State(app): Shared,
+/// Starts a run. The answer is its outcome, or the work for the runner's agent.
+pub(crate) async fn start_run(
+    State(app): State<Arc<App>>,
     Extension(visitor): Extension<Visitor>,
-    Json(wish): Json<engram_agent::plumbing::Wish>,
-) -> Result<Json<runs::Step>, Refusal> {
-    waiting(move || runs::start(&app, &visitor, wish)).await
+    Json(wish): Json<Wish>,
+) -> Result<Json<Step>, Refusal> {
+    let start = move || runs::start(&app.runs, &app.options, &app.accounts()?, &visitor, wish);
+    without_turn(start).await.map(Json)
 }
 
-async fn renew(
-    State(app): Shared,
+/// Renews the lease of a run whose agent is still working.
+pub(crate) async fn renew_run(
+    State(app): State<Arc<App>>,
     Extension(visitor): Extension<Visitor>,
     Path(id): Path<String>,
 ) -> Result<Json<()>, Refusal> {
     app.runs.renew(&visitor, &id).map(Json)
 }
 
-async fn finish(
-    State(app): Shared,
+/// Reports how the runner's agent has ended. The answer is the run's next step.
+pub(crate) async fn finish_run(
+    State(app): State<Arc<App>>,
     Extension(visitor): Extension<Visitor>,
     Path(id): Path<String>,
     Json(ending): Json<Ending>,
-) -> Result<Json<runs::Step>, Refusal> {
-    waiting(move || app.runs.finish(&visitor, &id, ending)).await
+) -> Result<Json<Step>, Refusal> {
+    let finish = move || app.runs.finish(&visitor, &id, ending);
+    without_turn(finish).await.map(Json)
+}
+
+/// Waits for a run. That may take minutes, so it takes no turn from other requests.
+async fn without_turn<T: Send + 'static>(
+    work: impl FnOnce() -> Result<T, Refusal> + Send + 'static,
+) -> Result<T, Refusal> {
+    tokio::task::spawn_blocking(work)
+        .await
+        .map_err(Refusal::internal)?
 }

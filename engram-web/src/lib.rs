@@ -1,6 +1,9 @@
-//! The server behind `engram serve`: pages for people, accounts, MCP over HTTP, remote runs and a webhook.
+//! The server behind `engram serve`: pages for people, accounts, MCP over HTTP, remote runs and
+//! a webhook.
 //!
-//! It holds no knowledge logic. Each request becomes a [`Memory`](engram_loop::Memory) under the visitor's scope.
+//! It holds no knowledge logic. Each request becomes a [`Memory`](engram_loop::Memory) under the
+//! visitor's scope. Describe a server with [`ServeOptions`], bind it with [`Server::bind`], and
+//! start it with [`Server::run`]. [`Accounts`] says who may use it.
 //!
 //! ```
 //! use engram_loop::{Home, Options};
@@ -16,21 +19,29 @@
 
 mod accounts;
 mod api;
+mod app;
+mod cookie;
 mod error;
 mod guard;
+mod html;
 mod markdown;
+mod options;
 mod pages;
+mod refusal;
+mod router;
 mod runs;
 mod secret;
 mod server;
 mod sessions;
+mod sync;
+mod throttle;
+mod troubles;
 mod upkeep;
 mod visitor;
 mod webhook;
 
 pub use accounts::{AccountInfo, Accounts, Right};
 pub use error::WebError;
-pub use server::{ServeOptions, Server};
+pub use options::ServeOptions;
+pub use server::Server;
 pub use webhook::Webhook;
-
-engram_model::opaque_debug!(Accounts, ServeOptions, Server, Webhook);

@@ -17,10 +17,11 @@ use engram_loop::{Loop, Memory, RunOptions, plumbing::Ending};
 use engram_model::text::excerpt;
 
 use crate::{
-    Accounts, Right,
-    error::Refusal,
+    accounts::{Accounts, Right},
+    options::ServeOptions,
+    refusal::Refusal,
     secret,
-    server::{App, lock},
+    sync::lock,
     visitor::Visitor,
 };
 
@@ -28,7 +29,7 @@ type Steps = Arc<Mutex<Receiver<Result<Step, Refusal>>>>;
 
 #[derive(Default)]
 pub(crate) struct Runs {
-    leased: Mutex<Vec<Lease>>,
+    leased: Arc<Mutex<Vec<Lease>>>,
     threads: Mutex<Vec<JoinHandle<()>>>,
 }
 
@@ -73,13 +74,19 @@ pub(crate) fn memory_for(
 }
 
 /// Gives the outcome, or the work for the runner's agent.
-pub(crate) fn start(app: &Arc<App>, visitor: &Visitor, wish: Wish) -> Result<Step, Refusal> {
+pub(crate) fn start(
+    runs: &Runs,
+    serve: &ServeOptions,
+    accounts: &Accounts,
+    visitor: &Visitor,
+    wish: Wish,
+) -> Result<Step, Refusal> {
     let kind = wish.kind;
     let domain = match &wish.domain {
         Some(domain) => visitor.need(domain, right_to_run(kind))?.to_owned(),
         None => visitor.memory.heartbeat(kind, None)?.domain().to_owned(),
     };
-    let memory = memory_for(visitor, &app.accounts()?, &domain, kind)?;
+    let memory = memory_for(visitor, accounts, &domain, kind)?;
     let (tell, steps) = channel();
     let steps: Steps = Arc::new(Mutex::new(steps));
     let mut options = RunOptions::new("");
@@ -88,14 +95,15 @@ pub(crate) fn start(app: &Arc<App>, visitor: &Visitor, wish: Wish) -> Result<Ste
         excerpt(&wish.runner, 60),
         visitor.account.as_deref().unwrap_or_default()
     );
-    (options.max_items, options.stop) = (wish.max_items.max(1), app.options.stop.clone());
+    (options.max_items, options.stop) = (wish.max_items.max(1), serve.stop.clone());
     let (shared, told, owner, name, waited) = (
-        app.clone(),
+        runs.leased.clone(),
         tell.clone(),
-        visitor.proof.clone(),
+        visitor.secret.clone(),
         domain.clone(),
         steps.clone(),
     );
+    let duration = serve.lease;
     options.remote = Some(Arc::new(move |id, prompt, stop| {
         let (token, (word, words)) = (format!("engram_{}", secret::random()), channel());
         let lease = Lease {
@@ -107,16 +115,16 @@ pub(crate) fn start(app: &Arc<App>, visitor: &Visitor, wish: Wish) -> Result<Ste
             word,
             steps: waited.clone(),
         };
-        lock(&shared.runs.leased).push(lease);
-        let lease_seconds = shared.options.lease.as_secs_f32();
+        lock(&shared).push(lease);
+        let lease_seconds = duration.as_secs_f32();
         _ = told.send(Ok(Step::Agent(Assignment {
             id: id.into(),
             prompt: prompt.into(),
             token,
             lease_seconds,
         })));
-        let ending = await_ending(&words, shared.options.lease, stop);
-        lock(&shared.runs.leased).retain(|lease| lease.id != id);
+        let ending = await_ending(&words, duration, stop);
+        lock(&shared).retain(|lease| lease.id != id);
         ending
     }));
     options.has_agent = wish.has_agent;
@@ -126,7 +134,7 @@ pub(crate) fn start(app: &Arc<App>, visitor: &Visitor, wish: Wish) -> Result<Ste
             .and_then(|heartbeat| heartbeat.run(&options));
         _ = tell.send(beat.map(Step::Done).map_err(Refusal::from));
     });
-    let mut threads = lock(&app.runs.threads);
+    let mut threads = lock(&runs.threads);
     threads.retain(|thread| !thread.is_finished());
     threads.push(thread);
     drop(threads);
@@ -138,9 +146,9 @@ fn next(steps: &Steps) -> Result<Step, Refusal> {
 }
 
 fn over() -> Refusal {
-    Refusal(
+    Refusal::new(
         StatusCode::GONE,
-        "that run is over, or its lease has expired".into(),
+        "that run is over, or its lease has expired",
     )
 }
 
@@ -175,7 +183,7 @@ impl Runs {
     fn tell(&self, visitor: &Visitor, id: &str, word: Option<Ending>) -> Result<Steps, Refusal> {
         let own = lock(&self.leased)
             .iter()
-            .find(|lease| lease.id == id && lease.owner == visitor.proof)
+            .find(|lease| lease.id == id && lease.owner == visitor.secret)
             .cloned()
             .ok_or_else(over)?;
         visitor.need(&own.domain, right_to_run(own.kind))?;

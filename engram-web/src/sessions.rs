@@ -1,73 +1,84 @@
-//! Who is signed in, and who has tried too often. Both are forgotten when the server stops.
+//! Remembers who is signed in, until the server stops.
 
 use std::{
     collections::HashMap,
-    net::IpAddr,
     time::{Duration, Instant},
 };
 
 use crate::secret;
 
-pub(crate) const LIFETIME: Duration = Duration::from_secs(14 * 86_400);
-pub(crate) const THROTTLE: Duration = Duration::from_secs(300);
+/// How long a sign-in lasts.
+pub(crate) const SESSION_LIFETIME: Duration = Duration::from_hours(14 * 24);
 
+/// The sessions of the people who have signed in.
+pub(crate) struct Sessions {
+    /// The code in the link of a server with no accounts, until it is used.
+    sign_in_code: Option<String>,
+    by_cookie_digest: HashMap<String, Session>,
+}
+
+/// One sign-in in one browser.
 #[derive(Clone)]
 pub(crate) struct Session {
-    /// The account and its password's hash at sign-in; none for the one person of a server with no accounts.
-    pub(crate) account: Option<(String, String)>,
-    pub(crate) csrf: String,
+    /// This is `None` for the one person of a server with no accounts.
+    pub(crate) login: Option<Login>,
+    /// The token that this session's forms carry, and that another site can't know.
+    pub(crate) csrf_token: String,
     started: Instant,
 }
 
-#[derive(Default)]
-pub(crate) struct Sessions {
-    /// The one-time sign-in, until it is used.
-    pub(crate) code: Option<String>,
-    open: HashMap<String, Session>,
-    tries: Vec<(Instant, String, IpAddr)>,
+/// The account that a session belongs to.
+#[derive(Clone)]
+pub(crate) struct Login {
+    pub(crate) account: String,
+    /// The password's hash at sign-in. The session ends when the account has another.
+    pub(crate) password_hash: String,
 }
 
 impl Sessions {
-    /// Gives the cookie's value.
-    pub(crate) fn start(&mut self, account: Option<(String, String)>) -> String {
-        self.open
-            .retain(|_, session| session.started.elapsed() < LIFETIME);
+    pub(crate) fn new(sign_in_code: Option<String>) -> Self {
+        Self {
+            sign_in_code,
+            by_cookie_digest: HashMap::new(),
+        }
+    }
+
+    /// Returns whether `given` is the sign-in code. If it is, the code never works again.
+    pub(crate) fn redeem_code(&mut self, given: &str) -> bool {
+        self.sign_in_code
+            .take_if(|code| secret::is_same(code, given))
+            .is_some()
+    }
+
+    /// Starts a session, and returns the value of its cookie.
+    pub(crate) fn start(&mut self, login: Option<Login>) -> String {
+        self.by_cookie_digest.retain(|_, session| session.is_live());
         let cookie = secret::random();
-        self.open.insert(
-            secret::digest(&cookie),
-            Session {
-                account,
-                csrf: secret::random(),
-                started: Instant::now(),
-            },
-        );
+        let session = Session {
+            login,
+            csrf_token: secret::random(),
+            started: Instant::now(),
+        };
+        self.by_cookie_digest
+            .insert(secret::digest(&cookie), session);
         cookie
     }
 
+    /// Returns the live session whose cookie has this value.
     pub(crate) fn get(&self, cookie: &str) -> Option<Session> {
-        self.open
-            .get(&secret::digest(cookie))
-            .filter(|session| session.started.elapsed() < LIFETIME)
-            .cloned()
+        let session = self.by_cookie_digest.get(&secret::digest(cookie))?;
+        session.is_live().then(|| session.clone())
     }
 
-    pub(crate) fn end(&mut self, csrf: &str) {
-        self.open.retain(|_, session| session.csrf != csrf);
+    /// Ends the session whose forms carry `csrf_token`.
+    pub(crate) fn end(&mut self, csrf_token: &str) {
+        self.by_cookie_digest
+            .retain(|_, session| session.csrf_token != csrf_token);
     }
+}
 
-    /// Counts a try before it is checked, so that many at once can't get past the limit.
-    pub(crate) fn may_try(&mut self, name: &str, peer: IpAddr) -> bool {
-        self.tries.retain(|(at, ..)| at.elapsed() < THROTTLE);
-        let name = secret::digest(name);
-        let is_free = self.tries.iter().filter(|own| own.1 == name).count() < 5
-            && self.tries.iter().filter(|own| own.2 == peer).count() < 100;
-        self.tries
-            .extend(is_free.then(|| (Instant::now(), name, peer)));
-        is_free
-    }
-
-    pub(crate) fn forgive(&mut self, name: &str) {
-        let name = secret::digest(name);
-        self.tries.retain(|own| own.1 != name);
+impl Session {
+    fn is_live(&self) -> bool {
+        self.started.elapsed() < SESSION_LIFETIME
     }
 }

@@ -1,81 +1,66 @@
-//! What the server does on an interval.
+//! What the server does on an interval: it exchanges commits with git, and calls the webhook.
 
 use std::{
     collections::HashMap,
     time::{Duration, Instant},
 };
 
-use engram_loop::{Loop, Memory};
+use engram_loop::{Error, Loop, LoopStatus, Memory};
 
-use crate::{
-    server::{App, lock},
-    webhook::Trigger,
-};
+use crate::{app::App, troubles::Chore, webhook::Trigger};
 
-impl App {
-    /// Sleeps, and says whether to go on.
-    pub(crate) fn pause(&self, length: Duration) -> bool {
-        let started = Instant::now();
-        while !self.is_stopping() && started.elapsed() < length {
-            std::thread::sleep(Duration::from_millis(50));
-        }
-        !self.is_stopping()
+/// Rebases and pushes the domains of a shared instance, until the server stops.
+pub(crate) fn exchange_with_git(app: &App) {
+    if !app.is_shared {
+        return;
     }
-
-    fn every(&self, interval: Duration, mut work: impl FnMut(&Memory)) {
-        while self.pause(interval) {
-            self.host.memory().iter().for_each(&mut work);
-        }
-    }
-
-    fn report(&self, domain: &str, kind: &'static str, outcome: Result<(), String>) {
-        let (mut troubles, key) = (lock(&self.troubles), (domain.to_owned(), kind));
-        troubles.remove(&key);
-        troubles.extend(outcome.err().map(|why| (key, why)));
-    }
-}
-
-pub(crate) fn exchange(app: &App) {
-    app.every(app.options.git_interval, |memory| {
-        for (domain, _) in memory.roots().filter(|_| app.is_shared) {
-            app.report(
-                domain,
-                "git",
-                memory.exchange(domain).map_err(|why| why.to_string()),
-            );
+    repeat(app, app.options.git_interval, |memory| {
+        for (domain, _) in memory.roots() {
+            let outcome = memory.exchange(domain).map_err(|error| error.to_string());
+            app.troubles.record(domain, Chore::Git, outcome);
         }
     });
 }
 
-pub(crate) fn call_runner(app: &App) {
+/// Watches the reflect queues and calls the runner when one has work, until the server stops.
+pub(crate) fn call_webhook(app: &App) {
     let Some(webhook) = &app.options.webhook else {
         return;
     };
     let mut triggers: HashMap<String, Trigger> = HashMap::new();
     std::thread::scope(|scope| {
-        app.every(webhook.poll, |memory| {
-            for route in memory.routes().into_iter().filter(|route| route.webhook) {
-                let Ok(status) = memory
-                    .heartbeat(Loop::Reflect, Some(&route.name))
-                    .and_then(|own| own.status())
-                else {
+        repeat(app, webhook.poll, |memory| {
+            for route in memory.routes() {
+                if !route.webhook {
+                    continue;
+                }
+                let domain = route.name;
+                let Ok(status) = reflect_status(memory, &domain) else {
                     continue;
                 };
-                if triggers.entry(route.name.clone()).or_default().fires(
-                    &status,
-                    Instant::now(),
-                    webhook.quiet,
-                ) {
-                    // A runner that is slow to answer must not delay the call for another domain.
-                    scope.spawn(move || {
-                        app.report(
-                            &route.name,
-                            "webhook",
-                            webhook.call(&route.name, &status, &|length| app.pause(length)),
-                        )
-                    });
+                let trigger = triggers.entry(domain.clone()).or_default();
+                if !trigger.fires(&status, Instant::now(), webhook.quiet) {
+                    continue;
                 }
+                // A runner that is slow to answer must not delay the call for another domain.
+                scope.spawn(move || {
+                    let outcome = webhook.call(&domain, &status, |delay| app.sleep(delay));
+                    app.troubles.record(&domain, Chore::Webhook, outcome);
+                });
             }
         });
     });
+}
+
+fn reflect_status(memory: &Memory, domain: &str) -> Result<LoopStatus, Error> {
+    memory.heartbeat(Loop::Reflect, Some(domain))?.status()
+}
+
+/// Calls `work` after each `interval`, until the server stops.
+fn repeat(app: &App, interval: Duration, mut work: impl FnMut(&Memory)) {
+    while app.sleep(interval) {
+        if let Ok(memory) = app.host.memory() {
+            work(&memory);
+        }
+    }
 }

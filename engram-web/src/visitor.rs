@@ -6,7 +6,7 @@ use axum::http::StatusCode;
 use engram_loop::{Memory, Scope, Verb};
 use engram_model::text::{excerpt, fold};
 
-use crate::{Right, error::Refusal};
+use crate::{accounts::Right, refusal::Refusal};
 
 #[derive(Clone)]
 pub(crate) struct Visitor {
@@ -16,7 +16,7 @@ pub(crate) struct Visitor {
     /// What the visitor may know of.
     pub(crate) memory: Memory,
     /// A person's token for forms, or the digest of a bearer token.
-    pub(crate) proof: String,
+    pub(crate) secret: String,
     everything: Memory,
 }
 
@@ -26,7 +26,7 @@ impl Visitor {
         mut scope: Scope,
         account: Option<String>,
         rights: BTreeMap<String, Right>,
-        proof: String,
+        secret: String,
     ) -> Self {
         let with = |least| {
             Some(
@@ -43,7 +43,7 @@ impl Visitor {
             account,
             rights,
             memory: everything.scoped(scope),
-            proof,
+            secret,
             everything,
         }
     }
@@ -71,7 +71,7 @@ impl Visitor {
             Some((name, _)) => Err(Refusal::forbidden(format!(
                 "this takes the right `{least}` in {name}; ask its administrator"
             ))),
-            None => Err(Refusal(
+            None => Err(Refusal::new(
                 StatusCode::NOT_FOUND,
                 format!("there is no domain `{}`", excerpt(domain, 100)),
             )),

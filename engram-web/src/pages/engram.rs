@@ -1,91 +1,124 @@
+//! The page of one engram, with its history, its neighbours and its backlinks.
+
+use std::f32::consts::TAU;
+
 use askama::Template;
-use axum::{
-    Extension,
-    extract::{Path, State},
-    response::Response,
-};
+use axum::{extract::Path, response::Response};
 use engram_loop::{Address, Excerpt, Lineage, LogEntry, Near, Reading};
 use engram_model::{Engram, text::excerpt};
 
-use super::{Shared, Who, diff_lines, href, moment, page, respond};
+use super::visit::{Answer, Visit};
 use crate::{
-    Right,
-    markdown::{self, Links},
+    accounts::Right,
+    html::{self, Tab},
+    markdown::{self, Names},
+    refusal::Refusal,
 };
+
+/// How many of the latest changes are listed.
+const MAX_CHANGES: usize = 20;
+
+/// The picture shows direct neighbours only, and as many as have room for their labels.
+const NEIGHBOUR_DEPTH: usize = 1;
+const MAX_NEIGHBOURS: usize = 8;
+const MAX_LABEL_LENGTH: usize = 19;
+/// The neighbours stand on an ellipse around the engram, in a picture of 320 by 240.
+const ELLIPSE_RADIUS_X: f32 = 106.0;
+const ELLIPSE_RADIUS_Y: f32 = 88.0;
+/// The angle of the first neighbour, in radians clockwise from the top.
+const FIRST_ANGLE: f32 = 0.45;
+/// How far a label's baseline is from its dot, on the side away from the centre.
+const LABEL_OFFSET_ABOVE: i32 = -12;
+const LABEL_OFFSET_BELOW: i32 = 20;
 
 #[derive(Template)]
 #[template(path = "engram.html")]
-struct View {
-    reading: Reading,
-    description: Option<String>,
-    body: String,
+struct EngramPage<'a> {
+    reading: &'a Reading,
+    description: Option<&'a str>,
+    body_html: String,
     lineage: Lineage,
     dots: Vec<Dot>,
-    log: Vec<LogEntry>,
+    changes: Vec<LogEntry>,
 }
 
-/// A neighbour in the picture, which is 320 by 240 around the engram.
+/// A neighbour in the picture, whose origin is the engram itself.
 struct Dot {
-    near: Near,
+    neighbour: Near,
     label: String,
     x: i32,
     y: i32,
+    label_y: i32,
 }
 
-fn dots(related: Vec<Near>) -> Vec<Dot> {
-    let step = std::f32::consts::TAU / related.len().max(1) as f32;
-    let dot = |(at, near): (usize, Near)| {
-        let (sin, cos) = (0.45 + step * at as f32).sin_cos();
-        Dot {
-            label: excerpt(&near.title, 19),
-            near,
-            x: (106.0 * sin) as i32,
-            y: (-88.0 * cos) as i32,
-        }
-    };
-    related.into_iter().enumerate().map(dot).collect()
-}
-
-pub(super) async fn show(
-    State(app): Shared,
-    Extension(visitor): Who,
+pub(crate) async fn show(
+    visit: Visit,
     Path((domain, permalink)): Path<(String, String)>,
-) -> Response {
-    respond(app, visitor, "/", move |_, visitor| {
-        let (memory, id) = (
-            &visitor.memory,
-            Address::new(visitor.need(&domain, Right::Read)?, permalink).to_string(),
-        );
-        let reading = memory.read(&id, &[], &Excerpt::Whole)?;
-        let engram = Engram::parse(&reading.path, reading.content.as_bytes());
-        let resolve = |url: &str| {
-            let target = url.split('#').next().unwrap_or_default().trim();
-            let link = reading
-                .links
-                .iter()
-                .find(|link| link.target == target || link.target == url)?;
-            link.resolved.as_ref().map(href)
-        };
-        let body = engram.body().trim_start();
-        let heading = body.lines().next().filter(|line| {
-            line.strip_prefix("# ")
-                .is_some_and(|own| own.trim() == reading.title)
-        });
-        let view = View {
-            body: markdown::render(
-                &body[heading.map_or(0, str::len)..],
-                &Links {
-                    resolve: &resolve,
-                    hide: false,
-                },
-            ),
-            description: engram.summary().description.clone(),
-            lineage: memory.lineage(&id, &[])?,
-            dots: dots(memory.context(&id, &[], 1, 8)?.related),
-            log: memory.log(&[], Some(&id), 20)?,
-            reading,
-        };
-        page(&view.reading.title, &view)
+) -> Result<Response, Refusal> {
+    let handler = move |visit: &Visit| engram_page(visit, &domain, &permalink);
+    visit.respond(Tab::Search, handler).await
+}
+
+fn engram_page(visit: &Visit, domain: &str, permalink: &str) -> Result<Answer, Refusal> {
+    let memory = &visit.visitor.memory;
+    let domain = visit.visitor.need(domain, Right::Read)?;
+    let address = Address::new(domain, permalink).to_string();
+    let reading = memory.read(&address, &[], &Excerpt::Whole)?;
+    let engram = Engram::parse(&reading.path, reading.content.as_bytes());
+    let context = memory.context(&address, &[], NEIGHBOUR_DEPTH, MAX_NEIGHBOURS)?;
+    let page = EngramPage {
+        reading: &reading,
+        description: engram.summary().description.as_deref(),
+        body_html: render_body(&reading, engram.body()),
+        lineage: memory.lineage(&address, &[])?,
+        dots: lay_out(context.related),
+        changes: memory.log(&[], Some(&address), MAX_CHANGES)?,
+    };
+    Answer::page(&reading.title, &page)
+}
+
+fn render_body(reading: &Reading, body: &str) -> String {
+    let body = without_title_heading(body, &reading.title);
+    markdown::render(body, Names::Shown, |url| {
+        let target = url.split('#').next().unwrap_or_default().trim();
+        let link = reading
+            .links
+            .iter()
+            .find(|link| link.target == target || link.target == url)?;
+        link.resolved.as_ref().map(html::engram_href)
     })
-    .await
+}
+
+/// Drops a first heading that repeats the title, which the page shows already.
+fn without_title_heading<'a>(body: &'a str, title: &str) -> &'a str {
+    let body = body.trim_start();
+    let first_line = body.lines().next().unwrap_or_default();
+    match first_line.strip_prefix("# ") {
+        Some(heading) if heading.trim() == title => &body[first_line.len()..],
+        _ => body,
+    }
+}
+
+/// Spreads the neighbours evenly around the engram.
+fn lay_out(neighbours: Vec<Near>) -> Vec<Dot> {
+    let step = TAU / neighbours.len().max(1) as f32;
+    let mut dots = Vec::new();
+    for (index, neighbour) in neighbours.into_iter().enumerate() {
+        let angle = FIRST_ANGLE + step * index as f32;
+        let x = (ELLIPSE_RADIUS_X * angle.sin()) as i32;
+        let y = (-ELLIPSE_RADIUS_Y * angle.cos()) as i32;
+        let label_offset = if y < 0 {
+            LABEL_OFFSET_ABOVE
+        } else {
+            LABEL_OFFSET_BELOW
+        };
+        dots.push(Dot {
+            label: excerpt(&neighbour.title, MAX_LABEL_LENGTH),
+            neighbour,
+            x,
+            y,
+            label_y: y + label_offset,
+        });
+    }
+    dots
 }

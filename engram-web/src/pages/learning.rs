@@ -1,100 +1,133 @@
+//! The page on which people decide on what learning has put forward, and take their reviews.
+
 use askama::Template;
-use axum::{Extension, Form, extract::State, response::Response};
-use engram_loop::{Decision, Learning, Reading};
+use axum::{Form, response::Response};
+use engram_loop::{Decision, Grade, Learning, Reading};
 use engram_model::Engram;
 use serde::Deserialize;
 
-use super::{Answer, Shared, Who, href, page, respond};
+use super::visit::{Answer, Visit};
 use crate::{
-    Right,
-    error::Refusal,
-    markdown::{self, Links},
-    visitor::Visitor,
+    accounts::Right,
+    html::{self, Tab},
+    markdown,
+    refusal::Refusal,
 };
 
 #[derive(Template)]
 #[template(path = "learning.html")]
-struct View<'a> {
-    visitor: &'a Visitor,
-    all: Vec<Learning>,
+struct LearningPage<'a> {
+    csrf_token: &'a str,
+    domains: Vec<DomainLearning>,
 }
 
+/// How learning stands in one domain, and which buttons the visitor gets there.
+struct DomainLearning {
+    learning: Learning,
+    may_write: bool,
+    may_curate: bool,
+    may_administer: bool,
+}
+
+/// Shows a person's answer beside the engram, so that they can grade themselves.
 #[derive(Template)]
 #[template(path = "review.html")]
-struct Review<'a> {
-    visitor: &'a Visitor,
-    action: &'a Action,
+struct ReviewPage<'a> {
+    csrf_token: &'a str,
+    form: &'a LearningForm,
     reading: &'a Reading,
-    body: String,
+    body_html: String,
 }
 
+/// What any form on the page sends.
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub(super) struct Action {
+pub(crate) struct LearningForm {
     domain: String,
+    /// The value of the button that was pressed.
     action: String,
+    /// The change, rule or engram that the action is about.
     id: String,
+    /// A rule's wording, or the answer in a review.
     text: String,
 }
 
-fn html(text: &str) -> String {
-    markdown::render(text, &Links::NONE)
+pub(crate) async fn show(visit: Visit) -> Result<Response, Refusal> {
+    visit.respond(Tab::Learning, learning_page).await
 }
 
-pub(super) async fn show(State(app): Shared, Extension(visitor): Who) -> Response {
-    respond(app, visitor, "/learning", |_, visitor| {
-        let all = if visitor.domains(Right::Read).is_empty() {
-            Vec::new()
-        } else {
-            visitor.memory.learner().overview()?
-        };
-        page("Learning", &View { visitor, all })
-    })
-    .await
+pub(crate) async fn act(visit: Visit, Form(form): Form<LearningForm>) -> Result<Response, Refusal> {
+    let handler = move |visit: &Visit| apply(visit, &form);
+    visit.respond(Tab::Learning, handler).await
 }
 
-pub(super) async fn act(
-    State(app): Shared,
-    Extension(visitor): Who,
-    Form(action): Form<Action>,
-) -> Response {
-    respond(app, visitor, "/learning", move |_, visitor| {
-        let (mut learner, id) = (visitor.memory.learner(), &action.id);
-        let right = match &*action.action {
-            "accept" | "reject" => Right::Curate,
-            "apply" | "discard" => Right::Admin,
-            _ => Right::Write,
-        };
-        learner.domains = vec![visitor.need(&action.domain, right)?.to_owned()];
-        match &*action.action {
-            "keep" => _ = learner.decide(id, &Decision::Keep)?,
-            "revert" => _ = learner.decide(id, &Decision::Revert)?,
-            "accept" => _ = learner.decide(id, &Decision::Accept(Some(action.text.clone())))?,
-            "reject" => _ = learner.decide(id, &Decision::Reject)?,
-            "apply" | "discard" => learner.clear_canary(action.action == "apply")?,
-            "answer" => {
-                let reading = learner.answer(id, &action.text)?;
-                let body = html(Engram::parse(&reading.path, reading.content.as_bytes()).body());
-                return page(
-                    "Review",
-                    &Review {
-                        visitor,
-                        action: &action,
-                        reading: &reading,
-                        body,
-                    },
-                );
-            }
-            grade => {
-                _ = learner.grade(
-                    id,
-                    grade.parse().map_err(|_| {
-                        Refusal::invalid("there is no such action; load the page again")
-                    })?,
-                )?
-            }
+fn learning_page(visit: &Visit) -> Result<Answer, Refusal> {
+    let visitor = &visit.visitor;
+    let mut domains = Vec::new();
+    if !visitor.domains(Right::Read).is_empty() {
+        for learning in visitor.memory.learner().overview()? {
+            domains.push(DomainLearning {
+                may_write: visitor.has(&learning.domain, Right::Write),
+                may_curate: visitor.has(&learning.domain, Right::Curate),
+                may_administer: visitor.has(&learning.domain, Right::Admin),
+                learning,
+            });
         }
-        Ok(Answer::Go("/learning".into()))
-    })
-    .await
+    }
+    let page = LearningPage {
+        csrf_token: &visitor.secret,
+        domains,
+    };
+    Answer::page("Learning", &page)
+}
+
+fn apply(visit: &Visit, form: &LearningForm) -> Result<Answer, Refusal> {
+    let visitor = &visit.visitor;
+    let right = match form.action.as_str() {
+        "accept" | "reject" => Right::Curate,
+        "apply" | "discard" => Right::Admin,
+        _ => Right::Write,
+    };
+    let mut learner = visitor.memory.learner();
+    learner.domains = vec![visitor.need(&form.domain, right)?.to_owned()];
+
+    if let Some(decision) = form.decision() {
+        learner.decide(&form.id, &decision)?;
+    } else if form.action == "apply" || form.action == "discard" {
+        learner.clear_canary(form.action == "apply")?;
+    } else if form.action == "answer" {
+        let reading = learner.answer(&form.id, &form.text)?;
+        return review_page(visit, form, &reading);
+    } else if let Ok(grade) = form.action.parse::<Grade>() {
+        learner.grade(&form.id, grade)?;
+    } else {
+        return Err(Refusal::invalid(
+            "there is no such action; load the page again",
+        ));
+    }
+    Ok(Answer::Redirect(Tab::Learning.path().into()))
+}
+
+fn review_page(visit: &Visit, form: &LearningForm, reading: &Reading) -> Result<Answer, Refusal> {
+    let engram = Engram::parse(&reading.path, reading.content.as_bytes());
+    let page = ReviewPage {
+        csrf_token: &visit.visitor.secret,
+        form,
+        reading,
+        body_html: markdown::render_unlinked(engram.body()),
+    };
+    Answer::page("Review", &page)
+}
+
+impl LearningForm {
+    /// Returns the decision on a change or a rule, if the form holds one.
+    fn decision(&self) -> Option<Decision> {
+        match self.action.as_str() {
+            "keep" => Some(Decision::Keep),
+            "revert" => Some(Decision::Revert),
+            "accept" => Some(Decision::Accept(Some(self.text.clone()))),
+            "reject" => Some(Decision::Reject),
+            _ => None,
+        }
+    }
 }

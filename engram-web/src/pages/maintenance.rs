@@ -1,99 +1,118 @@
+//! The page that shows each domain's loops and the findings of its sweep.
+
+use std::collections::BTreeMap;
+
 use askama::Template;
-use axum::{Extension, Form, extract::State, response::Response};
+use axum::{Form, response::Response};
 use engram_loop::{Class, Evolve, Evolved, Loop, LoopStatus};
+use engram_model::text::count;
 use serde::Deserialize;
 
-use super::{Answer, Shared, Who, href, moment, page, respond};
-use crate::{Right, error::Refusal, runs::right_to_run, server::lock};
+use super::visit::{Answer, Visit};
+use crate::{
+    accounts::Right,
+    html::{self, Tab},
+    refusal::Refusal,
+    runs::right_to_run,
+    troubles::Chore,
+    visitor::Visitor,
+};
+
+const MAX_FINDINGS: usize = 50;
 
 #[derive(Template)]
 #[template(path = "maintenance.html")]
-struct View<'a> {
-    domains: Vec<Domain>,
-    csrf: &'a str,
+struct MaintenancePage<'a> {
+    csrf_token: &'a str,
+    domains: Vec<DomainMaintenance>,
 }
 
-struct Domain {
+struct DomainMaintenance {
     name: String,
     sweep: Evolved,
-    /// Each with whether the visitor may run it, and so see what it did.
-    loops: Vec<(Loop, LoopStatus, bool)>,
-    troubles: Vec<(&'static str, String)>,
-    may_write: bool,
+    loops: Vec<LoopCard>,
+    troubles: BTreeMap<Chore, String>,
+    may_fix: bool,
 }
 
-fn of(domain: &str) -> Evolve {
-    let mut evolve = Evolve::default();
-    evolve.domains = vec![domain.to_owned()];
-    evolve
-}
-
-pub(super) async fn show(State(app): Shared, Extension(visitor): Who) -> Response {
-    respond(app, visitor, "/maintenance", |app, visitor| {
-        let describe = |name: String| {
-            let (mut evolve, may_write) = (of(&name), visitor.has(&name, Right::Write));
-            evolve.limit = Some(50);
-            let status = |kind| {
-                Some((
-                    kind,
-                    visitor
-                        .memory
-                        .heartbeat(kind, Some(&name))
-                        .ok()?
-                        .status()
-                        .ok()?,
-                    visitor.has(&name, right_to_run(kind)),
-                ))
-            };
-            let loops = [Loop::Evolve, Loop::Reflect, Loop::Learn]
-                .into_iter()
-                .filter_map(status)
-                .collect();
-            let troubles = lock(&app.troubles)
-                .clone()
-                .into_iter()
-                .filter(|((domain, _), _)| may_write && *domain == name);
-            let troubles = troubles.map(|((_, kind), why)| (kind, why)).collect();
-            Ok(Domain {
-                sweep: visitor.memory.evolve(&evolve)?,
-                loops,
-                troubles,
-                may_write,
-                name,
-            })
-        };
-        let domains = visitor
-            .domains(Right::Read)
-            .into_iter()
-            .map(describe)
-            .collect::<Result<_, Refusal>>()?;
-        page(
-            "Maintenance",
-            &View {
-                domains,
-                csrf: &visitor.proof,
-            },
-        )
-    })
-    .await
+struct LoopCard {
+    kind: Loop,
+    status: LoopStatus,
+    /// Only someone who may run a loop sees what it did, and why it failed or is paused.
+    may_run: bool,
 }
 
 #[derive(Deserialize)]
-pub(super) struct Fix {
+pub(crate) struct FixForm {
     domain: String,
 }
 
-pub(super) async fn fix(
-    State(app): Shared,
-    Extension(visitor): Who,
-    Form(fix): Form<Fix>,
-) -> Response {
-    respond(app, visitor, "/maintenance", move |_, visitor| {
-        visitor
-            .memory
-            .writer()
-            .fix(&of(visitor.need(&fix.domain, Right::Write)?))?;
-        Ok(Answer::Go("/maintenance".into()))
+pub(crate) async fn show(visit: Visit) -> Result<Response, Refusal> {
+    visit.respond(Tab::Maintenance, maintenance_page).await
+}
+
+/// Applies the mechanical findings of one domain.
+pub(crate) async fn fix(visit: Visit, Form(form): Form<FixForm>) -> Result<Response, Refusal> {
+    let handler = move |visit: &Visit| {
+        let domain = visit.visitor.need(&form.domain, Right::Write)?;
+        visit.visitor.memory.writer().fix(&sweep_of(domain))?;
+        Ok(Answer::Redirect(Tab::Maintenance.path().into()))
+    };
+    visit.respond(Tab::Maintenance, handler).await
+}
+
+fn maintenance_page(visit: &Visit) -> Result<Answer, Refusal> {
+    let mut domains = Vec::new();
+    for domain in visit.visitor.domains(Right::Read) {
+        domains.push(describe_domain(visit, &domain)?);
+    }
+    let page = MaintenancePage {
+        csrf_token: &visit.visitor.secret,
+        domains,
+    };
+    Answer::page("Maintenance", &page)
+}
+
+fn describe_domain(visit: &Visit, domain: &str) -> Result<DomainMaintenance, Refusal> {
+    let visitor = &visit.visitor;
+    let may_fix = visitor.has(domain, Right::Write);
+    let troubles = if may_fix {
+        visit.app.troubles.in_domain(domain)
+    } else {
+        BTreeMap::new()
+    };
+    let mut request = sweep_of(domain);
+    request.limit = Some(MAX_FINDINGS);
+    Ok(DomainMaintenance {
+        name: domain.to_owned(),
+        sweep: visitor.memory.evolve(&request)?,
+        loops: loop_cards(visitor, domain),
+        troubles,
+        may_fix,
     })
-    .await
+}
+
+/// Returns a card for each loop that is switched on in `domain`.
+fn loop_cards(visitor: &Visitor, domain: &str) -> Vec<LoopCard> {
+    let mut cards = Vec::new();
+    for kind in [Loop::Evolve, Loop::Reflect, Loop::Learn] {
+        let Ok(heartbeat) = visitor.memory.heartbeat(kind, Some(domain)) else {
+            continue;
+        };
+        let Ok(status) = heartbeat.status() else {
+            continue;
+        };
+        cards.push(LoopCard {
+            kind,
+            status,
+            may_run: visitor.has(domain, right_to_run(kind)),
+        });
+    }
+    cards
+}
+
+fn sweep_of(domain: &str) -> Evolve {
+    let mut request = Evolve::default();
+    request.domains = vec![domain.to_owned()];
+    request
 }

@@ -1,87 +1,102 @@
+//! The page on which a domain's administrator gives and takes rights.
+
 use askama::Template;
-use axum::{Extension, Form, extract::State, response::Response};
+use axum::{Form, response::Response};
 use serde::Deserialize;
 
-use super::{Answer, Shared, Who, page, respond};
-use crate::{Accounts, Right, error::Refusal};
+use super::visit::{Answer, Visit};
+use crate::{
+    accounts::{Accounts, Right},
+    html::Tab,
+    refusal::Refusal,
+};
 
 #[derive(Template)]
 #[template(path = "people.html")]
-struct View<'a> {
-    csrf: &'a str,
-    domains: Vec<(String, Vec<Row>)>,
+struct PeoplePage<'a> {
+    csrf_token: &'a str,
+    domains: Vec<DomainRights>,
 }
 
-/// An account's own right; with no name, what everyone has.
-struct Row {
+struct DomainRights {
+    name: String,
+    /// The right that every account has in the domain.
+    shared: Option<Right>,
+    accounts: Vec<AccountRow>,
+}
+
+struct AccountRow {
     name: String,
     is_agent: bool,
+    /// The right that was granted to this account, leaving out the shared one.
     right: Option<Right>,
 }
 
 #[derive(Deserialize)]
-pub(super) struct Grant {
+pub(crate) struct GrantForm {
     domain: String,
+    /// The account's name, or nothing to set the right of every account.
     name: String,
+    /// The right's name, or nothing to take the right away.
     right: String,
 }
 
-pub(super) async fn show(State(app): Shared, Extension(visitor): Who) -> Response {
-    respond(app, visitor, "/people", |app, visitor| {
-        let (accounts, mut domains) = (app.accounts()?, Vec::new());
-        for (domain, folder) in visitor
-            .memory
-            .roots()
-            .filter(|(domain, _)| app.is_shared && visitor.has(domain, Right::Admin))
-        {
-            let everyone = Row {
-                name: String::new(),
-                is_agent: false,
-                right: accounts.shared(folder),
-            };
-            let each = accounts.list(&visitor.memory).into_iter();
-            let each = each.map(|own| Row {
-                right: accounts.own_right(&own.name, folder),
-                name: own.name,
-                is_agent: own.agent,
-            });
-            domains.push((
-                domain.to_owned(),
-                [everyone].into_iter().chain(each).collect(),
-            ));
-        }
-        page(
-            "People",
-            &View {
-                csrf: &visitor.proof,
-                domains,
-            },
-        )
-    })
-    .await
+pub(crate) async fn show(visit: Visit) -> Result<Response, Refusal> {
+    visit.respond(Tab::People, people_page).await
 }
 
-pub(super) async fn change(
-    State(app): Shared,
-    Extension(visitor): Who,
-    Form(grant): Form<Grant>,
-) -> Response {
-    respond(app, visitor, "/people", move |_, visitor| {
-        let folder = visitor
-            .memory
-            .root(visitor.need(&grant.domain, Right::Admin)?)?;
-        let right = (!grant.right.is_empty())
-            .then(|| grant.right.parse::<Right>())
-            .transpose()
-            .map_err(Refusal::invalid)?;
-        Accounts::update(visitor.memory.home(), |accounts| {
-            if grant.name.is_empty() {
-                accounts.share(folder, right);
-                return Ok(());
-            }
-            accounts.grant(&grant.name, folder, right)
-        })?;
-        Ok(Answer::Go("/people".into()))
-    })
-    .await
+pub(crate) async fn change(visit: Visit, Form(form): Form<GrantForm>) -> Result<Response, Refusal> {
+    let handler = move |visit: &Visit| grant(visit, &form);
+    visit.respond(Tab::People, handler).await
+}
+
+fn people_page(visit: &Visit) -> Result<Answer, Refusal> {
+    let visitor = &visit.visitor;
+    let accounts = visit.app.accounts()?;
+    let everyone = accounts.list(&visitor.memory);
+    let mut domains = Vec::new();
+    for (domain, folder) in visitor.memory.roots() {
+        if !visit.app.is_shared || !visitor.has(domain, Right::Admin) {
+            continue;
+        }
+        let rows = everyone.iter().map(|account| AccountRow {
+            name: account.name.clone(),
+            is_agent: account.agent,
+            right: accounts.granted_right(&account.name, folder),
+        });
+        domains.push(DomainRights {
+            name: domain.to_owned(),
+            shared: accounts.shared(folder),
+            accounts: rows.collect(),
+        });
+    }
+    let page = PeoplePage {
+        csrf_token: &visitor.secret,
+        domains,
+    };
+    Answer::page("People", &page)
+}
+
+fn grant(visit: &Visit, form: &GrantForm) -> Result<Answer, Refusal> {
+    let memory = &visit.visitor.memory;
+    let domain = visit.visitor.need(&form.domain, Right::Admin)?;
+    let folder = memory.root(domain)?;
+    let right = match form.right.as_str() {
+        "" => None,
+        name => Some(name.parse::<Right>().map_err(Refusal::invalid)?),
+    };
+    Accounts::update(memory.home(), |accounts| {
+        if form.name.is_empty() {
+            accounts.share(folder, right);
+            Ok(())
+        } else {
+            accounts.grant(&form.name, folder, right)
+        }
+    })?;
+    Ok(Answer::Redirect(Tab::People.path().into()))
+}
+
+/// Returns whether a row's menu starts on `option`.
+fn is_selected(current: &Option<Right>, option: &Right) -> bool {
+    *current == Some(*option)
 }

@@ -1,20 +1,45 @@
+//! The start page, which searches the engrams.
+
+use std::collections::HashSet;
+
 use askama::Template;
-use axum::{
-    Extension,
-    extract::{Query, State},
-    response::Response,
-};
+use axum::{extract::Query, response::Response};
 use engram_loop::{Error, Found, Search};
 use engram_model::text::{excerpt, fold};
 use serde::Deserialize;
 
-use super::{Answer, Shared, Who, href, page, respond};
-use crate::{Right, visitor::Visitor};
+use super::visit::{Answer, Visit};
+use crate::{
+    accounts::Right,
+    html::{self, Tab},
+    refusal::Refusal,
+};
 
+const MAX_HITS: usize = 30;
+const MAX_NOTICES: usize = 3;
+const MAX_TITLE_LENGTH: usize = 60;
+const MAX_PASSAGE_LENGTH: usize = 300;
+/// A word is highlighted if this many of its first letters are those of a word in the query.
+const STEM_LENGTH: usize = 5;
+/// Shorter words of the query, such as "the", are not highlighted.
+const MIN_STEM_BYTES: usize = 4;
+
+#[derive(Template)]
+#[template(path = "search.html")]
+struct SearchPage<'a> {
+    form: &'a SearchForm,
+    domains: Vec<String>,
+    /// A search that fails is explained under the form, so that the person can correct it.
+    outcome: Result<Found, Error>,
+    highlighter: Highlighter,
+}
+
+/// The fields of the search form. Those that take several values separate them with commas.
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub(super) struct Wish {
-    q: String,
+pub(crate) struct SearchForm {
+    #[serde(rename = "q")]
+    query: String,
     domain: String,
     as_of: String,
     #[serde(rename = "type")]
@@ -24,123 +49,160 @@ pub(super) struct Wish {
     category: String,
 }
 
-#[derive(Template)]
-#[template(path = "search.html")]
-struct Results {
-    wish: Wish,
-    domains: Vec<String>,
-    found: Result<Found, Error>,
+pub(crate) async fn show(
+    visit: Visit,
+    Query(form): Query<SearchForm>,
+) -> Result<Response, Refusal> {
+    let handler = move |visit: &Visit| search_page(visit, &form);
+    visit.respond(Tab::Search, handler).await
 }
 
-impl Wish {
+fn search_page(visit: &Visit, form: &SearchForm) -> Result<Answer, Refusal> {
+    let memory = &visit.visitor.memory;
+    let domains = visit.visitor.domains(Right::Read);
+    if domains.is_empty() {
+        return Ok(Answer::Redirect(Tab::Pages.path().into()));
+    }
+    let outcome = form.to_search().and_then(|search| memory.search(&search));
+    // A notice can say that vectors are missing, which the background embedder makes up for.
+    if outcome
+        .as_ref()
+        .is_ok_and(|found| !found.notices.is_empty())
+    {
+        visit.app.host.wake();
+    }
+    let title = if form.query.is_empty() {
+        "Search".to_owned()
+    } else {
+        excerpt(&form.query, MAX_TITLE_LENGTH)
+    };
+    let page = SearchPage {
+        form,
+        domains,
+        outcome,
+        highlighter: Highlighter::new(&form.query),
+    };
+    Answer::page(&title, &page)
+}
+
+impl SearchForm {
     fn is_filtered(&self) -> bool {
-        [
+        let filters = [
             &self.domain,
             &self.as_of,
             &self.kind,
             &self.status,
             &self.tag,
             &self.category,
-        ]
-        .iter()
-        .any(|own| !own.is_empty())
+        ];
+        filters.iter().any(|filter| !filter.is_empty())
     }
 
-    fn search(&self, visitor: &Visitor) -> Result<Found, Error> {
-        let mut search = Search::new(&self.q);
-        let list = |text: &String| {
-            text.split(',')
-                .map(str::trim)
-                .filter(|own| !own.is_empty())
-                .map(str::to_owned)
-                .collect()
-        };
-        [
-            search.types,
-            search.statuses,
-            search.tags,
-            search.categories,
-        ] = [&self.kind, &self.status, &self.tag, &self.category].map(list);
-        search
-            .domains
-            .extend((!self.domain.is_empty()).then(|| self.domain.clone()));
-        let as_of = (!self.as_of.trim().is_empty())
-            .then(|| self.as_of.trim().parse())
-            .transpose();
-        (search.as_of, search.limit) = (
-            as_of.map_err(|why| Error::Invalid(format!("As of: {why}")))?,
-            30,
-        );
-        visitor.memory.search(&search)
+    fn to_search(&self) -> Result<Search, Error> {
+        let mut search = Search::new(&self.query);
+        search.limit = MAX_HITS;
+        search.types = split_at_commas(&self.kind);
+        search.statuses = split_at_commas(&self.status);
+        search.tags = split_at_commas(&self.tag);
+        search.categories = split_at_commas(&self.category);
+        if !self.domain.is_empty() {
+            search.domains.push(self.domain.clone());
+        }
+        let as_of = self.as_of.trim();
+        if !as_of.is_empty() {
+            let date = as_of
+                .parse()
+                .map_err(|error| Error::Invalid(format!("As of: {error}")))?;
+            search.as_of = Some(date);
+        }
+        Ok(search)
     }
+}
 
-    /// A passage without its markup, word by word, each with whether it is like a word of the query.
-    fn marked(&self, snippet: &str) -> Vec<(bool, String)> {
-        let stem = |word: &str| {
-            fold(word)
-                .chars()
-                .filter(|c| c.is_alphanumeric())
-                .take(5)
-                .collect::<String>()
-        };
-        let wanted: Vec<_> = self
-            .q
+fn split_at_commas(text: &str) -> Vec<String> {
+    text.split(',')
+        .map(str::trim)
+        .filter(|value| !value.is_empty())
+        .map(str::to_owned)
+        .collect()
+}
+
+/// Marks the words of a hit's passage that are like a word of the query.
+struct Highlighter {
+    query_stems: HashSet<String>,
+}
+
+struct Word {
+    text: String,
+    is_highlighted: bool,
+}
+
+impl Highlighter {
+    fn new(query: &str) -> Self {
+        let query_stems = query
             .split_whitespace()
             .map(stem)
-            .filter(|own| own.len() > 3)
+            .filter(|stem| stem.len() >= MIN_STEM_BYTES)
             .collect();
-        let lines = snippet
-            .lines()
-            .map(|line| line.trim_start_matches(['-', '*', '#', '>', ' ']));
-        let plain = lines.map(|line| {
-            line.strip_prefix('[')
-                .and_then(|own| own.split_once("] "))
-                .map_or(line, |own| own.1)
-        });
-        let text = plain
-            .filter(|line| !line.is_empty())
-            .collect::<Vec<_>>()
-            .join(" · ")
-            .replace("[[", "")
-            .replace("]]", "")
-            .replace("**", "");
-        excerpt(&text, 300)
+        Self { query_stems }
+    }
+
+    /// Returns the first words of a passage, without its markup.
+    fn words(&self, passage: &str) -> Vec<Word> {
+        excerpt(&without_markup(passage), MAX_PASSAGE_LENGTH)
             .split(' ')
-            .map(|word| (wanted.contains(&stem(word)), word.to_owned()))
+            .map(|word| Word {
+                text: word.to_owned(),
+                is_highlighted: self.query_stems.contains(&stem(word)),
+            })
             .collect()
     }
 }
 
-pub(super) async fn show(
-    State(app): Shared,
-    Extension(visitor): Who,
-    Query(wish): Query<Wish>,
-) -> Response {
-    respond(app, visitor, "/", move |app, visitor| {
-        let domains = visitor.domains(Right::Read);
-        if domains.is_empty() {
-            return Ok(Answer::Go("/pages".into()));
+fn stem(word: &str) -> String {
+    fold(word)
+        .chars()
+        .filter(|character| character.is_alphanumeric())
+        .take(STEM_LENGTH)
+        .collect()
+}
+
+/// Returns a passage on one line, without bullets, categories, link brackets and bold marks.
+fn without_markup(passage: &str) -> String {
+    let mut lines = Vec::new();
+    for line in passage.lines() {
+        let mut text = line.trim_start_matches(['-', '*', '#', '>', ' ']);
+        if text.starts_with('[')
+            && let Some((_category, after_category)) = text.split_once("] ")
+        {
+            text = after_category;
         }
-        let (found, title) = (
-            wish.search(visitor),
-            if wish.q.is_empty() {
-                "Search".into()
-            } else {
-                excerpt(&wish.q, 60)
-            },
-        );
-        found
-            .iter()
-            .filter(|found| !found.notices.is_empty())
-            .for_each(|_| app.host.wake());
-        page(
-            title,
-            &Results {
-                found,
-                wish,
-                domains,
-            },
-        )
-    })
-    .await
+        if !text.is_empty() {
+            lines.push(text);
+        }
+    }
+    lines
+        .join(" · ")
+        .replace("[[", "")
+        .replace("]]", "")
+        .replace("**", "")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_passage_loses_its_markup() {
+        let passage = "## Firing\n\n- [fact] It is **hot** in [[Kiln]]";
+        assert_eq!(without_markup(passage), "Firing · It is hot in Kiln");
+    }
+
+    #[test]
+    fn words_that_start_like_a_long_word_of_the_query_are_highlighted() {
+        let mut words = Highlighter::new("the glazes").words("The Glazed pot");
+        words.retain(|word| word.is_highlighted);
+        let highlighted: Vec<_> = words.iter().map(|word| &word.text).collect();
+        assert_eq!(highlighted, ["Glazed"]);
+    }
 }

@@ -1,0 +1,290 @@
+//! Stores the accounts of a shared instance, with their credentials and rights.
+//!
+//! Rights are tied to a domain's folder and not to its name. So they outlast a new name, and
+//! never pass to the next domain that takes the old one.
+
+mod password;
+mod right;
+
+use std::{
+    collections::BTreeMap,
+    fmt,
+    path::{Path, PathBuf},
+};
+
+use engram_loop::{Home, Memory};
+use engram_model::text::excerpt;
+use engram_store::disk;
+pub use right::Right;
+use serde::{Deserialize, Serialize};
+
+use crate::{error::WebError, secret};
+
+const MAX_NAME_LENGTH: usize = 60;
+/// The characters that a name can have beside ASCII letters and digits.
+const NAME_PUNCTUATION: &str = "-_.@";
+
+/// The accounts of a shared instance, and which domains all of them can reach.
+#[derive(Clone, Default)]
+pub struct Accounts {
+    stored: Stored,
+}
+
+/// The content of `accounts.json`.
+#[derive(Clone, Default, Serialize, Deserialize)]
+struct Stored {
+    /// The accounts, by their names in lowercase.
+    accounts: BTreeMap<String, Account>,
+    /// The rights that every account has.
+    shared: RightsByFolder,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+struct Account {
+    /// An agent has no password.
+    #[serde(rename = "password")]
+    password_hash: Option<String>,
+    #[serde(rename = "token")]
+    token_digest: Option<String>,
+    rights: RightsByFolder,
+}
+
+type RightsByFolder = BTreeMap<PathBuf, Right>;
+
+/// An account, without its secrets.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct AccountInfo {
+    /// The account's name.
+    pub name: String,
+    /// Whether the account is an agent's, which has no password.
+    pub agent: bool,
+    /// Whether the account has a token.
+    pub has_token: bool,
+    /// The account's right in each domain, including those that it has through sharing.
+    pub rights: BTreeMap<String, Right>,
+}
+
+impl Accounts {
+    /// Reads the accounts from the data folder of `home`. There are none if it has no such file.
+    pub fn load(home: &Home) -> Result<Self, WebError> {
+        let stored = disk::load(&accounts_file(home))?.unwrap_or_default();
+        Ok(Self { stored })
+    }
+
+    /// Changes the accounts under a lock. A running server follows with its next request.
+    pub fn update<T>(
+        home: &Home,
+        change: impl FnOnce(&mut Self) -> Result<T, WebError>,
+    ) -> Result<T, WebError> {
+        let file = accounts_file(home);
+        let _lock = disk::lock(&file.with_extension("lock"))?;
+        let mut accounts = Self::load(home)?;
+        let result = change(&mut accounts)?;
+        disk::save(&file, &accounts.stored)?;
+        Ok(result)
+    }
+
+    /// Adds a person, or with no password an agent. At first it has rights only in shared domains.
+    pub fn add(&mut self, name: &str, password: Option<&str>) -> Result<(), WebError> {
+        validate_name(name)?;
+        let key = name.to_lowercase();
+        if self.stored.accounts.contains_key(&key) {
+            return Err(WebError::Invalid(format!(
+                "the account `{name}` exists; choose another name"
+            )));
+        }
+        let account = Account {
+            password_hash: password.map(password::hash).transpose()?,
+            ..Account::default()
+        };
+        self.stored.accounts.insert(key, account);
+        Ok(())
+    }
+
+    /// Removes an account.
+    pub fn remove(&mut self, name: &str) -> Result<(), WebError> {
+        match self.stored.accounts.remove(&name.to_lowercase()) {
+            Some(_) => Ok(()),
+            None => Err(no_such_account(name)),
+        }
+    }
+
+    /// Gives a person a new password, which signs them out everywhere.
+    pub fn set_password(&mut self, name: &str, password: &str) -> Result<(), WebError> {
+        let password_hash = password::hash(password)?;
+        let account = self.account_mut(name)?;
+        if account.password_hash.is_none() {
+            return Err(WebError::Invalid(format!(
+                "`{name}` is an agent, which has a token and no password"
+            )));
+        }
+        account.password_hash = Some(password_hash);
+        Ok(())
+    }
+
+    /// Returns a new token, which replaces the account's old one. Only its hash is kept.
+    pub fn new_token(&mut self, name: &str) -> Result<String, WebError> {
+        let token = secret::random_token();
+        self.account_mut(name)?.token_digest = Some(secret::digest(&token));
+        Ok(token)
+    }
+
+    /// Revokes the account's token.
+    pub fn revoke_token(&mut self, name: &str) -> Result<(), WebError> {
+        self.account_mut(name)?.token_digest = None;
+        Ok(())
+    }
+
+    /// Sets an account's own right in the domain at `folder`, as [`Memory::root`] gives it.
+    /// `None` takes the right away.
+    pub fn grant(
+        &mut self,
+        name: &str,
+        folder: &Path,
+        right: Option<Right>,
+    ) -> Result<(), WebError> {
+        set_right(&mut self.account_mut(name)?.rights, folder, right);
+        Ok(())
+    }
+
+    /// Gives every account at least `right` in the domain at `folder`. `None` makes the domain
+    /// private, as it is at first.
+    pub fn share(&mut self, folder: &Path, right: Option<Right>) {
+        set_right(&mut self.stored.shared, folder, right);
+    }
+
+    /// Returns the right that every account has in the domain at `folder`, or `None` if the
+    /// domain is private.
+    pub fn shared(&self, folder: &Path) -> Option<Right> {
+        self.stored.shared.get(folder).copied()
+    }
+
+    /// Returns every account, with its rights in the domains of `memory`.
+    pub fn list(&self, memory: &Memory) -> Vec<AccountInfo> {
+        self.stored
+            .accounts
+            .iter()
+            .map(|(name, account)| AccountInfo {
+                name: name.clone(),
+                agent: account.password_hash.is_none(),
+                has_token: account.token_digest.is_some(),
+                rights: self.rights(name, memory),
+            })
+            .collect()
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.stored.accounts.is_empty()
+    }
+
+    /// Returns the right that was granted to this account, leaving out what is shared with all.
+    pub(crate) fn granted_right(&self, name: &str, folder: &Path) -> Option<Right> {
+        self.stored.accounts.get(name)?.rights.get(folder).copied()
+    }
+
+    /// Returns the account's right in each domain of `memory` where it has one, by domain name.
+    pub(crate) fn rights(&self, name: &str, memory: &Memory) -> BTreeMap<String, Right> {
+        let mut rights = BTreeMap::new();
+        for (domain, folder) in memory.roots() {
+            if let Some(right) = self.right(name, folder) {
+                rights.insert(domain.to_owned(), right);
+            }
+        }
+        rights
+    }
+
+    /// Returns whether everyone who can see the pages of the domain at `folder` may read the
+    /// domain at `source`. That includes an account that is added later.
+    pub(crate) fn may_draw_on(&self, folder: &Path, source: &Path) -> bool {
+        if folder == source {
+            return true;
+        }
+        let can_read = |right: Option<Right>| right >= Some(Right::Read);
+        if self.shared(folder).is_some() && !can_read(self.shared(source)) {
+            return false;
+        }
+        self.stored
+            .accounts
+            .keys()
+            .filter(|name| self.right(name, folder).is_some())
+            .all(|name| can_read(self.right(name, source)))
+    }
+
+    /// Returns the name of the account whose token has this digest.
+    pub(crate) fn owner_of_token(&self, digest: &str) -> Option<&str> {
+        for (name, account) in &self.stored.accounts {
+            if let Some(stored_digest) = &account.token_digest
+                && secret::is_same(stored_digest, digest)
+            {
+                return Some(name);
+            }
+        }
+        None
+    }
+
+    pub(crate) fn password_hash(&self, name: &str) -> Option<&str> {
+        self.stored.accounts.get(name)?.password_hash.as_deref()
+    }
+
+    /// Returns the hash of the account's password if `password` is the right one.
+    pub(crate) fn verify_password(&self, name: &str, password: &str) -> Option<&str> {
+        let stored_hash = self.password_hash(name);
+        if password::verify(password, stored_hash) {
+            stored_hash
+        } else {
+            None
+        }
+    }
+
+    /// Returns the greater of the account's own right and the one that all accounts share.
+    fn right(&self, name: &str, folder: &Path) -> Option<Right> {
+        self.granted_right(name, folder).max(self.shared(folder))
+    }
+
+    fn account_mut(&mut self, name: &str) -> Result<&mut Account, WebError> {
+        self.stored
+            .accounts
+            .get_mut(&name.to_lowercase())
+            .ok_or_else(|| no_such_account(name))
+    }
+}
+
+/// Leaves out the hashes of passwords and tokens.
+impl fmt::Debug for Accounts {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter
+            .debug_struct("Accounts")
+            .field("names", &self.stored.accounts.keys())
+            .finish_non_exhaustive()
+    }
+}
+
+fn accounts_file(home: &Home) -> PathBuf {
+    home.data.join("accounts.json")
+}
+
+fn set_right(rights: &mut RightsByFolder, folder: &Path, right: Option<Right>) {
+    match right {
+        Some(right) => rights.insert(folder.to_owned(), right),
+        None => rights.remove(folder),
+    };
+}
+
+fn validate_name(name: &str) -> Result<(), WebError> {
+    let is_allowed =
+        |character: char| character.is_ascii_alphanumeric() || NAME_PUNCTUATION.contains(character);
+    if name.is_empty() || name.len() > MAX_NAME_LENGTH || !name.chars().all(is_allowed) {
+        return Err(WebError::Invalid(format!(
+            "a name has 1 to {MAX_NAME_LENGTH} letters, digits or any of - _ . @; choose another"
+        )));
+    }
+    Ok(())
+}
+
+fn no_such_account(name: &str) -> WebError {
+    WebError::Invalid(format!(
+        "there is no account `{}`; `engram users list` shows them",
+        excerpt(name, MAX_NAME_LENGTH)
+    ))
+}

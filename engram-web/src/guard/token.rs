@@ -1,0 +1,76 @@
+//! Lets an agent or a runner in by its bearer token.
+
+use std::sync::Arc;
+
+use axum::{
+    extract::{Request, State},
+    http::{HeaderMap, StatusCode, header},
+    middleware::Next,
+    response::{IntoResponse, Response},
+};
+use engram_loop::Scope;
+
+use super::body;
+use crate::{app::App, refusal::Refusal, runs, secret, visitor::Visitor};
+
+/// Guards MCP, hooks and runs, and hands the handler a [`Visitor`].
+///
+/// These routes accept no cookie, so another site can't make a browser call them.
+pub(crate) async fn require_token(
+    State(app): State<Arc<App>>,
+    request: Request,
+    next: Next,
+) -> Result<Response, Refusal> {
+    let (mut head, body) = request.into_parts();
+    let digest = match bearer_token(&head.headers) {
+        Some(token) if app.is_shared => secret::digest(token),
+        _ => return Ok(ask_for_token()),
+    };
+    let Some(visitor) = identify(&app, digest, head.uri.path())? else {
+        return Ok(ask_for_token());
+    };
+    let body = body::read(body).await?;
+    head.extensions.insert(visitor);
+    Ok(next.run(Request::from_parts(head, body.into())).await)
+}
+
+fn bearer_token(headers: &HeaderMap) -> Option<&str> {
+    let line = headers.get(header::AUTHORIZATION)?.to_str().ok()?;
+    let (scheme, token) = line.split_once(' ')?;
+    scheme.eq_ignore_ascii_case("bearer").then(|| token.trim())
+}
+
+/// Returns the visitor whose token has this digest, if that token opens `path`.
+fn identify(app: &App, digest: String, path: &str) -> Result<Option<Visitor>, Refusal> {
+    // A run's token opens only the tools. It stands in for the token that started the run, so it
+    // works only while that one does.
+    let run = if path == "/mcp" {
+        app.runs.with_token(&digest)
+    } else {
+        None
+    };
+    let digest = match &run {
+        Some(run) => run.owner.clone(),
+        None => digest,
+    };
+    let accounts = app.accounts()?;
+    let Some(name) = accounts.owner_of_token(&digest) else {
+        return Ok(None);
+    };
+    let memory = app.host.memory()?;
+    let rights = accounts.rights(name, &memory);
+    let scope = Scope::agent(format!("process:{name}"));
+    let mut visitor = Visitor::new(memory, scope, Some(name.to_owned()), rights, digest);
+    if let Some(run) = run {
+        visitor.memory =
+            runs::memory_for(&visitor, &accounts, &run.domain, run.kind)?.for_run(&run.id)?;
+    }
+    Ok(Some(visitor))
+}
+
+fn ask_for_token() -> Response {
+    let message = "the token is missing, revoked or expired; \
+                   `engram users token NAME` on the server gives a new one";
+    let challenge = [(header::WWW_AUTHENTICATE, "Bearer")];
+    (StatusCode::UNAUTHORIZED, challenge, message).into_response()
+}

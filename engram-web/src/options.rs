@@ -1,0 +1,62 @@
+//! The settings of a server.
+
+use std::{
+    fmt,
+    net::{Ipv4Addr, SocketAddr},
+    sync::{Arc, atomic::AtomicBool},
+    time::Duration,
+};
+
+use engram_loop::Options;
+
+use crate::webhook::Webhook;
+
+const DEFAULT_PORT: u16 = 7437;
+const DEFAULT_GIT_INTERVAL: Duration = Duration::from_secs(60);
+const DEFAULT_LEASE: Duration = Duration::from_secs(60);
+
+/// The settings of a [`Server`](crate::Server).
+#[derive(Clone)]
+#[non_exhaustive]
+pub struct ServeOptions {
+    /// The options with which the memory is opened.
+    pub memory: Options,
+    /// Where to listen. Without accounts, this must be a loopback address.
+    pub listen: SocketAddr,
+    /// The names by which the server is reached, beside those of loopback and the address that it
+    /// listens on.
+    pub hosts: Vec<String>,
+    /// How often a shared instance rebases and pushes its git-backed domains.
+    pub git_interval: Duration,
+    /// How long a remote run's lease lasts unless it is renewed.
+    pub lease: Duration,
+    /// Whom to call when a domain with `webhook: on` has work for the reflect loop.
+    pub webhook: Option<Webhook>,
+    /// Set this to have the server finish its requests and end.
+    pub stop: Arc<AtomicBool>,
+}
+
+impl ServeOptions {
+    /// Returns the defaults: 127.0.0.1:7437, with a minute for git and for the lease.
+    pub fn new(memory: Options) -> Self {
+        Self {
+            memory,
+            listen: SocketAddr::from((Ipv4Addr::LOCALHOST, DEFAULT_PORT)),
+            hosts: Vec::new(),
+            git_interval: DEFAULT_GIT_INTERVAL,
+            lease: DEFAULT_LEASE,
+            webhook: None,
+            stop: Arc::default(),
+        }
+    }
+}
+
+impl fmt::Debug for ServeOptions {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter
+            .debug_struct("ServeOptions")
+            .field("listen", &self.listen)
+            .field("hosts", &self.hosts)
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,74 @@
+//! Runs a page's handler off the async threads, and turns its result into a response.
+
+use std::sync::Arc;
+
+use askama::Template;
+use axum::{
+    extract::FromRequestParts,
+    http::request::Parts,
+    response::{IntoResponse, Redirect, Response},
+};
+
+use crate::{
+    app::App,
+    html::{Page, Tab},
+    refusal::Refusal,
+    visitor::Visitor,
+};
+
+/// One request from a person who has signed in.
+pub(crate) struct Visit {
+    pub(super) app: Arc<App>,
+    pub(super) visitor: Visitor,
+}
+
+/// What a handler answers with.
+pub(super) enum Answer {
+    Page(Page),
+    /// Sends the browser to this path, so that reloading does not send a form again.
+    Redirect(String),
+}
+
+impl Answer {
+    pub(super) fn page(title: &str, body: &impl Template) -> Result<Self, Refusal> {
+        Page::new(title, body).map(Self::Page)
+    }
+}
+
+impl Visit {
+    /// Runs `handler`, and frames its page or its refusal with `tab` marked as the current one.
+    pub(super) async fn respond(
+        self,
+        tab: Tab,
+        handler: impl FnOnce(&Self) -> Result<Answer, Refusal> + Send + 'static,
+    ) -> Result<Response, Refusal> {
+        let app = self.app.clone();
+        app.work(move || {
+            let page = match handler(&self) {
+                Ok(Answer::Page(page)) => page,
+                Ok(Answer::Redirect(path)) => {
+                    // A redirect follows a change, which may have left passages with no vector.
+                    self.app.host.wake();
+                    return Ok(Redirect::to(&path).into_response());
+                }
+                Err(refusal) => Page::explaining(&refusal)?,
+            };
+            page.respond(Some(tab), Some(&self.visitor))
+        })
+        .await
+    }
+}
+
+impl FromRequestParts<Arc<App>> for Visit {
+    type Rejection = Refusal;
+
+    async fn from_request_parts(head: &mut Parts, app: &Arc<App>) -> Result<Self, Refusal> {
+        let Some(visitor) = head.extensions.remove::<Visitor>() else {
+            return Err(Refusal::internal("this route has no guard"));
+        };
+        Ok(Self {
+            app: app.clone(),
+            visitor,
+        })
+    }
+}

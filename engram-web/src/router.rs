@@ -1,0 +1,71 @@
+//! Lists every route, with its handler and the guards in front of it.
+//!
+//! This is the only module that imports handlers.
+
+use std::sync::Arc;
+
+use axum::{
+    Router,
+    extract::DefaultBodyLimit,
+    middleware::from_fn_with_state,
+    routing::{any, get, post},
+};
+
+use crate::{
+    api,
+    app::App,
+    guard,
+    pages::{engram, learning, maintenance, page_list, people, reflection, search, sign_in},
+};
+
+/// Returns the whole site. A request passes the layers from the last one added to the first.
+pub(crate) fn router(app: &Arc<App>) -> Router {
+    let require_session = from_fn_with_state(app.clone(), guard::require_session);
+    let require_token = from_fn_with_state(app.clone(), guard::require_token);
+    Router::new()
+        .merge(page_routes().route_layer(require_session))
+        .merge(api_routes().route_layer(require_token))
+        .merge(open_routes())
+        .layer(DefaultBodyLimit::max(guard::MAX_BODY_BYTES))
+        .layer(from_fn_with_state(app.clone(), guard::protect_site))
+        .with_state(app.clone())
+}
+
+/// Returns the routes for people who have signed in.
+fn page_routes() -> Router<Arc<App>> {
+    Router::new()
+        .route("/", get(search::show))
+        .route("/engrams/{domain}/{*permalink}", get(engram::show))
+        .route(
+            "/maintenance",
+            get(maintenance::show).post(maintenance::fix),
+        )
+        .route("/pages", get(page_list::show))
+        .route(
+            "/pages/{domain}/{*page}",
+            get(reflection::show).post(reflection::change),
+        )
+        .route("/learning", get(learning::show).post(learning::act))
+        .route("/people", get(people::show).post(people::change))
+        .route("/sign-out", post(sign_in::sign_out))
+}
+
+/// Returns the routes for agents and runners that have a token.
+fn api_routes() -> Router<Arc<App>> {
+    Router::new()
+        .route("/mcp", any(api::mcp))
+        .route("/api/hooks/{moment}", post(api::hook))
+        .route("/api/runs", post(api::start_run))
+        .route("/api/runs/{id}/renew", post(api::renew_run))
+        .route("/api/runs/{id}/finish", post(api::finish_run))
+}
+
+/// Returns the routes that take no credential.
+fn open_routes() -> Router<Arc<App>> {
+    Router::new()
+        .route(
+            "/sign-in",
+            get(sign_in::with_code).post(sign_in::with_password),
+        )
+        .route("/health", get(async || "ok\n"))
+}
