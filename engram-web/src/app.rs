@@ -14,7 +14,7 @@ use crate::{
 };
 
 /// How often a waiting thread or task looks at [`ServeOptions::stop`].
-pub(crate) const STOP_POLL_INTERVAL: Duration = Duration::from_millis(50);
+const STOP_POLL_INTERVAL: Duration = Duration::from_millis(50);
 /// How many requests work at once for each core. It is above one since some wait for the disk.
 const TURNS_PER_CORE: usize = 2;
 
@@ -60,6 +60,13 @@ impl App {
 
     pub(crate) fn is_stopping(&self) -> bool {
         self.options.stop.load(Ordering::Relaxed)
+    }
+
+    /// Waits until the server is told to stop.
+    pub(crate) async fn stopped(&self) {
+        while !self.is_stopping() {
+            tokio::time::sleep(STOP_POLL_INTERVAL).await;
+        }
     }
 
     /// Sleeps for `duration`, or until the server is told to stop. Returns whether it still runs.

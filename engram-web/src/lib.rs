@@ -20,6 +20,7 @@
 mod accounts;
 mod api;
 mod app;
+mod connections;
 mod cookie;
 mod error;
 mod guard;

@@ -14,6 +14,11 @@ use crate::webhook::Webhook;
 const DEFAULT_PORT: u16 = 7437;
 const DEFAULT_GIT_INTERVAL: Duration = Duration::from_secs(60);
 const DEFAULT_LEASE: Duration = Duration::from_secs(60);
+const DEFAULT_HEADER_TIMEOUT: Duration = Duration::from_secs(30);
+const DEFAULT_BODY_TIMEOUT: Duration = Duration::from_secs(60);
+const DEFAULT_SEND_TIMEOUT: Duration = Duration::from_secs(30);
+/// Leaves half of the 1,024 file descriptors that a process usually gets to notes and indexes.
+const DEFAULT_MAX_CONNECTIONS: usize = 512;
 
 /// The settings of a [`Server`](crate::Server).
 #[derive(Clone)]
@@ -32,12 +37,25 @@ pub struct ServeOptions {
     pub lease: Duration,
     /// Whom to call when a domain with `webhook: on` has work for the reflect loop.
     pub webhook: Option<Webhook>,
+    /// How long the server waits for a request's headers, from when a connection opens or its
+    /// last answer was sent. So this is also how long a connection may stay idle.
+    pub header_timeout: Duration,
+    /// How long a request's body may take to arrive. One with no credential gets 5 seconds at most.
+    pub body_timeout: Duration,
+    /// How long a client may go without reading any of an answer that waits for it.
+    pub send_timeout: Duration,
+    /// How many connections are served at once. When a further client arrives, the oldest
+    /// connection is closed to make room, but never in the middle of a request.
+    pub max_connections: usize,
     /// Set this to have the server finish its requests and end.
     pub stop: Arc<AtomicBool>,
 }
 
 impl ServeOptions {
     /// Returns the defaults: 127.0.0.1:7437, with a minute for git and for the lease.
+    ///
+    /// It serves 512 connections at once. It waits 30 seconds for headers, a minute for a body,
+    /// and 30 seconds for a client to read. No timeout limits the work on a request.
     pub fn new(memory: Options) -> Self {
         Self {
             memory,
@@ -46,6 +64,10 @@ impl ServeOptions {
             git_interval: DEFAULT_GIT_INTERVAL,
             lease: DEFAULT_LEASE,
             webhook: None,
+            header_timeout: DEFAULT_HEADER_TIMEOUT,
+            body_timeout: DEFAULT_BODY_TIMEOUT,
+            send_timeout: DEFAULT_SEND_TIMEOUT,
+            max_connections: DEFAULT_MAX_CONNECTIONS,
             stop: Arc::default(),
         }
     }

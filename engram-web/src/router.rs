@@ -22,10 +22,11 @@ use crate::{
 pub(crate) fn router(app: &Arc<App>) -> Router {
     let require_session = from_fn_with_state(app.clone(), guard::require_session);
     let require_token = from_fn_with_state(app.clone(), guard::require_token);
+    let buffer_body = from_fn_with_state(app.clone(), guard::buffer_body);
     Router::new()
         .merge(page_routes().route_layer(require_session))
         .merge(api_routes().route_layer(require_token))
-        .merge(open_routes())
+        .merge(open_routes().route_layer(buffer_body))
         .layer(DefaultBodyLimit::max(guard::MAX_BODY_BYTES))
         .layer(from_fn_with_state(app.clone(), guard::protect_site))
         .with_state(app.clone())

@@ -4,23 +4,14 @@ use std::{
     fmt, io,
     net::{Ipv4Addr, SocketAddr, TcpListener},
     sync::{Arc, atomic::Ordering},
-    time::Duration,
 };
 
 use engram_agent::plumbing::Host;
 
 use crate::{
-    accounts::Accounts,
-    app::{App, STOP_POLL_INTERVAL},
-    error::WebError,
-    options::ServeOptions,
-    router, secret,
-    sessions::Sessions,
-    upkeep,
+    accounts::Accounts, app::App, connections, error::WebError, options::ServeOptions, router,
+    secret, sessions::Sessions, upkeep,
 };
-
-/// How long the requests that are under way may go on once the server is told to stop.
-const SHUTDOWN_GRACE: Duration = Duration::from_secs(20);
 
 /// A server that has its socket. It is a shared instance if there are accounts when it is bound.
 pub struct Server {
@@ -39,6 +30,11 @@ impl Server {
                 "with no accounts the server listens only on loopback; \
                  add one with `engram users add NAME`"
                     .into(),
+            ));
+        }
+        if options.max_connections == 0 {
+            return Err(WebError::Invalid(
+                "a server needs at least one connection; raise max_connections".into(),
             ));
         }
         if let Some(webhook) = &options.webhook {
@@ -116,19 +112,9 @@ fn link_to(mut address: SocketAddr, sign_in_code: Option<&str>) -> String {
 }
 
 fn serve(app: &Arc<App>, listener: TcpListener) -> io::Result<()> {
-    let stopped = |app: Arc<App>, grace| async move {
-        while !app.is_stopping() {
-            tokio::time::sleep(STOP_POLL_INTERVAL).await;
-        }
-        tokio::time::sleep(grace).await;
-    };
     tokio::runtime::Runtime::new()?.block_on(async {
-        let service = router::router(app).into_make_service_with_connect_info::<SocketAddr>();
-        let serving = axum::serve(tokio::net::TcpListener::from_std(listener)?, service)
-            .with_graceful_shutdown(stopped(app.clone(), Duration::ZERO));
-        tokio::select! {
-            served = serving => served,
-            () = stopped(app.clone(), SHUTDOWN_GRACE) => Ok(()),
-        }
+        let listener = tokio::net::TcpListener::from_std(listener)?;
+        connections::serve(app, listener, router::router(app)).await;
+        Ok(())
     })
 }

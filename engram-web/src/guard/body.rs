@@ -1,16 +1,34 @@
 //! Limits the size of a request's body and the time that it takes to arrive.
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
 use axum::{
     body::{Body, Bytes},
+    extract::{Request, State},
     http::{HeaderMap, StatusCode, header},
+    middleware::Next,
+    response::Response,
 };
 
-use crate::refusal::Refusal;
+use crate::{app::App, refusal::Refusal};
 
 pub(crate) const MAX_BODY_BYTES: usize = 4 * 1024 * 1024;
-const BODY_TIMEOUT: Duration = Duration::from_secs(60);
+/// The longest wait for a stranger's body. A connection in the middle of a request is never closed
+/// to make room, so strangers must not be able to stay there, and the sign-in form is small.
+const MAX_STRANGER_TIMEOUT: Duration = Duration::from_secs(5);
+
+/// Guards the routes that take no credential. The other guards call [`read`] themselves, once
+/// they know that the body is worth reading.
+pub(crate) async fn buffer_body(
+    State(app): State<Arc<App>>,
+    request: Request,
+    next: Next,
+) -> Result<Response, Refusal> {
+    let (head, body) = request.into_parts();
+    let timeout = app.options.body_timeout.min(MAX_STRANGER_TIMEOUT);
+    let body = read(body, timeout).await?;
+    Ok(next.run(Request::from_parts(head, body.into())).await)
+}
 
 /// Refuses a request that announces too large a body, before any of it is read.
 pub(super) fn check_length(headers: &HeaderMap) -> Result<(), Refusal> {
@@ -24,14 +42,14 @@ pub(super) fn check_length(headers: &HeaderMap) -> Result<(), Refusal> {
 }
 
 /// Reads a whole body. This is done before any work starts, so that a slow sender holds up nobody.
-pub(super) async fn read(body: Body) -> Result<Bytes, Refusal> {
+pub(super) async fn read(body: Body, timeout: Duration) -> Result<Bytes, Refusal> {
     let reading = axum::body::to_bytes(body, MAX_BODY_BYTES);
-    match tokio::time::timeout(BODY_TIMEOUT, reading).await {
+    match tokio::time::timeout(timeout, reading).await {
         Ok(Ok(bytes)) => Ok(bytes),
         Ok(Err(_)) => Err(too_large()),
         Err(_) => Err(Refusal::new(
             StatusCode::REQUEST_TIMEOUT,
-            "the request took over a minute to arrive",
+            "the request took too long to arrive; send it again",
         )),
     }
 }

@@ -5,7 +5,7 @@ mod session;
 mod site;
 mod token;
 
-pub(crate) use body::MAX_BODY_BYTES;
+pub(crate) use body::{MAX_BODY_BYTES, buffer_body};
 pub(crate) use session::require_session;
 pub(crate) use site::protect_site;
 pub(crate) use token::require_token;

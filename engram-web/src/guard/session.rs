@@ -32,7 +32,7 @@ pub(crate) async fn require_session(
     let Some(visitor) = identify(&app, session)? else {
         return ask_to_sign_in(&app, &head);
     };
-    let body = body::read(body).await?;
+    let body = body::read(body, app.options.body_timeout).await?;
     if !head.method.is_safe() {
         check_csrf_token(&head, body.clone(), &visitor).await?;
     }

@@ -29,7 +29,7 @@ pub(crate) async fn require_token(
     let Some(visitor) = identify(&app, digest, head.uri.path())? else {
         return Ok(ask_for_token());
     };
-    let body = body::read(body).await?;
+    let body = body::read(body, app.options.body_timeout).await?;
     head.extensions.insert(visitor);
     Ok(next.run(Request::from_parts(head, body.into())).await)
 }

@@ -1,5 +1,6 @@
 //! Tests against a real server on loopback, with real folders and git.
 
+mod connections;
 mod git;
 mod guards;
 mod reflections;

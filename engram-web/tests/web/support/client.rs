@@ -42,6 +42,15 @@ impl Client {
         self.with_header("Authorization", &format!("Bearer {token}"))
     }
 
+    /// Returns this client's headers as they stand in a request.
+    pub(crate) fn header_lines(&self) -> String {
+        let lines = self
+            .headers
+            .iter()
+            .map(|(name, value)| format!("{name}: {value}\r\n"));
+        lines.collect()
+    }
+
     /// Takes the cookie from the answer to a sign-in, and the forms' token from a page.
     pub(crate) fn with_session_from(&self, sign_in: &Reply) -> Self {
         let (cookie, _attributes) = sign_in.header("set-cookie").split_once(';').unwrap();
