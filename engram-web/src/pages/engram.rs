@@ -4,13 +4,13 @@ use std::f32::consts::TAU;
 
 use askama::Template;
 use axum::{extract::Path, response::Response};
-use engram_loop::{Address, Excerpt, Lineage, LogEntry, Near, Reading};
+use engram_loop::{Address, Excerpt, LogEntry, Near, Problem, Reading, Relative};
 use engram_model::{Engram, text::excerpt};
 
 use super::visit::{Answer, Visit};
 use crate::{
     accounts::Right,
-    html::{self, Tab},
+    html::{self, Paged, Tab},
     markdown::{self, Names},
     refusal::Refusal,
 };
@@ -37,7 +37,9 @@ struct EngramPage<'a> {
     reading: &'a Reading,
     description: Option<&'a str>,
     body_html: String,
-    lineage: Lineage,
+    problems: Paged<&'a Problem>,
+    timeline: Paged<Relative>,
+    backlinks: Paged<Relative>,
     dots: Vec<Dot>,
     changes: Vec<LogEntry>,
 }
@@ -66,11 +68,15 @@ fn engram_page(visit: &Visit, domain: &str, permalink: &str) -> Result<Answer, R
     let reading = memory.read(&address, &[], &Excerpt::Whole)?;
     let engram = Engram::parse(&reading.path, reading.content.as_bytes());
     let context = memory.context(&address, &[], NEIGHBOUR_DEPTH, MAX_NEIGHBOURS)?;
+    let lineage = memory.lineage(&address, &[])?;
+    let paging = &visit.paging;
     let page = EngramPage {
         reading: &reading,
         description: engram.summary().description.as_deref(),
         body_html: render_body(&reading, engram.body()),
-        lineage: memory.lineage(&address, &[])?,
+        problems: paging.page_of("problems", reading.problems.iter().collect()),
+        timeline: paging.page_of("timeline", lineage.timeline),
+        backlinks: paging.page_of("backlinks", lineage.backlinks),
         dots: lay_out(context.related),
         changes: memory.log(&[], Some(&address), MAX_CHANGES)?,
     };

@@ -2,14 +2,16 @@
 
 use askama::Template;
 use axum::{Form, response::Response};
-use engram_loop::{Decision, Grade, Learning, Reading};
+use engram_loop::{
+    Address, Decision, EditRate, Grade, HouseRule, KeepRate, Learning, Reading, Review, Waiting,
+};
 use engram_model::Engram;
 use serde::Deserialize;
 
 use super::visit::{Answer, Visit};
 use crate::{
     accounts::Right,
-    html::{self, Tab},
+    html::{self, Paged, Tab},
     markdown,
     refusal::Refusal,
 };
@@ -18,12 +20,26 @@ use crate::{
 #[template(path = "learning.html")]
 struct LearningPage<'a> {
     csrf_token: &'a str,
+    /// Where the forms are sent.
+    form_href: String,
     domains: Vec<DomainLearning>,
 }
 
 /// How learning stands in one domain, and which buttons the visitor gets there.
 struct DomainLearning {
-    learning: Learning,
+    name: String,
+    /// The manifest's learning settings that can't be read.
+    problems: Vec<String>,
+    /// Why the canary has paused the loop.
+    canary: Option<String>,
+    has_nothing_waiting: bool,
+    changes: Paged<Waiting>,
+    proposals: Paged<HouseRule>,
+    reviews: Paged<Review>,
+    flagged: Paged<Address>,
+    rules: Paged<HouseRule>,
+    edit_rates: Paged<EditRate>,
+    keep_rates: Vec<KeepRate>,
     may_write: bool,
     may_curate: bool,
     may_administer: bool,
@@ -66,19 +82,39 @@ fn learning_page(visit: &Visit) -> Result<Answer, Refusal> {
     let mut domains = Vec::new();
     if !visitor.domains(Right::Read).is_empty() {
         for learning in visitor.memory.learner().overview()? {
-            domains.push(DomainLearning {
-                may_write: visitor.has(&learning.domain, Right::Write),
-                may_curate: visitor.has(&learning.domain, Right::Curate),
-                may_administer: visitor.has(&learning.domain, Right::Admin),
-                learning,
-            });
+            domains.push(describe_domain(visit, learning));
         }
     }
     let page = LearningPage {
         csrf_token: &visitor.secret,
+        form_href: visit.keeping_page(Tab::Learning.path()),
         domains,
     };
     Answer::page("Learning", &page)
+}
+
+fn describe_domain(visit: &Visit, learning: Learning) -> DomainLearning {
+    let Visit {
+        visitor, paging, ..
+    } = visit;
+    let name = learning.domain.clone();
+    let list = |kind: &str| format!("{kind}-{name}");
+    DomainLearning {
+        has_nothing_waiting: learning.waiting() == 0,
+        problems: learning.problems,
+        canary: learning.canary,
+        changes: paging.page_of(&list("changes"), learning.changes),
+        proposals: paging.page_of(&list("proposals"), learning.proposals),
+        reviews: paging.page_of(&list("reviews"), learning.reviews),
+        flagged: paging.page_of(&list("flagged"), learning.flagged),
+        rules: paging.page_of(&list("rules"), learning.rules),
+        edit_rates: paging.page_of(&list("rates"), learning.edit_rates),
+        keep_rates: learning.keep_rates,
+        may_write: visitor.has(&name, Right::Write),
+        may_curate: visitor.has(&name, Right::Curate),
+        may_administer: visitor.has(&name, Right::Admin),
+        name,
+    }
 }
 
 fn apply(visit: &Visit, form: &LearningForm) -> Result<Answer, Refusal> {
@@ -105,7 +141,7 @@ fn apply(visit: &Visit, form: &LearningForm) -> Result<Answer, Refusal> {
             "there is no such action; load the page again",
         ));
     }
-    Ok(Answer::Redirect(Tab::Learning.path().into()))
+    Ok(Answer::Redirect(visit.keeping_page(Tab::Learning.path())))
 }
 
 fn review_page(visit: &Visit, form: &LearningForm, reading: &Reading) -> Result<Answer, Refusal> {

@@ -11,14 +11,12 @@ use serde::Deserialize;
 use super::visit::{Answer, Visit};
 use crate::{
     accounts::Right,
-    html::{self, Tab},
+    html::{self, Pager, Tab},
     refusal::Refusal,
     runs::right_to_run,
     troubles::Chore,
     visitor::Visitor,
 };
-
-const MAX_FINDINGS: usize = 50;
 
 #[derive(Template)]
 #[template(path = "maintenance.html")]
@@ -29,7 +27,9 @@ struct MaintenancePage<'a> {
 
 struct DomainMaintenance {
     name: String,
+    /// Holds only the findings on the page that is shown.
     sweep: Evolved,
+    pager: Pager,
     loops: Vec<LoopCard>,
     troubles: BTreeMap<Chore, String>,
     may_fix: bool,
@@ -82,10 +82,14 @@ fn describe_domain(visit: &Visit, domain: &str) -> Result<DomainMaintenance, Ref
         BTreeMap::new()
     };
     let mut request = sweep_of(domain);
-    request.limit = Some(MAX_FINDINGS);
+    request.limit = Some(visit.paging.requested_range(domain).end);
+    let mut sweep = visitor.memory.evolve(&request)?;
+    let pager = visit.paging.pager(domain, sweep.total);
+    sweep.report.findings.drain(..pager.range().start);
     Ok(DomainMaintenance {
         name: domain.to_owned(),
-        sweep: visitor.memory.evolve(&request)?,
+        sweep,
+        pager,
         loops: loop_cards(visitor, domain),
         troubles,
         may_fix,

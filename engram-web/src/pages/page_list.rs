@@ -8,7 +8,7 @@ use engram_model::text::count;
 use super::visit::{Answer, Visit};
 use crate::{
     accounts::Right,
-    html::{self, Tab},
+    html::{self, Paged, Tab},
     markdown::without_names,
     refusal::Refusal,
 };
@@ -23,7 +23,7 @@ struct PageListPage {
 
 struct DomainPages {
     name: String,
-    pages: Vec<PageInfo>,
+    pages: Paged<PageInfo>,
     may_curate: bool,
 }
 
@@ -40,8 +40,8 @@ fn page_list(visit: &Visit) -> Result<Answer, Refusal> {
         };
         domains.push(DomainPages {
             may_curate: visitor.has(&domain, Right::Curate),
+            pages: visit.paging.page_of(&domain, pages),
             name: domain,
-            pages,
         });
     }
     let page = PageListPage {

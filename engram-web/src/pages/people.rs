@@ -7,7 +7,7 @@ use serde::Deserialize;
 use super::visit::{Answer, Visit};
 use crate::{
     accounts::{Accounts, Right},
-    html::Tab,
+    html::{Paged, Tab},
     refusal::Refusal,
 };
 
@@ -15,6 +15,8 @@ use crate::{
 #[template(path = "people.html")]
 struct PeoplePage<'a> {
     csrf_token: &'a str,
+    /// Where the forms are sent.
+    form_href: String,
     domains: Vec<DomainRights>,
 }
 
@@ -22,7 +24,7 @@ struct DomainRights {
     name: String,
     /// The right that every account has in the domain.
     shared: Option<Right>,
-    accounts: Vec<AccountRow>,
+    accounts: Paged<AccountRow>,
 }
 
 struct AccountRow {
@@ -67,11 +69,12 @@ fn people_page(visit: &Visit) -> Result<Answer, Refusal> {
         domains.push(DomainRights {
             name: domain.to_owned(),
             shared: accounts.shared(folder),
-            accounts: rows.collect(),
+            accounts: visit.paging.page_of(domain, rows.collect()),
         });
     }
     let page = PeoplePage {
         csrf_token: &visitor.secret,
+        form_href: visit.keeping_page(Tab::People.path()),
         domains,
     };
     Answer::page("People", &page)
@@ -93,7 +96,7 @@ fn grant(visit: &Visit, form: &GrantForm) -> Result<Answer, Refusal> {
             accounts.grant(&form.name, folder, right)
         }
     })?;
-    Ok(Answer::Redirect(Tab::People.path().into()))
+    Ok(Answer::Redirect(visit.keeping_page(Tab::People.path())))
 }
 
 /// Returns whether a row's menu starts on `option`.

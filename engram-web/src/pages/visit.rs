@@ -4,14 +4,14 @@ use std::sync::Arc;
 
 use askama::Template;
 use axum::{
-    extract::FromRequestParts,
+    extract::{FromRequestParts, Query},
     http::request::Parts,
     response::{IntoResponse, Redirect, Response},
 };
 
 use crate::{
     app::App,
-    html::{Page, Tab},
+    html::{Page, Paging, Tab},
     refusal::Refusal,
     visitor::Visitor,
 };
@@ -20,6 +20,7 @@ use crate::{
 pub(crate) struct Visit {
     pub(super) app: Arc<App>,
     pub(super) visitor: Visitor,
+    pub(super) paging: Paging,
 }
 
 /// What a handler answers with.
@@ -36,6 +37,11 @@ impl Answer {
 }
 
 impl Visit {
+    /// Returns `path` with the query that keeps the visitor on their page of a list.
+    pub(super) fn keeping_page(&self, path: &str) -> String {
+        format!("{path}{}", self.paging.query())
+    }
+
     /// Runs `handler`, and frames its page or its refusal with `tab` marked as the current one.
     pub(super) async fn respond(
         self,
@@ -66,9 +72,11 @@ impl FromRequestParts<Arc<App>> for Visit {
         let Some(visitor) = head.extensions.remove::<Visitor>() else {
             return Err(Refusal::internal("this route has no guard"));
         };
+        let Query(paging) = Query::try_from_uri(&head.uri).map_err(Refusal::invalid)?;
         Ok(Self {
             app: app.clone(),
             visitor,
+            paging,
         })
     }
 }

@@ -3,6 +3,7 @@
 mod connections;
 mod git;
 mod guards;
+mod paging;
 mod reflections;
 mod roles;
 mod runs;

@@ -3,6 +3,7 @@
 //! A reflection is a page that an agent writes for people from the engrams. The pact tells the
 //! agent whom the pages are for and what they cover.
 
+mod discussion;
 mod form;
 mod page;
 
@@ -64,7 +65,7 @@ pub(crate) async fn change(
         match saved {
             Ok(()) if name == PACT => Ok(Answer::Redirect(Tab::Pages.path().into())),
             Ok(()) => {
-                let page = html::page_href(&domain, &name);
+                let page = visit.keeping_page(&html::page_href(&domain, &name));
                 let section = html::url_encoded(&form.section);
                 Ok(Answer::Redirect(format!("{page}#s-{section}")))
             }

@@ -3,9 +3,12 @@
 use std::collections::HashMap;
 
 use askama::Template;
-use engram_loop::{Message, PageSection, Thread};
+use engram_loop::{Message, PageSection};
 
-use super::form::Draft;
+use super::{
+    discussion::{self, Discussion, NO_SECTION},
+    form::Draft,
+};
 use crate::{
     accounts::Right,
     html,
@@ -22,8 +25,11 @@ pub(super) struct ReflectionPage<'a> {
     domain: &'a str,
     /// The link to this page.
     href: String,
+    /// Where a reply is sent, so that it leads back to the same page of threads.
+    form_href: String,
     sections: Vec<PageSection>,
-    threads: Vec<Thread>,
+    /// The threads that are shown, by their section's id.
+    discussions: HashMap<String, Discussion>,
     /// Where each link on the page leads, by its target as written.
     link_hrefs: HashMap<String, String>,
     names: Names,
@@ -49,29 +55,42 @@ impl<'a> ReflectionPage<'a> {
         let threads = memory.reflection(Some(domain), name)?.threads;
         let sections = memory.reflection_sections(Some(domain), name)?;
 
+        let discussions = discussion::by_section(threads, &sections, &visit.paging);
+
         let mut urls = Vec::new();
         for section in &sections {
             urls.extend(markdown::internal_urls(&section.content));
         }
-        for message in threads.iter().flat_map(|thread| &thread.messages) {
-            urls.extend(markdown::internal_urls(&message.text));
+        for thread in discussions
+            .values()
+            .flat_map(|discussion| &discussion.items)
+        {
+            for message in &thread.messages.items {
+                urls.extend(markdown::internal_urls(&message.text));
+            }
         }
         let names = if visitor.has(domain, Right::Read) {
             Names::Shown
         } else {
             Names::Hidden
         };
-        Ok(Self {
+        let href = html::page_href(domain, name);
+        let mut page = Self {
             csrf_token: &visitor.secret,
             domain,
-            href: html::page_href(domain, name),
+            form_href: visit.keeping_page(&href),
+            href,
             sections,
-            threads,
+            discussions,
             link_hrefs: link_hrefs(visitor, domain, name, urls)?,
             names,
             may_edit: visitor.has(domain, Right::Write),
             draft,
-        })
+        };
+        if !page.shows_names() {
+            page.drop_revealing_quotes();
+        }
+        Ok(page)
     }
 
     fn shows_names(&self) -> bool {
@@ -89,18 +108,26 @@ impl<'a> ReflectionPage<'a> {
         }
     }
 
-    /// Returns the passage that a thread is about, if the visitor may see it.
+    /// Drops the quotes that could name an engram, for a visitor who may not know those.
     ///
-    /// The passage was selected where links showed their names. So someone who may not know those
-    /// sees it only if it also stands in the section as they see that.
-    fn quote<'t>(&self, thread: &'t Thread) -> Option<&'t str> {
-        let quote = thread.quote.as_deref()?;
-        let is_visible = self.shows_names()
-            || self.sections.iter().any(|section| {
-                section.id == thread.section
-                    && VisibleText::of(&self.render_markdown(&section.content)).contains(quote)
-            });
-        is_visible.then_some(quote)
+    /// A passage was selected where links showed their names. So it stays only if it also stands
+    /// in its section as this visitor sees that.
+    fn drop_revealing_quotes(&mut self) {
+        let mut visible_texts = HashMap::new();
+        for section in &self.sections {
+            if section.id != NO_SECTION && self.discussions.contains_key(&section.id) {
+                let html = self.render_markdown(&section.content);
+                visible_texts.insert(&section.id, VisibleText::of(&html));
+            }
+        }
+        for (section_id, discussion) in &mut self.discussions {
+            let visible_text = visible_texts.get(section_id);
+            for thread in &mut discussion.items {
+                let is_visible =
+                    |quote: &String| visible_text.is_some_and(|text| text.contains(quote));
+                thread.quote = thread.quote.take().filter(is_visible);
+            }
+        }
     }
 
     fn is_editing(&self, section: &PageSection) -> bool {
@@ -116,17 +143,8 @@ impl<'a> ReflectionPage<'a> {
         self.draft.form.text.as_deref()
     }
 
-    /// Returns the threads on a section, or with no id those whose section is gone.
-    fn threads_on(&self, id: &str) -> Vec<&Thread> {
-        let exists = |id: &str| self.sections.iter().any(|section| section.id == id);
-        let belongs = |thread: &&Thread| {
-            if id.is_empty() {
-                !exists(&thread.section)
-            } else {
-                thread.section == id
-            }
-        };
-        self.threads.iter().filter(belongs).collect()
+    fn discussion_on(&self, section_id: &str) -> Option<&Discussion> {
+        self.discussions.get(section_id)
     }
 }
 
