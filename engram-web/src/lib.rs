@@ -29,6 +29,7 @@ mod markdown;
 mod options;
 mod pages;
 mod refusal;
+mod request_log;
 mod router;
 mod runs;
 mod secret;

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use axum::{
     Router,
     extract::DefaultBodyLimit,
-    middleware::from_fn_with_state,
+    middleware::{from_fn, from_fn_with_state},
     routing::{any, get, post},
 };
 
@@ -16,6 +16,7 @@ use crate::{
     app::App,
     guard,
     pages::{engram, learning, maintenance, page_list, people, reflection, search, sign_in},
+    request_log::log_request,
 };
 
 /// Returns the whole site. A request passes the layers from the last one added to the first.
@@ -29,6 +30,7 @@ pub(crate) fn router(app: &Arc<App>) -> Router {
         .merge(open_routes().route_layer(buffer_body))
         .layer(DefaultBodyLimit::max(guard::MAX_BODY_BYTES))
         .layer(from_fn_with_state(app.clone(), guard::protect_site))
+        .layer(from_fn(log_request))
         .with_state(app.clone())
 }
 

@@ -27,7 +27,10 @@ impl Troubles {
                 failures.remove(&chore);
             }
             Err(reason) => {
-                failures.insert(chore, reason);
+                // git's message can quote a note or a remote's address, so it stays on the page.
+                if failures.insert(chore, reason).is_none() {
+                    tracing::warn!(domain, %chore, "background work failed; see Maintenance");
+                }
             }
         }
     }

@@ -31,12 +31,16 @@ pub(crate) fn call_webhook(app: &App) {
     std::thread::scope(|scope| {
         repeat(app, webhook.poll, |memory| {
             for route in memory.routes() {
-                if !route.webhook {
+                if !route.webhook || !route.reflection {
                     continue;
                 }
                 let domain = route.name;
-                let Ok(status) = reflect_status(memory, &domain) else {
-                    continue;
+                let status = match reflect_status(memory, &domain) {
+                    Ok(status) => status,
+                    Err(error) => {
+                        tracing::warn!(domain, %error, "the webhook can't read the reflect queue");
+                        continue;
+                    }
                 };
                 let trigger = triggers.entry(domain.clone()).or_default();
                 if !trigger.fires(&status, Instant::now(), webhook.quiet) {
@@ -59,8 +63,9 @@ fn reflect_status(memory: &Memory, domain: &str) -> Result<LoopStatus, Error> {
 /// Calls `work` after each `interval`, until the server stops.
 fn repeat(app: &App, interval: Duration, mut work: impl FnMut(&Memory)) {
     while app.sleep(interval) {
-        if let Ok(memory) = app.host.memory() {
-            work(&memory);
+        match app.host.memory() {
+            Ok(memory) => work(&memory),
+            Err(error) => tracing::warn!(%error, "background work can't open the memory"),
         }
     }
 }

@@ -15,7 +15,7 @@ use serde::Deserialize;
 
 use super::body;
 use crate::{
-    accounts::Right, app::App, cookie, html::SignInPage, refusal::Refusal, secret,
+    accounts::Right, app::App, cookie, html::SignInPage, refusal::Refusal, request_log, secret,
     sessions::Session, sync::lock, visitor::Visitor,
 };
 
@@ -32,6 +32,9 @@ pub(crate) async fn require_session(
     let Some(visitor) = identify(&app, session)? else {
         return ask_to_sign_in(&app, &head);
     };
+    if let Some(account) = &visitor.account {
+        request_log::name_account(&head, account);
+    }
     let body = body::read(body, app.options.body_timeout).await?;
     if !head.method.is_safe() {
         check_csrf_token(&head, body.clone(), &visitor).await?;

@@ -11,7 +11,7 @@ use axum::{
 use engram_loop::Scope;
 
 use super::body;
-use crate::{app::App, refusal::Refusal, runs, secret, visitor::Visitor};
+use crate::{app::App, refusal::Refusal, request_log, runs, secret, visitor::Visitor};
 
 /// Guards MCP, hooks and runs, and hands the handler a [`Visitor`].
 ///
@@ -29,6 +29,9 @@ pub(crate) async fn require_token(
     let Some(visitor) = identify(&app, digest, head.uri.path())? else {
         return Ok(ask_for_token());
     };
+    if let Some(account) = &visitor.account {
+        request_log::name_account(&head, account);
+    }
     let body = body::read(body, app.options.body_timeout).await?;
     head.extensions.insert(visitor);
     Ok(next.run(Request::from_parts(head, body.into())).await)

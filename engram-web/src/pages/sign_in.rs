@@ -8,13 +8,15 @@ use std::{
 use axum::{
     Form,
     extract::{ConnectInfo, Query, State},
-    http::{HeaderMap, StatusCode, header},
+    http::{HeaderMap, StatusCode, header, request::Parts},
     response::{IntoResponse, Redirect, Response},
 };
 use serde::Deserialize;
 
 use super::visit::Visit;
-use crate::{app::App, cookie, html::SignInPage, refusal::Refusal, sessions::Login, sync::lock};
+use crate::{
+    app::App, cookie, html::SignInPage, refusal::Refusal, request_log, sessions::Login, sync::lock,
+};
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -54,7 +56,7 @@ pub(crate) async fn with_code(
 pub(crate) async fn with_password(
     State(app): State<Arc<App>>,
     ConnectInfo(peer): ConnectInfo<SocketAddr>,
-    headers: HeaderMap,
+    head: Parts,
     Form(form): Form<PasswordForm>,
 ) -> Result<Response, Refusal> {
     let refuse = |status, problem| {
@@ -66,7 +68,7 @@ pub(crate) async fn with_password(
         page.respond(status)
     };
     let account = form.name.trim().to_lowercase();
-    let client = client_address(peer.ip(), &headers);
+    let client = client_address(peer.ip(), &head.headers);
     if !lock(&app.throttle).admit(&account, client) {
         return refuse(
             StatusCode::TOO_MANY_REQUESTS,
@@ -76,7 +78,8 @@ pub(crate) async fn with_password(
     match check_password(&app, account, form.password).await? {
         Some(login) if app.is_shared => {
             lock(&app.throttle).forgive(&login.account);
-            Ok(start_session(&app, &headers, Some(login), &form.next))
+            request_log::name_account(&head, &login.account);
+            Ok(start_session(&app, &head.headers, Some(login), &form.next))
         }
         _ => refuse(
             StatusCode::UNAUTHORIZED,

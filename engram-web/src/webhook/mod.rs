@@ -86,7 +86,10 @@ impl Webhook {
             }
             match self.post(&body) {
                 Ok(()) => return Ok(()),
-                Err(reason) => failure = reason,
+                Err(reason) => {
+                    tracing::warn!(domain, reason, "a call to the webhook failed");
+                    failure = reason;
+                }
             }
         }
         Err(format!(

@@ -5,6 +5,7 @@ mod git;
 mod guards;
 mod paging;
 mod reflections;
+mod request_log;
 mod roles;
 mod runs;
 mod sign_in;
