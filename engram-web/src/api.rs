@@ -1,43 +1,26 @@
-//! The handlers that agents and runners reach with a token: MCP, hooks and runs.
+//! The handlers for a coding agent's hooks and for a remote runner.
 
 use std::sync::Arc;
 
 use axum::{
     Extension, Json,
-    body::{Body, Bytes},
-    extract::{Path, Query, Request, State},
-    response::Response,
+    body::Bytes,
+    extract::{Path, Query, State},
 };
 use engram_agent::{
     Harness, Hook,
-    plumbing::{Step, Wish, answer_hook, mcp_handler},
+    plumbing::{Step, Wish, answer_hook},
 };
 use engram_loop::plumbing::Ending;
-use rmcp::transport::streamable_http_server::{
-    StreamableHttpServerConfig, StreamableHttpService, session::never::NeverSessionManager,
-};
 use serde::Deserialize;
 
-use crate::{app::App, refusal::Refusal, runs, visitor::Visitor};
-
-/// Answers one MCP request. No session is kept, so each request has the rights of its own token.
-pub(crate) async fn mcp(
-    State(app): State<Arc<App>>,
-    Extension(visitor): Extension<Visitor>,
-    request: Request,
-) -> Response {
-    // `guard::protect_site` has checked `Host` and `Origin`, and knows the operator's names.
-    let config = StreamableHttpServerConfig::default()
-        .disable_allowed_hosts()
-        .with_legacy_session_mode(false)
-        .with_json_response(true);
-    let host = app.host.clone();
-    let handler = move || Ok(mcp_handler(host.clone(), visitor.memory.clone()));
-    let service =
-        StreamableHttpService::new(handler, Arc::new(NeverSessionManager::default()), config);
-    let _turn = app.turns.acquire().await;
-    service.handle(request).await.map(Body::new)
-}
+use crate::{
+    app::App,
+    refusal::Refusal,
+    runs,
+    turns::{Lane, run_at_once},
+    visitor::Visitor,
+};
 
 #[derive(Deserialize)]
 pub(crate) struct HookQuery {
@@ -63,8 +46,8 @@ pub(crate) async fn hook(
         Some(name) => Some(name.parse::<Harness>().map_err(Refusal::invalid)?),
         None => None,
     };
-    app.work(move || Ok(answer_hook(hook, harness, &visitor.memory, &body).unwrap_or_default()))
-        .await
+    let answer = move || Ok(answer_hook(hook, harness, &visitor.memory, &body).unwrap_or_default());
+    app.turns.run(Lane::Read, answer).await
 }
 
 /// Starts a run. The answer is its outcome, or the work for the runner's agent.
@@ -74,7 +57,7 @@ pub(crate) async fn start_run(
     Json(wish): Json<Wish>,
 ) -> Result<Json<Step>, Refusal> {
     let start = move || runs::start(&app.runs, &app.options, &app.accounts()?, &visitor, wish);
-    without_turn(start).await.map(Json)
+    run_at_once(start).await.map(Json)
 }
 
 /// Renews the lease of a run whose agent is still working.
@@ -83,7 +66,9 @@ pub(crate) async fn renew_run(
     Extension(visitor): Extension<Visitor>,
     Path(id): Path<String>,
 ) -> Result<Json<()>, Refusal> {
-    app.runs.renew(&visitor, &id).map(Json)
+    // A renewal takes no turn, so that a busy server does not let a lease expire.
+    let renew = move || app.runs.renew(&visitor, &id);
+    run_at_once(renew).await.map(Json)
 }
 
 /// Reports how the runner's agent has ended. The answer is the run's next step.
@@ -94,14 +79,5 @@ pub(crate) async fn finish_run(
     Json(ending): Json<Ending>,
 ) -> Result<Json<Step>, Refusal> {
     let finish = move || app.runs.finish(&visitor, &id, ending);
-    without_turn(finish).await.map(Json)
-}
-
-/// Waits for a run. That may take minutes, so it takes no turn from other requests.
-async fn without_turn<T: Send + 'static>(
-    work: impl FnOnce() -> Result<T, Refusal> + Send + 'static,
-) -> Result<T, Refusal> {
-    tokio::task::spawn_blocking(work)
-        .await
-        .map_err(Refusal::internal)?
+    run_at_once(finish).await.map(Json)
 }

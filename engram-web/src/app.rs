@@ -6,17 +6,14 @@ use std::{
 };
 
 use engram_agent::plumbing::Host;
-use tokio::sync::Semaphore;
 
 use crate::{
-    accounts::Accounts, error::WebError, options::ServeOptions, refusal::Refusal, runs::Runs,
-    sessions::Sessions, throttle::Throttle, troubles::Troubles,
+    accounts::Accounts, error::WebError, options::ServeOptions, runs::Runs, sessions::Sessions,
+    throttle::Throttle, troubles::Troubles, turns::Turns,
 };
 
 /// How often a waiting thread or task looks at [`ServeOptions::stop`].
 const STOP_POLL_INTERVAL: Duration = Duration::from_millis(50);
-/// How many requests work at once for each core. It is above one since some wait for the disk.
-const TURNS_PER_CORE: usize = 2;
 
 /// The state of a running server.
 pub(crate) struct App {
@@ -29,8 +26,7 @@ pub(crate) struct App {
     pub(crate) throttle: Mutex<Throttle>,
     pub(crate) runs: Runs,
     pub(crate) troubles: Troubles,
-    /// Requests take turns in the order in which they came, so that none starves on a lock.
-    pub(crate) turns: Semaphore,
+    pub(crate) turns: Turns,
 }
 
 impl App {
@@ -40,7 +36,6 @@ impl App {
         host: Host,
         sessions: Sessions,
     ) -> Self {
-        let cores = std::thread::available_parallelism().map_or(2, usize::from);
         Self {
             options,
             is_shared,
@@ -49,7 +44,7 @@ impl App {
             throttle: Mutex::default(),
             runs: Runs::default(),
             troubles: Troubles::default(),
-            turns: Semaphore::new(TURNS_PER_CORE * cores),
+            turns: Turns::for_this_machine(),
         }
     }
 
@@ -76,16 +71,5 @@ impl App {
             std::thread::sleep(STOP_POLL_INTERVAL);
         }
         !self.is_stopping()
-    }
-
-    /// Runs work that reads files or computes, off the threads that serve connections.
-    pub(crate) async fn work<T: Send + 'static>(
-        &self,
-        work: impl FnOnce() -> Result<T, Refusal> + Send + 'static,
-    ) -> Result<T, Refusal> {
-        let _turn = self.turns.acquire().await;
-        tokio::task::spawn_blocking(work)
-            .await
-            .map_err(Refusal::internal)?
     }
 }

@@ -14,7 +14,7 @@ use axum::{
 use crate::{
     api,
     app::App,
-    guard,
+    guard, mcp,
     pages::{engram, learning, maintenance, page_list, people, reflection, search, sign_in},
     request_log::log_request,
 };
@@ -56,7 +56,7 @@ fn page_routes() -> Router<Arc<App>> {
 /// Returns the routes for agents and runners that have a token.
 fn api_routes() -> Router<Arc<App>> {
     Router::new()
-        .route("/mcp", any(api::mcp))
+        .route("/mcp", any(mcp::answer))
         .route("/api/hooks/{moment}", post(api::hook))
         .route("/api/runs", post(api::start_run))
         .route("/api/runs/{id}/renew", post(api::renew_run))

@@ -16,7 +16,7 @@ use serde::Deserialize;
 use super::body;
 use crate::{
     accounts::Right, app::App, cookie, html::SignInPage, refusal::Refusal, request_log, secret,
-    sessions::Session, sync::lock, visitor::Visitor,
+    sessions::Session, sync::lock, turns::run_at_once, visitor::Visitor,
 };
 
 /// Guards the pages. It hands the handler a [`Visitor`], or answers with the sign-in form.
@@ -29,7 +29,8 @@ pub(crate) async fn require_session(
     let Some(session) = find_session(&app, &head.headers) else {
         return ask_to_sign_in(&app, &head);
     };
-    let Some(visitor) = identify(&app, session)? else {
+    let worker_app = app.clone();
+    let Some(visitor) = run_at_once(move || identify(&worker_app, session)).await? else {
         return ask_to_sign_in(&app, &head);
     };
     if let Some(account) = &visitor.account {

@@ -11,7 +11,9 @@ use axum::{
 use engram_loop::Scope;
 
 use super::body;
-use crate::{app::App, refusal::Refusal, request_log, runs, secret, visitor::Visitor};
+use crate::{
+    app::App, refusal::Refusal, request_log, runs, secret, turns::run_at_once, visitor::Visitor,
+};
 
 /// Guards MCP, hooks and runs, and hands the handler a [`Visitor`].
 ///
@@ -26,7 +28,10 @@ pub(crate) async fn require_token(
         Some(token) if app.is_shared => secret::digest(token),
         _ => return Ok(ask_for_token()),
     };
-    let Some(visitor) = identify(&app, digest, head.uri.path())? else {
+    let worker_app = app.clone();
+    let uri = head.uri.clone();
+    let Some(visitor) = run_at_once(move || identify(&worker_app, digest, uri.path())).await?
+    else {
         return Ok(ask_for_token());
     };
     if let Some(account) = &visitor.account {

@@ -16,6 +16,7 @@ use serde::Deserialize;
 use super::visit::Visit;
 use crate::{
     app::App, cookie, html::SignInPage, refusal::Refusal, request_log, sessions::Login, sync::lock,
+    turns::Lane,
 };
 
 #[derive(Default, Deserialize)]
@@ -108,7 +109,7 @@ async fn check_password(
             password_hash: password_hash.to_owned(),
         }))
     };
-    app.work(check).await
+    app.turns.run(Lane::Read, check).await
 }
 
 fn start_session(app: &App, headers: &HeaderMap, login: Option<Login>, next: &str) -> Response {

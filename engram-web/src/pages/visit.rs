@@ -13,6 +13,7 @@ use crate::{
     app::App,
     html::{Page, Paging, Tab},
     refusal::Refusal,
+    turns::Lane,
     visitor::Visitor,
 };
 
@@ -21,6 +22,7 @@ pub(crate) struct Visit {
     pub(super) app: Arc<App>,
     pub(super) visitor: Visitor,
     pub(super) paging: Paging,
+    lane: Lane,
 }
 
 /// What a handler answers with.
@@ -49,19 +51,20 @@ impl Visit {
         handler: impl FnOnce(&Self) -> Result<Answer, Refusal> + Send + 'static,
     ) -> Result<Response, Refusal> {
         let app = self.app.clone();
-        app.work(move || {
-            let page = match handler(&self) {
-                Ok(Answer::Page(page)) => page,
-                Ok(Answer::Redirect(path)) => {
-                    // A redirect follows a change, which may have left passages with no vector.
-                    self.app.host.wake();
-                    return Ok(Redirect::to(&path).into_response());
-                }
-                Err(refusal) => Page::explaining(&refusal)?,
-            };
-            page.respond(Some(tab), Some(&self.visitor))
-        })
-        .await
+        app.turns
+            .run(self.lane, move || {
+                let page = match handler(&self) {
+                    Ok(Answer::Page(page)) => page,
+                    Ok(Answer::Redirect(path)) => {
+                        // A redirect follows a change, which may have left passages with no vector.
+                        self.app.host.wake();
+                        return Ok(Redirect::to(&path).into_response());
+                    }
+                    Err(refusal) => Page::explaining(&refusal)?,
+                };
+                page.respond(Some(tab), Some(&self.visitor))
+            })
+            .await
     }
 }
 
@@ -73,10 +76,16 @@ impl FromRequestParts<Arc<App>> for Visit {
             return Err(Refusal::internal("this route has no guard"));
         };
         let Query(paging) = Query::try_from_uri(&head.uri).map_err(Refusal::invalid)?;
+        let lane = if head.method.is_safe() {
+            Lane::Read
+        } else {
+            Lane::Write
+        };
         Ok(Self {
             app: app.clone(),
             visitor,
             paging,
+            lane,
         })
     }
 }
