@@ -1,111 +1,158 @@
 //! A seeded corpus of real sentences, and made-up vectors for it.
 
-use std::{fs, path::Path};
+use std::{
+    fs, io,
+    ops::RangeInclusive,
+    path::{Path, PathBuf},
+};
 
 use engram_index::{Embedder, IndexError, Model, Role, Thresholds};
 use engram_model::{
     Checksum, Engram,
     text::{squeeze, words},
 };
+use rayon::prelude::*;
 
-use crate::{Outcome, read};
+use crate::{Outcome, files::read_text, random::Random};
 
-pub(crate) struct Random(pub(crate) u64);
+/// The length of the sentences that are used. Shorter and longer ones are mostly not prose.
+const SENTENCE_BYTES: RangeInclusive<usize> = 40..=200;
+/// With fewer sentences than this, all notes would be near-duplicates of each other.
+const MIN_SENTENCES: usize = 20;
+const NOTES_PER_FOLDER: usize = 500;
+/// A note gets sentences until it is this long. With its links it then has about 700 bytes.
+const MIN_BYTES_BEFORE_LINKS: usize = 540;
+const LINKS_PER_NOTE: usize = 2;
+const DISTINCT_TAGS: usize = 50;
+const TITLE_WORDS: usize = 3;
+/// A prime step through the sentences, so that neighbouring notes get unrelated titles.
+const TITLE_STRIDE: usize = 7919;
+/// The seed of the first folder. Each folder has its own, so that they can be written in parallel.
+const FIRST_SEED: u64 = 7;
+/// The length of the default model's vectors.
+const DIMENSIONS: usize = 384;
+/// A made-up vector's components are whole numbers up to this size, of either sign.
+const MAX_COMPONENT: usize = 1000;
 
-impl Random {
-    pub(crate) fn below(&mut self, limit: usize) -> usize {
-        self.0 = self
-            .0
-            .wrapping_mul(6_364_136_223_846_793_005)
-            .wrapping_add(1_442_695_040_888_963_407);
-        (self.0 >> 33) as usize % limit
-    }
+/// A number of notes, made of sentences. Every copy that is written has the same bytes.
+pub(crate) struct Corpus {
+    pub(crate) sentences: Vec<String>,
+    pub(crate) notes: usize,
 }
 
-/// The sentences of 40 to 200 bytes in the notes directly under `dir`, in a fixed order.
-pub(crate) fn sentences(dir: &Path) -> Outcome<Vec<String>> {
-    let mut files: Vec<_> = fs::read_dir(dir)?
-        .flatten()
-        .map(|entry| entry.path())
-        .filter(|path| path.extension().is_some_and(|e| e == "md"))
-        .collect();
-    files.sort();
-    let mut all = Vec::new();
-    for file in files {
-        let text = squeeze(
-            &Engram::parse("", read(&file)?.as_bytes())
-                .body()
-                .replace(['[', ']', '#', '`'], ""),
-        );
-        all.extend(
-            text.split_inclusive(". ")
-                .map(str::trim)
-                .filter(|sentence| (40..=200).contains(&sentence.len()))
-                .map(str::to_owned),
-        );
+impl Corpus {
+    /// Prepares a corpus of `notes` notes from the sentences of the markdown in `text_folder`.
+    pub(crate) fn new(text_folder: &Path, notes: usize) -> Outcome<Self> {
+        let sentences = sentences(text_folder)?;
+        Ok(Self { sentences, notes })
     }
-    if all.len() < 20 {
-        Err(format!("{} holds too few sentences", dir.display()).into())
-    } else {
-        Ok(all)
+
+    /// Returns where the note with this number is, within the corpus.
+    pub(crate) fn path(note: usize) -> PathBuf {
+        Path::new(&folder_name(note / NOTES_PER_FOLDER)).join(format!("note-{note}.md"))
     }
-}
 
-pub(crate) fn path(note: usize) -> String {
-    format!("{:03}/note-{note}.md", note / 500)
-}
+    /// Writes the notes under `root`, on all cores.
+    pub(crate) fn write(&self, root: &Path) -> io::Result<()> {
+        (0..self.notes.div_ceil(NOTES_PER_FOLDER))
+            .into_par_iter()
+            .try_for_each(|folder| self.write_folder(root, folder))
+    }
 
-/// Writes `count` notes of about 700 bytes, with two links each.
-pub(crate) fn write(root: &Path, sentences: &[String], count: usize) -> Outcome {
-    let mut random = Random(7);
-    let title = |note: usize| {
-        format!(
-            "On {} {note}",
-            words(&sentences[note * 7919 % sentences.len()])
-                .take(3)
-                .collect::<Vec<_>>()
-                .join(" ")
-        )
-    };
-    for note in 0..count {
-        let mut text = format!(
-            "---\ntitle: {}\ntags: [topic-{}]\nrecorded_at: 2026-{:02}-15\n---\n\n",
-            title(note),
-            random.below(50),
-            1 + random.below(12)
-        );
-        while text.len() < 540 {
-            text += &format!("- [fact] {}\n", sentences[random.below(sentences.len())]);
+    fn write_folder(&self, root: &Path, folder: usize) -> io::Result<()> {
+        fs::create_dir_all(root.join(folder_name(folder)))?;
+        let mut random = Random::new(FIRST_SEED + folder as u64);
+        let first = folder * NOTES_PER_FOLDER;
+        let end = self.notes.min(first + NOTES_PER_FOLDER);
+        for note in first..end {
+            fs::write(root.join(Self::path(note)), self.text(note, &mut random))?;
         }
-        (0..2).for_each(|_| text += &format!("- relates_to [[{}]]\n", title(random.below(count))));
-        let path = root.join(path(note));
-        fs::create_dir_all(path.parent().unwrap_or(root))?;
-        fs::write(path, text)?;
+        Ok(())
     }
-    Ok(())
+
+    fn text(&self, note: usize, random: &mut Random) -> String {
+        let title = self.title(note);
+        let tag = random.below(DISTINCT_TAGS);
+        let month = 1 + random.below(12);
+        let mut text = format!(
+            "---\ntitle: {title}\ntags: [topic-{tag}]\nrecorded_at: 2026-{month:02}-15\n---\n\n"
+        );
+        while text.len() < MIN_BYTES_BEFORE_LINKS {
+            text += &format!("- [fact] {}\n", random.pick(&self.sentences));
+        }
+        for _ in 0..LINKS_PER_NOTE {
+            let target = self.title(random.below(self.notes));
+            text += &format!("- relates_to [[{target}]]\n");
+        }
+        text
+    }
+
+    fn title(&self, note: usize) -> String {
+        let sentence = &self.sentences[note * TITLE_STRIDE % self.sentences.len()];
+        let start: Vec<_> = words(sentence).take(TITLE_WORDS).collect();
+        format!("On {} {note}", start.join(" "))
+    }
 }
 
-/// Random vectors under the default model's name. Queries are still embedded by the real model.
-pub(crate) struct Synthetic;
+fn folder_name(folder: usize) -> String {
+    format!("{folder:03}")
+}
 
-impl Embedder for Synthetic {
+/// Returns the sentences of the notes directly under `folder`, in a fixed order.
+pub(crate) fn sentences(folder: &Path) -> Outcome<Vec<String>> {
+    let mut files = Vec::new();
+    for entry in fs::read_dir(folder)? {
+        let path = entry?.path();
+        if path.extension().is_some_and(|extension| extension == "md") {
+            files.push(path);
+        }
+    }
+    files.sort();
+
+    let mut sentences = Vec::new();
+    for file in files {
+        let note = Engram::parse("", read_text(&file)?.as_bytes());
+        let prose = squeeze(&note.body().replace(['[', ']', '#', '`'], ""));
+        for sentence in prose.split_inclusive(". ").map(str::trim) {
+            if SENTENCE_BYTES.contains(&sentence.len()) {
+                sentences.push(sentence.to_owned());
+            }
+        }
+    }
+    if sentences.len() < MIN_SENTENCES {
+        return Err(format!("{} holds too few sentences", folder.display()).into());
+    }
+    Ok(sentences)
+}
+
+/// Returns the first `count` words of a sentence, for use as a query.
+pub(crate) fn first_words(sentence: &str, count: usize) -> String {
+    let words: Vec<_> = sentence.split(' ').take(count).collect();
+    words.join(" ")
+}
+
+/// Makes random vectors under the default model's name, which spares a benchmark the minutes of
+/// embedding its corpus. The measured binary still embeds queries with the real model.
+pub(crate) struct SyntheticEmbedder;
+
+impl Embedder for SyntheticEmbedder {
     fn id(&self) -> &str {
         Model::DEFAULT.name()
     }
 
     fn embed(&self, texts: &[&str], _: Role) -> Result<Vec<Vec<f32>>, IndexError> {
-        let vector = |text: &&str| {
-            let mut random = Random(
-                u64::from_str_radix(&Checksum::of(text).to_string(), 16).unwrap_or_default(),
-            );
-            (0..384)
-                .map(|_| random.below(2001) as f32 - 1000.0)
-                .collect()
-        };
-        Ok(texts.iter().map(vector).collect())
+        Ok(texts.iter().map(|text| synthetic_vector(text)).collect())
     }
 
     fn thresholds(&self) -> Option<Thresholds> {
         Some(Thresholds::from_unrelated(0.0))
     }
+}
+
+fn synthetic_vector(text: &str) -> Vec<f32> {
+    let checksum = Checksum::of(text).to_string();
+    let mut random = Random::new(u64::from_str_radix(&checksum, 16).unwrap_or_default());
+    (0..DIMENSIONS)
+        .map(|_| random.below(2 * MAX_COMPONENT + 1) as f32 - MAX_COMPONENT as f32)
+        .collect()
 }

@@ -1,10 +1,15 @@
-use std::{path::PathBuf, time::Instant};
+//! Measures how many tokens a second the built-in embedder takes.
+
+use std::{fs, path::PathBuf, time::Instant};
 
 use clap::Args;
-use engram_index::{Download, Embedder, LocalEmbedder, Model, Role};
-use engram_loop::Options;
+use engram_index::{Embedder, LocalEmbedder, Model, Role};
 
-use crate::{Outcome, corpus};
+use crate::{Outcome, corpus, setup};
+
+const PASSAGES: usize = 384;
+const SENTENCES_PER_PASSAGE: usize = 4;
+const BATCH_SIZE: usize = 64;
 
 #[derive(Args)]
 pub(crate) struct Embed {
@@ -18,43 +23,36 @@ pub(crate) struct Embed {
 
 impl Embed {
     pub(crate) fn run(self) -> Outcome {
-        let options = Options::from_env()?;
-        Download::new(options.hub.as_deref()).fetch(
-            &Model::DEFAULT,
-            &options.home.models,
-            &mut |_, _| (),
-        )?;
-        let (embedder, sentences) = (
-            LocalEmbedder::new(&Model::DEFAULT, &options.home.models),
-            corpus::sentences(&self.text)?,
-        );
+        let models = setup::fetch_default_model()?;
+        let embedder = LocalEmbedder::new(&Model::DEFAULT, &models);
+        let passages: Vec<String> = corpus::sentences(&self.text)?
+            .chunks(SENTENCES_PER_PASSAGE)
+            .cycle()
+            .take(PASSAGES)
+            .map(|sentences| sentences.join(" "))
+            .collect();
+        let passages: Vec<&str> = passages.iter().map(String::as_str).collect();
+
         let started = Instant::now();
         embedder.load()?;
-        let loading = started.elapsed();
-        let passages: Vec<_> = sentences
-            .chunks(4)
-            .cycle()
-            .take(384)
-            .map(|four| four.join(" "))
-            .collect();
-        let tokens = passages
-            .iter()
-            .map(|passage| embedder.tokens(passage))
-            .collect::<Result<Vec<_>, _>>()?;
-        let started = Instant::now();
-        for batch in passages.chunks(64) {
-            embedder.embed(
-                &batch.iter().map(String::as_str).collect::<Vec<_>>(),
-                Role::Passage,
-            )?;
+        let load_time = started.elapsed();
+
+        let mut token_ids = Vec::new();
+        for passage in &passages {
+            token_ids.push(embedder.tokens(passage)?);
         }
-        println!(
-            "engram: {:.0} tokens a second, loaded in {loading:.0?}",
-            tokens.concat().len() as f64 / started.elapsed().as_secs_f64()
-        );
-        self.tokens
-            .map(|path| std::fs::write(path, serde_json::json!(tokens).to_string()))
-            .transpose()?;
+        let token_count: usize = token_ids.iter().map(Vec::len).sum();
+
+        let started = Instant::now();
+        for batch in passages.chunks(BATCH_SIZE) {
+            embedder.embed(batch, Role::Passage)?;
+        }
+        let rate = token_count as f64 / started.elapsed().as_secs_f64();
+        println!("engram: {rate:.0} tokens a second, loaded in {load_time:.0?}");
+
+        if let Some(path) = self.tokens {
+            fs::write(path, serde_json::to_string(&token_ids)?)?;
+        }
         Ok(())
     }
 }

@@ -1,192 +1,336 @@
 //! Many clients on one server, over MCP on loopback.
 
 use std::{
-    io::{BufRead, BufReader},
-    path::PathBuf,
-    process::{Command, Stdio},
-    sync::Arc,
+    fs,
+    num::NonZeroUsize,
+    path::{Path, PathBuf},
+    thread,
     time::{Duration, Instant},
 };
 
-use clap::Args;
-use engram_loop::Memory;
+use clap::{Args, value_parser};
 use serde_json::{Value, json};
 
-use crate::{Outcome, corpus};
+use crate::{
+    Outcome,
+    corpus::{Corpus, first_words},
+    harness::{
+        Binaries, HttpServer, Instance, give_synthetic_vectors, http_client, tool_call, tool_result,
+    },
+    random::Random,
+    setup,
+    statistics::{median, percentile},
+    table,
+};
+
+/// The engram that half of all writes append to, so that they contend for one file.
+const TALLY_FILE: &str = "tally.md";
+const QUERY_WORDS: usize = 8;
+/// How long a client waits for one answer.
+const CALL_TIMEOUT: Duration = Duration::from_secs(120);
 
 #[derive(Args)]
 pub(crate) struct Load {
     /// A folder of notes to draw sentences from
-    #[arg(long)]
+    #[arg(long, default_value = "docs")]
     text: PathBuf,
-    #[arg(long, default_value_t = 10_000)]
-    notes: usize,
-    #[arg(long, default_value_t = 32)]
-    clients: usize,
-    #[arg(long, default_value_t = 60)]
+    /// How many notes
+    #[arg(long, default_value = "10000")]
+    notes: NonZeroUsize,
+    /// How many clients call at once, each with no pause
+    #[arg(long, default_value_t = 32, value_parser = value_parser!(u64).range(1..=512))]
+    clients: u64,
+    /// How long each server is called
+    #[arg(long, default_value_t = 60, value_parser = value_parser!(u64).range(1..=3600))]
     seconds: u64,
     /// One call in so many is a write
-    #[arg(long, default_value_t = 5)]
-    write_every: usize,
+    #[arg(long, default_value = "5")]
+    write_every: NonZeroUsize,
+    #[command(flatten)]
+    binaries: Binaries,
 }
 
+/// Where the clients send their calls.
+struct Endpoint {
+    url: String,
+    token: String,
+}
+
+/// A tool call that a client is about to make.
+struct Request {
+    tool: &'static str,
+    arguments: Value,
+    /// What the call leaves behind, if it is a write.
+    trace: Option<Trace>,
+}
+
+/// A unique word that a write adds, and the file that must hold it afterwards.
+struct Trace {
+    mark: String,
+    file: String,
+}
+
+/// A call that has been made.
 struct Call {
-    /// The mark that it wrote, and the file that must hold it.
-    wrote: Option<(String, String)>,
-    status: u16,
-    is_error: bool,
+    trace: Option<Trace>,
+    answer: Answer,
     seconds: f64,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Answer {
+    Acknowledged,
+    ToolError,
+    /// A status other than 200, or no answer at all.
+    HttpError,
+}
+
+/// How one server did.
+struct Report {
+    calls: Vec<Call>,
+    seconds: f64,
+    lost_writes: usize,
+    peak_megabytes: u64,
+}
+
+/// One line of the table, for one server.
+struct Figure {
+    name: &'static str,
+    value: f64,
+    decimals: usize,
 }
 
 impl Load {
     pub(crate) fn run(self) -> Outcome {
-        let (dir, sentences) = (tempfile::tempdir()?, corpus::sentences(&self.text)?);
-        let (root, home) = (dir.path().join("notes"), dir.path().join("home"));
-        corpus::write(&root, &sentences, self.notes)?;
-        std::fs::write(root.join("tally.md"), "# Tally\n")?;
-        let mut options = crate::options(&root, &home)?;
-        options.embedder = Some(Arc::new(corpus::Synthetic));
-        Memory::open(options.clone())?.sync(&[], false)?;
-        let program = std::env::current_exe()?.with_file_name("engram");
-        let engram = |line: &str| {
-            let mut command = Command::new(&program);
-            command
-                .env("ENGRAM_MODELS", &options.home.models)
-                .arg("--home")
-                .arg(&home)
-                .arg("--root")
-                .arg(&root);
-            command
-                .arg("--json")
-                .args(line.split(' '))
-                .stdout(Stdio::piped());
-            command
-        };
-        let account: Value =
-            serde_json::from_slice(&engram("users add load --agent").output()?.stdout)?;
-        engram("users grant load notes write").output()?;
-        engram("search warm").output()?;
-        let (mut server, mut line) = (engram("serve --listen 127.0.0.1:0").spawn()?, String::new());
-        BufReader::new(server.stdout.take().ok_or("no output")?).read_line(&mut line)?;
-        let url = format!(
-            "{}mcp",
-            serde_json::from_str::<Value>(&line)?["link"]
-                .as_str()
-                .ok_or("no link")?
-        );
-        let (token, started) = (account["token"].as_str().ok_or("no token")?, Instant::now());
-        let calls: Vec<_> = std::thread::scope(|scope| {
-            let (this, url, sentences) = (&self, &url, &sentences);
-            let clients: Vec<_> = (0..self.clients)
-                .map(|n| scope.spawn(move || this.client(n, url, token, sentences)))
-                .collect();
-            clients
-                .into_iter()
-                .map(|client| client.join().expect("a client ends"))
-                .collect()
-        });
-        let took = started.elapsed().as_secs_f64();
-        // What was acknowledged must outlast a kill.
-        server.kill().and_then(|()| server.wait())?;
-        let calls: Vec<_> = calls.into_iter().flatten().collect();
-        for (name, is_write) in [("searches", false), ("writes", true)] {
-            let mut times: Vec<_> = calls
-                .iter()
-                .filter(|call| call.wrote.is_some() == is_write)
-                .map(|call| call.seconds)
-                .collect();
-            times.sort_by(f64::total_cmp);
-            let at = |percent: usize| {
-                times
-                    .get(times.len() * percent / 100)
-                    .copied()
-                    .unwrap_or(f64::NAN)
-            };
-            println!(
-                "{} {name} in {took:.0} s: median {:.2} s, 99th percentile {:.2} s",
-                times.len(),
-                at(50),
-                at(99)
-            );
+        let programs = self.binaries.programs()?;
+        let corpus = Corpus::new(&self.text, self.notes.get())?;
+        let models = setup::fetch_default_model()?;
+        let scratch = tempfile::tempdir()?;
+        let mut instances = Vec::new();
+        for (number, program) in programs.iter().enumerate() {
+            let mut instance = Instance::new(program, &scratch.path().join(number.to_string()))?;
+            instance.models = Some(models.clone());
+            corpus.write(&instance.root)?;
+            fs::write(instance.root.join(TALLY_FILE), "# Tally\n")?;
+            instances.push(instance);
         }
-        let acknowledged = calls
-            .iter()
-            .filter(|call| !call.is_error)
-            .filter_map(|call| call.wrote.as_ref());
-        let lost = acknowledged
-            .filter(|(mark, path)| {
-                !std::fs::read_to_string(root.join(path)).is_ok_and(|text| text.contains(mark))
-            })
-            .count();
-        let (failed, refused) = (
-            calls.iter().filter(|call| call.status != 200).count(),
-            calls.iter().filter(|call| call.is_error).count(),
-        );
+        give_synthetic_vectors(&instances)?;
+
+        let mut reports = Vec::new();
+        for instance in &instances {
+            reports.push(self.load_one_server(instance, &corpus)?);
+        }
         println!(
-            "{lost} acknowledged writes lost, {failed} answers other than 200, {refused} tool errors"
+            "{} notes, {} clients, {} s\n",
+            self.notes, self.clients, self.seconds
         );
-        if lost + failed + refused == 0 {
-            Ok(())
-        } else {
-            Err("the run was not clean".into())
+        print_table(&reports);
+        if !reports.iter().all(Report::is_clean) {
+            return Err("the run was not clean".into());
         }
+        Ok(())
     }
 
-    /// Half of the writes are new engrams, and half append to the same one.
-    fn client(&self, client: usize, url: &str, token: &str, sentences: &[String]) -> Vec<Call> {
-        let (http, mut random) = (
-            engram_loop::plumbing::http_client(Duration::from_secs(120)),
-            corpus::Random(client as u64),
-        );
-        let (started, mut calls) = (Instant::now(), Vec::new());
+    fn load_one_server(&self, instance: &Instance, corpus: &Corpus) -> Outcome<Report> {
+        let account = instance.run(&["users", "add", "load", "--agent"])?;
+        let token = account["token"]
+            .as_str()
+            .ok_or("the account has no token")?;
+        instance.run(&["users", "grant", "load", Instance::DOMAIN, "write"])?;
+        instance.run(&["search", "warm"])?;
+        let mut server = HttpServer::start(instance)?;
+        let endpoint = &Endpoint {
+            url: server.url("/mcp"),
+            token: token.to_owned(),
+        };
+        server.process.wait_until_idle();
+
+        let started = Instant::now();
+        let mut calls = Vec::new();
+        thread::scope(|scope| {
+            let clients: Vec<_> = (0..self.clients)
+                .map(|client| scope.spawn(move || self.run_client(client, endpoint, corpus)))
+                .collect();
+            for client in clients {
+                calls.extend(client.join().expect("a client does not panic"));
+            }
+        });
+        let seconds = started.elapsed().as_secs_f64();
+        let peak_megabytes = server.process.peak_megabytes();
+
+        // A write that was acknowledged must outlast a kill.
+        server.process.kill()?;
+        let lost_writes = calls
+            .iter()
+            .filter(|call| call.is_lost(&instance.root))
+            .count();
+        Ok(Report {
+            calls,
+            seconds,
+            lost_writes,
+            peak_megabytes,
+        })
+    }
+
+    /// Makes one call after another until the time is up.
+    fn run_client(&self, client: u64, endpoint: &Endpoint, corpus: &Corpus) -> Vec<Call> {
+        let http = http_client(CALL_TIMEOUT);
+        let mut random = Random::new(client);
+        let mut calls = Vec::new();
+        let started = Instant::now();
         while started.elapsed().as_secs() < self.seconds {
-            let (mark, sentence) = (
-                format!("mark{client}x{}x", calls.len()),
-                &sentences[random.below(sentences.len())],
-            );
-            let (name, arguments, path) = match random.below(2 * self.write_every) {
-                0 => (
-                    "write_engram",
-                    json!({ "domain": "notes", "title": mark, "content": sentence }),
-                    Some(format!("{mark}.md")),
-                ),
-                1 => (
-                    "edit_engram",
-                    json!({ "id": "tally", "append": format!("- {mark}") }),
-                    Some("tally.md".into()),
-                ),
-                _ => (
-                    "search_engrams",
-                    json!({ "query": sentence.split(' ').take(8).collect::<Vec<_>>().join(" ") }),
-                    None,
-                ),
-            };
-            let body = json!({ "jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": { "name": name, "arguments": arguments } });
-            let request = http
-                .post(url)
-                .header("Authorization", format!("Bearer {token}"))
-                .header("Accept", "application/json, text/event-stream");
-            let (sent, response) = (
-                Instant::now(),
-                request
-                    .content_type("application/json")
-                    .send(body.to_string()),
-            );
-            let (status, text) = response.map_or((0, String::new()), |mut own| {
-                (
-                    own.status().as_u16(),
-                    own.body_mut().read_to_string().unwrap_or_default(),
-                )
-            });
-            let is_error = !serde_json::from_str::<Value>(&text)
-                .is_ok_and(|reply| reply["result"]["isError"] == false);
+            let mark = format!("mark{client}x{}x", calls.len());
+            let request = self.draw_request(mark, corpus, &mut random);
+            let sent = Instant::now();
+            let answer = endpoint.send(&http, &request);
             calls.push(Call {
-                wrote: path.map(|path| (mark, path)),
-                status,
-                is_error,
+                trace: request.trace,
+                answer,
                 seconds: sent.elapsed().as_secs_f64(),
             });
         }
         calls
+    }
+
+    /// Draws the next call. Half of the writes make a new engram, and half append to the tally.
+    fn draw_request(&self, mark: String, corpus: &Corpus, random: &mut Random) -> Request {
+        let sentence = random.pick(&corpus.sentences);
+        match random.below(2 * self.write_every.get()) {
+            0 => {
+                let file = format!("{mark}.md");
+                let domain = Instance::DOMAIN;
+                Request {
+                    tool: "write_engram",
+                    arguments: json!({ "domain": domain, "title": mark, "content": sentence }),
+                    trace: Some(Trace { mark, file }),
+                }
+            }
+            1 => {
+                let file = TALLY_FILE.to_owned();
+                Request {
+                    tool: "edit_engram",
+                    arguments: json!({ "id": "tally", "append": format!("- {mark}") }),
+                    trace: Some(Trace { mark, file }),
+                }
+            }
+            _ => Request {
+                tool: "search_engrams",
+                arguments: json!({ "query": first_words(sentence, QUERY_WORDS) }),
+                trace: None,
+            },
+        }
+    }
+}
+
+impl Endpoint {
+    fn send(&self, http: &ureq::Agent, request: &Request) -> Answer {
+        let response = http
+            .post(&self.url)
+            .header("Authorization", format!("Bearer {}", self.token))
+            .header("Accept", "application/json, text/event-stream")
+            .content_type("application/json")
+            .send(tool_call(1, request.tool, &request.arguments).to_string());
+        let Ok(mut response) = response else {
+            return Answer::HttpError;
+        };
+        let reply = response.body_mut().read_to_string().unwrap_or_default();
+        if response.status() != 200 {
+            Answer::HttpError
+        } else if tool_result(&reply).is_ok() {
+            Answer::Acknowledged
+        } else {
+            Answer::ToolError
+        }
+    }
+}
+
+impl Call {
+    /// Returns whether this is an acknowledged write that is missing from the notes under `root`.
+    fn is_lost(&self, root: &Path) -> bool {
+        match &self.trace {
+            Some(trace) if self.answer == Answer::Acknowledged => {
+                let text = fs::read_to_string(root.join(&trace.file)).unwrap_or_default();
+                !text.contains(&trace.mark)
+            }
+            _ => false,
+        }
+    }
+}
+
+impl Report {
+    fn count(&self, answer: Answer) -> usize {
+        self.calls
+            .iter()
+            .filter(|call| call.answer == answer)
+            .count()
+    }
+
+    fn is_clean(&self) -> bool {
+        self.lost_writes == 0 && self.count(Answer::Acknowledged) == self.calls.len()
+    }
+
+    fn figures(&self) -> Vec<Figure> {
+        let mut searches = Vec::new();
+        let mut writes = Vec::new();
+        for call in &self.calls {
+            match call.trace {
+                Some(_) => writes.push(call.seconds),
+                None => searches.push(call.seconds),
+            }
+        }
+        // A refusal is quick, so only the calls that succeeded count towards the rate.
+        let rate = self.count(Answer::Acknowledged) as f64 / self.seconds;
+        vec![
+            Figure::new("calls a second", rate, 1),
+            Figure::count("searches", searches.len()),
+            Figure::new("search, median seconds", median(&searches), 3),
+            Figure::new("search, 99th percentile", percentile(&searches, 99), 3),
+            Figure::count("writes", writes.len()),
+            Figure::new("write, median seconds", median(&writes), 3),
+            Figure::new("write, 99th percentile", percentile(&writes, 99), 3),
+            Figure::count("acknowledged writes lost", self.lost_writes),
+            Figure::count("answers other than 200", self.count(Answer::HttpError)),
+            Figure::count("tool errors", self.count(Answer::ToolError)),
+            Figure::new("peak MB", self.peak_megabytes as f64, 0),
+        ]
+    }
+}
+
+impl Figure {
+    fn new(name: &'static str, value: f64, decimals: usize) -> Self {
+        Self {
+            name,
+            value,
+            decimals,
+        }
+    }
+
+    fn count(name: &'static str, count: usize) -> Self {
+        Self::new(name, count as f64, 0)
+    }
+
+    fn cell(&self) -> String {
+        format!("{:.*}", self.decimals, self.value)
+    }
+}
+
+/// Prints a column for each report. With two of them, the ratio is the first over the second.
+fn print_table(reports: &[Report]) {
+    let measured = reports[0].figures();
+    let Some(beside) = reports.get(1) else {
+        table::print_header(&["figure", "engram"]);
+        for figure in measured {
+            table::print_row(&[figure.name.to_owned(), figure.cell()]);
+        }
+        return;
+    };
+    table::print_header(&["figure", "engram", "beside", "ratio"]);
+    for (figure, other) in measured.iter().zip(beside.figures()) {
+        let ratio = if other.value > 0.0 {
+            format!("{:.2}", figure.value / other.value)
+        } else {
+            String::new()
+        };
+        table::print_row(&[figure.name.to_owned(), figure.cell(), other.cell(), ratio]);
     }
 }

@@ -1,16 +1,32 @@
+//! Scores search and the prompt hook against questions whose relevant notes are known.
+
 use std::{path::PathBuf, time::Instant};
 
 use clap::Args;
 use engram_loop::{Config, Date, Hit, Memory, Search, SearchMode};
 use serde::{Deserialize, Serialize};
 
-use crate::{Outcome, median, read, read_json_lines};
+use crate::{
+    Outcome,
+    files::{read_json_lines, read_text},
+    setup,
+    statistics::{mean, median},
+    table,
+};
+
+/// How many hits recall looks at.
+const RECALL_DEPTH: usize = 5;
+/// How many hits nDCG and the reciprocal rank look at.
+const RANKING_DEPTH: usize = 10;
+/// How many hits the baseline fetches, to order them again by plain BM25 over the whole note.
+const BASELINE_CANDIDATES: usize = 200;
 
 #[derive(Args)]
 pub(crate) struct Rank {
     /// The folder of notes
     notes: PathBuf,
-    /// JSON lines of {"query", "relevant": [paths], "as_of"}; with nothing relevant, silence is right
+    /// JSON lines of {"query", "relevant": [paths], "as_of"}; with nothing relevant, silence is
+    /// right
     queries: PathBuf,
     /// The rows to measure: bm25 (the baseline), text, semantic, hybrid, rerank, hook-text, hook
     #[arg(
@@ -36,176 +52,220 @@ pub(crate) struct Rank {
     at_least: Option<f64>,
 }
 
+/// One line of a file of queries.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Question {
     pub(crate) query: String,
+    /// The paths of the notes that answer it.
     pub(crate) relevant: Vec<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) as_of: Option<String>,
 }
 
+impl Question {
+    /// Returns a question that is about no particular date.
+    pub(crate) fn new(query: String, relevant: Vec<String>) -> Self {
+        Self {
+            query,
+            relevant,
+            as_of: None,
+        }
+    }
+}
+
 impl Rank {
     pub(crate) fn run(self) -> Outcome {
         let scratch = tempfile::tempdir()?;
-        let mut options =
-            crate::options(&self.notes, self.home.as_deref().unwrap_or(scratch.path()))?;
+        let home = self.home.as_deref().unwrap_or(scratch.path());
+        let mut options = setup::options(&self.notes, home)?;
         options.today = self.today;
         Config::update(&options.home, false, |config| {
             config.set("embedding.model", self.model.as_deref().unwrap_or_default())
         })?;
         let memory = Memory::open(options)?;
-        let (questions, mut unanswerable): (Vec<Question>, Vec<_>) =
-            read_json_lines::<Question>(&self.queries)?
-                .into_iter()
-                .partition(|q| !q.relevant.is_empty());
-        if let Some(path) = questions
-            .iter()
-            .flat_map(|question| &question.relevant)
-            .find(|path| !self.notes.join(path).exists())
-        {
-            return Err(format!(
-                "{path} is named as relevant, and is not in {}",
-                self.notes.display()
-            )
-            .into());
-        }
-        let unrelated = self
-            .unrelated
-            .as_deref()
-            .map(read)
-            .transpose()?
-            .unwrap_or_default();
-        unanswerable.extend(unrelated.lines().map(|line| Question {
-            query: line.into(),
-            relevant: Vec::new(),
-            as_of: None,
-        }));
-        let status = memory.sync(
-            &[],
-            self.modes
-                .iter()
-                .all(|mode| mode == "bm25" || mode.ends_with("text")),
-        )?;
+        let (unanswerable, answerable): (Vec<_>, Vec<_>) = self
+            .read_questions()?
+            .into_iter()
+            .partition(|question| question.relevant.is_empty());
+
+        let needs_no_vectors = |mode: &String| mode == "bm25" || mode.ends_with("text");
+        let status = memory.sync(&[], self.modes.iter().all(needs_no_vectors))?;
         println!(
             "{} notes, {} questions, {} with no answer\n",
             status.domains[0].engrams,
-            questions.len(),
+            answerable.len(),
             unanswerable.len()
         );
-        println!(
-            "| mode | recall@5 | nDCG@10 | MRR | offered | silent | median ms |\n|---|---|---|---|---|---|---|"
-        );
+        table::print_header(&[
+            "mode",
+            "recall@5",
+            "nDCG@10",
+            "MRR",
+            "offered",
+            "silent",
+            "median ms",
+        ]);
         for mode in &self.modes {
             let score = if mode.starts_with("hook") {
-                hook(&memory, mode, &questions, &unanswerable)?
+                score_hook(&memory, mode, &answerable, &unanswerable)?
             } else {
-                rank(&memory, mode, &questions)?
+                score_search(&memory, mode, &answerable)?
             };
-            if let Some(least) = self.at_least.filter(|&least| score < least) {
+            if let Some(least) = self.at_least
+                && score < least
+            {
                 return Err(format!("{mode} scores {score:.3}, below {least}").into());
             }
         }
         Ok(())
     }
+
+    /// Reads the queries and the unrelated prompts, and checks that each relevant note exists.
+    fn read_questions(&self) -> Outcome<Vec<Question>> {
+        let mut questions: Vec<Question> = read_json_lines(&self.queries)?;
+        for path in questions.iter().flat_map(|question| &question.relevant) {
+            if !self.notes.join(path).exists() {
+                let notes = self.notes.display();
+                return Err(format!("{path} is named as relevant, and is not in {notes}").into());
+            }
+        }
+        if let Some(path) = &self.unrelated {
+            for prompt in read_text(path)?.lines() {
+                questions.push(Question::new(prompt.to_owned(), Vec::new()));
+            }
+        }
+        Ok(questions)
+    }
 }
 
-fn mean(values: &[f64]) -> f64 {
-    values.iter().sum::<f64>() / values.len() as f64
-}
-
-fn rank(memory: &Memory, mode: &str, questions: &[Question]) -> Outcome<f64> {
-    let [mut recalls, mut gains, mut reciprocals, mut times] = [const { Vec::new() }; 4];
+/// Prints the row of a search mode, and returns its mean nDCG.
+fn score_search(memory: &Memory, mode: &str, questions: &[Question]) -> Outcome<f64> {
+    let mut recalls = Vec::new();
+    let mut ndcgs = Vec::new();
+    let mut reciprocal_ranks = Vec::new();
+    let mut milliseconds = Vec::new();
     for question in questions {
-        let mut search = Search::new(&question.query);
-        search.as_of = question.as_of.as_deref().map(str::parse).transpose()?;
-        match mode {
-            "bm25" => (search.mode, search.limit, search.explain) = (SearchMode::Text, 200, true),
-            "text" => search.mode = SearchMode::Text,
-            "semantic" => search.mode = SearchMode::Semantic,
-            "hybrid" | "rerank" => search.rerank = mode == "rerank",
-            other => return Err(format!("there is no mode {other}; see --help").into()),
-        }
+        let search = search_for(question, mode)?;
         let started = Instant::now();
-        let mut found = memory.search(&search)?;
-        times.push(started.elapsed().as_secs_f64() * 1e3);
-        if found.mode != search.mode
-            || found
-                .notices
-                .iter()
-                .any(|notice| notice.starts_with("not reranked"))
-        {
-            return Err(
-                format!("{mode} could not be measured: {}", found.notices.join("; ")).into(),
-            );
+        let found = memory.search(&search)?;
+        milliseconds.push(started.elapsed().as_secs_f64() * 1000.0);
+
+        let skipped_rerank = found
+            .notices
+            .iter()
+            .any(|notice| notice.starts_with("not reranked"));
+        if found.mode != search.mode || skipped_rerank {
+            let notices = found.notices.join("; ");
+            return Err(format!("{mode} could not be measured: {notices}").into());
         }
-        let whole_note = |hit: &Hit| hit.explain.map_or(0.0, |signals| signals.note);
-        found
-            .hits
-            .sort_by(|a, b| whole_note(b).total_cmp(&whole_note(a)));
-        let ranks: Vec<_> = (1..=10)
-            .zip(&found.hits)
-            .filter(|(_, hit)| question.relevant.contains(&hit.path))
-            .map(|(rank, _)| rank)
-            .collect();
-        let gain = |rank: usize| 1.0 / (rank as f64 + 1.0).log2();
-        recalls.push(
-            ranks.iter().filter(|&&rank| rank <= 5).count() as f64 / question.relevant.len() as f64,
-        );
-        gains.push(
-            ranks.iter().map(|&rank| gain(rank)).sum::<f64>()
-                / (1..=question.relevant.len().min(10)).map(gain).sum::<f64>(),
-        );
-        reciprocals.push(ranks.first().map_or(0.0, |&rank| 1.0 / rank as f64));
+        let mut hits = found.hits;
+        if mode == "bm25" {
+            let note_score = |hit: &Hit| hit.explain.map_or(0.0, |signals| signals.note);
+            hits.sort_by(|left, right| note_score(right).total_cmp(&note_score(left)));
+        }
+        let ranks = relevant_ranks(&hits, question);
+        recalls.push(recall(&ranks, question.relevant.len()));
+        ndcgs.push(ndcg(&ranks, question.relevant.len()));
+        reciprocal_ranks.push(ranks.first().map_or(0.0, |&rank| 1.0 / rank as f64));
     }
     println!(
         "| {mode} | {:.3} | {:.3} | {:.3} | | | {:.1} |",
         mean(&recalls),
-        mean(&gains),
-        mean(&reciprocals),
-        median(times)
+        mean(&ndcgs),
+        mean(&reciprocal_ranks),
+        median(&milliseconds)
     );
-    Ok(mean(&gains))
+    Ok(mean(&ndcgs))
 }
 
-/// How often a right note is among those offered, and how often nothing is offered when nothing fits.
-fn hook(
+fn search_for(question: &Question, mode: &str) -> Outcome<Search> {
+    let mut search = Search::new(&question.query);
+    if let Some(period) = &question.as_of {
+        search.as_of = Some(period.parse()?);
+    }
+    match mode {
+        "bm25" => {
+            search.mode = SearchMode::Text;
+            search.limit = BASELINE_CANDIDATES;
+            search.explain = true;
+        }
+        "text" => search.mode = SearchMode::Text,
+        "semantic" => search.mode = SearchMode::Semantic,
+        "hybrid" => {}
+        "rerank" => search.rerank = true,
+        other => return Err(format!("there is no mode {other}; see --help").into()),
+    }
+    Ok(search)
+}
+
+/// Returns the ranks, counted from 1, at which the top hits are relevant.
+fn relevant_ranks(hits: &[Hit], question: &Question) -> Vec<usize> {
+    let mut ranks = Vec::new();
+    for (rank, hit) in (1..=RANKING_DEPTH).zip(hits) {
+        if question.relevant.contains(&hit.path) {
+            ranks.push(rank);
+        }
+    }
+    ranks
+}
+
+fn recall(ranks: &[usize], relevant_notes: usize) -> f64 {
+    let found = ranks.iter().filter(|&&rank| rank <= RECALL_DEPTH).count();
+    found as f64 / relevant_notes as f64
+}
+
+/// Returns the normalised discounted cumulative gain, with every relevant note worth the same.
+fn ndcg(ranks: &[usize], relevant_notes: usize) -> f64 {
+    let gain = |rank: usize| 1.0 / (rank as f64 + 1.0).log2();
+    let achieved: f64 = ranks.iter().copied().map(gain).sum();
+    let ideal: f64 = (1..=relevant_notes.min(RANKING_DEPTH)).map(gain).sum();
+    achieved / ideal
+}
+
+/// Prints the row of a hook mode: how often a relevant note is among those offered, and how often
+/// nothing is offered when nothing fits. Returns the second share.
+fn score_hook(
     memory: &Memory,
     mode: &str,
-    questions: &[Question],
+    answerable: &[Question],
     unanswerable: &[Question],
 ) -> Outcome<f64> {
-    let mut times = Vec::new();
-    let mut share = |questions: &[Question]| -> Outcome<f64> {
-        let mut right = Vec::new();
-        for question in questions.iter().filter(|question| question.as_of.is_none()) {
-            let started = Instant::now();
-            let hits = memory
-                .recall(
-                    &question.query,
-                    if mode == "hook" {
-                        SearchMode::Hybrid
-                    } else {
-                        SearchMode::Text
-                    },
-                )?
-                .hits;
-            times.push(started.elapsed().as_secs_f64() * 1e3);
-            right.push(f64::from(
-                hits.iter().any(|hit| question.relevant.contains(&hit.path))
-                    || (hits.is_empty() && question.relevant.is_empty()),
-            ));
-        }
-        Ok(mean(&right))
+    let search_mode = match mode {
+        "hook" => SearchMode::Hybrid,
+        _ => SearchMode::Text,
     };
-    let (offered, silent) = (share(questions)?, share(unanswerable)?);
-    println!(
-        "| {mode} | | | | {offered:.3} | {} | {:.1} |",
-        if silent.is_nan() {
-            String::new()
-        } else {
-            format!("{silent:.3}")
-        },
-        median(times)
-    );
+    let mut milliseconds = Vec::new();
+    let offered = share_right(memory, search_mode, answerable, &mut milliseconds)?;
+    let silent = share_right(memory, search_mode, unanswerable, &mut milliseconds)?;
+    let silent_cell = if silent.is_nan() {
+        String::new()
+    } else {
+        format!("{silent:.3}")
+    };
+    let time = median(&milliseconds);
+    println!("| {mode} | | | | {offered:.3} | {silent_cell} | {time:.1} |");
     Ok(silent)
+}
+
+/// Returns the share of questions that the hook gets right, and adds each one's time to
+/// `milliseconds`. Questions about a date are left out, because the hook takes none.
+fn share_right(
+    memory: &Memory,
+    mode: SearchMode,
+    questions: &[Question],
+    milliseconds: &mut Vec<f64>,
+) -> Outcome<f64> {
+    let mut scores = Vec::new();
+    for question in questions.iter().filter(|question| question.as_of.is_none()) {
+        let started = Instant::now();
+        let hits = memory.recall(&question.query, mode)?.hits;
+        milliseconds.push(started.elapsed().as_secs_f64() * 1000.0);
+        let is_right = if question.relevant.is_empty() {
+            hits.is_empty()
+        } else {
+            hits.iter().any(|hit| question.relevant.contains(&hit.path))
+        };
+        scores.push(f64::from(is_right));
+    }
+    Ok(mean(&scores))
 }

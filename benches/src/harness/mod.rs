@@ -1,0 +1,13 @@
+//! Runs engram binaries as child processes, and measures them from outside.
+
+mod instance;
+mod mcp;
+mod process;
+mod server;
+mod vectors;
+
+pub(crate) use instance::{Binaries, Instance, turn_order};
+pub(crate) use mcp::{McpServer, tool_call, tool_result};
+pub(crate) use process::{Limits, Measurement, Process, Stop};
+pub(crate) use server::{HttpServer, http_client};
+pub(crate) use vectors::give_synthetic_vectors;
