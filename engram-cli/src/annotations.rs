@@ -1,91 +1,141 @@
 //! Findings in the forms that code hosts show beside the source.
 
-use std::path::Path;
+use std::path::{MAIN_SEPARATOR, Path};
 
 use engram_loop::{Finding, Level, Memory, Rule};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
-/// The finding's file, from the root of its git repository, or else from the working folder.
-pub(crate) fn location(memory: &Memory, finding: &Finding, from_repository: bool) -> String {
-    let root = memory
-        .roots()
-        .find(|(name, _)| *name == finding.address.domain())
-        .map_or(Path::new(""), |(_, root)| root);
-    let repository = root
-        .ancestors()
-        .find(|dir| from_repository && dir.join(".git").exists())
-        .map(Path::to_owned);
-    let base = repository
-        .or_else(|| std::env::current_dir().ok())
-        .unwrap_or_default();
-    let outside = if from_repository { Path::new("") } else { root };
-    let path = root
-        .strip_prefix(base)
-        .unwrap_or(outside)
-        .join(&finding.path);
-    path.to_string_lossy()
-        .replace(std::path::MAIN_SEPARATOR, "/")
+/// The characters that must be percent-encoded in the path of a URI.
+const ENCODED_IN_PATH: &AsciiSet = &NON_ALPHANUMERIC
+    .remove(b'/')
+    .remove(b'.')
+    .remove(b'-')
+    .remove(b'_')
+    .remove(b'~');
+
+/// Words the findings of one check for a code host.
+pub(crate) struct Annotator<'a> {
+    pub(crate) memory: &'a Memory,
+    /// Reports warnings as errors.
+    pub(crate) strict: bool,
 }
 
-fn level(finding: &Finding, strict: bool) -> &'static str {
-    if strict || finding.level == Level::Error {
-        "error"
-    } else {
-        "warning"
+impl Annotator<'_> {
+    /// Returns the workflow command that has GitHub Actions show a finding.
+    pub(crate) fn github(&self, finding: &Finding) -> String {
+        let level = self.level(finding);
+        let file = escape_github_property(&self.path_in_repository(finding));
+        let message = escape_github_message(&message(finding));
+        format!(
+            "::{level} file={file},line={},title={}::{message}",
+            finding.line, finding.rule
+        )
+    }
+
+    /// Returns a SARIF 2.1.0 log of the findings.
+    pub(crate) fn sarif(&self, findings: &[Finding]) -> Value {
+        let rules: Value = Rule::ALL.iter().map(|rule| sarif_rule(rule)).collect();
+        let results: Value = findings
+            .iter()
+            .map(|finding| self.sarif_result(finding))
+            .collect();
+        let driver = json!({
+            "name": "engram",
+            "version": env!("CARGO_PKG_VERSION"),
+            "rules": rules,
+        });
+        json!({
+            "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
+            "version": "2.1.0",
+            "runs": [{ "tool": { "driver": driver }, "results": results }],
+        })
+    }
+
+    fn sarif_result(&self, finding: &Finding) -> Value {
+        let path = self.path_in_repository(finding);
+        let location = json!({
+            "artifactLocation": { "uri": utf8_percent_encode(&path, ENCODED_IN_PATH).to_string() },
+            "region": {
+                "startLine": finding.line,
+                "startColumn": 1,
+                "endLine": finding.line,
+                "endColumn": 2,
+            },
+        });
+        json!({
+            "ruleId": finding.rule,
+            "level": self.level(finding),
+            "message": { "text": message(finding) },
+            "locations": [{ "physicalLocation": location }],
+        })
+    }
+
+    fn level(&self, finding: &Finding) -> &'static str {
+        if self.strict || finding.level == Level::Error {
+            "error"
+        } else {
+            "warning"
+        }
+    }
+
+    /// Returns the finding's file from the root of its git repository, or else from the working
+    /// folder. A code host can't use an absolute path, so the last resort is the domain's folder.
+    fn path_in_repository(&self, finding: &Finding) -> String {
+        let root = domain_root(self.memory, finding);
+        let base = match root.ancestors().find(|folder| folder.join(".git").exists()) {
+            Some(repository) => repository.to_owned(),
+            None => std::env::current_dir().unwrap_or_default(),
+        };
+        let folder = root.strip_prefix(base).unwrap_or(Path::new(""));
+        with_slashes(&folder.join(&finding.path))
     }
 }
 
-/// One workflow command of GitHub Actions.
-pub(crate) fn github(memory: &Memory, finding: &Finding, strict: bool) -> String {
-    let message = |text: &str| {
-        text.replace('%', "%25")
-            .replace('\r', "%0D")
-            .replace('\n', "%0A")
-    };
-    let file = message(&location(memory, finding, true))
-        .replace(':', "%3A")
-        .replace(',', "%2C");
-    let text = message(&format!("{}. {}.", finding.evidence, finding.action));
-    format!(
-        "::{} file={file},line={},title={}::{text}",
-        level(finding, strict),
-        finding.line,
-        finding.rule
-    )
+/// Returns the finding's file from the working folder, or in full if it lies outside of that.
+pub(crate) fn path_for_terminal(memory: &Memory, finding: &Finding) -> String {
+    let root = domain_root(memory, finding);
+    let working_folder = std::env::current_dir().unwrap_or_default();
+    let folder = root.strip_prefix(working_folder).unwrap_or(root);
+    with_slashes(&folder.join(&finding.path))
 }
 
-/// A SARIF 2.1.0 log.
-pub(crate) fn sarif(memory: &Memory, findings: &[Finding], strict: bool) -> Value {
-    const IN_PATH: &AsciiSet = &NON_ALPHANUMERIC
-        .remove(b'/')
-        .remove(b'.')
-        .remove(b'-')
-        .remove(b'_')
-        .remove(b'~');
-    let rule = |rule: &&Rule| {
-        json!({
-            "id": rule.name,
-            "shortDescription": { "text": rule.summary },
-            "fullDescription": { "text": rule.explanation },
-            "help": { "text": rule.explanation },
-        })
-    };
-    let result = |finding: &Finding| {
-        json!({
-            "ruleId": finding.rule,
-            "level": level(finding, strict),
-            "message": { "text": format!("{}. {}.", finding.evidence, finding.action) },
-            "locations": [{ "physicalLocation": {
-                "artifactLocation": { "uri": utf8_percent_encode(&location(memory, finding, true), IN_PATH).to_string() },
-                "region": { "startLine": finding.line, "startColumn": 1, "endLine": finding.line, "endColumn": 2 },
-            } }],
-        })
-    };
-    let driver = json!({ "name": "engram", "version": env!("CARGO_PKG_VERSION"), "rules": Rule::ALL.iter().map(rule).collect::<Value>() });
+fn domain_root<'a>(memory: &'a Memory, finding: &Finding) -> &'a Path {
+    for (name, root) in memory.roots() {
+        if name == finding.address.domain() {
+            return root;
+        }
+    }
+    Path::new("")
+}
+
+fn with_slashes(path: &Path) -> String {
+    path.to_string_lossy().replace(MAIN_SEPARATOR, "/")
+}
+
+fn message(finding: &Finding) -> String {
+    format!("{}. {}.", finding.evidence, finding.action)
+}
+
+fn sarif_rule(rule: &Rule) -> Value {
     json!({
-        "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
-        "version": "2.1.0",
-        "runs": [{ "tool": { "driver": driver }, "results": findings.iter().map(result).collect::<Value>() }],
+        "id": rule.name,
+        "shortDescription": { "text": rule.summary },
+        "fullDescription": { "text": rule.explanation },
+        "help": { "text": rule.explanation },
     })
+}
+
+/// Escapes the message of a workflow command, which ends at a line break.
+fn escape_github_message(text: &str) -> String {
+    text.replace('%', "%25")
+        .replace('\r', "%0D")
+        .replace('\n', "%0A")
+}
+
+/// Escapes a property of a workflow command, which also ends at a comma or a colon.
+fn escape_github_property(text: &str) -> String {
+    escape_github_message(text)
+        .replace(':', "%3A")
+        .replace(',', "%2C")
 }

@@ -1,193 +1,204 @@
-//! Everything that reaches the terminal passes through here, so that a note's text stays text.
+//! Writes to stdout and stderr. Text passes through here, so that no note can steer the terminal.
 
 use std::{
     borrow::Cow,
     fmt::Display,
     io::{self, BufWriter, IsTerminal, Write},
     process::ExitCode,
-    sync::{Arc, Mutex, PoisonError},
 };
 
-use engram_loop::Progress;
-use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
 
-use crate::{Outcome, args::Global};
+use crate::failure::Outcome;
+
+/// How many notices of one command are written to stderr.
+const MAX_NOTICES: usize = 20;
 
 /// Text for people, gathered line by line.
 pub(crate) struct Text {
     buffer: String,
-    colour: bool,
+    has_colour: bool,
 }
 
+/// How a piece of text looks on a terminal.
 #[derive(Clone, Copy)]
 pub(crate) enum Style {
-    Plain = 0,
-    Bold = 1,
-    Dim = 2,
-    Red = 31,
-    Green = 32,
-    Yellow = 33,
+    Plain,
+    Bold,
+    Dim,
+    Red,
+    Green,
+    Yellow,
 }
 
 impl Text {
-    /// Adds a piece to the present line.
+    /// Adds a piece to the current line. A line break in it becomes a space.
     pub(crate) fn put(&mut self, style: Style, piece: impl Display) -> &mut Self {
         let piece = piece.to_string().replace('\n', " ");
-        match style as u8 {
-            code @ 1.. if self.colour => {
-                self.buffer += &format!("\x1b[{code}m{}\x1b[0m", harmless(&piece))
-            }
-            _ => self.buffer += &harmless(&piece),
+        let piece = escape_controls(&piece);
+        match style.ansi_code() {
+            Some(code) if self.has_colour => self.buffer += &format!("\x1b[{code}m{piece}\x1b[0m"),
+            _ => self.buffer += &piece,
         }
         self
     }
 
     /// Adds a piece and ends the line.
-    pub(crate) fn line(&mut self, style: Style, piece: impl Display) -> &mut Self {
-        self.put(style, piece).buffer.push('\n');
-        self
+    pub(crate) fn line(&mut self, style: Style, piece: impl Display) {
+        self.put(style, piece).end_line();
+    }
+
+    /// Ends the current line. If nothing is on it, that makes a blank line.
+    pub(crate) fn end_line(&mut self) {
+        self.buffer.push('\n');
     }
 
     /// Adds text that has lines of its own.
     pub(crate) fn block(&mut self, text: &str) {
-        self.buffer += &harmless(text);
+        self.buffer += &escape_controls(text);
     }
 
+    /// Adds a unified diff, with added lines in green and removed ones in red.
     pub(crate) fn diff(&mut self, diff: &str) {
         for line in diff.lines() {
-            let style = match line.as_bytes() {
-                [b'+', b'+', b'+', ..] | [b'-', b'-', b'-', b' ', ..] | [b'@', ..] => Style::Dim,
-                [b'+', ..] => Style::Green,
-                [b'-', ..] => Style::Red,
-                _ => Style::Plain,
+            let is_header = ["+++", "--- ", "@"]
+                .iter()
+                .any(|start| line.starts_with(start));
+            let style = if is_header {
+                Style::Dim
+            } else if line.starts_with('+') {
+                Style::Green
+            } else if line.starts_with('-') {
+                Style::Red
+            } else {
+                Style::Plain
             };
             self.line(style, line);
         }
     }
 }
 
-/// Prints `value` as JSON if that was asked for, and else as `render` puts it.
-pub(crate) fn show<T: Serialize>(
-    global: &Global,
-    value: &T,
-    render: impl FnOnce(&T, &mut Text),
-) -> Outcome {
-    if global.json {
-        json(value)
-    } else {
-        text(|text| render(value, text))
+impl Style {
+    /// Returns the parameter of the ANSI escape sequence that selects this style.
+    fn ansi_code(self) -> Option<u8> {
+        match self {
+            Self::Plain => None,
+            Self::Bold => Some(1),
+            Self::Dim => Some(2),
+            Self::Red => Some(31),
+            Self::Green => Some(32),
+            Self::Yellow => Some(33),
+        }
     }
 }
 
-/// Prints a text as it is, or as the JSON field `key`.
-pub(crate) fn show_text(global: &Global, key: &str, text: &str) -> Outcome {
-    show(global, &serde_json::json!({ key: text }), |_, out| {
-        out.block(text)
-    })
-}
-
-pub(crate) fn json(value: &impl Serialize) -> Outcome {
-    let mut out = BufWriter::new(io::stdout().lock());
-    serde_json::to_writer(&mut out, value).map_err(io::Error::from)?;
-    out.write_all(b"\n")?;
-    out.flush()?;
+/// Prints the text that `render` writes, in colour if stdout is a terminal that wants it.
+pub(crate) fn text(render: impl FnOnce(&mut Text)) -> Outcome {
+    let refuses_colour = std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
+    let mut stdout = io::stdout();
+    let mut text = Text {
+        buffer: String::new(),
+        has_colour: stdout.is_terminal() && !refuses_colour,
+    };
+    render(&mut text);
+    stdout.write_all(text.buffer.as_bytes())?;
+    stdout.flush()?;
     Ok(ExitCode::SUCCESS)
 }
 
-pub(crate) fn text(render: impl FnOnce(&mut Text)) -> Outcome {
-    let colour = io::stdout().is_terminal()
-        && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
-    let mut text = Text {
-        buffer: String::new(),
-        colour,
-    };
-    render(&mut text);
-    io::stdout()
-        .write_all(text.buffer.as_bytes())
-        .and_then(|()| io::stdout().flush())?;
+/// Prints a value as one line of JSON.
+pub(crate) fn json(value: &impl Serialize) -> Outcome {
+    let mut stdout = BufWriter::new(io::stdout().lock());
+    serde_json::to_writer(&mut stdout, value).map_err(io::Error::from)?;
+    stdout.write_all(b"\n")?;
+    stdout.flush()?;
     Ok(ExitCode::SUCCESS)
 }
 
 /// Prints a line that is JSON already.
-pub(crate) fn raw(line: &str) -> io::Result<()> {
+pub(crate) fn json_line(line: &str) -> io::Result<()> {
     writeln!(io::stdout(), "{line}")
 }
 
-/// Writes a labelled line to stderr.
-pub(crate) fn say(label: &str, message: &str) {
-    _ = writeln!(io::stderr(), "{label}: {}", harmless(message));
+/// Writes `note: MESSAGE` to stderr.
+pub(crate) fn note(message: impl Display) {
+    write_labelled("note", message);
 }
 
+/// Writes `warning: MESSAGE` to stderr.
+pub(crate) fn warning(message: impl Display) {
+    write_labelled("warning", message);
+}
+
+/// Writes `error: MESSAGE` to stderr.
+pub(crate) fn error(message: impl Display) {
+    write_labelled("error", message);
+}
+
+/// Writes the first few notices to stderr, and says how many more there are.
 pub(crate) fn notices(notices: &[String]) {
-    notices
-        .iter()
-        .take(20)
-        .for_each(|notice| say("note", notice));
-    if notices.len() > 20 {
-        say(
-            "note",
-            &format!("and {} more; --json lists them all", notices.len() - 20),
+    for notice in notices.iter().take(MAX_NOTICES) {
+        note(notice);
+    }
+    if notices.len() > MAX_NOTICES {
+        let more = notices.len() - MAX_NOTICES;
+        note(format!("and {more} more; --json lists them all"));
+    }
+}
+
+fn write_labelled(label: &str, message: impl Display) {
+    // If stderr can't be written, there is nowhere left to say so.
+    writeln!(
+        io::stderr(),
+        "{label}: {}",
+        escape_controls(&message.to_string())
+    )
+    .ok();
+}
+
+/// Returns `text` with every character that could steer a terminal spelled out as an escape.
+pub(crate) fn escape_controls(text: &str) -> Cow<'_, str> {
+    if !text.contains(steers_terminal) {
+        return Cow::Borrowed(text);
+    }
+    let mut escaped = String::new();
+    for character in text.replace("\r\n", "\n").chars() {
+        if character == '\r' {
+            escaped.push('\n');
+        } else if steers_terminal(character) {
+            escaped.extend(character.escape_default());
+        } else {
+            escaped.push(character);
+        }
+    }
+    Cow::Owned(escaped)
+}
+
+fn steers_terminal(character: char) -> bool {
+    const LEFT_TO_RIGHT_OVERRIDE: char = '\u{202D}';
+    const RIGHT_TO_LEFT_OVERRIDE: char = '\u{202E}';
+
+    match character {
+        '\n' | '\t' => false,
+        LEFT_TO_RIGHT_OVERRIDE | RIGHT_TO_LEFT_OVERRIDE => true,
+        other => other.is_control(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn control_characters_are_spelled_out() {
+        assert_eq!(
+            escape_controls("a\x1b[2J\u{202E}\tb"),
+            "a\\u{1b}[2J\\u{202e}\tb"
         );
     }
-}
 
-/// `text` with every character that could steer a terminal spelled out.
-fn harmless(text: &str) -> Cow<'_, str> {
-    let steers = |c: char| {
-        (c.is_control() && c != '\n' && c != '\t') || matches!(c, '\u{202D}' | '\u{202E}')
-    };
-    if !text.contains(steers) {
-        return text.into();
+    #[test]
+    fn every_kind_of_line_ending_becomes_a_line_feed() {
+        assert_eq!(escape_controls("a\r\nb\rc\n"), "a\nb\nc\n");
     }
-    let text = text.replace("\r\n", "\n").replace('\r', "\n");
-    text.chars()
-        .flat_map(|c| {
-            if steers(c) {
-                c.escape_default().collect()
-            } else {
-                vec![c]
-            }
-        })
-        .collect()
-}
-
-/// A bar on a terminal; elsewhere one line when a download starts.
-pub(crate) fn progress() -> Arc<dyn Fn(Progress<'_>) + Send + Sync> {
-    let current: Mutex<Option<(String, ProgressBar)>> = Mutex::new(None);
-    Arc::new(move |step| {
-        let mut current = current.lock().unwrap_or_else(PoisonError::into_inner);
-        if step.done >= step.total {
-            current
-                .take()
-                .iter()
-                .for_each(|(_, bar)| bar.finish_and_clear());
-            return;
-        }
-        if current.as_ref().is_none_or(|(task, _)| task != step.task) {
-            let amount = if step.in_bytes {
-                "{bytes}/{total_bytes}"
-            } else {
-                "{pos}/{len}"
-            };
-            let style = ProgressStyle::with_template(&format!(
-                "{{msg}} {{wide_bar}} {amount}, {{eta}} left"
-            ));
-            let bar = ProgressBar::new(step.total)
-                .with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
-            if bar.is_hidden() && step.in_bytes {
-                say(
-                    "note",
-                    &format!("{} ({} MB, once)", step.task, step.total / 1_000_000),
-                );
-            }
-            *current = Some((
-                step.task.to_owned(),
-                bar.with_message(harmless(step.task).into_owned()),
-            ));
-        }
-        current
-            .iter()
-            .for_each(|(_, bar)| bar.set_position(step.done));
-    })
 }

@@ -1,12 +1,14 @@
-use std::{path::PathBuf, process::ExitCode};
+//! The commands that a coding agent calls: `mcp`, `hook` and `briefing`.
+
+use std::{io, path::PathBuf, process::ExitCode};
 
 use clap::{Args, ValueEnum};
-use engram_agent::{Harness, Installer, McpOptions};
+use engram_agent::{Harness, McpOptions};
 
 use crate::{
-    Failure, Outcome,
-    args::{Global, Server},
-    output::{self, Style::Plain},
+    failure::{Failure, Outcome},
+    global::{Global, Server},
+    output,
 };
 
 #[derive(Args)]
@@ -27,6 +29,25 @@ pub(crate) struct Mcp {
     server: Server,
 }
 
+impl Mcp {
+    pub(crate) fn run(self, global: &Global) -> Outcome {
+        let mut options = McpOptions::new(global.options()?);
+        options.memory.domains = global.domains.clone();
+        options.read_only = self.read_only || global.dry_run;
+        if let Some(project) = self.project {
+            options.project = project;
+        }
+        // A run that was started on this machine works on its files, even if the environment names
+        // a server.
+        if self.run.is_none() {
+            options.remote = self.server.remote()?;
+        }
+        options.run = self.run;
+        engram_agent::serve_mcp(options)?;
+        Ok(ExitCode::SUCCESS)
+    }
+}
+
 #[derive(Args)]
 pub(crate) struct Hook {
     /// The moment in the session; the agent's JSON comes on stdin
@@ -45,106 +66,33 @@ enum Moment {
     Stop,
 }
 
-#[derive(Args)]
-pub(crate) struct Install {
-    /// claude-code, codex, copilot, gemini or cursor
-    agent: Harness,
-    /// For this project folder, or the working one, and not for the user
-    #[arg(long, value_name = "DIR", num_args = 0..=1, default_missing_value = ".")]
-    project: Option<PathBuf>,
-    #[command(flatten)]
-    server: Server,
-}
-
-pub(super) fn briefing(global: &Global) -> Outcome {
-    output::show_text(
-        global,
-        "briefing",
-        &engram_agent::briefing(&global.open()?.for_project(&std::env::current_dir()?)),
-    )
-}
-
-impl Mcp {
-    pub(super) fn run(self, global: &Global) -> Outcome {
-        let mut options = McpOptions::new(global.options()?);
-        (options.read_only, options.project) = (
-            self.read_only || global.dry_run,
-            self.project.unwrap_or(options.project),
-        );
-        options.memory.domains.clone_from(&global.domains);
-        // A run that was started here stays here.
-        options.remote = if self.run.is_none() {
-            self.server.remote()?
-        } else {
-            None
-        };
-        options.run = self.run;
-        engram_agent::serve_mcp(options)?;
-        Ok(ExitCode::SUCCESS)
-    }
-}
-
 impl Hook {
-    pub(super) fn run(self, global: &Global) -> Outcome {
+    /// Answers the hook if it can. A hook must never disturb the agent's session, so no failure,
+    /// and not even a panic in a worker thread, is reported.
+    pub(crate) fn run(self, global: &Global) -> Outcome {
         std::panic::set_hook(Box::new(|_| ()));
-        let hook = [
-            engram_agent::Hook::Start,
-            engram_agent::Hook::Prompt,
-            engram_agent::Hook::Stop,
-        ][self.moment as usize];
-        let answer = global.options().ok().and_then(|mut options| {
-            options.domains.clone_from(&global.domains);
-            match self.server.remote().ok()? {
-                Some(remote) => {
-                    engram_agent::run_remote_hook(hook, self.agent, remote, std::io::stdin())
-                }
-                None => engram_agent::run_hook(hook, self.agent, options, std::io::stdin()),
-            }
-        });
-        _ = answer.map(|answer| output::raw(&answer));
+        if let Ok(Some(answer)) = self.answer(global) {
+            output::json_line(&answer).ok();
+        }
         Ok(ExitCode::SUCCESS)
     }
-}
 
-impl Install {
-    pub(super) fn run(self, global: &Global, adding: bool) -> Outcome {
-        let user_home = std::env::home_dir()
-            .ok_or(Failure::Usage("there is no home folder; set HOME".into()))?;
-        let mut installer = Installer::new(
-            self.agent,
-            user_home,
-            std::env::current_exe()?.to_string_lossy(),
-        );
-        installer.home = global
-            .home
-            .clone()
-            .or(std::env::var_os("ENGRAM_HOME").map(PathBuf::from));
-        (installer.roots, installer.domains) = (global.roots.clone(), global.domains.clone());
-        if let Some(url) = self.server.url().filter(|_| adding) {
-            let needs = || {
-                Failure::Usage("the agent's settings must not hold the token; put it in a file, and name that with --token-file".into())
-            };
-            let file = self.server.token_file().ok_or_else(needs)?;
-            self.server.remote()?;
-            installer.remote = Some((url, file));
-        }
-        (installer.project, installer.dry_run) = (self.project, global.dry_run);
-        let installed = if adding {
-            installer.install()
-        } else {
-            installer.uninstall()
-        }
-        .map_err(|error| Failure::Usage(error.to_string()))?;
-        output::notices(&installed.notices);
-        output::show(global, &installed, |installed, text| {
-            match installed.files.is_empty() {
-                true => _ = text.line(Plain, "nothing to change"),
-                false if global.dry_run => text.diff(&installed.diff),
-                false => installed
-                    .files
-                    .iter()
-                    .for_each(|file| _ = text.line(Plain, format!("changed {}", file.display()))),
-            }
+    fn answer(&self, global: &Global) -> Result<Option<String>, Failure> {
+        let hook = match self.moment {
+            Moment::Start => engram_agent::Hook::Start,
+            Moment::Prompt => engram_agent::Hook::Prompt,
+            Moment::Stop => engram_agent::Hook::Stop,
+        };
+        let mut options = global.options()?;
+        options.domains = global.domains.clone();
+        Ok(match self.server.remote()? {
+            Some(remote) => engram_agent::run_remote_hook(hook, self.agent, remote, io::stdin()),
+            None => engram_agent::run_hook(hook, self.agent, options, io::stdin()),
         })
     }
+}
+
+pub(crate) fn briefing(global: &Global) -> Outcome {
+    let memory = global.open()?.for_project(&std::env::current_dir()?);
+    global.show_block("briefing", &engram_agent::briefing(&memory))
 }

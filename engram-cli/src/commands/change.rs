@@ -1,60 +1,17 @@
+//! The commands that write, change or remove one engram.
+
 use std::io::{self, IsTerminal, Read};
 
-use clap::{ArgGroup, Args, Subcommand};
-use engram_loop::{
-    Checksum, Date, Destination, Edit as Step, Error, NewEngram, Part, Rule, Successor, Value,
-    Writer, Written,
-};
-use engram_model::{MAX_NOTE_BYTES, text::decode};
+use clap::{ArgGroup, Args};
+use engram_loop::{Date, Destination, Error, NewEngram, Part, Rule, Successor, Value};
+use engram_model::{EditError, MAX_NOTE_BYTES, text::decode};
 
+use super::writing::{Target, WriteOptions};
 use crate::{
-    Failure, Outcome,
-    args::{Global, key_value},
-    output::{
-        self,
-        Style::{Bold, Dim, Green, Plain},
-    },
+    failure::{Failure, Outcome},
+    global::Global,
+    values,
 };
-
-/// The options of every change.
-#[derive(Args, Default)]
-pub(crate) struct Why {
-    /// Why, for `engram log`
-    #[arg(long, allow_hyphen_values = true)]
-    reason: Option<String>,
-    /// Write text even if it looks like a credential
-    #[arg(long)]
-    force: bool,
-}
-
-/// The engram that a change starts from.
-#[derive(Args)]
-pub(crate) struct Target {
-    /// An address, a permalink, a path or a title
-    id: String,
-    /// Refuse unless the file has this checksum, as `read --json` gave it
-    #[arg(long, value_name = "CHECKSUM", value_parser = |text: &str| Checksum::parse(text).ok_or("a checksum is 16 hex digits"))]
-    expect: Option<Checksum>,
-    #[command(flatten)]
-    why: Why,
-}
-
-/// What a new engram holds.
-#[derive(Args)]
-struct Content {
-    /// The markdown; else it is read from stdin
-    #[arg(long, allow_hyphen_values = true, value_name = "TEXT")]
-    content: Option<String>,
-    /// A tag (repeatable)
-    #[arg(long)]
-    tag: Vec<String>,
-    /// A frontmatter field (repeatable)
-    #[arg(long, value_name = "KEY=VALUE", value_parser = key_value)]
-    set: Vec<(String, String)>,
-    /// The folder within the domain
-    #[arg(long)]
-    folder: Option<String>,
-}
 
 #[derive(Args)]
 pub(crate) struct Write {
@@ -67,11 +24,24 @@ pub(crate) struct Write {
     #[command(flatten)]
     content: Content,
     #[command(flatten)]
-    why: Why,
+    options: WriteOptions,
+}
+
+impl Write {
+    pub(crate) fn run(self, global: &Global) -> Outcome {
+        let engram = self.content.into_engram(self.title)?;
+        self.options
+            .apply(global, |writer| writer.write(&self.domain, &engram))
+    }
 }
 
 #[derive(Args)]
-#[command(group(ArgGroup::new("edit").required(true).multiple(true).args(["append", "replace", "content", "set", "unset", "tag"])))]
+#[command(group(
+    ArgGroup::new("edit")
+        .required(true)
+        .multiple(true)
+        .args(["append", "replace", "content", "set", "unset", "tag"])
+))]
 pub(crate) struct Edit {
     #[command(flatten)]
     target: Target,
@@ -107,7 +77,7 @@ pub(crate) struct Edit {
     )]
     content: Option<String>,
     /// Set a frontmatter field (repeatable)
-    #[arg(long, value_name = "KEY=VALUE", value_parser = key_value)]
+    #[arg(long, value_name = "KEY=VALUE", value_parser = values::key_value)]
     set: Vec<(String, String)>,
     /// Remove a frontmatter field (repeatable)
     #[arg(long, value_name = "KEY")]
@@ -115,6 +85,33 @@ pub(crate) struct Edit {
     /// Add a tag (repeatable)
     #[arg(long)]
     tag: Vec<String>,
+}
+
+impl Edit {
+    pub(crate) fn run(self, global: &Global) -> Outcome {
+        use engram_loop::Edit as Step;
+
+        let mut steps = Vec::new();
+        if let Some((old, new)) = self.replace.zip(self.with) {
+            steps.push(Step::Replace(old, new));
+        }
+        if let Some((heading, text)) = self.section.clone().zip(self.content) {
+            steps.push(Step::ReplaceSection(heading, text));
+        }
+        for text in self.append {
+            steps.push(match &self.section {
+                Some(heading) => Step::AppendToSection(heading.clone(), text),
+                None => Step::Append(text),
+            });
+        }
+        for (key, value) in typed_fields(self.set) {
+            steps.push(Step::Set(key, value));
+        }
+        steps.extend(self.unset.into_iter().map(Step::Unset));
+        steps.extend(self.tag.into_iter().map(Step::AddTag));
+        self.target
+            .apply(global, |writer, id| writer.edit(id, &steps))
+    }
 }
 
 #[derive(Args)]
@@ -137,6 +134,19 @@ pub(crate) struct Supersede {
     keep: Vec<String>,
 }
 
+impl Supersede {
+    pub(crate) fn run(self, global: &Global) -> Outcome {
+        let successor = match self.by {
+            Some(id) => Successor::Existing(id),
+            None => Successor::New(self.content.into_engram(self.title.unwrap_or_default())?),
+        };
+        let kept = bullets(&self.keep);
+        self.target.apply(global, |writer, id| {
+            writer.supersede(id, &successor, self.on, &kept)
+        })
+    }
+}
+
 #[derive(Args)]
 pub(crate) struct Split {
     #[command(flatten)]
@@ -157,8 +167,19 @@ pub(crate) struct Split {
     section: Vec<String>,
 }
 
+impl Split {
+    pub(crate) fn run(self, global: &Global) -> Outcome {
+        let mut parts = bullets(&self.line);
+        parts.extend(self.section.into_iter().map(Part::Section));
+        self.target
+            .apply(global, |writer, id| writer.split(id, &self.title, &parts))
+    }
+}
+
 #[derive(Args)]
-#[command(group(ArgGroup::new("where").required(true).multiple(true).args(["title", "to", "to_domain"])))]
+#[command(group(
+    ArgGroup::new("where").required(true).multiple(true).args(["title", "to", "to_domain"])
+))]
 pub(crate) struct Move {
     #[command(flatten)]
     target: Target,
@@ -173,6 +194,17 @@ pub(crate) struct Move {
     to_domain: Option<String>,
 }
 
+impl Move {
+    pub(crate) fn run(self, global: &Global) -> Outcome {
+        let mut destination = Destination::default();
+        destination.title = self.title;
+        destination.path = self.to;
+        destination.domain = self.to_domain;
+        self.target
+            .apply(global, |writer, id| writer.relocate(id, &destination))
+    }
+}
+
 #[derive(Args)]
 pub(crate) struct Retire {
     #[command(flatten)]
@@ -185,10 +217,24 @@ pub(crate) struct Retire {
     on: Option<Date>,
 }
 
+impl Retire {
+    pub(crate) fn run(self, global: &Global) -> Outcome {
+        self.target.apply(global, |writer, id| {
+            writer.retire(id, &self.status, self.on)
+        })
+    }
+}
+
 #[derive(Args)]
 pub(crate) struct Verify {
     #[command(flatten)]
     target: Target,
+}
+
+impl Verify {
+    pub(crate) fn run(self, global: &Global) -> Outcome {
+        self.target.apply(global, |writer, id| writer.verify(id))
+    }
 }
 
 #[derive(Args)]
@@ -196,7 +242,7 @@ pub(crate) struct Ack {
     #[command(flatten)]
     target: Target,
     /// The finding's rule
-    #[arg(value_parser = super::evolve::rule)]
+    #[arg(value_parser = values::rule)]
     rule: &'static Rule,
     /// The finding's line or scope, if the engram has several of that rule
     #[arg(long, visible_alias = "scope")]
@@ -204,6 +250,14 @@ pub(crate) struct Ack {
     /// Why it is fine
     #[arg(long, allow_hyphen_values = true)]
     note: Option<String>,
+}
+
+impl Ack {
+    pub(crate) fn run(self, global: &Global) -> Outcome {
+        self.target.apply(global, |writer, id| {
+            writer.ack(id, self.rule, self.line.as_deref(), self.note.as_deref())
+        })
+    }
 }
 
 #[derive(Args)]
@@ -215,234 +269,70 @@ pub(crate) struct Delete {
     purge: bool,
 }
 
-#[derive(Subcommand)]
-pub(crate) enum Tags {
-    /// List the tags, the most used first
-    List,
-    /// Respell a tag everywhere, and record the alias in the manifest
-    Merge {
-        /// The tag to replace
-        old: String,
-        /// The tag that takes its place
-        new: String,
-        #[command(flatten)]
-        why: Why,
-    },
-}
-
-impl Why {
-    pub(super) fn write(
-        self,
-        global: &Global,
-        change: impl FnOnce(&mut Writer<'_>) -> Result<Written, Error>,
-    ) -> Outcome {
-        let memory = global.open()?;
-        let mut writer = memory.writer();
-        (writer.dry_run, writer.force, writer.reason, writer.domains) = (
-            global.dry_run,
-            self.force,
-            self.reason,
-            global.domains.clone(),
-        );
-        let written = change(&mut writer)?;
-        written
-            .warnings
-            .iter()
-            .for_each(|warning| output::say("warning", warning));
-        output::show(global, &written, |written, text| {
-            text.diff(&written.diff);
-            written.fixed.iter().for_each(|finding| {
-                _ = text
-                    .put(Green, format!("fixed {} ", finding.rule))
-                    .line(Plain, format!("{}: {}", finding.path, finding.evidence))
-            });
-            written.similar.iter().for_each(|other| {
-                _ = text
-                    .put(Plain, format!("similar: {}", other.title))
-                    .line(Dim, format!("  {}", other.address))
-            });
-            let about = written
-                .address
-                .as_ref()
-                .map_or(String::new(), |address| format!("{address}: "));
-            match &written.change {
-                Some(id) => text.line(Bold, format!("{about}change {id}")),
-                None if written.dry_run => {
-                    text.line(Bold, format!("{about}dry run, nothing was changed"))
-                }
-                None => text.line(Bold, format!("{about}nothing to change")),
-            };
-        })
+impl Delete {
+    pub(crate) fn run(self, global: &Global) -> Outcome {
+        self.target
+            .apply(global, |writer, id| writer.delete(id, self.purge))
     }
 }
 
-impl Target {
-    fn write(
-        self,
-        global: &Global,
-        change: impl FnOnce(&Writer<'_>, &str) -> Result<Written, Error>,
-    ) -> Outcome {
-        self.why.write(global, |writer| {
-            writer.expect = self.expect;
-            change(writer, &self.id)
-        })
-    }
+/// What a new engram holds.
+#[derive(Args)]
+struct Content {
+    /// The markdown; else it is read from stdin
+    #[arg(long, allow_hyphen_values = true, value_name = "TEXT")]
+    content: Option<String>,
+    /// A tag (repeatable)
+    #[arg(long)]
+    tag: Vec<String>,
+    /// A frontmatter field (repeatable)
+    #[arg(long, value_name = "KEY=VALUE", value_parser = values::key_value)]
+    set: Vec<(String, String)>,
+    /// The folder within the domain
+    #[arg(long)]
+    folder: Option<String>,
 }
 
 impl Content {
-    fn titled(self, title: String) -> Result<NewEngram, Failure> {
-        let content = match self.content {
-            Some(content) => content,
-            None if io::stdin().is_terminal() => {
-                return Err(Failure::Usage(
-                    "give the text with --content, or pipe it in".into(),
-                ));
-            }
-            None => {
-                let mut bytes = Vec::new();
-                if io::stdin()
-                    .take(MAX_NOTE_BYTES as u64 + 1)
-                    .read_to_end(&mut bytes)?
-                    > MAX_NOTE_BYTES
-                {
-                    return Err(Error::from(engram_model::EditError::TooLarge).into());
-                }
-                decode(&bytes)
-            }
+    fn into_engram(self, title: String) -> Result<NewEngram, Failure> {
+        let markdown = match self.content {
+            Some(markdown) => markdown,
+            None => read_markdown_from_stdin()?,
         };
-        let mut new = NewEngram::new(title, content);
-        (new.tags, new.folder) = (self.tag, self.folder);
-        new.fields = self
-            .set
-            .into_iter()
-            .map(|(key, value)| (key, Value::typed(&value)))
-            .collect();
-        Ok(new)
+        let mut engram = NewEngram::new(title, markdown);
+        engram.tags = self.tag;
+        engram.folder = self.folder;
+        engram.fields = typed_fields(self.set);
+        Ok(engram)
     }
 }
 
-impl Write {
-    pub(super) fn run(self, global: &Global) -> Outcome {
-        let new = self.content.titled(self.title)?;
-        self.why
-            .write(global, |writer| writer.write(&self.domain, &new))
+fn read_markdown_from_stdin() -> Result<String, Failure> {
+    if io::stdin().is_terminal() {
+        return Err(Failure::usage(
+            "give the text with --content, or pipe it in",
+        ));
     }
+    // Reading one byte past the limit tells a text that is too long from one that just fits.
+    let mut bytes = Vec::new();
+    io::stdin()
+        .take(MAX_NOTE_BYTES as u64 + 1)
+        .read_to_end(&mut bytes)?;
+    if bytes.len() > MAX_NOTE_BYTES {
+        return Err(Error::from(EditError::TooLarge).into());
+    }
+    Ok(decode(&bytes))
 }
 
-impl Edit {
-    pub(super) fn run(self, global: &Global) -> Outcome {
-        let mut steps: Vec<_> = self
-            .replace
-            .zip(self.with)
-            .map(|(old, new)| Step::Replace(old, new))
-            .into_iter()
-            .collect();
-        steps.extend(
-            self.section
-                .clone()
-                .zip(self.content)
-                .map(|(heading, text)| Step::ReplaceSection(heading, text)),
-        );
-        steps.extend(self.append.into_iter().map(|text| match &self.section {
-            Some(heading) => Step::AppendToSection(heading.clone(), text),
-            None => Step::Append(text),
-        }));
-        steps.extend(
-            self.set
-                .into_iter()
-                .map(|(key, value)| Step::Set(key, Value::typed(&value))),
-        );
-        steps.extend(
-            self.unset
-                .into_iter()
-                .map(Step::Unset)
-                .chain(self.tag.into_iter().map(Step::AddTag)),
-        );
-        self.target
-            .write(global, |writer, id| writer.edit(id, &steps))
-    }
+/// Gives each value of `--set` the type that its text suggests, such as a number or a date.
+fn typed_fields(fields: Vec<(String, String)>) -> Vec<(String, Value)> {
+    fields
+        .into_iter()
+        .map(|(key, value)| (key, Value::typed(&value)))
+        .collect()
 }
 
-impl Supersede {
-    pub(super) fn run(self, global: &Global) -> Outcome {
-        let by = match self.by {
-            Some(id) => Successor::Existing(id),
-            None => Successor::New(self.content.titled(self.title.unwrap_or_default())?),
-        };
-        let keep: Vec<_> = self.keep.iter().map(|line| Part::bullet(line)).collect();
-        self.target.write(global, |writer, id| {
-            writer.supersede(id, &by, self.on, &keep)
-        })
-    }
-}
-
-impl Split {
-    pub(super) fn run(self, global: &Global) -> Outcome {
-        let parts: Vec<_> = self
-            .line
-            .iter()
-            .map(|line| Part::bullet(line))
-            .chain(self.section.into_iter().map(Part::Section))
-            .collect();
-        self.target
-            .write(global, |writer, id| writer.split(id, &self.title, &parts))
-    }
-}
-
-impl Move {
-    pub(super) fn run(self, global: &Global) -> Outcome {
-        let mut to = Destination::default();
-        (to.title, to.path, to.domain) = (self.title, self.to, self.to_domain);
-        self.target
-            .write(global, |writer, id| writer.relocate(id, &to))
-    }
-}
-
-impl Retire {
-    pub(super) fn run(self, global: &Global) -> Outcome {
-        self.target.write(global, |writer, id| {
-            writer.retire(id, &self.status, self.on)
-        })
-    }
-}
-
-impl Verify {
-    pub(super) fn run(self, global: &Global) -> Outcome {
-        self.target.write(global, |writer, id| writer.verify(id))
-    }
-}
-
-impl Ack {
-    pub(super) fn run(self, global: &Global) -> Outcome {
-        self.target.write(global, |writer, id| {
-            writer.ack(id, self.rule, self.line.as_deref(), self.note.as_deref())
-        })
-    }
-}
-
-impl Delete {
-    pub(super) fn run(self, global: &Global) -> Outcome {
-        self.target
-            .write(global, |writer, id| writer.delete(id, self.purge))
-    }
-}
-
-impl Tags {
-    pub(super) fn run(self, global: &Global) -> Outcome {
-        match self {
-            Self::Merge { old, new, why } => {
-                why.write(global, |writer| writer.merge_tags(&old, &new))
-            }
-            Self::List => {
-                let tags = global.open()?.tags(&global.domains)?;
-                output::show(global, &serde_json::json!({ "tags": tags }), |_, text| {
-                    tags.iter().for_each(|tag| {
-                        _ = text
-                            .put(Dim, format!("{:>5}  ", tag.count))
-                            .line(Plain, &tag.tag)
-                    });
-                })
-            }
-        }
-    }
+/// Reads the bullets that were named by line number or by their text.
+fn bullets(lines: &[String]) -> Vec<Part> {
+    lines.iter().map(|line| Part::bullet(line)).collect()
 }

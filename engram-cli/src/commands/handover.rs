@@ -1,10 +1,15 @@
+//! The commands by which one session hands over to the next: `journal`, `settle` and `wake`.
+
 use std::time::Duration;
 
-use clap::Args;
+use clap::{Args, ValueEnum};
 use engram_loop::{Date, JournalEntry, Part, SettleAs};
 
-use super::change::Why;
-use crate::{Outcome, args::Global, output};
+use super::writing::WriteOptions;
+use crate::{failure::Outcome, global::Global};
+
+/// How long `wake` lets the check command of the domain run.
+const CHECK_TIMEOUT: Duration = Duration::from_secs(30);
 
 #[derive(Args)]
 pub(crate) struct Journal {
@@ -27,7 +32,25 @@ pub(crate) struct Journal {
     #[arg(long, conflicts_with_all = ["found", "did", "learned", "next"])]
     week: bool,
     #[command(flatten)]
-    why: Why,
+    options: WriteOptions,
+}
+
+impl Journal {
+    pub(crate) fn run(self, global: &Global) -> Outcome {
+        let domain = global.one_domain()?;
+        if self.week {
+            let digest = global.open()?.journal_week(domain)?;
+            return global.show_block("digest", &digest);
+        }
+        let mut entry = JournalEntry::default();
+        entry.found = self.found.unwrap_or_default();
+        entry.did = self.did.unwrap_or_default();
+        entry.learned = self.learned.unwrap_or_default();
+        entry.next = self.next.unwrap_or_default();
+        entry.session = self.session;
+        self.options
+            .apply(global, |writer| writer.journal(domain, &entry))
+    }
 }
 
 #[derive(Args)]
@@ -36,8 +59,8 @@ pub(crate) struct Settle {
     #[arg(allow_hyphen_values = true)]
     line: String,
     /// What it becomes
-    #[arg(long = "as", value_parser = ["decision", "lesson"])]
-    kind: String,
+    #[arg(long = "as")]
+    kind: SettleKind,
     /// Who decided [default: as the line says, else you]
     #[arg(long)]
     by: Option<String>,
@@ -48,7 +71,30 @@ pub(crate) struct Settle {
     #[arg(long, value_name = "ID")]
     into: Option<String>,
     #[command(flatten)]
-    why: Why,
+    options: WriteOptions,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum SettleKind {
+    Decision,
+    Lesson,
+}
+
+impl Settle {
+    pub(crate) fn run(self, global: &Global) -> Outcome {
+        let domain = global.one_domain()?;
+        let bullet = Part::bullet(&self.line);
+        let settle_as = match self.kind {
+            SettleKind::Decision => SettleAs::Decision {
+                by: self.by,
+                on: self.on,
+            },
+            SettleKind::Lesson => SettleAs::Lesson,
+        };
+        self.options.apply(global, |writer| {
+            writer.settle(domain, &bullet, &settle_as, self.into.as_deref())
+        })
+    }
 }
 
 #[derive(Args)]
@@ -58,53 +104,10 @@ pub(crate) struct Wake {
     budget: usize,
 }
 
-impl Journal {
-    pub(super) fn run(self, global: &Global) -> Outcome {
-        let domain = global.one_domain()?;
-        if self.week {
-            return output::show_text(global, "digest", &global.open()?.journal_week(domain)?);
-        }
-        let mut entry = JournalEntry::default();
-        [entry.found, entry.did, entry.learned, entry.next] =
-            [self.found, self.did, self.learned, self.next].map(Option::unwrap_or_default);
-        entry.session = self.session;
-        self.why
-            .write(global, |writer| writer.journal(domain, &entry))
-    }
-}
-
-impl Settle {
-    pub(super) fn run(self, global: &Global) -> Outcome {
-        let (domain, settled) = (
-            global.one_domain()?,
-            if self.kind == "lesson" {
-                SettleAs::Lesson
-            } else {
-                SettleAs::Decision {
-                    by: self.by,
-                    on: self.on,
-                }
-            },
-        );
-        self.why.write(global, |writer| {
-            writer.settle(
-                domain,
-                &Part::bullet(&self.line),
-                &settled,
-                self.into.as_deref(),
-            )
-        })
-    }
-}
-
 impl Wake {
-    pub(super) fn run(self, global: &Global) -> Outcome {
-        output::show_text(
-            global,
-            "wake",
-            &global
-                .open()?
-                .wake(global.one_domain()?, self.budget, Duration::from_secs(30))?,
-        )
+    pub(crate) fn run(self, global: &Global) -> Outcome {
+        let memory = global.open()?;
+        let wake = memory.wake(global.one_domain()?, self.budget, CHECK_TIMEOUT)?;
+        global.show_block("wake", &wake)
     }
 }

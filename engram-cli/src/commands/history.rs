@@ -1,17 +1,22 @@
+//! The commands on the history of changes: `log` and `undo`.
+
 use clap::Args;
-use engram_loop::Date;
+use engram_loop::{Date, LogEntry, Memory};
 use engram_model::text::count;
 use serde_json::json;
 
-use super::change::Why;
+use super::writing::WriteOptions;
 use crate::{
-    Outcome,
-    args::Global,
+    failure::Outcome,
+    global::Global,
     output::{
-        self,
         Style::{Bold, Dim, Plain, Yellow},
+        Text,
     },
 };
+
+/// How much of a timestamp is shown, which is everything up to the minute.
+const TIMESTAMP_LENGTH: usize = "2026-12-01T09:30".len();
 
 #[derive(Args)]
 pub(crate) struct Log {
@@ -28,52 +33,64 @@ pub(crate) struct Log {
     prune_before: Option<Date>,
 }
 
+impl Log {
+    pub(crate) fn run(self, global: &Global) -> Outcome {
+        let memory = global.open()?;
+        if let Some(day) = self.prune_before {
+            return prune(global, &memory, day);
+        }
+        let changes = memory.log(&global.domains, self.id.as_deref(), self.limit)?;
+        global.show(&json!({ "changes": changes }), |text| {
+            for entry in &changes {
+                self.render_entry(entry, text);
+            }
+        })
+    }
+
+    fn render_entry(&self, entry: &LogEntry, text: &mut Text) {
+        let timestamp = entry.at.get(..TIMESTAMP_LENGTH).unwrap_or(&entry.at);
+        text.put(Bold, &entry.change);
+        text.put(
+            Dim,
+            format!("  {} UTC  {}  ", timestamp.replace('T', " "), entry.actor),
+        );
+        text.put(Plain, &entry.reason);
+        if entry.undone {
+            text.put(Yellow, " (undone)");
+        }
+        text.end_line();
+        for file in &entry.files {
+            text.line(
+                Dim,
+                format!("  {} {}/{}", file.action, file.domain, file.path),
+            );
+            if self.diff {
+                text.diff(&file.diff);
+            }
+        }
+    }
+}
+
+fn prune(global: &Global, memory: &Memory, before: Date) -> Outcome {
+    let mut writer = memory.writer();
+    writer.dry_run = global.dry_run;
+    let pruned = writer.prune_history(before)?;
+    let when = if global.dry_run { "would be" } else { "now" };
+    let line = format!("{} {when} forgotten", count(pruned, "change"));
+    global.show_line(&json!({ "pruned": pruned }), &line)
+}
+
 #[derive(Args)]
 pub(crate) struct Undo {
     /// The change's id, from `engram log`
     change: Option<String>,
     #[command(flatten)]
-    why: Why,
-}
-
-impl Log {
-    pub(super) fn run(self, global: &Global) -> Outcome {
-        let memory = global.open()?;
-        if let Some(day) = self.prune_before {
-            let mut writer = memory.writer();
-            writer.dry_run = global.dry_run;
-            let pruned = writer.prune_history(day)?;
-            let verb = if global.dry_run { "would be" } else { "now" };
-            return output::show(global, &json!({ "pruned": pruned }), |_, text| {
-                _ = text.line(
-                    Plain,
-                    format!("{} {verb} forgotten", count(pruned, "change")),
-                )
-            });
-        }
-        let changes = memory.log(&global.domains, self.id.as_deref(), self.limit)?;
-        output::show(global, &json!({ "changes": changes }), |_, text| {
-            for entry in &changes {
-                let minute = entry.at.get(..16).unwrap_or(&entry.at).replace('T', " ");
-                text.put(Bold, &entry.change)
-                    .put(Dim, format!("  {minute} UTC  {}  ", entry.actor))
-                    .put(Plain, &entry.reason);
-                text.line(Yellow, if entry.undone { " (undone)" } else { "" });
-                for file in &entry.files {
-                    text.line(
-                        Dim,
-                        format!("  {} {}/{}", file.action, file.domain, file.path),
-                    );
-                    text.diff(if self.diff { &file.diff } else { "" });
-                }
-            }
-        })
-    }
+    options: WriteOptions,
 }
 
 impl Undo {
-    pub(super) fn run(self, global: &Global) -> Outcome {
-        self.why
-            .write(global, |writer| writer.undo(self.change.as_deref()))
+    pub(crate) fn run(self, global: &Global) -> Outcome {
+        self.options
+            .apply(global, |writer| writer.undo(self.change.as_deref()))
     }
 }

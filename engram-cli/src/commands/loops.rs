@@ -1,20 +1,35 @@
-use std::{process::ExitCode, sync::atomic::Ordering, time::Duration};
+//! The commands that `evolve`, `reflect` and `learn` all have for their unattended loop.
+
+use std::{
+    io,
+    num::NonZeroUsize,
+    process::ExitCode,
+    sync::atomic::{AtomicBool, Ordering},
+    thread,
+    time::{Duration, Instant},
+};
 
 use clap::{Args, Subcommand};
-use engram_loop::{Beat, Loop, RunOptions, RunRecord};
+use engram_loop::{Beat, Loop, LoopStatus, RunOptions, RunRecord};
 
 use crate::{
-    Outcome,
-    args::Global,
+    failure::{EXIT_ERROR, Failure, Outcome},
+    global::{Global, Server},
     output::{
         self,
         Style::{Bold, Plain, Yellow},
         Text,
     },
+    signals::stop_on_signal,
 };
 
+/// The pause between two runs of `watch`.
+const WATCH_INTERVAL: Duration = Duration::from_secs(60);
+/// How often a pausing `watch` looks whether it has been told to stop.
+const STOP_POLL_INTERVAL: Duration = Duration::from_millis(100);
+
 #[derive(Subcommand)]
-pub(crate) enum Heartbeat {
+pub(crate) enum LoopCommand {
     /// Show what is due, the last run, and why the loop is paused
     Status,
     /// Work off what is due; exits 1 if nothing is
@@ -33,11 +48,32 @@ pub(crate) enum Heartbeat {
     Resume,
 }
 
+impl LoopCommand {
+    /// Runs the command for the loop `kind`. A dry run of any of them only shows the status.
+    pub(super) fn run(self, global: &Global, kind: Loop) -> Outcome {
+        match &self {
+            Self::Run(run) if !global.dry_run => return run.once(global, kind),
+            Self::Watch(run) if !global.dry_run => return run.watch(global, kind),
+            _ => {}
+        }
+        let memory = global.open()?;
+        let heartbeat = memory.heartbeat(kind, global.one_domain()?)?;
+        match self {
+            Self::Prompt => return global.show_block("prompt", &heartbeat.prompt()?),
+            Self::Pause { reason } if !global.dry_run => heartbeat.pause(&reason)?,
+            Self::Resume if !global.dry_run => heartbeat.resume()?,
+            _ => {}
+        }
+        let status = heartbeat.status()?;
+        global.show(&status, |text| render_status(&status, text))
+    }
+}
+
 #[derive(Args)]
 pub(crate) struct Run {
     /// How many items one run takes up
     #[arg(long, default_value = "20", value_name = "N")]
-    max_items: std::num::NonZeroUsize,
+    max_items: NonZeroUsize,
     /// A label for the history
     #[arg(long, default_value = "manual")]
     runner: String,
@@ -45,55 +81,98 @@ pub(crate) struct Run {
     #[arg(long)]
     idle_ok: bool,
     #[command(flatten)]
-    server: crate::args::Server,
+    server: Server,
 }
 
-impl Heartbeat {
-    pub(super) fn run(self, global: &Global, kind: Loop) -> Outcome {
-        match &self {
-            Self::Run(run) if !global.dry_run => {
-                return run.once(global, kind, &run.options()?, false);
+impl Run {
+    fn once(&self, global: &Global, kind: Loop) -> Outcome {
+        let beat = self.beat(global, kind, &self.options()?)?;
+        show_beat(global, &beat)?;
+        Ok(match beat {
+            Beat::Ran(record) if record.error.is_some() => ExitCode::from(EXIT_ERROR),
+            Beat::Ran(_) => ExitCode::SUCCESS,
+            _ if self.idle_ok => ExitCode::SUCCESS,
+            _ => ExitCode::FAILURE,
+        })
+    }
+
+    fn watch(&self, global: &Global, kind: Loop) -> Outcome {
+        let options = self.options()?;
+        let next_beat = || self.beat(global, kind, &options);
+        // An error in the first run is most likely a mistake in the set-up, so it ends the command.
+        // Later errors may pass, and are only reported.
+        show_beat(global, &next_beat()?)?;
+        loop {
+            sleep_unless_stopped(WATCH_INTERVAL, &options.stop);
+            if options.stop.load(Ordering::Relaxed) {
+                return Ok(ExitCode::SUCCESS);
             }
-            Self::Watch(run) if !global.dry_run => return run.watch(global, kind),
-            _ => {}
+            let shown = match next_beat() {
+                Ok(Beat::Idle(_)) => continue,
+                Ok(beat) => show_beat(global, &beat),
+                Err(failure) => Err(failure),
+            };
+            if let Err(failure) = shown {
+                output::error(failure);
+            }
+        }
+    }
+
+    fn options(&self) -> io::Result<RunOptions> {
+        let mut options = RunOptions::new(std::env::current_exe()?);
+        options.runner = self.runner.clone();
+        options.max_items = self.max_items.get();
+        stop_on_signal(&options.stop)?;
+        Ok(options)
+    }
+
+    /// Works off what is due, on the server if one is named and else on the local files.
+    fn beat(&self, global: &Global, kind: Loop, options: &RunOptions) -> Result<Beat, Failure> {
+        if let Some(remote) = self.server.remote()? {
+            let home = global.options()?.home;
+            return Ok(remote.run(kind, global.one_domain()?, &home, options)?);
         }
         let memory = global.open()?;
-        let heartbeat = memory.heartbeat(kind, global.one_domain()?)?;
-        match self {
-            Self::Prompt => return output::show_text(global, "prompt", &heartbeat.prompt()?),
-            _ if global.dry_run => {}
-            Self::Pause { reason } => heartbeat.pause(&reason)?,
-            Self::Resume => heartbeat.resume()?,
-            _ => {}
-        }
-        output::show(global, &heartbeat.status()?, |status, text| {
-            text.line(
-                Bold,
-                format!(
-                    "{} due, {} parked{}",
-                    status.due,
-                    status.parked,
-                    if status.running { ", running" } else { "" }
-                ),
-            );
-            status
-                .paused
-                .iter()
-                .for_each(|why| _ = text.line(Yellow, format!("paused: {why}")));
-            status
-                .retry_at
-                .iter()
-                .for_each(|at| _ = text.line(Yellow, format!("backing off until {at}")));
-            status
-                .home
-                .iter()
-                .for_each(|home| _ = text.line(Plain, format!("home: {home}")));
-            status.last.iter().for_each(|last| render(last, text));
-        })
+        Ok(memory.heartbeat(kind, global.one_domain()?)?.run(options)?)
     }
 }
 
-fn render(run: &RunRecord, text: &mut Text) {
+fn sleep_unless_stopped(duration: Duration, stop: &AtomicBool) {
+    let started = Instant::now();
+    while started.elapsed() < duration && !stop.load(Ordering::Relaxed) {
+        thread::sleep(STOP_POLL_INTERVAL);
+    }
+}
+
+fn show_beat(global: &Global, beat: &Beat) -> Outcome {
+    global.show(beat, |text| match beat {
+        Beat::Idle(reason) => text.line(Plain, reason),
+        Beat::Ran(record) => render_run(record, text),
+        _ => {}
+    })
+}
+
+fn render_status(status: &LoopStatus, text: &mut Text) {
+    let running = if status.running { ", running" } else { "" };
+    text.line(
+        Bold,
+        format!("{} due, {} parked{running}", status.due, status.parked),
+    );
+    if let Some(reason) = &status.paused {
+        text.line(Yellow, format!("paused: {reason}"));
+    }
+    if let Some(time) = &status.retry_at {
+        text.line(Yellow, format!("backing off until {time}"));
+    }
+    if let Some(home) = &status.home {
+        text.line(Plain, format!("home: {home}"));
+    }
+    if let Some(last_run) = &status.last {
+        render_run(last_run, text);
+    }
+}
+
+fn render_run(run: &RunRecord, text: &mut Text) {
     text.line(
         Bold,
         format!(
@@ -101,67 +180,14 @@ fn render(run: &RunRecord, text: &mut Text) {
             run.id, run.runner, run.ended_at, run.outcome
         ),
     );
-    run.error
-        .iter()
-        .chain(&run.pull_request)
-        .for_each(|line| _ = text.line(Yellow, line));
-    run.log
-        .iter()
-        .for_each(|log| _ = text.line(Plain, format!("log: {}", log.display())));
+    if let Some(error) = &run.error {
+        text.line(Yellow, error);
+    }
+    if let Some(url) = &run.pull_request {
+        text.line(Yellow, url);
+    }
+    if let Some(log) = &run.log {
+        text.line(Plain, format!("log: {}", log.display()));
+    }
     text.block(&run.summary());
-}
-
-impl Run {
-    fn options(&self) -> std::io::Result<RunOptions> {
-        let mut options = RunOptions::new(std::env::current_exe()?);
-        (options.runner, options.max_items) = (self.runner.clone(), self.max_items.get());
-        super::stop_on_signal(&options.stop)?;
-        Ok(options)
-    }
-
-    fn once(
-        &self,
-        global: &Global,
-        kind: Loop,
-        options: &RunOptions,
-        quiet_if_idle: bool,
-    ) -> Outcome {
-        let beat = match self.server.remote()? {
-            Some(remote) => {
-                remote.run(kind, global.one_domain()?, &global.options()?.home, options)?
-            }
-            None => global
-                .open()?
-                .heartbeat(kind, global.one_domain()?)?
-                .run(options)?,
-        };
-        if !(quiet_if_idle && matches!(beat, Beat::Idle(_))) {
-            output::show(global, &beat, |beat, text| match beat {
-                Beat::Idle(why) => _ = text.line(Plain, why),
-                Beat::Ran(record) => render(record, text),
-                _ => {}
-            })?;
-        }
-        Ok(ExitCode::from(match beat {
-            Beat::Ran(record) => 2 * u8::from(record.error.is_some()),
-            _ => u8::from(!self.idle_ok),
-        }))
-    }
-
-    fn watch(&self, global: &Global, kind: Loop) -> Outcome {
-        let options = self.options()?;
-        let goes_on = || !options.stop.load(Ordering::Relaxed);
-        // A mistake in the set-up ends it at once. Later errors may pass.
-        self.once(global, kind, &options, false)?;
-        loop {
-            (0..600)
-                .take_while(|_| goes_on())
-                .for_each(|_| std::thread::sleep(Duration::from_millis(100)));
-            if !goes_on() {
-                return Ok(ExitCode::SUCCESS);
-            } else if let Err(error) = self.once(global, kind, &options, true) {
-                output::say("error", &error.to_string());
-            }
-        }
-    }
 }

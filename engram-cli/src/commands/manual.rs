@@ -1,14 +1,20 @@
 //! Shell completions and man pages, from the same definitions as `--help`.
 
-use std::{io::Write, path::PathBuf, process::ExitCode};
+use std::{
+    fs,
+    io::{self, Write},
+    path::{Path, PathBuf},
+    process::ExitCode,
+};
 
-use clap::{Arg, Args, Command, CommandFactory};
+use clap::{Arg, Args, Command};
 use engram_agent::Harness;
-use engram_loop::{Config, Family, Rule, Status};
+use engram_loop::{Config, Status};
 
 use crate::{
-    Failure, Outcome,
-    args::{Cli, Global},
+    failure::{Failure, Outcome},
+    global::Global,
+    values,
 };
 
 #[derive(Args)]
@@ -17,76 +23,82 @@ pub(crate) struct Completions {
     shell: clap_complete::Shell,
 }
 
+impl Completions {
+    /// Prints the completions for `program`, which is the definition of the whole command line.
+    pub(crate) fn run(self, global: &Global, program: Command) -> Outcome {
+        // Completions are still of use when the config can't be read.
+        let setting_keys = setting_keys(global).unwrap_or_default();
+        let mut program = with_offered_values(program, &setting_keys);
+        // The generator panics if it can't write, as into a closed pipe, so it writes to memory.
+        let mut script = Vec::new();
+        clap_complete::generate(self.shell, &mut program, "engram", &mut script);
+        io::stdout().write_all(&script)?;
+        Ok(ExitCode::SUCCESS)
+    }
+}
+
+/// Returns the names of the settings, except those that belong to one user's domains.
+fn setting_keys(global: &Global) -> Result<Vec<&'static str>, Failure> {
+    let mut keys = Vec::new();
+    for setting in Config::load(&global.options()?.home)?.list() {
+        if !setting.key.starts_with("domains.") {
+            keys.push(leak(setting.key));
+        }
+    }
+    Ok(keys)
+}
+
+/// Tells the arguments of `command` and of its subcommands which values to offer. The commands
+/// themselves take more spellings than these, so their own definitions can't list them.
+fn with_offered_values(command: Command, setting_keys: &[&'static str]) -> Command {
+    let command_name = command.get_name().to_owned();
+    let offer_values = |argument: Arg| {
+        let values = match (command_name.as_str(), argument.get_id().as_str()) {
+            ("install" | "uninstall" | "hook", "agent") => Harness::names(),
+            ("get" | "set", "key") => setting_keys.to_vec(),
+            ("search", "mode") => vec!["hybrid", "text", "semantic"],
+            ("retire", "status") => Status::RETIRED.to_vec(),
+            (_, "rule") => values::rule_names(),
+            (_, "family") => values::family_names().into_iter().map(leak).collect(),
+            (_, "grade") => vec!["pass", "partial", "miss"],
+            (_, "right") => vec!["comment", "read", "write", "curate", "admin"],
+            _ => return argument,
+        };
+        argument.value_parser(values)
+    };
+    command
+        .mut_args(offer_values)
+        .mut_subcommands(|subcommand| with_offered_values(subcommand, setting_keys))
+}
+
+/// Makes a text static, as clap needs it. The process ends as soon as the completions are printed.
+fn leak(text: String) -> &'static str {
+    text.leak()
+}
+
 #[derive(Args)]
 pub(crate) struct Man {
     /// Write a page for every command into this folder, such as ~/.local/share/man/man1
     dir: Option<PathBuf>,
 }
 
-impl Completions {
-    pub(super) fn run(self, global: &Global) -> Outcome {
-        let settings = global
-            .options()
-            .ok()
-            .and_then(|options| Config::load(&options.home).ok())
-            .map(|config| config.list());
-        let keys: Vec<&str> = settings
-            .into_iter()
-            .flatten()
-            .map(|setting| &*setting.key.leak())
-            .filter(|key| !key.starts_with("domains."))
-            .collect();
-        // The generator panics if it can't write, as into a closed pipe.
-        let mut script = Vec::new();
-        clap_complete::generate(
-            self.shell,
-            &mut with_values(Cli::command(), &keys),
-            "engram",
-            &mut script,
-        );
-        std::io::stdout().write_all(&script)?;
-        Ok(ExitCode::SUCCESS)
-    }
-}
-
-/// Names the values to offer. The commands themselves take more spellings than these.
-fn with_values(command: Command, keys: &[&'static str]) -> Command {
-    let name = command.get_name().to_owned();
-    let offer = |arg: Arg| {
-        let values = match (&*name, arg.get_id().as_str()) {
-            ("install" | "uninstall" | "hook", "agent") => Harness::names(),
-            (_, "rule") => Rule::ALL.iter().map(|rule| rule.name).collect(),
-            (_, "family") => Family::ALL
-                .iter()
-                .map(|family| &*family.to_string().leak())
-                .collect(),
-            ("get" | "set", "key") => keys.to_vec(),
-            ("search", "mode") => vec!["hybrid", "text", "semantic"],
-            ("retire", "status") => Status::RETIRED.to_vec(),
-            (_, "grade") => vec!["pass", "partial", "miss"],
-            (_, "right") => vec!["comment", "read", "write", "curate", "admin"],
-            _ => return arg,
-        };
-        arg.value_parser(values)
-    };
-    command
-        .mut_args(offer)
-        .mut_subcommands(|own| with_values(own, keys))
-}
-
 impl Man {
-    pub(super) fn run(self, dry_run: bool) -> Outcome {
-        match self.dir.filter(|_| !dry_run) {
-            Some(dir) => std::fs::create_dir_all(&dir)
-                .and_then(|()| clap_mangen::generate_to(Cli::command(), &dir))
-                .map_err(|why| {
-                    Failure::Usage(format!(
-                        "can't write to {}: {why}; name another folder",
-                        dir.display()
-                    ))
-                })?,
-            None => clap_mangen::Man::new(Cli::command()).render(&mut std::io::stdout())?,
+    /// Prints or writes the pages for `program`, which is the definition of the whole command line.
+    pub(crate) fn run(self, global: &Global, program: Command) -> Outcome {
+        match self.dir {
+            Some(folder) if !global.dry_run => write_pages(program, &folder).map_err(|error| {
+                let folder = folder.display();
+                Failure::usage(format!(
+                    "can't write to {folder}: {error}; name another folder"
+                ))
+            })?,
+            _ => clap_mangen::Man::new(program).render(&mut io::stdout())?,
         }
         Ok(ExitCode::SUCCESS)
     }
+}
+
+fn write_pages(program: Command, folder: &Path) -> io::Result<()> {
+    fs::create_dir_all(folder)?;
+    clap_mangen::generate_to(program, folder)
 }

@@ -1,17 +1,21 @@
+//! The `reflect` commands, which work on the pages that are written for people.
+
 use clap::{Args, Subcommand};
-use engram_loop::{Comment, Loop, SectionDraft, Settlement};
+use engram_loop::{Loop, SectionDraft, Settlement, Thread};
 use engram_model::text::count;
 
-use super::{change::Why, loops::Heartbeat};
+use super::{loops::LoopCommand, writing::WriteOptions};
 use crate::{
-    Failure, Outcome,
-    args::Global,
+    failure::{Failure, Outcome},
+    global::Global,
     output::{
-        self,
         Style::{Bold, Dim, Plain, Yellow},
         Text,
     },
 };
+
+/// How many items of the queue are shown as text. JSON has them all.
+const MAX_SHOWN_ITEMS: usize = 50;
 
 #[derive(Args)]
 pub(crate) struct Reflect {
@@ -29,168 +33,179 @@ enum Command {
         page: String,
     },
     /// Write a section from engrams
-    Write {
-        /// The page, within reflections/
-        page: String,
-        /// The section's heading or id
-        section: String,
-        /// Its markdown
-        #[arg(long, allow_hyphen_values = true)]
-        content: String,
-        /// An engram that it rests on (repeatable)
-        #[arg(long)]
-        source: Vec<String>,
-        #[command(flatten)]
-        why: Why,
-    },
+    Write(Write),
     /// Resolve an edit, a stale section, or with the page PACT.md a changed pact
-    Settle {
-        /// The page, within reflections/
-        page: String,
-        /// The section's heading or id
-        #[arg(requires = "how")]
-        section: Option<String>,
-        /// applied (the engrams now match), wording, or current (still right)
-        #[arg(long = "as", id = "how")]
-        how: Option<Settlement>,
-        /// Replaces the section's sources (repeatable)
-        #[arg(long)]
-        source: Vec<String>,
-        #[command(flatten)]
-        why: Why,
-    },
+    Settle(Settle),
     /// Start a thread on a section, or answer in one
-    Comment {
-        /// The page, within reflections/
-        page: String,
-        /// The message
-        #[arg(allow_hyphen_values = true)]
-        text: String,
-        /// The section's heading or id
-        #[arg(long, required_unless_present = "thread")]
-        section: Option<String>,
-        /// A passage of it
-        #[arg(long, allow_hyphen_values = true)]
-        quote: Option<String>,
-        /// The thread to answer in
-        #[arg(long)]
-        thread: Option<String>,
-        /// Close the thread
-        #[arg(long)]
-        resolve: bool,
-        #[command(flatten)]
-        why: Why,
-    },
+    Comment(Comment),
     #[command(flatten)]
-    Heartbeat(Heartbeat),
-}
-
-fn render(thread: &engram_loop::Thread, text: &mut Text) {
-    text.line(
-        Bold,
-        format!(
-            "thread {} on {}{}",
-            thread.id,
-            thread.section,
-            if thread.resolved { " (resolved)" } else { "" }
-        ),
-    );
-    for message in &thread.messages {
-        text.line(Dim, format!("  {}", message.byline));
-        message
-            .text
-            .lines()
-            .for_each(|line| _ = text.line(Plain, format!("  {line}")));
-    }
+    Loop(LoopCommand),
 }
 
 impl Reflect {
-    pub(super) fn run(self, global: &Global) -> Outcome {
+    pub(crate) fn run(self, global: &Global) -> Outcome {
         let domain = global.one_domain()?;
-        match self.command {
-            Some(Command::Heartbeat(command)) => command.run(global, Loop::Reflect),
-            Some(Command::Init) => {
-                Why::default().write(global, |writer| writer.start_reflection(domain))
+        let Some(command) = self.command else {
+            return show_queue(global, domain);
+        };
+        match command {
+            Command::Init => {
+                WriteOptions::default().apply(global, |writer| writer.start_reflection(domain))
             }
-            Some(Command::Show { page }) => output::show(
-                global,
-                &global.open()?.reflection(domain, &page)?,
-                |page, text| {
-                    text.block(&page.content);
-                    page.threads
-                        .iter()
-                        .for_each(|thread| render(thread, text.line(Plain, "")));
-                },
-            ),
-            Some(Command::Write {
-                page,
-                section,
-                content,
-                source,
-                why,
-            }) => {
-                let mut writing = SectionDraft::default();
-                (
-                    writing.page,
-                    writing.section,
-                    writing.content,
-                    writing.sources,
-                ) = (page, section, content, source);
-                why.write(global, |writer| writer.write_reflection(domain, &writing))
+            Command::Show { page } => show_page(global, domain, &page),
+            Command::Write(command) => command.run(global, domain),
+            Command::Settle(command) => command.run(global, domain),
+            Command::Comment(command) => command.run(global, domain),
+            Command::Loop(command) => command.run(global, Loop::Reflect),
+        }
+    }
+}
+
+#[derive(Args)]
+struct Write {
+    /// The page, within reflections/
+    page: String,
+    /// The section's heading or id
+    section: String,
+    /// Its markdown
+    #[arg(long, allow_hyphen_values = true)]
+    content: String,
+    /// An engram that it rests on (repeatable)
+    #[arg(long)]
+    source: Vec<String>,
+    #[command(flatten)]
+    options: WriteOptions,
+}
+
+impl Write {
+    fn run(self, global: &Global, domain: Option<&str>) -> Outcome {
+        let mut draft = SectionDraft::default();
+        draft.page = self.page;
+        draft.section = self.section;
+        draft.content = self.content;
+        draft.sources = self.source;
+        self.options
+            .apply(global, |writer| writer.write_reflection(domain, &draft))
+    }
+}
+
+#[derive(Args)]
+struct Settle {
+    /// The page, within reflections/
+    page: String,
+    /// The section's heading or id
+    #[arg(requires = "how")]
+    section: Option<String>,
+    /// applied (the engrams now match), wording, or current (still right)
+    #[arg(long = "as", id = "how")]
+    how: Option<Settlement>,
+    /// Replaces the section's sources (repeatable)
+    #[arg(long)]
+    source: Vec<String>,
+    #[command(flatten)]
+    options: WriteOptions,
+}
+
+impl Settle {
+    fn run(self, global: &Global, domain: Option<&str>) -> Outcome {
+        if let Some(section) = self.section
+            && let Some(how) = self.how
+        {
+            return self.options.apply(global, |writer| {
+                writer.settle_reflection(domain, &self.page, &section, how, &self.source)
+            });
+        }
+        if !engram_loop::plumbing::is_pact(&self.page) {
+            return Err(Failure::usage(
+                "name the section, and say with --as how it is settled",
+            ));
+        }
+        self.options
+            .apply(global, |writer| writer.settle_pact(domain))
+    }
+}
+
+#[derive(Args)]
+struct Comment {
+    /// The page, within reflections/
+    page: String,
+    /// The message
+    #[arg(allow_hyphen_values = true)]
+    text: String,
+    /// The section's heading or id
+    #[arg(long, required_unless_present = "thread")]
+    section: Option<String>,
+    /// A passage of it
+    #[arg(long, allow_hyphen_values = true)]
+    quote: Option<String>,
+    /// The thread to answer in
+    #[arg(long)]
+    thread: Option<String>,
+    /// Close the thread
+    #[arg(long)]
+    resolve: bool,
+    #[command(flatten)]
+    options: WriteOptions,
+}
+
+impl Comment {
+    fn run(self, global: &Global, domain: Option<&str>) -> Outcome {
+        let mut comment = engram_loop::Comment::default();
+        comment.page = self.page;
+        comment.text = self.text;
+        comment.section = self.section.unwrap_or_default();
+        comment.quote = self.quote;
+        comment.thread = self.thread;
+        comment.resolve = self.resolve;
+        self.options
+            .apply(global, |writer| writer.comment(domain, &comment))
+    }
+}
+
+fn show_queue(global: &Global, domain: Option<&str>) -> Outcome {
+    let queue = global.open()?.reflect_queue(domain)?;
+    global.show(&queue, |text| {
+        for item in queue.items.iter().take(MAX_SHOWN_ITEMS) {
+            text.put(Yellow, item.kind);
+            text.put(Dim, format!("  {}  ", item.place()));
+            text.line(Plain, &item.detail);
+            if let Some(diff) = &item.diff {
+                text.diff(diff);
             }
-            Some(Command::Settle {
-                page,
-                section,
-                how,
-                source,
-                why,
-            }) => match section.zip(how) {
-                Some((section, how)) => why.write(global, |writer| {
-                    writer.settle_reflection(domain, &page, &section, how, &source)
-                }),
-                None if engram_loop::plumbing::is_pact(&page) => {
-                    why.write(global, |writer| writer.settle_pact(domain))
-                }
-                None => Err(Failure::Usage(
-                    "name the section, and say with --as how it is settled".into(),
-                )),
-            },
-            Some(Command::Comment {
-                page,
-                text,
-                section,
-                quote,
-                thread,
-                resolve,
-                why,
-            }) => {
-                let mut comment = Comment::default();
-                (comment.page, comment.text, comment.section) =
-                    (page, text, section.unwrap_or_default());
-                (comment.quote, comment.thread, comment.resolve) = (quote, thread, resolve);
-                why.write(global, |writer| writer.comment(domain, &comment))
+            if let Some(thread) = &item.thread {
+                render_thread(thread, text);
             }
-            None => output::show(
-                global,
-                &global.open()?.reflect_queue(domain)?,
-                |queue, text| {
-                    for item in queue.items.iter().take(50) {
-                        text.put(Yellow, item.kind)
-                            .put(Dim, format!("  {}  ", item.place()))
-                            .line(Plain, &item.detail);
-                        text.diff(item.diff.as_deref().unwrap_or_default());
-                        item.thread.iter().for_each(|thread| render(thread, text));
-                    }
-                    text.line(
-                        Bold,
-                        format!(
-                            "{} for the agent, {} for a person.",
-                            count(queue.items.len(), "item"),
-                            count(queue.open_threads, "open thread")
-                        ),
-                    );
-                },
-            ),
+        }
+        let items = count(queue.items.len(), "item");
+        let threads = count(queue.open_threads, "open thread");
+        text.line(
+            Bold,
+            format!("{items} for the agent, {threads} for a person."),
+        );
+    })
+}
+
+fn show_page(global: &Global, domain: Option<&str>, name: &str) -> Outcome {
+    let page = global.open()?.reflection(domain, name)?;
+    global.show(&page, |text| {
+        text.block(&page.content);
+        for thread in &page.threads {
+            text.end_line();
+            render_thread(thread, text);
+        }
+    })
+}
+
+fn render_thread(thread: &Thread, text: &mut Text) {
+    let state = if thread.resolved { " (resolved)" } else { "" };
+    text.line(
+        Bold,
+        format!("thread {} on {}{state}", thread.id, thread.section),
+    );
+    for message in &thread.messages {
+        text.line(Dim, format!("  {}", message.byline));
+        for line in message.text.lines() {
+            text.line(Plain, format!("  {line}"));
         }
     }
 }

@@ -1,13 +1,15 @@
-use std::{net::SocketAddr, process::ExitCode, time::Duration};
+//! The `serve` command.
+
+use std::{net::SocketAddr, num::NonZeroU32, process::ExitCode, time::Duration};
 
 use clap::Args;
 use engram_web::{ServeOptions, Server, Webhook};
 use serde_json::json;
 
 use crate::{
-    Outcome,
-    args::Global,
-    output::{self, Style::Plain},
+    failure::{Failure, Outcome},
+    global::Global,
+    signals::stop_on_signal,
 };
 
 #[derive(Args)]
@@ -20,42 +22,37 @@ pub(crate) struct Serve {
     hosts: Vec<String>,
     /// How often a shared instance rebases and pushes
     #[arg(long, default_value = "60", value_name = "SECONDS")]
-    git_interval: std::num::NonZeroU32,
+    git_interval: NonZeroU32,
     /// How long a remote run's lease lasts unless it is renewed
     #[arg(long, default_value = "60", value_name = "SECONDS")]
-    lease: std::num::NonZeroU32,
+    lease: NonZeroU32,
     /// The runner to call for domains with `webhook: on`; its secret is in ENGRAM_WEBHOOK_SECRET
     #[arg(long, value_name = "URL")]
     webhook: Option<String>,
 }
 
 impl Serve {
-    pub(super) fn run(self, global: &Global) -> Outcome {
+    pub(crate) fn run(self, global: &Global) -> Outcome {
         if global.dry_run {
-            return Err(crate::Failure::Usage(
-                "a server has no dry run; leave --dry-run out".into(),
+            return Err(Failure::usage(
+                "a server has no dry run; leave --dry-run out",
             ));
         }
         let mut options = ServeOptions::new(global.options()?);
-        (options.memory.domains, options.listen, options.hosts) =
-            (global.domains.clone(), self.listen, self.hosts);
-        [options.git_interval, options.lease] = [self.git_interval, self.lease]
-            .map(|seconds| Duration::from_secs(seconds.get().into()));
-        options.webhook = self.webhook.map(|url| {
-            Webhook::new(
-                url,
-                std::env::var("ENGRAM_WEBHOOK_SECRET").unwrap_or_default(),
-            )
-        });
-        super::stop_on_signal(&options.stop)?;
+        options.memory.domains = global.domains.clone();
+        options.listen = self.listen;
+        options.hosts = self.hosts;
+        options.git_interval = Duration::from_secs(self.git_interval.get().into());
+        options.lease = Duration::from_secs(self.lease.get().into());
+        if let Some(url) = self.webhook {
+            let secret = std::env::var("ENGRAM_WEBHOOK_SECRET").unwrap_or_default();
+            options.webhook = Some(Webhook::new(url, secret));
+        }
+        stop_on_signal(&options.stop)?;
+
         let server = Server::bind(options)?;
-        output::show(
-            global,
-            &json!({ "link": server.link(), "listen": server.address() }),
-            |_, text| {
-                text.line(Plain, format!("Open {}", server.link()));
-            },
-        )?;
+        let announcement = json!({ "link": server.link(), "listen": server.address() });
+        global.show_line(&announcement, &format!("Open {}", server.link()))?;
         server.run()?;
         Ok(ExitCode::SUCCESS)
     }

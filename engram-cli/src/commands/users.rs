@@ -1,18 +1,27 @@
-use std::io::{self, IsTerminal};
+//! The `users` commands, which manage the accounts of a shared instance.
+
+use std::{
+    collections::BTreeMap,
+    io::{self, IsTerminal},
+};
 
 use clap::Subcommand;
 use engram_loop::Memory;
-use engram_web::{Accounts, Right, WebError};
+use engram_web::{AccountInfo, Accounts, Right, WebError};
 use serde_json::json;
 
 use crate::{
-    Failure, Outcome,
-    args::Global,
+    failure::{Failure, Outcome},
+    global::Global,
     output::{
         self,
         Style::{Bold, Dim, Plain},
+        Text,
     },
 };
+
+/// Some shells put this before the text that they pipe.
+const BYTE_ORDER_MARK: char = '\u{FEFF}';
 
 #[derive(Subcommand)]
 pub(crate) enum Users {
@@ -79,107 +88,57 @@ pub(crate) enum Users {
     },
 }
 
-fn password() -> Result<String, Failure> {
-    if !io::stdin().is_terminal() {
-        let mut line = String::new();
-        io::stdin().read_line(&mut line)?;
-        return Ok(line
-            .trim_start_matches('\u{FEFF}')
-            .trim_end_matches(['\r', '\n'])
-            .to_owned());
-    }
-    let (first, second) = (
-        rpassword::prompt_password("Password: ")?,
-        rpassword::prompt_password("Again: ")?,
-    );
-    if first == second {
-        Ok(first)
-    } else {
-        Err(Failure::Usage("the two differ; try again".into()))
-    }
-}
-
 impl Users {
-    pub(super) fn run(self, global: &Global) -> Outcome {
+    pub(crate) fn run(self, global: &Global) -> Outcome {
         let memory = global.open()?;
-        let password = matches!(self, Self::Add { agent: false, .. } | Self::Password { .. })
-            .then(password)
-            .transpose()?;
-        let change = |accounts: &mut Accounts| {
-            Ok((
-                self.apply(accounts, &memory, password.as_deref())?,
-                accounts.clone(),
-            ))
+        let password = match self {
+            Self::Add { agent: false, .. } | Self::Password { .. } => Some(read_password()?),
+            _ => None,
         };
-        let (token, accounts) = match global.dry_run || matches!(self, Self::List) {
-            true => change(&mut Accounts::load(memory.home())?)?,
-            false => Accounts::update(memory.home(), change)?,
-        };
-        if let Some(token) = token.filter(|_| !global.dry_run) {
-            output::say("note", "this token is shown only once");
-            return output::show(global, &json!({ "token": token }), |_, text| {
-                _ = text.line(Plain, &token)
-            });
+        if global.dry_run || matches!(self, Self::List) {
+            // The change is made to a copy that is not saved, so a token made here is no good.
+            let mut accounts = Accounts::load(memory.home())?;
+            self.apply(&mut accounts, &memory, password.as_deref())?;
+            return show_accounts(global, &accounts, &memory);
         }
-        let all = accounts.list(&memory);
-        let shared: std::collections::BTreeMap<_, _> = memory
-            .roots()
-            .map(|(name, folder)| (name, accounts.shared(folder)))
-            .collect();
-        output::show(
-            global,
-            &json!({ "accounts": all, "shared": shared }),
-            |_, text| {
-                for own in &all {
-                    let rights: Vec<_> = own
-                        .rights
-                        .iter()
-                        .map(|(domain, right)| format!("{domain}: {right}"))
-                        .collect();
-                    text.put(Bold, &own.name)
-                        .put(Dim, if own.agent { "  agent" } else { "  person" })
-                        .put(Dim, if own.has_token { ", token  " } else { "  " });
-                    text.line(
-                        Plain,
-                        if rights.is_empty() {
-                            "no rights yet; see `engram users grant`".into()
-                        } else {
-                            rights.join(", ")
-                        },
-                    );
-                }
-                for (domain, right) in &shared {
-                    text.line(
-                        Dim,
-                        right.map_or(format!("{domain} is private"), |right| {
-                            format!("{domain} is shared: {right}")
-                        }),
-                    );
-                }
-            },
-        )
+        let (token, accounts) = Accounts::update(memory.home(), |accounts| {
+            let token = self.apply(accounts, &memory, password.as_deref())?;
+            Ok((token, accounts.clone()))
+        })?;
+        match token {
+            Some(token) => {
+                output::note("this token is shown only once");
+                global.show_line(&json!({ "token": token }), &token)
+            }
+            None => show_accounts(global, &accounts, &memory),
+        }
     }
 
-    /// Gives the token, if one is made.
+    /// Changes `accounts` as the command says, and returns the token if it makes one.
     fn apply(
         &self,
         accounts: &mut Accounts,
         memory: &Memory,
         password: Option<&str>,
     ) -> Result<Option<String>, WebError> {
+        let mut token = None;
         match self {
             Self::List => {}
             Self::Add { name, agent } => {
                 accounts.add(name, password)?;
-                return agent.then(|| accounts.new_token(name)).transpose();
+                if *agent {
+                    token = Some(accounts.new_token(name)?);
+                }
             }
             Self::Remove { name } => accounts.remove(name)?,
             Self::Password { name } => accounts.set_password(name, password.unwrap_or_default())?,
-            Self::Token {
-                name,
-                revoke: false,
-            } => return accounts.new_token(name).map(Some),
-            Self::Token { name, revoke: true } => accounts.revoke_token(name)?,
+            Self::Token { name, revoke } => {
+                if *revoke {
+                    accounts.revoke_token(name)?;
+                } else {
+                    token = Some(accounts.new_token(name)?);
+                }
+            }
             Self::Grant {
                 name,
                 within,
@@ -189,6 +148,60 @@ impl Users {
             Self::Share { within, right } => accounts.share(memory.root(within)?, Some(*right)),
             Self::Private { within } => accounts.share(memory.root(within)?, None),
         }
-        Ok(None)
+        Ok(token)
+    }
+}
+
+/// Asks for a password twice on a terminal, and otherwise reads it from the first line of stdin.
+fn read_password() -> Result<String, Failure> {
+    if !io::stdin().is_terminal() {
+        let mut line = String::new();
+        io::stdin().read_line(&mut line)?;
+        let password = line
+            .trim_start_matches(BYTE_ORDER_MARK)
+            .trim_end_matches(['\r', '\n']);
+        return Ok(password.to_owned());
+    }
+    let password = rpassword::prompt_password("Password: ")?;
+    let repeated = rpassword::prompt_password("Again: ")?;
+    if password != repeated {
+        return Err(Failure::usage("the two differ; try again"));
+    }
+    Ok(password)
+}
+
+/// Prints each account with its rights, and then whether each domain is shared.
+fn show_accounts(global: &Global, accounts: &Accounts, memory: &Memory) -> Outcome {
+    let list = accounts.list(memory);
+    let mut shared = BTreeMap::new();
+    for (domain, folder) in memory.roots() {
+        shared.insert(domain, accounts.shared(folder));
+    }
+    global.show(&json!({ "accounts": list, "shared": shared }), |text| {
+        for account in &list {
+            render_account(account, text);
+        }
+        for (domain, right) in &shared {
+            match right {
+                Some(right) => text.line(Dim, format!("{domain} is shared: {right}")),
+                None => text.line(Dim, format!("{domain} is private")),
+            }
+        }
+    })
+}
+
+fn render_account(account: &AccountInfo, text: &mut Text) {
+    let kind = if account.agent { "agent" } else { "person" };
+    let token = if account.has_token { ", token" } else { "" };
+    text.put(Bold, &account.name);
+    text.put(Dim, format!("  {kind}{token}  "));
+    let mut rights = Vec::new();
+    for (domain, right) in &account.rights {
+        rights.push(format!("{domain}: {right}"));
+    }
+    if rights.is_empty() {
+        text.line(Plain, "no rights yet; see `engram users grant`");
+    } else {
+        text.line(Plain, rights.join(", "));
     }
 }

@@ -1,20 +1,21 @@
+//! The `learn` commands, which report on engrams and decide on what learning proposes.
+
 mod dialogue;
+mod record;
 mod render;
 
-use std::{io::IsTerminal, path::PathBuf};
+use std::io::{self, IsTerminal};
 
-use clap::{Args, Subcommand};
-use engram_loop::{Decision, Draft, Feedback, Grade, Learner, Loop, Suggestion, Verdict};
+use clap::{Args, Subcommand, ValueEnum};
+use engram_loop::{Decision, Grade, Learner, Loop, Verdict};
 use serde_json::json;
 
-use super::{change::Why, loops::Heartbeat};
+use self::record::{Approve, Report, Suggest};
+use super::{loops::LoopCommand, writing::WriteOptions};
 use crate::{
-    Failure, Outcome,
-    args::Global,
-    output::{
-        self,
-        Style::{Dim, Plain},
-    },
+    failure::Outcome,
+    global::Global,
+    output::{self, Style::Plain},
 };
 
 #[derive(Args)]
@@ -57,20 +58,7 @@ enum Command {
         limit: usize,
     },
     /// Stage a lesson for the next pass
-    Suggest {
-        /// The lesson
-        #[arg(allow_hyphen_values = true)]
-        text: String,
-        /// An id from `activity` (repeatable)
-        #[arg(long, required = true, value_name = "ID")]
-        cite: Vec<String>,
-        /// From 0 to 1
-        #[arg(long)]
-        importance: Option<f32>,
-        /// From 0 to 1
-        #[arg(long)]
-        certainty: Option<f32>,
-    },
+    Suggest(Suggest),
     /// Make one pass now, and explain it signal by signal; --dry-run only explains
     Consolidate,
     /// Keep a change; a draft becomes stable
@@ -86,8 +74,7 @@ enum Command {
     /// End the canary's pause, and apply or discard what it held back
     Clear {
         /// What becomes of the changes that it held back
-        #[arg(value_parser = ["apply", "discard"])]
-        how: String,
+        how: HeldChanges,
     },
     /// Record what became of a draft
     Approve(Approve),
@@ -105,210 +92,119 @@ enum Command {
         id: String,
     },
     #[command(flatten)]
-    Heartbeat(Heartbeat),
+    Loop(LoopCommand),
 }
 
-#[derive(Args)]
-struct Report {
-    /// An address, a permalink, a path or a title
-    id: String,
-    /// The query that returned it
-    #[arg(
-        long,
-        default_value = "",
-        hide_default_value = true,
-        allow_hyphen_values = true
-    )]
-    query: String,
-    /// What was seen
-    #[arg(
-        long,
-        default_value = "",
-        hide_default_value = true,
-        allow_hyphen_values = true
-    )]
-    note: String,
-}
-
-#[derive(Args)]
-struct Approve {
-    /// The kind of draft, such as email
-    kind: String,
-    /// The file with the agent's draft
-    draft: PathBuf,
-    /// The file with the final text; without it, the draft was kept as it is
-    #[arg(value_name = "FINAL")]
-    approved: Option<PathBuf>,
-    /// The agent made the change, on request
-    #[arg(long, requires = "approved")]
-    refined: bool,
-    /// The draft was not used
-    #[arg(long, conflicts_with = "approved")]
-    rejected: bool,
-    /// The request, or the reason
-    #[arg(
-        long,
-        default_value = "",
-        hide_default_value = true,
-        allow_hyphen_values = true
-    )]
-    note: String,
+/// What becomes of the changes that the canary held back.
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum HeldChanges {
+    Apply,
+    Discard,
 }
 
 impl Learn {
-    pub(super) fn run(self, global: &Global) -> Outcome {
+    pub(crate) fn run(self, global: &Global) -> Outcome {
         let memory = global.open()?;
         let mut learner = memory.learner();
-        (learner.dry_run, learner.domains) = (global.dry_run, global.domains.clone());
-        let decide = |id: &str, decision: Decision, done: &str| {
-            let written = learner.decide(id, &decision)?;
-            output::notices(&written.warnings);
-            output::show(global, &written, |written, text| {
-                text.diff(&written.diff);
-                text.line(
-                    Plain,
-                    if written.dry_run {
-                        "nothing was changed (dry run)"
-                    } else {
-                        done
-                    },
-                );
-            })
-        };
-        let Some(command) = self.command else {
-            let is_terminal = std::io::stdin().is_terminal() && std::io::stdout().is_terminal();
-            let all = learner.overview()?;
-            let shown = output::show(global, &json!({ "domains": all }), |_, text| {
-                render::overview(&all, text)
-            });
-            return if (self.ask || is_terminal) && !global.json && !global.dry_run {
-                dialogue::work_through(&learner, &all)
-            } else {
-                shown
-            };
-        };
-        if global.dry_run
-            && !matches!(
-                command,
-                Command::Heartbeat(_) | Command::Init | Command::Activity { .. }
-            )
-        {
-            output::say("note", "this is a dry run, so nothing below is recorded");
+        learner.dry_run = global.dry_run;
+        learner.domains = global.domains.clone();
+        match self.command {
+            Some(command) => command.run(global, &learner),
+            None => self.show_what_waits(global, &learner),
         }
-        match command {
-            Command::Heartbeat(command) => command.run(global, Loop::Learn),
-            Command::Init => {
-                let domain = global.one_domain()?;
-                Why::default().write(global, |writer| writer.start_learning(domain))
-            }
-            Command::Helped(report) => report.run(global, &learner, Verdict::Helped),
-            Command::Contradicted(report) => report.run(global, &learner, Verdict::Contradicted),
-            Command::Unhelpful(report) => report.run(global, &learner, Verdict::Unhelpful),
-            Command::Answer { id, text } => {
-                output::show(global, &learner.answer(&id, &text)?, |reading, text| {
-                    text.block(&reading.content);
-                    output::say(
-                        "note",
-                        "`engram learn grade ID pass|partial|miss` ends the review",
-                    );
-                })
-            }
-            Command::Grade { id, grade } => {
-                output::show(global, &learner.grade(&id, grade)?, render::schedule)
-            }
-            Command::Activity { limit } => {
-                let all: Vec<_> = learner.activity()?.into_iter().take(limit).collect();
-                output::show(global, &json!({ "activity": all }), |_, text| {
-                    if all.is_empty() {
-                        output::say(
-                            "note",
-                            "there is no journal lesson, report or retrieval to cite yet",
-                        );
-                    }
-                    for own in &all {
-                        text.put(Dim, format!("{}  {}  {}  ", own.id, own.day, own.path));
-                        text.line(
-                            Plain,
-                            if own.text.is_empty() {
-                                "returned"
-                            } else {
-                                &own.text
-                            },
-                        );
-                    }
-                })
-            }
-            Command::Suggest {
-                text,
-                cite,
-                importance,
-                certainty,
-            } => {
-                let mut suggestion = Suggestion::default();
-                (
-                    suggestion.text,
-                    suggestion.cites,
-                    suggestion.importance,
-                    suggestion.certainty,
-                ) = (text, cite, importance, certainty);
-                let id = learner.suggest(&suggestion)?;
-                output::show(global, &json!({ "staged": id }), |_, text| {
-                    _ = text.line(Plain, format!("staged {id}"))
-                })
-            }
-            Command::Consolidate => output::show(global, &learner.consolidate()?, render::pass),
-            Command::Keep { id } => decide(&id, Decision::Keep, "kept"),
-            Command::Revert { id } => decide(&id, Decision::Revert, "reverted"),
-            Command::Accept { id, text } => {
-                decide(&id, Decision::Accept(text), "it is a house rule now")
-            }
-            Command::Reject { id } => decide(&id, Decision::Reject, "rejected"),
-            Command::Clear { how } => {
-                learner.clear_canary(how == "apply")?;
-                output::show(global, &json!({ "applied": how == "apply" }), |_, text| {
-                    text.block(render::cleared(how == "apply"))
-                })
-            }
-            Command::Approve(approve) => approve.run(global, &learner),
+    }
+
+    /// Lists what waits for a decision, and then asks for each one if a person is there to answer.
+    fn show_what_waits(&self, global: &Global, learner: &Learner<'_>) -> Outcome {
+        let domains = learner.overview()?;
+        let value = json!({ "domains": domains });
+        let exit_code = global.show(&value, |text| render::overview(&domains, text))?;
+        let is_terminal = io::stdin().is_terminal() && io::stdout().is_terminal();
+        if (self.ask || is_terminal) && !global.json && !global.dry_run {
+            dialogue::work_through(learner, &domains);
         }
+        Ok(exit_code)
     }
 }
 
-impl Report {
-    fn run(self, global: &Global, learner: &Learner<'_>, verdict: Verdict) -> Outcome {
-        let mut feedback = Feedback::new(verdict);
-        (feedback.query, feedback.note) = (self.query, self.note);
-        output::show(
-            global,
-            &learner.report(&self.id, &feedback)?,
-            |strength, text| _ = text.line(Plain, strength),
-        )
-    }
-}
-
-impl Approve {
+impl Command {
     fn run(self, global: &Global, learner: &Learner<'_>) -> Outcome {
-        let read = |path: &PathBuf| {
-            // This is more than the library takes in any encoding, so a longer file is refused and not cut.
-            let mut bytes = Vec::new();
-            let read = std::fs::File::open(path).and_then(|file| {
-                std::io::Read::read_to_end(&mut std::io::Read::take(file, 4 << 20), &mut bytes)
-            });
-            read.map(|_| engram_model::text::decode(&bytes))
-                .map_err(|why| Failure::Usage(format!("can't read {}: {why}", path.display())))
-        };
-        let mut draft = Draft::default();
-        (draft.kind, draft.text, draft.refined, draft.note) =
-            (self.kind, read(&self.draft)?, self.refined, self.note);
-        draft.approved = self
-            .approved
-            .as_ref()
-            .map(read)
-            .transpose()?
-            .or((!self.rejected).then(|| draft.text.clone()));
-        output::show(global, &learner.approve(&draft)?, |approval, text| {
-            text.diff(&approval.diff);
-            text.line(Plain, format!("recorded as {}", approval.reception));
-        })
+        let uses_ledger = !matches!(self, Self::Loop(_) | Self::Init | Self::Activity { .. });
+        if global.dry_run && uses_ledger {
+            output::note("this is a dry run, so nothing below is recorded");
+        }
+        match self {
+            Self::Init => {
+                let domain = global.one_domain()?;
+                WriteOptions::default().apply(global, |writer| writer.start_learning(domain))
+            }
+            Self::Helped(report) => report.run(global, learner, Verdict::Helped),
+            Self::Contradicted(report) => report.run(global, learner, Verdict::Contradicted),
+            Self::Unhelpful(report) => report.run(global, learner, Verdict::Unhelpful),
+            Self::Answer { id, text } => answer_review(global, learner, &id, &text),
+            Self::Grade { id, grade } => {
+                let schedule = learner.grade(&id, grade)?;
+                global.show(&schedule, |text| render::schedule(&schedule, text))
+            }
+            Self::Activity { limit } => list_activity(global, learner, limit),
+            Self::Suggest(command) => command.run(global, learner),
+            Self::Consolidate => {
+                let pass = learner.consolidate()?;
+                global.show(&pass, |text| render::pass(&pass, text))
+            }
+            Self::Keep { id } => decide(global, learner, &id, &Decision::Keep, "kept"),
+            Self::Revert { id } => decide(global, learner, &id, &Decision::Revert, "reverted"),
+            Self::Clear { how } => {
+                let applied = how == HeldChanges::Apply;
+                learner.clear_canary(applied)?;
+                global.show_line(
+                    &json!({ "applied": applied }),
+                    render::canary_cleared(applied),
+                )
+            }
+            Self::Approve(command) => command.run(global, learner),
+            Self::Accept { id, text } => {
+                let decision = Decision::Accept(text);
+                decide(global, learner, &id, &decision, "it is a house rule now")
+            }
+            Self::Reject { id } => decide(global, learner, &id, &Decision::Reject, "rejected"),
+            Self::Loop(command) => command.run(global, Loop::Learn),
+        }
     }
+}
+
+fn answer_review(global: &Global, learner: &Learner<'_>, id: &str, answer: &str) -> Outcome {
+    let reading = learner.answer(id, answer)?;
+    global.show(&reading, |text| {
+        text.block(&reading.content);
+        output::note("`engram learn grade ID pass|partial|miss` ends the review");
+    })
+}
+
+fn list_activity(global: &Global, learner: &Learner<'_>, limit: usize) -> Outcome {
+    let mut activity = learner.activity()?;
+    activity.truncate(limit);
+    global.show(&json!({ "activity": activity }), |text| {
+        render::activity(&activity, text)
+    })
+}
+
+/// Decides on a change or a rule, and prints the diff followed by `confirmation`.
+fn decide(
+    global: &Global,
+    learner: &Learner<'_>,
+    id: &str,
+    decision: &Decision,
+    confirmation: &str,
+) -> Outcome {
+    let written = learner.decide(id, decision)?;
+    output::notices(&written.warnings);
+    global.show(&written, |text| {
+        text.diff(&written.diff);
+        if written.dry_run {
+            text.line(Plain, "nothing was changed (dry run)");
+        } else {
+            text.line(Plain, confirmation);
+        }
+    })
 }

@@ -1,4 +1,8 @@
-use engram_loop::{Fate, HouseRule, Learning, Pass, Review, Schedule, Waiting};
+//! What learning has found, as text for people.
+
+use engram_loop::{
+    Activity, Candidate, Fate, HouseRule, Learning, Pass, Review, Schedule, Waiting,
+};
 use engram_model::text::{count, excerpt};
 
 use crate::output::{
@@ -7,150 +11,194 @@ use crate::output::{
     Text,
 };
 
-pub(super) fn overview(all: &[Learning], text: &mut Text) {
-    if all.is_empty() {
+/// How many lines of a drafted lesson are shown.
+const MAX_DRAFT_LINES: usize = 30;
+/// How many of the candidates that wait to recur are shown. There can be thousands.
+const MAX_WAITING_CANDIDATES: usize = 20;
+/// How much of a candidate's text is shown.
+const MAX_CANDIDATE_LENGTH: usize = 200;
+
+/// Lists, for each domain, what waits for a person and what has been learned.
+pub(super) fn overview(domains: &[Learning], text: &mut Text) {
+    if domains.is_empty() {
         text.line(
             Plain,
             "No domain learns; `engram learn init --domain NAME` switches that on.",
         );
     }
-    for own in all {
-        text.line(Bold, format!("{}: {} waiting", own.domain, own.waiting()));
-        own.problems
-            .iter()
-            .for_each(|problem| _ = text.line(Yellow, format!("MANIFEST.md: {problem}")));
-        own.canary.iter().for_each(|why| {
-            _ = text.line(
-                Yellow,
-                format!("paused: {why}; `engram learn clear apply|discard`"),
-            )
-        });
-        own.changes.iter().for_each(|own| change(own, text));
-        own.proposals.iter().for_each(|rule| proposal(rule, text));
-        own.reviews.iter().for_each(|own| review(own, text));
-        own.flagged.iter().for_each(|address| {
-            _ = text.put(Yellow, "flagged  ").line(
-                Plain,
-                format!("{address}; `engram evolve --family usage` says why"),
-            )
-        });
-        own.rules.iter().for_each(|rule| {
-            _ = text
-                .put(Green, format!("house rule {}  ", rule.id))
-                .line(Plain, format!("{}: {}", rule.kind, rule.text))
-        });
-        for rate in &own.keep_rates {
-            text.line(
-                Dim,
-                format!(
-                    "{}: {} kept, {} reverted, {} kept automatically",
-                    rate.kind, rate.kept, rate.reverted, rate.automatic
-                ),
-            );
+    for learning in domains {
+        text.line(
+            Bold,
+            format!("{}: {} waiting", learning.domain, learning.waiting()),
+        );
+        what_waits(learning, text);
+        for rule in &learning.rules {
+            text.put(Green, format!("house rule {}  ", rule.id));
+            text.line(Plain, format!("{}: {}", rule.kind, rule.text));
         }
-        for rate in &own.edit_rates {
-            let counts = format!(
-                "{} kept, {} edited, {} refined, {} rejected",
-                rate.kept, rate.edited, rate.refined, rate.rejected
-            );
-            text.line(
-                Dim,
-                format!(
-                    "{} drafts: {counts}; edit rate {:.0}%",
-                    rate.kind,
-                    100.0 * rate.rate
-                ),
-            );
-        }
+        rates(learning, text);
     }
 }
 
-pub(super) fn change(own: &Waiting, text: &mut Text) {
-    text.put(Yellow, format!("{} {}  ", own.change.kind, own.change.id))
-        .line(Plain, &own.change.path);
-    own.change
-        .body
-        .lines()
-        .take(30)
-        .for_each(|line| _ = text.line(Green, format!("  + {line}").trim_end()));
-    text.line(Dim, format!("  why: {}", own.change.why));
-    text.line(Dim, format!("  keep: {}", own.on_keep))
-        .line(Dim, format!("  revert: {}", own.on_revert));
+fn what_waits(learning: &Learning, text: &mut Text) {
+    for problem in &learning.problems {
+        text.line(Yellow, format!("MANIFEST.md: {problem}"));
+    }
+    if let Some(reason) = &learning.canary {
+        text.line(
+            Yellow,
+            format!("paused: {reason}; `engram learn clear apply|discard`"),
+        );
+    }
+    for waiting in &learning.changes {
+        change(waiting, text);
+    }
+    for rule in &learning.proposals {
+        proposal(rule, text);
+    }
+    for due in &learning.reviews {
+        review(due, text);
+    }
+    for address in &learning.flagged {
+        text.put(Yellow, "flagged  ");
+        text.line(
+            Plain,
+            format!("{address}; `engram evolve --family usage` says why"),
+        );
+    }
 }
 
+/// Lists how often people have kept each kind of change and each kind of draft.
+fn rates(learning: &Learning, text: &mut Text) {
+    for changes in &learning.keep_rates {
+        let line = format!(
+            "{}: {} kept, {} reverted, {} kept automatically",
+            changes.kind, changes.kept, changes.reverted, changes.automatic
+        );
+        text.line(Dim, line);
+    }
+    for drafts in &learning.edit_rates {
+        let percent = 100.0 * drafts.rate;
+        let line = format!(
+            "{} drafts: {} kept, {} edited, {} refined, {} rejected; edit rate {percent:.0}%",
+            drafts.kind, drafts.kept, drafts.edited, drafts.refined, drafts.rejected
+        );
+        text.line(Dim, line);
+    }
+}
+
+/// Shows a change, and what keeping or reverting it would do.
+pub(super) fn change(waiting: &Waiting, text: &mut Text) {
+    let change = &waiting.change;
+    text.put(Yellow, format!("{} {}  ", change.kind, change.id));
+    text.line(Plain, &change.path);
+    for line in change.body.lines().take(MAX_DRAFT_LINES) {
+        text.line(Green, format!("  + {line}").trim_end());
+    }
+    text.line(Dim, format!("  why: {}", change.why));
+    text.line(Dim, format!("  keep: {}", waiting.on_keep));
+    text.line(Dim, format!("  revert: {}", waiting.on_revert));
+}
+
+/// Shows a proposed house rule with its evidence.
 pub(super) fn proposal(rule: &HouseRule, text: &mut Text) {
-    text.put(Yellow, format!("proposal {}  ", rule.id))
-        .line(Plain, format!("{}: {}", rule.kind, rule.text));
-    rule.evidence
-        .iter()
-        .for_each(|line| _ = text.line(Dim, format!("  {line}")));
+    text.put(Yellow, format!("proposal {}  ", rule.id));
+    text.line(Plain, format!("{}: {}", rule.kind, rule.text));
+    for line in &rule.evidence {
+        text.line(Dim, format!("  {line}"));
+    }
 }
 
-pub(super) fn review(own: &Review, text: &mut Text) {
-    text.put(Yellow, "review  ")
-        .put(Plain, &own.title)
-        .line(Dim, format!("  {}", own.address));
-    own.description
-        .iter()
-        .for_each(|description| _ = text.line(Plain, format!("  {description}")));
+/// Names an engram that is due for review, without giving its content away.
+pub(super) fn review(review: &Review, text: &mut Text) {
+    text.put(Yellow, "review  ");
+    text.put(Plain, &review.title);
+    text.line(Dim, format!("  {}", review.address));
+    if let Some(description) = &review.description {
+        text.line(Plain, format!("  {description}"));
+    }
 }
 
-pub(super) fn schedule(own: &Schedule, text: &mut Text) {
-    let flag = if own.flagged { "; it is flagged" } else { "" };
+/// Says when an engram is reviewed next.
+pub(super) fn schedule(schedule: &Schedule, text: &mut Text) {
+    let gap = count(schedule.gap as usize, "day");
+    let flag = if schedule.flagged {
+        "; it is flagged"
+    } else {
+        ""
+    };
     text.line(
         Plain,
-        format!(
-            "next review in {}, on {}{flag}",
-            count(own.gap as usize, "day"),
-            own.due
-        ),
+        format!("next review in {gap}, on {}{flag}", schedule.due),
     );
 }
 
-pub(super) fn cleared(apply: bool) -> &'static str {
-    if apply {
-        "the next `engram learn run` makes those changes\n"
-    } else {
-        "those changes are dropped\n"
+/// Lists what a suggested lesson can cite.
+pub(super) fn activity(entries: &[Activity], text: &mut Text) {
+    if entries.is_empty() {
+        output::note("there is no journal lesson, report or retrieval to cite yet");
+    }
+    for entry in entries {
+        text.put(
+            Dim,
+            format!("{}  {}  {}  ", entry.id, entry.day, entry.path),
+        );
+        if entry.text.is_empty() {
+            text.line(Plain, "returned");
+        } else {
+            text.line(Plain, &entry.text);
+        }
     }
 }
 
+/// Returns what to tell a person who has cleared the canary.
+pub(super) fn canary_cleared(applied: bool) -> &'static str {
+    if applied {
+        "the next `engram learn run` makes those changes"
+    } else {
+        "those changes are dropped"
+    }
+}
+
+/// Explains a consolidation pass, candidate by candidate.
 pub(super) fn pass(pass: &Pass, text: &mut Text) {
     output::notices(&pass.notices);
-    let waiting = pass.candidates.iter().filter(|own| own.fate == Fate::Waits);
-    for own in pass
+    let (waiting, decided): (Vec<_>, Vec<_>) = pass
         .candidates
         .iter()
-        .filter(|own| own.fate != Fate::Waits)
-        .chain(waiting.clone().take(20))
-    {
-        text.put(
-            Yellow,
-            format!("{:?} {}  ", own.fate, own.id).to_lowercase(),
-        )
-        .line(Plain, excerpt(&own.text, 200));
-        text.line(Dim, format!("  {}", own.judgment));
-        own.path
-            .iter()
-            .for_each(|path| _ = text.line(Dim, format!("  in {path}")));
-        own.conflicts
-            .iter()
-            .for_each(|other| _ = text.line(Yellow, format!("  may contradict {other}")));
-    }
-    pass.demotions.iter().for_each(|own| {
-        _ = text
-            .put(Yellow, "weaken  ")
-            .line(Plain, format!("{}: {}", own.path, own.why))
-    });
-    pass.canary
+        .partition(|candidate| candidate.fate == Fate::Waits);
+    for candidate in decided
         .iter()
-        .for_each(|why| _ = text.line(Yellow, format!("{why}, so none of it is applied")));
+        .chain(waiting.iter().take(MAX_WAITING_CANDIDATES))
+    {
+        render_candidate(candidate, text);
+    }
+    for demotion in &pass.demotions {
+        text.put(Yellow, "weaken  ");
+        text.line(Plain, format!("{}: {}", demotion.path, demotion.why));
+    }
+    if let Some(reason) = &pass.canary {
+        text.line(Yellow, format!("{reason}, so none of it is applied"));
+    }
+    let lines = count(pass.ingested, "line");
+    let candidates = count(waiting.len(), "candidate");
     text.line(
         Bold,
-        format!(
-            "{} taken in, {} waiting to recur.",
-            count(pass.ingested, "line"),
-            count(waiting.count(), "candidate")
-        ),
+        format!("{lines} taken in, {candidates} waiting to recur."),
     );
+}
+
+fn render_candidate(candidate: &Candidate, text: &mut Text) {
+    text.put(
+        Yellow,
+        format!("{:?} {}  ", candidate.fate, candidate.id).to_lowercase(),
+    );
+    text.line(Plain, excerpt(&candidate.text, MAX_CANDIDATE_LENGTH));
+    text.line(Dim, format!("  {}", candidate.judgment));
+    if let Some(path) = &candidate.path {
+        text.line(Dim, format!("  in {path}"));
+    }
+    for other in &candidate.conflicts {
+        text.line(Yellow, format!("  may contradict {other}"));
+    }
 }

@@ -1,0 +1,172 @@
+//! The list of commands, and the step from each to the code that runs it.
+
+use clap::{CommandFactory, Parser, Subcommand};
+
+use crate::{
+    commands::{
+        agent, change, check, config, domain, evolve, explain, handover, history, install, learn,
+        manual, read, reflect, search, serve, status, tags, users,
+    },
+    failure::Outcome,
+    global::Global,
+    reorder::CommandLine,
+};
+
+/// Durable memory for AI agents, in plain markdown.
+#[derive(Parser)]
+#[command(name = "engram", version, max_term_width = 110)]
+pub(crate) struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    global: Global,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Write a starter manifest if there is none, and register the domain
+    Init(domain::Init),
+    /// Add, list or remove domains
+    #[command(subcommand)]
+    Domain(domain::Domain),
+    /// Get, set or list settings
+    #[command(subcommand)]
+    Config(config::ConfigCommand),
+    /// Bring index and vectors up to date; fetches the model once
+    Sync(status::Sync),
+    /// Show domains, counts, pending vectors, and what is wrong with the set-up
+    Status,
+    /// Find the engrams that answer a question
+    Search(search::Search),
+    /// Print an engram
+    Read(read::Read),
+    /// Show what an engram is linked with
+    Context(read::Context),
+    /// List what the knowledge needs, or fix what is mechanical
+    Evolve(evolve::Evolve),
+    /// Fail on malformed files and on rules set to error; needs no model or index
+    Check(check::Check),
+    /// Explain a rule, or list them all
+    Explain(explain::Explain),
+    /// Write a new engram
+    Write(change::Write),
+    /// Correct or extend an engram in place
+    Edit(change::Edit),
+    /// Replace a fact that once held and no longer does
+    Supersede(change::Supersede),
+    /// Move bullets or sections into a new engram
+    Split(change::Split),
+    /// Retitle or relocate an engram, and repair the links to it
+    Move(change::Move),
+    /// Mark an engram as deprecated, superseded, archived or legacy
+    Retire(change::Retire),
+    /// Record that an engram still holds
+    Verify(change::Verify),
+    /// Silence a finding until its evidence changes
+    Ack(change::Ack),
+    /// Delete an engram
+    Delete(change::Delete),
+    /// List or merge tags
+    #[command(subcommand)]
+    Tags(tags::Tags),
+    /// Show who changed what and why
+    Log(history::Log),
+    /// Revert a change; your own last one if none is named
+    Undo(history::Undo),
+    /// Set a coding agent up with the MCP server, the hooks and a skill
+    Install(install::Install),
+    /// Remove what `install` added
+    Uninstall(install::Install),
+    /// Print what an agent is told at the start of a session
+    Briefing,
+    /// Serve the tools over MCP on stdin and stdout
+    Mcp(agent::Mcp),
+    /// Answer a coding agent's hook; always exits 0
+    Hook(agent::Hook),
+    /// Append an entry to today's journal, or digest the week
+    Journal(handover::Journal),
+    /// Move a line of STATE.md into a decision or a lesson
+    Settle(handover::Settle),
+    /// Print what an agent with no memory needs to carry on
+    Wake(handover::Wake),
+    /// List what the pages for people need, change them, or run their loop
+    Reflect(reflect::Reflect),
+    /// Work through what learning has left for you, report on an engram, or run its loop
+    Learn(learn::Learn),
+    /// Serve pages for people, and for a team MCP over HTTP
+    Serve(serve::Serve),
+    /// Manage the accounts of a shared instance
+    #[command(subcommand)]
+    Users(users::Users),
+    /// Print a shell's completions
+    Completions(manual::Completions),
+    /// Print the man page, or write all of them
+    Man(manual::Man),
+}
+
+impl Cli {
+    /// Parses the arguments of this process. If they are wrong or ask for help, prints that and
+    /// exits.
+    pub(crate) fn from_env() -> Self {
+        let line = CommandLine::reorder(std::env::args_os());
+        let is_hook = line.command.is_some_and(|name| name == "hook");
+        match Self::try_parse_from(line.arguments) {
+            Ok(cli) => cli,
+            // Agents read the exit code 2 as "block this prompt", so a hook that was installed with
+            // an outdated flag must still succeed.
+            Err(error) if is_hook => {
+                error.print().ok();
+                std::process::exit(0)
+            }
+            Err(error) => error.exit(),
+        }
+    }
+
+    pub(crate) fn run(self) -> Outcome {
+        self.command.run(&self.global)
+    }
+}
+
+impl Command {
+    fn run(self, global: &Global) -> Outcome {
+        match self {
+            Self::Init(command) => command.run(global),
+            Self::Domain(command) => command.run(global),
+            Self::Config(command) => command.run(global),
+            Self::Sync(command) => command.run(global),
+            Self::Status => status::run(global),
+            Self::Search(command) => command.run(global),
+            Self::Read(command) => command.run(global),
+            Self::Context(command) => command.run(global),
+            Self::Evolve(command) => command.run(global),
+            Self::Check(command) => command.run(global),
+            Self::Explain(command) => command.run(global),
+            Self::Write(command) => command.run(global),
+            Self::Edit(command) => command.run(global),
+            Self::Supersede(command) => command.run(global),
+            Self::Split(command) => command.run(global),
+            Self::Move(command) => command.run(global),
+            Self::Retire(command) => command.run(global),
+            Self::Verify(command) => command.run(global),
+            Self::Ack(command) => command.run(global),
+            Self::Delete(command) => command.run(global),
+            Self::Tags(command) => command.run(global),
+            Self::Log(command) => command.run(global),
+            Self::Undo(command) => command.run(global),
+            Self::Install(command) => command.install(global),
+            Self::Uninstall(command) => command.uninstall(global),
+            Self::Briefing => agent::briefing(global),
+            Self::Mcp(command) => command.run(global),
+            Self::Hook(command) => command.run(global),
+            Self::Journal(command) => command.run(global),
+            Self::Settle(command) => command.run(global),
+            Self::Wake(command) => command.run(global),
+            Self::Reflect(command) => command.run(global),
+            Self::Learn(command) => command.run(global),
+            Self::Serve(command) => command.run(global),
+            Self::Users(command) => command.run(global),
+            Self::Completions(command) => command.run(global, Cli::command()),
+            Self::Man(command) => command.run(global, Cli::command()),
+        }
+    }
+}

@@ -1,0 +1,102 @@
+//! The commands that register folders as domains: `init` and `domain`.
+
+use std::path::PathBuf;
+
+use clap::{Args, Subcommand};
+use engram_loop::{Config, Error, Home, Registration};
+use serde_json::json;
+
+use super::config::show_change;
+use crate::{
+    failure::Outcome,
+    global::Global,
+    output::{
+        self,
+        Style::{Bold, Plain, Yellow},
+    },
+};
+
+#[derive(Args)]
+pub(crate) struct Init {
+    /// The folder
+    dir: PathBuf,
+    /// The domain's name; else the folder's
+    #[arg(long)]
+    name: Option<String>,
+}
+
+impl Init {
+    pub(crate) fn run(self, global: &Global) -> Outcome {
+        let options = global.options()?;
+        let actor = options.actor(&Config::load(&options.home)?);
+        let name = self.name.as_deref();
+        let (domain, diff) = Config::init(&options.home, &self.dir, name, &actor, global.dry_run)?;
+        show_registration(global, &domain, &diff)
+    }
+}
+
+#[derive(Subcommand)]
+pub(crate) enum Domain {
+    /// Register a folder, and write nothing into it
+    Add(Init),
+    /// List the registered domains
+    List,
+    /// Take a domain off the list; its files stay
+    Remove {
+        /// The domain's name
+        name: String,
+    },
+}
+
+impl Domain {
+    pub(crate) fn run(self, global: &Global) -> Outcome {
+        let home = global.options()?.home;
+        match self {
+            Self::Add(Init { dir, name }) => {
+                let (domain, diff) = Config::update(&home, global.dry_run, |config| {
+                    config.add_domain(&dir, name.as_deref())
+                })?;
+                show_registration(global, &domain, &diff)
+            }
+            Self::List => list(global, &home),
+            Self::Remove { name } => {
+                let ((), diff) =
+                    Config::update(&home, global.dry_run, |config| config.remove_domain(&name))?;
+                let message = format!("{name} is off the list; its files stay.");
+                show_change(
+                    global,
+                    &json!({ "name": name, "diff": diff }),
+                    &diff,
+                    &message,
+                )
+            }
+        }
+    }
+}
+
+fn list(global: &Global, home: &Home) -> Outcome {
+    let domains = Config::load(home)?.domains();
+    global.show(&json!({ "domains": domains }), |text| {
+        if domains.is_empty() {
+            output::note(Error::NoDomains);
+        }
+        for domain in &domains {
+            text.put(Bold, format!("{:<16} ", domain.name));
+            text.put(Plain, domain.root.display());
+            if !domain.exists {
+                text.put(Yellow, " (missing)");
+            }
+            text.end_line();
+        }
+    })
+}
+
+fn show_registration(global: &Global, domain: &Registration, diff: &str) -> Outcome {
+    let message = format!(
+        "{} is the domain {}. Say in its MANIFEST.md when an agent should use it.",
+        domain.root.display(),
+        domain.name
+    );
+    let value = json!({ "name": domain.name, "root": domain.root, "diff": diff });
+    show_change(global, &value, diff, &message)
+}

@@ -1,0 +1,75 @@
+//! The commands on the state of index and vectors: `status` shows it, and `sync` updates it.
+
+use std::process::ExitCode;
+
+use clap::Args;
+use engram_loop::MemoryStatus;
+use engram_model::text::count;
+
+use crate::{
+    failure::Outcome,
+    global::Global,
+    output::{
+        self,
+        Style::{Bold, Dim, Plain, Yellow},
+        Text,
+    },
+};
+
+/// Runs `engram status`.
+pub(crate) fn run(global: &Global) -> Outcome {
+    let status = global.open()?.status(&global.domains)?;
+    global.show(&status, |text| {
+        render_domains(&status, text);
+        let readiness = if status.model_ready {
+            ""
+        } else {
+            " (not ready)"
+        };
+        text.line(Plain, format!("model: {}{readiness}", status.model));
+        for problem in &status.problems {
+            text.put(Yellow, "problem: ");
+            text.line(Plain, problem);
+        }
+    })
+}
+
+#[derive(Args)]
+pub(crate) struct Sync {
+    /// Index the text, and neither download nor embed
+    #[arg(long)]
+    text_only: bool,
+}
+
+impl Sync {
+    pub(crate) fn run(self, global: &Global) -> Outcome {
+        let memory = global.open()?;
+        let status = if global.dry_run {
+            memory.status(&global.domains)?
+        } else {
+            memory.sync(&global.domains, self.text_only)?
+        };
+        global.show(&status, |text| render_domains(&status, text))?;
+        output::notices(&status.problems);
+        Ok(ExitCode::SUCCESS)
+    }
+}
+
+fn render_domains(status: &MemoryStatus, text: &mut Text) {
+    for domain in &status.domains {
+        let engrams = count(domain.engrams, "engram");
+        let passages = count(domain.passages, "passage");
+        text.put(Bold, &domain.name);
+        text.put(Plain, format!(": {engrams}, {passages}"));
+        if domain.embedded > 0 {
+            text.put(Plain, format!(", {} embedded now", domain.embedded));
+        }
+        if domain.vectors_pending > 0 {
+            text.put(
+                Yellow,
+                format!(", {} pending", count(domain.vectors_pending, "vector")),
+            );
+        }
+        text.line(Dim, format!("  {}", domain.root.display()));
+    }
+}
