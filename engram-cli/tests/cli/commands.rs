@@ -1,237 +1,184 @@
+//! What the commands print, and how they take their options.
+
 use serde_json::Value;
 
-use crate::Sandbox;
+use crate::{Sandbox, array, assert_contains, assert_lacks};
 
-fn has_keys(value: &Value, keys: &str) {
-    keys.split(' ')
-        .for_each(|key| assert!(value.get(key).is_some(), "{key} is missing from {value}"));
+/// Returns a sandbox whose one note has an observation, a broken link and a bad date.
+fn with_flawed_note() -> Sandbox {
+    Sandbox::new(&[(
+        "a.md",
+        "---\nvalid_to: soon\n---\n- [fact] amber #x\n- needs [[Gone]]\n",
+    )])
+}
+
+/// Asserts that a JSON object has each of the fields, which are separated by spaces.
+#[track_caller]
+fn assert_fields(value: &Value, fields: &str) {
+    for field in fields.split(' ') {
+        assert!(
+            value.get(field).is_some(),
+            "{field} is missing from {value}"
+        );
+    }
 }
 
 #[test]
-fn json_has_the_promised_fields() {
-    let sandbox = Sandbox::new(&[(
-        "a.md",
-        "---\nvalid_to: soon\n---\n- [fact] amber #x\n- needs [[Gone]]\n",
-    )]);
-    has_keys(
-        &sandbox.json("search amber")["hits"][0],
+fn a_hit_has_the_promised_fields() {
+    assert_fields(
+        &with_flawed_note().json("search amber")["hits"][0],
         "address path title status valid_from valid_to superseded_by score line snippet",
     );
-    let read = sandbox.json("read a");
-    has_keys(
-        &read,
+}
+
+#[test]
+fn a_reading_has_the_promised_fields() {
+    let reading = with_flawed_note().json("read a");
+    assert_fields(
+        &reading,
         "address path title status tags valid_from valid_to checksum content",
     );
-    has_keys(&read["observations"][0], "category text tags line");
-    has_keys(&read["links"][0], "type target resolved line");
-    has_keys(&read["problems"][0], "message line");
-    has_keys(
-        &sandbox.json("evolve")["findings"][0],
+    assert_fields(&reading["observations"][0], "category text tags line");
+    assert_fields(&reading["links"][0], "type target resolved line");
+    assert_fields(&reading["problems"][0], "message line");
+}
+
+#[test]
+fn a_finding_has_the_promised_fields() {
+    assert_fields(
+        &with_flawed_note().json("evolve")["findings"][0],
         "rule family class priority address path line evidence action",
     );
-    has_keys(
-        &sandbox.json("write kb '- odd start' --content '- [a] b'"),
-        "change address diff",
-    );
+}
+
+#[test]
+fn a_write_reports_the_promised_fields() {
+    let written = with_flawed_note().json("write kb '- odd start' --content '- [a] b'");
+    assert_fields(&written, "change address diff");
+}
+
+#[test]
+fn a_batch_answers_each_line_with_one_line() {
+    let sandbox = with_flawed_note();
+    sandbox.ok("write kb '- odd start' --content '- [a] b'");
+
     let batch = sandbox.run("search --batch", "amber\r\n***\nodd");
-    let hits = batch.out.lines().map(|line| {
-        serde_json::from_str::<Value>(line).unwrap()["hits"]
-            .as_array()
-            .unwrap()
-            .len()
-    });
-    assert_eq!(hits.collect::<Vec<_>>(), [1, 0, 1]);
+
+    let mut hit_counts = Vec::new();
+    for line in batch.out.lines() {
+        let found: Value = serde_json::from_str(line).unwrap();
+        hit_counts.push(array(&found["hits"]).len());
+    }
+    assert_eq!(hit_counts, [1, 0, 1]);
 }
 
 #[test]
 fn options_work_before_and_after_the_command() {
     let sandbox = Sandbox::new(&[("a.md", "--dry-run")]);
     sandbox.put("more/b.md", "--dry-run");
-    assert_eq!(
-        sandbox.json("--root kb search --root more '--dry-run flag'")["hits"]
-            .as_array()
-            .unwrap()
-            .len(),
-        2
-    );
-    let run = sandbox.run("search x --domain nope", "");
-    assert!(run.code == 2 && run.err.contains("the domains are: kb") && run.out.is_empty());
+    let found = sandbox.json("--root kb search --root more '--dry-run flag'");
+    assert_eq!(array(&found["hits"]).len(), 2);
 }
 
 #[test]
-fn check_fails_on_errors_in_every_format() {
-    let sandbox = Sandbox::new(&[("a, b.md", "[[100% gone]]")]);
-    assert_eq!(
-        ["check", "check --strict"].map(|line| sandbox.run(line, "").code),
-        [0, 1]
-    );
+fn a_failure_is_explained_on_stderr_and_leaves_stdout_empty() {
+    let sandbox = Sandbox::new(&[]);
+    for line in ["search x --domain nope", "search x --domain nope --json"] {
+        let run = sandbox.run(line, "");
+        assert_eq!(run.code, 2);
+        assert_eq!(run.out, "");
+        assert_contains(&run.err, "the domains are: kb");
+    }
+}
+
+/// Returns a sandbox with a broken link, whose file and target need escaping in annotations.
+fn with_broken_link() -> Sandbox {
+    Sandbox::new(&[("a, b.md", "[[100% gone]]")])
+}
+
+/// Returns a git repository in which that broken link is an error.
+fn with_failing_check() -> Sandbox {
+    let sandbox = with_broken_link();
     sandbox.put(
         "kb/MANIFEST.md",
         "---\nrules:\n  unresolved-link: error\n---\n",
     );
     sandbox.put(".git/HEAD", "");
-    let github = sandbox.run("check --format github", "");
-    assert_eq!(github.code, 1);
-    assert!(
-        github
-            .out
-            .starts_with("::error file=kb/a%2C b.md,line=1,title=unresolved-link::[[100%25 gone]]"),
-        "{}",
-        github.out
-    );
-    let sarif: Value = serde_json::from_str(&sandbox.run("check --format sarif", "").out).unwrap();
-    assert_eq!(
-        sarif["runs"][0]["results"][0]["locations"][0]["physicalLocation"]["artifactLocation"]["uri"],
-        "kb/a%2C%20b.md"
-    );
+    sandbox
+}
+
+#[test]
+fn a_warning_fails_only_a_strict_check() {
+    let sandbox = with_broken_link();
+    assert_eq!(sandbox.exit_code_of("check"), 0);
+    assert_eq!(sandbox.exit_code_of("check --strict"), 1);
+}
+
+#[test]
+fn check_annotates_an_error_for_github() {
+    let run = with_failing_check().run("check --format github", "");
+    assert_eq!(run.code, 1);
+    let annotation = "::error file=kb/a%2C b.md,line=1,title=unresolved-link::[[100%25 gone]]";
+    assert!(run.out.starts_with(annotation), "{}", run.out);
+}
+
+#[test]
+fn check_encodes_the_path_of_an_error_for_sarif() {
+    let run = with_failing_check().run("check --format sarif", "");
+    let sarif: Value = serde_json::from_str(&run.out).unwrap();
+    let location = &sarif["runs"][0]["results"][0]["locations"][0]["physicalLocation"];
+    assert_eq!(location["artifactLocation"]["uri"], "kb/a%2C%20b.md");
+}
+
+#[test]
+fn check_fails_in_every_format_and_builds_no_index() {
+    let sandbox = with_failing_check();
+    for format in ["text", "json", "github", "sarif"] {
+        assert_eq!(
+            sandbox.exit_code_of(&format!("check --format {format}")),
+            1,
+            "{format}"
+        );
+    }
     assert!(!sandbox.path("home/cache").exists());
 }
 
 #[test]
 fn a_notes_text_cannot_steer_the_terminal() {
-    let sandbox = Sandbox::new(&[(
-        "a.md",
-        "# Title\u{1b}[2J\namber\u{1b}]0;x\u{7} [[\u{9b}31m]]",
-    )]);
-    ["search amber", "read a", "evolve"]
-        .iter()
-        .for_each(|line| {
-            assert!(
-                !sandbox.ok(line).contains(['\u{1b}', '\u{7}', '\u{9b}']),
-                "{line}"
-            )
-        });
-}
-
-#[test]
-fn the_config_keeps_comments_and_refuses_a_newer_version() {
-    let sandbox = Sandbox::new(&[]);
-    sandbox.put(
-        "home/config.toml",
-        &format!(
-            "\u{FEFF}# mine\r\nactor = 'a' # me\r\n{}",
-            sandbox.get("home/config.toml")
-        ),
-    );
-    sandbox.ok("config set actor human:b");
-    assert!(
-        sandbox
-            .get("home/config.toml")
-            .starts_with("# mine\nactor = \"human:b\" # me\n")
-    );
-    assert!(
-        sandbox
-            .run("config set autocomit true", "")
-            .err
-            .contains("did you mean autocommit")
-    );
-    sandbox.ok("domain remove kb");
-    assert!(sandbox.run("search x", "").err.contains("engram init"));
-    sandbox.put("home/config.toml", "version = 2\n");
-    assert!(sandbox.run("init kb", "").err.contains("upgrade engram"));
-    assert_eq!(sandbox.get("home/config.toml"), "version = 2\n");
-}
-
-#[test]
-fn autocommit_commits_exactly_its_own_paths() {
-    let sandbox = Sandbox::new(&[("dirty.md", "x"), ("staged.md", "x")]);
-    let git = |line: &str| {
-        String::from_utf8(
-            sandbox
-                .sealed("git")
-                .args(shlex::split(line).unwrap())
-                .output()
-                .unwrap()
-                .stdout,
-        )
-        .unwrap()
-    };
-    [
-        "init",
-        "config user.name t",
-        "config user.email t@example.com",
-        "add kb",
-        "commit -m start",
-    ]
-    .iter()
-    .for_each(|line| _ = git(line));
-    ["kb/dirty.md", "kb/staged.md"]
-        .iter()
-        .for_each(|path| sandbox.put(path, "changed"));
-    git("add kb/staged.md");
-    [
-        "config set autocommit true",
-        "config set domains.kb.autopush true",
-    ]
-    .iter()
-    .for_each(|line| _ = sandbox.ok(line));
-    assert!(
-        sandbox.json("write kb New --content x")["warnings"][0]
-            .as_str()
-            .unwrap()
-            .contains("not pushed")
-    );
-    [
-        "init --bare remote.git",
-        "remote add origin remote.git",
-        "push -u origin HEAD",
-    ]
-    .iter()
-    .for_each(|line| _ = git(line));
-    sandbox.ok("move New --title Newer");
-    assert_eq!(
-        git("show --name-only --no-renames --format=%s @{upstream}"),
-        "move New\n\nkb/new.md\nkb/newer.md\n"
-    );
-    assert_eq!(
-        git("status --porcelain kb"),
-        " M kb/dirty.md\nM  kb/staged.md\n"
-    );
-}
-
-#[test]
-fn a_config_as_people_type_it_means_the_same() {
-    let sandbox = Sandbox::new(&[]);
-    for text in [
-        "[agent]\rtimeout = 60\r",
-        "[agent]\ntimeout\u{A0}=\u{A0}60\n",
-        "autocommit = \"no\"\n[agent]\ntimeout = \"60\"\n",
-    ] {
-        sandbox.put("home/config.toml", text);
-        assert_eq!(
-            sandbox.ok("config get agent.timeout").trim(),
-            "60",
-            "{text:?}"
-        );
-    }
-    for (text, named) in [
-        ("[agent]\ntimeout = \"soon\"\n", "timeout"),
-        ("[domains.kb]\npath = \"\"\n", "domains.kb.path"),
-    ] {
-        sandbox.put("home/config.toml", text);
-        assert!(sandbox.run("status", "").err.contains(named));
+    let note = "# Title\u{1b}[2J\namber\u{1b}]0;x\u{7} [[\u{9b}31m]]";
+    let sandbox = Sandbox::new(&[("a.md", note)]);
+    for line in ["search amber", "read a", "evolve"] {
+        let printed = sandbox.ok(line);
+        for control in ["\u{1b}", "\u{7}", "\u{9b}"] {
+            assert_lacks(&printed, control);
+        }
     }
 }
 
 #[test]
-fn completions_and_man_pages_cover_the_commands() {
+fn completions_for_every_shell_name_the_commands() {
     let sandbox = Sandbox::new(&[]);
     for shell in ["bash", "zsh", "fish", "powershell"] {
-        assert!(
-            sandbox
-                .ok(&format!("completions {shell}"))
-                .contains("supersede")
-        );
+        assert_contains(&sandbox.ok(&format!("completions {shell}")), "supersede");
     }
-    assert!(
-        ["orphan", "claude-code", "agent.timeout"]
-            .iter()
-            .all(|value| sandbox.ok("completions bash").contains(value))
-    );
-    assert!(sandbox.ok("man").contains(".TH engram 1") && sandbox.ok("man pages").is_empty());
-    assert!(
-        sandbox
-            .get("pages/engram-learn-keep.1")
-            .contains("Keep a change")
-    );
+}
+
+#[test]
+fn completions_offer_rules_agents_and_settings() {
+    let script = Sandbox::new(&[]).ok("completions bash");
+    for value in ["orphan", "claude-code", "agent.timeout"] {
+        assert_contains(&script, value);
+    }
+}
+
+#[test]
+fn man_prints_the_main_page() {
+    assert_contains(&Sandbox::new(&[]).ok("man"), ".TH engram 1");
+}
+
+#[test]
+fn man_writes_a_page_for_each_command_into_a_folder() {
+    let sandbox = Sandbox::new(&[]);
+    assert_eq!(sandbox.ok("man pages"), "");
+    assert_contains(&sandbox.get("pages/engram-learn-keep.1"), "Keep a change");
 }

@@ -1,203 +1,211 @@
-use std::{process::Child, thread::sleep, time::Duration};
+//! Unattended runs of the loops, with a scripted stand-in for the agent.
+
+use std::{
+    process::Child,
+    thread,
+    time::{Duration, Instant},
+};
 
 use serde_json::{Value, json};
 
-use crate::{Sandbox, reflection::with_pages};
+use crate::{
+    Run, Sandbox, array, assert_contains, assert_lacks,
+    reflection::{PAGE, with_pages},
+    stand_in::{call, script, shell, write_section},
+    string,
+};
 
-pub(crate) fn call(tool: &str, arguments: Value) -> String {
-    json!({ "name": tool, "arguments": arguments }).to_string()
+const BOTH_ENGRAMS: &[&str] = &["Kiln", "Audit"];
+/// The token in the runner's environment, which its agent must not see.
+const RUNNER_TOKEN: &str = "the-runners-own-token";
+/// How long a test waits for another process before it gives up.
+const WAIT_TIMEOUT: Duration = Duration::from_secs(60);
+const POLL_INTERVAL: Duration = Duration::from_millis(20);
+
+/// Runs the Reflection loop with an agent that takes these steps, and returns the run's record.
+fn run_agent(sandbox: &Sandbox, steps: &[String]) -> Value {
+    script(sandbox, steps);
+    let mut command = sandbox.command("reflect run --domain kb --runner test --json");
+    let run = Run::of(command.env("GITHUB_TOKEN", RUNNER_TOKEN), "");
+    let mut beat: Value = serde_json::from_str(&run.out).expect(&run.err);
+    beat["ran"].take()
 }
 
-pub(crate) fn script(sandbox: &Sandbox, calls: &[String]) {
-    sandbox.put("agent/calls", &(calls.join("\n") + "\n"));
-    let stand_in = crate::repository().join("engram-cli/tests/cli/stand_in.sh");
-    let command = shlex::try_join([
-        "sh",
-        stand_in.to_str().unwrap(),
-        sandbox.path("agent").to_str().unwrap(),
-    ])
-    .unwrap();
-    sandbox.ok(&format!(
-        "config set agent.command {}",
-        shlex::try_quote(&command).unwrap()
-    ));
+/// Returns a domain whose page an agent has written from both engrams.
+fn with_written_page() -> Sandbox {
+    let sandbox = with_pages();
+    let content = "We fire on Fridays. The audit is on 3 March.";
+    let record = run_agent(&sandbox, &[write_section(content, BOTH_ENGRAMS)]);
+    assert_eq!(array(&record["settled"]).len(), 2, "{record}");
+    sandbox
 }
 
-fn run(sandbox: &Sandbox, calls: &[String]) -> Value {
-    script(sandbox, calls);
-    let output = sandbox
-        .command("reflect run --domain kb --runner test --json")
-        .env("GITHUB_TOKEN", "ours")
-        .output()
-        .unwrap();
-    serde_json::from_slice::<Value>(&output.stdout).unwrap()["ran"].take()
+fn wait_for_file(sandbox: &Sandbox, path: &str) {
+    let started = Instant::now();
+    while !sandbox.path(path).exists() {
+        assert!(started.elapsed() < WAIT_TIMEOUT, "{path} never appeared");
+        thread::sleep(POLL_INTERVAL);
+    }
 }
 
-pub(crate) fn write(content: &str, sources: &[&str]) -> String {
-    call(
-        "write_reflection",
-        json!({ "page": "studio", "section": "Week", "content": content, "sources": sources }),
-    )
-}
-
-fn wait_for(sandbox: &Sandbox, path: &str) {
-    assert!(
-        (0..3000).any(|_| {
-            sleep(Duration::from_millis(20));
-            sandbox.path(path).exists()
-        }),
-        "{path} never appeared"
-    );
-}
-
-/// A runner whose agent waits for the file `go`, and then writes.
-fn held_runner(sandbox: &Sandbox) -> Child {
-    let wait = "!touch waiting; n=0; while [ ! -e go ] && [ $n -lt 1200 ]; do sleep 0.05; n=$((n + 1)); done";
-    script(
-        sandbox,
-        &[
-            call("reflect", json!({})),
-            wait.into(),
-            write("Late.", &["Kiln", "Audit"]),
-            "!touch over".into(),
-        ],
-    );
+/// Starts a runner, and returns once its agent is waiting. When the file `agent/go` appears, the
+/// agent tries to write the page, and then creates `agent/over`.
+fn start_held_runner(sandbox: &Sandbox) -> Child {
+    let steps = [
+        call("reflect", json!({})),
+        shell("touch waiting"),
+        shell("n=0; while [ ! -e go ] && [ $n -lt 1200 ]; do sleep 0.05; n=$((n + 1)); done"),
+        write_section("Late.", BOTH_ENGRAMS),
+        shell("touch over"),
+    ];
+    script(sandbox, &steps);
     let runner = sandbox.command("reflect run").spawn().unwrap();
-    wait_for(sandbox, "agent/waiting");
+    wait_for_file(sandbox, "agent/waiting");
     runner
 }
 
+/// Sends SIGTERM to a process that the test has started.
+fn terminate(sandbox: &Sandbox, process: &Child) {
+    let kill = format!("kill {}", process.id());
+    sandbox.sealed("sh").args(["-c", &kill]).status().unwrap();
+}
+
 #[test]
-fn a_page_follows_its_engrams_and_a_persons_edit_flows_back() {
-    let (sandbox, page) = (with_pages(), "kb/reflections/studio.md");
-    let settled = |calls: &[String]| run(&sandbox, calls)["settled"].as_array().unwrap().len();
-    assert_eq!(
-        settled(&[write(
-            "We fire on Fridays. The audit is on 3 March.",
-            &["Kiln", "Audit"]
-        )]),
-        2
-    );
-    assert!(
-        !sandbox.get("agent/environment").contains("ours")
-            && sandbox.get("agent/prompt").contains("\"kb\"")
-    );
+fn the_agent_is_told_its_domain_and_not_the_runners_token() {
+    let sandbox = with_written_page();
+    assert_contains(&sandbox.get("agent/prompt"), "\"kb\"");
+    assert_lacks(&sandbox.get("agent/environment"), RUNNER_TOKEN);
+}
 
+#[test]
+fn a_page_follows_a_superseded_engram() {
+    let sandbox = with_written_page();
     sandbox.ok("supersede Kiln --title 'Gas kiln' --content '- [fact] Fired on Mondays'");
-    assert_eq!(
-        settled(&[
-            call("reflect", json!({})),
-            write(
-                "We fire on Mondays. The audit is on 3 March.",
-                &["Gas kiln", "Audit"]
-            )
-        ]),
-        2
-    );
-    assert!(
-        sandbox
-            .get("agent/replies")
-            .contains("its successor is engram://kb/gas-kiln")
-    );
-
-    sandbox.put(page, &sandbox.get(page).replace("3 March", "10 March"));
-    let asked = run(
-        &sandbox,
-        &[
-            write("Mine.", &[]),
-            call(
-                "discuss",
-                json!({ "page": "studio", "section": "Week", "text": "Did it move, or was 3 wrong?" }),
-            ),
-            write("Mine after all.", &[]),
-        ],
-    );
-    assert!(
-        asked["outcome"] == "done"
-            && asked["needs_person"][0].is_string()
-            && sandbox.get(page).contains("10 March")
-    );
-    assert_eq!(
-        (
-            sandbox.run("reflect run", "").code,
-            sandbox.get("agent/starts").lines().count()
+    let steps = [
+        call("reflect", json!({})),
+        write_section(
+            "We fire on Mondays. The audit is on 3 March.",
+            &["Gas kiln", "Audit"],
         ),
-        (1, 3)
-    );
+    ];
 
+    let record = run_agent(&sandbox, &steps);
+
+    assert_eq!(array(&record["settled"]).len(), 2, "{record}");
+    assert_contains(
+        &sandbox.get("agent/replies"),
+        "its successor is engram://kb/gas-kiln",
+    );
+}
+
+/// Has a person change a date on the page, and an agent ask about it. The agent also tries to
+/// overwrite the edit, before and after it asks. Returns the run's record.
+fn edit_page_and_let_agent_ask(sandbox: &Sandbox) -> Value {
+    sandbox.put(PAGE, &sandbox.get(PAGE).replace("3 March", "10 March"));
+    let question = "Did it move, or was 3 wrong?";
+    let steps = [
+        write_section("Mine.", &[]),
+        call(
+            "discuss",
+            json!({ "page": "studio", "section": "Week", "text": question }),
+        ),
+        write_section("Mine after all.", &[]),
+    ];
+    run_agent(sandbox, &steps)
+}
+
+#[test]
+fn an_edit_that_the_agent_asks_about_is_kept_and_waits_for_the_person() {
+    let sandbox = with_written_page();
+
+    let record = edit_page_and_let_agent_ask(&sandbox);
+
+    assert_eq!(record["outcome"], "done");
+    assert!(record["needs_person"][0].is_string(), "{record}");
+    assert_contains(&sandbox.get(PAGE), "10 March");
+    let starts = sandbox.get("agent/starts");
+    assert_eq!(sandbox.exit_code_of("reflect run"), 1);
+    assert_eq!(sandbox.get("agent/starts"), starts);
+    assert_eq!(starts.lines().count(), 2);
+}
+
+#[test]
+fn a_persons_edit_flows_back_into_the_engram_once_they_answer() {
+    let sandbox = with_written_page();
+    edit_page_and_let_agent_ask(&sandbox);
     let threads = "kb/reflections/studio.threads.md";
     sandbox.put(threads, &(sandbox.get(threads) + "> It was a typo.\n"));
-    let thread = sandbox.json("reflect")["items"][0]["thread"]["id"].clone();
-    let answered = [
+    let thread = sandbox.json("reflect")["items"][0]["thread"]["id"].take();
+    let reply = json!({
+        "page": "studio",
+        "thread": thread,
+        "text": "Corrected.",
+        "resolve": true,
+    });
+    let settlement = json!({ "page": "studio", "section": "Week", "settle": "current" });
+    let steps = [
         call(
             "edit_engram",
             json!({ "id": "Audit", "replace": "3 March", "with": "10 March" }),
         ),
-        call(
-            "write_reflection",
-            json!({ "page": "studio", "section": "Week", "settle": "current" }),
-        ),
-        call(
-            "discuss",
-            json!({ "page": "studio", "thread": thread, "text": "Corrected.", "resolve": true }),
-        ),
+        call("write_reflection", settlement),
+        call("discuss", reply),
     ];
-    assert_eq!(settled(&answered), 1);
-    assert!(
-        sandbox.get("kb/audit.md").contains("10 March")
-            && sandbox.ok("log Audit").contains("process:reflect-")
-    );
-    assert_eq!(
-        (
-            sandbox.ok("reflect run --idle-ok"),
-            sandbox.json("reflect")["items"].clone()
-        ),
-        ("nothing is due\n".into(), json!([]))
-    );
+
+    let record = run_agent(&sandbox, &steps);
+
+    assert_eq!(array(&record["settled"]).len(), 1, "{record}");
+    assert_contains(&sandbox.get("kb/audit.md"), "10 March");
+    assert_contains(&sandbox.ok("log Audit"), "process:reflect-");
+    assert_eq!(sandbox.ok("reflect run --idle-ok"), "nothing is due\n");
+    assert_eq!(sandbox.json("reflect")["items"], json!([]));
 }
 
 #[test]
-fn of_two_runners_one_runs_and_a_killed_one_frees_the_lease() {
+fn of_two_runners_only_one_runs() {
     let sandbox = with_pages();
-    let mut first = held_runner(&sandbox);
-    assert_eq!(
-        sandbox.run("reflect run", "").out,
-        "another run holds the lease\n"
-    );
-    first.kill().and_then(|()| first.wait()).unwrap();
+    let mut first = start_held_runner(&sandbox);
+
+    let second = sandbox.run("reflect run", "");
+
     sandbox.put("agent/go", "");
-    wait_for(&sandbox, "agent/over");
-    assert!(
-        sandbox.get("agent/replies").contains("is over")
-            && !sandbox.path("kb/reflections/studio.md").exists()
-    );
-    assert_eq!(
-        run(&sandbox, &[write("Now.", &["Kiln", "Audit"])])["outcome"],
-        "done"
-    );
-    assert!(sandbox.get("agent/prompt").contains("the runner died"));
+    first.wait().unwrap();
+    assert_eq!(second.out, "another run holds the lease\n");
+}
+
+#[test]
+fn a_killed_runner_frees_the_lease_and_its_agent_can_no_longer_write() {
+    let sandbox = with_pages();
+    let mut runner = start_held_runner(&sandbox);
+
+    runner.kill().unwrap();
+    runner.wait().unwrap();
+
+    sandbox.put("agent/go", "");
+    wait_for_file(&sandbox, "agent/over");
+    assert_contains(&sandbox.get("agent/replies"), "is over");
+    assert!(!sandbox.path(PAGE).exists());
+    let next_run = run_agent(&sandbox, &[write_section("Now.", BOTH_ENGRAMS)]);
+    assert_eq!(next_run["outcome"], "done");
+    assert_contains(&sandbox.get("agent/prompt"), "the runner died");
 }
 
 #[test]
 fn sigterm_records_the_run() {
     let sandbox = with_pages();
-    let mut runner = held_runner(&sandbox);
-    sandbox
-        .sealed("sh")
-        .args(["-c", &format!("kill {}", runner.id())])
-        .status()
-        .unwrap();
+    let mut runner = start_held_runner(&sandbox);
+
+    terminate(&sandbox, &runner);
     runner.wait().unwrap();
+
     let status = sandbox.json("reflect status");
-    assert!(
-        status["last"]["error"].as_str().unwrap().contains("signal")
-            && status["running"] == false
-            && status["due"] == 2
-    );
+    assert_contains(string(&status["last"]["error"]), "signal");
+    assert_eq!(status["running"], false);
+    assert_eq!(status["due"], 2);
 }
 
 #[test]
-fn an_agents_word_counts_for_nothing_and_its_scope_holds() {
+fn an_agent_cannot_delete_or_leave_its_domain() {
     let sandbox = with_pages();
     sandbox.put("other/secret.md", "# Secret");
     sandbox.ok("domain add other");
@@ -209,74 +217,78 @@ fn an_agents_word_counts_for_nothing_and_its_scope_holds() {
             json!({ "domain": "other", "title": "x", "content": "x" }),
         ),
     ];
-    let record = run(&sandbox, &forbidden);
-    assert!(
-        record["outcome"] == "failed"
-            && record["failed"][1].is_string()
-            && sandbox.path("kb/kiln.md").exists()
-    );
-    assert_eq!(
-        sandbox
-            .get("agent/replies")
-            .matches("\"isError\":true")
-            .count(),
-        3
-    );
-    assert_eq!(sandbox.json("reflect status")["parked"], 2);
 
-    sandbox.ok("reflect resume");
+    run_agent(&sandbox, &forbidden);
+
+    let replies = sandbox.get("agent/replies");
     assert_eq!(
-        run(
-            &sandbox,
-            &[call(
-                "reflect",
-                json!({ "hypothesis": "The pact is too wide" })
-            )]
-        )["outcome"],
-        "only-notes"
+        replies.matches("\"isError\":true").count(),
+        forbidden.len(),
+        "{replies}"
     );
+    assert!(sandbox.path("kb/kiln.md").exists());
+}
+
+#[test]
+fn items_that_an_agent_only_claims_to_have_settled_fail_and_are_parked() {
+    let sandbox = with_pages();
+
+    // The stand-in ends every run by saying that all items are settled.
+    let record = run_agent(&sandbox, &[call("reflect", json!({}))]);
+
+    assert_eq!(record["outcome"], "failed");
+    assert_eq!(array(&record["failed"]).len(), 2, "{record}");
+    assert_eq!(sandbox.json("reflect status")["parked"], 2);
+}
+
+#[test]
+fn a_resumed_run_can_leave_a_hypothesis_for_the_next() {
+    let sandbox = with_pages();
+    run_agent(&sandbox, &[call("reflect", json!({}))]);
+    sandbox.ok("reflect resume");
+    let hypothesis = "The pact is too wide";
+
+    let record = run_agent(
+        &sandbox,
+        &[call("reflect", json!({ "hypothesis": hypothesis }))],
+    );
+
+    assert_eq!(record["outcome"], "only-notes");
     sandbox.ok("edit Kiln --append '- [tip] New'");
-    assert!(
-        sandbox.json("reflect status")["due"] == 1
-            && sandbox
-                .ok("reflect prompt")
-                .contains("The pact is too wide")
-    );
+    assert_eq!(sandbox.json("reflect status")["due"], 1);
+    assert_contains(&sandbox.ok("reflect prompt"), hypothesis);
 }
 
 #[test]
 fn a_hanging_agent_backs_off_and_then_pauses_the_loop() {
     let sandbox = with_pages();
     sandbox.ok("config set agent.timeout 1");
-    let pause_file = sandbox.json("reflect status")["pause_file"]
-        .as_str()
-        .unwrap()
-        .to_owned();
     for _ in 0..3 {
         assert_eq!(
-            run(&sandbox, &["!sleep 60".into()])["outcome"],
+            run_agent(&sandbox, &[shell("sleep 60")])["outcome"],
             "out-of-time"
         );
-        assert!(
-            sandbox.json("reflect status")["retry_at"].is_string()
-                && sandbox.run("reflect run", "").code == 1
-        );
-        let (history, ended) = (
-            pause_file.replace("/pause", "/history.jsonl"),
-            sandbox.json("reflect status")["last"]["ended_at"].clone(),
-        );
-        sandbox.put(
-            &history,
-            &sandbox
-                .get(&history)
-                .replace(ended.as_str().unwrap(), "2020-01-01T00:00:00Z"),
-        );
+        let status = sandbox.json("reflect status");
+        assert!(status["retry_at"].is_string(), "{status}");
+        assert_eq!(sandbox.exit_code_of("reflect run"), 1);
+        end_back_off(&sandbox, &status);
     }
+    let printed = sandbox.run("reflect run", "").out;
     assert!(
-        sandbox
-            .run("reflect run", "")
-            .out
-            .starts_with("paused: three runs in a row")
+        printed.starts_with("paused: three runs in a row"),
+        "{printed}"
+    );
+}
+
+/// Moves the last run of `status` far into the past, so that its back-off has run out.
+fn end_back_off(sandbox: &Sandbox, status: &Value) {
+    let history = string(&status["pause_file"]).replace("/pause", "/history.jsonl");
+    let ended_at = string(&status["last"]["ended_at"]);
+    sandbox.put(
+        &history,
+        &sandbox
+            .get(&history)
+            .replace(ended_at, "2020-01-01T00:00:00Z"),
     );
 }
 
@@ -287,31 +299,27 @@ fn the_evolve_run_fixes_up_to_its_cap_and_parks_judgment() {
         ("b.md", ""),
         ("c.md", ""),
     ]);
-    let [first, second] =
-        [0, 1].map(|_| sandbox.json("evolve run --domain kb --max-items 1")["ran"].take());
-    assert!(
-        first["outcome"] == "capped"
-            && first["needs_person"][0].as_str().unwrap().contains("Gone")
-            && second["outcome"] == "done"
-    );
-    assert_eq!(
-        (sandbox.run("evolve run", "").code, sandbox.get("kb/c.md")),
-        (1, "- summarized_by [[a]]\n".into())
-    );
+
+    let first = sandbox.json("evolve run --domain kb --max-items 1");
+    let second = sandbox.json("evolve run --domain kb --max-items 1");
+
+    assert_eq!(first["ran"]["outcome"], "capped");
+    assert_contains(string(&first["ran"]["needs_person"][0]), "Gone");
+    assert_eq!(second["ran"]["outcome"], "done");
+    assert_eq!(sandbox.exit_code_of("evolve run"), 1);
+    assert_eq!(sandbox.get("kb/c.md"), "- summarized_by [[a]]\n");
 }
 
 #[test]
 fn an_item_that_only_changes_is_not_settled() {
     let sandbox = with_pages();
-    let record = run(
-        &sandbox,
-        &[call(
-            "edit_engram",
-            json!({ "id": "Kiln", "append": "- [tip] Busy" }),
-        )],
+    let edit = call(
+        "edit_engram",
+        json!({ "id": "Kiln", "append": "- [tip] Busy" }),
     );
-    assert_eq!(
-        (&record["settled"], &sandbox.json("reflect status")["due"]),
-        (&json!([]), &json!(0))
-    );
+
+    let record = run_agent(&sandbox, &[edit]);
+
+    assert_eq!(record["settled"], json!([]));
+    assert_eq!(sandbox.json("reflect status")["due"], 0);
 }
