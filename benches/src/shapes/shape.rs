@@ -15,7 +15,8 @@ const NESTED_FOLDER: &str = "d";
 pub(super) enum Shape {
     /// Every note links to one superseded note.
     RetiredHub,
-    /// Every folder holds an `index.md`, and a note that links to `[[index]]`.
+    /// Every folder holds an `index.md`, and a note that links to `[[index]]`. As many notes
+    /// outside of those folders have the same link, which is ambiguous there.
     SharedName,
     /// Every note has findings.
     LongQueue,
@@ -58,6 +59,7 @@ impl Shape {
                     fs::create_dir(root.join(&folder))?;
                     notes.write(format!("{folder}/index.md"), "An overview.")?;
                     notes.write(format!("{folder}/note-{number}.md"), "See [[index]].")?;
+                    notes.write(format!("outside-{number}.md"), "See [[index]].")?;
                 }
                 Ok(())
             }
