@@ -1,5 +1,7 @@
 //! The list of commands, and the step from each to the code that runs it.
 
+use std::time::Instant;
+
 use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::{
@@ -9,6 +11,7 @@ use crate::{
     },
     failure::Outcome,
     global::Global,
+    logging::{self, DefaultLog},
     reorder::CommandLine,
 };
 
@@ -122,8 +125,17 @@ impl Cli {
         }
     }
 
+    /// Starts the log, and runs the command.
     pub(crate) fn run(self) -> Outcome {
-        self.command.run(&self.global)
+        let default_log = match self.command {
+            Command::Serve(_) => DefaultLog::RequestsAndWarnings,
+            _ => DefaultLog::Nothing,
+        };
+        logging::start(self.global.verbose, default_log);
+        let started = Instant::now();
+        let outcome = self.command.run(&self.global);
+        tracing::info!(failed = outcome.is_err(), elapsed = ?started.elapsed(), "command ended");
+        outcome
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use clap::Args;
+use clap::{ArgAction, Args};
 use engram_agent::Remote;
 use engram_loop::{Date, Home, Memory, Options};
 use serde::Serialize;
@@ -39,6 +39,10 @@ pub(crate) struct Global {
     /// Keep config, data and cache under this folder, as ENGRAM_HOME does
     #[arg(long, global = true, value_name = "DIR")]
     pub(crate) home: Option<PathBuf>,
+    /// Log to stderr: -v what happens, -vv details and timings, -vvv everything; see also
+    /// ENGRAM_LOG
+    #[arg(short, long, global = true, action = ArgAction::Count)]
+    pub(crate) verbose: u8,
 }
 
 impl Global {

@@ -5,6 +5,7 @@ mod cli;
 mod commands;
 mod failure;
 mod global;
+mod logging;
 mod output;
 mod progress;
 mod reorder;

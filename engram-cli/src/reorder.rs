@@ -7,6 +7,8 @@ use std::ffi::OsString;
 
 /// The global options that are followed by a value.
 const OPTIONS_WITH_VALUE: [&str; 5] = ["--root", "--domain", "--today", "--actor", "--home"];
+/// The global options that can be given more than once.
+const REPEATABLE_OPTIONS: [&str; 4] = ["--root", "--domain", "--verbose", "-v"];
 /// The commands that may be followed by a command of their own.
 const COMMAND_GROUPS: [&str; 7] = [
     "domain", "config", "tags", "evolve", "reflect", "learn", "users",
@@ -41,6 +43,10 @@ impl CommandLine {
         }
 
         let command = rest.next();
+        if command.as_ref().is_some_and(|name| name == "help") {
+            // `help` takes only the names of commands, so the options stay in front of it.
+            arguments.append(&mut moved);
+        }
         if let Some(name) = &command {
             arguments.push(name.clone());
             if COMMAND_GROUPS.iter().any(|group| name == group) {
@@ -54,12 +60,15 @@ impl CommandLine {
 }
 
 fn is_global_option(word: &OsString) -> bool {
-    starts_with(word, "--")
+    starts_with(word, "--") || starts_with(word, "-v")
 }
 
-/// Returns whether an option's values add up. Its value may be attached, as in `--root=a`.
+/// Returns whether an option adds up when it is repeated. Only its start is compared, because it
+/// may be written as `--root=a` or `-vv`.
 fn is_repeatable(option: &OsString) -> bool {
-    starts_with(option, "--root") || starts_with(option, "--domain")
+    REPEATABLE_OPTIONS
+        .iter()
+        .any(|name| starts_with(option, name))
 }
 
 fn starts_with(word: &OsString, prefix: &str) -> bool {
@@ -92,6 +101,19 @@ mod tests {
             reordered("engram --root a learn keep 1"),
             "engram learn keep --root a 1"
         );
+    }
+
+    #[test]
+    fn the_short_verbose_flag_does_not_hide_later_options() {
+        assert_eq!(
+            reordered("engram -vv --root a search -v x"),
+            "engram search -vv --root a -v x"
+        );
+    }
+
+    #[test]
+    fn nothing_moves_behind_help() {
+        assert_eq!(reordered("engram -v help search"), "engram -v help search");
     }
 
     #[test]

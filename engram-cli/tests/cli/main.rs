@@ -6,6 +6,7 @@ mod docs;
 mod hooks;
 mod install;
 mod learning;
+mod logging;
 #[cfg(unix)]
 mod loops;
 mod mcp;
