@@ -106,13 +106,10 @@ impl Load {
         let corpus = Corpus::new(&self.text, self.notes.get())?;
         let models = setup::fetch_default_model()?;
         let scratch = tempfile::tempdir()?;
-        let mut instances = Vec::new();
-        for (number, program) in programs.iter().enumerate() {
-            let mut instance = Instance::new(program, &scratch.path().join(number.to_string()))?;
-            instance.models = Some(models.clone());
+        let instances = Instance::one_for_each(&programs, scratch.path(), Some(&models))?;
+        for instance in &instances {
             corpus.write(&instance.root)?;
             fs::write(instance.root.join(TALLY_FILE), "# Tally\n")?;
-            instances.push(instance);
         }
         give_synthetic_vectors(&instances)?;
 

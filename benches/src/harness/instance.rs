@@ -19,7 +19,7 @@ pub(crate) struct Instance {
     pub(crate) root: PathBuf,
     pub(crate) home: PathBuf,
     /// The folder of models. With none, the binary works without vectors.
-    pub(crate) models: Option<PathBuf>,
+    models: Option<PathBuf>,
     /// The file that takes the stderr of the latest command.
     error_log: PathBuf,
 }
@@ -28,17 +28,26 @@ impl Instance {
     /// The name of the folder of notes, and so of the domain.
     pub(crate) const DOMAIN: &str = "notes";
 
-    /// Sets `program` up with its notes and its home under `folder`, which is created.
-    pub(crate) fn new(program: &Path, folder: &Path) -> io::Result<Self> {
-        let root = folder.join(Self::DOMAIN);
-        fs::create_dir_all(&root)?;
-        Ok(Self {
-            program: program.to_owned(),
-            root,
-            home: folder.join("home"),
-            models: None,
-            error_log: folder.join("stderr.log"),
-        })
+    /// Sets each program up with a home and an empty folder of notes of its own, under `scratch`.
+    pub(crate) fn one_for_each(
+        programs: &[PathBuf],
+        scratch: &Path,
+        models: Option<&Path>,
+    ) -> io::Result<Vec<Self>> {
+        let mut instances = Vec::new();
+        for (number, program) in programs.iter().enumerate() {
+            let folder = scratch.join(number.to_string());
+            let root = folder.join(Self::DOMAIN);
+            fs::create_dir_all(&root)?;
+            instances.push(Self {
+                program: program.clone(),
+                root,
+                home: folder.join("home"),
+                models: models.map(Path::to_owned),
+                error_log: folder.join("stderr.log"),
+            });
+        }
+        Ok(instances)
     }
 
     /// Returns a command with these arguments, which has no input and whose output is dropped.

@@ -1,6 +1,7 @@
 //! Times a child process, reads its peak memory, and stops it at a limit.
 //!
-//! Memory and processor time come from `/proc`, so they are known only on Linux and are 0 elsewhere.
+//! Memory and processor time come from `/proc`, so they are known only on Linux.
+//! Elsewhere they are 0.
 
 use std::{
     fmt, fs, io,

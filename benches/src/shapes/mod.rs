@@ -82,11 +82,9 @@ impl Shapes {
     /// Returns how each program does on a shape of this size.
     fn measure(&self, shape: Shape, size: usize, programs: &[PathBuf]) -> Outcome<Vec<Trial>> {
         let scratch = tempfile::tempdir()?;
-        let mut instances = Vec::new();
-        for (number, program) in programs.iter().enumerate() {
-            let instance = Instance::new(program, &scratch.path().join(number.to_string()))?;
+        let instances = Instance::one_for_each(programs, scratch.path(), None)?;
+        for instance in &instances {
             shape.write(&instance.root, size)?;
-            instances.push(instance);
         }
         let limits = Limits {
             seconds: self.time_limit,

@@ -91,12 +91,9 @@ impl Speed {
         let programs = self.binaries.programs()?;
         let corpus = Corpus::new(&self.text, self.notes.get())?;
         let models = setup::fetch_default_model()?;
-        let mut instances = Vec::new();
-        for (number, program) in programs.iter().enumerate() {
-            let mut instance = Instance::new(program, &scratch.join(number.to_string()))?;
-            instance.models = Some(models.clone());
+        let instances = Instance::one_for_each(&programs, scratch, Some(&models))?;
+        for instance in &instances {
             corpus.write(&instance.root)?;
-            instances.push(instance);
         }
         Ok(Runner { corpus, instances })
     }

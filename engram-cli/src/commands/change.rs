@@ -124,7 +124,11 @@ pub(crate) struct Supersede {
     #[command(flatten)]
     content: Content,
     /// A successor that exists already
-    #[arg(long, value_name = "ID", conflicts_with_all = ["title", "content", "tag", "set", "folder"])]
+    #[arg(
+        long,
+        value_name = "ID",
+        conflicts_with_all = ["title", "content", "tag", "set", "folder"]
+    )]
     by: Option<String>,
     /// The first day on which the successor holds [default: today]
     #[arg(long, value_name = "DATE")]

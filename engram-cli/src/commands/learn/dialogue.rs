@@ -1,4 +1,6 @@
-//! Asks a person for one decision at a time. An empty line skips, and `q` or the end of input stops.
+//! Asks a person for one decision at a time.
+//!
+//! An empty line skips, and `q` or the end of input stops.
 
 use std::io;
 
