@@ -1,191 +1,115 @@
-//! Careful file operations that the engram crates share.
+//! Careful operations on engram's own files: private folders, whole replacements and locks.
 
 use std::{
     fs::{self, File, TryLockError},
-    io::{self, Write},
-    path::Path,
+    io::{self, ErrorKind, Write},
+    path::{Path, PathBuf},
     time::{Duration, Instant},
 };
 
-use serde::{Serialize, de::DeserializeOwned};
+use crate::{StoreError, error::io_error};
 
-use crate::{StoreError, error};
+/// How long [`lock`] waits for another process.
+const LOCK_TIMEOUT: Duration = Duration::from_secs(60);
+/// How often a taken lock is tried again. The system's own wait for a lock has no timeout.
+const LOCK_POLL_INTERVAL: Duration = Duration::from_millis(2);
+#[cfg(unix)]
+const OWNER_ONLY: u32 = 0o700;
 
-/// Creates `dir` and its parents, readable by their owner only.
-pub fn create_private_dir(dir: &Path) -> Result<(), StoreError> {
+/// Creates `folder` and its parents, readable by their owner only.
+pub fn create_private_dir(folder: &Path) -> Result<(), StoreError> {
     let mut builder = fs::DirBuilder::new();
     #[cfg(unix)]
-    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, OWNER_ONLY);
     builder
         .recursive(true)
-        .create(dir)
-        .map_err(error::io("create", dir))
+        .create(folder)
+        .map_err(io_error("create", folder))
 }
 
-/// The file's bytes, or `None` if there is no such file.
+/// Returns the paths of everything in `folder`, or none if it can't be listed.
+pub fn entries(folder: &Path) -> Vec<PathBuf> {
+    let Ok(entries) = fs::read_dir(folder) else {
+        return Vec::new();
+    };
+    entries.flatten().map(|entry| entry.path()).collect()
+}
+
+/// Returns the file's bytes, or `None` if there is no such file.
 pub fn read_if_present(path: &Path) -> Result<Option<Vec<u8>>, StoreError> {
     match fs::read(path) {
-        Err(error)
-            if matches!(
-                error.kind(),
-                io::ErrorKind::NotFound | io::ErrorKind::NotADirectory
-            ) =>
-        {
+        Ok(bytes) => Ok(Some(bytes)),
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
             Ok(None)
         }
-        other => other.map(Some).map_err(error::io("read", path)),
+        Err(error) => Err(io_error("read", path)(error)),
     }
 }
 
 /// Removes the file if it is there.
 pub fn remove_if_present(path: &Path) -> Result<(), StoreError> {
     match fs::remove_file(path) {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
-        other => other.map_err(error::io("remove", path)),
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
+        result => result.map_err(io_error("remove", path)),
     }
 }
 
-/// Replaces a file of the user's own in one step. A link to it and its permissions stay.
+/// Replaces a file in one step, and durably. A link to it and its permissions stay.
 pub fn replace(path: &Path, bytes: &[u8]) -> Result<(), StoreError> {
-    let path = &dunce::canonicalize(path).unwrap_or_else(|_| path.to_owned());
-    let dir = path.parent().unwrap_or(Path::new("."));
-    create_private_dir(dir)?;
-    let write = || -> io::Result<()> {
-        let mut file = tempfile::NamedTempFile::new_in(dir)?;
-        file.write_all(bytes)?;
-        if let Ok(old) = fs::metadata(path) {
-            file.as_file().set_permissions(old.permissions())?;
-        }
-        file.as_file().sync_all()?;
-        file.persist(path)?;
-        Ok(())
-    };
-    write().map_err(error::io("write", path))?;
-    sync_dir(dir);
+    let path = dunce::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+    let folder = parent(&path);
+    create_private_dir(folder)?;
+    write_and_rename(&path, bytes).map_err(io_error("write", &path))?;
+    sync_folder(folder);
     Ok(())
 }
 
-/// Makes renames in `dir` durable, where the platform can.
-pub(crate) fn sync_dir(dir: &Path) {
-    _ = File::open(dir).and_then(|dir| dir.sync_all());
+fn write_and_rename(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let mut file = tempfile::NamedTempFile::new_in(parent(path))?;
+    file.write_all(bytes)?;
+    if let Ok(old) = fs::metadata(path) {
+        file.as_file().set_permissions(old.permissions())?;
+    }
+    file.as_file().sync_all()?;
+    file.persist(path)?;
+    Ok(())
 }
 
-/// Locks `path` against other processes until the result is dropped, or gives `None` after `patience`.
-pub fn try_lock(path: &Path, patience: Duration) -> Result<Option<File>, StoreError> {
-    create_private_dir(path.parent().unwrap_or(Path::new(".")))?;
-    let opened = File::options()
+/// Makes the renames in `folder` durable. Not every platform can, so a failure is only logged.
+pub(crate) fn sync_folder(folder: &Path) {
+    if let Err(error) = File::open(folder).and_then(|folder| folder.sync_all()) {
+        tracing::trace!(%error, "a folder was not synced");
+    }
+}
+
+/// Locks `path` against other processes until the result is dropped. Returns `None` if another
+/// holds it for all of `timeout`.
+pub fn try_lock(path: &Path, timeout: Duration) -> Result<Option<File>, StoreError> {
+    create_private_dir(parent(path))?;
+    let file = File::options()
         .create(true)
         .truncate(false)
         .write(true)
-        .open(path);
-    // Another user's lock file can still be locked through a handle that only reads.
-    let file = opened
+        .open(path)
+        // Another user's lock file can still be locked through a handle that only reads.
         .or_else(|error| File::open(path).map_err(|_| error))
-        .map_err(error::io("open", path))?;
+        .map_err(io_error("open", path))?;
     let started = Instant::now();
     loop {
         match file.try_lock() {
             Ok(()) => return Ok(Some(file)),
-            Err(TryLockError::Error(source)) => return Err(error::io("lock", path)(source)),
-            Err(TryLockError::WouldBlock) if started.elapsed() >= patience => return Ok(None),
-            Err(TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(2)),
+            Err(TryLockError::Error(source)) => return Err(io_error("lock", path)(source)),
+            Err(TryLockError::WouldBlock) if started.elapsed() >= timeout => return Ok(None),
+            Err(TryLockError::WouldBlock) => std::thread::sleep(LOCK_POLL_INTERVAL),
         }
     }
 }
 
-/// Like [`try_lock`], and an error after a minute.
+/// Like [`try_lock`], with an error after a minute.
 pub fn lock(path: &Path) -> Result<File, StoreError> {
-    try_lock(path, Duration::from_secs(60))?.ok_or_else(|| StoreError::Busy(path.to_owned()))
+    try_lock(path, LOCK_TIMEOUT)?.ok_or_else(|| StoreError::Busy(path.to_owned()))
 }
 
-/// The version of every durable JSON format.
-const VERSION: u64 = 1;
-
-#[derive(Serialize)]
-struct Versioned<'a, T> {
-    version: u64,
-    #[serde(flatten)]
-    content: &'a T,
-}
-
-/// `content` as one line of JSON with a format version.
-pub(crate) fn to_json<T: Serialize>(path: &Path, content: &T) -> Result<Vec<u8>, StoreError> {
-    let mut line = serde_json::to_vec(&Versioned {
-        version: VERSION,
-        content,
-    })
-    .map_err(damaged(path))?;
-    line.push(b'\n');
-    Ok(line)
-}
-
-/// Reads what [`to_json`] wrote, and refuses a newer version.
-pub(crate) fn from_json<T: DeserializeOwned>(path: &Path, bytes: &[u8]) -> Result<T, StoreError> {
-    #[derive(serde::Deserialize)]
-    struct Header {
-        version: u64,
-    }
-    if !bytes.starts_with(b"{\"version\":1,") {
-        let Header { version } = serde_json::from_slice(bytes).map_err(damaged(path))?;
-        if version > VERSION {
-            return Err(StoreError::NewerFormat {
-                path: path.to_owned(),
-                found: version,
-                known: VERSION,
-            });
-        }
-    }
-    serde_json::from_slice(bytes).map_err(damaged(path))
-}
-
-fn damaged(path: &Path) -> impl FnOnce(serde_json::Error) -> StoreError {
-    move |cause| StoreError::Damaged {
-        path: path.to_owned(),
-        cause: cause.to_string(),
-    }
-}
-
-/// Writes a versioned JSON file in one step.
-pub fn save<T: Serialize>(path: &Path, content: &T) -> Result<(), StoreError> {
-    replace(path, &to_json(path, content)?)
-}
-
-/// Reads a file that [`save`] wrote.
-pub fn load<T: DeserializeOwned>(path: &Path) -> Result<Option<T>, StoreError> {
-    read_if_present(path)?
-        .map(|bytes| from_json(path, &bytes))
-        .transpose()
-}
-
-/// The permission bits, on platforms that have them.
-pub(crate) fn mode_of(metadata: &fs::Metadata) -> Option<u32> {
-    #[cfg(unix)]
-    return Some(std::os::unix::fs::MetadataExt::mode(metadata) & 0o7777);
-    #[cfg(not(unix))]
-    return metadata.permissions().readonly().then_some(0o444);
-}
-
-/// Writes a new file durably, with the permissions `mode` and, where allowed, the owner of `like`.
-pub(crate) fn write_new(
-    path: &Path,
-    bytes: &[u8],
-    mode: Option<u32>,
-    like: Option<&fs::Metadata>,
-) -> io::Result<()> {
-    let mut file = File::create_new(path)?;
-    #[cfg(unix)]
-    {
-        use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
-        if let Some(like) = like {
-            _ = fchown(&file, Some(like.uid()), Some(like.gid()))
-                .or_else(|_| fchown(&file, None, Some(like.gid())));
-        }
-        if let Some(mode) = mode {
-            file.set_permissions(fs::Permissions::from_mode(mode))?;
-        }
-    }
-    #[cfg(not(unix))]
-    let _ = (mode, like);
-    file.write_all(bytes)?;
-    file.sync_all()
+fn parent(path: &Path) -> &Path {
+    path.parent().unwrap_or(Path::new("."))
 }

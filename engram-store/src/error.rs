@@ -1,3 +1,5 @@
+//! Why the store could not read or write.
+
 use std::{
     io,
     path::{Path, PathBuf},
@@ -12,7 +14,7 @@ pub enum StoreError {
     Io {
         /// What was tried.
         action: &'static str,
-        /// On which file.
+        /// The file that it was tried on.
         path: PathBuf,
         /// The system's reason.
         source: io::Error,
@@ -45,12 +47,15 @@ pub enum StoreError {
     #[error("another process has held {} for over a minute; wait for it or stop it", .0.display())]
     Busy(PathBuf),
     /// A stored file was written by a newer version.
-    #[error("{} has format version {found}, and this engram reads up to {known}; upgrade engram", path.display())]
+    #[error(
+        "{} has format version {found}, and this engram reads up to {known}; upgrade engram",
+        path.display()
+    )]
     #[non_exhaustive]
     NewerFormat {
         /// The file.
         path: PathBuf,
-        /// Its version.
+        /// The version that the file has.
         found: u64,
         /// The newest version that this build reads.
         known: u64,
@@ -66,7 +71,8 @@ pub enum StoreError {
     },
     /// A file was edited after the change that is to be undone.
     #[error(
-        "{path} has been edited since change {change}; undo the later changes first, or edit it by hand"
+        "{path} has been edited since change {change}; undo the later changes first, or edit it \
+         by hand"
     )]
     #[non_exhaustive]
     EditedSince {
@@ -80,8 +86,8 @@ pub enum StoreError {
     Purged(String),
 }
 
-/// Adds the action and the path to an I/O error.
-pub(crate) fn io(action: &'static str, path: &Path) -> impl FnOnce(io::Error) -> StoreError {
+/// Returns a function that adds the action and the path to an I/O error.
+pub(crate) fn io_error(action: &'static str, path: &Path) -> impl FnOnce(io::Error) -> StoreError {
     move |source| StoreError::Io {
         action,
         path: path.to_owned(),

@@ -1,13 +1,28 @@
+//! Reads the files of one domain, and never a file outside it.
+
 use std::{
     fs::{self, File},
-    io::Read,
+    io::{ErrorKind, Read},
     path::{Path, PathBuf},
 };
 
-use engram_model::{Engram, MAX_NOTE_BYTES, Manifest};
+use engram_model::{Engram, MAX_NOTE_BYTES, Manifest, text::excerpt};
 use rayon::prelude::*;
 
-use crate::{Scan, StoreError, Unread, error::io, scan};
+use crate::{
+    Scan, StoreError, Unread,
+    error::io_error,
+    scan::{self, Filter},
+};
+
+/// The folders that belong to engram and to git, in which no change may land.
+const RESERVED_FOLDERS: [&str; 2] = [".engram", ".git"];
+/// The longest file name that the common file systems take.
+const MAX_NAME_BYTES: usize = 255;
+/// How much of a refused path an error repeats.
+const SHOWN_PATH_LENGTH: usize = 200;
+/// Most notes fit in a buffer of this size, which saves asking for the size of each.
+const READ_BUFFER_BYTES: usize = 4096;
 
 /// The folder of one domain. Reading never writes there.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -21,14 +36,14 @@ impl Folder {
         let root = root.as_ref();
         match dunce::canonicalize(root) {
             Ok(root) if root.is_dir() => Ok(Self { root }),
-            Err(error) if error.kind() == std::io::ErrorKind::PermissionDenied => {
-                Err(io("open", root)(error))
+            Err(error) if error.kind() == ErrorKind::PermissionDenied => {
+                Err(io_error("open", root)(error))
             }
             _ => Err(StoreError::NotAFolder(root.to_owned())),
         }
     }
 
-    /// Its absolute path, with links resolved.
+    /// Returns the folder's absolute path, with links resolved.
     pub fn root(&self) -> &Path {
         &self.root
     }
@@ -38,53 +53,59 @@ impl Folder {
         scan::scan(&self.root)
     }
 
-    /// Whether a scan would list a note at `path`.
-    #[doc(hidden)]
+    /// Whether a scan would list a note at `path`, if there were one.
     pub fn would_list(&self, path: &str) -> bool {
-        scan::would_list(&self.root, path)
+        Filter::new(&self.root).would_list(path)
     }
 
-    /// The bytes of the file at `path`, or `None` if there is none.
+    /// Returns the bytes of the file at `path`, or `None` if there is none.
     pub fn read(&self, path: &str) -> Result<Option<Vec<u8>>, StoreError> {
-        read(&self.locate(path)?, path)
+        read_file(&self.locate(path)?, path)
     }
 
-    /// The bytes of a file that a scan has just listed, which needs no check of its path.
-    #[doc(hidden)]
+    /// Like [`read`](Self::read), for a path that a scan of this folder has just listed. It is
+    /// quicker, because it does not check again that the path stays inside the folder.
     pub fn read_listed(&self, path: &str) -> Result<Option<Vec<u8>>, StoreError> {
-        read(&self.root.join(path), path)
+        read_file(&self.root.join(path), path)
     }
 
-    /// The note at `path`, parsed, or `None` if there is none.
+    /// Returns the note at `path`, parsed, or `None` if there is none.
     pub fn engram(&self, path: &str) -> Result<Option<Engram>, StoreError> {
         Ok(self.read(path)?.map(|bytes| Engram::parse(path, &bytes)))
     }
 
-    /// Parses every note of `scan`, in path order. Files that can't be read are added to its `unread`.
+    /// Parses every note of `scan`, in path order. Files that can't be read are added to its
+    /// `unread`.
     pub fn read_all(&self, scan: &mut Scan) -> Vec<Engram> {
-        let parse = |path: &str| match self.read_listed(path) {
-            Ok(bytes) => bytes.map(|bytes| Ok(Engram::parse(path, &bytes))),
-            Err(error) => Some(Err(Unread::new(path, &error))),
-        };
-        scan.files.par_sort_unstable_by(|a, b| a.path.cmp(&b.path));
-        let parsed: Vec<_> = scan
+        scan.files
+            .par_sort_unstable_by(|first, second| first.path.cmp(&second.path));
+        let results: Vec<Result<Option<Engram>, Unread>> = scan
             .files
             .par_iter()
-            .map(|file| parse(&file.path))
+            .map(|file| match self.read_listed(&file.path) {
+                Ok(bytes) => Ok(bytes.map(|bytes| Engram::parse(&file.path, &bytes))),
+                Err(error) => Err(Unread::new(&file.path, &error)),
+            })
             .collect();
-        parsed
+        // Collecting straight from `results` reuses its memory, where a loop would hold every note
+        // in two lists at once.
+        results
             .into_iter()
-            .flatten()
-            .filter_map(|result| result.map_err(|unread| scan.unread.push(unread)).ok())
+            .filter_map(|result| {
+                result.unwrap_or_else(|unread| {
+                    scan.unread.push(unread);
+                    None
+                })
+            })
             .collect()
     }
 
-    /// The manifest; an empty one if there is none.
+    /// Returns the manifest, or an empty one if the folder has none.
     pub fn manifest(&self) -> Result<Manifest, StoreError> {
-        Ok(self
-            .read(Manifest::PATH)?
-            .map(|bytes| Manifest::parse(&bytes))
-            .unwrap_or_default())
+        match self.read(Manifest::PATH)? {
+            Some(bytes) => Ok(Manifest::parse(&bytes)),
+            None => Ok(Manifest::default()),
+        }
     }
 
     /// Whether anything is at `path`, a note or not.
@@ -92,63 +113,69 @@ impl Folder {
         check_path(path).is_ok() && fs::symlink_metadata(self.root.join(path)).is_ok()
     }
 
-    /// Where `path` is on disk, provided that this is inside the domain and behind no symlink.
+    /// Returns where `path` is on disk, provided that this is inside the domain and behind no
+    /// symlink.
     pub(crate) fn locate(&self, path: &str) -> Result<PathBuf, StoreError> {
         check_path(path)?;
-        let mut full = self.root.clone();
+        let bad_path = |reason| StoreError::BadPath {
+            path: path.to_owned(),
+            reason,
+        };
+        let mut on_disk = self.root.clone();
         for part in path.split('/') {
-            if full.is_file() {
-                return Err(StoreError::BadPath {
-                    path: path.to_owned(),
-                    reason: "leads through a file",
-                });
+            if on_disk.is_file() {
+                return Err(bad_path("leads through a file"));
             }
-            full.push(part);
-            if full.is_symlink() {
-                return Err(StoreError::BadPath {
-                    path: path.to_owned(),
-                    reason: "leads through a symlink",
-                });
+            on_disk.push(part);
+            if on_disk.is_symlink() {
+                return Err(bad_path("leads through a symlink"));
             }
         }
-        Ok(full)
+        Ok(on_disk)
     }
 }
 
 fn check_path(path: &str) -> Result<(), StoreError> {
-    let fault = |part: &str| match part {
-        "" | "." | ".." => Some("leaves the domain or has an empty part"),
-        _ if [".engram", ".git"]
-            .iter()
-            .any(|own| part.eq_ignore_ascii_case(own)) =>
-        {
-            Some("is reserved")
-        }
-        _ if part.len() > 255 => Some("has a part longer than 255 bytes"),
-        _ if part.contains('\0') || (cfg!(windows) && part.contains(['\\', ':'])) => {
-            Some("is not a file name")
-        }
-        _ => None,
-    };
-    match path.split('/').find_map(fault) {
+    match path.split('/').find_map(fault_of_name) {
         Some(reason) => Err(StoreError::BadPath {
-            path: engram_model::text::excerpt(path, 200),
+            path: excerpt(path, SHOWN_PATH_LENGTH),
             reason,
         }),
         None => Ok(()),
     }
 }
 
-fn read(full: &Path, path: &str) -> Result<Option<Vec<u8>>, StoreError> {
-    use std::io::ErrorKind::{NotADirectory, NotFound};
-    let file = match File::open(full) {
-        Err(error) if matches!(error.kind(), NotFound | NotADirectory) => return Ok(None),
-        other => other.map_err(io("read", full))?,
+/// Says what keeps `name` from being one part of a path in a domain.
+fn fault_of_name(name: &str) -> Option<&'static str> {
+    let is_reserved = RESERVED_FOLDERS
+        .iter()
+        .any(|reserved| name.eq_ignore_ascii_case(reserved));
+    if matches!(name, "" | "." | "..") {
+        Some("leaves the domain or has an empty part")
+    } else if is_reserved {
+        Some("is reserved")
+    } else if name.len() > MAX_NAME_BYTES {
+        Some("has a part longer than 255 bytes")
+    } else if name.contains('\0') || (cfg!(windows) && name.contains(['\\', ':'])) {
+        Some("is not a file name")
+    } else {
+        None
+    }
+}
+
+/// Reads the file `on_disk`, which errors call `path`.
+fn read_file(on_disk: &Path, path: &str) -> Result<Option<Vec<u8>>, StoreError> {
+    let file = match File::open(on_disk) {
+        Ok(file) => file,
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
+            return Ok(None);
+        }
+        Err(error) => return Err(io_error("read", on_disk)(error)),
     };
-    let mut bytes = Vec::with_capacity(4096);
+    let mut bytes = Vec::with_capacity(READ_BUFFER_BYTES);
     file.take(MAX_NOTE_BYTES as u64 + 1)
         .read_to_end(&mut bytes)
-        .map_err(io("read", full))?;
+        .map_err(io_error("read", on_disk))?;
     if bytes.len() > MAX_NOTE_BYTES {
         return Err(StoreError::TooLarge(path.to_owned()));
     }

@@ -1,13 +1,17 @@
+//! An append-only file of events.
+
 use std::{
     fs::File,
-    io::{BufRead, BufReader, Read, Seek, SeekFrom, Write},
+    io::{self, BufRead, BufReader, ErrorKind, Read, Seek, SeekFrom, Write},
     marker::PhantomData,
     path::{Path, PathBuf},
 };
 
 use serde::{Serialize, de::DeserializeOwned};
 
-use crate::{StoreError, disk, error::io};
+use crate::{StoreError, disk, error::io_error, json};
+
+const READ_BUFFER_BYTES: usize = 64 << 10;
 
 /// An append-only file of events, one JSON object a line. It is safe for concurrent writers, and a
 /// line that a crash has torn is passed over.
@@ -18,7 +22,7 @@ pub struct Ledger<T> {
 }
 
 impl<T: Serialize + DeserializeOwned> Ledger<T> {
-    /// The ledger at `path`, which the first event creates.
+    /// Opens the ledger at `path`, which the first event creates.
     pub fn new(path: impl Into<PathBuf>) -> Self {
         Self {
             path: path.into(),
@@ -26,87 +30,93 @@ impl<T: Serialize + DeserializeOwned> Ledger<T> {
         }
     }
 
-    /// Where it is.
+    /// Returns the path of the ledger's file.
     pub fn path(&self) -> &Path {
         &self.path
     }
 
     /// Adds events at the end.
     pub fn append(&self, events: &[T]) -> Result<(), StoreError> {
-        let lines = self.lines(events)?;
+        let lines = self.to_lines(events)?;
         let _lock = self.lock()?;
-        let write = || {
-            let mut file = File::options()
-                .create(true)
-                .read(true)
-                .append(true)
-                .open(&self.path)?;
-            let mut last = [b'\n'];
-            if file.seek(SeekFrom::End(-1)).is_ok() {
-                file.read_exact(&mut last)?;
-            }
-            let lead: &[u8] = if last == [b'\n'] { b"" } else { b"\n" };
-            file.write_all(&[lead, &lines].concat())
-        };
-        write().map_err(io("append to", &self.path))
+        append_lines(&self.path, lines).map_err(io_error("append to", &self.path))
     }
 
-    /// Every event, oldest first.
+    /// Returns every event, oldest first.
     pub fn read(&self) -> Result<Vec<T>, StoreError> {
         let mut events = Vec::new();
         self.read_from(0, |event| events.push(event))?;
         Ok(events)
     }
 
-    /// Visits the events from the byte `offset` on, and gives the offset after the last whole line.
-    #[doc(hidden)]
+    /// Visits the events from the byte `offset` on. Returns the offset after the last whole line,
+    /// from which a later call can go on.
     pub fn read_from(&self, mut offset: u64, mut visit: impl FnMut(T)) -> Result<u64, StoreError> {
+        let read_failed = |error| io_error("read", &self.path)(error);
         let mut file = match File::open(&self.path) {
-            Err(error) if error.kind() == std::io::ErrorKind::NotFound => return Ok(0),
-            other => BufReader::with_capacity(1 << 16, other.map_err(io("read", &self.path))?),
+            Ok(file) => BufReader::with_capacity(READ_BUFFER_BYTES, file),
+            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(0),
+            Err(error) => return Err(read_failed(error)),
         };
-        file.seek(SeekFrom::Start(offset))
-            .map_err(io("read", &self.path))?;
+        file.seek(SeekFrom::Start(offset)).map_err(read_failed)?;
         let mut line = Vec::new();
-        while file
-            .read_until(b'\n', &mut line)
-            .map_err(io("read", &self.path))?
-            > 0
-            && line.ends_with(b"\n")
-        {
-            offset += line.len() as u64;
-            match disk::from_json(&self.path, &line) {
-                Ok(event) => visit(event),
-                Err(StoreError::Damaged { .. }) => {}
-                Err(newer) => return Err(newer),
-            }
+        loop {
             line.clear();
+            file.read_until(b'\n', &mut line).map_err(read_failed)?;
+            if !line.ends_with(b"\n") {
+                return Ok(offset);
+            }
+            match json::from_line(&self.path, &line) {
+                Ok(event) => visit(event),
+                Err(StoreError::Damaged { .. }) => {
+                    tracing::debug!(ledger = ?self.path, offset, "passed over a torn line");
+                }
+                Err(newer_format) => return Err(newer_format),
+            }
+            offset += line.len() as u64;
         }
-        Ok(offset)
     }
 
-    /// Drops the events that `keep` rejects, and says how many. This is for pruning only.
-    pub fn retain(&self, mut keep: impl FnMut(&T) -> bool) -> Result<usize, StoreError> {
+    /// Drops the events that `keep` rejects, and returns how many. This is for pruning only.
+    pub fn retain(&self, keep: impl FnMut(&T) -> bool) -> Result<usize, StoreError> {
         if !self.path.exists() {
             return Ok(0);
         }
         let _lock = self.lock()?;
-        let (kept, dropped): (Vec<_>, Vec<_>) = self.read()?.into_iter().partition(&mut keep);
+        let (kept, dropped): (Vec<_>, Vec<_>) = self.read()?.into_iter().partition(keep);
         if !dropped.is_empty() {
-            disk::replace(&self.path, &self.lines(&kept)?)?;
+            disk::replace(&self.path, &self.to_lines(&kept)?)?;
         }
         Ok(dropped.len())
     }
 
-    fn lines(&self, events: &[T]) -> Result<Vec<u8>, StoreError> {
-        Ok(events
-            .iter()
-            .map(|event| disk::to_json(&self.path, event))
-            .collect::<Result<Vec<_>, _>>()?
-            .concat())
+    fn to_lines(&self, events: &[T]) -> Result<Vec<u8>, StoreError> {
+        let mut lines = Vec::new();
+        for event in events {
+            lines.extend(json::to_line(&self.path, event)?);
+        }
+        Ok(lines)
     }
 
     fn lock(&self) -> Result<File, StoreError> {
         disk::lock(&self.path.with_extension("lock"))
     }
+}
+
+/// Appends `lines`. A torn last line is ended first, so that it does not spoil the first new one.
+fn append_lines(path: &Path, mut lines: Vec<u8>) -> io::Result<()> {
+    let mut file = File::options()
+        .create(true)
+        .read(true)
+        .append(true)
+        .open(path)?;
+    let is_empty = file.seek(SeekFrom::End(-1)).is_err();
+    if !is_empty {
+        let mut last_byte = [0];
+        file.read_exact(&mut last_byte)?;
+        if last_byte != *b"\n" {
+            lines.insert(0, b'\n');
+        }
+    }
+    file.write_all(&lines)
 }

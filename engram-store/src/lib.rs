@@ -20,6 +20,8 @@ pub mod disk;
 mod error;
 mod folder;
 mod history;
+#[doc(hidden)]
+pub mod json;
 mod ledger;
 mod scan;
 
@@ -29,5 +31,3 @@ pub use folder::Folder;
 pub use history::{Change, ChangedFile, History};
 pub use ledger::Ledger;
 pub use scan::{FileStamp, Scan, Unread};
-
-engram_model::opaque_debug!(Lock);

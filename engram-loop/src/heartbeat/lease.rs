@@ -53,8 +53,8 @@ impl Active {
     }
 
     pub(crate) fn check_lease(&self) -> Result<(), Error> {
-        let is_ours =
-            disk::load::<Self>(&Self::file(&self.dir))?.is_some_and(|active| active.id == self.id);
+        let is_ours = engram_store::json::load::<Self>(&Self::file(&self.dir))?
+            .is_some_and(|active| active.id == self.id);
         if is_ours && is_held(&self.dir) {
             Ok(())
         } else {
@@ -93,7 +93,7 @@ impl Memory {
             .flatten();
         let mut records = domains
             .flat_map(|dir| ["reflect", "learn"].map(|kind| dir.path().join(kind)))
-            .filter_map(|dir| disk::load::<Active>(&Active::file(&dir)).ok()?);
+            .filter_map(|dir| engram_store::json::load::<Active>(&Active::file(&dir)).ok()?);
         self.within(
             records.find(|active| active.id == id).ok_or_else(|| {
                 Error::Invalid(format!("no run `{}` is under way", excerpt(id, 40)))

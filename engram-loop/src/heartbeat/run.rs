@@ -108,7 +108,7 @@ impl Heartbeat<'_> {
         let Some(_lease) = lease::acquire(&self.dir)? else {
             return Ok(Beat::Idle("another run holds the lease".into()));
         };
-        if let Some(dead) = disk::load::<Active>(&Active::file(&self.dir))? {
+        if let Some(dead) = engram_store::json::load::<Active>(&Active::file(&self.dir))? {
             let record = RunRecord {
                 id: dead.id,
                 runner: dead.runner,
@@ -204,7 +204,7 @@ impl Heartbeat<'_> {
             worktree,
             protected,
         };
-        disk::save(&Active::file(&self.dir), &active)?;
+        engram_store::json::save(&Active::file(&self.dir), &active)?;
         self.memory.within(active)
     }
 

@@ -42,7 +42,7 @@ impl Memory {
         let all = self.home().data.join("learn");
         let dir = all.join(domain.cache.file_name().unwrap_or_default());
         let left_behind = |other: &PathBuf| {
-            let owner = disk::load::<Owner>(&other.join("owner.json")).ok()??;
+            let owner = engram_store::json::load::<Owner>(&other.join("owner.json")).ok()??;
             (fold(&owner.name) == fold(&domain.name) && !owner.root.exists())
                 .then(|| (other.clone(), owner))
         };
@@ -59,7 +59,8 @@ impl Memory {
                 root: domain.folder.root().to_owned(),
                 ..owner
             };
-            _ = std::fs::rename(old, &dir).map(|()| disk::save(&dir.join("owner.json"), &owner));
+            _ = std::fs::rename(old, &dir)
+                .map(|()| engram_store::json::save(&dir.join("owner.json"), &owner));
         }
         Ledgers { domain, dir }
     }
@@ -109,20 +110,22 @@ impl Ledgers<'_> {
 
     fn owner(&self) -> Result<Owner, Error> {
         let (path, name) = (self.dir.join("owner.json"), &self.domain.name);
-        if let Some(owner) = disk::load::<Owner>(&path)?.filter(|owner| owner.name == *name) {
+        if let Some(owner) =
+            engram_store::json::load::<Owner>(&path)?.filter(|owner| owner.name == *name)
+        {
             return Ok(owner);
         }
         let _lock = disk::lock(&path.with_extension("lock"))?;
         let mut key = [0; 32];
         getrandom::fill(&mut key)
             .map_err(|why| Error::Invalid(format!("the system gives no random bytes: {why}")))?;
-        let key = disk::load::<Owner>(&path)?.map_or(key, |owner| owner.key);
+        let key = engram_store::json::load::<Owner>(&path)?.map_or(key, |owner| owner.key);
         let owner = Owner {
             name: name.clone(),
             root: self.domain.folder.root().to_owned(),
             key,
         };
-        disk::save(&path, &owner)?;
+        engram_store::json::save(&path, &owner)?;
         Ok(owner)
     }
 

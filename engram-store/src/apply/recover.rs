@@ -8,10 +8,10 @@ use std::{collections::BTreeSet, fmt};
 use engram_model::Checksum;
 
 use super::{
-    remove_new_folders,
-    stage::{Stage, swap},
+    files::{remove_new_folders, swap_in},
+    stage::Stage,
 };
-use crate::{Change, ChangedFile, Folder, History, StoreError};
+use crate::{Change, ChangedFile, Folder, History, StoreError, disk};
 
 /// What became of a change that was cut short.
 #[derive(Clone, Debug)]
@@ -26,25 +26,23 @@ pub struct Recovery {
 }
 
 impl fmt::Display for Recovery {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let outcome = if self.finished {
             "finished"
         } else {
             "rolled back"
         };
-        write!(f, "an interrupted change ({}) was {outcome}", self.reason)?;
+        let reason = &self.reason;
+        write!(formatter, "an interrupted change ({reason}) was {outcome}")?;
         if !self.left_alone.is_empty() {
-            write!(
-                f,
-                "; edited since, and left alone: {}",
-                self.left_alone.join(", ")
-            )?;
+            let paths = self.left_alone.join(", ");
+            write!(formatter, "; edited since, and left alone: {paths}")?;
         }
         Ok(())
     }
 }
 
-/// The folders that hold a part of a change that was cut short in one of `folders`.
+/// Returns the folders that hold a part of a change that was cut short in one of `folders`.
 pub(super) fn partners(folders: &BTreeSet<Folder>) -> Result<BTreeSet<Folder>, StoreError> {
     let mut partners = BTreeSet::new();
     for folder in folders {
@@ -52,101 +50,122 @@ pub(super) fn partners(folders: &BTreeSet<Folder>) -> Result<BTreeSet<Folder>, S
             continue;
         };
         let roots: BTreeSet<_> = change.files.iter().map(|file| &file.root).collect();
-        let named = roots.into_iter().filter_map(|root| Folder::open(root).ok());
-        partners.extend(named.filter(
-            |other| matches!(Stage::new(other).pending(), Ok(Some(part)) if part.id == change.id),
-        ));
+        for other in roots.into_iter().flat_map(Folder::open) {
+            if matches!(Stage::new(&other).part_of(&change.id), Ok(Some(_))) {
+                partners.insert(other);
+            }
+        }
     }
     Ok(partners)
 }
 
+/// Settles every change that was cut short in `folders`, which the caller has locked.
 pub(super) fn recover(
     folders: &BTreeSet<Folder>,
     history: &History,
 ) -> Result<Vec<Recovery>, StoreError> {
     let mut recoveries = Vec::new();
     for folder in folders {
-        let Some(mut change) = Stage::new(folder).pending()? else {
-            Stage::new(folder).clear()?;
-            continue;
-        };
-        let (mut parts, mut untouched, mut left_alone) = (BTreeSet::new(), false, Vec::new());
-        for other in folders {
-            let Some(part) = Stage::new(other)
-                .pending()?
-                .filter(|part| part.id == change.id)
-            else {
-                continue;
-            };
-            parts.insert(other.clone());
-            for (index, file) in own_files(&part, other) {
-                let now = version(other, file);
-                // New bytes that are still staged were never swapped in, whatever is there now.
-                untouched |= now == Some(file.before)
-                    || (now != Some(file.after) && Stage::new(other).new_bytes(index).exists());
-                left_alone.extend(
-                    (now != Some(file.before) && now != Some(file.after))
-                        .then(|| file.path.clone()),
-                );
-                if let Some(slot) = change.files.get_mut(index) {
-                    slot.clone_from(file);
-                }
-            }
+        let stage = Stage::new(folder);
+        match stage.pending()? {
+            Some(change) => recoveries.push(recover_change(change, folders, history)?),
+            None => stage.clear()?,
         }
-        if untouched {
-            roll_back(&change, &parts)?;
-        } else {
-            if history.get(&change.id)?.is_none() {
-                history.record(&change)?;
-            }
-            parts.iter().try_for_each(|part| Stage::new(part).clear())?;
-        }
-        recoveries.push(Recovery {
-            reason: change.reason,
-            finished: !untouched,
-            left_alone,
-        });
     }
     Ok(recoveries)
+}
+
+/// Finishes `change` if all of its swaps were made, and else rolls it back.
+fn recover_change(
+    mut change: Change,
+    folders: &BTreeSet<Folder>,
+    history: &History,
+) -> Result<Recovery, StoreError> {
+    let mut involved = BTreeSet::new();
+    let mut is_complete = true;
+    let mut left_alone = Vec::new();
+    for folder in folders {
+        let stage = Stage::new(folder);
+        let Some(part) = stage.part_of(&change.id)? else {
+            continue;
+        };
+        involved.insert(folder.clone());
+        for (index, file) in files_in(&part, folder) {
+            let is_old = has_version(folder, file, file.before);
+            let is_new = has_version(folder, file, file.after);
+            // New bytes that are still staged were never swapped in, whatever is there now.
+            if is_old || (!is_new && stage.new_path(index).exists()) {
+                is_complete = false;
+            }
+            if !is_old && !is_new {
+                left_alone.push(file.path.clone());
+            }
+            // Each domain's record has the text of its own files only.
+            if let Some(entry) = change.files.get_mut(index) {
+                entry.clone_from(file);
+            }
+        }
+    }
+
+    if is_complete {
+        if history.get(&change.id)?.is_none() {
+            history.record(&change)?;
+        }
+        clear_stages(&involved)?;
+    } else {
+        roll_back(&change, &involved)?;
+    }
+    tracing::warn!(finished = is_complete, "recovered an interrupted change");
+    Ok(Recovery {
+        reason: change.reason,
+        finished: is_complete,
+        left_alone,
+    })
 }
 
 /// Restores each file that has its new version, last one first, and clears the stages.
 pub(super) fn roll_back(change: &Change, folders: &BTreeSet<Folder>) -> Result<(), StoreError> {
     for folder in folders {
         let stage = Stage::new(folder);
-        let Some(part) = stage.pending()?.filter(|part| part.id == change.id) else {
+        let Some(part) = stage.part_of(&change.id)? else {
             continue;
         };
-        for (index, file) in own_files(&part, folder).rev() {
-            let old = file.before.map(|_| stage.old(index));
-            if version(folder, file) == Some(file.after)
-                && !old.as_ref().is_some_and(|old| old.is_symlink())
-            {
-                swap(old.as_deref(), &folder.locate(&file.path)?, true)?;
+        for (index, file) in files_in(&part, folder).rev() {
+            if has_version(folder, file, file.after) {
+                let target = folder.locate(&file.path)?;
+                let old_bytes = stage.old_path(index);
+                if file.before.is_none() {
+                    disk::remove_if_present(&target)?;
+                } else if !old_bytes.is_symlink() {
+                    swap_in(&old_bytes, &target)?;
+                }
             }
             remove_new_folders(folder, file);
         }
     }
-    folders
-        .iter()
-        .try_for_each(|folder| Stage::new(folder).clear())
+    clear_stages(folders)
 }
 
-fn own_files<'a>(
+fn clear_stages(folders: &BTreeSet<Folder>) -> Result<(), StoreError> {
+    for folder in folders {
+        Stage::new(folder).clear()?;
+    }
+    Ok(())
+}
+
+/// Returns the files of `change` that lie in `folder`, each with its number in the change.
+fn files_in<'a>(
     change: &'a Change,
     folder: &'a Folder,
 ) -> impl DoubleEndedIterator<Item = (usize, &'a ChangedFile)> {
-    change
-        .files
-        .iter()
-        .enumerate()
-        .filter(|(_, file)| file.root == folder.root())
+    let numbered = change.files.iter().enumerate();
+    numbered.filter(|(_, file)| file.root == folder.root())
 }
 
-/// The file's version on disk, or `None` if it can't be read.
-fn version(folder: &Folder, file: &ChangedFile) -> Option<Option<Checksum>> {
+/// Whether `file` is on disk in this version, where `None` stands for no file. One that can't be
+/// read has no version at all.
+fn has_version(folder: &Folder, file: &ChangedFile, version: Option<Checksum>) -> bool {
     folder
         .read(&file.path)
-        .ok()
-        .map(|bytes| bytes.map(Checksum::of))
+        .is_ok_and(|bytes| bytes.map(Checksum::of) == version)
 }

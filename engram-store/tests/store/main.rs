@@ -1,6 +1,6 @@
-//! Scanning and applying, on real folders.
+//! Tests the store on real folders.
 
-mod applying;
+mod ledger;
 mod scanning;
 
 use std::{fs, path::Path};

@@ -1,13 +1,14 @@
+//! Which files a scan lists, and what it says of the others.
+
 use std::fs;
 
-use engram_store::{Folder, Ledger, StoreError};
-use serde::{Deserialize, Serialize};
+use engram_store::Folder;
 
 use crate::folder_with;
 
 fn notes(folder: &Folder) -> Vec<String> {
-    folder
-        .read_all(&mut folder.scan().unwrap())
+    let engrams = folder.read_all(&mut folder.scan().unwrap());
+    engrams
         .iter()
         .map(|engram| engram.summary().path.clone())
         .collect()
@@ -15,7 +16,7 @@ fn notes(folder: &Folder) -> Vec<String> {
 
 #[test]
 fn what_is_not_a_note_is_skipped() {
-    let dir = tempfile::tempdir().unwrap();
+    let scratch = tempfile::tempdir().unwrap();
     let skipped = [
         "pot.md~",
         ".pot.md.swp",
@@ -30,107 +31,75 @@ fn what_is_not_a_note_is_skipped() {
         "MANIFEST.md",
     ];
     let mut files = skipped.map(|path| (path, "x")).to_vec();
-    files.extend([
-        ("pot.md", "x"),
-        ("sub/UP.MD", "x"),
-        (".engramignore", "\u{FEFF}drafts/\r\n"),
-    ]);
-    let folder = folder_with(dir.path(), &files);
+    files.push(("pot.md", "x"));
+    files.push(("sub/UP.MD", "x"));
+    files.push((".engramignore", "\u{FEFF}drafts/\r\n"));
+    let folder = folder_with(scratch.path(), &files);
+
     assert_eq!(notes(&folder), ["pot.md", "sub/UP.MD"]);
-    assert!(skipped.iter().all(|path| !folder.would_list(path)) && folder.would_list("new/a.md"));
+    for path in skipped {
+        assert!(!folder.would_list(path), "{path}");
+    }
+    assert!(folder.would_list("new/a.md"));
 }
 
 #[test]
-fn d8_conflict_copies_and_unreadable_files_are_named() {
-    let dir = tempfile::tempdir().unwrap();
+fn conflict_copies_are_listed_apart_from_notes() {
+    let scratch = tempfile::tempdir().unwrap();
+    let ordinary = ["conflict.md", "pot 2.md", "pot.md"];
     let copies = [
         "pot (conflicted copy 2031-04-05).md",
         "pot.sync-conflict-20310405-101500-ABCDEFG.md",
     ];
-    let folder = folder_with(
-        dir.path(),
-        &[
-            ("pot.md", ""),
-            ("pot 2.md", ""),
-            ("conflict.md", ""),
-            (copies[0], ""),
-            (copies[1], ""),
-        ],
-    );
-    fs::File::create(dir.path().join("huge.md"))
-        .unwrap()
-        .set_len((32 << 20) + 1)
-        .unwrap();
+    let files: Vec<_> = ordinary
+        .iter()
+        .chain(&copies)
+        .map(|path| (*path, ""))
+        .collect();
+    let folder = folder_with(scratch.path(), &files);
+
+    assert_eq!(notes(&folder), ordinary);
+    assert_eq!(folder.scan().unwrap().conflict_copies, copies);
+}
+
+#[test]
+fn a_file_past_the_size_limit_is_named_and_not_listed() {
+    let scratch = tempfile::tempdir().unwrap();
+    let folder = folder_with(scratch.path(), &[]);
+    let huge = fs::File::create(scratch.path().join("huge.md")).unwrap();
+    huge.set_len((32 << 20) + 1).unwrap();
+
     let scan = folder.scan().unwrap();
-    assert_eq!(notes(&folder), ["conflict.md", "pot 2.md", "pot.md"]);
-    assert_eq!(scan.conflict_copies, copies);
-    assert!(scan.unread[0].path == "huge.md" && scan.unread[0].reason.contains("32 MiB"));
+
+    assert_eq!(scan.files, []);
+    assert_eq!(scan.unread[0].path, "huge.md");
+    assert!(scan.unread[0].reason.contains("32 MiB"), "{scan:?}");
 }
 
 #[cfg(unix)]
 #[test]
 fn a_symlink_never_leads_outside() {
-    use std::os::unix::fs::symlink;
-    let dir = tempfile::tempdir().unwrap();
-    folder_with(&dir.path().join("out"), &[("secret.md", "x")]);
-    let folder = folder_with(&dir.path().join("in"), &[("pot.md", "x")]);
-    for (target, link) in [
+    use engram_store::StoreError;
+
+    let scratch = tempfile::tempdir().unwrap();
+    folder_with(&scratch.path().join("out"), &[("secret.md", "x")]);
+    let folder = folder_with(&scratch.path().join("in"), &[("pot.md", "x")]);
+    let links = [
         ("../out", "dir"),
         ("../out/secret.md", "s.md"),
         (".", "loop"),
         ("gone", ".#pot.md"),
-    ] {
-        symlink(target, folder.root().join(link)).unwrap();
+    ];
+    for (target, link) in links {
+        std::os::unix::fs::symlink(target, folder.root().join(link)).unwrap();
     }
+
     assert_eq!(notes(&folder), ["pot.md"]);
-    assert_eq!(
-        folder
-            .scan()
-            .unwrap()
-            .unread
-            .iter()
-            .map(|u| &*u.path)
-            .collect::<Vec<_>>(),
-        ["dir", "s.md"]
-    );
+    let unread = folder.scan().unwrap().unread;
+    let unread: Vec<_> = unread.iter().map(|file| file.path.as_str()).collect();
+    assert_eq!(unread, ["dir", "s.md"]);
     for path in ["dir/secret.md", "s.md", "../out/secret.md", "/etc/hostname"] {
-        assert!(
-            matches!(folder.read(path), Err(StoreError::BadPath { .. })),
-            "{path}"
-        );
+        let read = folder.read(path);
+        assert!(matches!(read, Err(StoreError::BadPath { .. })), "{path}");
     }
-}
-
-#[derive(Debug, PartialEq, Serialize, Deserialize)]
-struct Event {
-    n: usize,
-}
-
-#[test]
-fn a_ledger_survives_a_torn_line_and_concurrent_writers() {
-    let dir = tempfile::tempdir().unwrap();
-    let ledger = Ledger::new(dir.path().join("events.jsonl"));
-    fs::write(ledger.path(), "{\"version\":1,\"n\":0}\n{\"version\":1,\"n").unwrap();
-    std::thread::scope(|scope| {
-        for writer in 0..4 {
-            let ledger = &ledger;
-            scope.spawn(move || {
-                (1..=50).for_each(|n| ledger.append(&[Event { n: writer * 50 + n }]).unwrap())
-            });
-        }
-    });
-    let mut seen: Vec<_> = ledger
-        .read()
-        .unwrap()
-        .into_iter()
-        .map(|event| event.n)
-        .collect();
-    seen.sort_unstable();
-    assert_eq!(seen, (0..=200).collect::<Vec<_>>());
-
-    fs::write(ledger.path(), "{\"version\":2,\"m\":0}\n").unwrap();
-    assert!(matches!(
-        ledger.read(),
-        Err(StoreError::NewerFormat { found: 2, .. })
-    ));
 }

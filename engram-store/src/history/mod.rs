@@ -1,0 +1,146 @@
+//! The record of every applied change, from which `log` and `undo` work.
+
+mod change;
+mod restore;
+
+use std::{
+    collections::HashSet,
+    fs,
+    io::ErrorKind,
+    path::{Path, PathBuf},
+};
+
+pub use change::{Change, ChangedFile};
+use engram_model::Date;
+pub(crate) use restore::Restore;
+
+use crate::{StoreError, disk, error::io_error, json};
+
+/// The record of every applied change, one file each, in the user's data folder.
+#[derive(Clone, Debug)]
+pub struct History {
+    folder: PathBuf,
+}
+
+/// A file of some domain: the domain's folder, and the path within it.
+type Place = (PathBuf, String);
+
+impl History {
+    /// Opens the history kept in `dir`, which the first change creates.
+    pub fn new(dir: impl Into<PathBuf>) -> Self {
+        Self { folder: dir.into() }
+    }
+
+    /// Returns the changes, newest first.
+    pub fn changes(&self) -> Result<impl Iterator<Item = Result<Change, StoreError>>, StoreError> {
+        let records = self.records()?.into_iter();
+        Ok(records.filter_map(|record| json::load(&record).transpose()))
+    }
+
+    /// Returns the change with this id.
+    pub fn get(&self, id: &str) -> Result<Option<Change>, StoreError> {
+        let ending = format!("-{id}.json");
+        for record in self.records()? {
+            if record.to_string_lossy().ends_with(&ending) {
+                return json::load(&record);
+            }
+        }
+        Ok(None)
+    }
+
+    /// Removes every trace of the text of a file, under its earlier paths too. The changes stay
+    /// listed.
+    pub fn purge(&self, root: &Path, path: &str) -> Result<(), StoreError> {
+        let mut places = HashSet::from([(root.to_owned(), path.to_owned())]);
+        for change in self.changes()? {
+            let mut change = change?;
+            add_earlier_places(&change, &mut places);
+            let mut is_touched = false;
+            for file in &mut change.files {
+                if places.contains(&place_of(file)) {
+                    file.forget_text();
+                    is_touched = true;
+                }
+            }
+            if is_touched {
+                change.reason = "(purged)".into();
+                self.record(&change)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Forgets the changes made before `day`, and returns how many there are.
+    pub fn prune(&self, day: Date, dry_run: bool) -> Result<usize, StoreError> {
+        let first_kept = sort_key(&day.to_string());
+        let mut old = self.records()?;
+        old.retain(|record| {
+            record
+                .file_name()
+                .is_some_and(|name| *name.to_string_lossy() < *first_kept)
+        });
+        if !dry_run {
+            for record in &old {
+                disk::remove_if_present(record)?;
+            }
+        }
+        Ok(old.len())
+    }
+
+    pub(crate) fn record(&self, change: &Change) -> Result<(), StoreError> {
+        json::save(&self.record_path(change), change)
+    }
+
+    pub(crate) fn forget(&self, change: &Change) -> Result<(), StoreError> {
+        disk::remove_if_present(&self.record_path(change))
+    }
+
+    fn record_path(&self, change: &Change) -> PathBuf {
+        // A recovered change comes from a file in a domain, so its id may not name a path.
+        let mut id = change.id.clone();
+        id.retain(|character| character.is_ascii_alphanumeric());
+        let name = format!("{}-{id}.json", sort_key(&change.at));
+        self.folder.join(name)
+    }
+
+    /// Returns the file of each change, newest first.
+    fn records(&self) -> Result<Vec<PathBuf>, StoreError> {
+        let entries = match fs::read_dir(&self.folder) {
+            Ok(entries) => entries,
+            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
+            Err(error) => return Err(io_error("list", &self.folder)(error)),
+        };
+        let mut records: Vec<_> = entries.flatten().map(|entry| entry.path()).collect();
+        records.retain(|path| path.extension().is_some_and(|ending| ending == "json"));
+        records.sort_unstable_by(|first, second| second.as_os_str().cmp(first.as_os_str()));
+        Ok(records)
+    }
+}
+
+/// Adds the places where the text of the files at `places` stood before `change`.
+fn add_earlier_places(change: &Change, places: &mut HashSet<Place>) {
+    // A note that was split off or carried forward had its text in the other files of that change.
+    let created_one = change.files.iter().any(|file| {
+        file.before.is_none() && file.moved_from.is_none() && places.contains(&place_of(file))
+    });
+    if created_one {
+        places.extend(change.files.iter().map(place_of));
+    }
+    let origins: Vec<Place> = change
+        .files
+        .iter()
+        .filter(|file| places.contains(&place_of(file)))
+        .filter_map(|file| change.origin(file))
+        .map(place_of)
+        .collect();
+    places.extend(origins);
+}
+
+fn place_of(file: &ChangedFile) -> Place {
+    (file.root.clone(), file.path.clone())
+}
+
+/// Returns the digits of a date or a moment, which sort as the times do.
+fn sort_key(time: &str) -> String {
+    time.chars().filter(char::is_ascii_digit).collect()
+}
