@@ -13,6 +13,10 @@ pub(crate) const IGNORE_FILE: &str = ".engramignore";
 /// Build tools put a file of this name in their output folders.
 pub(crate) const CACHE_TAG: &str = "CACHEDIR.TAG";
 
+/// How many folders deep a note may lie. The cost of its names grows with the square of its depth,
+/// and some thousand levels down the system refuses its path.
+pub(crate) const MAX_DEPTH: usize = 256;
+
 /// The rules that leave files of one domain out.
 pub(crate) struct Filter<'a> {
     root: &'a Path,
@@ -54,6 +58,7 @@ impl<'a> Filter<'a> {
             .ancestors()
             .filter(|folder| !folder.as_os_str().is_empty());
         is_note(name)
+            && path.matches('/').count() <= MAX_DEPTH
             && !is_conflict_copy(name)
             && !path.eq_ignore_ascii_case(Manifest::PATH)
             && !path.split('/').any(is_skipped)

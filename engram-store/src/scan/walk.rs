@@ -12,7 +12,7 @@ use engram_model::{MAX_NOTE_BYTES, Manifest};
 use rayon::prelude::*;
 
 use super::{
-    filter::{CACHE_TAG, Filter, is_conflict_copy, is_note, is_skipped},
+    filter::{CACHE_TAG, Filter, MAX_DEPTH, is_conflict_copy, is_note, is_skipped},
     stamp::{FileStamp, Scan, Unread, nanos_since_1970},
 };
 use crate::{StoreError, error::io_error};
@@ -113,6 +113,11 @@ impl Walk<'_> {
             }
         } else if raw_name.to_str().is_none() {
             found.add_unread(path, "its name is not valid Unicode".into());
+        } else if kind.is_dir() && prefix.matches('/').count() >= MAX_DEPTH {
+            let reason = format!(
+                "it lies more than {MAX_DEPTH} folders deep; move it up, or name it in .engramignore"
+            );
+            found.add_unread(path, reason);
         } else if kind.is_dir() {
             found.subfolders.push(path);
         } else if !kind.is_file() {

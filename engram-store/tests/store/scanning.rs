@@ -103,3 +103,22 @@ fn a_symlink_never_leads_outside() {
         assert!(matches!(read, Err(StoreError::BadPath { .. })), "{path}");
     }
 }
+
+#[cfg(unix)]
+#[test]
+fn a_folder_past_the_depth_limit_is_named_once_and_the_rest_is_listed() {
+    let scratch = tempfile::tempdir().unwrap();
+    let deepest_note = format!("{}note.md", "d/".repeat(256));
+    let too_deep_note = format!("{}note.md", "d/".repeat(400));
+    let files = [("top.md", ""), (&deepest_note, ""), (&too_deep_note, "")];
+    let folder = folder_with(scratch.path(), &files);
+
+    let unread = folder.scan().unwrap().unread;
+
+    assert_eq!(notes(&folder), [&deepest_note, "top.md"]);
+    assert_eq!(unread.len(), 1);
+    assert_eq!(unread[0].path, format!("{}d", "d/".repeat(256)));
+    assert!(unread[0].reason.contains("256 folders"), "{unread:?}");
+    assert!(folder.would_list(&deepest_note));
+    assert!(!folder.would_list(&too_deep_note));
+}
