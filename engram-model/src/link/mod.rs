@@ -7,5 +7,5 @@ mod types;
 
 pub(crate) use field::find_in_field;
 pub(crate) use relation::read_as_relation;
-pub(crate) use syntax::{Found, find_definitions, find_inline, scan};
+pub(crate) use syntax::{find_definitions, find_inline, scan};
 pub use types::{Link, LinkForm};
