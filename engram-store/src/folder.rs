@@ -50,7 +50,7 @@ impl Folder {
 
     /// Lists the notes without reading them.
     pub fn scan(&self) -> Result<Scan, StoreError> {
-        scan::scan(&self.root)
+        scan::scan(&self.root, &|_| ())
     }
 
     /// Whether a scan would list a note at `path`, if there were one.

@@ -15,15 +15,22 @@
 //! ```
 
 mod apply;
+mod data;
 #[doc(hidden)]
 pub mod disk;
 mod error;
 mod folder;
+mod git;
+mod github;
 mod history;
+#[cfg(feature = "http")]
+mod http;
 #[doc(hidden)]
 pub mod json;
 mod ledger;
+mod process;
 mod scan;
+mod watch;
 
 pub use apply::{Lock, Recovery};
 pub use error::StoreError;
@@ -31,3 +38,35 @@ pub use folder::Folder;
 pub use history::{Change, ChangedFile, History};
 pub use ledger::Ledger;
 pub use scan::{FileStamp, Scan, Unread};
+
+/// What the other engram crates need of this one. It is private to the workspace, and may change.
+#[doc(hidden)]
+pub mod plumbing {
+    pub use crate::{
+        data::{DataDir, DomainId, Identified},
+        git::{GitError, Rebase, Repository, Worktree},
+        github::{GitHub, GitHubError},
+        history::history_in,
+        watch::{Difference, Listing, Watcher},
+    };
+
+    pub mod disk {
+        pub use crate::disk::{
+            create_private_dir, entries, lock, read_if_present, remove_if_present, replace,
+            try_lock,
+        };
+    }
+
+    #[cfg(feature = "http")]
+    pub mod http {
+        pub use crate::http::client;
+    }
+
+    pub mod json {
+        pub use crate::json::{load, save};
+    }
+
+    pub mod process {
+        pub use crate::process::{Exit, Output, Program, run_in_shell};
+    }
+}

@@ -67,6 +67,11 @@ impl Lock {
         Stage::new(folder).record_path().exists()
     }
 
+    /// Whether `folder` has been locked before, so that locking it again leaves no new trace.
+    pub fn exists_in(folder: &Folder) -> bool {
+        Stage::new(folder).lock_path().exists()
+    }
+
     /// Returns the changes that were cut short, and what became of them.
     pub fn recovered(&self) -> &[Recovery] {
         &self.recovered
@@ -136,6 +141,8 @@ impl Lock {
             change.files.push(self.describe(file)?);
             folders.insert(self.folder(&file.domain)?.clone());
         }
+
+        self.history.identify(&mut change)?;
 
         if let Err(error) = self.write(&change, &files, &folders, before_step) {
             let rolled_back = self
@@ -243,6 +250,7 @@ impl Lock {
         Ok(ChangedFile {
             domain: file.domain.clone(),
             root: folder.root().to_owned(),
+            domain_id: None,
             path: file.path.clone(),
             before: file.expected(),
             after: file.after.as_ref().map(Checksum::of),

@@ -6,7 +6,7 @@ use engram_model::{ChangeSet, Checksum, FileChange};
 use serde::{Deserialize, Serialize};
 
 use super::restore::Restore;
-use crate::{Folder, StoreError};
+use crate::{Folder, StoreError, data::DomainId};
 
 /// An applied change.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -32,8 +32,11 @@ pub struct Change {
 pub struct ChangedFile {
     /// The domain's name at the time.
     pub domain: String,
-    /// The domain's folder at the time.
+    /// The domain's folder at the time. A `Memory` reads its history with the present folder here.
     pub root: PathBuf,
+    /// The domain's identity. Without one, it is the id that `root` starts with.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) domain_id: Option<DomainId>,
     /// The file's path within the domain.
     pub path: String,
     /// The file's version before the change; absent if the change created it.

@@ -14,12 +14,20 @@ pub use change::{Change, ChangedFile};
 use engram_model::Date;
 pub(crate) use restore::Restore;
 
-use crate::{StoreError, disk, error::io_error, json};
+use crate::{
+    StoreError,
+    data::{DataDir, DomainId, Registry},
+    disk,
+    error::io_error,
+    json,
+};
 
 /// The record of every applied change, one file each, in the user's data folder.
 #[derive(Clone, Debug)]
 pub struct History {
     folder: PathBuf,
+    /// Knows where each domain is now. Without it, a change stays with the folder that it names.
+    data: Option<DataDir>,
 }
 
 /// A file of some domain: the domain's folder, and the path within it.
@@ -28,13 +36,17 @@ type Place = (PathBuf, String);
 impl History {
     /// Opens the history kept in `dir`, which the first change creates.
     pub fn new(dir: impl Into<PathBuf>) -> Self {
-        Self { folder: dir.into() }
+        Self {
+            folder: dir.into(),
+            data: None,
+        }
     }
 
     /// Returns the changes, newest first.
     pub fn changes(&self) -> Result<impl Iterator<Item = Result<Change, StoreError>>, StoreError> {
         let records = self.records()?.into_iter();
-        Ok(records.filter_map(|record| json::load(&record).transpose()))
+        let registry = self.registry()?;
+        Ok(records.filter_map(move |record| load(&record, &registry).transpose()))
     }
 
     /// Returns the change with this id.
@@ -42,7 +54,7 @@ impl History {
         let ending = format!("-{id}.json");
         for record in self.records()? {
             if record.to_string_lossy().ends_with(&ending) {
-                return json::load(&record);
+                return load(&record, &self.registry()?);
             }
         }
         Ok(None)
@@ -87,12 +99,28 @@ impl History {
         Ok(old.len())
     }
 
+    /// Ties each file of a new `change` to the identity of its domain.
+    pub(crate) fn identify(&self, change: &mut Change) -> Result<(), StoreError> {
+        let registry = self.registry()?;
+        for file in &mut change.files {
+            file.domain_id = registry.id_at(&file.root);
+        }
+        Ok(())
+    }
+
     pub(crate) fn record(&self, change: &Change) -> Result<(), StoreError> {
         json::save(&self.record_path(change), change)
     }
 
     pub(crate) fn forget(&self, change: &Change) -> Result<(), StoreError> {
         disk::remove_if_present(&self.record_path(change))
+    }
+
+    fn registry(&self) -> Result<Registry, StoreError> {
+        match &self.data {
+            Some(data) => data.registry(),
+            None => Ok(Registry::default()),
+        }
     }
 
     fn record_path(&self, change: &Change) -> PathBuf {
@@ -115,6 +143,31 @@ impl History {
         records.sort_unstable_by(|first, second| second.as_os_str().cmp(first.as_os_str()));
         Ok(records)
     }
+}
+
+/// Opens the history in `data`, whose changes follow each domain to wherever it is now.
+pub fn history_in(data: &DataDir) -> History {
+    History {
+        folder: data.history(),
+        data: Some(data.clone()),
+    }
+}
+
+/// Reads one change, and gives each of its files the folder that its domain has now.
+fn load(record: &Path, registry: &Registry) -> Result<Option<Change>, StoreError> {
+    let Some(mut change) = json::load::<Change>(record)? else {
+        return Ok(None);
+    };
+    for file in &mut change.files {
+        let id = file
+            .domain_id
+            .unwrap_or_else(|| DomainId::of_folder(&file.root));
+        if let Some(root) = registry.root_of(id) {
+            file.domain_id = Some(id);
+            file.root = root.to_owned();
+        }
+    }
+    Ok(Some(change))
 }
 
 /// Adds the places where the text of the files at `places` stood before `change`.

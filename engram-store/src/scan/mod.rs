@@ -4,6 +4,7 @@ mod filter;
 mod stamp;
 mod walk;
 
-pub(crate) use filter::Filter;
+pub(crate) use filter::{CACHE_TAG, Filter, IGNORE_FILE, is_conflict_copy, is_skipped};
 pub use stamp::{FileStamp, Scan, Unread};
+pub(crate) use stamp::{inode, nanos_since_1970};
 pub(crate) use walk::scan;

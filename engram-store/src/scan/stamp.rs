@@ -5,6 +5,8 @@ use std::{
     time::{SystemTime, UNIX_EPOCH},
 };
 
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
+
 use crate::StoreError;
 
 const NANOS_PER_SECOND: i64 = 1_000_000_000;
@@ -51,6 +53,24 @@ pub struct Unread {
     pub by_design: bool,
 }
 
+impl Scan {
+    /// Whether it is certain that no note has changed between `earlier` and this scan.
+    pub(crate) fn shows_no_change_since(&self, earlier: &Self) -> bool {
+        // The order of the files differs from scan to scan, and a sum does not depend on it.
+        let digest = |scan: &Self| {
+            let hashes = scan
+                .files
+                .iter()
+                .map(|file| xxh3_64_with_seed(file.path.as_bytes(), file.stamp));
+            hashes.fold(0, u64::wrapping_add)
+        };
+        let mut files = self.files.iter();
+        files.all(|file| file.settled <= earlier.started)
+            && self.unread == earlier.unread
+            && digest(self) == digest(earlier)
+    }
+}
+
 impl FileStamp {
     pub(crate) fn new(path: String, metadata: &Metadata) -> Self {
         let modified = metadata.modified().map_or(0, nanos_since_1970);
@@ -68,7 +88,7 @@ impl FileStamp {
         };
         Self {
             path,
-            stamp: xxhash_rust::xxh3::xxh3_64(parts.map(u64::to_le_bytes).as_flattened()),
+            stamp: xxh3_64(parts.map(u64::to_le_bytes).as_flattened()),
             settled: changed.saturating_add(tick),
         }
     }

@@ -17,11 +17,18 @@ use super::{
 };
 use crate::{StoreError, error::io_error};
 
+/// Is called with each folder just before it is listed.
+type BeforeListing<'a> = &'a (dyn Fn(&Path) + Sync);
+
 /// Lists the notes under `root`.
-pub(crate) fn scan(root: &Path) -> Result<Scan, StoreError> {
+pub(crate) fn scan(root: &Path, before_listing: BeforeListing<'_>) -> Result<Scan, StoreError> {
+    let _span = tracing::debug_span!("scan").entered();
     let started = nanos_since_1970(SystemTime::now());
+    // The root is announced before its ignore file is read.
+    before_listing(root);
     let walk = Walk {
         root,
+        before_listing,
         filter: Filter::new(root),
     };
     // The walk goes one level at a time and not by recursion, so that depth takes no stack.
@@ -42,6 +49,7 @@ pub(crate) fn scan(root: &Path) -> Result<Scan, StoreError> {
 
 struct Walk<'a> {
     root: &'a Path,
+    before_listing: BeforeListing<'a>,
     filter: Filter<'a>,
 }
 
@@ -54,6 +62,7 @@ struct Found {
 
 impl Walk<'_> {
     fn list_subfolder(&self, folder: &str) -> Found {
+        (self.before_listing)(&self.root.join(folder));
         self.list(&format!("{folder}/")).unwrap_or_else(|error| {
             let mut found = Found::default();
             found.add_failure(folder.to_owned(), &error);

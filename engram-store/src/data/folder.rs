@@ -1,0 +1,151 @@
+//! Where each durable record lies in the user's data folder.
+
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+
+use super::{
+    identity::{DomainId, Identified},
+    registry::Registry,
+};
+use crate::{StoreError, disk, json};
+
+const LEARN_FOLDER: &str = "learn";
+const RUNS_FOLDER: &str = "runs";
+
+/// The user's data folder. Every record in it that is about a domain hangs on a [`DomainId`].
+#[derive(Clone, Debug)]
+pub struct DataDir {
+    root: PathBuf,
+}
+
+/// The part of a domain's `owner.json` that says whose ledgers lie beside it.
+#[derive(Deserialize)]
+struct LedgerOwner {
+    name: String,
+    root: PathBuf,
+}
+
+impl DataDir {
+    /// Opens the data folder at `root`, which the first record creates.
+    pub fn new(root: impl Into<PathBuf>) -> Self {
+        Self { root: root.into() }
+    }
+
+    /// Returns the folder of the change history.
+    pub(crate) fn history(&self) -> PathBuf {
+        self.root.join("history")
+    }
+
+    /// Returns the file of a shared instance's accounts.
+    pub fn accounts(&self) -> PathBuf {
+        self.root.join("accounts.json")
+    }
+
+    /// Returns the folder of a domain's learning ledgers.
+    pub fn ledgers(&self, domain: DomainId) -> PathBuf {
+        self.root.join(LEARN_FOLDER).join(domain.to_string())
+    }
+
+    /// Returns the folders of the learning ledgers of all domains, open or not.
+    pub fn all_ledgers(&self) -> Vec<PathBuf> {
+        disk::entries(&self.root.join(LEARN_FOLDER))
+    }
+
+    /// Returns the folder of a domain's runs, which has one folder for each loop.
+    pub fn runs(&self, domain: DomainId) -> PathBuf {
+        self.root.join(RUNS_FOLDER).join(domain.to_string())
+    }
+
+    /// Returns the folders of the runs of all domains, open or not.
+    pub fn all_runs(&self) -> Vec<PathBuf> {
+        disk::entries(&self.root.join(RUNS_FOLDER))
+    }
+
+    /// Says which domain each of these names and folders is, and records any move or new name. A
+    /// folder that is no known domain leaves no trace.
+    pub fn identify(&self, domains: &[(&str, &Path)]) -> Result<Vec<Identified>, StoreError> {
+        self.update(|registry| registry.identify(domains))
+    }
+
+    /// Like [`identify`](Self::identify), and puts the unknown folders on record, so that they are
+    /// recognised after a move. A folder may be gone already.
+    pub fn enroll(&self, domains: &[(&str, &Path)]) -> Result<(), StoreError> {
+        self.update(|registry| {
+            registry.identify(domains);
+            for (name, root) in domains {
+                registry.enroll(name, root);
+            }
+        })
+    }
+
+    /// Records the user's word that the domain at `from` is now at `to`. It is taken only if the
+    /// old folder is gone, and the new one is no other known domain.
+    pub fn declare_move(&self, from: &Path, to: &Path) -> Result<(), StoreError> {
+        self.update(|registry| registry.declare_move(from, to))
+    }
+
+    /// Returns the id of the domain that is on record at each of `roots`.
+    pub fn ids_at(&self, roots: &[&Path]) -> Result<Vec<Option<DomainId>>, StoreError> {
+        let registry = self.registry()?;
+        Ok(roots.iter().map(|root| registry.id_at(root)).collect())
+    }
+
+    /// Returns the present folder of each domain, given its id and a folder that it once had. It
+    /// is `None` for a domain that is not on record, or that was only guessed to have moved.
+    pub fn certain_roots(
+        &self,
+        domains: &[(DomainId, &Path)],
+    ) -> Result<Vec<Option<PathBuf>>, StoreError> {
+        let registry = self.registry()?;
+        let roots = domains
+            .iter()
+            .map(|&(id, former_root)| registry.certain_root_of(id, former_root));
+        Ok(roots.collect())
+    }
+
+    /// Reads `domains.json`. A data folder that has none yet knows the owners of its ledgers.
+    pub(crate) fn registry(&self) -> Result<Registry, StoreError> {
+        if let Some(registry) = json::load(&self.registry_path())? {
+            return Ok(registry);
+        }
+        let mut registry = Registry::default();
+        for folder in self.all_ledgers() {
+            let id = folder
+                .file_name()
+                .and_then(|name| DomainId::parse(name.to_str()?));
+            let owner = json::load::<LedgerOwner>(&folder.join("owner.json"));
+            if let (Some(id), Ok(Some(owner))) = (id, owner) {
+                registry.adopt(id, &owner.name, &owner.root);
+            }
+        }
+        Ok(registry)
+    }
+
+    /// Applies `change`, and takes the lock and writes only if that changes anything.
+    fn update<T>(&self, change: impl Fn(&mut Registry) -> T) -> Result<T, StoreError> {
+        let before = self.registry()?;
+        let mut after = before.clone();
+        let result = change(&mut after);
+        if after == before {
+            return Ok(result);
+        }
+        let path = self.registry_path();
+        let saved = disk::lock(&path.with_extension("lock")).and_then(|_lock| {
+            let mut registry = self.registry()?;
+            let result = change(&mut registry);
+            json::save(&path, &registry)?;
+            Ok(result)
+        });
+        // Reading must work with a data folder that can't be written. The same entry is then
+        // worked out again the next time.
+        Ok(saved.unwrap_or_else(|error| {
+            tracing::warn!(%error, "the list of domain identities was not saved");
+            result
+        }))
+    }
+
+    fn registry_path(&self) -> PathBuf {
+        self.root.join("domains.json")
+    }
+}

@@ -1,0 +1,9 @@
+//! The user's data folder, and the identities on which its records hang.
+
+mod folder;
+mod identity;
+mod registry;
+
+pub use folder::DataDir;
+pub use identity::{DomainId, Identified};
+pub(crate) use registry::Registry;
