@@ -48,6 +48,3 @@ pub mod plumbing {
         remote::{Assignment, Step, Wish},
     };
 }
-
-use plumbing::Host;
-engram_model::opaque_debug!(Host);

@@ -1,11 +1,21 @@
+//! What can go wrong, and the kinds by which a caller tells failures apart.
+
 use std::path::PathBuf;
 
 use engram_graph::PlanError;
 use engram_index::IndexError;
 use engram_model::{Checksum, EditError};
-use engram_store::StoreError;
+use engram_reflect::ReflectError;
+use engram_store::{
+    StoreError,
+    plumbing::{GitError, GitHubError},
+};
 
-/// What went wrong. Each message names the cause and the next step.
+/// How many names an error offers in place of one that was not found.
+const MAX_OFFERED_NAMES: usize = 30;
+
+/// What went wrong. Each message names the cause and the next step, and [`kind`](Self::kind) sorts
+/// the errors into a few groups.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
@@ -23,7 +33,7 @@ pub enum Error {
     JournalEntry(#[from] engram_learn::EntryError),
     /// A page for people can't be read or changed.
     #[error(transparent)]
-    Reflect(#[from] engram_reflect::ReflectError),
+    Reflect(#[from] ReflectError),
     /// git or GitHub did not take a run's changes.
     #[error("{0}")]
     Delivery(String),
@@ -37,7 +47,7 @@ pub enum Error {
     )]
     #[non_exhaustive]
     UnknownDomain {
-        /// The name asked for.
+        /// The name that was asked for.
         name: String,
         /// The names that there are.
         known: Vec<String>,
@@ -46,9 +56,9 @@ pub enum Error {
     #[error("the domains at {} and {} {clash}", first.display(), second.display())]
     #[non_exhaustive]
     DomainClash {
-        /// One folder.
+        /// The folder of one domain.
         first: PathBuf,
-        /// The other.
+        /// The folder of the other.
         second: PathBuf,
         /// How they clash, and what to do.
         clash: String,
@@ -60,7 +70,7 @@ pub enum Error {
     )]
     #[non_exhaustive]
     NotFound {
-        /// The name asked for.
+        /// The name that was asked for.
         id: String,
         /// The addresses of engrams with like titles.
         nearest: Vec<String>,
@@ -69,22 +79,23 @@ pub enum Error {
     #[error("`{id}` names several engrams; use one of their addresses: {}", rivals.join(", "))]
     #[non_exhaustive]
     Ambiguous {
-        /// The name asked for.
+        /// The name that was asked for.
         id: String,
-        /// Their addresses and paths.
+        /// The addresses and paths of those engrams.
         rivals: Vec<String>,
     },
     /// The engram is not the version that the caller read.
     #[error(
-        "conflict: {path} now has the checksum {found}, not {expected}; read it again and repeat the change"
+        "conflict: {path} now has the checksum {found}, not {expected}; read it again and repeat \
+         the change"
     )]
     #[non_exhaustive]
     Conflict {
-        /// The file.
+        /// The engram's file.
         path: String,
-        /// What the caller expected.
+        /// The checksum that the caller expected.
         expected: Checksum,
-        /// What is there.
+        /// The checksum that the file has.
         found: Checksum,
     },
     /// The scope does not allow it.
@@ -92,13 +103,14 @@ pub enum Error {
     Forbidden(String),
     /// The new text holds what looks like a credential.
     #[error(
-        "line {line} of {path} looks like {kind}; note where the secret is kept instead, or pass --force if it is none"
+        "line {line} of {path} looks like {kind}; note where the secret is kept instead, or pass \
+         --force if it is none"
     )]
     #[non_exhaustive]
     Credential {
-        /// The file.
+        /// The file that was to hold it.
         path: String,
-        /// The line.
+        /// The line, counted from 1.
         line: usize,
         /// What it looks like.
         kind: &'static str,
@@ -107,7 +119,7 @@ pub enum Error {
     #[error("{}: {cause}", path.display())]
     #[non_exhaustive]
     Config {
-        /// The file.
+        /// The config file.
         path: PathBuf,
         /// What is wrong, and what to do.
         cause: String,
@@ -115,6 +127,150 @@ pub enum Error {
     /// An argument makes no sense.
     #[error("{0}")]
     Invalid(String),
+    /// A registered domain's folder can't be opened.
+    #[error("the domain `{name}` is unavailable: {reason}")]
+    #[non_exhaustive]
+    DomainUnavailable {
+        /// The domain's name.
+        name: String,
+        /// Why, and what to do.
+        reason: String,
+    },
+    /// A model that is needed is switched off, missing or still loading.
+    #[error("{reason}")]
+    #[non_exhaustive]
+    ModelUnavailable {
+        /// Why, and what to do.
+        reason: String,
+    },
+    /// A server does not write into a checkout while git is rebasing or merging there.
+    #[error("a git rebase or merge is under way in `{domain}`; try again once it has ended")]
+    #[non_exhaustive]
+    RepositoryBusy {
+        /// The domain that lies in the checkout.
+        domain: String,
+    },
+    /// The history has no such change.
+    #[error("there is no change `{id}` in these domains; `engram log` lists them")]
+    #[non_exhaustive]
+    UnknownChange {
+        /// The id that was asked for.
+        id: String,
+    },
+    /// The change has been reverted before.
+    #[error("change {id} is undone already; undo that undo to bring it back")]
+    #[non_exhaustive]
+    AlreadyUndone {
+        /// The change's id.
+        id: String,
+    },
+    /// All of the actor's own changes are reverted, or it has made none.
+    #[error("{actor} has no change left to undo; name one that `engram log` lists")]
+    #[non_exhaustive]
+    NothingToUndo {
+        /// Who asked.
+        actor: String,
+    },
+    /// No change or rule of that id waits for a person.
+    #[error("no {what} `{id}` waits for a decision; `engram learn` lists those that do")]
+    #[non_exhaustive]
+    NothingToDecide {
+        /// `change` or `rule`.
+        what: &'static str,
+        /// The id that was asked for.
+        id: String,
+    },
+    /// No unattended run has that id, or it has ended.
+    #[error("no run `{id}` is under way")]
+    #[non_exhaustive]
+    UnknownRun {
+        /// The id that was asked for.
+        id: String,
+    },
+    /// Learning is paused, because a pass would have changed too much at once.
+    #[error("{reason}")]
+    #[non_exhaustive]
+    CanaryTripped {
+        /// What the pass would have done, and how to end the pause.
+        reason: String,
+    },
+    /// The machine failed at something that it should always be able to do.
+    #[error("{cause}")]
+    #[non_exhaustive]
+    System {
+        /// What failed, and what to do.
+        cause: String,
+    },
+}
+
+/// The group that an [`Error`] belongs to, which says what a caller can do about it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// The request makes no sense. Correct it.
+    InvalidInput,
+    /// What the request names does not exist, or lies outside the scope.
+    NotFound,
+    /// The scope does not allow the request.
+    Forbidden,
+    /// The request does not fit how things stand. Look again, and then repeat it.
+    Conflict,
+    /// Something that the request needs is missing or busy. It may work later.
+    Unavailable,
+    /// A file of engram's own, the set-up or the machine is at fault.
+    Internal,
+}
+
+impl Error {
+    /// Returns the group that this error belongs to.
+    pub fn kind(&self) -> ErrorKind {
+        match self {
+            Self::Store(error) => store_error_kind(error),
+            Self::Index(error) => index_error_kind(error),
+            Self::Plan(error) => plan_error_kind(error),
+            Self::Reflect(error) => reflect_error_kind(error),
+            Self::JournalEntry(_)
+            | Self::DomainClash { .. }
+            | Self::Ambiguous { .. }
+            | Self::Credential { .. }
+            | Self::Invalid(_) => ErrorKind::InvalidInput,
+            Self::NoDomains
+            | Self::UnknownDomain { .. }
+            | Self::NotFound { .. }
+            | Self::UnknownChange { .. }
+            | Self::NothingToUndo { .. }
+            | Self::NothingToDecide { .. }
+            | Self::UnknownRun { .. } => ErrorKind::NotFound,
+            Self::Forbidden(_) => ErrorKind::Forbidden,
+            Self::Conflict { .. } | Self::AlreadyUndone { .. } | Self::CanaryTripped { .. } => {
+                ErrorKind::Conflict
+            }
+            Self::Delivery(_)
+            | Self::DomainUnavailable { .. }
+            | Self::ModelUnavailable { .. }
+            | Self::RepositoryBusy { .. } => ErrorKind::Unavailable,
+            Self::Config { .. } | Self::System { .. } => ErrorKind::Internal,
+        }
+    }
+
+    pub(crate) fn invalid(message: impl Into<String>) -> Self {
+        Self::Invalid(message.into())
+    }
+
+    pub(crate) fn model_unavailable(reason: impl Into<String>) -> Self {
+        Self::ModelUnavailable {
+            reason: reason.into(),
+        }
+    }
+
+    // These are no `From` impls, which would put the store's plumbing in the public API.
+    pub(crate) fn from_git(error: GitError) -> Self {
+        Self::Delivery(error.to_string())
+    }
+
+    pub(crate) fn from_github(error: GitHubError) -> Self {
+        Self::Delivery(error.to_string())
+    }
 }
 
 impl From<EditError> for Error {
@@ -123,10 +279,47 @@ impl From<EditError> for Error {
     }
 }
 
+fn store_error_kind(error: &StoreError) -> ErrorKind {
+    match error {
+        StoreError::BadPath { .. } | StoreError::TooLarge(_) => ErrorKind::InvalidInput,
+        StoreError::NotAFolder(_) | StoreError::DomainNotOpen(_) => ErrorKind::NotFound,
+        StoreError::Conflict(_)
+        | StoreError::Exists(_)
+        | StoreError::EditedSince { .. }
+        | StoreError::Purged(_) => ErrorKind::Conflict,
+        StoreError::Busy(_) => ErrorKind::Unavailable,
+        _ => ErrorKind::Internal,
+    }
+}
+
+fn index_error_kind(error: &IndexError) -> ErrorKind {
+    match error {
+        IndexError::QueryTooLong => ErrorKind::InvalidInput,
+        IndexError::Download { .. } | IndexError::Model { .. } => ErrorKind::Unavailable,
+        _ => ErrorKind::Internal,
+    }
+}
+
+fn plan_error_kind(error: &PlanError) -> ErrorKind {
+    match error {
+        PlanError::Exists { .. } | PlanError::AlreadySuperseded { .. } => ErrorKind::Conflict,
+        _ => ErrorKind::InvalidInput,
+    }
+}
+
+fn reflect_error_kind(error: &ReflectError) -> ErrorKind {
+    match error {
+        ReflectError::NotFound(_) | ReflectError::NoPage { .. } => ErrorKind::NotFound,
+        ReflectError::Conflict | ReflectError::PersonWrote => ErrorKind::Conflict,
+        _ => ErrorKind::InvalidInput,
+    }
+}
+
+/// Lists `names` after `lead`, or returns `otherwise` if there are none.
 fn offer(lead: &str, names: &[String], otherwise: &str) -> String {
     if names.is_empty() {
-        otherwise.to_owned()
-    } else {
-        format!("{lead}: {}", names[..names.len().min(30)].join(", "))
+        return otherwise.to_owned();
     }
+    let shown = &names[..names.len().min(MAX_OFFERED_NAMES)];
+    format!("{lead}: {}", shown.join(", "))
 }

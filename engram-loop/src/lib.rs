@@ -1,8 +1,10 @@
 //! [`Memory`]: one handle to search, sweep and change a set of domains.
 //!
-//! It ties the other engram crates together and enforces a [`Scope`]. Every call first checks the
-//! folders against the index, so there is no daemon and nothing to keep in step. Results are plain
-//! types that serialise to the JSON of the `engram` command.
+//! It ties the other engram crates together and enforces a [`Scope`]. Every call answers from the
+//! files as they are, so there is no daemon and nothing to keep in step. A program that makes many
+//! calls sets [`Options::watch`], and is then told what has changed in place of looking at every
+//! file. Results are plain types that serialise to the JSON of the `engram` command, and
+//! [`Error::kind`] sorts the failures.
 //!
 //! ```
 //! use engram_loop::{Home, Memory, NewEngram, Options, Search};
@@ -19,25 +21,30 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod access;
+mod caller;
+mod credentials;
 mod domain;
 mod error;
-mod evolve;
-mod handover;
 mod heartbeat;
-#[cfg(feature = "http")]
-mod http;
 mod learn;
+mod lease;
+mod ledgers;
 mod memory;
 mod models;
+mod ops;
 mod options;
-mod process;
-mod reflect;
-mod remember;
-mod routes;
+mod runs;
 mod scope;
+mod serving;
 mod setup;
+mod shared;
+mod sweeps;
+mod sync;
+mod view;
 mod write;
 
+pub use access::Action;
 pub use engram_graph::{Destination, NewEngram, Part, PlanError};
 pub use engram_index::{Embedder, IndexError, Role, Signals, Thresholds};
 pub use engram_learn::{
@@ -55,37 +62,39 @@ pub use engram_reflect::{
 };
 pub use engram_store::StoreError;
 pub use engram_sweep::{Class, Family, Finding, Omitted, Report, Rule};
-pub use error::Error;
-pub use evolve::{Checked, Evolve, Evolved};
-pub use heartbeat::{Beat, Heartbeat, Loop, LoopStatus, Outcome, Remark, RunOptions, RunRecord};
+pub use error::{Error, ErrorKind};
+pub use heartbeat::{Beat, Heartbeat, LoopStatus, RunOptions};
 pub use learn::{Decision, Feedback, Learner, Learning, Review, Waiting};
+pub use lease::Loop;
 pub use memory::Memory;
-pub use options::{Options, Progress};
-pub use reflect::{ReflectQueue, ReflectionPage};
-pub use remember::{
-    Context, DomainStatus, Excerpt, Found, Hit, Lineage, LinkView, MemoryStatus, Near, Reading,
-    Relative, Search, SearchMode,
+pub use ops::{
+    context::{Context, Near},
+    evolve::{Checked, Evolve, Evolved},
+    hits::{Found, Hit},
+    lineage::{Lineage, Relative},
+    log::{LogEntry, LogFile},
+    pages::{PageLink, ReflectQueue, ReflectionPage},
+    query::{Search, SearchMode},
+    read::{Excerpt, LinkView, Reading},
+    routes::{JournalMode, Route},
+    status::{DomainStatus, MemoryStatus},
+    tags::TagCount,
 };
-pub use routes::{JournalMode, Route};
+pub use options::{Options, Progress};
+pub use runs::{Outcome, Remark, RunRecord};
 pub use scope::{Scope, Verb};
 pub use setup::{Config, Home, Registration, Setting};
-pub use write::{Edit, LogEntry, LogFile, SimilarEngram, Successor, TagCount, Writer, Written};
+pub use write::{Edit, EditRequest, SimilarEngram, Successor, Writer, Written};
 
-/// What the other engram crates need of this one.
+/// What the other engram crates need of this one. It is private to the workspace, and may change.
 #[doc(hidden)]
 pub mod plumbing {
     pub use engram_reflect::is_pact;
-
-    pub use crate::heartbeat::Ending;
     #[cfg(feature = "http")]
-    pub use crate::http::http_client;
-}
+    pub use engram_store::plumbing::http::client as http_client;
 
-engram_model::opaque_debug!(
-    Heartbeat<'_>,
-    Learner<'_>,
-    Memory,
-    Options,
-    RunOptions,
-    Writer<'_>
-);
+    pub use crate::{
+        heartbeat::{Ending, run_agent},
+        serving::{Host, RemoteRun, RemoteRunner, RemoteStep},
+    };
+}

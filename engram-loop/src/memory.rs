@@ -1,383 +1,360 @@
-use std::{path::Path, sync::Arc};
+//! [`Memory`], the one handle that front ends hold. Each method is a thin call of an operation.
 
-use engram_graph::{Graph, Node, Signature};
-use engram_index::IndexError;
-use engram_model::{
-    Date,
-    text::{excerpt, fold},
-};
-use engram_store::{Folder, History};
+use std::{fmt, path::Path, time::Duration};
+
+use engram_learn::RecordedEntry;
+use engram_model::{Date, text::excerpt};
+use engram_reflect::{PageInfo, PageSection};
 
 use crate::{
-    Config, Error, Home, Options, Scope,
-    domain::{self, Domain, Fresh},
-    models::Models,
-    setup::DomainSettings,
+    Action, Checked, Context, Error, Evolve, Evolved, Excerpt, Found, Heartbeat, Home, Learner,
+    Lineage, LogEntry, Loop, MemoryStatus, Options, PageLink, Reading, ReflectQueue,
+    ReflectionPage, Remark, Route, Scope, Search, SearchMode, TagCount, Writer, caller::Caller,
+    heartbeat, lease::ActiveRun, ops, shared::Shared, write,
 };
+
+/// How much of an unknown run's id an error repeats.
+const SHOWN_ID_LENGTH: usize = 40;
 
 /// A set of domains, as one actor may see and change them. Clones share their caches.
 #[derive(Clone)]
 pub struct Memory {
-    pub(crate) shared: Arc<Shared>,
-    pub(crate) domains: Vec<Arc<Domain>>,
-    pub(crate) scope: Scope,
-    /// The unattended run that this memory belongs to.
-    pub(crate) run: Option<Arc<crate::heartbeat::Active>>,
+    pub(crate) caller: Caller,
 }
 
-pub(crate) struct Shared {
-    pub(crate) options: Options,
-    pub(crate) config: Config,
-    pub(crate) models: Models,
-    pub(crate) history: History,
-    /// The name of each registered domain that could not be opened, and why.
-    pub(crate) unavailable: Vec<(String, String)>,
-}
-
+/// Opening, and what the actor may do.
 impl Memory {
     /// Opens the domains for a person. It reads only the config and the manifests, so it is quick.
     pub fn open(options: Options) -> Result<Self, Error> {
-        let config = Config::load(&options.home)?;
-        let models = Models::new(&options, &config.settings);
-        let registered = config
-            .settings
-            .domains
-            .iter()
-            .map(|(name, settings)| (name, Folder::open(settings.root()), settings));
-        let (mut found, mut unavailable) = (Vec::new(), Vec::new());
-        for (name, folder, settings) in registered {
-            match folder {
-                Ok(folder) => found.push((folder, Some(name.as_str()), settings.clone())),
-                Err(_) if !options.roots.is_empty() => {}
-                Err(_) => unavailable.push((
-                    name.clone(),
-                    format!(
-                        "its folder {} is not there; restore it, or run `engram domain remove {name}`",
-                        settings.root().display()
-                    ),
-                )),
-            }
+        let shared = Shared::open(options)?;
+        let scope = Scope::person(shared.options.actor(&shared.config));
+        let names = shared.options.domains.clone();
+        let mut caller = Caller::new(shared, scope);
+        if !names.is_empty() {
+            caller.select(&names)?;
+            caller = caller.reading_only(names);
         }
-        if !options.roots.is_empty() {
-            let folders = options
-                .roots
-                .iter()
-                .map(Folder::open)
-                .collect::<Result<Vec<_>, _>>()?;
-            let known = |folder: Folder| {
-                found
-                    .iter()
-                    .find(|(own, ..)| *own == folder)
-                    .cloned()
-                    .unwrap_or((folder, None, DomainSettings::default()))
-            };
-            found = folders.into_iter().map(known).collect();
-        }
-        let mut domains: Vec<Arc<Domain>> = Vec::new();
-        for (folder, registered, settings) in found {
-            if domains.iter().all(|other| other.folder != folder) {
-                let name = domain::name_of(&folder, registered);
-                domains.iter().try_for_each(|other| {
-                    domain::refuse_clash((&other.name, other.folder.root()), (&name, folder.root()))
-                })?;
-                domains.push(Arc::new(Domain::new(
-                    name,
-                    folder,
-                    settings,
-                    &options.home,
-                    models.id(),
-                    options.patience,
-                )));
-            }
-        }
-        let (scope, history) = (
-            Scope::person(options.actor(&config)),
-            options.home.history(),
-        );
-        let read = (!options.domains.is_empty()).then(|| options.domains.clone());
-        let all = Self {
-            shared: Arc::new(Shared {
-                options,
-                config,
-                models,
-                history,
-                unavailable,
-            }),
-            domains,
-            scope,
-            run: None,
-        };
-        read.iter()
-            .flatten()
-            .try_for_each(|name| all.domain(name).map(drop))?;
-        Ok(all.scoped(Scope {
-            read,
-            ..all.scope.clone()
-        }))
+        Ok(Self { caller })
     }
 
-    /// The same memory under `scope`. Domains that this one can't read stay out of reach.
+    /// Returns the same memory with only those rights that `scope` has too, so it never gives a
+    /// right back. The actor and the session are taken from `scope`.
+    #[must_use]
+    pub fn narrowed(&self, scope: Scope) -> Self {
+        Self {
+            caller: self.caller.narrowed(scope),
+        }
+    }
+
+    /// Returns the same memory under `scope`. Domains that this one can't read stay out of reach,
+    /// but every other right is taken from `scope`. Prefer [`narrowed`](Self::narrowed).
     #[must_use]
     pub fn scoped(&self, scope: Scope) -> Self {
-        let domains = self
-            .domains
-            .iter()
-            .filter(|domain| scope.reads(&domain.name))
-            .cloned()
-            .collect();
         Self {
-            shared: self.shared.clone(),
-            domains,
-            scope,
-            run: self.run.clone(),
+            caller: self.caller.rescoped(scope),
         }
     }
 
-    /// The same memory without the domains that are tied to project folders other than those above `dir`.
+    /// Returns the same memory without the domains that are tied to project folders other than
+    /// those above `dir`.
     #[must_use]
     pub fn for_project(&self, dir: &Path) -> Self {
-        let dir = dunce::canonicalize(dir).unwrap_or_else(|_| dir.to_owned());
-        let is_offered = |domain: &&Arc<Domain>| {
-            domain.settings.projects().next().is_none()
-                || domain
-                    .settings
-                    .projects()
-                    .any(|project| dir.starts_with(project))
-        };
-        let offered = self
-            .domains
-            .iter()
-            .filter(is_offered)
+        let folder = dunce::canonicalize(dir).unwrap_or_else(|_| dir.to_owned());
+        let offered = (self.caller.readable())
+            .filter(|domain| domain.settings.is_offered_in(&folder))
             .map(|domain| domain.name.clone());
-        self.scoped(Scope {
-            read: Some(offered.collect()),
-            ..self.scope.clone()
+        Self {
+            caller: self.caller.reading_only(offered.collect()),
+        }
+    }
+
+    /// Returns the memory as the unattended run `id` may use it. It writes only in the run's
+    /// domain, sees only the run's items in the queue, can't delete, move, split or undo, and can't
+    /// write at all once the run's lease is gone.
+    pub fn for_run(&self, id: &str) -> Result<Self, Error> {
+        let Some(run) = ActiveRun::find(&self.caller.shared.data, id) else {
+            let id = excerpt(id, SHOWN_ID_LENGTH);
+            return Err(Error::UnknownRun { id });
+        };
+        Ok(Self {
+            caller: self.caller.within(run)?,
         })
     }
 
-    /// Who acts, and what they may do.
+    /// Returns a memory that looks at each domain once, and answers all searches and look-ups from
+    /// that picture until it writes. Use one for the several calls that make up one page.
+    #[must_use]
+    pub fn pinned(&self) -> Self {
+        Self {
+            caller: self.caller.pinned(),
+        }
+    }
+
+    /// Returns who acts, and what they may do.
     pub fn scope(&self) -> &Scope {
-        &self.scope
+        self.caller.scope()
     }
 
-    /// Where config, history and cache are.
-    pub fn home(&self) -> &Home {
-        &self.shared.options.home
+    /// Whether the actor may do `action` in `domain`. Every operation checks this for itself, so
+    /// ask only to decide what to offer.
+    pub fn may(&self, action: Action, domain: &str) -> bool {
+        self.require(action, domain).is_ok()
     }
 
-    /// The day that it reasons from.
-    pub fn today(&self) -> Date {
-        self.shared.options.today.unwrap_or_else(|| {
-            let day = jiff::ZonedDateTime::now().date();
-            Date::new(day.year(), day.month(), day.day()).expect("the clock gives a real day")
-        })
+    /// Like [`may`](Self::may), with an error that says why not. It returns the name as the domain
+    /// spells it. A domain in which the actor has no right at all is not found.
+    pub fn require(&self, action: Action, domain: &str) -> Result<&str, Error> {
+        let domain = self.caller.domain_for(Action::ReadPages, domain)?;
+        self.caller.access.require(action, Some(domain))?;
+        Ok(&domain.name)
     }
 
-    /// The name and folder of each domain.
-    pub fn roots(&self) -> impl Iterator<Item = (&str, &Path)> {
-        self.domains
-            .iter()
-            .map(|domain| (domain.name.as_str(), domain.folder.root()))
+    /// Returns the names of the domains in which the actor may do `action`.
+    pub fn domains_for(&self, action: Action) -> impl Iterator<Item = &str> {
+        let domains = self.caller.domains_for(action);
+        domains.map(|domain| domain.name.as_str())
     }
 
-    /// The folder of the domain `name`.
-    pub fn root(&self, name: &str) -> Result<&Path, Error> {
-        Ok(self.domain(name)?.folder.root())
-    }
-
-    /// Whether it belongs to an unattended run.
-    #[doc(hidden)]
+    /// Whether this memory belongs to an unattended run.
     pub fn is_run(&self) -> bool {
-        self.run.is_some()
-    }
-
-    pub(crate) fn signature(&self) -> Signature {
-        let now = jiff::Timestamp::now();
-        let now = match self.shared.options.today {
-            Some(today) => format!("{today}T{}Z", now.strftime("%H:%M:%S")),
-            None => format!("{now:.0}"),
-        };
-        Signature::new(&self.scope.actor, self.today(), now)
-    }
-
-    pub(crate) fn domain(&self, name: &str) -> Result<&Domain, Error> {
-        let found = self
-            .domains
-            .iter()
-            .find(|domain| fold(&domain.name) == fold(name));
-        found.map(|domain| &**domain).ok_or_else(|| {
-            match self.unavailable().find(|(own, _)| fold(own) == fold(name)) {
-                Some((name, why)) => {
-                    Error::Invalid(format!("the domain `{name}` is unavailable: {why}"))
-                }
-                None => Error::UnknownDomain {
-                    name: excerpt(name, 100),
-                    known: self.roots().map(|(name, _)| name.to_owned()).collect(),
-                },
-            }
-        })
-    }
-
-    pub(crate) fn named_or_only(&self, name: Option<&str>) -> Result<&Domain, Error> {
-        match self.select(&Vec::from_iter(name.map(str::to_owned)))?[..] {
-            [only] => Ok(only),
-            _ => Err(Error::Invalid(
-                "this works on one domain; name it with --domain".into(),
-            )),
-        }
-    }
-
-    fn unavailable(&self) -> impl Iterator<Item = &(String, String)> {
-        self.shared
-            .unavailable
-            .iter()
-            .filter(|(name, _)| self.scope.reads(name))
-    }
-
-    pub(crate) fn setup_notices(&self) -> Vec<String> {
-        self.unavailable()
-            .map(|(name, why)| format!("the domain `{name}` is left out: {why}"))
-            .collect()
-    }
-
-    /// The named domains, or all if there are no names.
-    pub(crate) fn select(&self, names: &[String]) -> Result<Vec<&Domain>, Error> {
-        let named = names
-            .iter()
-            .map(|name| self.domain(name))
-            .collect::<Result<Vec<_>, _>>()?;
-        if self.domains.is_empty() {
-            return Err(self
-                .setup_notices()
-                .pop()
-                .map_or(Error::NoDomains, Error::Invalid));
-        }
-        let is_named = |domain: &&Domain| {
-            names.is_empty() || named.iter().any(|other| other.name == domain.name)
-        };
-        Ok(self
-            .domains
-            .iter()
-            .map(|domain| &**domain)
-            .filter(is_named)
-            .collect())
-    }
-
-    /// Runs `work` on the named domains as they are now. An index that turns out damaged is rebuilt.
-    pub(crate) fn with_fresh<T>(
-        &self,
-        names: &[String],
-        mut work: impl FnMut(&[Fresh<'_>]) -> Result<T, Error>,
-    ) -> Result<T, Error> {
-        let domains = self.select(names)?;
-        let mut attempt = || {
-            work(
-                &domains
-                    .iter()
-                    .map(|domain| domain.refresh())
-                    .collect::<Result<Vec<_>, _>>()?,
-            )
-        };
-        // tantivy may panic on bytes that are not what it wrote.
-        match std::panic::catch_unwind(std::panic::AssertUnwindSafe(&mut attempt)) {
-            Ok(Err(Error::Index(IndexError::Damaged(_)))) | Err(_) => {
-                domains.iter().try_for_each(|domain| domain.index.reset())?;
-                attempt()
-            }
-            Ok(result) => result,
-        }
-    }
-
-    /// Runs `work` on the graph of every open domain, built from the index.
-    pub(crate) fn with_graph<T>(
-        &self,
-        mut work: impl FnMut(&Graph<'_>) -> Result<T, Error>,
-    ) -> Result<T, Error> {
-        self.with_fresh(&[], |fresh| work(&graph_of(fresh)?))
-    }
-
-    /// The engram that each link target names, looked for in `domain` first.
-    #[doc(hidden)]
-    pub fn locate(
-        &self,
-        domain: &str,
-        targets: &[String],
-    ) -> Result<Vec<Option<engram_model::Address>>, Error> {
-        self.with_graph(|graph| {
-            let within = |domain: &str, id: &str| {
-                graph.find_within(id, &[domain.to_owned()]).first().copied()
-            };
-            let find = |id: &String| {
-                within(domain, id)
-                    .or_else(|| {
-                        id.split_once(':')
-                            .and_then(|(domain, id)| within(domain, id))
-                    })
-                    .or_else(|| graph.find(id).first().copied())
-            };
-            Ok(targets
-                .iter()
-                .map(|id| find(id).map(|node| graph.address(node)))
-                .collect())
-        })
-    }
-
-    /// The one engram that `id` names within `domains`. A path on disk will do too.
-    pub(crate) fn find(
-        &self,
-        graph: &Graph<'_>,
-        id: &str,
-        domains: &[String],
-    ) -> Result<Node, Error> {
-        let selected = self.select(domains)?;
-        let mut found = graph.find_within(id, domains);
-        if let Some(file) = found
-            .is_empty()
-            .then(|| dunce::canonicalize(id).ok())
-            .flatten()
-        {
-            let inside = |domain: &&Domain| {
-                graph.at(
-                    &domain.name,
-                    &file
-                        .strip_prefix(domain.folder.root())
-                        .ok()?
-                        .to_str()?
-                        .replace('\\', "/"),
-                )
-            };
-            found.extend(selected.iter().find_map(inside));
-        }
-        let id = excerpt(id, 200);
-        match found[..] {
-            [node] => Ok(node),
-            [] if id.eq_ignore_ascii_case(engram_model::Manifest::PATH) => Err(Error::Invalid(
-                "a manifest is no engram; open the file in an editor".into(),
-            )),
-            [] => Err(Error::NotFound {
-                nearest: graph
-                    .suggest(&id, 3)
-                    .into_iter()
-                    .map(|node| graph.address(node).to_string())
-                    .collect(),
-                id,
-            }),
-            _ => {
-                let rival = |&node: &Node| {
-                    format!("{} ({})", graph.address(node), graph.summary(node).path)
-                };
-                Err(Error::Ambiguous {
-                    id,
-                    rivals: found.iter().take(20).map(rival).collect(),
-                })
-            }
-        }
+        self.caller.access.run().is_some()
     }
 }
 
-pub(crate) fn graph_of<'a>(fresh: &'a [Fresh<'_>]) -> Result<Graph<'a>, Error> {
-    let domains = fresh
-        .iter()
-        .map(|fresh| Ok((fresh.domain.name.as_str(), fresh.snapshot.summaries()?)));
-    Ok(Graph::new(domains.collect::<Result<Vec<_>, Error>>()?))
+/// The set-up.
+impl Memory {
+    /// Returns where config, history and cache are.
+    pub fn home(&self) -> &Home {
+        &self.caller.shared.options.home
+    }
+
+    /// Returns the day that the memory reasons from.
+    pub fn today(&self) -> Date {
+        self.caller.today()
+    }
+
+    /// Returns the name and folder of each readable domain.
+    pub fn roots(&self) -> impl Iterator<Item = (&str, &Path)> {
+        let domains = self.caller.readable();
+        domains.map(|domain| (domain.name.as_str(), domain.folder.root()))
+    }
+
+    /// Returns the folder of the domain `name`.
+    pub fn root(&self, name: &str) -> Result<&Path, Error> {
+        Ok(self.caller.domain(name)?.folder.root())
+    }
+
+    /// Returns what each domain's manifest says to an agent. It reads only the manifests.
+    pub fn routes(&self) -> Vec<Route> {
+        ops::routes::routes(&self.caller)
+    }
+
+    /// Says why the settings give no embedder. Whether its files are there is another matter.
+    pub fn embedder_problem(&self) -> Option<String> {
+        self.caller.shared.models.problem().map(str::to_owned)
+    }
+
+    /// Counts what the named domains hold, or all if there are no names. It downloads and embeds
+    /// nothing.
+    pub fn status(&self, domains: &[String]) -> Result<MemoryStatus, Error> {
+        self.run("status", |caller| ops::status::status(caller, domains))
+    }
+
+    /// Brings index and vectors up to date, and fetches the model if needed. It can be interrupted
+    /// and run again. Offline and without the model, it indexes the text and says so.
+    pub fn sync(&self, domains: &[String], text_only: bool) -> Result<MemoryStatus, Error> {
+        self.run("sync", |caller| {
+            ops::status::sync(caller, domains, text_only)
+        })
+    }
+}
+
+/// Reading.
+impl Memory {
+    /// Finds the engrams that fit. Without a model it answers by text, and says so in its notices.
+    pub fn search(&self, search: &Search) -> Result<Found, Error> {
+        self.run("search", |caller| ops::search::search(caller, search))
+    }
+
+    /// Returns at most three current engrams that clearly bear on `prompt`, or none. It never
+    /// downloads, and sends the prompt to a remote embedder only after the user's opt-in.
+    pub fn recall(&self, prompt: &str, mode: SearchMode) -> Result<Found, Error> {
+        self.run("recall", |caller| ops::recall::recall(caller, prompt, mode))
+    }
+
+    /// Reads the engram that `id` names: an address, a permalink, a path or a title. `domains`
+    /// narrows the look-up.
+    pub fn read(&self, id: &str, domains: &[String], excerpt: &Excerpt) -> Result<Reading, Error> {
+        self.run("read", |caller| {
+            ops::read::read(caller, id, domains, excerpt)
+        })
+    }
+
+    /// Walks out from an engram, in both directions and across domains.
+    pub fn context(
+        &self,
+        id: &str,
+        domains: &[String],
+        depth: usize,
+        limit: usize,
+    ) -> Result<Context, Error> {
+        self.run("context", |caller| {
+            ops::context::context(caller, id, domains, depth, limit)
+        })
+    }
+
+    /// Returns the supersessions around an engram, and its backlinks.
+    pub fn lineage(&self, id: &str, domains: &[String]) -> Result<Lineage, Error> {
+        self.run("lineage", |caller| {
+            ops::lineage::lineage(caller, id, domains)
+        })
+    }
+
+    /// Returns the tags of the named domains, or of all, the most used first.
+    pub fn tags(&self, domains: &[String]) -> Result<Vec<TagCount>, Error> {
+        self.run("tags", |caller| ops::tags::tags(caller, domains))
+    }
+
+    /// Returns the latest changes in the named domains, or in all. With `id`, it returns only those
+    /// of that engram, across its moves.
+    pub fn log(
+        &self,
+        domains: &[String],
+        id: Option<&str>,
+        limit: usize,
+    ) -> Result<Vec<LogEntry>, Error> {
+        self.run("log", |caller| ops::log::log(caller, domains, id, limit))
+    }
+
+    /// Sweeps the files as they are now. It changes nothing.
+    pub fn evolve(&self, evolve: &Evolve) -> Result<Evolved, Error> {
+        self.run("evolve", |caller| ops::evolve::evolve(caller, evolve))
+    }
+
+    /// Sweeps for CI, with no model, network, index or ledger. Errors fail the check, and with
+    /// `strict` warnings do too.
+    pub fn check(&self, domains: &[String], strict: bool) -> Result<Checked, Error> {
+        self.run("check", |caller| {
+            ops::evolve::check(caller, domains, strict)
+        })
+    }
+}
+
+/// Handover. In each method, `domain` may be left out if only one keeps a journal.
+impl Memory {
+    /// Returns the entries of the last `days` days that have any, oldest first.
+    pub fn journal(&self, domain: Option<&str>, days: usize) -> Result<Vec<RecordedEntry>, Error> {
+        self.run("read_journal", |caller| {
+            ops::handover::journal(caller, domain, days)
+        })
+    }
+
+    /// Returns a digest of the journal's last seven days.
+    pub fn journal_week(&self, domain: Option<&str>) -> Result<String, Error> {
+        self.run("journal_week", |caller| {
+            ops::handover::journal_week(caller, domain)
+        })
+    }
+
+    /// Returns what an agent needs to carry on, in at most `budget` bytes. It runs the check
+    /// command that the user's config names for the domain, for at most `check_limit`.
+    pub fn wake(
+        &self,
+        domain: Option<&str>,
+        budget: usize,
+        check_limit: Duration,
+    ) -> Result<String, Error> {
+        self.run("wake", |caller| {
+            ops::handover::wake(caller, domain, budget, check_limit)
+        })
+    }
+}
+
+/// The pages for people. In each method, `domain` may be left out if only one has pages.
+impl Memory {
+    /// Derives the reflect queue from the files. Within an unattended run, it holds only what is
+    /// left of that run's items.
+    pub fn reflect_queue(&self, domain: Option<&str>) -> Result<ReflectQueue, Error> {
+        self.run("reflect_queue", |caller| ops::pages::queue(caller, domain))
+    }
+
+    /// Lists the pages.
+    pub fn reflection_pages(&self, domain: Option<&str>) -> Result<Vec<PageInfo>, Error> {
+        self.run("list_pages", |caller| ops::pages::outline(caller, domain))
+    }
+
+    /// Reads a page and its threads.
+    pub fn reflection(&self, domain: Option<&str>, page: &str) -> Result<ReflectionPage, Error> {
+        self.run("read_page", |caller| ops::pages::page(caller, domain, page))
+    }
+
+    /// Reads a page section by section, each with its sources and whether it is out of date. An
+    /// actor who may not read the engrams is told of no source.
+    pub fn reflection_sections(
+        &self,
+        domain: Option<&str>,
+        page: &str,
+    ) -> Result<Vec<PageSection>, Error> {
+        self.run("read_sections", |caller| {
+            ops::pages::sections(caller, domain, page)
+        })
+    }
+
+    /// Says where each of these link URLs leads when it stands on `page`.
+    pub fn reflection_links(
+        &self,
+        domain: Option<&str>,
+        page: &str,
+        urls: &[String],
+    ) -> Result<Vec<Option<PageLink>>, Error> {
+        self.run("page_links", |caller| {
+            ops::pages::links(caller, domain, page, urls)
+        })
+    }
+}
+
+/// Changing, learning and the loops.
+impl Memory {
+    /// Returns a writer with no options set.
+    pub fn writer(&self) -> Writer<'_> {
+        Writer::new(&self.caller)
+    }
+
+    /// Returns a learner with no options set.
+    pub fn learner(&self) -> Learner<'_> {
+        Learner::new(&self.caller, Vec::new())
+    }
+
+    /// Returns the loop `kind` of `domain`, which may be left out if only one could be meant.
+    pub fn heartbeat(&self, kind: Loop, domain: Option<&str>) -> Result<Heartbeat<'_>, Error> {
+        Heartbeat::new(&self.caller, kind, domain)
+    }
+
+    /// Leaves a remark for the later runs of the loop that this memory belongs to.
+    pub fn remark(&self, remark: Remark) -> Result<(), Error> {
+        self.run("remark", |caller| heartbeat::leave_remark(caller, remark))
+    }
+
+    /// Commits what an earlier commit failed on, rebases onto the domain's upstream, and pushes. A
+    /// rebase that conflicts is aborted, so the commits stay. With no upstream, or with `autopush`
+    /// false, it only commits.
+    pub fn exchange(&self, domain: &str) -> Result<(), Error> {
+        self.run("exchange", |caller| write::exchange(caller, domain))
+    }
+
+    /// Runs one operation on one view.
+    fn run<T>(
+        &self,
+        name: &'static str,
+        operation: impl FnOnce(&Caller) -> Result<T, Error>,
+    ) -> Result<T, Error> {
+        self.caller
+            .operate(name, || operation(&self.caller.pinned()))
+    }
+}
+
+impl fmt::Debug for Memory {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("Memory").finish_non_exhaustive()
+    }
 }

@@ -1,9 +1,15 @@
-use std::{env, path::PathBuf, sync::Arc, time::Duration};
+//! How to open a [`Memory`](crate::Memory).
+
+use std::{env, fmt, path::PathBuf, sync::Arc, time::Duration};
 
 use engram_index::Embedder;
 use engram_model::{Date, text::fold};
 
 use crate::{Config, Error, Home};
+
+const DEFAULT_PATIENCE: Duration = Duration::from_secs(10);
+/// The environment variables that may hold the user's login name.
+const LOGIN_VARIABLES: [&str; 3] = ["USER", "USERNAME", "LOGNAME"];
 
 /// How to open a [`Memory`](crate::Memory).
 #[derive(Clone)]
@@ -19,7 +25,7 @@ pub struct Options {
     pub today: Option<Date>,
     /// Who acts; else the config's `actor`, else the login name.
     pub actor: Option<String>,
-    /// Never download; use a model only if it is there.
+    /// Never downloads, and uses a model only if it is there.
     pub offline: bool,
     /// The URL of a Hugging Face mirror.
     pub hub: Option<String>,
@@ -29,8 +35,11 @@ pub struct Options {
     pub patience: Duration,
     /// Commits each change in a git-backed domain, unless its `autocommit` is false.
     pub commit_in_git: bool,
-    /// Hears of long work.
+    /// Is told how long work is getting on.
     pub progress: Option<Listener>,
+    /// Has a file watcher say what has changed, so that a call need not look at every file. The
+    /// answers are the same. Set this in a program that keeps its memory open for many calls.
+    pub watch: bool,
 }
 
 type Listener = Arc<dyn Fn(Progress<'_>) + Send + Sync>;
@@ -45,14 +54,13 @@ pub struct Progress<'a> {
     pub done: u64,
     /// How much there is.
     pub total: u64,
-    /// Whether those count bytes.
+    /// Whether `done` and `total` count bytes.
     pub in_bytes: bool,
 }
 
 impl Options {
-    /// The registered domains of `home`, with its settings.
+    /// Returns the options that open the registered domains of `home`, with its settings.
     pub fn new(home: Home) -> Self {
-        let patience = Duration::from_secs(10);
         Self {
             home,
             roots: Vec::new(),
@@ -62,38 +70,31 @@ impl Options {
             offline: false,
             hub: None,
             embedder: None,
-            patience,
+            patience: DEFAULT_PATIENCE,
             commit_in_git: false,
             progress: None,
+            watch: false,
         }
     }
 
-    /// As [`new`](Self::new), following `ENGRAM_HOME`, `ENGRAM_MODELS`, `ENGRAM_OFFLINE`, `ENGRAM_ACTOR` and `HF_ENDPOINT`.
+    /// Like [`new`](Self::new), following `ENGRAM_HOME`, `ENGRAM_MODELS`, `ENGRAM_OFFLINE`,
+    /// `ENGRAM_ACTOR` and `HF_ENDPOINT`.
     pub fn from_env() -> Result<Self, Error> {
-        let variable = |name| env::var(name).ok().filter(|value| !value.is_empty());
+        let means_yes = |value: String| !matches!(&*fold(&value), "0" | "false" | "no" | "off");
         Ok(Self {
-            offline: variable("ENGRAM_OFFLINE")
-                .is_some_and(|value| !matches!(&*fold(&value), "0" | "false" | "no" | "off")),
+            offline: variable("ENGRAM_OFFLINE").is_some_and(means_yes),
             actor: variable("ENGRAM_ACTOR"),
             hub: variable("HF_ENDPOINT"),
             ..Self::new(Home::from_env()?)
         })
     }
 
-    /// Who acts under these options and `config`.
+    /// Returns who acts under these options and `config`. A bare name is taken for a person's.
     pub fn actor(&self, config: &Config) -> String {
-        let login = || {
-            ["USER", "USERNAME", "LOGNAME"]
-                .iter()
-                .find_map(|name| env::var(name).ok())
-                .filter(|name| !name.is_empty())
-        };
-        let name = self
-            .actor
-            .clone()
-            .or(config.settings.actor.clone())
-            .or_else(login)
-            .unwrap_or("unknown".into());
+        let name = (self.actor.clone())
+            .or_else(|| config.settings.actor.clone())
+            .or_else(|| LOGIN_VARIABLES.into_iter().find_map(variable))
+            .unwrap_or_else(|| "unknown".into());
         if name.contains([':', '/']) {
             name
         } else {
@@ -101,14 +102,20 @@ impl Options {
         }
     }
 
-    pub(crate) fn report(&self, task: &str, done: u64, total: u64, in_bytes: bool) {
-        self.progress.iter().for_each(|listener| {
-            listener(Progress {
-                task,
-                done,
-                total,
-                in_bytes,
-            })
-        });
+    pub(crate) fn report(&self, progress: Progress<'_>) {
+        if let Some(listener) = &self.progress {
+            listener(progress);
+        }
     }
+}
+
+impl fmt::Debug for Options {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("Options").finish_non_exhaustive()
+    }
+}
+
+/// Returns an environment variable, unless it is empty.
+fn variable(name: &str) -> Option<String> {
+    env::var(name).ok().filter(|value| !value.is_empty())
 }

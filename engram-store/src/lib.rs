@@ -16,8 +16,7 @@
 
 mod apply;
 mod data;
-#[doc(hidden)]
-pub mod disk;
+mod disk;
 mod error;
 mod folder;
 mod git;
@@ -25,8 +24,7 @@ mod github;
 mod history;
 #[cfg(feature = "http")]
 mod http;
-#[doc(hidden)]
-pub mod json;
+mod json;
 mod ledger;
 mod process;
 mod scan;

@@ -1,19 +1,15 @@
 //! Runs that a remote runner asks for. The run itself is the server's own; only its agent is the runner's, for as long
 //! as the runner renews the lease.
 
-use std::{
-    sync::{
-        Arc, Mutex,
-        mpsc::{Receiver, RecvTimeoutError, Sender, channel},
-    },
-    thread::JoinHandle,
-    time::{Duration, Instant},
-};
+use std::sync::{Arc, Mutex};
 
 use axum::http::StatusCode;
 pub(crate) use engram_agent::plumbing::Step;
 use engram_agent::plumbing::{Assignment, Wish};
-use engram_loop::{Loop, Memory, RunOptions, plumbing::Ending};
+use engram_loop::{
+    Loop, Memory, RunOptions,
+    plumbing::{Ending, RemoteRun, RemoteRunner, RemoteStep},
+};
 use engram_model::text::excerpt;
 
 use crate::{
@@ -25,12 +21,10 @@ use crate::{
     visitor::Visitor,
 };
 
-type Steps = Arc<Mutex<Receiver<Result<Step, Refusal>>>>;
-
 #[derive(Default)]
 pub(crate) struct Runs {
     leased: Arc<Mutex<Vec<Lease>>>,
-    threads: Mutex<Vec<JoinHandle<()>>>,
+    started: Mutex<Vec<Arc<RemoteRun>>>,
 }
 
 #[derive(Clone)]
@@ -41,9 +35,7 @@ pub(crate) struct Lease {
     /// The digests of the runner's token and of the agent's.
     pub(crate) owner: String,
     token: String,
-    /// With no ending, it renews.
-    word: Sender<Option<Ending>>,
-    steps: Steps,
+    run: Arc<RemoteRun>,
 }
 
 pub(crate) fn right_to_run(kind: Loop) -> Right {
@@ -87,62 +79,48 @@ pub(crate) fn start(
         None => visitor.memory.heartbeat(kind, None)?.domain().to_owned(),
     };
     let memory = memory_for(visitor, accounts, &domain, kind)?;
-    let (tell, steps) = channel();
-    let steps: Steps = Arc::new(Mutex::new(steps));
     let mut options = RunOptions::new("");
     options.runner = format!(
         "{} ({})",
         excerpt(&wish.runner, 60),
         visitor.account.as_deref().unwrap_or_default()
     );
-    (options.max_items, options.stop) = (wish.max_items.max(1), serve.stop.clone());
-    let (shared, told, owner, name, waited) = (
-        runs.leased.clone(),
-        tell.clone(),
-        visitor.secret.clone(),
+    options.max_items = wish.max_items.max(1);
+    options.stop = serve.stop.clone();
+    let runner = RemoteRunner {
+        lease: serve.lease,
+        has_agent: wish.has_agent,
+    };
+    let run = Arc::new(RemoteRun::start(
+        memory,
+        kind,
         domain.clone(),
-        steps.clone(),
-    );
-    let duration = serve.lease;
-    options.remote = Some(Arc::new(move |id, prompt, stop| {
-        let (token, (word, words)) = (format!("engram_{}", secret::random()), channel());
-        let lease = Lease {
-            id: id.into(),
-            domain: name.clone(),
-            kind,
-            owner: owner.clone(),
-            token: secret::digest(&token),
-            word,
-            steps: waited.clone(),
-        };
-        lock(&shared).push(lease);
-        let lease_seconds = duration.as_secs_f32();
-        _ = told.send(Ok(Step::Agent(Assignment {
-            id: id.into(),
-            prompt: prompt.into(),
-            token,
-            lease_seconds,
-        })));
-        let ending = await_ending(&words, duration, stop);
-        lock(&shared).retain(|lease| lease.id != id);
-        ending
-    }));
-    options.has_agent = wish.has_agent;
-    let thread = std::thread::spawn(move || {
-        let beat = memory
-            .heartbeat(kind, Some(&domain))
-            .and_then(|heartbeat| heartbeat.run(&options));
-        _ = tell.send(beat.map(Step::Done).map_err(Refusal::from));
-    });
-    let mut threads = lock(&runs.threads);
-    threads.retain(|thread| !thread.is_finished());
-    threads.push(thread);
-    drop(threads);
-    next(&steps)
-}
-
-fn next(steps: &Steps) -> Result<Step, Refusal> {
-    lock(steps).recv().map_err(|_| over())?
+        options,
+        runner,
+    ));
+    lock(&runs.started).retain(|run| !run.is_over());
+    lock(&runs.started).push(run.clone());
+    match run.next_step().ok_or_else(over)?? {
+        RemoteStep::Done(beat) => Ok(Step::Done(beat)),
+        RemoteStep::Agent { id, prompt } => {
+            let token = format!("engram_{}", secret::random());
+            lock(&runs.leased).retain(|lease| lease.run.is_leased());
+            lock(&runs.leased).push(Lease {
+                id: id.clone(),
+                domain,
+                kind,
+                owner: visitor.secret.clone(),
+                token: secret::digest(&token),
+                run,
+            });
+            Ok(Step::Agent(Assignment {
+                id,
+                prompt,
+                token,
+                lease_seconds: serve.lease.as_secs_f32(),
+            }))
+        }
+    }
 }
 
 fn over() -> Refusal {
@@ -152,46 +130,29 @@ fn over() -> Refusal {
     )
 }
 
-fn await_ending(
-    words: &Receiver<Option<Ending>>,
-    lease: Duration,
-    stop: &dyn Fn() -> bool,
-) -> Ending {
-    let mut renewed = Instant::now();
-    loop {
-        match words.recv_timeout(Duration::from_millis(50)) {
-            Ok(Some(Ending::Failed(why))) => return Ending::Failed(excerpt(&why, 300)),
-            Ok(Some(ending)) => return ending,
-            Ok(None) => renewed = Instant::now(),
-            Err(RecvTimeoutError::Timeout) if renewed.elapsed() < lease => {}
-            Err(_) => return Ending::Failed("the runner stopped renewing its lease".into()),
-        }
-        if stop() {
-            return Ending::Stopped;
-        }
-    }
-}
-
 impl Runs {
     pub(crate) fn with_token(&self, digest: &str) -> Option<Lease> {
         lock(&self.leased)
             .iter()
-            .find(|lease| secret::is_same(&lease.token, digest))
+            .find(|lease| secret::is_same(&lease.token, digest) && lease.run.is_leased())
             .cloned()
     }
 
-    fn tell(&self, visitor: &Visitor, id: &str, word: Option<Ending>) -> Result<Steps, Refusal> {
-        let own = lock(&self.leased)
+    fn owned(&self, visitor: &Visitor, id: &str) -> Result<Arc<RemoteRun>, Refusal> {
+        let lease = lock(&self.leased)
             .iter()
             .find(|lease| lease.id == id && lease.owner == visitor.secret)
             .cloned()
             .ok_or_else(over)?;
-        visitor.need(&own.domain, right_to_run(own.kind))?;
-        own.word.send(word).map(|()| own.steps).map_err(|_| over())
+        visitor.need(&lease.domain, right_to_run(lease.kind))?;
+        Ok(lease.run)
     }
 
     pub(crate) fn renew(&self, visitor: &Visitor, id: &str) -> Result<(), Refusal> {
-        self.tell(visitor, id, None).map(drop)
+        self.owned(visitor, id)?
+            .renew()
+            .then_some(())
+            .ok_or_else(over)
     }
 
     pub(crate) fn finish(
@@ -200,13 +161,20 @@ impl Runs {
         id: &str,
         ending: Ending,
     ) -> Result<Step, Refusal> {
-        next(&self.tell(visitor, id, Some(ending))?)
+        let run = self.owned(visitor, id)?;
+        if !run.finish(ending) {
+            return Err(over());
+        }
+        match run.next_step().ok_or_else(over)?? {
+            RemoteStep::Done(beat) => Ok(Step::Done(beat)),
+            RemoteStep::Agent { .. } => Err(over()),
+        }
     }
 
     /// Lets each run record itself.
     pub(crate) fn wait(&self) {
-        std::mem::take(&mut *lock(&self.threads))
-            .into_iter()
-            .for_each(|thread| _ = thread.join());
+        for run in std::mem::take(&mut *lock(&self.started)) {
+            run.wait();
+        }
     }
 }

@@ -10,7 +10,7 @@ use std::{
 
 use engram_loop::{JournalMode, Memory};
 use engram_model::Checksum;
-use engram_store::disk;
+use engram_store::plumbing::disk;
 use serde::{Deserialize, Serialize};
 
 use super::error::HookError;

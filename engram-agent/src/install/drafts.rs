@@ -7,7 +7,7 @@ use std::{
 };
 
 use engram_model::{FileChange, text::decode};
-use engram_store::{StoreError, disk};
+use engram_store::{StoreError, plumbing::disk};
 use serde_json::{Map, Value};
 
 use super::error::{InstallError, MergeError};

@@ -4,7 +4,7 @@ use std::{fmt, path::Path, time::Duration};
 
 use engram_loop::{Error, plumbing::http_client};
 use engram_model::text::{decode, excerpt};
-use engram_store::disk;
+use engram_store::plumbing::disk;
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::{Value, json};
 

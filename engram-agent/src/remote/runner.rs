@@ -10,7 +10,7 @@ use std::{
 };
 
 use engram_loop::{Beat, Config, Error, Home, Loop, RunOptions, plumbing::Ending};
-use engram_store::disk;
+use engram_store::plumbing::disk;
 
 use super::{
     client::Remote,
@@ -98,7 +98,13 @@ impl Remote {
             // renewals, for which the scope waits.
             let (_agent_running, agent_ended) = mpsc::channel();
             scope.spawn(|| self.keep_lease(assignment, agent_ended, &lease_lost));
-            config.run_agent(&assignment.prompt, &mcp_command, log, &should_stop)
+            engram_loop::plumbing::run_agent(
+                config,
+                &assignment.prompt,
+                &mcp_command,
+                log,
+                &should_stop,
+            )
         });
 
         disk::remove_if_present(&token_file)?;

@@ -1,299 +1,288 @@
 //! Starts a run's agent, with our prompt, only our MCP server, and none of our secrets.
 
 use std::{
+    collections::BTreeMap,
     fs::{self, File},
     io,
     path::Path,
-    process::{Child, Command},
-    sync::atomic::Ordering,
-    time::{Duration, Instant},
+    time::Duration,
 };
 
+use engram_model::text::decode;
+use engram_store::{
+    StoreError,
+    plumbing::process::{Exit, Program},
+};
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::{Heartbeat, RunOptions, RunRecord};
-use crate::{Error, Memory, setup::Agent};
+use crate::{Config, Error, Options, setup::AgentSettings};
+
+/// The environment variables that any program needs to run and to reach its own service.
+const BASIC_VARIABLES: &[&str] = &[
+    "APPDATA",
+    "COMSPEC",
+    "HOME",
+    "HTTPS_PROXY",
+    "LANG",
+    "LOCALAPPDATA",
+    "NODE_EXTRA_CA_CERTS",
+    "NO_PROXY",
+    "PATH",
+    "PATHEXT",
+    "SSL_CERT_DIR",
+    "SSL_CERT_FILE",
+    "SYSTEMROOT",
+    "TEMP",
+    "TMP",
+    "TMPDIR",
+    "USER",
+    "USERPROFILE",
+    "https_proxy",
+];
+const CLAUDE_CODE_COMMAND: &str = "claude -p --output-format stream-json --verbose \
+    --strict-mcp-config --allowedTools mcp__engram__* --permission-mode dontAsk --max-turns 120 \
+    --no-session-persistence --settings {\"disableAllHooks\":true}";
+const CODEX_COMMAND: &str = "codex exec --json --ephemeral --skip-git-repo-check \
+    --ignore-user-config --sandbox read-only";
 
 /// How a run's agent ended.
-#[doc(hidden)]
-#[derive(Debug, serde::Serialize, serde::Deserialize)]
+#[derive(Debug, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Ending {
+    /// It came to an end by itself.
     Finished,
+    /// It reached the limit on time or turns.
     OutOfTime,
+    /// It was stopped by a signal or the pause file.
     Stopped,
+    /// It failed for this reason.
     Failed(String),
 }
 
-/// What any program needs to run and to reach its own service.
-const PASSED: &[&str] = &[
-    "PATHEXT",
-    "COMSPEC",
-    "LOCALAPPDATA",
-    "TMP",
-    "PATH",
-    "HOME",
-    "USER",
-    "LANG",
-    "TMPDIR",
-    "SYSTEMROOT",
-    "USERPROFILE",
-    "APPDATA",
-    "TEMP",
-    "HTTPS_PROXY",
-    "https_proxy",
-    "NO_PROXY",
-    "SSL_CERT_FILE",
-    "SSL_CERT_DIR",
-    "NODE_EXTRA_CA_CERTS",
-];
-
-/// The command's words, and the variables that hold that agent's own sign-in.
-fn command_line(
-    name: &str,
-    config: &str,
-    server: &[String],
-) -> Option<(Vec<String>, &'static [&'static str])> {
-    let words = |line: &str| line.split(' ').map(str::to_owned).collect::<Vec<_>>();
-    Some(match name {
-        "claude-code" => {
-            let mut line = words(
-                "claude -p --output-format stream-json --verbose --strict-mcp-config --allowedTools mcp__engram__* --permission-mode dontAsk",
-            );
-            line.extend(words(
-                "--max-turns 120 --no-session-persistence --settings {\"disableAllHooks\":true}",
-            ));
-            line.extend(["--tools", "", "--mcp-config", config].map(str::to_owned));
-            (
-                line,
-                &[
-                    "ANTHROPIC_API_KEY",
-                    "CLAUDE_CODE_OAUTH_TOKEN",
-                    "CLAUDE_CONFIG_DIR",
-                ],
-            )
-        }
-        "codex" => {
-            let mut line = words(
-                "codex exec --json --ephemeral --skip-git-repo-check --ignore-user-config --sandbox read-only",
-            );
-            let settings = [
-                ("command", json!(server[0])),
-                ("args", json!(server[1..])),
-                ("required", json!(true)),
-                ("default_tools_approval_mode", json!("approve")),
-            ];
-            line.extend(settings.iter().flat_map(|(key, value)| {
-                ["-c".to_owned(), format!("mcp_servers.engram.{key}={value}")]
-            }));
-            line.push("-".into());
-            (line, &["CODEX_API_KEY", "CODEX_HOME"])
-        }
-        custom => (
-            shlex::split(&custom.replace('\\', if cfg!(windows) { "/" } else { "\\" }))
-                .filter(|line| !line.is_empty())?
-                .iter()
-                .map(|word| word.replace("{mcp_config}", config))
-                .collect(),
-            &[],
-        ),
-    })
+/// How the agent starts engram's MCP server.
+pub(super) struct McpServer {
+    program: String,
+    arguments: Vec<String>,
+    environment: BTreeMap<String, String>,
 }
 
-impl Heartbeat<'_> {
-    pub(super) fn start_agent(
-        &self,
-        memory: &Memory,
-        options: &RunOptions,
-        record: &mut RunRecord,
-    ) -> Result<Ending, Error> {
-        let stop = || options.stop.load(Ordering::Relaxed) || self.dir.join("pause").exists();
-        if let Some(remote) = &options.remote {
-            return Ok(remote(&record.id, &self.prompt()?, &stop));
-        }
-        let own = &memory.shared.options;
-        let mut server = [
-            &options.program.to_string_lossy(),
-            "mcp",
-            "--run",
-            &record.id,
-        ]
-        .map(str::to_owned)
-        .to_vec();
-        let folder = own
-            .home
-            .config
-            .parent()
-            .filter(|dir| own.home.data == dir.join("data"));
-        let roots = own
-            .roots
-            .iter()
-            .filter_map(|root| std::path::absolute(root).ok())
-            .map(|root| ("--root", root));
-        server.extend(
-            folder
-                .map(|dir| ("--home", dir.to_owned()))
-                .into_iter()
-                .chain(roots)
-                .flat_map(|(option, path)| {
-                    [option.to_owned(), path.to_string_lossy().into_owned()]
-                }),
-        );
-        server.extend(
-            own.today
-                .iter()
-                .flat_map(|today| ["--today".to_owned(), today.to_string()]),
-        );
-        let mut variables = serde_json::json!({ "ENGRAM_OFFLINE": "1", "ENGRAM_MODELS": own.home.models.to_string_lossy() });
-        for (name, value) in std::env::vars_os().filter_map(|(name, value)| {
-            Some((
-                name.into_string()
-                    .ok()
-                    .filter(|name| name.starts_with("XDG_"))?,
-                value,
-            ))
-        }) {
-            variables[name] = value.to_string_lossy().into();
-        }
-        let log = record
-            .log
-            .insert(self.dir.join(format!("{}.log", record.id)));
-        let ending = run(
-            &memory.shared.config.settings.agent,
-            &self.prompt()?,
-            &server,
-            &variables,
-            log,
-            &stop,
-        );
-        ending.map_err(|source| failure(log, source))
-    }
+/// How to start one kind of agent.
+struct Launch {
+    /// The program, and then its arguments.
+    words: Vec<String>,
+    /// The environment variables that hold the agent's own sign-in.
+    sign_in_variables: &'static [&'static str],
 }
 
-impl crate::Config {
-    /// Runs the configured agent on `prompt`, with `server` as the command line of its MCP server.
-    #[doc(hidden)]
-    pub fn run_agent(
-        &self,
-        prompt: &str,
-        server: &[String],
-        log: &Path,
-        stop: &dyn Fn() -> bool,
-    ) -> Result<Ending, Error> {
-        run(&self.settings.agent, prompt, server, &json!({}), log, stop)
-            .map_err(|source| failure(log, source))
-    }
-}
-
-fn failure(log: &Path, source: io::Error) -> Error {
-    engram_store::StoreError::Io {
-        action: "run the agent for",
-        path: log.to_owned(),
-        source,
-    }
-    .into()
-}
-
-/// `server` is the command line of `engram mcp --run ID`, and `variables` its environment.
-fn run(
-    settings: &Agent,
+/// Runs the agent that `config` names on `prompt`, for a runner that works against a server.
+/// `server` is the command line of the agent's MCP server, and `log` takes the agent's output.
+pub fn run_agent(
+    config: &Config,
     prompt: &str,
     server: &[String],
-    variables: &Value,
     log: &Path,
-    stop: &dyn Fn() -> bool,
-) -> io::Result<Ending> {
-    // An agent trusts the folder that it starts in, so that is an empty one.
-    let scratch = tempfile::tempdir()?;
-    let [config, input, folder] =
-        ["mcp.json", "prompt", "work"].map(|name| scratch.path().join(name));
-    fs::write(&config, json!({ "mcpServers": { "engram": { "type": "stdio", "command": server[0], "args": server[1..], "env": variables } } }).to_string())?;
-    fs::write(&input, prompt).and_then(|()| fs::create_dir(&folder))?;
-    let name = settings.command.as_deref().unwrap_or("claude-code");
-    let Some((line, own)) = command_line(name, &config.to_string_lossy(), server) else {
-        return Ok(Ending::Failed(
-            "agent.command is empty or has an open quote".into(),
+    should_stop: &dyn Fn() -> bool,
+) -> Result<Ending, Error> {
+    let Some((program, arguments)) = server.split_first() else {
+        return Err(Error::invalid(
+            "the command line of the MCP server is empty",
         ));
     };
-    let names = PASSED
-        .iter()
-        .chain(own)
-        .copied()
-        .chain(settings.env.iter().map(String::as_str));
-    let (mut command, output) = (
-        Command::new(crate::process::program(&line[0])),
-        File::create(log)?,
-    );
-    command
-        .args(&line[1..])
-        .current_dir(folder)
-        .env_clear()
-        .envs(names.filter_map(|name| Some((name, std::env::var_os(name)?))));
-    command
-        .env("ENGRAM_MCP_CONFIG", &config)
-        .stdin(File::open(input)?)
-        .stdout(output.try_clone()?)
-        .stderr(output);
-    #[cfg(unix)]
-    std::os::unix::process::CommandExt::process_group(&mut command, 0);
-    let mut child = match command.spawn() {
-        Ok(child) => child,
-        Err(error) => {
-            return Ok(Ending::Failed(format!(
-                "can't start `{}` ({error}); install it, or set agent.command",
-                line[0]
-            )));
-        }
+    let server = McpServer {
+        program: program.clone(),
+        arguments: arguments.to_vec(),
+        environment: BTreeMap::new(),
     };
-    let deadline = Instant::now() + Duration::from_secs(settings.timeout.unwrap_or(900).into());
-    let ending = loop {
-        match child.try_wait()? {
-            Some(status) => break judge(status, &engram_model::text::decode(&fs::read(log)?)),
-            None if stop() => break Ending::Stopped,
-            None if Instant::now() > deadline => break Ending::OutOfTime,
-            None => std::thread::sleep(Duration::from_millis(20)),
-        }
-    };
-    end(&mut child);
-    Ok(ending)
+    server.run_agent(&config.settings.agent, prompt, log, should_stop)
 }
 
-/// Claude Code and Codex can exit 0 after a failure, so their events are read too.
-fn judge(status: std::process::ExitStatus, output: &str) -> Ending {
-    for event in output
-        .lines()
-        .filter_map(|line| serde_json::from_str::<Value>(line).ok())
-    {
-        let is_cut_off = event["mcp_servers"]
-            .as_array()
-            .is_some_and(|servers| !servers.iter().any(|server| server["status"] != "failed"));
-        if event["subtype"] == "error_max_turns" {
-            return Ending::OutOfTime;
-        } else if is_cut_off {
-            return Ending::Failed("the agent could not reach engram's MCP server".into());
-        } else if event["type"] == "turn.failed"
-            || (event["type"] == "result"
-                && (event["is_error"] == true || event["subtype"] != "success"))
+impl McpServer {
+    /// Returns `engram mcp --run ID`, set up to open the same domains as `options` do.
+    pub(super) fn for_run(program: &Path, id: &str, options: &Options) -> Self {
+        let text = |path: &Path| path.to_string_lossy().into_owned();
+        let home = &options.home;
+        let mut arguments = vec!["mcp".into(), "--run".into(), id.to_owned()];
+        if let Some(folder) = home.config.parent()
+            && home.data == folder.join("data")
         {
-            return Ending::Failed("the agent reported an error; see its log".into());
+            arguments.extend(["--home".into(), text(folder)]);
+        }
+        for root in options.roots.iter().flat_map(std::path::absolute) {
+            arguments.extend(["--root".into(), text(&root)]);
+        }
+        if let Some(today) = options.today {
+            arguments.extend(["--today".into(), today.to_string()]);
+        }
+
+        let mut environment = BTreeMap::from([
+            ("ENGRAM_OFFLINE".into(), "1".into()),
+            ("ENGRAM_MODELS".into(), text(&home.models)),
+        ]);
+        for (name, value) in std::env::vars_os() {
+            if let Some(name) = name.to_str().filter(|name| name.starts_with("XDG_")) {
+                environment.insert(name.to_owned(), value.to_string_lossy().into_owned());
+            }
+        }
+        Self {
+            program: text(program),
+            arguments,
+            environment,
         }
     }
-    if status.success() {
-        Ending::Finished
-    } else {
-        Ending::Failed(format!("the agent ended with {status}; see its log"))
+
+    /// Runs the configured agent on `prompt`, with this as its only MCP server.
+    pub(super) fn run_agent(
+        &self,
+        settings: &AgentSettings,
+        prompt: &str,
+        log: &Path,
+        should_stop: &dyn Fn() -> bool,
+    ) -> Result<Ending, Error> {
+        let ending = self.supervise_agent(settings, prompt, log, should_stop);
+        Ok(ending.map_err(|source| StoreError::Io {
+            action: "run the agent for",
+            path: log.to_owned(),
+            source,
+        })?)
+    }
+
+    fn supervise_agent(
+        &self,
+        settings: &AgentSettings,
+        prompt: &str,
+        log: &Path,
+        should_stop: &dyn Fn() -> bool,
+    ) -> io::Result<Ending> {
+        let scratch = tempfile::tempdir()?;
+        let config_file = scratch.path().join("mcp.json");
+        fs::write(&config_file, self.as_config().to_string())?;
+        let prompt_file = scratch.path().join("prompt");
+        fs::write(&prompt_file, prompt)?;
+        // An agent trusts the folder that it starts in, so that is an empty one.
+        let folder = scratch.path().join("work");
+        fs::create_dir(&folder)?;
+
+        let launch = self.launch(&settings.command, &config_file.to_string_lossy());
+        let Some((name, arguments)) = launch.words.split_first() else {
+            return Ok(Ending::Failed(
+                "agent.command is empty or has an open quote".into(),
+            ));
+        };
+        let allowed = BASIC_VARIABLES
+            .iter()
+            .chain(launch.sign_in_variables)
+            .copied();
+        let mut environment: Vec<_> = allowed
+            .chain(settings.env.iter().map(String::as_str))
+            .filter_map(|name| Some((name.to_owned(), std::env::var_os(name)?)))
+            .collect();
+        environment.push(("ENGRAM_MCP_CONFIG".into(), config_file.into()));
+        let program = Program {
+            name: name.clone(),
+            arguments: arguments.to_vec(),
+            folder,
+            environment,
+            input: File::open(prompt_file)?,
+            output: File::create(log)?,
+        };
+
+        let timeout = Duration::from_secs(settings.timeout_seconds.into());
+        Ok(match program.supervise(timeout, should_stop)? {
+            Exit::Ended(status) => match ending_in_output(&decode(&fs::read(log)?)) {
+                Some(ending) => ending,
+                None if status.success() => Ending::Finished,
+                None => Ending::Failed(format!("the agent ended with {status}; see its log")),
+            },
+            Exit::NotStarted(error) => Ending::Failed(format!(
+                "can't start `{name}` ({error}); install it, or set agent.command"
+            )),
+            Exit::Stopped => Ending::Stopped,
+            Exit::TimedOut => Ending::OutOfTime,
+        })
+    }
+
+    fn as_config(&self) -> Value {
+        json!({ "mcpServers": { "engram": {
+            "type": "stdio",
+            "command": self.program,
+            "args": self.arguments,
+            "env": self.environment,
+        } } })
+    }
+
+    /// Says how to start `command`: a known agent, or a command line of the user's own.
+    fn launch(&self, command: &str, config_file: &str) -> Launch {
+        let words_of = |line: &str| -> Vec<String> { line.split(' ').map(str::to_owned).collect() };
+        match command {
+            "claude-code" => {
+                let mut words = words_of(CLAUDE_CODE_COMMAND);
+                words.extend(["--tools", "", "--mcp-config", config_file].map(str::to_owned));
+                Launch {
+                    words,
+                    sign_in_variables: &[
+                        "ANTHROPIC_API_KEY",
+                        "CLAUDE_CODE_OAUTH_TOKEN",
+                        "CLAUDE_CONFIG_DIR",
+                    ],
+                }
+            }
+            "codex" => {
+                let mut words = words_of(CODEX_COMMAND);
+                let server_settings = [
+                    ("command", json!(self.program)),
+                    ("args", json!(self.arguments)),
+                    ("required", json!(true)),
+                    ("default_tools_approval_mode", json!("approve")),
+                ];
+                for (key, value) in server_settings {
+                    words.extend(["-c".into(), format!("mcp_servers.engram.{key}={value}")]);
+                }
+                words.push("-".into());
+                Launch {
+                    words,
+                    sign_in_variables: &["CODEX_API_KEY", "CODEX_HOME"],
+                }
+            }
+            line => {
+                // On Windows a backslash parts folders, and must not be read as an escape.
+                let line = if cfg!(windows) {
+                    line.replace('\\', "/")
+                } else {
+                    line.to_owned()
+                };
+                let words = shlex::split(&line).unwrap_or_default().into_iter();
+                Launch {
+                    words: words
+                        .map(|word| word.replace("{mcp_config}", config_file))
+                        .collect(),
+                    sign_in_variables: &[],
+                }
+            }
+        }
     }
 }
 
-/// Ends the agent and whatever it started.
-fn end(child: &mut Child) {
-    #[cfg(unix)]
-    let _ = Command::new("sh")
-        .args(["-c", &format!("kill -s KILL -- -{}", child.id())])
-        .output();
-    #[cfg(windows)]
-    let _ = Command::new("taskkill")
-        .args(["/T", "/F", "/PID", &child.id().to_string()])
-        .output();
-    _ = child.kill().and_then(|()| child.wait());
+/// Looks for a failure among the agent's events, since Claude Code and Codex can exit 0 after one.
+fn ending_in_output(output: &str) -> Option<Ending> {
+    for event in output.lines().flat_map(serde_json::from_str::<Value>) {
+        if event["subtype"] == "error_max_turns" {
+            return Some(Ending::OutOfTime);
+        }
+        if let Some(servers) = event["mcp_servers"].as_array()
+            && servers.iter().all(|server| server["status"] == "failed")
+        {
+            return Some(Ending::Failed(
+                "the agent could not reach engram's MCP server".into(),
+            ));
+        }
+        let is_bad_result = event["type"] == "result"
+            && (event["is_error"] == true || event["subtype"] != "success");
+        if is_bad_result || event["type"] == "turn.failed" {
+            return Some(Ending::Failed(
+                "the agent reported an error; see its log".into(),
+            ));
+        }
+    }
+    None
 }

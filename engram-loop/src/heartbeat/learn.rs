@@ -1,112 +1,99 @@
 //! A run of the learn loop: it mines, consolidates and picks the day's reviews.
 
-use engram_learn::Fate;
-use engram_model::{Checksum, text::excerpt};
+use engram_learn::{Fate, HouseRule, Pass, plumbing::Process};
+use engram_model::text::excerpt;
 
-use super::{Heartbeat, RunOptions, Task, agent::Ending, run::Tally};
-use crate::{Error, Learner, Memory};
+use super::{
+    agent::Ending,
+    run::{Run, Workplace},
+};
+use crate::{Error, Learner, Learning, RunRecord, domain::Domain};
 
-impl Heartbeat<'_> {
-    pub(super) fn learner<'a>(&self, memory: &'a Memory) -> Learner<'a> {
-        let mut learner = memory.learner();
-        learner.domains = vec![self.domain.name.clone()];
-        learner
+/// How much of a proposed rule stands in the record of a run.
+const SHOWN_RULE_LENGTH: usize = 200;
+
+/// Runs the learn loop once. The agent, if the user wants one, comes after the miner, whose
+/// proposals it words, and before consolidation, which has the last word.
+pub(super) fn learn(run: &mut Run<'_>) -> Result<(), Error> {
+    let domain = run.heartbeat.domain;
+    let worker = run.enter(&[], Workplace::default())?;
+    let learner = Learner::new(&worker, vec![domain.name.clone()]);
+    let mut proposed = mine(&learner, domain)?;
+
+    let wants_agent = match run.remote {
+        Some(remote) => remote.helps_learning(),
+        None => worker.shared.config.settings.agent.learn,
+    };
+    let ending = if wants_agent {
+        run.run_agent()?
+    } else {
+        Ending::Finished
+    };
+    if !matches!(ending, Ending::Stopped) {
+        proposed.extend(mine(&learner, domain)?);
+        record_pass(&mut run.record, consolidate(&learner, domain)?);
+    }
+    for rule in &proposed {
+        run.record
+            .settled
+            .push(format!("proposed rule {}", rule.id));
     }
 
-    /// One item if there is new activity, and one for each of today's reviews.
-    pub(super) fn learn_tasks(&self, memory: &Memory) -> Result<Vec<Task>, Error> {
-        let (learner, policy) = (self.learner(memory), self.domain.policy());
-        if let Some(problem) = policy.problems.first() {
-            return Err(Error::Invalid(format!(
-                "{}/MANIFEST.md: {problem}",
-                self.domain.name
-            )));
+    record_what_waits(&mut run.record, learner.describe(domain)?);
+    for review in run.queue_of(&worker)? {
+        if review.is_judgment {
+            run.parking.parked.insert(review.version);
+            run.record.needs_person.push(review.text);
         }
-        let task = |text: String, is_judgment| Task {
-            version: Checksum::of(format!("{text} {}", memory.today())),
-            place: text.clone(),
-            want: String::new(),
-            path: None,
-            text,
-            is_judgment,
-            is_awaited: false,
-        };
-        let pass = learner
-            .is_due(self.domain, &policy)?
-            .then(|| task("take in the new activity".into(), false));
-        let reviews = learner.describe(self.domain)?.reviews;
-        Ok(pass
-            .into_iter()
-            .chain(
-                reviews
-                    .iter()
-                    .map(|own| task(format!("review {}", own.address), true)),
-            )
-            .collect())
     }
+    run.judge(ending, false)
+}
 
-    /// The agent, if the user wants one, comes between the miner, whose proposals it words, and the gate, which has the last word.
-    pub(super) fn learn(&self, options: &RunOptions, tally: &mut Tally) -> Result<(), Error> {
-        let memory = self.enter(options, &tally.record, &[], None, Vec::new())?;
-        let (learner, mut ending) = (self.learner(&memory), Ending::Finished);
-        let mut proposed = learner.mine_if_on(self.domain)?;
-        if options.has_agent || (!self.is_remote && memory.shared.config.settings.agent.learn) {
-            ending = self.start_agent(&memory, options, &mut tally.record)?;
+fn mine(learner: &Learner<'_>, domain: &Domain) -> Result<Vec<HouseRule>, Error> {
+    if !domain.policy().has(Process::Corrections) {
+        return Ok(Vec::new());
+    }
+    learner.mine()
+}
+
+/// Makes a pass if consolidation is on. Either way, what has happened so far counts as seen.
+fn consolidate(learner: &Learner<'_>, domain: &Domain) -> Result<Pass, Error> {
+    let policy = domain.policy();
+    if policy.has(Process::Consolidation) {
+        return learner.consolidate();
+    }
+    learner.mark_as_seen(domain, &policy)?;
+    Ok(Pass::default())
+}
+
+fn record_pass(record: &mut RunRecord, pass: Pass) {
+    for candidate in pass.candidates {
+        if candidate.fate == Fate::Promoted {
+            record
+                .settled
+                .push(format!("promoted {}", candidate.path.unwrap_or_default()));
         }
-        if !matches!(ending, Ending::Stopped) {
-            proposed.extend(learner.mine_if_on(self.domain)?);
-            let (pass, settled) = (
-                learner.consolidate_if_on(self.domain)?,
-                &mut tally.record.settled,
-            );
-            let promoted = pass
-                .candidates
-                .iter()
-                .filter(|own| own.fate == Fate::Promoted);
-            settled.extend(
-                promoted.map(|own| format!("promoted {}", own.path.as_deref().unwrap_or_default())),
-            );
-            settled.extend(
-                pass.demotions
-                    .iter()
-                    .filter(|_| pass.canary.is_none())
-                    .map(|own| format!("weakened {}", own.path)),
-            );
-            tally.record.needs_person.extend(pass.notices);
+    }
+    if pass.canary.is_none() {
+        for demotion in pass.demotions {
+            record.settled.push(format!("weakened {}", demotion.path));
         }
-        tally.record.settled.extend(
-            proposed
-                .iter()
-                .map(|rule| format!("proposed rule {}", rule.id)),
-        );
-        let left = learner.describe(self.domain)?;
-        let changes = left.changes.iter().map(|own| {
-            format!(
-                "keep or revert {}: {} {}",
-                own.change.id, own.change.kind, own.change.path
-            )
-        });
-        let rules = left
-            .proposals
-            .iter()
-            .map(|rule| format!("accept or reject {}: {}", rule.id, excerpt(&rule.text, 200)));
-        let reviews: Vec<_> = self
-            .learn_tasks(&memory)?
-            .into_iter()
-            .filter(|task| task.is_judgment)
-            .collect();
-        tally.record.needs_person.extend(
-            left.canary
-                .into_iter()
-                .chain(changes)
-                .chain(rules)
-                .chain(reviews.iter().map(|own| own.text.clone())),
-        );
-        tally
-            .parking
-            .parked
-            .extend(reviews.iter().map(|task| task.version));
-        self.judge(ending, false, &self.past()?, tally);
-        Ok(())
+    }
+    record.needs_person.extend(pass.notices);
+}
+
+fn record_what_waits(record: &mut RunRecord, learning: Learning) {
+    let needs_person = &mut record.needs_person;
+    needs_person.extend(learning.canary);
+    for waiting in learning.changes {
+        let change = waiting.change;
+        needs_person.push(format!(
+            "keep or revert {}: {} {}",
+            change.id, change.kind, change.path
+        ));
+    }
+    for rule in learning.proposals {
+        let text = excerpt(&rule.text, SHOWN_RULE_LENGTH);
+        needs_person.push(format!("accept or reject {}: {text}", rule.id));
     }
 }

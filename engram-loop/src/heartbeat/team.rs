@@ -1,283 +1,188 @@
 //! A team domain gets a run's changes only as a pull request, made in a worktree of the run's own.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use engram_model::Checksum;
-use engram_store::disk;
+use engram_model::{Checksum, text::slug};
+use engram_store::plumbing::{GitError, GitHub, Repository, Worktree, disk};
 
-use super::{Heartbeat, github::GitHub};
-use crate::{Error, process};
+use super::{control::Heartbeat, run::Workplace};
+use crate::{Error, access::Permit};
 
+/// The repository of a team domain, and the branch on which one of its loops proposes changes.
 pub(super) struct Team {
     github: GitHub,
-    checkout: PathBuf,
-    worktree: PathBuf,
-    /// The domain's folder within the repository, ending in `/`.
+    checkout: Repository,
+    worktree_folder: PathBuf,
+    /// The domain's folder within the repository, with a final `/` unless it is empty.
     prefix: String,
+    /// The branch that the team shares.
     base: String,
+    /// The branch of this loop's pull request.
     branch: String,
-    /// Stands for the domain in branch names.
-    label: String,
-}
-
-fn git(dir: &Path, args: &[&str]) -> Result<String, Error> {
-    git_with(dir, args, None)
-}
-
-fn git_with(dir: &Path, args: &[&str], index: Option<&Path>) -> Result<String, Error> {
-    let mut command = process::git(dir);
-    command
-        .args(process::GIT_IDENTITY)
-        .args(args)
-        .envs(index.map(|index| ("GIT_INDEX_FILE", index)));
-    process::succeed(command, "")
-        .map(|output| output.trim_end().to_owned())
-        .map_err(|why| Error::Delivery(format!("git {}: {why}", args[0])))
+    /// The branch that holds a copy of the pages for people.
+    pages_branch: String,
 }
 
 impl Team {
-    pub(super) fn new(beat: &Heartbeat<'_>) -> Result<Self, Error> {
-        let (name, own, settings) = (
-            &beat.domain.name,
-            &beat.domain.settings,
-            &beat.memory.shared.config.settings.github,
-        );
-        let needs = |what: String| {
+    pub(super) fn new(heartbeat: &Heartbeat<'_>, permit: Permit<'_>) -> Result<Self, Error> {
+        let domain = permit.domain();
+        let name = &domain.name;
+        let settings = &heartbeat.caller.shared.config.settings.github;
+        let not_set_up = |remedy: &str| {
             Error::Invalid(format!(
-                "`{name}` is a team domain, whose runs open pull requests; {what}"
+                "`{name}` is a team domain, whose runs open pull requests; {remedy}"
             ))
         };
-        if !own.pull_requests {
-            return Err(needs(format!(
+        if !domain.settings.pull_requests {
+            return Err(not_set_up(&format!(
                 "allow that with `engram config set domains.{name}.pull_requests true`"
             )));
         }
-        let checkout = beat.domain.folder.root().to_owned();
-        let remote = git(&checkout, &["remote", "get-url", "origin"]).map_err(|_| {
-            needs("it must lie in a git checkout with a remote named origin".into())
-        })?;
-        let parts: Vec<_> = remote
-            .trim_end_matches('/')
-            .trim_end_matches(".git")
-            .rsplit(['/', ':'])
-            .take(2)
-            .collect();
-        let repository = own
-            .repository
-            .clone()
-            .unwrap_or_else(|| parts.into_iter().rev().collect::<Vec<_>>().join("/"));
-        let variable = settings.token_env.as_deref().unwrap_or("GITHUB_TOKEN");
+        let no_origin = |_| not_set_up("it must lie in a git checkout with a remote named origin");
+        let checkout = Repository::open(domain.folder.root()).map_err(no_origin)?;
+        let origin = checkout.origin_url().map_err(no_origin)?;
+        let variable = &settings.token_env;
         let token = std::env::var(variable)
-            .map_err(|_| needs(format!("set {variable} to a token that may")))?;
-        let default = git(
-            &checkout,
-            &["symbolic-ref", "--short", "refs/remotes/origin/HEAD"],
-        )
-        .or_else(|_| git(&checkout, &["symbolic-ref", "--short", "HEAD"]))?;
-        let label = Some(engram_model::text::slug(name))
-            .filter(|slug| slug.is_ascii() && !slug.is_empty())
-            .unwrap_or_else(|| Checksum::of(name).to_string());
+            .map_err(|_| not_set_up(&format!("set {variable} to a token that may")))?;
+        let repository = domain.settings.repository.clone();
+        let label = branch_label(name);
         Ok(Self {
             github: GitHub {
-                api: settings
-                    .api
-                    .clone()
-                    .unwrap_or("https://api.github.com".into()),
-                repository,
+                api: settings.api.clone(),
+                repository: repository.unwrap_or_else(|| repository_in(&origin)),
                 token,
             },
-            prefix: git(&checkout, &["rev-parse", "--show-prefix"])?,
-            worktree: beat.dir.join("worktree"),
-            base: default.trim_start_matches("origin/").to_owned(),
-            branch: format!("engram/{}-{label}", beat.kind),
+            base: checkout.default_branch().map_err(Error::from_git)?,
+            prefix: checkout.prefix().map_err(Error::from_git)?,
+            worktree_folder: heartbeat.folder.join("worktree"),
+            branch: format!("engram/{}-{label}", heartbeat.kind),
+            pages_branch: format!("engram/reflections-{label}"),
             checkout,
-            label,
         })
     }
 
     pub(super) fn has_open_request(&self) -> Result<bool, Error> {
-        Ok(self.github.open_request(&self.branch)?.is_some())
+        let is_open = self.github.has_open_request(&self.branch);
+        is_open.map_err(Error::from_github)
     }
 
-    /// Resets the worktree to the open request, or else to the shared branch. Gives the domain's folder
-    /// in it, and the files in which the checkout has work that is not shared.
-    pub(super) fn prepare(&self, request_is_open: bool) -> Result<(PathBuf, Vec<String>), Error> {
-        let wanted = [&self.base, &self.branch]
-            .into_iter()
-            .take(1 + usize::from(request_is_open));
-        for branch in wanted {
-            git(
-                &self.checkout,
-                &[
-                    "fetch",
-                    "--quiet",
-                    "origin",
-                    &format!("+refs/heads/{branch}:refs/remotes/origin/{branch}"),
-                ],
-            )?;
+    /// Resets the worktree to the open pull request, or else to the shared branch.
+    pub(super) fn prepare(&self, request_is_open: bool) -> Result<Workplace, Error> {
+        let worktree = Worktree::open(&self.worktree_folder);
+        if worktree.is_none() {
+            disk::remove_if_present(&self.unsent_marker())?;
         }
-        let start = format!(
-            "origin/{}",
-            if request_is_open {
-                &self.branch
-            } else {
-                &self.base
-            }
-        );
-        if git(&self.worktree, &["rev-parse", "--verify", "HEAD"]).is_err()
-            || !self.worktree.join(".git").exists()
-        {
-            _ = std::fs::remove_dir_all(&self.worktree);
-            disk::remove_if_present(&self.unsent())?;
-            git(
-                &self.checkout,
-                &[
-                    "worktree",
-                    "add",
-                    "--force",
-                    "--detach",
-                    &self.worktree.to_string_lossy(),
-                    &start,
-                ],
-            )?;
-        }
-        // What an earlier run changed and could not deliver stays, and goes out with this one.
-        if !self.unsent().exists() && git(&self.worktree, &["status", "--porcelain"])?.is_empty() {
-            git(
-                &self.worktree,
-                &[
-                    "checkout",
-                    "--quiet",
-                    "--force",
-                    "--ignore-other-worktrees",
-                    "--no-track",
-                    "-B",
-                    &self.branch,
-                    &start,
-                ],
-            )?;
-
-            if request_is_open
-                && git(
-                    &self.worktree,
-                    &[
-                        "merge",
-                        "--quiet",
-                        "--no-edit",
-                        &format!("origin/{}", self.base),
-                    ],
-                )
-                .is_err()
-            {
-                git(&self.worktree, &["reset", "--quiet", "--hard"])?;
-            }
-        }
-        let shared = git(
-            &self.checkout,
-            &["merge-base", "HEAD", &format!("origin/{}", self.base)],
-        )?;
-        let changed = git(
-            &self.checkout,
-            &[
-                "diff",
-                "--name-only",
-                "--no-renames",
-                "--relative",
-                "-z",
-                &shared,
-            ],
-        )?;
-        let new = git(
-            &self.checkout,
-            &["ls-files", "--others", "--exclude-standard", "-z"],
-        )?;
-        Ok((
-            self.worktree.join(&self.prefix),
-            changed
-                .split('\0')
-                .chain(new.split('\0'))
-                .filter(|path| !path.is_empty())
-                .map(str::to_owned)
-                .collect(),
-        ))
+        self.reset_worktree(worktree, request_is_open)
+            .map_err(Error::from_git)?;
+        let protected = self.checkout.unshared_files(&self.base);
+        Ok(Workplace {
+            worktree: Some(self.worktree_folder.join(&self.prefix)),
+            protected: protected.map_err(Error::from_git)?,
+        })
     }
 
-    /// Commits and proposes what changed in the worktree. Gives the request's URL, if anything did.
+    /// Commits and proposes what changed in the worktree. Returns the pull request's URL, if
+    /// anything did.
     pub(super) fn deliver(&self, title: &str, summary: &str) -> Result<Option<String>, Error> {
-        git(&self.worktree.join(&self.prefix), &["add", "--all", "."])?;
-        if !git(&self.worktree, &["diff", "--cached", "--name-only"])?.is_empty() {
-            disk::replace(&self.unsent(), b"")?;
-            git(
-                &self.worktree,
-                &[
-                    "commit",
-                    "--quiet",
-                    "--no-verify",
-                    "--message",
-                    title,
-                    "--message",
-                    summary,
-                ],
-            )?;
-        } else if !self.unsent().exists() {
+        let Some(worktree) = Worktree::open(&self.worktree_folder) else {
+            return Err(Error::Delivery(
+                "the run's worktree is gone; run it again".into(),
+            ));
+        };
+        if worktree.stage(&self.prefix).map_err(Error::from_git)? {
+            disk::replace(&self.unsent_marker(), b"")?;
+            worktree.commit(title, summary).map_err(Error::from_git)?;
+        } else if !self.unsent_marker().exists() {
             return Ok(None);
         }
-        // The branch of a request that has ended starts afresh; an open one is only added to.
-        let force = if self.has_open_request()? { "" } else { "+" };
-        git(
-            &self.worktree,
-            &[
-                "push",
-                "--quiet",
-                "origin",
-                &format!("{force}HEAD:refs/heads/{}", self.branch),
-            ],
-        )?;
-        let url = self
+        // An open request is only added to. The branch of one that has ended starts afresh.
+        let pushed = if self.has_open_request()? {
+            worktree.push_onto(&self.branch)
+        } else {
+            worktree.push_over(&self.branch)
+        };
+        pushed.map_err(Error::from_git)?;
+        let proposed = self
             .github
-            .propose(&self.branch, &self.base, title, summary)?;
-        disk::remove_if_present(&self.unsent())?;
+            .propose(&self.branch, &self.base, title, summary);
+        let url = proposed.map_err(Error::from_github)?;
+        disk::remove_if_present(&self.unsent_marker())?;
         Ok(Some(url))
     }
 
-    /// This file is there while the worktree has a commit that no request holds.
-    fn unsent(&self) -> PathBuf {
-        self.worktree.with_extension("unsent")
+    /// Commits `reflections/` to a branch of its own, and leaves the checkout's index and files.
+    pub(super) fn back_up_pages(&self) -> Result<(), Error> {
+        let scratch_index = self.worktree_folder.with_extension("index");
+        let message = "Back up the reflections";
+        self.checkout
+            .back_up("reflections", &self.pages_branch, message, &scratch_index)
+            .map_err(Error::from_git)
     }
 
-    /// Commits `reflections/` to a branch of its own, without touching the checkout's index or files.
-    pub(super) fn back_up_pages(&self) -> Result<(), Error> {
-        let (index, branch) = (
-            self.worktree.with_extension("index"),
-            format!("refs/heads/engram/reflections-{}", self.label),
-        );
-        _ = std::fs::remove_file(&index);
-        git_with(
-            &self.checkout,
-            &["add", "--force", "reflections"],
-            Some(&index),
-        )?;
-        let tree = git_with(&self.checkout, &["write-tree"], Some(&index))?;
-        _ = git(
-            &self.checkout,
-            &["fetch", "--quiet", "origin", &format!("{branch}:{branch}")],
-        );
-        let parent = git(&self.checkout, &["rev-parse", "--verify", &branch]).ok();
-        if git(
-            &self.checkout,
-            &["rev-parse", "--verify", &format!("{branch}^{{tree}}")],
-        )
-        .ok()
-        .as_ref()
-            != Some(&tree)
-        {
-            let mut args = vec!["commit-tree", &tree, "-m", "Back up the reflections"];
-            args.extend(parent.iter().flat_map(|parent| ["-p", parent]));
-            git(
-                &self.checkout,
-                &["update-ref", &branch, &git(&self.checkout, &args)?],
-            )?;
+    fn reset_worktree(
+        &self,
+        worktree: Option<Worktree>,
+        request_is_open: bool,
+    ) -> Result<(), GitError> {
+        self.checkout.fetch_branch(&self.base)?;
+        let mut start = &self.base;
+        if request_is_open {
+            self.checkout.fetch_branch(&self.branch)?;
+            start = &self.branch;
         }
-        git(&self.checkout, &["push", "--quiet", "origin", &branch]).map(drop)
+        let worktree = match worktree {
+            Some(worktree) => worktree,
+            None => self.checkout.add_worktree(&self.worktree_folder, start)?,
+        };
+        // What an earlier run changed and could not deliver stays, and goes out with this one.
+        if self.unsent_marker().exists() || !worktree.is_clean()? {
+            return Ok(());
+        }
+        worktree.reset_branch(&self.branch, start)?;
+        if request_is_open {
+            worktree.try_merge(&self.base)?;
+        }
+        Ok(())
+    }
+
+    /// Returns the file that is there while the worktree has a commit that no pull request holds.
+    fn unsent_marker(&self) -> PathBuf {
+        self.worktree_folder.with_extension("unsent")
+    }
+}
+
+/// Returns what stands for the domain `name` in the name of a branch.
+fn branch_label(name: &str) -> String {
+    let label = slug(name);
+    if label.is_ascii() && !label.is_empty() {
+        label
+    } else {
+        Checksum::of(name).to_string()
+    }
+}
+
+/// Returns the `owner/name` at the end of a remote's URL.
+fn repository_in(url: &str) -> String {
+    let path = url.trim_end_matches('/').trim_end_matches(".git");
+    let mut parts = path.rsplit(['/', ':']);
+    let name = parts.next().unwrap_or_default();
+    match parts.next() {
+        Some(owner) => format!("{owner}/{name}"),
+        None => name.to_owned(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_repository_is_read_from_ssh_and_https_remotes() {
+        for url in [
+            "git@github.com:acme/notes.git",
+            "https://github.com/acme/notes/",
+        ] {
+            assert_eq!(repository_in(url), "acme/notes", "{url}");
+        }
     }
 }

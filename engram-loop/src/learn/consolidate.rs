@@ -1,362 +1,267 @@
-//! One pass: gathers what the pure functions need, and applies what they decide.
+//! One consolidation pass: gathers what the pure functions of `engram-learn` need to decide it.
+
+use std::cmp::Reverse;
 
 use engram_learn::{
-    Activity, Candidate, Fate, Pass, Queued, Suggestion,
+    Activity, Candidate, Fate, Pass, Suggestion,
     plumbing::{
-        self, Event, Happening, Policy, Process, Record, Sizes, Space, Staged, WINDOW_DAYS, overlap,
+        self, Canary, Event, Happening, Policy, Process, Record, Sizes, Space, Staged, WINDOW_DAYS,
+        overlap,
     },
 };
 use engram_model::text::{excerpt, squeeze};
 
-use super::{Learner, storable};
+use super::learner::{Learner, check_storable, policy_with};
 use crate::{
-    Error, NewEngram, Search, Verb,
-    domain::{Domain, Fresh},
+    Error, Search, credentials,
+    domain::Domain,
+    ledgers::{Ledgers, following::page_approvals},
     models::Fetch,
-    remember::Effort,
+    ops::rank::{Effort, Meaning, rank},
+    view::View,
 };
 
+const MAX_LESSON_BYTES: usize = 4000;
+/// How many of the engrams that a search finds for a candidate it is compared with.
+const ENGRAMS_COMPARED: usize = 3;
+/// How much of a candidate's text is searched for.
+const QUERY_LENGTH: usize = 300;
+
+/// The sentence of an engram that is most like a candidate.
+struct ClosestSentence {
+    candidate: usize,
+    path: String,
+    text: String,
+}
+
 impl Learner<'_> {
-    /// What a candidate can cite: journal lines, then feedback, then retrievals, each the latest first.
+    /// Returns what a candidate can cite: journal lines, then feedback, then retrievals, each the
+    /// latest first.
     pub fn activity(&self) -> Result<Vec<Activity>, Error> {
-        let domain = self.only()?;
-        let mut all = self.activity_in(domain, &self.memory.ledgers(domain).record()?, true)?;
-        all.sort_by_key(|own| (own.kind, std::cmp::Reverse(own.day)));
-        Ok(all)
+        let domain = self.only_domain()?;
+        let mut activity = self.all_activity(domain, &self.record_of(domain)?)?;
+        activity.sort_by_key(|entry| (entry.kind, Reverse(entry.day)));
+        Ok(activity)
     }
 
-    pub(super) fn activity_in(
-        &self,
-        domain: &Domain,
-        record: &Record,
-        with_retrievals: bool,
-    ) -> Result<Vec<Activity>, Error> {
-        let (today, mut returned) = (self.memory.today(), Vec::new());
-        if with_retrievals {
-            let horizon = record.horizon(today);
-            let retrievals = self.memory.ledgers(domain).retrievals();
-            retrievals.read_from(0, |own| {
-                returned.extend((own.day >= horizon).then_some(own))
-            })?;
-        }
-        let mut all = plumbing::activity(
-            record,
-            &domain.journal(WINDOW_DAYS as usize + 1)?,
-            &returned,
-            today,
-        );
-        // A journal that was written by hand has passed no check, and a ledger can't be edited.
-        all.retain(|own| crate::write::credential_in(&own.text).is_none());
-        Ok(all)
-    }
-
-    /// Stages a lesson for the next pass, and gives its id. Every citation must exist.
+    /// Stages a lesson for the next pass, and returns its id. Every citation must exist.
     pub fn suggest(&self, suggestion: &Suggestion) -> Result<String, Error> {
-        let domain = self.only()?;
-        domain.policy_for(Process::Consolidation)?;
-        storable("the lesson", &suggestion.text, 4000)?;
-        let staged = Staged::suggested(suggestion, &self.activity()?, self.memory.today())
-            .map_err(Error::Invalid)?;
-        let id = staged.id.clone();
-        self.record(domain, vec![Happening::Staged { staged }])
-            .map(|()| id)
+        self.caller.operate("suggest", || {
+            let domain = self.only_domain()?;
+            policy_with(domain, Process::Consolidation)?;
+            check_storable("the lesson", &suggestion.text, MAX_LESSON_BYTES)?;
+            let staged = Staged::suggested(suggestion, &self.activity()?, self.caller.today())
+                .map_err(Error::Invalid)?;
+            let id = staged.id.clone();
+            self.append(domain, vec![Happening::Staged { staged }])?;
+            Ok(id)
+        })
     }
 
-    /// Promotes what recurs and weakens what is no help, unless the canary trips. With `dry_run` it only explains.
+    /// Promotes what recurs and weakens what is no help, unless the canary trips. With `dry_run` it
+    /// only explains.
     pub fn consolidate(&self) -> Result<Pass, Error> {
-        let (domain, today) = (self.only()?, self.memory.today());
-        let (policy, _turn) = (
-            domain.policy_for(Process::Consolidation)?,
-            self.turn(domain)?,
-        );
-        let mut record = self.memory.ledgers(domain).record()?;
-        if let Some(canary) = record.canary.as_ref().filter(|_| !self.dry_run) {
-            return Err(Error::Invalid(format!(
-                "{}; {}",
-                canary.why,
-                super::decide::HOW_TO_CLEAR
-            )));
-        }
-        let activity = self.activity_in(domain, &record, true)?;
-        let ingested = plumbing::ingest(&record, &activity)
-            .into_iter()
-            .map(|staged| Happening::Staged { staged });
-        let mut events: Vec<_> = ingested.collect();
-        events.iter().for_each(|what| {
-            record.apply(Event {
-                day: today,
-                by: String::new(),
-                what: what.clone(),
-            })
-        });
-
-        let (mut space, lines) = (None, record.lines(today));
-        let earlier = record
-            .changes
-            .iter()
-            .map(|change| &*change.text)
-            .filter(|text| !text.is_empty() && !lines.is_empty());
-        let texts: Vec<_> = lines
-            .iter()
-            .map(|line| &*line.text)
-            .chain(earlier)
-            .collect();
-        let notice = self
-            .embed(&mut space, &texts)
-            .err()
-            .map(|why| format!("lines were compared by their words only: {why}"));
-        let space = space.filter(|_| notice.is_none());
-        let (mut pass, canary) =
-            self.memory
-                .with_fresh(std::slice::from_ref(&domain.name), |fresh| {
-                    let mut candidates = plumbing::gather(
-                        &policy,
-                        &record,
-                        space.as_ref().unwrap_or(&Space::default()),
-                        today,
-                    );
-                    let space = self.hold_against_engrams(fresh, &mut candidates, space.clone())?;
-                    let engrams = fresh[0].snapshot.summaries()?;
-                    let taking_part = engrams
-                        .iter()
-                        .filter(|own| policy.takes(own) && own.is_current(today));
-                    let mut taking_part: Vec<_> = taking_part.map(|own| &*own.path).collect();
-                    taking_part.sort_unstable();
-                    let mut paths: Vec<_> = engrams
-                        .iter()
-                        .filter(|own| !own.is_handover())
-                        .map(|own| &*own.path)
-                        .collect();
-                    paths.sort_unstable();
-                    let sizes = Sizes {
-                        engrams: &paths,
-                        taking_part: &taking_part,
-                    };
-                    Ok(plumbing::decide(
-                        (&policy, &record, today),
-                        candidates,
-                        &space,
-                        &activity,
-                        &sizes,
-                    ))
-                })?;
-        (pass.ingested, pass.notices) = (events.len(), notice.into_iter().collect());
-        if self.dry_run {
-            return Ok(pass);
-        }
-        let is_idle = canary.is_none()
-            && pass.demotions.is_empty()
-            && pass.candidates.iter().all(|own| own.fate == Fate::Waits);
-        if is_idle && record.has_seen(&policy) {
-            return Ok(pass);
-        }
-        events.extend(canary.map(|canary| Happening::Tripped { canary }));
-        self.record(domain, events)?;
-        if pass.canary.is_none() {
-            self.apply(domain, &record, &mut pass)?;
-        }
-        self.record(
-            domain,
-            vec![Happening::Passed {
-                inputs: policy.checksum(),
-            }],
-        )?;
-        Ok(pass)
-    }
-
-    /// Compares each candidate with the closest sentence of each of the three engrams that a search finds for it.
-    fn hold_against_engrams(
-        &self,
-        fresh: &[Fresh<'_>],
-        candidates: &mut [Candidate],
-        mut space: Option<Space>,
-    ) -> Result<Space, Error> {
-        let embedder = self.memory.shared.models.embedder(Fetch::Never).ok();
-        let mut nearest = Vec::new();
-        for (at, candidate) in candidates.iter().enumerate() {
-            let search = Search {
-                limit: 3,
-                ..Search::new(excerpt(&candidate.text, 300))
-            };
-            let meaning = embedder.zip(
-                space
-                    .as_ref()
-                    .and_then(|space| space.vector(&candidate.text))
-                    .map(<[f32]>::to_vec),
-            );
-            let effort = Effort {
-                fetch: Fetch::Never,
-                backlog: if at == 0 { 25_000 } else { 0 },
-                only_current: true,
-            };
-            for hit in self
-                .memory
-                .rank(fresh, &search, effort, meaning.as_ref())?
-                .hits
+        self.caller.operate("consolidate", || {
+            let domain = self.only_domain()?;
+            let policy = policy_with(domain, Process::Consolidation)?;
+            let _turn = self.take_turn(domain)?;
+            if !self.dry_run
+                && let Some(reason) = Ledgers::of(self.caller, domain).canary()?
             {
-                let lines = hit.passage.lines().map(statement);
-                let pieces = lines
-                    .flat_map(|line| line.split_inclusive(". ").chain([line]))
-                    .map(squeeze);
-                let scored = pieces
-                    .filter(|piece| !piece.is_empty())
-                    .map(|piece| (overlap(&candidate.text, &piece), piece));
-                nearest.extend(
-                    scored
-                        .max_by(|a, b| a.0.total_cmp(&b.0))
-                        .map(|(_, piece)| (at, hit.summary.path.clone(), piece)),
-                );
+                return Err(Error::CanaryTripped { reason });
             }
-        }
-        if space.is_some() {
-            self.embed(
-                &mut space,
-                &nearest
-                    .iter()
-                    .map(|(.., piece)| &**piece)
-                    .collect::<Vec<_>>(),
-            )?;
-        }
-        let space = space.unwrap_or_default();
-        nearest
-            .iter()
-            .for_each(|(at, path, piece)| candidates[*at].compare(&space, path, piece));
-        Ok(space)
-    }
 
-    fn apply(&self, domain: &Domain, record: &Record, pass: &mut Pass) -> Result<(), Error> {
-        let (today, mut changes, mut lines) = (self.memory.today(), Vec::new(), Vec::new());
-        for candidate in pass
-            .candidates
-            .iter_mut()
-            .filter(|own| own.fate != Fate::Waits)
-        {
-            match (candidate.fate == Fate::Promoted).then(|| self.promote(domain, candidate)) {
-                Some(Err(
-                    error @ (Error::Credential { .. } | Error::Invalid(_) | Error::Plan(_)),
-                )) => {
-                    pass.notices
-                        .push(format!("candidate {} was dropped: {error}", candidate.id));
-                    candidate.fate = Fate::Declined;
-                }
-                Some(promoted) => {
-                    let change = promoted?;
-                    candidate.path = Some(change.path.clone());
-                    self.record(
-                        domain,
-                        vec![Happening::Queued {
-                            change: change.clone(),
-                        }],
-                    )?;
-                    changes.push(change);
-                }
-                None => {}
+            let mut record = self.record_of(domain)?;
+            let activity = self.all_activity(domain, &record)?;
+            let mut happenings = self.stage_new_lines(&mut record, &activity);
+            let (mut pass, canary) = self.decide_pass(domain, &policy, &record, &activity)?;
+            pass.ingested = happenings.len();
+            let mut candidates = pass.candidates.iter();
+            let changes_nothing = canary.is_none()
+                && pass.demotions.is_empty()
+                && candidates.all(|candidate| candidate.fate == Fate::Waits);
+            if self.dry_run || (changes_nothing && record.has_seen(&policy)) {
+                return Ok(pass);
             }
-            lines.extend(candidate.lines.clone());
-        }
-        let demotions: Vec<_> = pass
-            .demotions
-            .iter()
-            .map(|own| Queued::demotion(own.clone(), today, record))
-            .collect();
-        let queued = demotions.iter().map(|change| Happening::Queued {
-            change: change.clone(),
-        });
-        self.record(
-            domain,
-            queued
-                .chain((!lines.is_empty()).then_some(Happening::Consumed { lines }))
-                .collect(),
-        )?;
-        let rates = record.keep_rates();
-        let is_trusted = |change: &&Queued| {
-            domain.settings.auto_keep
-                && rates
-                    .iter()
-                    .any(|rate| rate.kind == change.kind && rate.strong)
-        };
-        changes
-            .iter()
-            .chain(&demotions)
-            .filter(is_trusted)
-            .try_for_each(|change| self.settle(domain, change, true, true).map(drop))
-    }
 
-    fn promote(&self, domain: &Domain, candidate: &Candidate) -> Result<Queued, Error> {
-        let (title, body) = candidate.draft();
-        let written = self.memory.writer().plan(Verb::Learn, |plan| {
-            let is_taken = !plan.graph().titled(&domain.name, &title).is_empty();
-            let mut new = NewEngram::new(
-                if is_taken {
-                    format!("{title} ({})", candidate.id)
-                } else {
-                    title.clone()
-                },
-                &body,
-            );
-            (new.folder, new.fields) = (
-                Some("lessons".into()),
-                vec![
-                    ("type".into(), "lesson".into()),
-                    ("status".into(), "draft".into()),
-                ],
-            );
-            Ok((
-                Some(plan.create(&domain.name, &new)?),
-                format!("promote {}", excerpt(&title, 100)),
-            ))
-        })?;
-        let mut change = Queued::promotion(
-            candidate,
-            self.memory.today(),
-            written.path.unwrap_or_default(),
-            body,
-        );
-        change.checksum = written.checksum;
-        Ok(change)
+            happenings.extend(canary.map(|canary| Happening::Tripped { canary }));
+            self.append(domain, happenings)?;
+            if pass.canary.is_none() {
+                self.carry_out(domain, &record, &mut pass)?;
+            }
+            self.mark_as_seen(domain, &policy)?;
+            Ok(pass)
+        })
     }
 
     /// Whether a pass or the miner has anything new to look at. It loads no model.
     pub(crate) fn is_due(&self, domain: &Domain, policy: &Policy) -> Result<bool, Error> {
-        let record = self.memory.ledgers(domain).record()?;
-        let has_lines = policy.has(Process::Consolidation)
-            && !plumbing::ingest(&record, &self.activity_in(domain, &record, false)?).is_empty();
-        Ok(has_lines
-            || !record.has_seen(policy)
-            || !self.memory.reflection_approvals(domain)?.is_empty())
+        let record = self.record_of(domain)?;
+        if policy.has(Process::Consolidation) {
+            let activity = self.activity_with(domain, &record, &[])?;
+            if !plumbing::ingest(&record, &activity).is_empty() {
+                return Ok(true);
+            }
+        }
+        Ok(!record.has_seen(policy) || !page_approvals(self.caller, domain)?.is_empty())
     }
 
-    pub(crate) fn mine_if_on(
+    /// Records that everything that has happened so far has been looked at under `policy`.
+    pub(crate) fn mark_as_seen(&self, domain: &Domain, policy: &Policy) -> Result<(), Error> {
+        let inputs = policy.checksum();
+        self.append(domain, vec![Happening::Passed { inputs }])
+    }
+
+    fn all_activity(&self, domain: &Domain, record: &Record) -> Result<Vec<Activity>, Error> {
+        let first_day = record.horizon(self.caller.today());
+        let retrievals = Ledgers::of(self.caller, domain).retrievals_since(first_day)?;
+        self.activity_with(domain, record, &retrievals)
+    }
+
+    fn activity_with(
         &self,
         domain: &Domain,
-    ) -> Result<Vec<engram_learn::HouseRule>, Error> {
-        if domain.policy().has(Process::Corrections) {
-            self.mine()
-        } else {
-            Ok(Vec::new())
-        }
+        record: &Record,
+        retrievals: &[plumbing::Returned],
+    ) -> Result<Vec<Activity>, Error> {
+        let journal = domain.journal(WINDOW_DAYS as usize + 1)?;
+        let mut activity = plumbing::activity(record, &journal, retrievals, self.caller.today());
+        // A journal that was written by hand has passed no check, and a ledger can't be edited.
+        activity.retain(|entry| credentials::find(&entry.text).next().is_none());
+        Ok(activity)
     }
 
-    /// Either way, what has happened so far counts as seen.
-    pub(crate) fn consolidate_if_on(&self, domain: &Domain) -> Result<Pass, Error> {
-        let policy = domain.policy();
-        if policy.has(Process::Consolidation) {
-            return self.consolidate();
+    /// Adds the lines of `activity` that are new to `record`, and returns the events that say so.
+    fn stage_new_lines(&self, record: &mut Record, activity: &[Activity]) -> Vec<Happening> {
+        let mut happenings = Vec::new();
+        for staged in plumbing::ingest(record, activity) {
+            let what = Happening::Staged { staged };
+            happenings.push(what.clone());
+            record.apply(Event {
+                day: self.caller.today(),
+                by: String::new(),
+                what,
+            });
         }
-        self.record(
-            domain,
-            vec![Happening::Passed {
-                inputs: policy.checksum(),
-            }],
-        )
-        .map(|()| Pass::default())
+        happenings
+    }
+
+    /// Works out the fate of each candidate, the demotions, and whether the canary trips.
+    fn decide_pass(
+        &self,
+        domain: &Domain,
+        policy: &Policy,
+        record: &Record,
+        activity: &[Activity],
+    ) -> Result<(Pass, Option<Canary>), Error> {
+        let today = self.caller.today();
+        let lines = record.lines(today);
+        let mut texts: Vec<&str> = lines.iter().map(|line| line.text.as_str()).collect();
+        if !texts.is_empty() {
+            let earlier_lessons = record.changes.iter().map(|change| change.text.as_str());
+            texts.extend(earlier_lessons.filter(|text| !text.is_empty()));
+        }
+        let mut notices = Vec::new();
+        let vectors = self.embed(domain, &texts).unwrap_or_else(|error| {
+            notices.push(format!("lines were compared by their words only: {error}"));
+            None
+        });
+
+        let (mut pass, canary) = self.caller.with_view_of(domain, |view, indexed| {
+            let mut space = vectors.clone().unwrap_or_default();
+            let mut candidates = plumbing::gather(policy, record, &space, today);
+            let sentences = self.closest_sentences(view, &candidates, &space)?;
+            if vectors.is_some() {
+                let texts: Vec<&str> = sentences.iter().map(|sentence| &*sentence.text).collect();
+                self.embed_into(&mut space, &texts)?;
+            }
+            for sentence in &sentences {
+                candidates[sentence.candidate].compare(&space, &sentence.path, &sentence.text);
+            }
+
+            let mut summaries = indexed.snapshot.summaries()?;
+            summaries.sort_by_key(|engram| &engram.path);
+            let mut engrams = Vec::new();
+            let mut taking_part = Vec::new();
+            for engram in summaries {
+                if !engram.is_handover() {
+                    engrams.push(engram.path.as_str());
+                }
+                if policy.takes(engram) && engram.is_current(today) {
+                    taking_part.push(engram.path.as_str());
+                }
+            }
+            let sizes = Sizes {
+                engrams: &engrams,
+                taking_part: &taking_part,
+            };
+            Ok(plumbing::decide(
+                (policy, record, today),
+                candidates,
+                &space,
+                activity,
+                &sizes,
+            ))
+        })?;
+        pass.notices = notices;
+        Ok((pass, canary))
+    }
+
+    /// Searches for each candidate, and returns the closest sentence of each of the best engrams.
+    fn closest_sentences(
+        &self,
+        view: &View,
+        candidates: &[Candidate],
+        space: &Space,
+    ) -> Result<Vec<ClosestSentence>, Error> {
+        let embedder = self.caller.shared.models.embedder(Fetch::Never).ok();
+        // Missing vectors are made once, by the first search.
+        let mut embed_words = Effort::FULL_EMBED_WORDS;
+        let mut sentences = Vec::new();
+        for (position, candidate) in candidates.iter().enumerate() {
+            let mut search = Search::new(excerpt(&candidate.text, QUERY_LENGTH));
+            search.limit = ENGRAMS_COMPARED;
+            let meaning = embedder
+                .zip(space.vector(&candidate.text))
+                .map(|(embedder, vector)| Meaning {
+                    embedder,
+                    vector: vector.to_vec(),
+                });
+            let effort = Effort::unasked(std::mem::take(&mut embed_words));
+            for hit in rank(self.caller, view, &search, effort, meaning.as_ref())?.hits {
+                if let Some(text) = closest_sentence(&hit.passage, &candidate.text) {
+                    sentences.push(ClosestSentence {
+                        candidate: position,
+                        path: hit.summary.path,
+                        text,
+                    });
+                }
+            }
+        }
+        Ok(sentences)
     }
 }
 
-/// A line without its bullet and category.
-fn statement(line: &str) -> &str {
+/// Returns the sentence or whole line of `passage` that shares the most words with `text`.
+fn closest_sentence(passage: &str, text: &str) -> Option<String> {
+    let lines = passage.lines().map(without_bullet);
+    let pieces = lines.flat_map(|line| line.split_inclusive(". ").chain([line]));
+    let scored = pieces
+        .map(squeeze)
+        .filter(|piece| !piece.is_empty())
+        .map(|piece| (overlap(text, &piece), piece));
+    let (_, closest) = scored.max_by(|(first, _), (second, _)| first.total_cmp(second))?;
+    Some(closest)
+}
+
+/// Returns a line without its bullet and its category.
+fn without_bullet(line: &str) -> &str {
     let line = line.trim_start_matches(['-', '*', '#', '>', ' ', '\t']);
-    line.strip_prefix('[')
+    match line
+        .strip_prefix('[')
         .and_then(|rest| rest.split_once("] "))
-        .map_or(line, |(_, rest)| rest)
+    {
+        Some((_category, statement)) => statement,
+        None => line,
+    }
 }

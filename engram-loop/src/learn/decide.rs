@@ -1,15 +1,19 @@
-//! What only a person decides: keep or revert, accept or reject, and what the canary holds.
+//! What only a person decides: keep or revert, accept or reject, and what the canary holds back.
 
+use engram_graph::{Node, Plan};
 use engram_learn::{
-    Approval, ChangeKind, Draft, Queued, RuleStatus,
+    Approval, ChangeKind, Draft, HouseRule, Queued, RuleStatus,
     plumbing::{Happening, Process},
 };
-use engram_model::{Manifest, Status, Value, text::excerpt};
+use engram_model::{Engram, Status, text::excerpt};
 
-use super::{Learner, corrections::rule_text};
-use crate::{Error, Verb, Writer, Written, domain::Domain};
-
-pub(crate) const HOW_TO_CLEAR: &str = "`engram learn consolidate --dry-run` shows that pass, and `engram learn clear apply` or `clear discard` ends the pause";
+use super::{
+    corrections::rule_text,
+    learner::{Learner, SHOWN_ID_LENGTH},
+};
+use crate::{
+    Action, Error, Verb, Written, access::Attempt, domain::Domain, ledgers::Ledgers, write::Subject,
+};
 
 /// A person's word on a queued change or a rule.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -25,155 +29,192 @@ pub enum Decision {
     Reject,
 }
 
+/// How a queued change is settled.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Settling {
+    Keep,
+    Revert,
+    /// Keeps the change without asking, as the `auto_keep` setting allows.
+    KeepUnasked,
+}
+
 impl Learner<'_> {
-    /// Decides on the change or rule `id`, and gives what that did to the files. An agent is refused.
+    /// Decides on the change or rule `id`, and returns what that did to the files. An agent is
+    /// refused.
     pub fn decide(&self, id: &str, decision: &Decision) -> Result<Written, Error> {
-        self.must_be_person()?;
-        let (id, is_on_change) = (
-            id.trim(),
-            matches!(decision, Decision::Keep | Decision::Revert),
-        );
-        for domain in self.learning()? {
-            let _turn = self
-                .memory
-                .scope
-                .writes(&domain.name)
-                .then(|| self.turn(domain))
-                .transpose()?;
-            let record = self.memory.ledgers(domain).record()?;
-            if let Some(change) = record
-                .changes
-                .iter()
-                .find(|own| is_on_change && own.id == id && own.kept.is_none())
-            {
-                return self.settle(domain, change, *decision == Decision::Keep, false);
-            } else if let Some(rule) = record
-                .rules
-                .iter()
-                .find(|own| !is_on_change && own.id == id && own.status != RuleStatus::Rejected)
-            {
-                let text = match decision {
-                    Decision::Accept(text) => {
-                        Some(text.as_deref().map_or(Ok(rule.text.clone()), rule_text)?)
-                    }
-                    _ => None,
-                };
-                self.record(
-                    domain,
-                    vec![Happening::Ruled {
-                        id: id.into(),
-                        text,
-                    }],
-                )?;
-                return Ok(Written {
-                    dry_run: self.dry_run,
-                    ..Written::default()
-                });
+        self.caller.operate("decide", || {
+            self.caller.access.require(Attempt::Decide, None)?;
+            let id = id.trim();
+            for domain in self.learning_domains()? {
+                if let Some(written) = self.decide_in(domain, id, decision)? {
+                    return Ok(written);
+                }
             }
-        }
-        let what = if is_on_change { "change" } else { "rule" };
-        Err(Error::Invalid(format!(
-            "no {what} `{}` waits for a decision; `engram learn` lists those that do",
-            excerpt(id, 40)
-        )))
+            Err(Error::NothingToDecide {
+                what: match decision {
+                    Decision::Keep | Decision::Revert => "change",
+                    Decision::Accept(_) | Decision::Reject => "rule",
+                },
+                id: excerpt(id, SHOWN_ID_LENGTH),
+            })
+        })
     }
 
-    /// Ends the canary's pause. With `apply` the next pass makes the changes that it held back, and else they are dropped.
+    /// Ends the canary's pause. With `apply` the next pass makes the changes that the canary held
+    /// back, and else they are dropped.
     pub fn clear_canary(&self, apply: bool) -> Result<(), Error> {
-        self.must_be_person()?;
-        let domain = self.only()?;
-        let _turn = self.turn(domain)?;
-        self.canary(domain)?.ok_or_else(|| {
-            Error::Invalid("the canary has not tripped, so there is nothing to clear".into())
-        })?;
-        self.record(domain, vec![Happening::Cleared { apply }])
+        self.caller.operate("clear_canary", || {
+            self.caller.access.require(Attempt::Decide, None)?;
+            let domain = self.only_domain()?;
+            self.caller
+                .access
+                .require(Action::Administer, Some(domain))?;
+            let _turn = self.take_turn(domain)?;
+            if Ledgers::of(self.caller, domain).canary()?.is_none() {
+                let message = "the canary has not tripped, so there is nothing to clear";
+                return Err(Error::invalid(message));
+            }
+            self.append(domain, vec![Happening::Cleared { apply }])
+        })
     }
 
-    /// Why the canary has paused the loop, and what to do.
-    pub(crate) fn canary(&self, domain: &Domain) -> Result<Option<String>, Error> {
-        Ok(self
-            .memory
-            .ledgers(domain)
-            .record()?
-            .canary
-            .map(|canary| format!("{}; {HOW_TO_CLEAR}", canary.why)))
-    }
-
+    /// Keeps or reverts a queued change, in the files and in the ledger.
     pub(super) fn settle(
         &self,
         domain: &Domain,
         change: &Queued,
-        kept: bool,
-        automatic: bool,
+        settling: Settling,
     ) -> Result<Written, Error> {
+        let is_kept = settling != Settling::Revert;
         let is_draft = change.kind != ChangeKind::Demotion;
-        let now = if is_draft && !change.gone {
-            domain.folder.engram(&change.path)?
-        } else {
-            None
-        };
-        let is_untouched = now
-            .as_ref()
-            .is_some_and(|own| Some(own.summary().checksum) == change.checksum);
-        let written = Writer {
-            dry_run: self.dry_run,
-            ..self.memory.writer()
+        let mut draft = None;
+        if is_draft && !change.gone {
+            draft = domain.folder.engram(&change.path)?;
         }
-        .plan(Verb::Learn, |plan| {
-            let node = plan
-                .graph()
-                .at(&domain.name, &change.path)
-                .filter(|_| now.is_some());
-            match node.map(|node| (node, plan.graph().summary(node))) {
-                Some((_, summary)) if summary.status.is_retired() => {}
-                Some((node, _)) if kept => plan.edit(node)?.set("status", "stable")?,
-                Some((node, _)) if is_untouched && plan.graph().inbound(node).is_empty() => {
-                    plan.delete(node)?
-                }
-                Some((node, _)) => plan.retire(node, &Status::new("archived"), None)?,
-                None if is_draft => plan.warn(format!(
-                    "the draft is no longer at {}, so no file is changed",
-                    change.path
-                )),
-                None => {}
+        let written = self.writer().plan(Verb::Learn, Some(domain), |plan| {
+            let graph = plan.graph();
+            let mut address = None;
+            if let Some(draft) = &draft
+                && let Some(node) = graph.at(&domain.name, &change.path)
+            {
+                let is_untouched = Some(draft.summary().checksum) == change.checksum;
+                settle_draft(plan, node, is_kept, is_untouched)?;
+                address = Some(graph.address(node));
+            } else if is_draft {
+                let path = &change.path;
+                plan.warn(format!(
+                    "the draft is no longer at {path}, so no file is changed"
+                ));
             }
-            let verb = if kept { "keep" } else { "revert" };
-            Ok((
-                node.map(|node| plan.graph().address(node)),
+            let verb = if is_kept { "keep" } else { "revert" };
+            Ok(Subject::new(
+                address,
                 format!("{verb} {} {}", change.kind, change.id),
             ))
         })?;
-        let mut events = vec![Happening::Decided {
+
+        let mut happenings = vec![Happening::Decided {
             id: change.id.clone(),
-            kept,
-            automatic,
+            kept: is_kept,
+            automatic: settling == Settling::KeepUnasked,
             change: written.change.clone(),
         }];
-        if !automatic && domain.policy().has(Process::Corrections) {
-            let mut draft = Draft::default();
-            (draft.kind, draft.text) = if is_draft {
-                ("lesson".into(), change.body.clone())
-            } else {
-                ("demotion".into(), change.why.clone())
-            };
-            draft.approved = kept
-                .then(|| now.map_or(draft.text.clone(), |own| own.body().trim_start().to_owned()));
-            events.push(Happening::Approved {
-                approval: Approval::new(change.id.clone(), self.memory.today(), &draft),
-            });
+        if settling != Settling::KeepUnasked && domain.policy().has(Process::Corrections) {
+            let correction = as_correction(change, draft.as_ref(), is_kept);
+            let approval = Approval::new(change.id.clone(), self.caller.today(), &correction);
+            happenings.push(Happening::Approved { approval });
         }
-        self.record(domain, events).map(|()| written)
+        self.append(domain, happenings)?;
+        Ok(written)
+    }
+
+    /// Makes the decision, or returns `None` if nothing of that id waits in `domain`.
+    fn decide_in(
+        &self,
+        domain: &Domain,
+        id: &str,
+        decision: &Decision,
+    ) -> Result<Option<Written>, Error> {
+        // A domain that the actor may only read is looked through too, for a refusal that says so.
+        let mut _turn = None;
+        if self.caller.access.may(Verb::Learn, domain) {
+            _turn = self.take_turn(domain)?;
+        }
+        let record = self.record_of(domain)?;
+        let mut changes = record.changes.iter();
+        let change = changes.find(|change| change.id == id && change.kept.is_none());
+        let mut rules = record.rules.iter();
+        let rule = rules.find(|rule| rule.id == id && rule.status != RuleStatus::Rejected);
+        let written = match (decision, change, rule) {
+            (Decision::Keep, Some(change), _) => self.settle(domain, change, Settling::Keep)?,
+            (Decision::Revert, Some(change), _) => self.settle(domain, change, Settling::Revert)?,
+            (Decision::Accept(None), _, Some(rule)) => {
+                self.rule_on(domain, rule, Some(rule.text.clone()))?
+            }
+            (Decision::Accept(Some(text)), _, Some(rule)) => {
+                self.rule_on(domain, rule, Some(rule_text(text)?))?
+            }
+            (Decision::Reject, _, Some(rule)) => self.rule_on(domain, rule, None)?,
+            _ => return Ok(None),
+        };
+        Ok(Some(written))
+    }
+
+    /// Accepts `rule` in the words `text`, or with no text rejects it.
+    fn rule_on(
+        &self,
+        domain: &Domain,
+        rule: &HouseRule,
+        text: Option<String>,
+    ) -> Result<Written, Error> {
+        self.caller.access.require(Action::Curate, Some(domain))?;
+        let id = rule.id.clone();
+        self.append(domain, vec![Happening::Ruled { id, text }])?;
+        Ok(Written {
+            dry_run: self.dry_run,
+            ..Written::default()
+        })
     }
 }
 
-impl Writer<'_> {
-    /// Switches all four learning processes on.
-    pub fn start_learning(&self, domain: Option<&str>) -> Result<Written, Error> {
-        let domain = &self.memory.named_or_only(domain)?.name;
-        self.plan(Verb::Configure, |plan| {
-            plan.edit_file(domain, Manifest::PATH)?
-                .set("learn", Value::Literal("on".into()))?;
-            Ok((None, "switch learning on".into()))
-        })
+/// Makes a draft stable, or takes it back. One that someone has edited or linked to is archived
+/// and not deleted.
+fn settle_draft(
+    plan: &mut Plan<'_>,
+    node: Node,
+    is_kept: bool,
+    is_untouched: bool,
+) -> Result<(), Error> {
+    let graph = plan.graph();
+    if graph.summary(node).status.is_retired() {
+        return Ok(());
     }
+    if is_kept {
+        plan.edit(node)?.set("status", "stable")?;
+    } else if is_untouched && graph.inbound(node).is_empty() {
+        plan.delete(node)?;
+    } else {
+        plan.retire(node, &Status::new("archived"), None)?;
+    }
+    Ok(())
+}
+
+/// Describes a person's decision on `change` as their correction of a draft. `on_disk` is the
+/// draft's engram as the person has left it.
+fn as_correction(change: &Queued, on_disk: Option<&Engram>, is_kept: bool) -> Draft {
+    let mut draft = Draft::default();
+    if change.kind == ChangeKind::Demotion {
+        draft.kind = "demotion".into();
+        draft.text = change.why.clone();
+    } else {
+        draft.kind = "lesson".into();
+        draft.text = change.body.clone();
+    }
+    if is_kept {
+        draft.approved = Some(match on_disk {
+            Some(engram) => engram.body().trim_start().to_owned(),
+            None => draft.text.clone(),
+        });
+    }
+    draft
 }

@@ -1,36 +1,40 @@
 //! Everything that learning has left for a person.
 
+use std::collections::BTreeSet;
+
+use engram_graph::Graph;
 use engram_learn::{
     ChangeKind, EditRate, HouseRule, KeepRate, Queued, RuleStatus, Verdict,
-    plumbing::{Process, batch},
+    plumbing::{Process, Record, batch},
 };
-use engram_model::Address;
+use engram_model::{Address, Date};
 use serde::Serialize;
 
-use super::Learner;
-use crate::{Error, domain::Domain, memory::graph_of};
+use super::learner::Learner;
+use crate::{Error, domain::Domain};
 
 /// How learning stands in one domain.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Learning {
-    /// The domain.
+    /// The domain's name.
     pub domain: String,
     /// Why the canary has paused the loop.
     pub canary: Option<String>,
-    /// The keep-or-revert queue, oldest first.
+    /// The changes that wait to be kept or reverted, oldest first.
     pub changes: Vec<Waiting>,
     /// The rules that wait for a person.
     pub proposals: Vec<HouseRule>,
-    /// What is left of today's batch.
+    /// What is left of today's batch of reviews.
     pub reviews: Vec<Review>,
-    /// The engrams that were contradicted repeatedly or missed in review. The sweep has their findings.
+    /// The engrams that were contradicted repeatedly or missed in review. The sweep has their
+    /// findings.
     pub flagged: Vec<Address>,
     /// The accepted rules.
     pub rules: Vec<HouseRule>,
-    /// For each kind of change.
+    /// How often each kind of change was kept.
     pub keep_rates: Vec<KeepRate>,
-    /// For each kind of draft.
+    /// How often each kind of draft was edited.
     pub edit_rates: Vec<EditRate>,
     /// The manifest's learning settings that can't be read.
     pub problems: Vec<String>,
@@ -43,11 +47,11 @@ pub struct Waiting {
     /// The change. Its body is the draft as it is now.
     #[serde(flatten)]
     pub change: Queued,
-    /// Its engram, unless that is gone.
+    /// The change's engram, unless that is gone.
     pub address: Option<Address>,
-    /// What keeping does.
+    /// What keeping the change does.
     pub on_keep: &'static str,
-    /// What reverting does.
+    /// What reverting the change does.
     pub on_revert: &'static str,
 }
 
@@ -55,119 +59,118 @@ pub struct Waiting {
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Review {
-    /// Its address.
+    /// The engram's address.
     pub address: Address,
-    /// Its title.
+    /// The engram's title.
     pub title: String,
-    /// Its description.
+    /// The engram's description.
     pub description: Option<String>,
-    /// Whether it has an answer, and waits for the grade.
+    /// Whether the review has an answer, and waits for the grade.
     pub answered: bool,
 }
 
 impl Learning {
-    /// How many decisions and reviews wait.
+    /// Returns how many decisions and reviews wait.
     pub fn waiting(&self) -> usize {
-        usize::from(self.canary.is_some())
-            + self.changes.len()
-            + self.proposals.len()
-            + self.reviews.len()
+        let canary = usize::from(self.canary.is_some());
+        canary + self.changes.len() + self.proposals.len() + self.reviews.len()
     }
 }
 
 impl Learner<'_> {
-    /// How learning stands in each domain that has it on. It loads no model.
+    /// Says how learning stands in each domain that has it on. It loads no model.
     pub fn overview(&self) -> Result<Vec<Learning>, Error> {
-        self.learning()?
-            .into_iter()
-            .map(|domain| self.describe(domain))
-            .collect()
+        self.caller.operate("overview", || {
+            let domains = self.learning_domains()?.into_iter();
+            domains.map(|domain| self.describe(domain)).collect()
+        })
     }
 
     pub(crate) fn describe(&self, domain: &Domain) -> Result<Learning, Error> {
-        let (policy, record, today) = (
-            domain.policy(),
-            self.memory.ledgers(domain).record()?,
-            self.memory.today(),
-        );
-        let rules = |status| {
-            record
-                .rules
-                .iter()
+        let policy = domain.policy();
+        let record = self.record_of(domain)?;
+        let today = self.caller.today();
+        let rules_that_are = |status| -> Vec<HouseRule> {
+            let rules = record.rules.iter();
+            rules
                 .filter(|rule| rule.status == status)
                 .cloned()
                 .collect()
         };
-        self.memory
-            .with_fresh(std::slice::from_ref(&domain.name), |fresh| {
-                let graph = graph_of(fresh)?;
-                let address =
-                    |path: &str| graph.at(&domain.name, path).map(|node| graph.address(node));
-                let now = |path: &str| domain.folder.engram(path).ok().flatten();
-                let waiting = |change: &Queued| {
-                    let mut change = change.clone();
-                    if let Some(draft) = now(&change.path)
-                        .filter(|_| change.kind != ChangeKind::Demotion && !change.gone)
-                    {
-                        change.body = draft.body().trim_start().to_owned();
-                    }
-                    Waiting {
-                        address: address(&change.path).filter(|_| !change.gone),
-                        on_keep: change.on_keep(),
-                        on_revert: change.on_revert(),
-                        change,
-                    }
-                };
-                let engrams = if policy.has(Process::Review) {
-                    fresh[0].snapshot.summaries()?
-                } else {
-                    Vec::new()
-                };
-                let reviews = batch(&policy, &record, &engrams, today)
-                    .into_iter()
-                    .filter_map(|own| {
-                        let (title, description) = (own.title.clone(), own.description.clone());
-                        Some(Review {
-                            address: address(&own.path)?,
-                            title,
-                            description,
-                            answered: record.answered.contains(&own.path),
-                        })
-                    });
-                let contradicted = record.tallies.iter().filter(|(_, tally)| {
-                    tally.sessions(Verdict::Contradicted, |_| true) >= engram_sweep::REPEATEDLY
-                });
-                let missed = record
-                    .schedules
-                    .iter()
-                    .filter(|(_, schedule)| schedule.flagged);
-                let flagged: std::collections::BTreeSet<_> = contradicted
-                    .map(|own| own.0)
-                    .chain(missed.map(|own| own.0))
-                    .collect();
-                let flagged = flagged
-                    .into_iter()
-                    .filter_map(|path| graph.at(&domain.name, path));
-                Ok(Learning {
-                    domain: domain.name.clone(),
-                    canary: record.canary.as_ref().map(|canary| canary.why.clone()),
-                    changes: record
-                        .changes
-                        .iter()
-                        .filter(|change| change.kept.is_none())
-                        .map(waiting)
-                        .collect(),
-                    proposals: rules(RuleStatus::Proposed),
-                    reviews: reviews.collect(),
-                    flagged: flagged
-                        .filter(|&node| graph.summary(node).is_current(today))
-                        .map(|node| graph.address(node))
-                        .collect(),
-                    rules: rules(RuleStatus::Accepted),
-                    keep_rates: record.keep_rates(),
-                    edit_rates: record.edit_rates(),
-                    problems: policy.problems.clone(),
-                })
+        self.caller.with_view_of(domain, |view, indexed| {
+            let graph = view.graph()?;
+            let mut reviews = Vec::new();
+            if policy.has(Process::Review) {
+                for engram in batch(&policy, &record, &indexed.snapshot.summaries()?, today) {
+                    reviews.extend(
+                        address_of(graph, domain, &engram.path).map(|address| Review {
+                            address,
+                            title: engram.title.clone(),
+                            description: engram.description.clone(),
+                            answered: record.answered.contains(&engram.path),
+                        }),
+                    );
+                }
+            }
+            let undecided = record.changes.iter().filter(|change| change.kept.is_none());
+            Ok(Learning {
+                domain: domain.name.clone(),
+                canary: record.canary.as_ref().map(|canary| canary.why.clone()),
+                changes: undecided
+                    .map(|change| waiting(graph, domain, change))
+                    .collect(),
+                proposals: rules_that_are(RuleStatus::Proposed),
+                reviews,
+                flagged: flagged(graph, domain, &record, today),
+                rules: rules_that_are(RuleStatus::Accepted),
+                keep_rates: record.keep_rates(),
+                edit_rates: record.edit_rates(),
+                problems: policy.problems.clone(),
             })
+        })
     }
+}
+
+fn waiting(graph: &Graph<'_>, domain: &Domain, change: &Queued) -> Waiting {
+    let mut waiting = Waiting {
+        change: change.clone(),
+        address: None,
+        on_keep: change.on_keep(),
+        on_revert: change.on_revert(),
+    };
+    if change.gone {
+        return waiting;
+    }
+    waiting.address = address_of(graph, domain, &change.path);
+    if change.kind != ChangeKind::Demotion
+        && let Ok(Some(draft)) = domain.folder.engram(&change.path)
+    {
+        waiting.change.body = draft.body().trim_start().to_owned();
+    }
+    waiting
+}
+
+/// Returns the current engrams that were contradicted repeatedly or missed in review, by path.
+fn flagged(graph: &Graph<'_>, domain: &Domain, record: &Record, today: Date) -> Vec<Address> {
+    let mut paths = BTreeSet::new();
+    for (path, tally) in &record.tallies {
+        if tally.sessions(Verdict::Contradicted, |_| true) >= engram_sweep::REPEATEDLY {
+            paths.insert(path);
+        }
+    }
+    for (path, schedule) in &record.schedules {
+        if schedule.flagged {
+            paths.insert(path);
+        }
+    }
+    paths
+        .into_iter()
+        .filter_map(|path| graph.at(&domain.name, path))
+        .filter(|&node| graph.summary(node).is_current(today))
+        .map(|node| graph.address(node))
+        .collect()
+}
+
+fn address_of(graph: &Graph<'_>, domain: &Domain, path: &str) -> Option<Address> {
+    Some(graph.address(graph.at(&domain.name, path)?))
 }

@@ -4,73 +4,72 @@ use engram_learn::{
     Grade, Schedule,
     plumbing::{Event, Happening, Process, batch},
 };
+use engram_model::Address;
 
-use super::{Learner, storable};
-use crate::{Address, Error, Excerpt, Reading};
+use super::learner::{Learner, check_storable, policy_with};
+use crate::{Error, Excerpt, Reading, ops::read::read};
+
+const MAX_ANSWER_BYTES: usize = 4000;
 
 impl Learner<'_> {
-    /// Says what an engram of today's batch is thought to hold, and then gives the engram.
+    /// Says what an engram of today's batch is thought to hold, and then returns the engram.
     pub fn answer(&self, id: &str, answer: &str) -> Result<Reading, Error> {
-        let (memory, (domain, summary)) = (self.memory, self.engram(id)?);
-        let (policy, record) = (
-            domain.policy_for(Process::Review)?,
-            memory.ledgers(domain).record()?,
-        );
-        let is_due = memory.with_fresh(std::slice::from_ref(&domain.name), |fresh| {
-            let today = batch(
-                &policy,
-                &record,
-                &fresh[0].snapshot.summaries()?,
-                memory.today(),
-            );
-            Ok(today.iter().any(|own| own.path == summary.path))
-        })?;
-        if !is_due {
-            return Err(Error::Invalid(format!(
-                "{} is not among today's reviews; `engram learn` lists those",
-                summary.path
-            )));
-        } else if answer.trim().is_empty() {
-            return Err(Error::Invalid(
-                "say what you think it holds, or that you don't know".into(),
-            ));
-        }
-        storable("the answer", answer, 4000)?;
-        self.record(
-            domain,
-            vec![Happening::Answered {
-                path: summary.path.clone(),
+        self.caller.operate("answer", || {
+            let (domain, engram) = self.find_engram(id)?;
+            let policy = policy_with(domain, Process::Review)?;
+            let record = self.record_of(domain)?;
+            let is_due = self.caller.with_view_of(domain, |_, indexed| {
+                let engrams = indexed.snapshot.summaries()?;
+                let due = batch(&policy, &record, &engrams, self.caller.today());
+                Ok(due.iter().any(|due| due.path == engram.path))
+            })?;
+            if !is_due {
+                return Err(Error::Invalid(format!(
+                    "{} is not among today's reviews; `engram learn` lists those",
+                    engram.path
+                )));
+            }
+            if answer.trim().is_empty() {
+                return Err(Error::invalid(
+                    "say what you think it holds, or that you don't know",
+                ));
+            }
+            check_storable("the answer", answer, MAX_ANSWER_BYTES)?;
+
+            let address = Address::new(&domain.name, &engram.path);
+            let answered = Happening::Answered {
+                path: engram.path,
                 answer: answer.trim().into(),
-            }],
-        )?;
-        memory.read(
-            &Address::new(&domain.name, &summary.path).to_string(),
-            &[],
-            &Excerpt::Whole,
-        )
+            };
+            self.append(domain, vec![answered])?;
+            read(self.caller, &address.to_string(), &[], &Excerpt::Whole)
+        })
     }
 
-    /// Reports how well the answer matched, and gives the day of the next review.
+    /// Reports how well the answer matched, and returns the day of the next review.
     pub fn grade(&self, id: &str, grade: Grade) -> Result<Schedule, Error> {
-        let (domain, summary) = self.engram(id)?;
-        domain.policy_for(Process::Review)?;
-        let (_turn, mut record) = (self.turn(domain)?, self.memory.ledgers(domain).record()?);
-        if !record.answered.contains(&summary.path) {
-            return Err(Error::Invalid(format!(
-                "the review of {} has no answer to grade; answer it first",
-                summary.path
-            )));
-        }
-        let graded = Happening::Graded {
-            path: summary.path.clone(),
-            grade,
-        };
-        self.record(domain, vec![graded.clone()])?;
-        record.apply(Event {
-            day: self.memory.today(),
-            by: String::new(),
-            what: graded,
-        });
-        Ok(record.schedules[&summary.path])
+        self.caller.operate("grade", || {
+            let (domain, engram) = self.find_engram(id)?;
+            policy_with(domain, Process::Review)?;
+            let _turn = self.take_turn(domain)?;
+            let mut record = self.record_of(domain)?;
+            if !record.answered.contains(&engram.path) {
+                return Err(Error::Invalid(format!(
+                    "the review of {} has no answer to grade; answer it first",
+                    engram.path
+                )));
+            }
+            let graded = Happening::Graded {
+                path: engram.path.clone(),
+                grade,
+            };
+            self.append(domain, vec![graded.clone()])?;
+            record.apply(Event {
+                day: self.caller.today(),
+                by: String::new(),
+                what: graded,
+            });
+            Ok(record.schedules[&engram.path])
+        })
     }
 }

@@ -1,88 +1,48 @@
 //! The models that engram brings, and their download.
 
-use std::{sync::Arc, time::Duration};
+use std::{path::PathBuf, sync::Arc, time::Duration};
 
 use engram_index::{
     Download, Embedder, IndexError, LocalEmbedder, Model, Nli, RemoteEmbedder, Reranker,
 };
+use engram_store::plumbing::disk;
 
-use super::Fetch;
-use crate::{Error, Options, setup::Settings};
-
-pub(crate) struct Builtin {
-    options: Options,
-    /// The embedder's model, if it is one to download.
-    model: Option<Model>,
-    reranker: Reranker,
-    may_fetch_nli: bool,
-}
+use super::fetch::Fetch;
+use crate::{Error, Options, Progress, setup::Settings};
 
 /// After a failed download, searches answer by text for this long before they try again.
 const RETRY_AFTER: Duration = Duration::from_secs(600);
 
+/// The reranker and the contradiction model, and the means to fetch these and the embedder.
+pub(crate) struct Builtin {
+    options: Options,
+    /// The embedder's model, if it is one to download.
+    embedding_model: Option<Model>,
+    reranker: Reranker,
+    may_fetch_contradiction_model: bool,
+}
+
 impl Builtin {
+    /// Also returns the embedder that `settings` name, or why they name none.
     pub(super) fn new(
         options: &Options,
         settings: &Settings,
     ) -> (Self, Result<Arc<dyn Embedder>, String>) {
-        let (wanted, models) = (&settings.embedding, &options.home.models);
-        let mut model = None;
-        let embedder: Result<Arc<dyn Embedder>, _> = match (
-            &wanted.url,
-            wanted.model.as_deref(),
-            wanted.folder(),
-        ) {
-            (_, Some("none" | "off"), _) => Err("embedding.model is none".to_owned()),
-            (Some(_), None, _) => Err(
-                "embedding.url is set, and embedding.model is not; name the model that it serves"
-                    .to_owned(),
-            ),
-            (Some(url), Some(name), _) => {
-                let key = wanted
-                    .api_key_env
-                    .as_ref()
-                    .and_then(|variable| std::env::var(variable).ok());
-                Ok(Arc::new(RemoteEmbedder::new(
-                    url,
-                    name,
-                    key,
-                    Duration::from_secs(wanted.timeout.unwrap_or(60).into()),
-                )))
-            }
-            (None, _, Some(folder)) => Ok(Arc::new(LocalEmbedder::from_folder(&folder))),
-            (None, name, None) => {
-                model = name
-                    .map_or(Some(Model::DEFAULT), Model::embedder)
-                    .filter(|_| options.embedder.is_none());
-                let known = Model::EMBEDDERS
-                    .iter()
-                    .map(Model::name)
-                    .collect::<Vec<_>>()
-                    .join(", ");
-                let unknown = format!(
-                    "embedding.model `{}` is not known; set it to a model folder or one of {known}, or set embedding.url",
-                    name.unwrap_or_default()
-                );
-                model
-                    .map(|model| Arc::new(LocalEmbedder::new(&model, models)) as _)
-                    .ok_or(unknown)
-            }
+        let mut builtin = Self {
+            options: options.clone(),
+            embedding_model: None,
+            reranker: Reranker::new(&options.home.models),
+            may_fetch_contradiction_model: settings.models.contradiction,
         };
-        (
-            Self {
-                options: options.clone(),
-                model,
-                reranker: Reranker::new(models),
-                may_fetch_nli: settings.models.contradiction,
-            },
-            embedder,
-        )
+        let embedder = builtin.choose_embedder(settings);
+        (builtin, embedder)
     }
 
     pub(super) fn ensure_embedder(&self, fetch: Fetch) -> Result<(), Error> {
-        self.model
-            .iter()
-            .try_for_each(|model| self.ensure(model, fetch))
+        match &self.embedding_model {
+            Some(model) => self.ensure(model, fetch),
+            None => Ok(()),
+        }
     }
 
     pub(crate) fn ensure_reranker(&self) -> Result<(), Error> {
@@ -91,64 +51,125 @@ impl Builtin {
 
     /// Fetches again whatever is damaged of the further models that are there.
     pub(crate) fn repair(&self) -> Result<(), Error> {
-        let mut present = [Model::RERANKER, Model::NLI]
-            .into_iter()
-            .filter(|model| model.is_present(&self.options.home.models));
-        present.try_for_each(|model| self.ensure(&model, Fetch::Always))
+        for model in [Model::RERANKER, Model::NLI] {
+            if model.is_present(&self.options.home.models) {
+                self.ensure(&model, Fetch::Always)?;
+            }
+        }
+        Ok(())
     }
 
     pub(crate) fn rerank(&self, query: &str, passages: &[&str]) -> Result<Vec<f32>, IndexError> {
         self.reranker.score(query, passages)
     }
 
+    /// Returns, for each pair, the probability that its second text contradicts its first.
     pub(crate) fn contradictions(&self, pairs: &[(&str, &str)]) -> Result<Vec<f32>, Error> {
-        if !self.may_fetch_nli && !Model::NLI.is_present(&self.options.home.models) {
-            return Err(Error::Invalid(
-                "it needs a model of 290 MB; allow that with `engram config set models.contradiction true`"
-                    .into(),
+        let models = &self.options.home.models;
+        if !self.may_fetch_contradiction_model && !Model::NLI.is_present(models) {
+            return Err(Error::model_unavailable(
+                "it needs a model of 290 MB; allow that with `engram config set \
+                 models.contradiction true`",
             ));
         }
         self.ensure(&Model::NLI, Fetch::IfMissing)?;
-        Ok(Nli::load(&self.options.home.models)?.contradiction(pairs)?)
+        Ok(Nli::load(models)?.contradiction(pairs)?)
     }
 
+    fn choose_embedder(&mut self, settings: &Settings) -> Result<Arc<dyn Embedder>, String> {
+        let wanted = &settings.embedding;
+        let name = wanted.model.as_deref();
+        if matches!(name, Some("none" | "off")) {
+            return Err("embedding.model is none".into());
+        }
+        if let Some(url) = &wanted.url {
+            let name = name.ok_or(
+                "embedding.url is set, and embedding.model is not; name the model that it serves",
+            )?;
+            let variable = wanted.api_key_env.as_ref();
+            let key = variable.and_then(|variable| std::env::var(variable).ok());
+            let timeout = Duration::from_secs(wanted.timeout_seconds.into());
+            return Ok(Arc::new(RemoteEmbedder::new(url, name, key, timeout)));
+        }
+        if let Some(folder) = wanted.folder() {
+            return Ok(Arc::new(LocalEmbedder::from_folder(&folder)));
+        }
+        let model = match name {
+            Some(name) => Model::embedder(name).ok_or_else(|| unknown_model(name))?,
+            None => Model::DEFAULT,
+        };
+        // A program that brings its own embedder needs no download.
+        if self.options.embedder.is_none() {
+            self.embedding_model = Some(model);
+        }
+        Ok(Arc::new(LocalEmbedder::new(
+            &model,
+            &self.options.home.models,
+        )))
+    }
+
+    /// Makes sure that `model` is on this machine, downloading it if `fetch` allows.
     fn ensure(&self, model: &Model, fetch: Fetch) -> Result<(), Error> {
-        let models = &self.options.home.models;
-        if model.is_present(models) && (fetch != Fetch::Always || self.options.offline) {
+        let needs_no_check = fetch != Fetch::Always || self.options.offline;
+        if needs_no_check && model.is_present(&self.options.home.models) {
             return Ok(());
         }
-        let marker = self.options.home.cache.join("download-failed");
-        let failed_lately = || {
-            marker
-                .metadata()
-                .and_then(|file| file.modified())
-                .is_ok_and(|at| at.elapsed().is_ok_and(|age| age < RETRY_AFTER))
+        let obstacle = if self.options.offline {
+            "downloads are off (offline); run `engram sync` where they are on"
+        } else if fetch == Fetch::Never {
+            "`engram sync` fetches it"
+        } else if fetch == Fetch::IfMissing && self.download_failed_lately() {
+            "its download has just failed; run `engram sync` to try again"
+        } else {
+            return self.download(model);
         };
-        let why = match fetch {
-            _ if self.options.offline => {
-                "downloads are off (offline); run `engram sync` where they are on"
-            }
-            Fetch::IfMissing if failed_lately() => {
-                "its download has just failed; run `engram sync` to try again"
-            }
-            Fetch::Never => "`engram sync` fetches it",
-            _ => {
-                let task = format!("downloading {}", model.name());
-                let download = Download::new(self.options.hub.as_deref());
-                let fetched = download.fetch(model, models, &mut |done, total| {
-                    self.options.report(&task, done, total, true)
-                });
-                _ = if fetched.is_ok() {
-                    engram_store::disk::remove_if_present(&marker)
-                } else {
-                    engram_store::disk::replace(&marker, b"")
-                };
-                return Ok(fetched?);
-            }
-        };
-        Err(Error::Invalid(format!(
-            "the model {} is not on this machine, and {why}",
+        Err(Error::model_unavailable(format!(
+            "the model {} is not on this machine, and {obstacle}",
             model.name()
         )))
     }
+
+    fn download(&self, model: &Model) -> Result<(), Error> {
+        let _span = tracing::info_span!("download", model = model.name()).entered();
+        let task = format!("downloading {}", model.name());
+        let mut report = |done, total| {
+            self.options.report(Progress {
+                task: &task,
+                done,
+                total,
+                in_bytes: true,
+            });
+        };
+        let download = Download::new(self.options.hub.as_deref());
+        let fetched = download.fetch(model, &self.options.home.models, &mut report);
+        let marked = match fetched {
+            Ok(()) => disk::remove_if_present(&self.failure_marker()),
+            Err(_) => disk::replace(&self.failure_marker(), b""),
+        };
+        if let Err(error) = marked {
+            tracing::debug!(%error, "the outcome of a download was not noted");
+        }
+        Ok(fetched?)
+    }
+
+    fn download_failed_lately(&self) -> bool {
+        let failed_at = self
+            .failure_marker()
+            .metadata()
+            .and_then(|marker| marker.modified());
+        failed_at.is_ok_and(|time| time.elapsed().is_ok_and(|age| age < RETRY_AFTER))
+    }
+
+    fn failure_marker(&self) -> PathBuf {
+        self.options.home.cache.join("download-failed")
+    }
+}
+
+fn unknown_model(name: &str) -> String {
+    let known: Vec<_> = Model::EMBEDDERS.iter().map(Model::name).collect();
+    format!(
+        "embedding.model `{name}` is not known; set it to a model folder or one of {}, or set \
+         embedding.url",
+        known.join(", ")
+    )
 }

@@ -5,115 +5,106 @@ mod builtin;
 #[cfg(not(feature = "models"))]
 #[path = "without.rs"]
 mod builtin;
+mod fetch;
 
 use std::{
     sync::{
-        Arc,
+        Arc, Condvar, Mutex, PoisonError,
         atomic::{AtomicBool, Ordering},
     },
-    time::{Duration, Instant},
+    time::Duration,
 };
 
 pub(crate) use builtin::Builtin;
 use engram_index::Embedder;
+pub(crate) use fetch::Fetch;
 
-use crate::{Error, Options, setup::Settings};
+use crate::{Error, Options, setup::Settings, sync::lock};
 
+/// How long a search waits for a server's model to load before it answers by text.
+const LOAD_TIMEOUT: Duration = Duration::from_millis(500);
+
+/// The embedder that the options or the settings name, and the further models.
 pub(crate) struct Models {
-    /// Or why there is none.
+    /// The embedder, or why the settings give none.
     embedder: Result<Arc<dyn Embedder>, String>,
     pub(crate) builtin: Builtin,
     /// Whether prompts would leave this machine without the user's opt-in.
     pub(crate) is_closed_to_hooks: bool,
-    /// Set once a server loads the model in the background, after which no search loads or fetches it.
-    in_background: AtomicBool,
-    loading: AtomicBool,
-}
-
-/// Whether a missing model may be downloaded.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Fetch {
-    Never,
-    /// Unless a download has just failed.
-    IfMissing,
-    /// Also when a file fails its checksum.
-    Always,
+    /// Is set once a server loads the model in the background, after which no search fetches it.
+    loads_in_background: AtomicBool,
+    is_loading: Mutex<bool>,
+    loaded: Condvar,
 }
 
 impl Models {
     pub(crate) fn new(options: &Options, settings: &Settings) -> Self {
         let (builtin, configured) = Builtin::new(options, settings);
-        let is_closed_to_hooks = options.embedder.is_none()
-            && settings.embedding.url.is_some()
-            && !settings.embedding.hooks;
-        let embedder = options.embedder.clone().map_or(configured, Ok);
+        let is_remote = options.embedder.is_none() && settings.embedding.url.is_some();
         Self {
-            embedder,
+            embedder: options.embedder.clone().map_or(configured, Ok),
             builtin,
-            is_closed_to_hooks,
-            in_background: AtomicBool::new(false),
-            loading: AtomicBool::new(false),
+            is_closed_to_hooks: is_remote && !settings.embedding.hooks,
+            loads_in_background: AtomicBool::new(false),
+            is_loading: Mutex::new(false),
+            loaded: Condvar::new(),
         }
     }
 
+    /// Returns the name under which the embedder's vectors are stored.
     pub(crate) fn id(&self) -> &str {
-        self.embedder
-            .as_ref()
-            .map_or("none", |embedder| embedder.id())
+        self.configured().map_or("none", Embedder::id)
     }
 
-    /// The embedder as configured, whether or not its files are there.
+    /// Returns the embedder as configured, whether or not its files are there.
     pub(crate) fn configured(&self) -> Option<&dyn Embedder> {
         self.embedder.as_deref().ok()
     }
 
-    /// Why the settings give no embedder.
-    pub(crate) fn problem(&self) -> Option<&String> {
-        self.embedder.as_ref().err()
+    /// Says why the settings give no embedder.
+    pub(crate) fn problem(&self) -> Option<&str> {
+        self.embedder.as_ref().err().map(String::as_str)
     }
 
-    /// The embedder, or why it can't be used.
+    /// Returns the embedder once it can be used.
     pub(crate) fn embedder(&self, fetch: Fetch) -> Result<&dyn Embedder, Error> {
-        let embedder = self
-            .embedder
-            .as_deref()
-            .map_err(|why| Error::Invalid(why.clone()))?;
-        let started = Instant::now();
-        while self.loading.load(Ordering::Acquire) {
-            if started.elapsed() > Duration::from_millis(500) {
-                return Err(Error::Invalid(
-                    "semantic search is not ready: the model is still loading".into(),
-                ));
-            }
-            std::thread::sleep(Duration::from_millis(5));
+        let embedder = self.embedder.as_deref().map_err(Error::model_unavailable)?;
+        if !self.loads_in_background.load(Ordering::Acquire) {
+            self.builtin.ensure_embedder(fetch)?;
+            return Ok(embedder);
         }
-        self.builtin
-            .ensure_embedder(if self.in_background.load(Ordering::Acquire) {
-                Fetch::Never
-            } else {
-                fetch
-            })?;
+        let (is_loading, _) = self
+            .loaded
+            .wait_timeout_while(lock(&self.is_loading), LOAD_TIMEOUT, |loading| *loading)
+            .unwrap_or_else(PoisonError::into_inner);
+        if *is_loading {
+            let reason = "semantic search is not ready: the model is still loading";
+            return Err(Error::model_unavailable(reason));
+        }
+        drop(is_loading);
+        self.builtin.ensure_embedder(Fetch::Never)?;
         Ok(embedder)
     }
 
-    /// From now on searches leave the loading to [`load`](Self::load), and answer by text until it is done.
+    /// From now on searches leave the loading to [`load`](Self::load), and answer by text until
+    /// that is done.
     pub(crate) fn defer(&self) {
-        if !self.in_background.swap(true, Ordering::AcqRel) {
-            self.loading.store(true, Ordering::Release);
-        }
+        *lock(&self.is_loading) = true;
+        self.loads_in_background.store(true, Ordering::Release);
     }
 
+    /// Fetches and loads the embedder, and lets the searches that wait for it go on.
     pub(crate) fn load(&self) -> Result<&dyn Embedder, Error> {
-        let loaded = self
-            .embedder
-            .as_deref()
-            .map_err(|why| Error::Invalid(why.clone()))
-            .and_then(|embedder| {
-                self.builtin.ensure_embedder(Fetch::IfMissing)?;
-                embedder.load()?;
-                Ok(embedder)
-            });
-        self.loading.store(false, Ordering::Release);
+        let loaded = self.fetch_and_load();
+        *lock(&self.is_loading) = false;
+        self.loaded.notify_all();
         loaded
+    }
+
+    fn fetch_and_load(&self) -> Result<&dyn Embedder, Error> {
+        let embedder = self.embedder.as_deref().map_err(Error::model_unavailable)?;
+        self.builtin.ensure_embedder(Fetch::IfMissing)?;
+        embedder.load()?;
+        Ok(embedder)
     }
 }

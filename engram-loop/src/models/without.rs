@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use engram_index::{Embedder, IndexError};
 
-use super::Fetch;
+use super::fetch::Fetch;
 use crate::{Error, Options, setup::Settings};
 
-pub(crate) struct Builtin;
-
 const MISSING: &str = "this build has no models; enable the `models` feature";
+
+pub(crate) struct Builtin;
 
 impl Builtin {
     pub(super) fn new(_: &Options, _: &Settings) -> (Self, Result<Arc<dyn Embedder>, String>) {
@@ -21,7 +21,7 @@ impl Builtin {
     }
 
     pub(crate) fn ensure_reranker(&self) -> Result<(), Error> {
-        Err(Error::Invalid(MISSING.into()))
+        Err(Error::model_unavailable(MISSING))
     }
 
     pub(crate) fn repair(&self) -> Result<(), Error> {
@@ -33,6 +33,6 @@ impl Builtin {
     }
 
     pub(crate) fn contradictions(&self, _: &[(&str, &str)]) -> Result<Vec<f32>, Error> {
-        Err(Error::Invalid(MISSING.into()))
+        Err(Error::model_unavailable(MISSING))
     }
 }

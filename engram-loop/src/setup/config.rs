@@ -1,375 +1,279 @@
-use std::{collections::BTreeMap, path::PathBuf};
+//! Reads and edits the user's config file.
 
-use engram_model::text::{decode, fold};
-use engram_store::disk;
-use serde::Deserialize;
-use toml_edit::{DocumentMut, Item, Table, value};
+use std::{
+    fmt::Display,
+    path::{Path, PathBuf},
+};
+
+use engram_model::{
+    FileChange,
+    text::{decode, fold},
+};
+use engram_store::{Folder, plumbing::disk};
+use toml_edit::{DocumentMut, Item, Value, value};
 
 use super::{
-    Home, Setting,
-    home::expand,
-    settings::{GLOBAL, Key, Kind, PER_DOMAIN},
+    home::Home,
+    keys::{GLOBAL, Key, PER_DOMAIN, Setting, item_at, put_item},
+    naming::name_of,
+    repair,
+    settings::Settings,
 };
 use crate::Error;
 
 const VERSION: i64 = 1;
+/// A key that is this few edits from a known one is taken for a misspelling of it.
+const MAX_TYPO_DISTANCE: usize = 2;
 
 /// The user's config file: the list of domains, and the settings. Edits keep its comments.
 #[derive(Clone, Debug)]
 pub struct Config {
-    pub(super) path: PathBuf,
+    path: PathBuf,
     pub(super) document: DocumentMut,
     pub(crate) settings: Settings,
 }
 
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default)]
-pub(crate) struct Settings {
-    pub(crate) actor: Option<String>,
-    pub(crate) autocommit: bool,
-    pub(crate) autopush: bool,
-    pub(crate) embedding: Embedding,
-    pub(crate) models: Models,
-    pub(crate) public_url: Option<String>,
-    pub(crate) agent: Agent,
-    pub(crate) github: GitHub,
-    pub(crate) domains: BTreeMap<String, DomainSettings>,
+/// A domain as the config lists it.
+pub(crate) struct Listed<'a> {
+    /// Its key under `domains`, which is the name that it had when it was added.
+    pub(crate) key: &'a str,
+    /// Its present name.
+    pub(crate) name: String,
+    pub(crate) root: PathBuf,
+    /// Its folder, unless that can't be opened.
+    pub(crate) folder: Option<Folder>,
 }
 
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default)]
-pub(crate) struct Embedding {
-    pub(crate) model: Option<String>,
-    pub(crate) url: Option<String>,
-    pub(crate) api_key_env: Option<String>,
-    pub(crate) timeout: Option<u32>,
-    pub(crate) hooks: bool,
-}
-
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default)]
-pub(crate) struct Models {
-    pub(crate) contradiction: bool,
-}
-
-#[derive(Clone, Debug, Default, Deserialize)]
-pub(crate) struct DomainSettings {
-    path: String,
-    #[serde(default)]
-    projects: Vec<String>,
-    pub(crate) autocommit: Option<bool>,
-    pub(crate) autopush: Option<bool>,
-    pub(crate) check: Option<String>,
-    #[serde(default)]
-    pub(crate) run_reads: Vec<String>,
-    #[serde(default)]
-    pub(crate) pull_requests: bool,
-    #[serde(default)]
-    pub(crate) auto_keep: bool,
-    pub(crate) repository: Option<String>,
-}
-
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default)]
-pub(crate) struct Agent {
-    pub(crate) command: Option<String>,
-    pub(crate) timeout: Option<u32>,
-    pub(crate) env: Vec<String>,
-    pub(crate) learn: bool,
-}
-
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default)]
-pub(crate) struct GitHub {
-    pub(crate) api: Option<String>,
-    pub(crate) token_env: Option<String>,
-}
-
-impl DomainSettings {
-    pub(crate) fn root(&self) -> PathBuf {
-        expand(&self.path)
-    }
-
-    pub(crate) fn projects(&self) -> impl Iterator<Item = PathBuf> {
-        self.projects
-            .iter()
-            .map(|project| dunce::canonicalize(expand(project)).unwrap_or_else(|_| expand(project)))
-    }
-}
-
-#[cfg(feature = "models")]
-impl Embedding {
-    pub(crate) fn folder(&self) -> Option<PathBuf> {
-        self.model
-            .as_deref()
-            .map(expand)
-            .filter(|path| path.is_absolute())
+impl Listed<'_> {
+    pub(crate) fn place(&self) -> (&str, &Path) {
+        (&self.name, &self.root)
     }
 }
 
 impl Config {
-    /// Reads the config of `home`; an empty one if there is no file.
+    /// Reads the config of `home`, or returns an empty one if there is no file.
     pub fn load(home: &Home) -> Result<Self, Error> {
-        let text = decode(&disk::read_if_present(&home.config)?.unwrap_or_default());
-        Self::parse(home.config.clone(), &text)
+        let bytes = disk::read_if_present(&home.config)?.unwrap_or_default();
+        Self::parse(&home.config, &decode(&bytes))
     }
 
-    /// Changes the file under a lock, so that two changes at once both land. With `dry_run`, only
-    /// tries the change. Gives its result and a diff.
+    /// Changes the file under a lock, so that two changes at once both land. With `dry_run`, it
+    /// only tries the change. Returns the change's result and a diff.
     pub fn update<T>(
         home: &Home,
         dry_run: bool,
         change: impl FnOnce(&mut Self) -> Result<T, Error>,
     ) -> Result<(T, String), Error> {
-        let _lock = (!dry_run)
-            .then(|| disk::lock(&home.config.with_extension("lock")))
-            .transpose()?;
-        let mut config = Self::load(home)?;
-        let before = config.document.to_string();
-        let result = change(&mut config)?;
-        config.document.entry("version").or_insert(value(VERSION));
-        let after = config.document.to_string();
-        Self::parse(config.path, &after)?;
+        let _lock = if dry_run {
+            None
+        } else {
+            Some(disk::lock(&home.config.with_extension("lock"))?)
+        };
+        let before = Self::load(home)?;
+        let mut edited = before.clone();
+        let result = change(&mut edited)?;
+        edited.document.entry("version").or_insert(value(VERSION));
+        let new_text = edited.document.to_string();
+        let after = Self::parse(&edited.path, &new_text)?;
         if !dry_run {
-            disk::replace(&home.config, after.as_bytes())?;
+            record_identities(home, &before, &after)?;
+            disk::replace(&home.config, new_text.as_bytes())?;
         }
-        let diff = engram_model::FileChange::new(
+        let old_bytes = before.document.to_string().into_bytes();
+        let file = FileChange::new(
             "engram",
             "config.toml",
-            Some(before.into()),
-            Some(after.into()),
-        )
-        .diff();
-        Ok((result, diff))
+            Some(old_bytes),
+            Some(new_text.into()),
+        );
+        Ok((result, file.diff()))
     }
 
-    fn parse(path: PathBuf, text: &str) -> Result<Self, Error> {
-        let bad = |cause: String| Error::Config {
-            path: path.clone(),
-            cause,
-        };
-        let mend = |error: &dyn std::fmt::Display| {
-            bad(format!(
-                "{}\nmend that line, or move the file away",
-                error.to_string().trim_end()
-            ))
-        };
-        let text = &tidy(text);
-        let document: DocumentMut = text.parse().map_err(|error| mend(&error))?;
-        if let Some(version) = document
-            .get("version")
-            .and_then(Item::as_integer)
-            .filter(|&version| version > VERSION)
-        {
-            return Err(bad(format!(
-                "it has format version {version}, and this engram reads up to {VERSION}; upgrade engram"
-            )));
-        }
-        let mut config = Self {
-            path: path.clone(),
-            document,
-            settings: Settings::default(),
-        };
-        config.settings = toml_edit::de::from_str(text)
-            .or_else(|error| config.retyped().ok_or_else(|| mend(&error)))?;
-        match config
-            .settings
-            .domains
-            .iter()
-            .find(|(_, domain)| domain.path.trim().is_empty())
-        {
-            Some((name, _)) => Err(mend(&format!("domains.{name}.path is empty"))),
-            None => Ok(config),
-        }
-    }
-
-    /// The settings, with each number, switch or list that stands in quotes read as `set` would read it.
-    fn retyped(&mut self) -> Option<Settings> {
-        let domains = self
-            .document
-            .get("domains")
-            .and_then(Item::as_table_like)
-            .into_iter()
-            .flat_map(|table| table.iter());
-        let own = domains.flat_map(|(name, _)| {
-            PER_DOMAIN
-                .iter()
-                .map(move |key| (vec!["domains".into(), name.into(), key.name.into()], key))
-        });
-        let all: Vec<(Vec<String>, _)> = GLOBAL
-            .iter()
-            .map(|key| (key.name.split('.').map(Into::into).collect(), key))
-            .chain(own)
-            .collect();
-        for (path, key) in all.into_iter().filter(|(_, key)| key.kind != Kind::Text) {
-            if let Some(text) = path
-                .iter()
-                .try_fold(self.document.as_item(), |item, part| item.get(part))
-                .and_then(Item::as_str)
-            {
-                self.put(&path, typed(key, key.name, text).ok()?);
+    /// Returns every setting, set or not.
+    pub fn list(&self) -> Vec<Setting> {
+        let mut keys: Vec<String> = GLOBAL.iter().map(|key| key.name.to_owned()).collect();
+        for domain in self.settings.domains.keys() {
+            for key in PER_DOMAIN {
+                keys.push(format!("domains.{domain}.{}", key.name));
             }
         }
-        toml_edit::de::from_str(&self.document.to_string()).ok()
+        keys.iter().flat_map(|key| self.get(key)).collect()
     }
 
-    /// Every setting, set or not.
-    pub fn list(&self) -> Vec<Setting> {
-        let per_domain = self.settings.domains.keys().flat_map(|name| {
-            PER_DOMAIN
-                .iter()
-                .map(move |key| format!("domains.{name}.{}", key.name))
-        });
-        GLOBAL
-            .iter()
-            .map(|key| key.name.to_owned())
-            .chain(per_domain)
-            .filter_map(|key| self.get(&key).ok())
-            .collect()
-    }
-
-    /// The setting `key`.
+    /// Returns the setting `key`.
     pub fn get(&self, key: &str) -> Result<Setting, Error> {
-        let (path, known) = self.locate(key)?;
-        let item = path
-            .iter()
-            .try_fold(self.document.as_item(), |item, part| item.get(part));
-        let text = |value: &toml_edit::Value| {
-            value.as_str().map_or_else(
-                || value.clone().decorated("", "").to_string(),
-                str::to_owned,
-            )
-        };
-        let own = item
+        let (parts, known) = self.locate(key)?;
+        let text = item_at(&self.document, &parts)
             .and_then(Item::as_value)
-            .map(|value| match value.as_array() {
-                Some(items) => items.iter().map(text).collect::<Vec<_>>().join(","),
-                None => text(value),
-            });
+            .map(text_of);
         Ok(Setting {
-            key: path.join("."),
-            set: own.is_some(),
-            value: own.or(known.default.map(str::to_owned)),
+            key: parts.join("."),
+            set: text.is_some(),
+            value: text.or_else(|| known.default_text()),
             about: known.about,
         })
     }
 
-    /// Sets `key`; an empty text takes it back to its default.
+    /// Sets `key`. An empty text takes it back to its default.
     pub fn set(&mut self, key: &str, text: &str) -> Result<(), Error> {
-        let (path, known) = self.locate(key)?;
-        self.put(&path, typed(known, key, text)?);
+        let (parts, known) = self.locate(key)?;
+        let mut document = self.document.clone();
+        put_item(&mut document, &parts, known.parse(key, text)?);
+        self.document = document;
         Ok(())
     }
 
-    pub(super) fn put(&mut self, path: &[impl AsRef<str>], mut new: Item) {
-        let slot = path.iter().fold(self.document.as_item_mut(), |item, part| {
-            if !item.is_table_like() {
-                let mut table = Table::new();
-                table.set_implicit(true);
-                *item = table.into();
-            }
-            &mut item[part.as_ref()]
-        });
-        if let (Some(old), Some(new)) = (slot.as_value(), new.as_value_mut()) {
-            *new.decor_mut() = old.decor().clone();
+    /// Returns the registered domains, in the order of their keys.
+    pub(crate) fn listed(&self) -> Vec<Listed<'_>> {
+        let mut listed = Vec::new();
+        for (key, settings) in &self.settings.domains {
+            listed.push(match Folder::open(settings.root()) {
+                Ok(folder) => Listed {
+                    key,
+                    name: name_of(&folder, Some(key)),
+                    root: folder.root().to_owned(),
+                    folder: Some(folder),
+                },
+                Err(_) => Listed {
+                    key,
+                    name: key.clone(),
+                    root: settings.root(),
+                    folder: None,
+                },
+            });
         }
-        *slot = new;
+        listed
     }
 
-    /// The keys in the file that mean nothing, which are most likely misspelled.
+    /// Returns the key of the domain that has this name now, or had it when it was added.
+    pub(super) fn registered_as(&self, name: &str) -> Result<&str, Error> {
+        if let Some((key, _)) = self.settings.domains.get_key_value(name) {
+            return Ok(key);
+        }
+        let listed = self.listed();
+        match listed
+            .iter()
+            .find(|domain| fold(&domain.name) == fold(name))
+        {
+            Some(domain) => Ok(domain.key),
+            None => Err(Error::UnknownDomain {
+                name: name.to_owned(),
+                known: listed.into_iter().map(|domain| domain.name).collect(),
+            }),
+        }
+    }
+
+    /// Returns the keys in the file that mean nothing, which are most likely misspelled.
     pub(crate) fn unknown_keys(&self) -> Vec<String> {
-        fn leaves(item: &Item, prefix: &str, all: &mut Vec<String>) {
-            match item.as_table_like() {
-                Some(table) => table
-                    .iter()
-                    .for_each(|(key, item)| leaves(item, &format!("{prefix}{key}."), all)),
-                None => all.push(prefix.trim_end_matches('.').to_owned()),
-            }
-        }
-        let mut all = Vec::new();
-        leaves(self.document.as_item(), "", &mut all);
-        all.retain(|key| key != "version" && self.locate(key).is_err());
-        all
+        let mut keys = Vec::new();
+        collect_keys(self.document.as_item(), "", &mut keys);
+        keys.retain(|key| key != "version" && self.locate(key).is_err());
+        keys
     }
 
-    fn locate(&self, key: &str) -> Result<(Vec<String>, &'static Key), Error> {
-        if let Some(known) = GLOBAL.iter().find(|known| known.name == key) {
-            return Ok((key.split('.').map(str::to_owned).collect(), known));
+    fn parse(path: &Path, text: &str) -> Result<Self, Error> {
+        let unusable = |cause: String| Error::Config {
+            path: path.to_owned(),
+            cause,
+        };
+        let bad_line = |error: &dyn Display| {
+            let error = error.to_string();
+            unusable(format!(
+                "{}\nmend that line, or move the file away",
+                error.trim_end()
+            ))
+        };
+        let mut document = text
+            .parse::<DocumentMut>()
+            .or_else(|_| repair::plain_whitespace(text).parse())
+            .map_err(|error| bad_line(&error))?;
+        if let Some(version) = document.get("version").and_then(Item::as_integer)
+            && version > VERSION
+        {
+            return Err(unusable(format!(
+                "it has format version {version}, and this engram reads up to {VERSION}; upgrade \
+                 engram"
+            )));
         }
-        if let Some((name, last)) = key
-            .strip_prefix("domains.")
-            .and_then(|rest| rest.rsplit_once('.'))
-            && let Some(known) = PER_DOMAIN.iter().find(|known| known.name == last)
+
+        let read_settings = |document: &DocumentMut| toml_edit::de::from_str(&document.to_string());
+        let settings: Settings = read_settings(&document).or_else(|first_error| {
+            repair::unquote_values(&mut document);
+            read_settings(&document).map_err(|_| bad_line(&first_error))
+        })?;
+        for (name, domain) in &settings.domains {
+            if domain.path.trim().is_empty() {
+                return Err(bad_line(&format!("domains.{name}.path is empty")));
+            }
+        }
+        Ok(Self {
+            path: path.to_owned(),
+            document,
+            settings,
+        })
+    }
+
+    /// Returns the parts of `key` as the file spells them, and what is known about that key.
+    fn locate(&self, key: &str) -> Result<(Vec<&str>, &'static Key), Error> {
+        if let Some(known) = GLOBAL.iter().find(|known| known.name == key) {
+            return Ok((known.name.split('.').collect(), known));
+        }
+        if let Some(rest) = key.strip_prefix("domains.")
+            && let Some((domain, name)) = rest.rsplit_once('.')
+            && let Some(known) = PER_DOMAIN.iter().find(|known| known.name == name)
         {
             return Ok((
-                vec!["domains".into(), self.registered_as(name)?, last.into()],
+                vec!["domains", self.registered_as(domain)?, known.name],
                 known,
             ));
         }
-        let nearest = GLOBAL
-            .iter()
-            .find(|known| strsim::osa_distance(known.name, key) <= 2 || known.name.ends_with(key));
-        let hint = nearest.map_or("`engram config list` shows them all".to_owned(), |known| {
-            format!("did you mean {}?", known.name)
+        let nearest = GLOBAL.iter().find(|known| {
+            strsim::osa_distance(known.name, key) <= MAX_TYPO_DISTANCE || known.name.ends_with(key)
         });
+        let hint = match nearest {
+            Some(known) => format!("did you mean {}?", known.name),
+            None => "`engram config list` shows them all".to_owned(),
+        };
         Err(Error::Invalid(format!(
             "there is no setting `{key}`; {hint}"
         )))
     }
 }
 
-/// `text` as a value of the setting `known`, which the user called `key`.
-fn typed(known: &Key, key: &str, text: &str) -> Result<Item, Error> {
-    let text = text.trim();
-    let bad =
-        |wanted: &str| Error::Invalid(format!("`{text}` is no value for {key}; give {wanted}"));
-    let absolute = |path: &str| {
-        std::path::absolute(expand(path.trim()))
-            .unwrap_or_default()
-            .to_string_lossy()
-            .into_owned()
-    };
-    let names_folder = known.name == "path"
-        || (known.name == "embedding.model" && expand(text).join("config.json").exists());
-    Ok(match (known.kind, fold(text).as_str()) {
-        (_, "") => Item::None,
-        (Kind::Switch, "true" | "on" | "yes") => value(true),
-        (Kind::Switch, "false" | "off" | "no") => value(false),
-        (Kind::Switch, _) => return Err(bad("true or false")),
-        (Kind::Seconds, _) => value(i64::from(
-            text.parse::<std::num::NonZeroU32>()
-                .map_err(|_| bad("a whole number of seconds"))?
-                .get(),
-        )),
-        (Kind::Names, _) => value(text.split(',').map(str::trim).collect::<toml_edit::Array>()),
-        (Kind::Folders, _) => value(text.split(',').map(absolute).collect::<toml_edit::Array>()),
-        (Kind::Text, _) if names_folder => value(absolute(text)),
-        (Kind::Text, url)
-            if known.name == "embedding.url"
-                && !url.starts_with("http://")
-                && !url.starts_with("https://") =>
+/// Keeps the identity of each domain through an edit of the config. A new `path` for a domain
+/// whose folder is gone is the user's word that it has moved there.
+fn record_identities(home: &Home, before: &Config, after: &Config) -> Result<(), Error> {
+    let data = home.data_dir();
+    let old_domains = before.listed();
+    let new_domains = after.listed();
+    data.enroll(&Vec::from_iter(old_domains.iter().map(Listed::place)))?;
+    for old in &old_domains {
+        if let Some(new) = new_domains.iter().find(|new| new.key == old.key)
+            && new.folder.is_some()
         {
-            return Err(bad("a URL such as http://localhost:11434/v1"));
+            data.declare_move(&old.root, &new.root)?;
         }
-        (Kind::Text, _) => value(text),
-    })
+    }
+    data.enroll(&Vec::from_iter(new_domains.iter().map(Listed::place)))?;
+    Ok(())
 }
 
-/// `text` with a line feed for each lone carriage return, and a space for each no-break space outside quotes.
-fn tidy(text: &str) -> String {
-    let (mut quote, mut chars) = (None, text.chars().peekable());
-    let next = || {
-        let c = chars.next()?;
-        quote = match c {
-            '\n' | '\r' => None,
-            '"' | '\'' if quote.is_none_or(|open| open == c) => quote.xor(Some(c)),
-            _ => quote,
-        };
-        Some(match c {
-            '\r' if chars.peek() != Some(&'\n') => '\n',
-            '\u{A0}' if quote.is_none() => ' ',
-            _ => c,
-        })
+/// Returns a value as `set` takes it.
+fn text_of(value: &Value) -> String {
+    match value {
+        Value::String(text) => text.value().clone(),
+        Value::Array(items) => items.iter().map(text_of).collect::<Vec<_>>().join(","),
+        other => other.clone().decorated("", "").to_string(),
+    }
+}
+
+/// Adds the dotted key of every value under `item`, whose own key is `prefix`.
+fn collect_keys(item: &Item, prefix: &str, keys: &mut Vec<String>) {
+    let Some(table) = item.as_table_like() else {
+        keys.push(prefix.trim_end_matches('.').to_owned());
+        return;
     };
-    std::iter::from_fn(next).collect()
+    for (key, item) in table.iter() {
+        collect_keys(item, &format!("{prefix}{key}."), keys);
+    }
 }

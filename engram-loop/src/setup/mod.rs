@@ -2,11 +2,15 @@
 
 mod config;
 mod home;
+mod keys;
+mod naming;
 mod registry;
+mod repair;
 mod settings;
 
 pub use config::Config;
-pub(crate) use config::{Agent, DomainSettings, Settings};
 pub use home::Home;
+pub use keys::Setting;
+pub(crate) use naming::{name_of, refuse_clash};
 pub use registry::Registration;
-pub use settings::Setting;
+pub(crate) use settings::{AgentSettings, DomainSettings, Settings};

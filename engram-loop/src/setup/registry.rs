@@ -1,60 +1,76 @@
+//! Adds domains to the user's list, and takes them off it.
+
 use std::path::{Path, PathBuf};
 
 use engram_model::{
     ChangeSet, Engram, FileChange, Manifest,
     text::{fold, is_word_char, slug},
 };
-use engram_store::{Folder, Lock, StoreError};
+use engram_store::{Folder, Lock, StoreError, plumbing::history_in};
 use serde::Serialize;
 use toml_edit::{Item, value};
 
-use super::{Config, Home};
-use crate::{Error, domain};
+use super::{
+    config::Config,
+    home::Home,
+    keys::put_item,
+    naming::{refuse_clash, usable_name},
+};
+use crate::Error;
+
+const MAX_NAME_BYTES: usize = 100;
+/// The name of a domain whose folder's name has no letter or digit.
+const FALLBACK_NAME: &str = "notes";
+const STARTER_SECTIONS: &str = "
+## Scope
+
+<!-- One bullet for each subject that this domain holds. -->
+
+## When to Use
+
+<!-- One bullet for each kind of task or question that should send an agent here. -->
+
+## Tag Aliases
+";
 
 /// A domain in the user's list.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Registration {
-    /// Its name.
+    /// The domain's name.
     pub name: String,
-    /// Its folder.
+    /// The domain's folder.
     pub root: PathBuf,
     /// Whether the folder is there.
     pub exists: bool,
 }
 
-const STARTER: &str = "\n## Scope\n\n<!-- One bullet for each subject that this domain holds. -->\n\n## When to Use\n\n\
-    <!-- One bullet for each kind of task or question that should send an agent here. -->\n\n## Tag Aliases\n";
-
 impl Config {
-    /// The registered domains. One whose manifest gives a name is listed by that.
+    /// Returns the registered domains. One whose manifest gives a name is listed by that.
     pub fn domains(&self) -> Vec<Registration> {
-        let describe = |(key, settings): (&String, &super::DomainSettings)| {
-            let folder = Folder::open(settings.root()).ok();
-            let name = folder
-                .as_ref()
-                .map_or_else(|| key.clone(), |folder| domain::name_of(folder, Some(key)));
-            Registration {
-                name,
-                exists: folder.is_some(),
-                root: folder.map_or_else(|| settings.root(), |folder| folder.root().to_owned()),
-            }
-        };
-        self.settings.domains.iter().map(describe).collect()
+        let registrations = self.listed().into_iter().map(|domain| Registration {
+            name: domain.name,
+            root: domain.root,
+            exists: domain.folder.is_some(),
+        });
+        registrations.collect()
     }
 
-    /// Registers an existing folder, and writes nothing there. A folder that is registered already stays so.
+    /// Registers an existing folder, and writes nothing there. A folder that is registered already
+    /// stays so.
     pub fn add_domain(&mut self, dir: &Path, name: Option<&str>) -> Result<Registration, Error> {
         self.register(Folder::open(dir)?.root(), name)
     }
 
     /// Takes a domain off the list. Its files stay.
     pub fn remove_domain(&mut self, name: &str) -> Result<(), Error> {
-        self.put(&["domains", &self.registered_as(name)?], Item::None);
+        let key = self.registered_as(name)?.to_owned();
+        put_item(&mut self.document, &["domains", &key], Item::None);
         Ok(())
     }
 
-    /// Creates `dir` and a starter manifest where they are missing, and registers the domain. Gives a diff too.
+    /// Creates `dir` and a starter manifest where they are missing, and registers the domain.
+    /// Returns a diff too.
     pub fn init(
         home: &Home,
         dir: &Path,
@@ -63,12 +79,10 @@ impl Config {
         dry_run: bool,
     ) -> Result<(Registration, String), Error> {
         if dir.is_file() {
-            return Err(Error::Invalid(format!(
-                "{} is a file; give a folder",
-                dir.display()
-            )));
+            let message = format!("{} is a file; give a folder", dir.display());
+            return Err(Error::Invalid(message));
         }
-        let failed = |source| StoreError::Io {
+        let not_created = |source| StoreError::Io {
             action: "create",
             path: dir.to_owned(),
             source,
@@ -76,24 +90,13 @@ impl Config {
         let ((domain, manifest_diff), config_diff) = Self::update(home, dry_run, |config| {
             let root = dunce::canonicalize(dir)
                 .or_else(|_| std::path::absolute(dir))
-                .map_err(failed)?;
+                .map_err(not_created)?;
             let mut domain = config.register(&root, name)?;
-            let mut changes = ChangeSet::new(format!("init {}", domain.name), actor);
-            if root.join(Manifest::PATH).symlink_metadata().is_err() {
-                let mut manifest = Engram::parse(
-                    Manifest::PATH,
-                    format!("\n# {}\n{STARTER}", domain.name).as_bytes(),
-                );
-                manifest.set("domain_name", domain.name.as_str())?;
-                changes.push(FileChange::create(&domain.name, &manifest));
-            }
+            let changes = starter_manifest(&domain, actor)?;
             if !dry_run {
-                std::fs::create_dir_all(&root).map_err(failed)?;
-                let folder = Folder::open(&root)?;
+                std::fs::create_dir_all(&root).map_err(not_created)?;
                 domain.exists = true;
-                if !changes.is_empty() {
-                    Lock::acquire(&[(&domain.name, &folder)], &home.history())?.apply(&changes)?;
-                }
+                apply(home, &domain, &changes)?;
             }
             Ok((domain, changes.diff()))
         })?;
@@ -102,54 +105,26 @@ impl Config {
 
     fn register(&mut self, root: &Path, asked: Option<&str>) -> Result<Registration, Error> {
         let folder = Folder::open(root).ok();
-        let declared = folder
-            .as_ref()
-            .and_then(|folder| folder.manifest().ok()?.name().map(domain::usable_name));
-        let mut others = self.domains();
-        let known = others
-            .iter()
-            .position(|other| other.root == root)
-            .map(|at| others.remove(at));
-        let own = declared.or(known.as_ref().map(|known| known.name.clone()));
-        let name = match (asked, own) {
-            (Some(asked), Some(own)) if fold(asked) != fold(&own) => {
-                return Err(Error::Invalid(format!(
-                    "this domain is named `{own}`; to rename it, set domain_name in its MANIFEST.md"
-                )));
-            }
-            (_, Some(own)) => own,
-            (Some(asked), None)
-                if asked.is_empty()
-                    || asked.len() > 100
-                    || asked.contains(|c| !is_word_char(c) && !"-_".contains(c)) =>
-            {
-                return Err(Error::Invalid(format!(
-                    "`{asked}` is no name for a domain; use letters, digits, `-` and `_`"
-                )));
-            }
-            (Some(asked), None) => asked.to_owned(),
-            (None, None) => Some(slug(
-                &root.file_name().unwrap_or_default().to_string_lossy(),
-            ))
-            .filter(|name| !name.is_empty())
-            .unwrap_or("notes".into()),
-        };
-        others.iter().try_for_each(|other| {
-            domain::refuse_clash((&other.name, &other.root), (&name, root))
-        })?;
-        if known.is_none() {
-            let path = root.to_str().ok_or_else(|| {
-                Error::Invalid(format!(
-                    "{} is not valid Unicode; rename it",
-                    root.display()
-                ))
-            })?;
-            let is_free = |key: &String| !self.settings.domains.contains_key(key);
-            let key = std::iter::once(name.clone())
-                .chain((2..).map(|n| format!("{name}-{n}")))
-                .find(is_free)
-                .unwrap_or_default();
-            self.put(&["domains", &key, "path"], value(path));
+        let manifest = folder.as_ref().and_then(|folder| folder.manifest().ok());
+        let (same_folder, others): (Vec<_>, Vec<_>) = self
+            .domains()
+            .into_iter()
+            .partition(|domain| domain.root == root);
+        let present_name = manifest
+            .and_then(|manifest| manifest.name().map(usable_name))
+            .or_else(|| Some(same_folder.first()?.name.clone()));
+        let name = choose_name(root, asked, present_name)?;
+        for other in &others {
+            refuse_clash((&other.name, &other.root), (&name, root))?;
+        }
+
+        if same_folder.is_empty() {
+            let Some(path) = root.to_str() else {
+                let message = format!("{} is not valid Unicode; rename it", root.display());
+                return Err(Error::Invalid(message));
+            };
+            let key = self.free_key(&name);
+            put_item(&mut self.document, &["domains", &key, "path"], value(path));
         }
         Ok(Registration {
             name,
@@ -158,24 +133,65 @@ impl Config {
         })
     }
 
-    /// The key under `domains` of the domain that has this name now, or had it when it was added.
-    pub(super) fn registered_as(&self, name: &str) -> Result<String, Error> {
-        if self.settings.domains.contains_key(name) {
-            return Ok(name.to_owned());
+    /// Returns `name`, with a number added if a domain that has since been renamed has that key.
+    fn free_key(&self, name: &str) -> String {
+        let mut key = name.to_owned();
+        let mut number = 1;
+        while self.settings.domains.contains_key(&key) {
+            number += 1;
+            key = format!("{name}-{number}");
         }
-        let domains = self.domains();
-        let found = self
-            .settings
-            .domains
-            .keys()
-            .zip(&domains)
-            .find(|(_, domain)| fold(&domain.name) == fold(name));
-        let known = domains.iter().map(|domain| domain.name.clone()).collect();
-        found
-            .map(|(key, _)| key.clone())
-            .ok_or(Error::UnknownDomain {
-                name: name.to_owned(),
-                known,
-            })
+        key
     }
+}
+
+/// Picks the name for the domain at `root`: the one that it has, else the one that the user asked
+/// for, else its folder's.
+fn choose_name(root: &Path, asked: Option<&str>, present: Option<String>) -> Result<String, Error> {
+    match (asked, present) {
+        (Some(asked), Some(present)) if fold(asked) != fold(&present) => {
+            Err(Error::Invalid(format!(
+                "this domain is named `{present}`; to rename it, set domain_name in its MANIFEST.md"
+            )))
+        }
+        (_, Some(present)) => Ok(present),
+        (Some(asked), None) if is_plain_name(asked) => Ok(asked.to_owned()),
+        (Some(asked), None) => Err(Error::Invalid(format!(
+            "`{asked}` is no name for a domain; use letters, digits, `-` and `_`"
+        ))),
+        (None, None) => {
+            let name = slug(&root.file_name().unwrap_or_default().to_string_lossy());
+            if name.is_empty() {
+                return Ok(FALLBACK_NAME.to_owned());
+            }
+            Ok(name)
+        }
+    }
+}
+
+fn is_plain_name(name: &str) -> bool {
+    let is_allowed = |character| is_word_char(character) || "-_".contains(character);
+    (1..=MAX_NAME_BYTES).contains(&name.len()) && name.chars().all(is_allowed)
+}
+
+/// Returns the change that gives `domain` a manifest, which is empty if it has one.
+fn starter_manifest(domain: &Registration, actor: &str) -> Result<ChangeSet, Error> {
+    let mut changes = ChangeSet::new(format!("init {}", domain.name), actor);
+    if domain.root.join(Manifest::PATH).symlink_metadata().is_err() {
+        let text = format!("\n# {}\n{STARTER_SECTIONS}", domain.name);
+        let mut manifest = Engram::parse(Manifest::PATH, text.as_bytes());
+        manifest.set("domain_name", domain.name.as_str())?;
+        changes.push(FileChange::create(&domain.name, &manifest));
+    }
+    Ok(changes)
+}
+
+fn apply(home: &Home, domain: &Registration, changes: &ChangeSet) -> Result<(), Error> {
+    let folder = Folder::open(&domain.root)?;
+    if !changes.is_empty() {
+        let data = home.data_dir();
+        data.enroll(&[(&domain.name, folder.root())])?;
+        Lock::acquire(&[(&domain.name, &folder)], &history_in(&data))?.apply(changes)?;
+    }
+    Ok(())
 }

@@ -1,187 +1,136 @@
-use serde::Serialize;
+//! The config file as typed values, and the one set of defaults.
 
-/// A key of the config file.
-#[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
-pub struct Setting {
-    /// Its dotted name.
-    pub key: String,
-    /// Its value, or else its default; absent if it has neither.
-    pub value: Option<String>,
-    /// Whether the file sets it.
-    pub set: bool,
-    /// What it does.
-    pub about: &'static str,
+use std::{collections::BTreeMap, path::PathBuf};
+
+use serde::Deserialize;
+
+use super::home::expand;
+
+pub(super) const DEFAULT_AGENT_COMMAND: &str = "claude-code";
+pub(super) const DEFAULT_AGENT_SECONDS: u32 = 900;
+pub(super) const DEFAULT_GITHUB_API: &str = "https://api.github.com";
+pub(super) const DEFAULT_GITHUB_TOKEN_VARIABLE: &str = "GITHUB_TOKEN";
+pub(super) const DEFAULT_EMBEDDING_SECONDS: u32 = 60;
+
+/// Every setting. The file `keys.rs` says what each one does.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+pub(crate) struct Settings {
+    pub(crate) actor: Option<String>,
+    pub(crate) autocommit: bool,
+    pub(crate) autopush: bool,
+    pub(crate) embedding: EmbeddingSettings,
+    pub(crate) models: ModelSettings,
+    pub(crate) public_url: Option<String>,
+    pub(crate) agent: AgentSettings,
+    pub(crate) github: GitHubSettings,
+    pub(crate) domains: BTreeMap<String, DomainSettings>,
 }
 
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Kind {
-    Text,
-    Switch,
-    Seconds,
-    Folders,
-    Names,
+#[derive(Clone, Debug, Deserialize)]
+#[serde(default)]
+pub(crate) struct EmbeddingSettings {
+    pub(crate) model: Option<String>,
+    pub(crate) url: Option<String>,
+    pub(crate) api_key_env: Option<String>,
+    #[serde(rename = "timeout")]
+    pub(crate) timeout_seconds: u32,
+    pub(crate) hooks: bool,
 }
 
-pub(super) struct Key {
-    pub(super) name: &'static str,
-    pub(super) kind: Kind,
-    pub(super) default: Option<&'static str>,
-    pub(super) about: &'static str,
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+pub(crate) struct ModelSettings {
+    pub(crate) contradiction: bool,
 }
 
-const fn key(
-    name: &'static str,
-    kind: Kind,
-    default: Option<&'static str>,
-    about: &'static str,
-) -> Key {
-    Key {
-        name,
-        kind,
-        default,
-        about,
+#[derive(Clone, Debug, Deserialize)]
+#[serde(default)]
+pub(crate) struct AgentSettings {
+    pub(crate) command: String,
+    #[serde(rename = "timeout")]
+    pub(crate) timeout_seconds: u32,
+    pub(crate) env: Vec<String>,
+    pub(crate) learn: bool,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(default)]
+pub(crate) struct GitHubSettings {
+    pub(crate) api: String,
+    pub(crate) token_env: String,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+pub(crate) struct DomainSettings {
+    pub(super) path: String,
+    #[serde(default)]
+    projects: Vec<String>,
+    pub(crate) autocommit: Option<bool>,
+    pub(crate) autopush: Option<bool>,
+    pub(crate) check: Option<String>,
+    #[serde(default)]
+    pub(crate) run_reads: Vec<String>,
+    #[serde(default)]
+    pub(crate) pull_requests: bool,
+    #[serde(default)]
+    pub(crate) auto_keep: bool,
+    pub(crate) repository: Option<String>,
+}
+
+impl Default for EmbeddingSettings {
+    fn default() -> Self {
+        Self {
+            model: None,
+            url: None,
+            api_key_env: None,
+            timeout_seconds: DEFAULT_EMBEDDING_SECONDS,
+            hooks: false,
+        }
     }
 }
 
-pub(super) const GLOBAL: &[Key] = &[
-    key(
-        "agent.command",
-        Kind::Text,
-        Some("claude-code"),
-        "The agent of unattended runs: claude-code, codex, or a command line",
-    ),
-    key(
-        "agent.timeout",
-        Kind::Seconds,
-        Some("900"),
-        "Seconds that it may take",
-    ),
-    key(
-        "agent.env",
-        Kind::Names,
-        None,
-        "Further environment variables to pass to it (comma-separated)",
-    ),
-    key(
-        "agent.learn",
-        Kind::Switch,
-        Some("false"),
-        "Have the learn run start it too",
-    ),
-    key(
-        "github.api",
-        Kind::Text,
-        Some("https://api.github.com"),
-        "GitHub's REST API",
-    ),
-    key(
-        "github.token_env",
-        Kind::Text,
-        Some("GITHUB_TOKEN"),
-        "The environment variable that holds its token",
-    ),
-    key(
-        "public_url",
-        Kind::Text,
-        None,
-        "Names this machine as the home of a team domain's loops",
-    ),
-    key(
-        "actor",
-        Kind::Text,
-        None,
-        "Who signs your changes; else human: and your login name",
-    ),
-    key(
-        "autocommit",
-        Kind::Switch,
-        Some("false"),
-        "Make each change a git commit, in every domain",
-    ),
-    key(
-        "autopush",
-        Kind::Switch,
-        Some("false"),
-        "Push after each such commit",
-    ),
-    key(
-        "embedding.model",
-        Kind::Text,
-        Some("sentence-transformers/all-MiniLM-L6-v2"),
-        "A known model, a model folder, a model at embedding.url, or none",
-    ),
-    key(
-        "embedding.url",
-        Kind::Text,
-        None,
-        "The base URL of an OpenAI-compatible endpoint",
-    ),
-    key(
-        "embedding.api_key_env",
-        Kind::Text,
-        None,
-        "The environment variable that holds its key",
-    ),
-    key(
-        "embedding.timeout",
-        Kind::Seconds,
-        Some("60"),
-        "Seconds to wait for it",
-    ),
-    key(
-        "embedding.hooks",
-        Kind::Switch,
-        Some("false"),
-        "Let hooks send your prompts to it",
-    ),
-    key(
-        "models.contradiction",
-        Kind::Switch,
-        Some("false"),
-        "Allow the download of the 290 MB model of possible-contradiction",
-    ),
-];
+impl Default for AgentSettings {
+    fn default() -> Self {
+        Self {
+            command: DEFAULT_AGENT_COMMAND.into(),
+            timeout_seconds: DEFAULT_AGENT_SECONDS,
+            env: Vec::new(),
+            learn: false,
+        }
+    }
+}
 
-/// The keys under `domains.NAME`.
-pub(super) const PER_DOMAIN: &[Key] = &[
-    key("path", Kind::Text, None, "The domain's folder"),
-    key(
-        "projects",
-        Kind::Folders,
-        None,
-        "Offer it to agents only under these folders (comma-separated)",
-    ),
-    key(
-        "run_reads",
-        Kind::Names,
-        None,
-        "Further domains that its unattended runs may read (comma-separated)",
-    ),
-    key(
-        "pull_requests",
-        Kind::Switch,
-        Some("false"),
-        "Let its runs push branches and open pull requests",
-    ),
-    key(
-        "repository",
-        Kind::Text,
-        None,
-        "owner/name on GitHub; else from the remote named origin",
-    ),
-    key("autocommit", Kind::Switch, None, "Overrides autocommit"),
-    key("autopush", Kind::Switch, None, "Overrides autopush"),
-    key(
-        "auto_keep",
-        Kind::Switch,
-        Some("false"),
-        "Keep low-risk changes of consolidation without asking, once you nearly always have",
-    ),
-    key(
-        "check",
-        Kind::Text,
-        None,
-        "A shell command whose result `engram wake` shows",
-    ),
-];
+impl Default for GitHubSettings {
+    fn default() -> Self {
+        Self {
+            api: DEFAULT_GITHUB_API.into(),
+            token_env: DEFAULT_GITHUB_TOKEN_VARIABLE.into(),
+        }
+    }
+}
+
+#[cfg(feature = "models")]
+impl EmbeddingSettings {
+    /// Returns the model's folder, if the setting is a path and not a model's name.
+    pub(crate) fn folder(&self) -> Option<PathBuf> {
+        let path = expand(self.model.as_deref()?);
+        path.is_absolute().then_some(path)
+    }
+}
+
+impl DomainSettings {
+    pub(crate) fn root(&self) -> PathBuf {
+        expand(&self.path)
+    }
+
+    /// Whether an agent that works in `folder` is offered this domain. One that is tied to no
+    /// project is offered everywhere.
+    pub(crate) fn is_offered_in(&self, folder: &std::path::Path) -> bool {
+        let holds_folder = |project: &String| {
+            let project = expand(project);
+            folder.starts_with(dunce::canonicalize(&project).unwrap_or(project))
+        };
+        self.projects.is_empty() || self.projects.iter().any(holds_folder)
+    }
+}

@@ -1,226 +1,232 @@
-use std::collections::BTreeSet;
+//! The steps that every change takes: plan, check, lock, apply, and let the records follow.
 
-use engram_graph::{Node, Plan};
-use engram_model::{Address, ChangeSet, Checksum};
+use std::collections::{BTreeMap, BTreeSet};
+
+use engram_graph::Plan;
+use engram_model::{Address, ChangeSet};
 use engram_store::{Change, Folder, Lock};
-use engram_sweep::Finding;
-use serde::Serialize;
 
-use super::{SimilarEngram, git, guard};
-use crate::{Error, Memory, Verb};
-
-/// Makes changes. Each is checked against the scope, lands whole or not at all, and can be undone.
-#[derive(Clone)]
-#[non_exhaustive]
-pub struct Writer<'a> {
-    pub(crate) memory: &'a Memory,
-    /// Gives the diff and changes nothing.
-    pub dry_run: bool,
-    /// Writes text even if it looks like a credential.
-    pub force: bool,
-    /// Why, for the history; else a description of the change.
-    pub reason: Option<String>,
-    /// Refuses unless the engram named by the `id` has this checksum.
-    pub expect: Option<Checksum>,
-    /// Narrows the look-up of an `id` to these domains.
-    pub domains: Vec<String>,
-}
-
-/// What a change did.
-#[derive(Clone, Debug, Default, Serialize)]
-#[non_exhaustive]
-pub struct Written {
-    /// Its id, for an undo; absent in a dry run and when nothing changed.
-    pub change: Option<String>,
-    /// The engram that it is about.
-    pub address: Option<Address>,
-    /// That engram's file.
-    pub path: Option<String>,
-    /// That file's checksum afterwards.
-    pub checksum: Option<Checksum>,
-    /// A unified diff of every file.
-    pub diff: String,
-    /// Whether it was a dry run.
-    pub dry_run: bool,
-    /// Engrams like a newly written one, which the writer might extend instead.
-    pub similar: Vec<SimilarEngram>,
-    /// The findings that it fixed.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub fixed: Vec<Finding>,
-    /// What the writer should know.
-    pub warnings: Vec<String>,
-}
+use super::{
+    git::Checkouts,
+    guard::{self, Purpose},
+    writer::{Writer, Written},
+};
+use crate::{Action, Error, access::Permit, caller::Caller, domain::Domain, ledgers::following};
 
 /// A change before it is checked and applied.
 #[derive(Default)]
-pub(crate) struct Planned {
-    pub(crate) changes: ChangeSet,
-    pub(crate) written: Written,
-    pub(crate) undoes: Option<Change>,
+pub(super) struct Planned {
+    pub(super) changes: ChangeSet,
+    pub(super) written: Written,
+    /// The change that this one reverts.
+    pub(super) undoes: Option<Change>,
 }
 
-impl Memory {
-    /// A writer with no options set.
-    pub fn writer(&self) -> Writer<'_> {
-        Writer {
-            memory: self,
-            dry_run: false,
-            force: false,
-            reason: None,
-            expect: None,
-            domains: Vec::new(),
+/// What a plan over the graph was about.
+pub(crate) struct Subject {
+    pub(crate) address: Option<Address>,
+    /// A description of the change, for the history.
+    pub(crate) reason: String,
+}
+
+impl Subject {
+    pub(crate) fn new(address: impl Into<Option<Address>>, reason: impl Into<String>) -> Self {
+        Self {
+            address: address.into(),
+            reason: reason.into(),
         }
     }
-
-    pub(crate) fn folders(&self) -> Vec<(&str, &Folder)> {
-        self.domains
-            .iter()
-            .map(|domain| (domain.name.as_str(), &domain.folder))
-            .collect()
-    }
 }
 
-impl Writer<'_> {
-    /// Plans over the graph of all domains. `make` gives the engram that the change is about, and a reason.
+impl<'a> Writer<'a> {
+    /// Makes a change that `make` plans over the graph of all domains.
     pub(crate) fn plan(
         &self,
-        verb: Verb,
-        make: impl Fn(&mut Plan<'_>) -> Result<(Option<Address>, String), Error>,
+        purpose: impl Into<Purpose>,
+        likely_domain: Option<&Domain>,
+        make: impl Fn(&mut Plan<'_>) -> Result<Subject, Error>,
     ) -> Result<Written, Error> {
-        let (memory, signature) = (self.memory, self.memory.signature());
-        let load = |domain: &str, path: &str| {
-            memory
-                .domain(domain)
-                .and_then(|domain| Ok(domain.folder.read(path)?))
-                .map_err(|error| error.to_string())
+        let signature = self.caller.signature();
+        let read_file = |domain: &str, path: &str| -> Result<_, Error> {
+            Ok(self.caller.domain(domain)?.folder.read(path)?)
         };
-        self.commit(verb, || {
-            memory.with_graph(|graph| {
+        let load =
+            |domain: &str, path: &str| read_file(domain, path).map_err(|error| error.to_string());
+        self.commit(purpose, likely_domain, || {
+            self.caller.unpinned().with_graph(|graph| {
                 let mut plan = Plan::new(graph, &signature, &load);
-                let (address, reason) = make(&mut plan)?;
-                let (path, checksum) = address
-                    .as_ref()
-                    .and_then(|address| plan.outcome(address))
-                    .unzip();
-                let (changes, warnings) = plan.finish(reason);
+                let subject = make(&mut plan)?;
+                let mut written = Written::default();
+                if let Some(address) = &subject.address
+                    && let Some((path, checksum)) = plan.outcome(address)
+                {
+                    written.path = Some(path);
+                    written.checksum = checksum;
+                }
+                written.address = subject.address;
+                let (changes, warnings) = plan.finish(subject.reason);
+                written.warnings = warnings;
                 Ok(Planned {
                     changes,
-                    written: Written {
-                        address,
-                        path,
-                        checksum: checksum.flatten(),
-                        warnings,
-                        ..Written::default()
-                    },
+                    written,
                     undoes: None,
                 })
             })
         })
     }
 
-    /// The engram `id`, provided that it is the version that the caller expects.
-    pub(crate) fn target(&self, plan: &mut Plan<'_>, id: &str) -> Result<Node, Error> {
-        let node = self.memory.find(plan.graph(), id, &self.domains)?;
-        let summary = plan.edit(node)?.summary();
-        match self.expect {
-            Some(expected) if expected != summary.checksum => Err(Error::Conflict {
-                path: summary.path.clone(),
-                expected,
-                found: summary.checksum,
-            }),
-            _ => Ok(node),
+    /// Makes the change that `plan` works out from the files as they are.
+    ///
+    /// The plan that is applied is always one that was made under the locks of the domains that it
+    /// touches. To learn which those are, and so that a refusal leaves no trace, a first plan is
+    /// made with no lock. That one is saved where `likely_domain` is right and has a lock file.
+    pub(super) fn commit(
+        &self,
+        purpose: impl Into<Purpose>,
+        likely_domain: Option<&Domain>,
+        plan: impl Fn() -> Result<Planned, Error>,
+    ) -> Result<Written, Error> {
+        let purpose = purpose.into();
+        self.caller.operate(purpose.name(), || {
+            self.caller.access.require(purpose.attempt(), None)?;
+            if !self.dry_run {
+                return self.plan_and_apply(purpose, likely_domain, &plan);
+            }
+            let (planned, _) = self.checked(purpose, plan()?)?;
+            Lock::check(&self.folders(purpose, |_| true), &planned.changes)?;
+            Ok(Written {
+                dry_run: true,
+                ..planned.written
+            })
+        })
+    }
+
+    fn plan_and_apply(
+        &self,
+        purpose: Purpose,
+        likely_domain: Option<&Domain>,
+        plan: &dyn Fn() -> Result<Planned, Error>,
+    ) -> Result<Written, Error> {
+        let mut to_lock = self.first_locks(purpose, likely_domain);
+        let mut recoveries = Vec::new();
+        loop {
+            let folders = self.folders(purpose, |domain| to_lock.contains(&domain.name));
+            let lock = Lock::acquire(&folders, &self.caller.shared.history)?;
+            recoveries.extend(lock.recovered().iter().map(ToString::to_string));
+            let (mut planned, permits) = self.checked(purpose, plan()?)?;
+            if lock.covers(&planned.changes) {
+                planned.written.warnings.append(&mut recoveries);
+                return apply(self.caller, lock, &permits, planned);
+            }
+            to_lock.extend(permits.iter().map(|permit| permit.domain().name.clone()));
         }
     }
 
-    /// Plans once with no lock, to learn which domains are touched and so that a refusal leaves no
-    /// trace. Then locks those, plans again from what is on disk, and applies that.
-    pub(crate) fn commit(
-        &self,
-        verb: Verb,
-        plan: impl Fn() -> Result<Planned, Error>,
-    ) -> Result<Written, Error> {
-        let (memory, history) = (self.memory, &self.memory.shared.history);
-        if !memory.scope.allows(verb) {
-            return Err(Error::Forbidden(format!(
-                "{} may not make this kind of change here; ask a person to",
-                memory.scope.actor
-            )));
-        }
-        let checked = || {
-            let mut planned = plan()?;
-            planned.changes.reason = self.reason.clone().unwrap_or(planned.changes.reason);
-            planned.written.warnings.extend(guard::check(
-                memory,
-                verb,
-                &planned.changes,
-                self.force,
-            )?);
-            planned.written.diff = planned.changes.diff();
-            Ok::<_, Error>(planned)
+    /// Returns the domains to lock before the first plan: those with an interrupted change to
+    /// recover, and the one that the change will most likely touch.
+    fn first_locks(&self, purpose: Purpose, likely_domain: Option<&Domain>) -> BTreeSet<String> {
+        let access = &self.caller.access;
+        let domains = self.caller.domains_for(Action::ReadPages);
+        let writable: Vec<_> = domains
+            .filter(|domain| access.may(purpose.attempt(), domain))
+            .collect();
+        let is_likely = |domain: &Domain| match likely_domain {
+            Some(likely) => likely.id == domain.id,
+            None => writable.len() == 1,
         };
-        let mut folders = memory.folders();
-        if verb.is_for_pages() {
-            folders
-                .iter_mut()
-                .zip(&memory.domains)
-                .for_each(|((_, folder), domain)| *folder = &domain.pages);
-        }
-        if self.dry_run {
-            let planned = checked()?;
-            Lock::check(&folders, &planned.changes)?;
-            return Ok(Written {
-                dry_run: true,
-                ..planned.written
-            });
-        }
-        let pending = folders
-            .iter()
-            .filter(|(name, folder)| memory.scope.writes(name) && Lock::is_pending(folder));
-        let mut wanted: BTreeSet<String> = pending.map(|(name, _)| (*name).to_owned()).collect();
-        let mut recovered = Vec::new();
-        loop {
-            let locked: Vec<_> = folders
-                .iter()
-                .filter(|(name, _)| wanted.contains(*name))
-                .copied()
-                .collect();
-            let lock = Lock::acquire(&locked, history)?;
-            recovered.extend(lock.recovered().iter().map(ToString::to_string));
-            let Planned {
-                changes,
-                mut written,
-                undoes,
-            } = checked()?;
-            if !lock.covers(&changes) {
-                wanted.extend(changes.files().iter().map(|file| file.domain.clone()));
-                continue;
+        let mut names = BTreeSet::new();
+        for domain in &writable {
+            let folder = purpose.folder_in(domain);
+            if Lock::is_pending(folder) || (is_likely(domain) && Lock::exists_in(folder)) {
+                names.insert(domain.name.clone());
             }
-            written.warnings.append(&mut recovered);
-            if !changes.is_empty() {
-                let checkouts = memory.checkouts(&changes)?;
-                let change = undoes.map_or_else(
-                    || lock.apply(&changes),
-                    |undone| lock.undo(&undone, &changes),
-                )?;
-                written.warnings.extend(
-                    memory
-                        .note_change(&changes, change.undoes.as_deref())
-                        .err()
-                        .map(|why| format!("what was learned about it stays behind: {why}")),
-                );
-                let committed: Vec<_> = checkouts
-                    .into_iter()
-                    .map(|checkout| git::commit(memory, checkout?, &change))
-                    .collect();
-                drop(lock);
-                written.warnings.extend(
-                    committed
-                        .into_iter()
-                        .filter_map(|own| own.map_or_else(Some, |checkout| git::push(checkout?))),
-                );
-                written.change = Some(change.id);
-            }
-            return Ok(written);
+        }
+        names
+    }
+
+    /// Checks a finished plan. Returns it with its reason and diff, and a permit for each domain
+    /// that it touches.
+    fn checked(
+        &self,
+        purpose: Purpose,
+        mut planned: Planned,
+    ) -> Result<(Planned, Vec<Permit<'a>>), Error> {
+        if let Some(reason) = &self.reason {
+            planned.changes.reason.clone_from(reason);
+        }
+        let approval = guard::check(self.caller, purpose, &planned.changes, self.force)?;
+        planned.written.warnings.extend(approval.warnings);
+        planned.written.diff = planned.changes.diff();
+        Ok((planned, approval.permits))
+    }
+
+    /// Returns the name of each domain that is `wanted`, with the folder that the change lands in.
+    fn folders(
+        &self,
+        purpose: Purpose,
+        wanted: impl Fn(&Domain) -> bool,
+    ) -> Vec<(&'a str, &'a Folder)> {
+        let domains = self.caller.domains_for(Action::ReadPages);
+        domains
+            .filter(|domain| wanted(domain))
+            .map(|domain| (domain.name.as_str(), purpose.folder_in(domain)))
+            .collect()
+    }
+}
+
+/// Applies a checked plan under its `lock`. Whatever fails after the files have landed is a warning.
+fn apply(
+    caller: &Caller,
+    lock: Lock,
+    permits: &[Permit<'_>],
+    planned: Planned,
+) -> Result<Written, Error> {
+    let Planned {
+        changes,
+        mut written,
+        undoes,
+    } = planned;
+    if changes.is_empty() {
+        return Ok(written);
+    }
+    let checkouts = Checkouts::open(caller, permits)?;
+    for permit in permits {
+        permit.domain().enroll(&caller.shared.data)?;
+    }
+    let change = match &undoes {
+        Some(undone) => lock.undo(undone, &changes)?,
+        None => lock.apply(&changes)?,
+    };
+    tracing::info!(change = change.id, files = change.files.len(), "applied");
+    show_own_write(caller, permits, &changes);
+
+    let undone = change.undoes.as_deref();
+    if let Err(error) = following::follow_change(caller, permits, &changes, undone) {
+        let warning = format!("what was learned about it stays behind: {error}");
+        written.warnings.push(warning);
+    }
+    let to_push = checkouts.commit(&change, &mut written.warnings);
+    // A push waits for the network, and no other writer need wait for that.
+    drop(lock);
+    to_push.push(&mut written.warnings);
+    written.change = Some(change.id);
+    Ok(written)
+}
+
+/// Makes sure that this process's next read sees `changes`.
+fn show_own_write(caller: &Caller, permits: &[Permit<'_>], changes: &ChangeSet) {
+    caller.release_pins();
+    let mut paths: BTreeMap<&str, Vec<String>> = BTreeMap::new();
+    for file in changes.files() {
+        paths
+            .entry(&file.domain)
+            .or_default()
+            .push(file.path.clone());
+    }
+    for domain in permits.iter().map(|permit| permit.domain()) {
+        let paths = paths.remove(domain.name.as_str()).unwrap_or_default();
+        if let Err(error) = domain.tracker.note_written(paths) {
+            tracing::debug!(%error, "the next read scans the folder");
         }
     }
 }

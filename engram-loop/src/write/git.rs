@@ -1,187 +1,168 @@
-//! `autocommit` and `autopush`. A failure of git never fails the change, which has landed by then.
+//! Decides when a change is committed and pushed. A failure of git never fails the change, which
+//! has landed by then.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use engram_model::{ChangeSet, text::excerpt};
-use engram_store::{Change, disk};
+use engram_model::text::excerpt;
+use engram_store::{
+    Change,
+    plumbing::{Repository, disk},
+};
 
-use crate::{Error, Memory, domain::Domain, process};
+use crate::{Error, access::Permit, caller::Caller, domain::Domain};
 
-/// A domain's folder within a git repository.
+const MAX_SUBJECT_LENGTH: usize = 200;
+const MAX_ACTOR_LENGTH: usize = 100;
+
+/// A domain that may be changed, and the git repository that it lies in.
 pub(super) struct Checkout<'a> {
     pub(super) domain: &'a Domain,
-    pub(super) git_dir: PathBuf,
+    pub(super) repository: Repository,
 }
+
+/// The checkouts in which one change is to be committed.
+pub(super) struct Checkouts<'a> {
+    caller: &'a Caller,
+    usable: Vec<Checkout<'a>>,
+    /// A warning for each domain that asks for commits and lies in no repository.
+    warnings: Vec<String>,
+}
+
+/// The checkouts whose new commits are to be pushed.
+pub(super) struct ToPush<'a>(Vec<Checkout<'a>>);
 
 impl<'a> Checkout<'a> {
-    pub(super) fn of(domain: &'a Domain) -> Result<Self, String> {
-        let dir = git(
-            domain.folder.root(),
-            &["rev-parse", "--absolute-git-dir"],
-            "",
-        )?;
-        Ok(Self {
-            domain,
-            git_dir: dir.trim_end_matches(['\r', '\n']).into(),
-        })
-    }
-
-    pub(super) fn run(&self, args: &[&str]) -> Result<String, String> {
-        git(self.domain.folder.root(), args, "")
-    }
-
-    /// As [`run`](Self::run), under the name engram where git has no identity of its own.
-    pub(super) fn signed(&self, args: &[&str], input: &str) -> Result<String, String> {
-        let identity = if self.run(&["var", "GIT_COMMITTER_IDENT"]).is_ok() {
-            &[][..]
-        } else {
-            &process::GIT_IDENTITY
+    /// Opens the checkout of the domain that `permit` is for, or returns `None` if its changes are
+    /// not committed. The error is git's reason why it has no repository there.
+    pub(super) fn open(caller: &Caller, permit: Permit<'a>) -> Result<Option<Self>, String> {
+        let domain = permit.domain();
+        let open = || Repository::open(domain.folder.root());
+        let commits_all = caller.shared.config.settings.autocommit;
+        let repository = match domain.settings.autocommit {
+            Some(false) => None,
+            Some(true) => Some(open().map_err(|error| error.cause)?),
+            None if commits_all => Some(open().map_err(|error| error.cause)?),
+            // A folder that its repository does not track is not git-backed.
+            None if caller.shared.options.commit_in_git => {
+                open().ok().filter(Repository::tracks_folder)
+            }
+            None => None,
         };
-        git(self.domain.folder.root(), &[identity, args].concat(), input)
+        Ok(repository.map(|repository| Self { domain, repository }))
     }
 
-    /// Whether a rebase or merge is under way, whose abort would take a change with it.
-    pub(super) fn is_busy(&self) -> bool {
-        ["rebase-merge", "rebase-apply", "MERGE_HEAD"]
-            .iter()
-            .any(|name| self.git_dir.join(name).exists())
+    /// Returns the file that lists the paths whose commit failed, each ended by a NUL.
+    pub(super) fn uncommitted_list(&self) -> PathBuf {
+        let id = self.domain.id;
+        self.repository
+            .git_dir()
+            .join(format!("engram-uncommitted-{id}"))
     }
 
-    /// The file of the paths whose commit failed.
-    pub(super) fn uncommitted(&self) -> PathBuf {
-        self.git_dir.join(format!(
-            "engram-uncommitted-{}",
-            self.domain.cache.file_name().unwrap_or_default().display()
-        ))
+    /// Returns the paths that `change` has in this domain, and that git can be told about.
+    fn paths_of(&self, change: &Change) -> Vec<String> {
+        let files = change.files.iter();
+        files
+            .filter(|file| file.domain == self.domain.name)
+            // git refuses a path that it has never seen and that is gone.
+            .filter(|file| file.after.is_some() || self.repository.tracks(&file.path))
+            .map(|file| file.path.clone())
+            .collect()
     }
 
-    /// Commits exactly `paths`, each of which ends in a NUL. The domains of one repository take turns.
-    pub(super) fn commit(&self, paths: &str, message: &str) -> Result<(), String> {
-        let _turn = disk::lock(&self.git_dir.join("engram.lock")).map_err(|why| why.to_string())?;
-        let (from, message) = (
-            ["--pathspec-from-file=-", "--pathspec-file-nul"],
-            format!("--message={message}"),
-        );
-        git(
-            self.domain.folder.root(),
-            &[&["add", "--all"], &from[..]].concat(),
-            paths,
-        )?;
-        self.signed(
-            &[&["commit", "--quiet", "--only", &message], &from[..]].concat(),
-            paths,
-        )
-        .map(drop)
-    }
-}
-
-impl Memory {
-    /// Whether the domain's changes are committed. A folder that its repository does not track is not git-backed.
-    pub(super) fn commits_in(&self, domain: &Domain) -> bool {
-        let is_tracked = || {
-            git(
-                domain.folder.root(),
-                &["ls-tree", "--name-only", "HEAD"],
-                "",
-            )
-            .is_ok_and(|files| !files.is_empty())
-        };
-        domain.settings.autocommit.unwrap_or_else(|| {
-            self.shared.config.settings.autocommit
-                || (self.shared.options.commit_in_git && is_tracked())
-        })
-    }
-
-    /// The checkouts that a change is to be committed in, or why one can't be used. A server refuses to write into a
-    /// rebase, since the person at the checkout does not know of its writes.
-    pub(super) fn checkouts(
-        &self,
-        changes: &ChangeSet,
-    ) -> Result<Vec<Result<Checkout<'_>, String>>, Error> {
-        let touched = self.domains.iter().filter(|domain| {
-            changes
-                .files()
-                .iter()
-                .any(|file| file.domain == domain.name)
-        });
-        let open = |domain| Checkout::of(domain).map_err(|why| not_committed(domain, &why));
-        let all: Vec<_> = touched
-            .map(|domain| &**domain)
-            .filter(|domain| self.commits_in(domain))
-            .map(open)
-            .collect();
-        match all
-            .iter()
-            .flatten()
-            .find(|own| self.shared.options.commit_in_git && own.is_busy())
-        {
-            Some(own) => Err(Error::Invalid(format!(
-                "a git rebase or merge is under way in `{}`; try again once it has ended",
-                own.domain.name
-            ))),
-            None => Ok(all),
+    /// Lists `paths` for the server's next exchange to commit.
+    fn remember_uncommitted(&self, paths: &[String]) {
+        let list = self.uncommitted_list();
+        let mut bytes = std::fs::read(&list).unwrap_or_default();
+        for path in paths {
+            bytes.extend(path.as_bytes());
+            bytes.push(0);
+        }
+        if let Err(error) = disk::replace(&list, &bytes) {
+            tracing::warn!(%error, "files that were not committed could not be listed");
         }
     }
 }
 
-fn not_committed(domain: &Domain, why: &str) -> String {
+impl<'a> Checkouts<'a> {
+    /// Opens the checkouts of the domains that a change touches. A server refuses to write into a
+    /// rebase, since the person at the checkout does not know of its writes.
+    pub(super) fn open(caller: &'a Caller, permits: &[Permit<'a>]) -> Result<Self, Error> {
+        let mut checkouts = Self {
+            caller,
+            usable: Vec::new(),
+            warnings: Vec::new(),
+        };
+        for &permit in permits {
+            match Checkout::open(caller, permit) {
+                Ok(Some(checkout)) => checkouts.usable.push(checkout),
+                Ok(None) => {}
+                Err(cause) => checkouts
+                    .warnings
+                    .push(not_committed(permit.domain(), &cause)),
+            }
+        }
+        for checkout in &checkouts.usable {
+            if caller.shared.options.commit_in_git && checkout.repository.is_busy() {
+                return Err(Error::RepositoryBusy {
+                    domain: checkout.domain.name.clone(),
+                });
+            }
+        }
+        Ok(checkouts)
+    }
+
+    /// Commits the paths of `change` and no others, and adds a warning for each failure.
+    pub(super) fn commit(self, change: &Change, warnings: &mut Vec<String>) -> ToPush<'a> {
+        let shared = &self.caller.shared;
+        let message = format!(
+            "{}\n\nEngram-Change: {}\nEngram-Actor: {}",
+            excerpt(&change.reason, MAX_SUBJECT_LENGTH),
+            change.id,
+            excerpt(&change.actor, MAX_ACTOR_LENGTH)
+        );
+        warnings.extend(self.warnings);
+        let mut to_push = Vec::new();
+        for checkout in self.usable {
+            let paths = checkout.paths_of(change);
+            if paths.is_empty() {
+                continue;
+            }
+            let pushes = checkout.domain.settings.autopush;
+            match checkout.repository.commit(&paths, &message) {
+                Ok(()) if pushes.unwrap_or(shared.config.settings.autopush) => {
+                    to_push.push(checkout)
+                }
+                Ok(()) => {}
+                Err(error) => {
+                    warnings.push(not_committed(checkout.domain, &error.cause));
+                    if shared.options.commit_in_git {
+                        checkout.remember_uncommitted(&paths);
+                    }
+                }
+            }
+        }
+        ToPush(to_push)
+    }
+}
+
+impl ToPush<'_> {
+    /// Pushes, and adds a warning for each failure.
+    pub(super) fn push(self, warnings: &mut Vec<String>) {
+        for checkout in self.0 {
+            if let Err(error) = checkout.repository.push() {
+                warnings.push(format!(
+                    "the change is committed, and not pushed: {}",
+                    error.cause
+                ));
+            }
+        }
+    }
+}
+
+fn not_committed(domain: &Domain, cause: &str) -> String {
     format!(
-        "{}: the change is saved, and not committed: {why}",
+        "{}: the change is saved, and not committed: {cause}",
         domain.name
     )
-}
-
-/// Commits the change's own paths. Gives the checkout if it is to be pushed, or a warning.
-pub(super) fn commit<'a>(
-    memory: &Memory,
-    checkout: Checkout<'a>,
-    change: &Change,
-) -> Result<Option<Checkout<'a>>, String> {
-    let domain = checkout.domain;
-    // git refuses a path that it has never seen and that is gone.
-    let is_known = |path: &str| {
-        checkout
-            .run(&["cat-file", "-e", &format!("HEAD:./{path}")])
-            .is_ok()
-    };
-    let files = change.files.iter().filter(|file| {
-        file.domain == domain.name && (file.after.is_some() || is_known(&file.path))
-    });
-    let paths: String = files.map(|file| format!("{}\0", file.path)).collect();
-    let message = format!(
-        "{}\n\nEngram-Change: {}\nEngram-Actor: {}",
-        excerpt(&change.reason, 200),
-        change.id,
-        excerpt(&change.actor, 100)
-    );
-    if paths.is_empty() {
-        return Ok(None);
-    } else if let Err(why) = checkout.commit(&paths, &message) {
-        let earlier = std::fs::read(checkout.uncommitted()).unwrap_or_default();
-        _ = memory
-            .shared
-            .options
-            .commit_in_git
-            .then(|| disk::replace(&checkout.uncommitted(), &[earlier, paths.into()].concat()));
-        return Err(not_committed(domain, &why));
-    }
-    Ok(domain
-        .settings
-        .autopush
-        .unwrap_or(memory.shared.config.settings.autopush)
-        .then_some(checkout))
-}
-
-/// Gives a warning if the push fails.
-pub(super) fn push(checkout: Checkout<'_>) -> Option<String> {
-    checkout
-        .run(&["push", "--quiet"])
-        .err()
-        .map(|why| format!("the change is committed, and not pushed: {why}"))
-}
-
-fn git(root: &Path, args: &[&str], input: &str) -> Result<String, String> {
-    let mut command = process::git(root);
-    command.args(args);
-    process::succeed(command, input)
 }

@@ -1,124 +1,215 @@
 //! What every finished change must pass, whichever verb planned it.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use engram_model::{
-    ChangeSet, Engram, FileChange, Manifest, Period, ProblemKind, Status, Value, text::decode,
+    ChangeSet, Engram, FileChange, Manifest, Period, Problem, ProblemKind, Status, Value,
+    text::decode,
+};
+use engram_store::Folder;
+
+use crate::{
+    Action, Error, Verb,
+    access::{Attempt, Permit},
+    caller::Caller,
+    credentials::{self, Credential},
+    domain::Domain,
 };
 
-use super::credentials;
-use crate::{Error, Memory, Verb};
+const DATE_FIELDS: [&str; 3] = ["valid_from", "valid_to", "stale_after"];
+/// The fields whose entries say who did something.
+const SIGNED_FIELDS: [&str; 4] = ["generated", "verified", "last_verified", "evolve_ack"];
+const LIVE_STATUSES: [&str; 2] = ["stable", "current"];
+/// No known status is this long, so a longer one is no slip and need not be compared.
+const MAX_STATUS_BYTES: usize = 20;
 
-/// Refuses a change that the scope or good sense forbids, and gives warnings on the rest.
-pub(super) fn check(
-    memory: &Memory,
-    verb: Verb,
+/// Why a change is made, which says what it may touch.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Purpose {
+    Verb(Verb),
+    /// An evolve run names this machine as its home in the manifest.
+    ProposeHome,
+}
+
+/// What the guard says of a change that it lets through.
+pub(super) struct Approval<'a> {
+    /// One permit for each domain that the change touches.
+    pub(super) permits: Vec<Permit<'a>>,
+    pub(super) warnings: Vec<String>,
+}
+
+impl From<Verb> for Purpose {
+    fn from(verb: Verb) -> Self {
+        Self::Verb(verb)
+    }
+}
+
+impl Purpose {
+    pub(super) fn attempt(self) -> Attempt<'static> {
+        match self {
+            Self::Verb(verb) => verb.into(),
+            Self::ProposeHome => Attempt::ProposeHome,
+        }
+    }
+
+    /// Returns the operation's name in the log.
+    pub(super) fn name(self) -> &'static str {
+        match self {
+            Self::Verb(Verb::Write) => "write",
+            Self::Verb(Verb::Edit) => "edit",
+            Self::Verb(Verb::Supersede) => "supersede",
+            Self::Verb(Verb::Split) => "split",
+            Self::Verb(Verb::Relocate) => "move",
+            Self::Verb(Verb::Delete) => "delete",
+            Self::Verb(Verb::Fix) => "fix",
+            Self::Verb(Verb::MergeTags) => "merge_tags",
+            Self::Verb(Verb::Undo) => "undo",
+            Self::Verb(Verb::Journal) => "journal",
+            Self::Verb(Verb::Reflect) => "reflect",
+            Self::Verb(Verb::Revise) => "revise",
+            Self::Verb(Verb::Comment) => "comment",
+            Self::Verb(Verb::Learn) => "learn",
+            Self::Verb(Verb::Configure) | Self::ProposeHome => "configure",
+        }
+    }
+
+    /// Returns the folder of `domain` in which a change of this purpose lands.
+    pub(super) fn folder_in(self, domain: &Domain) -> &Folder {
+        if self.is_for_pages() {
+            &domain.pages
+        } else {
+            &domain.folder
+        }
+    }
+
+    fn is_for_pages(self) -> bool {
+        matches!(self, Self::Verb(verb) if verb.is_for_pages())
+    }
+}
+
+/// Refuses a change that the scope or good sense forbids. With `force`, it lets through text that
+/// looks like a credential.
+pub(super) fn check<'a>(
+    caller: &'a Caller,
+    purpose: Purpose,
     changes: &ChangeSet,
     force: bool,
-) -> Result<Vec<String>, Error> {
-    memory
-        .run
+) -> Result<Approval<'a>, Error> {
+    let files = changes.files();
+    let old_bytes: HashMap<(&str, &str), &[u8]> = files
         .iter()
-        .try_for_each(|run| run.check(verb, changes))?;
-    let mut warnings = Vec::new();
-    let old_text: Vec<_> = changes
-        .files()
-        .iter()
-        .filter_map(|file| file.before.as_deref())
-        .map(decode)
+        .filter_map(|file| Some(((&*file.domain, &*file.path), file.before.as_deref()?)))
         .collect();
     // Text that a change only moves is no new secret.
-    let known: HashSet<_> = old_text
+    let old_texts: Vec<String> = old_bytes.values().map(|bytes| decode(bytes)).collect();
+    let old_credentials: HashSet<&str> = old_texts
         .iter()
         .flat_map(|text| credentials::find(text))
-        .map(|found| found.text)
+        .map(|credential| credential.text)
         .collect();
-    for file in changes.files() {
-        check_place(memory, verb, file)?;
-        let Some(after) = file.after.as_ref().filter(|_| verb != Verb::Undo) else {
+    let is_refused =
+        |credential: &Credential<'_>| !force && !old_credentials.contains(credential.text);
+
+    let mut approval = Approval {
+        permits: Vec::new(),
+        warnings: Vec::new(),
+    };
+    for file in files {
+        let domain = caller.domain_for(Action::ReadPages, &file.domain)?;
+        let mut permits = approval.permits.iter();
+        if !permits.any(|permit| permit.domain().id == domain.id) {
+            approval
+                .permits
+                .push(caller.access.permit(purpose.attempt(), domain)?);
+        }
+        check_place(caller, purpose, domain, &file.path)?;
+
+        // An undo brings back what was there, faults and all.
+        let Some(new_bytes) = &file.after else {
             continue;
         };
-        let origin = changes.files().iter().find(|other| {
-            file.moved_from
-                .as_ref()
-                .is_some_and(|(d, p)| (d, p) == (&other.domain, &other.path))
-        });
-        let before = Engram::parse(
-            &file.path,
-            origin.unwrap_or(file).before.as_deref().unwrap_or_default(),
-        );
-        let after = Engram::parse(&file.path, after);
-        check_fields(&before, &after)?;
-        if memory.scope.is_agent {
-            check_signatures(&before, &after, &memory.scope.actor)?;
+        if purpose == Verb::Undo.into() {
+            continue;
         }
-        if let Some(found) =
-            credentials::find(after.text()).find(|found| !force && !known.contains(found.text))
-        {
+        let before = Engram::parse(&file.path, earlier_version(file, &old_bytes));
+        let after = Engram::parse(&file.path, new_bytes);
+        check_fields(&before, &after)?;
+        check_signatures(caller, domain, &before, &after)?;
+        if let Some(credential) = credentials::find(after.text()).find(is_refused) {
             return Err(Error::Credential {
                 path: file.path.clone(),
-                line: after.lines().line_of(found.at),
-                kind: found.kind,
+                line: after.lines().line_of(credential.offset),
+                kind: credential.kind,
             });
         }
-        warnings.extend(
-            status_slip(&after.summary().status)
-                .filter(|_| before.summary().status != after.summary().status),
-        );
+        let status = &after.summary().status;
+        if *status != before.summary().status {
+            approval.warnings.extend(misspelled_status(status));
+        }
     }
-    if let Some(found) =
-        credentials::find(&changes.reason).find(|found| !force && !known.contains(found.text))
-    {
+    if let Some(credential) = credentials::find(&changes.reason).find(is_refused) {
         return Err(Error::Credential {
             path: "the reason".into(),
             line: 1,
-            kind: found.kind,
+            kind: credential.kind,
         });
     }
-    Ok(warnings)
+    Ok(approval)
 }
 
-fn check_place(memory: &Memory, verb: Verb, file: &FileChange) -> Result<(), Error> {
-    let (scope, path) = (&memory.scope, file.path.as_str());
-    let domain = memory.domain(&file.domain)?;
-    let (is_manifest, is_page) = (
-        path.eq_ignore_ascii_case(Manifest::PATH),
-        path.to_lowercase().starts_with(engram_reflect::FOLDER),
-    );
-    let is_its_place = match verb {
-        _ if verb.is_for_pages() => is_page,
-        Verb::Undo | Verb::Configure if is_manifest || is_page => true,
-        Verb::MergeTags if is_manifest => true,
-        _ => {
-            domain.folder.would_list(path) && !(is_page && domain.manifest().0.is_on("reflection"))
-        }
+/// Returns the bytes that `file` had before the change, at the place that it was moved from if it
+/// was.
+fn earlier_version<'a>(
+    file: &'a FileChange,
+    old_bytes: &HashMap<(&'a str, &'a str), &'a [u8]>,
+) -> &'a [u8] {
+    let moved = file.moved_from.as_ref();
+    let at_origin = moved.and_then(|(domain, path)| old_bytes.get(&(&**domain, &**path)).copied());
+    at_origin.or(file.before.as_deref()).unwrap_or_default()
+}
+
+/// Refuses a file that a change of this purpose, by this actor, may not touch.
+fn check_place(
+    caller: &Caller,
+    purpose: Purpose,
+    domain: &Domain,
+    path: &str,
+) -> Result<(), Error> {
+    let is_manifest = path.eq_ignore_ascii_case(Manifest::PATH);
+    let is_page = path.to_lowercase().starts_with(engram_reflect::FOLDER);
+    if !purpose.is_for_pages() {
+        caller
+            .access
+            .require(Attempt::ChangeEngram(path), Some(domain))?;
+    }
+    let is_reserved = (is_manifest && purpose != Purpose::ProposeHome)
+        || (is_page && purpose != Verb::Reflect.into());
+    if is_reserved {
+        caller
+            .access
+            .require(Attempt::ChangeReserved(path), Some(domain))?;
+    }
+
+    let belongs_there = match purpose {
+        _ if purpose.is_for_pages() => is_page,
+        Purpose::ProposeHome => is_manifest,
+        Purpose::Verb(Verb::Undo | Verb::Configure) if is_manifest || is_page => true,
+        Purpose::Verb(Verb::MergeTags) if is_manifest => true,
+        Purpose::Verb(_) => domain.folder.would_list(path) && !(is_page && domain.has_pages()),
     };
-    let refusal = if !scope.writes(&file.domain) && verb != Verb::Comment {
-        format!(
-            "{} may read the domain `{}` and not change it; ask a person to",
-            scope.actor, file.domain
-        )
-    } else if verb == Verb::Reflect && !scope.curates(&file.domain) {
-        format!(
-            "{} may not curate the pages of `{}`; ask a person to",
-            scope.actor, file.domain
-        )
-    } else if scope.is_agent && (is_manifest || (is_page && verb != Verb::Reflect)) {
-        format!("an agent can't change {path} this way; ask a person to")
-    } else if !is_its_place {
-        format!(
-            "{path} would not be read as an engram, being hidden, ignored or reserved; choose another path"
-        )
-    } else {
-        return Ok(());
-    };
-    Err(Error::Forbidden(refusal))
+    if !belongs_there {
+        return Err(Error::Forbidden(format!(
+            "{path} would not be read as an engram, being hidden, ignored or reserved; choose \
+             another path"
+        )));
+    }
+    Ok(())
 }
 
 /// A change may leave old faults as they are, and may not add one.
 fn check_fields(before: &Engram, after: &Engram) -> Result<(), Error> {
-    let path = &after.summary().path;
-    let is_old = |new: &engram_model::Problem| {
+    let is_old = |new: &Problem| {
+        // The message about frontmatter that does not parse shifts with any edit.
         before.problems().iter().any(|old| {
             old.kind == new.kind
                 && (old.message == new.message || old.kind == ProblemKind::Frontmatter)
@@ -126,14 +217,17 @@ fn check_fields(before: &Engram, after: &Engram) -> Result<(), Error> {
     };
     if let Some(problem) = after.problems().iter().find(|problem| !is_old(problem)) {
         return Err(Error::Invalid(format!(
-            "nothing was written, since {path} would be malformed at line {}: {}",
-            problem.line, problem.message
+            "nothing was written, since {} would be malformed at line {}: {}",
+            after.summary().path,
+            problem.line,
+            problem.message
         )));
     }
-    for key in ["valid_from", "valid_to", "stale_after"] {
-        let written = |engram: &Engram| engram.field(key)?.value.as_str()?.parse::<Period>().ok();
-        if written(after) != written(before)
-            && written(after).is_some_and(|period| period.first().is_far_future())
+    for key in DATE_FIELDS {
+        let period_in = |engram: &Engram| engram.field(key)?.value.as_str()?.parse::<Period>().ok();
+        if let Some(period) = period_in(after)
+            && Some(period) != period_in(before)
+            && period.first().is_far_future()
         {
             return Err(Error::Invalid(format!(
                 "{key} in the year 9000 or later means no bound; leave it out instead"
@@ -143,34 +237,43 @@ fn check_fields(before: &Engram, after: &Engram) -> Result<(), Error> {
     Ok(())
 }
 
-fn check_signatures(before: &Engram, after: &Engram, actor: &str) -> Result<(), Error> {
-    for key in ["generated", "verified", "last_verified", "evolve_ack"] {
-        let entries = |engram: &Engram| {
-            engram
-                .field(key)
-                .map(|field| field.value.items().to_vec())
-                .unwrap_or_default()
+/// Refuses a new entry under another actor's name, unless this actor may sign for others.
+fn check_signatures(
+    caller: &Caller,
+    domain: &Domain,
+    before: &Engram,
+    after: &Engram,
+) -> Result<(), Error> {
+    let actor = caller.scope().actor.as_str();
+    for key in SIGNED_FIELDS {
+        let Some(field) = after.field(key) else {
+            continue;
         };
-        let known = entries(before);
-        if entries(after).iter().any(|entry| {
-            !known.contains(entry) && entry.get("by").and_then(Value::as_str) != Some(actor)
-        }) {
-            return Err(Error::Forbidden(format!(
-                "`{key}` can only be signed by {actor}; verify or acknowledge instead of setting it"
-            )));
+        let old_entries = before
+            .field(key)
+            .map_or(&[][..], |field| field.value.items());
+        let is_for_another = |entry: &Value| {
+            entry.get("by").and_then(Value::as_str) != Some(actor) && !old_entries.contains(entry)
+        };
+        if field.value.items().iter().any(is_for_another) {
+            caller
+                .access
+                .require(Attempt::SignForAnother(key), Some(domain))?;
         }
     }
     Ok(())
 }
 
-fn status_slip(status: &Status) -> Option<String> {
+/// Returns a warning if `status` is one letter away from a known status.
+fn misspelled_status(status: &Status) -> Option<String> {
+    if status.as_str().len() >= MAX_STATUS_BYTES {
+        return None;
+    }
     let mut known = Status::RETIRED
         .iter()
         .chain(Status::TENTATIVE)
-        .chain(&["stable", "current"]);
-    let meant = known.find(|known| {
-        status.as_str().len() < 20 && strsim::osa_distance(known, status.as_str()) == 1
-    })?;
+        .chain(&LIVE_STATUSES);
+    let meant = known.find(|known| strsim::osa_distance(known, status.as_str()) == 1)?;
     Some(format!(
         "the status `{status}` is unknown, and so counts as live; did you mean `{meant}`?"
     ))

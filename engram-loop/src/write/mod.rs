@@ -1,23 +1,20 @@
 //! Every way to change a domain. All of them go through [`Writer::commit`].
 
 mod commit;
-mod credentials;
+mod edit;
 mod exchange;
 mod git;
 mod guard;
+mod handover;
 mod history;
+mod maintenance;
+mod pages;
 mod similar;
-mod tags;
+mod switches;
 mod verbs;
+mod writer;
 
-pub(crate) use commit::Planned;
-pub use commit::{Writer, Written};
-pub use history::{LogEntry, LogFile};
-pub use similar::SimilarEngram;
-pub use tags::TagCount;
-pub use verbs::{Edit, Successor};
-
-/// What the first thing in `text` that looks like a credential looks like.
-pub(crate) fn credential_in(text: &str) -> Option<&'static str> {
-    credentials::find(text).next().map(|found| found.kind)
-}
+pub(crate) use commit::Subject;
+pub use edit::{Edit, EditRequest, Successor};
+pub(crate) use exchange::exchange;
+pub use writer::{SimilarEngram, Writer, Written};

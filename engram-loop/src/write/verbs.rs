@@ -1,99 +1,64 @@
-//! The verbs that change engrams.
+//! The verbs that write one engram, or change one and whatever links to it.
 
-use engram_graph::{Destination, NewEngram, Part, Plan};
+use engram_graph::{Destination, NewEngram, Node, Part, Plan};
 use engram_model::{
-    Date, Engram, Status, Value,
+    Address, Date, Status, Value,
     text::{count, excerpt, fold},
 };
-use engram_sweep::{Finding, Rule};
 
-use super::{Writer, Written, commit::Planned};
-use crate::{Error, Evolve, Verb};
+use super::{
+    commit::Subject,
+    edit::{Edit, Successor},
+    similar,
+    writer::{Writer, Written},
+};
+use crate::{
+    Error, Verb,
+    access::Attempt,
+    ledgers::following,
+    models::Fetch,
+    ops::{find::find, rank::Meaning, search::join_embedding},
+};
 
-/// One edit in place.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Edit {
-    /// Adds lines at the end.
-    Append(String),
-    /// Adds lines, the second text, at the end of the section that the first names.
-    AppendToSection(String, String),
-    /// Replaces the first text, which must stand exactly once, by the second.
-    Replace(String, String),
-    /// Replaces what stands under a heading.
-    ReplaceSection(String, String),
-    /// Sets a frontmatter field.
-    Set(String, Value),
-    /// Removes a frontmatter field.
-    Unset(String),
-    /// Adds a tag.
-    AddTag(String),
-}
-
-/// What takes the place of a superseded engram.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub enum Successor {
-    /// An engram to be written.
-    New(NewEngram),
-    /// The engram with this id.
-    Existing(String),
-}
-
-impl Edit {
-    fn apply(&self, engram: &mut Engram) -> Result<(), Error> {
-        Ok(match self {
-            Self::Append(text) => engram.append(text),
-            Self::AppendToSection(heading, text) => engram.append_to_section(heading, text),
-            Self::Replace(old, new) => engram.replace(old, new),
-            Self::ReplaceSection(heading, text) => engram.replace_section(heading, text),
-            Self::Set(key, value) if key == "tags" => engram.set(
-                key,
-                Value::List(value.tags().into_iter().map(Value::Text).collect()),
-            ),
-            Self::Set(key, value) => engram.set(key, value.clone()),
-            Self::Unset(key) => engram.unset(key),
-            Self::AddTag(tags) => Value::from(tags.as_str())
-                .tags()
-                .iter()
-                .try_for_each(|tag| engram.add_tag(tag)),
-        }?)
-    }
-}
+/// How much of an engram's title stands in the reason of a change.
+const TITLE_LENGTH_IN_REASON: usize = 100;
+/// How many of the links that a deletion breaks are named one by one.
+const MAX_BROKEN_LINKS_SHOWN: usize = 50;
 
 impl Writer<'_> {
     /// Writes a new engram, and names the existing ones that are most like it.
     pub fn write(&self, domain: &str, new: &NewEngram) -> Result<Written, Error> {
-        let domain = &self.memory.domain(domain)?.name;
-        let mut written = self.plan(Verb::Write, |plan| {
-            Ok((
-                Some(plan.create(domain, new)?),
-                format!("write {}", excerpt(&new.title, 100)),
-            ))
-        })?;
-        match self.memory.similar_to(new, &written) {
-            Ok(similar) => written.similar = similar,
-            Err(error) => written
-                .warnings
-                .push(format!("similar engrams were not looked for: {error}")),
-        }
-        Ok(written)
+        let domain = self.caller.domain(domain)?;
+        let query = similar::query_for(new);
+        // The model reads the new engram while the change waits for the disk.
+        std::thread::scope(|threads| {
+            let embedding = threads.spawn(|| Meaning::of(self.caller, &query, Fetch::Never));
+            let mut written = self.plan(Verb::Write, Some(domain), |plan| {
+                let reason = format!("write {}", excerpt(&new.title, TITLE_LENGTH_IN_REASON));
+                Ok(Subject::new(plan.create(&domain.name, new)?, reason))
+            })?;
+            let meaning = join_embedding(embedding).ok();
+            let reader = self.caller.after_write();
+            let address = written.address.as_ref();
+            match similar::find_similar(&reader, &query, meaning.as_ref(), address) {
+                Ok(similar) => written.similar = similar,
+                Err(error) => {
+                    let warning = format!("similar engrams were not looked for: {error}");
+                    written.warnings.push(warning);
+                }
+            }
+            Ok(written)
+        })
     }
 
     /// Edits an engram in place. This is how to correct what was never true.
     pub fn edit(&self, id: &str, edits: &[Edit]) -> Result<Written, Error> {
         self.change(Verb::Edit, "edit", id, |plan, node| {
             let engram = plan.edit(node)?;
-            edits.iter().try_for_each(|edit| edit.apply(engram))?;
-            let graph = plan.graph();
-            let (old, new) = (graph.summary(node), plan.edit(node)?.summary());
-            let claims = |other| other != node && fold(&graph.summary(other).permalink) == fold(&new.permalink);
-            if old.permalink != new.permalink && graph.nodes_in(graph.domain(node)).any(claims) {
-                return Err(Error::Invalid(format!("another engram has the permalink `{}`; choose another", new.permalink)));
+            for edit in edits {
+                edit.apply(engram)?;
             }
-            if (&old.title, &old.permalink) != (&new.title, &new.permalink) && !plan.graph().inbound(node).is_empty() {
-                plan.warn("its title or permalink changed, which can break links to it; `move` retitles and repairs them");
-            }
+            check_new_names(plan, node)?;
             Ok(None)
         })
     }
@@ -103,30 +68,18 @@ impl Writer<'_> {
         let mut written = self.change(Verb::Edit, "verify", id, |plan, node| {
             let stamp = plan.signature().stamp();
             let engram = plan.edit(node)?;
-            let has_entries = engram
-                .field("verified")
-                .is_some_and(|field| matches!(field.value, Value::Map(_) | Value::List(_)));
-            if has_entries {
-                engram.push("verified", stamp)
-            } else {
-                engram.set("verified", stamp)
-            }?;
+            match engram.field("verified").map(|field| &field.value) {
+                Some(Value::Map(_) | Value::List(_)) => engram.push("verified", stamp)?,
+                _ => engram.set("verified", stamp)?,
+            }
             Ok(None)
         })?;
-        if let Some((address, path)) = written
-            .address
-            .as_ref()
-            .zip(written.path.clone())
-            .filter(|_| !self.dry_run)
+        if !self.dry_run
+            && let Err(error) = self.record_verification(&written)
         {
-            let noted = self
-                .memory
-                .note_verified(address.domain(), path, written.change.clone());
-            written.warnings.extend(
-                noted
-                    .err()
-                    .map(|why| format!("reports against it still stand: {why}")),
-            );
+            written
+                .warnings
+                .push(format!("reports against it still stand: {error}"));
         }
         Ok(written)
     }
@@ -149,64 +102,6 @@ impl Writer<'_> {
         })
     }
 
-    /// Silences one finding until its evidence changes. `which` is its line or scope, where the engram
-    /// has several of that rule.
-    pub fn ack(
-        &self,
-        id: &str,
-        rule: &'static Rule,
-        which: Option<&str>,
-        note: Option<&str>,
-    ) -> Result<Written, Error> {
-        let address = self
-            .memory
-            .with_graph(|graph| Ok(graph.address(self.memory.find(graph, id, &self.domains)?)))?;
-        let evolve = Evolve {
-            domains: vec![address.domain().to_owned()],
-            rules: vec![rule],
-            ..Evolve::default()
-        };
-        let mut findings = self.memory.evolve(&evolve)?.report.findings;
-        findings.retain(|f| {
-            f.address == address
-                && which.is_none_or(|which| which == f.scope || which == f.line.to_string())
-        });
-        let scope = match &findings[..] {
-            [finding] => finding.scope.as_str(),
-            [] => {
-                return Err(Error::Invalid(format!(
-                    "{address} has no such open {} finding; the sweep lists those that it has",
-                    rule.name
-                )));
-            }
-            several => {
-                let each =
-                    |f: &Finding| format!("\n  line {}, scope {}: {}", f.line, f.scope, f.evidence);
-                let list: String = several.iter().take(20).map(each).collect();
-                return Err(Error::Invalid(format!(
-                    "{address} has several {} findings; name one by its line or scope:{list}",
-                    rule.name
-                )));
-            }
-        };
-        self.change(
-            Verb::Edit,
-            &format!("acknowledge {} on", rule.name),
-            id,
-            |plan, node| {
-                let (by, at) = (plan.signature().actor.as_str(), plan.signature().today);
-                let entry = [("rule", rule.name.into()), ("scope", scope.into())]
-                    .into_iter()
-                    .chain(note.map(|note| ("note", note.into())));
-                plan.edit(node)?.push(
-                    "evolve_ack",
-                    Value::map(entry.chain([("by", by.into()), ("at", at.into())])),
-                )?;
-                Ok(None)
-            },
-        )
-    }
-
     /// Replaces a fact that once held and no longer does, from the day `on` (today if absent).
     pub fn supersede(
         &self,
@@ -218,18 +113,14 @@ impl Writer<'_> {
         self.change(Verb::Supersede, "supersede", id, |plan, node| {
             let successor = match by {
                 Successor::New(new) => engram_graph::Successor::New(new.clone()),
-                Successor::Existing(id) => engram_graph::Successor::Existing(
-                    self.memory
-                        .find(plan.graph(), id, &self.domains)
-                        .or_else(|_| self.memory.find(plan.graph(), id, &[]))?,
-                ),
+                Successor::Existing(id) => {
+                    let find_in = |domains| find(self.caller, plan.graph(), id, domains);
+                    let existing = find_in(&self.domains).or_else(|_| find_in(&[]))?;
+                    engram_graph::Successor::Existing(existing)
+                }
             };
-            Ok(Some(plan.supersede(
-                node,
-                &successor,
-                on.unwrap_or(plan.signature().today),
-                keep,
-            )?))
+            let day = on.unwrap_or(plan.signature().today);
+            Ok(Some(plan.supersede(node, &successor, day, keep)?))
         })
     }
 
@@ -242,111 +133,133 @@ impl Writer<'_> {
 
     /// Retitles or relocates an engram, and repairs every link to it.
     pub fn relocate(&self, id: &str, to: &Destination) -> Result<Written, Error> {
-        let mut to = to.clone();
-        to.domain = to
-            .domain
-            .map(|name| self.memory.domain(&name).map(|domain| domain.name.clone()))
-            .transpose()?;
+        let mut destination = to.clone();
+        if let Some(name) = &to.domain {
+            destination.domain = Some(self.caller.domain(name)?.name.clone());
+        }
         self.change(Verb::Relocate, "move", id, |plan, node| {
-            Ok(Some(plan.relocate(node, &to)?))
+            Ok(Some(plan.relocate(node, &destination)?))
         })
     }
 
-    /// Deletes an engram, and names the links that this breaks. With `purge`, its text also leaves the
-    /// history and the index, and the deletion can't be undone.
+    /// Deletes an engram, and names the links that this breaks. With `purge`, its text also leaves
+    /// the history and the index, and the deletion can't be undone.
     pub fn delete(&self, id: &str, purge: bool) -> Result<Written, Error> {
-        if purge && self.memory.scope.is_agent {
-            return Err(Error::Forbidden(
-                "a purge can't be undone, so it is a person's to run".into(),
-            ));
+        if purge {
+            self.caller.access.require(Attempt::Purge, None)?;
         }
         let mut written = self.change(Verb::Delete, "delete", id, |plan, node| {
-            let (graph, inbound) = (plan.graph(), plan.graph().inbound(node));
-            for edge in inbound.iter().take(50) {
-                plan.warn(format!(
-                    "this breaks the link in {}/{}:{}",
-                    graph.domain(edge.from),
-                    graph.summary(edge.from).path,
-                    edge.link.line
-                ));
-            }
-            if inbound.len() > 50 {
-                plan.warn(format!(
-                    "this breaks {} more",
-                    count(inbound.len() - 50, "link")
-                ));
-            }
+            warn_of_broken_links(plan, node);
             plan.delete(node)?;
             Ok(None)
         })?;
-        if let (true, Some(address), Some(path)) =
-            (purge && !self.dry_run, &written.address, &written.path)
-        {
-            let domain = self.memory.domain(address.domain())?;
-            self.memory
-                .shared
-                .history
-                .purge(domain.folder.root(), path)?;
-            domain.index.reset()?;
-            domain.vectors.purge(&domain.refresh()?.snapshot)?;
-            written.diff.clear();
-            written.warnings.push(
-                "the text is gone from engram's history and index; git and backups keep their own copies"
-                    .into(),
-            );
+        if purge && !self.dry_run {
+            self.purge(&mut written)?;
         }
         Ok(written)
     }
 
-    /// Applies the mechanical findings until none is left, as one change. It needs no model or index.
-    pub fn fix(&self, evolve: &Evolve) -> Result<Written, Error> {
-        let memory = self.memory;
-        let mut sweep = memory.sweep(evolve)?;
-        if sweep
-            .domains
-            .iter()
-            .any(|domain| memory.scope.writes(domain))
-        {
-            sweep.domains.retain(|domain| memory.scope.writes(domain));
-        }
-        sweep.max_fixes = evolve.limit;
-        sweep.unfixed = memory
-            .run
-            .iter()
-            .flat_map(|run| run.protected.clone())
-            .collect();
-        self.commit(Verb::Fix, || {
-            let (mut corpora, warnings) = memory.corpora(&sweep.domains)?;
-            let fixed = sweep.fix_beside(&mut corpora, &memory.scope.actor, &|domain, path| {
-                memory.holds(domain, path)
-            });
-            Ok(Planned {
-                changes: fixed.changes,
-                written: Written {
-                    fixed: fixed.findings,
-                    warnings,
-                    ..Written::default()
-                },
-                undoes: None,
-            })
-        })
-    }
-
-    /// A change that starts from one engram. `make` gives an address if the result is about another.
-    fn change(
+    /// Makes a change that starts from the engram `id`. `make` returns an address if the result is
+    /// about another engram.
+    pub(super) fn change(
         &self,
         verb: Verb,
         action: &str,
         id: &str,
-        make: impl Fn(&mut Plan<'_>, engram_graph::Node) -> Result<Option<engram_model::Address>, Error>,
+        make: impl Fn(&mut Plan<'_>, Node) -> Result<Option<Address>, Error>,
     ) -> Result<Written, Error> {
-        self.plan(verb, |plan| {
-            let (graph, node) = (plan.graph(), self.target(plan, id)?);
+        let named = Address::parse(id.trim());
+        let likely_domain = named.and_then(|address| self.caller.domain(address.domain()).ok());
+        self.plan(verb, likely_domain.map(AsRef::as_ref), |plan| {
+            let graph = plan.graph();
+            let node = find(self.caller, graph, id, &self.domains)?;
+            let on_disk = plan.edit(node)?.summary();
+            if let Some(expected) = self.expect
+                && expected != on_disk.checksum
+            {
+                return Err(Error::Conflict {
+                    path: on_disk.path.clone(),
+                    expected,
+                    found: on_disk.checksum,
+                });
+            }
             let address = make(plan, node)?.unwrap_or_else(|| graph.address(node));
-            Ok((
-                Some(address),
-                format!("{action} {}", excerpt(&graph.summary(node).title, 100)),
-            ))
+            let title = excerpt(&graph.summary(node).title, TITLE_LENGTH_IN_REASON);
+            Ok(Subject::new(address, format!("{action} {title}")))
         })
+    }
+
+    fn record_verification(&self, written: &Written) -> Result<(), Error> {
+        let (Some(address), Some(path)) = (&written.address, &written.path) else {
+            return Ok(());
+        };
+        let domain = self.caller.domain(address.domain())?;
+        let permit = self.caller.access.permit(Verb::Edit, domain)?;
+        following::follow_verification(self.caller, permit, path.clone(), written.change.clone())
+    }
+
+    /// Removes the text of the engram that was just deleted from the history and the caches.
+    fn purge(&self, written: &mut Written) -> Result<(), Error> {
+        let (Some(address), Some(path)) = (&written.address, &written.path) else {
+            return Ok(());
+        };
+        let domain = self.caller.domain(address.domain())?;
+        let domain = self.caller.access.permit(Attempt::Purge, domain)?.domain();
+        self.caller
+            .shared
+            .history
+            .purge(domain.folder.root(), path)?;
+        domain.tracker.reset()?;
+        self.caller.unpinned().with_view_of(domain, |_, indexed| {
+            Ok(domain.vectors.purge(&indexed.snapshot)?)
+        })?;
+        written.diff.clear();
+        let warning = "the text is gone from engram's history and index; git and backups keep \
+                       their own copies";
+        written.warnings.push(warning.into());
+        Ok(())
+    }
+}
+
+/// Refuses an edit that gives `node` another engram's permalink, and warns of one that can break
+/// links to it.
+fn check_new_names(plan: &mut Plan<'_>, node: Node) -> Result<(), Error> {
+    let graph = plan.graph();
+    let old = graph.summary(node);
+    let new = plan.edit(node)?.summary();
+    let has_new_permalink = old.permalink != new.permalink;
+    if has_new_permalink {
+        let wanted = fold(&new.permalink);
+        let claims_it = |other| other != node && fold(&graph.summary(other).permalink) == wanted;
+        if graph.nodes_in(graph.domain(node)).any(claims_it) {
+            return Err(Error::Invalid(format!(
+                "another engram has the permalink `{}`; choose another",
+                new.permalink
+            )));
+        }
+    }
+    if (has_new_permalink || old.title != new.title) && !graph.inbound(node).is_empty() {
+        plan.warn(
+            "its title or permalink changed, which can break links to it; `move` retitles and \
+             repairs them",
+        );
+    }
+    Ok(())
+}
+
+fn warn_of_broken_links(plan: &mut Plan<'_>, deleted: Node) {
+    let graph = plan.graph();
+    let inbound = graph.inbound(deleted);
+    for edge in inbound.iter().take(MAX_BROKEN_LINKS_SHOWN) {
+        let domain = graph.domain(edge.from);
+        let path = &graph.summary(edge.from).path;
+        plan.warn(format!(
+            "this breaks the link in {domain}/{path}:{}",
+            edge.link.line
+        ));
+    }
+    if inbound.len() > MAX_BROKEN_LINKS_SHOWN {
+        let more = count(inbound.len() - MAX_BROKEN_LINKS_SHOWN, "link");
+        plan.warn(format!("this breaks {more} more"));
     }
 }

@@ -14,7 +14,7 @@ use std::{
 
 use engram_loop::{Home, Memory};
 use engram_model::text::excerpt;
-use engram_store::disk;
+use engram_store::plumbing::disk;
 pub use right::Right;
 use serde::{Deserialize, Serialize};
 
@@ -68,7 +68,7 @@ pub struct AccountInfo {
 impl Accounts {
     /// Reads the accounts from the data folder of `home`. There are none if it has no such file.
     pub fn load(home: &Home) -> Result<Self, WebError> {
-        let stored = engram_store::json::load(&accounts_file(home))?.unwrap_or_default();
+        let stored = engram_store::plumbing::json::load(&accounts_file(home))?.unwrap_or_default();
         Ok(Self { stored })
     }
 
@@ -81,7 +81,7 @@ impl Accounts {
         let _lock = disk::lock(&file.with_extension("lock"))?;
         let mut accounts = Self::load(home)?;
         let result = change(&mut accounts)?;
-        engram_store::json::save(&file, &accounts.stored)?;
+        engram_store::plumbing::json::save(&file, &accounts.stored)?;
         Ok(result)
     }
 

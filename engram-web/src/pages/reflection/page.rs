@@ -179,7 +179,14 @@ fn link_hrefs(
         );
     }
     let engrams = if visitor.has(domain, Right::Read) && !urls.is_empty() {
-        visitor.memory.locate(domain, &names)?
+        let links = visitor.memory.reflection_links(Some(domain), "", &names)?;
+        links
+            .into_iter()
+            .map(|link| match link {
+                Some(engram_loop::PageLink::Engram(address)) => Some(address),
+                _ => None,
+            })
+            .collect()
     } else {
         Vec::new()
     };

@@ -1,0 +1,134 @@
+//! One open domain: its identity, its folder, and its part of the cache.
+
+mod contents;
+mod side_files;
+mod tracker;
+
+use std::{
+    path::{Path, PathBuf},
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
+};
+
+pub(crate) use contents::{describe_unread, scan_notes};
+use engram_index::{Index, VectorStore};
+use engram_learn::{RecordedEntry, plumbing::Policy};
+use engram_model::{Manifest, text::slug};
+use engram_reflect::Reflections;
+use engram_store::{
+    Folder,
+    plumbing::{DataDir, DomainId, Watcher},
+};
+pub(crate) use tracker::{Freshness, Indexed, Tracker};
+
+use crate::{Error, Home, Options, setup::DomainSettings};
+
+/// A folder of engrams that is open.
+pub(crate) struct Domain {
+    pub(crate) id: DomainId,
+    pub(crate) name: String,
+    pub(crate) folder: Folder,
+    /// Where `reflections/` is: the same folder, except in a run that works in a worktree.
+    pub(crate) pages: Folder,
+    pub(crate) settings: DomainSettings,
+    pub(crate) cache: PathBuf,
+    pub(crate) tracker: Tracker,
+    pub(crate) vectors: VectorStore,
+    is_enrolled: AtomicBool,
+}
+
+/// What all domains of one memory are opened with.
+#[derive(Clone, Copy)]
+pub(crate) struct Equipment<'a> {
+    pub(crate) options: &'a Options,
+    /// The id of the embedder.
+    pub(crate) model: &'a str,
+    pub(crate) watcher: Option<&'a Arc<Watcher>>,
+}
+
+impl Domain {
+    pub(crate) fn new(
+        id: DomainId,
+        name: String,
+        folder: Folder,
+        settings: DomainSettings,
+        equipment: Equipment<'_>,
+    ) -> Self {
+        let cache = cache_folder(&equipment.options.home, folder.root());
+        let index = Index::new(&cache).with_patience(equipment.options.patience);
+        Self {
+            id,
+            tracker: Tracker::new(&name, &folder, index, equipment.watcher.cloned()),
+            vectors: VectorStore::new(&cache, equipment.model),
+            name,
+            pages: folder.clone(),
+            folder,
+            settings,
+            cache,
+            is_enrolled: AtomicBool::new(false),
+        }
+    }
+
+    /// Returns this domain with its engrams in a run's `worktree`. Its pages stay where they are,
+    /// and the run commits its changes itself.
+    pub(crate) fn in_worktree(&self, worktree: Folder, equipment: Equipment<'_>) -> Self {
+        let mut settings = self.settings.clone();
+        settings.autocommit = Some(false);
+        Self {
+            pages: self.pages.clone(),
+            // The worktree is a second folder of this domain, and no domain of its own.
+            is_enrolled: AtomicBool::new(true),
+            ..Self::new(self.id, self.name.clone(), worktree, settings, equipment)
+        }
+    }
+
+    /// Puts the domain on record before it gets a durable record, so that this follows a move.
+    pub(crate) fn enroll(&self, data: &DataDir) -> Result<(), Error> {
+        if !self.is_enrolled.load(Ordering::Relaxed) {
+            data.enroll(&[(&self.name, self.folder.root())])?;
+            self.is_enrolled.store(true, Ordering::Relaxed);
+        }
+        Ok(())
+    }
+
+    /// Reads the manifest. One that can't be read counts as empty, and `status` reports it.
+    pub(crate) fn manifest(&self) -> Manifest {
+        self.folder.manifest().unwrap_or_default()
+    }
+
+    /// Reads what the manifest says about learning.
+    pub(crate) fn policy(&self) -> Policy {
+        Policy::of(&self.manifest())
+    }
+
+    /// Reads the pages for people, with their threads and the pact.
+    pub(crate) fn reflections(&self) -> Result<Reflections, Error> {
+        side_files::reflections(&self.name, &self.pages)
+    }
+
+    /// Reads the journal's entries of the last `days` days that have any, oldest first.
+    pub(crate) fn journal(&self, days: usize) -> Result<Vec<RecordedEntry>, Error> {
+        side_files::journal(&self.folder, days)
+    }
+
+    /// Whether the domain has pages for people.
+    pub(crate) fn has_pages(&self) -> bool {
+        contents::has_pages(&self.manifest())
+    }
+
+    /// Whether the domain gets a run's changes only as a pull request.
+    pub(crate) fn is_team_domain(&self) -> bool {
+        let manifest = self.manifest();
+        let sharing = manifest.setting("sharing");
+        sharing.is_some_and(|sharing| slug(sharing) == "pull-request")
+    }
+}
+
+/// Returns the cache of the folder `root`. Caches go by folder and not by identity, because a
+/// run's worktree is a second folder of one domain.
+pub(crate) fn cache_folder(home: &Home, root: &Path) -> PathBuf {
+    let key = DomainId::of_folder(root).to_string();
+    home.cache.join("domains").join(key)
+}

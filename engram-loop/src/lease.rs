@@ -1,0 +1,130 @@
+//! The loops, and the lease that lets one run of a loop at a time write.
+//!
+//! The lease is a file lock, so that of a runner that has died frees itself.
+
+use std::{
+    fmt,
+    fs::File,
+    path::{Path, PathBuf},
+    time::Duration,
+};
+
+use engram_store::plumbing::{DataDir, disk, json};
+use serde::{Deserialize, Serialize};
+
+use crate::{Error, Verb};
+
+/// [`is_held`] tests the lease by locking it briefly. A run waits this long for that lock to go,
+/// so that a status check is not mistaken for another run.
+const PROBE_TIMEOUT: Duration = Duration::from_millis(100);
+const LEASE_FILE: &str = "lease";
+const ACTIVE_RUN_FILE: &str = "active.json";
+
+/// One of the loops.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Loop {
+    /// Applies the mechanical findings, and lists the others.
+    Evolve,
+    /// Has an agent keep the pages for people in step.
+    Reflect,
+    /// Consolidates, picks the day's reviews, and mines corrections.
+    Learn,
+}
+
+/// The record of the run that is under way, from which its agent's MCP server takes its scope.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct ActiveRun {
+    pub(crate) id: String,
+    pub(crate) kind: Loop,
+    pub(crate) runner: String,
+    /// The account of a remote runner.
+    pub(crate) actor: Option<String>,
+    /// The loop's folder, which holds its lease and its history.
+    #[serde(rename = "dir")]
+    pub(crate) folder: PathBuf,
+    pub(crate) domain: String,
+    /// The domains that the run may read.
+    pub(crate) reads: Vec<String>,
+    /// The domain's folder in the run's own worktree.
+    pub(crate) worktree: Option<PathBuf>,
+    /// The files that hold someone's unshared work.
+    pub(crate) protected: Vec<String>,
+    /// The places of the items that the run has taken up.
+    pub(crate) places: Vec<String>,
+}
+
+impl Loop {
+    /// Returns the verb that it takes to run, pause or resume the loop.
+    pub(crate) fn main_verb(self) -> Verb {
+        match self {
+            Self::Evolve => Verb::Fix,
+            Self::Reflect => Verb::Reflect,
+            Self::Learn => Verb::Learn,
+        }
+    }
+
+    /// Returns the verbs that a run may use. None may delete, move, split or undo.
+    pub(crate) fn verbs(self) -> Vec<Verb> {
+        match self {
+            Self::Evolve | Self::Learn => vec![self.main_verb()],
+            Self::Reflect => vec![Verb::Write, Verb::Edit, Verb::Supersede, Verb::Reflect],
+        }
+    }
+}
+
+impl fmt::Display for Loop {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.pad(match self {
+            Self::Evolve => "evolve",
+            Self::Reflect => "reflect",
+            Self::Learn => "learn",
+        })
+    }
+}
+
+/// Takes the lease of the loop in `folder` until the result is dropped, unless a run holds it.
+pub(crate) fn acquire(folder: &Path) -> Result<Option<File>, Error> {
+    Ok(disk::try_lock(&folder.join(LEASE_FILE), PROBE_TIMEOUT)?)
+}
+
+/// Whether a run holds the lease of the loop in `folder`.
+pub(crate) fn is_held(folder: &Path) -> bool {
+    File::open(folder.join(LEASE_FILE)).is_ok_and(|file| file.try_lock_shared().is_err())
+}
+
+impl ActiveRun {
+    /// Reads the record of the loop in `folder`. A runner that has died leaves it behind.
+    pub(crate) fn load(folder: &Path) -> Result<Option<Self>, Error> {
+        Ok(json::load(&folder.join(ACTIVE_RUN_FILE))?)
+    }
+
+    /// Finds the run `id` among the loops that have an agent.
+    pub(crate) fn find(data: &DataDir, id: &str) -> Option<Self> {
+        for domain_runs in data.all_runs() {
+            for kind in [Loop::Reflect, Loop::Learn] {
+                if let Ok(Some(run)) = Self::load(&domain_runs.join(kind.to_string()))
+                    && run.id == id
+                {
+                    return Some(run);
+                }
+            }
+        }
+        None
+    }
+
+    pub(crate) fn save(&self) -> Result<(), Error> {
+        Ok(json::save(&self.folder.join(ACTIVE_RUN_FILE), self)?)
+    }
+
+    pub(crate) fn remove(folder: &Path) -> Result<(), Error> {
+        Ok(disk::remove_if_present(&folder.join(ACTIVE_RUN_FILE))?)
+    }
+
+    /// Whether this run is still the one that holds the lease.
+    pub(crate) fn holds_lease(&self) -> Result<bool, Error> {
+        let is_on_record = Self::load(&self.folder)?.is_some_and(|run| run.id == self.id);
+        Ok(is_on_record && is_held(&self.folder))
+    }
+}

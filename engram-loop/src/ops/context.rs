@@ -1,0 +1,91 @@
+//! Walks out from an engram along its links.
+
+use engram_graph::{Graph, Neighbour};
+use engram_model::{Address, Status};
+use serde::Serialize;
+
+use super::find::find;
+use crate::{Error, caller::Caller};
+
+/// An engram's surroundings.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Context {
+    /// The address of the engram in the middle.
+    pub address: Address,
+    /// The title of the engram in the middle.
+    pub title: String,
+    /// The engrams near it, the most closely tied first.
+    pub related: Vec<Near>,
+    /// How many more lie within the depth.
+    pub omitted: usize,
+}
+
+/// An engram near another.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Near {
+    /// The engram's address.
+    pub address: Address,
+    /// The engram's file, relative to its domain.
+    pub path: String,
+    /// The engram's title.
+    pub title: String,
+    /// The engram's status.
+    pub status: Status,
+    /// How many links away it is.
+    pub distance: usize,
+    /// How closely it is tied, from 0 to 1.
+    pub weight: f32,
+    /// The type of the last link on the way.
+    pub relation: String,
+    /// Whether this engram holds that link.
+    pub inbound: bool,
+    /// The engram at that link's other end.
+    pub via: Address,
+}
+
+pub(crate) fn context(
+    caller: &Caller,
+    id: &str,
+    domains: &[String],
+    depth: usize,
+    limit: usize,
+) -> Result<Context, Error> {
+    let selected = caller.select(domains)?;
+    caller.with_graph(|graph| {
+        // The domains narrow what is listed. The engram in the middle may lie outside them.
+        let start = find(caller, graph, id, domains)
+            .or_else(|error| find(caller, graph, id, &[]).map_err(|_| error))?;
+        let mut neighbours = graph.neighbours(start, depth);
+        neighbours.retain(|neighbour| {
+            let domain = graph.domain(neighbour.node);
+            selected.iter().any(|selected| selected.name == domain)
+        });
+        let shown = neighbours.iter().take(limit);
+        Ok(Context {
+            address: graph.address(start),
+            title: graph.summary(start).title.clone(),
+            related: shown.map(|neighbour| describe(graph, neighbour)).collect(),
+            omitted: neighbours.len().saturating_sub(limit),
+        })
+    })
+}
+
+fn describe(graph: &Graph<'_>, neighbour: &Neighbour<'_>) -> Near {
+    let summary = graph.summary(neighbour.node);
+    let edge = neighbour.via;
+    let inbound = edge.from == neighbour.node;
+    let other_end = if inbound { edge.to } else { edge.from };
+    Near {
+        address: graph.address(neighbour.node),
+        path: summary.path.clone(),
+        title: summary.title.clone(),
+        status: summary.status.clone(),
+        distance: neighbour.distance,
+        weight: neighbour.weight,
+        relation: edge.link.kind.clone(),
+        inbound,
+        via: graph.address(other_end),
+    }
+}

@@ -1,0 +1,147 @@
+//! The answer to a search, in which each hit has its address and its successor.
+
+use engram_graph::Graph;
+use engram_index::{Facet, Ranked, Signals};
+use engram_learn::Strength;
+use engram_model::{Address, Date, Status};
+use serde::Serialize;
+
+use super::{query::SearchMode, rank::Ranking};
+use crate::{Error, caller::Caller, ledgers::usage::Strengths, view::View};
+
+/// With more hits than this, building the graph costs less than asking the index about each.
+const MAX_HITS_WITHOUT_GRAPH: usize = 200;
+
+/// The answer to a search.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Found {
+    /// The mode that was really used.
+    pub mode: SearchMode,
+    /// The engrams that fit, the best first.
+    pub hits: Vec<Hit>,
+    /// What the searcher should know, such as why no model was used.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub notices: Vec<String>,
+}
+
+/// An engram that fits a search.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Hit {
+    /// The engram's address.
+    pub address: Address,
+    /// The engram's file, relative to its domain.
+    pub path: String,
+    /// The engram's title.
+    pub title: String,
+    /// The engram's status.
+    pub status: Status,
+    /// The first day on which it held.
+    pub valid_from: Option<Date>,
+    /// The last day on which it held.
+    pub valid_to: Option<Date>,
+    /// Whether it holds today.
+    pub current: bool,
+    /// Its successor, if it is retired or its window is closed.
+    pub superseded_by: Option<Address>,
+    /// Higher is better. Scores of different searches are not comparable.
+    pub score: f32,
+    /// The line of the passage that fits best, counted from 1.
+    pub line: usize,
+    /// The passage that fits best.
+    pub snippet: String,
+    /// What the score is made of, if that was asked for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub explain: Option<Signals>,
+    /// What its strength is made of, if that was asked for and feedback applies to it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub strength: Option<Strength>,
+}
+
+/// Turns a ranking of `view` into the answer.
+pub(crate) fn present(
+    caller: &Caller,
+    view: &View,
+    ranking: Ranking,
+    explain: bool,
+) -> Result<Found, Error> {
+    let hits_with = |graph: Option<&Graph<'_>>| -> Vec<Hit> {
+        let hits = ranking.hits.iter();
+        hits.map(|ranked| hit(caller, view, ranked, graph))
+            .collect()
+    };
+    // A successor may lie in a domain that was not searched, so the graph is that of all domains.
+    let mut hits = if needs_graph(view, &ranking.hits)? {
+        caller.with_graph(|graph| Ok(hits_with(Some(graph))))?
+    } else {
+        hits_with(None)
+    };
+    if explain {
+        let members = view.members().iter();
+        let strengths: Vec<_> = members
+            .map(|member| Strengths::of(caller, &member.domain))
+            .collect();
+        for (hit, ranked) in hits.iter_mut().zip(&ranking.hits) {
+            hit.explain = Some(ranked.signals);
+            hit.strength = strengths[ranked.source].get(&ranked.summary);
+        }
+    }
+    Ok(Found {
+        mode: ranking.mode,
+        hits,
+        notices: ranking.notices,
+    })
+}
+
+/// Whether a hit may have a successor, or shares its permalink. Most searches have no such hit, and
+/// a one-shot search is much quicker without the graph.
+fn needs_graph(view: &View, hits: &[Ranked]) -> Result<bool, Error> {
+    if hits.len() > MAX_HITS_WITHOUT_GRAPH || hits.iter().any(has_ended) {
+        return Ok(true);
+    }
+    for hit in hits {
+        let snapshot = &view.members()[hit.source].indexed.snapshot;
+        if snapshot.count_with(&Facet::Permalink(hit.summary.permalink.clone()))? > 1 {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
+fn hit(caller: &Caller, view: &View, ranked: &Ranked, graph: Option<&Graph<'_>>) -> Hit {
+    let domain = &view.members()[ranked.source].domain.name;
+    let summary = &ranked.summary;
+    let mut address = Address::new(domain, &summary.permalink);
+    let mut superseded_by = None;
+    if let Some(graph) = graph
+        && let Some(node) = graph.at(domain, &summary.path)
+    {
+        address = graph.address(node);
+        if has_ended(ranked) {
+            let successors = graph.successors(node);
+            superseded_by = successors
+                .first()
+                .map(|&successor| graph.address(successor));
+        }
+    }
+    Hit {
+        address,
+        path: summary.path.clone(),
+        title: summary.title.clone(),
+        status: summary.status.clone(),
+        valid_from: summary.window.valid_from,
+        valid_to: summary.window.valid_to,
+        current: summary.is_current(caller.today()),
+        superseded_by,
+        score: ranked.score,
+        line: ranked.line,
+        snippet: ranked.passage.clone(),
+        explain: None,
+        strength: None,
+    }
+}
+
+fn has_ended(hit: &Ranked) -> bool {
+    hit.summary.status.is_retired() || hit.summary.window.valid_to.is_some()
+}

@@ -1,0 +1,150 @@
+//! Works out what the rules of the meaning family need from models, since the sweep loads none.
+
+use std::{collections::BTreeMap, path::Path};
+
+use engram_index::Embedder;
+use engram_model::{Checksum, text::count};
+use engram_store::plumbing::disk;
+use engram_sweep::{Corpus, LinePair, NotePair, Rule, Sweep};
+
+use crate::{Error, caller::Caller, domain::Domain};
+
+/// How many pairs of nearly equal notes are handed to the sweep.
+const MAX_TWINS: usize = 1000;
+/// How many pairs of lines are considered for a contradiction.
+const MAX_LINE_PAIRS: usize = 5000;
+/// How many pairs of lines the model reads in one sweep. The rest wait for the next.
+const MAX_NEW_LINE_PAIRS: usize = 300;
+
+/// The probability of a contradiction for each pair of lines that has been read, in both orders.
+type Scores = BTreeMap<Checksum, [f32; 2]>;
+
+/// Fills in twins and contradictions where their rules run. Returns what stood in the way.
+pub(super) fn add_meaning(
+    caller: &Caller,
+    domain: &Domain,
+    sweep: &Sweep,
+    corpus: &mut Corpus,
+) -> Result<Vec<String>, Error> {
+    let runs = |name| Rule::named(name).is_some_and(|rule| sweep.runs(rule, corpus));
+    let wants_twins = runs("semantic-twin");
+    let wants_contradictions = runs("possible-contradiction");
+    let name = &domain.name;
+    let mut notices = Vec::new();
+    if wants_twins {
+        let saw_all = add_twins(caller, domain, corpus)?;
+        let was_asked_for = !sweep.rules.is_empty() || !sweep.families.is_empty();
+        if was_asked_for && !saw_all {
+            notices.push(format!(
+                "{name}: semantic-twin saw only the notes that have vectors; run `engram sync`"
+            ));
+        }
+    }
+    if wants_contradictions {
+        match add_contradictions(caller, domain, corpus) {
+            Ok(0) => {}
+            Ok(left) => notices.push(format!(
+                "{name}: possible-contradiction has {} left to read; sweep again",
+                count(left, "pair")
+            )),
+            Err(error) => {
+                notices.push(format!(
+                    "{name}: possible-contradiction did not run: {error}"
+                ));
+            }
+        }
+    }
+    Ok(notices)
+}
+
+/// Adds the pairs of nearly equal notes, and returns whether every note had its vectors.
+fn add_twins(caller: &Caller, domain: &Domain, corpus: &mut Corpus) -> Result<bool, Error> {
+    let _span = tracing::debug_span!("twins").entered();
+    let vectors = domain.vectors.open();
+    if vectors.dimensions() == 0 {
+        return Ok(corpus.engrams.is_empty());
+    }
+    let stated = caller
+        .shared
+        .models
+        .configured()
+        .and_then(Embedder::thresholds);
+    let thresholds = stated.unwrap_or(vectors.thresholds());
+    caller.with_view_of(domain, |_, indexed| {
+        let pairs = vectors.similar_pairs(&indexed.snapshot, thresholds.twin, MAX_TWINS)?;
+        corpus.twins = pairs
+            .into_iter()
+            .map(|pair| NotePair::new([pair.a, pair.b], pair.cosine))
+            .collect();
+        Ok(vectors.backlog(&indexed.snapshot).passages == 0)
+    })
+}
+
+/// Adds the scored pairs of lines, and returns how many are left for a later sweep.
+fn add_contradictions(
+    caller: &Caller,
+    domain: &Domain,
+    corpus: &mut Corpus,
+) -> Result<usize, Error> {
+    let cache = domain.cache.join("contradictions-1.json");
+    let pairs = engram_sweep::line_pairs(corpus, MAX_LINE_PAIRS);
+    let mut scores = load_scores(&cache).unwrap_or_default();
+    let unread: Vec<&LinePair> = pairs
+        .iter()
+        .filter(|pair| !scores.contains_key(&key_of(pair)))
+        .take(MAX_NEW_LINE_PAIRS)
+        .collect();
+    if !unread.is_empty() {
+        scores.extend(score(caller, &unread)?);
+        save_scores(&cache, &scores, &pairs);
+    }
+
+    let mut left = 0;
+    for mut pair in pairs {
+        match scores.get(&key_of(&pair)) {
+            Some(&both_orders) => {
+                pair.scores = both_orders;
+                corpus.contradictions.push(pair);
+            }
+            None => left += 1,
+        }
+    }
+    Ok(left)
+}
+
+/// Has the model read each pair in both orders.
+fn score(caller: &Caller, pairs: &[&LinePair]) -> Result<Scores, Error> {
+    let mut both_orders = Vec::new();
+    for LinePair {
+        texts: [first, second],
+        ..
+    } in pairs
+    {
+        both_orders.push((first.as_str(), second.as_str()));
+        both_orders.push((second.as_str(), first.as_str()));
+    }
+    let probabilities = caller.shared.models.builtin.contradictions(&both_orders)?;
+    let (by_pair, _) = probabilities.as_chunks();
+    let keys = pairs.iter().map(|pair| key_of(pair));
+    Ok(keys.zip(by_pair.iter().copied()).collect())
+}
+
+fn key_of(pair: &LinePair) -> Checksum {
+    Checksum::of(pair.texts.join("\n"))
+}
+
+fn load_scores(cache: &Path) -> Option<Scores> {
+    serde_json::from_slice(&std::fs::read(cache).ok()?).ok()
+}
+
+/// Saves the scores of the `present` pairs. Without them the next sweep only takes longer.
+fn save_scores(cache: &Path, scores: &Scores, present: &[LinePair]) {
+    let keys = present.iter().map(key_of);
+    let kept: Scores = keys
+        .filter_map(|key| Some((key, *scores.get(&key)?)))
+        .collect();
+    let bytes = serde_json::to_vec(&kept).unwrap_or_default();
+    if let Err(error) = disk::replace(cache, &bytes) {
+        tracing::debug!(%error, "the scores of contradictions were not saved");
+    }
+}

@@ -1,0 +1,19 @@
+//! The operations that read. Each is a function of a caller and a request, with a typed result.
+
+pub(crate) mod context;
+pub(crate) mod evolve;
+pub(crate) mod find;
+pub(crate) mod handover;
+pub(crate) mod hits;
+pub(crate) mod lineage;
+pub(crate) mod log;
+mod meaning;
+pub(crate) mod pages;
+pub(crate) mod query;
+pub(crate) mod rank;
+pub(crate) mod read;
+pub(crate) mod recall;
+pub(crate) mod routes;
+pub(crate) mod search;
+pub(crate) mod status;
+pub(crate) mod tags;

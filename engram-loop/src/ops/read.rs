@@ -1,0 +1,196 @@
+//! Reads one engram, with its links resolved.
+
+use std::{collections::HashMap, ops::Range};
+
+use engram_graph::{Graph, Node, Target};
+use engram_learn::Strength;
+use engram_model::{Address, Checksum, Date, Engram, Link, Observation, Problem, Status};
+use serde::Serialize;
+
+use super::find::find;
+use crate::{Error, caller::Caller, ledgers::usage::Strengths};
+
+/// Which part of an engram to read.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Excerpt {
+    /// The whole file.
+    #[default]
+    Whole,
+    /// The section with this heading.
+    Section(String),
+    /// From the first of these lines to the second, counted from 1.
+    Lines(usize, usize),
+}
+
+/// An engram, read.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Reading {
+    /// The engram's address.
+    pub address: Address,
+    /// The engram's file, relative to its domain.
+    pub path: String,
+    /// The engram's title.
+    pub title: String,
+    /// The engram's status.
+    pub status: Status,
+    /// The tags in its frontmatter.
+    pub tags: Vec<String>,
+    /// The first day on which it held.
+    pub valid_from: Option<Date>,
+    /// The last day on which it held.
+    pub valid_to: Option<Date>,
+    /// Whether it holds today.
+    pub current: bool,
+    /// The engram that has replaced it.
+    pub superseded_by: Option<Address>,
+    /// The version of the whole file, for a later edit to expect.
+    pub checksum: Checksum,
+    /// The text that was asked for.
+    pub content: String,
+    /// The line on which `content` starts.
+    pub first_line: usize,
+    /// The observations in `content`.
+    pub observations: Vec<Observation>,
+    /// The links in `content`.
+    pub links: Vec<LinkView>,
+    /// What could not be read as meant.
+    pub problems: Vec<Problem>,
+    /// What use has shown, if feedback applies to the engram.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub strength: Option<Strength>,
+}
+
+/// A link, and what it points at.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct LinkView {
+    /// The relation, or `links_to`.
+    #[serde(rename = "type")]
+    pub kind: String,
+    /// The target as written.
+    pub target: String,
+    /// What follows `#` in the target.
+    pub anchor: Option<String>,
+    /// The text that is shown in the target's place.
+    pub label: Option<String>,
+    /// The remark after a relation.
+    pub context: Option<String>,
+    /// The engram that the link points at.
+    pub resolved: Option<Address>,
+    /// Whether it points at nothing, rather than at an attachment or outside the open domains.
+    pub broken: bool,
+    /// The link's line.
+    pub line: usize,
+}
+
+impl Reading {
+    /// Returns a function that says which engram a link in `content` leads to, given the link's
+    /// URL as a markdown renderer sees it.
+    pub fn destinations<'a>(&'a self) -> impl Fn(&str) -> Option<&'a Address> {
+        let mut by_target = HashMap::new();
+        for link in &self.links {
+            by_target.entry(link.target.as_str()).or_insert(link);
+        }
+        move |url| {
+            let without_anchor = url.split('#').next().unwrap_or_default().trim();
+            let link = by_target
+                .get(without_anchor)
+                .or_else(|| by_target.get(url))?;
+            link.resolved.as_ref()
+        }
+    }
+}
+
+pub(crate) fn read(
+    caller: &Caller,
+    id: &str,
+    domains: &[String],
+    excerpt: &Excerpt,
+) -> Result<Reading, Error> {
+    caller.with_graph(|graph| {
+        let node = find(caller, graph, id, domains)?;
+        let domain = caller.domain(graph.domain(node))?;
+        let path = &graph.summary(node).path;
+        let Some(engram) = domain.folder.engram(path)? else {
+            return Err(Error::NotFound {
+                id: path.clone(),
+                nearest: Vec::new(),
+            });
+        };
+        let summary = engram.summary();
+        let span = span_of(&engram, excerpt)?;
+        let first_line = engram.lines().line_of(span.start);
+        let shown_lines = first_line..=engram.lines().line_of(span.end.saturating_sub(1));
+        let links = summary.links.iter();
+        let observations = engram.observations().iter();
+        let successors = graph.successors(node);
+        Ok(Reading {
+            address: graph.address(node),
+            path: summary.path.clone(),
+            title: summary.title.clone(),
+            status: summary.status.clone(),
+            tags: summary.tags.clone(),
+            valid_from: summary.window.valid_from,
+            valid_to: summary.window.valid_to,
+            current: summary.is_current(caller.today()),
+            superseded_by: successors
+                .first()
+                .map(|&successor| graph.address(successor)),
+            checksum: summary.checksum,
+            content: engram.text()[span].to_owned(),
+            first_line,
+            observations: observations
+                .filter(|observation| shown_lines.contains(&observation.line))
+                .cloned()
+                .collect(),
+            links: links
+                .filter(|link| shown_lines.contains(&link.line))
+                .map(|link| resolve(graph, node, link))
+                .collect(),
+            problems: engram.problems().to_vec(),
+            strength: Strengths::of(caller, domain).get(summary),
+        })
+    })
+}
+
+/// Returns the bytes of `engram` that `excerpt` asks for.
+fn span_of(engram: &Engram, excerpt: &Excerpt) -> Result<Range<usize>, Error> {
+    match excerpt {
+        Excerpt::Whole => Ok(0..engram.text().len()),
+        Excerpt::Section(heading) => {
+            let (_, span) = engram.section(heading)?;
+            Ok(span)
+        }
+        &Excerpt::Lines(first, last) => {
+            let lines = engram.lines();
+            if !(1..=last.min(lines.count().max(1))).contains(&first) {
+                return Err(Error::Invalid(format!(
+                    "{} has the lines 1-{}; give a range among them",
+                    engram.summary().path,
+                    lines.count()
+                )));
+            }
+            Ok(lines.span(first, last))
+        }
+    }
+}
+
+fn resolve(graph: &Graph<'_>, from: Node, link: &Link) -> LinkView {
+    let target = graph.resolve(from, link);
+    let destination = match target {
+        Target::Own => Some(from),
+        _ => target.node(),
+    };
+    LinkView {
+        kind: link.kind.clone(),
+        target: link.target.clone(),
+        anchor: link.anchor.clone(),
+        label: link.label.clone(),
+        context: link.context.clone(),
+        resolved: destination.map(|node| graph.address(node)),
+        broken: target == Target::Missing,
+        line: link.line,
+    }
+}

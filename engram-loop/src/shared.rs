@@ -1,0 +1,234 @@
+//! Opens the domains, and holds what every actor of one memory shares.
+
+use std::{
+    path::Path,
+    sync::{Arc, Weak},
+    time::Duration,
+};
+
+use engram_store::{
+    Folder, History, StoreError,
+    plumbing::{DataDir, DomainId, Identified, Watcher, history_in},
+};
+
+use crate::{
+    Config, Error, Home, Options,
+    domain::{Domain, Equipment, cache_folder},
+    models::Models,
+    setup::{DomainSettings, name_of, refuse_clash},
+    sweeps::Sweeps,
+    view::Views,
+};
+
+/// How often a watching memory looks whether a domain needs upkeep.
+const UPKEEP_INTERVAL: Duration = Duration::from_secs(1);
+
+/// The open domains with their set-up and caches, before any scope applies.
+pub(crate) struct Shared {
+    pub(crate) options: Options,
+    pub(crate) config: Config,
+    pub(crate) models: Models,
+    pub(crate) data: DataDir,
+    pub(crate) history: History,
+    pub(crate) domains: Vec<Arc<Domain>>,
+    pub(crate) unavailable: Vec<Unavailable>,
+    pub(crate) watcher: Option<Arc<Watcher>>,
+    pub(crate) views: Views,
+    pub(crate) sweeps: Sweeps,
+}
+
+/// A registered domain that could not be opened.
+pub(crate) struct Unavailable {
+    pub(crate) name: String,
+    pub(crate) reason: String,
+}
+
+/// A folder that is to be opened as a domain.
+struct Chosen {
+    name: String,
+    folder: Folder,
+    settings: Option<DomainSettings>,
+}
+
+impl Shared {
+    /// Reads the config and the manifests, and no note.
+    pub(crate) fn open(options: Options) -> Result<Arc<Self>, Error> {
+        let config = Config::load(&options.home)?;
+        let models = Models::new(&options, &config.settings);
+        let data = options.home.data_dir();
+        let (chosen, unavailable) = choose_folders(&options, &config)?;
+        let identities = identify(&data, &config, &chosen)?;
+        let watcher = start_watcher(&options);
+        let equipment = Equipment {
+            options: &options,
+            model: models.id(),
+            watcher: watcher.as_ref(),
+        };
+
+        let mut domains = Vec::new();
+        for (chosen, identity) in chosen.into_iter().zip(identities) {
+            if let Some(former_root) = &identity.moved_from {
+                move_cache(&options.home, former_root, chosen.folder.root());
+            }
+            let settings = chosen.settings.unwrap_or_default();
+            let domain = Domain::new(identity.id, chosen.name, chosen.folder, settings, equipment);
+            // Runs that an earlier release recorded are to follow a move too.
+            if data.runs(domain.id).exists() {
+                domain.enroll(&data)?;
+            }
+            domains.push(Arc::new(domain));
+        }
+        let shared = Arc::new(Self {
+            history: history_in(&data),
+            options,
+            config,
+            models,
+            data,
+            domains,
+            unavailable,
+            watcher,
+            views: Views::default(),
+            sweeps: Sweeps::default(),
+        });
+        if shared.watcher.is_some() {
+            let shared = Arc::downgrade(&shared);
+            std::thread::spawn(move || keep_up(&shared));
+        }
+        Ok(shared)
+    }
+
+    /// Returns once the watcher, if there is one, has heard of every change made so far.
+    pub(crate) fn catch_up(&self) {
+        if let Some(watcher) = &self.watcher {
+            watcher.catch_up();
+        }
+    }
+}
+
+/// Returns the folders that the options name, or else the registered ones and those that are gone.
+fn choose_folders(
+    options: &Options,
+    config: &Config,
+) -> Result<(Vec<Chosen>, Vec<Unavailable>), Error> {
+    let mut registered = Vec::new();
+    let mut unavailable = Vec::new();
+    for listed in config.listed() {
+        match listed.folder {
+            Some(folder) => registered.push(Chosen {
+                name: listed.name,
+                folder,
+                settings: config.settings.domains.get(listed.key).cloned(),
+            }),
+            None => unavailable.push(Unavailable {
+                reason: format!(
+                    "its folder {} is not there; restore it, or run `engram domain remove {}`",
+                    listed.root.display(),
+                    listed.name
+                ),
+                name: listed.name,
+            }),
+        }
+    }
+    if options.roots.is_empty() {
+        return Ok((distinct(registered)?, unavailable));
+    }
+
+    let mut named = Vec::new();
+    for root in &options.roots {
+        let folder = Folder::open(root)?;
+        let position = registered.iter().position(|known| known.folder == folder);
+        named.push(match position {
+            Some(position) => registered.remove(position),
+            None => Chosen {
+                name: name_of(&folder, None),
+                folder,
+                settings: None,
+            },
+        });
+    }
+    Ok((distinct(named)?, Vec::new()))
+}
+
+/// Drops each folder that is named a second time, and refuses two that clash.
+fn distinct(candidates: Vec<Chosen>) -> Result<Vec<Chosen>, Error> {
+    let mut chosen: Vec<Chosen> = Vec::new();
+    for candidate in candidates {
+        if chosen.iter().any(|other| other.folder == candidate.folder) {
+            continue;
+        }
+        for other in &chosen {
+            refuse_clash(other.place(), candidate.place())?;
+        }
+        chosen.push(candidate);
+    }
+    Ok(chosen)
+}
+
+impl Chosen {
+    fn place(&self) -> (&str, &Path) {
+        (&self.name, self.folder.root())
+    }
+}
+
+/// Says which domain each folder is, and puts the registered ones on record.
+fn identify(data: &DataDir, config: &Config, chosen: &[Chosen]) -> Result<Vec<Identified>, Error> {
+    let places: Vec<_> = chosen.iter().map(Chosen::place).collect();
+    let identified = data.identify(&places).and_then(|identities| {
+        let listed = config.listed();
+        let registered: Vec<_> = listed.iter().map(|domain| domain.place()).collect();
+        data.enroll(&registered)?;
+        Ok(identities)
+    });
+    match identified {
+        // Searching and sweeping need no records, so they work where those can't be read.
+        Err(error @ StoreError::Io { .. }) => {
+            tracing::warn!(%error, "each domain is known by its folder alone");
+            let by_folder = places.iter().map(|(_, root)| Identified {
+                id: DomainId::of_folder(root),
+                moved_from: None,
+            });
+            Ok(by_folder.collect())
+        }
+        identified => Ok(identified?),
+    }
+}
+
+/// Takes a moved domain's index and vectors along, which saves embedding it again.
+fn move_cache(home: &Home, former_root: &Path, root: &Path) {
+    let moved = std::fs::rename(cache_folder(home, former_root), cache_folder(home, root));
+    if let Err(error) = moved {
+        tracing::debug!(%error, "a moved domain starts with an empty cache");
+    }
+}
+
+fn start_watcher(options: &Options) -> Option<Arc<Watcher>> {
+    if !options.watch {
+        return None;
+    }
+    match Watcher::start(&options.home.cache.join("watch")) {
+        Ok(watcher) => Some(Arc::new(watcher)),
+        Err(error) => {
+            tracing::info!(%error, "files can't be watched, so each request scans them");
+            None
+        }
+    }
+}
+
+/// Saves the indexes and runs the slow scans of a watching memory, until that is dropped.
+fn keep_up(shared: &Weak<Shared>) {
+    loop {
+        std::thread::sleep(UPKEEP_INTERVAL);
+        let Some(shared) = shared.upgrade() else {
+            return;
+        };
+        for domain in &shared.domains {
+            if !domain.tracker.needs_upkeep() {
+                continue;
+            }
+            shared.catch_up();
+            if let Err(error) = domain.tracker.keep_up() {
+                tracing::warn!(domain = domain.name, kind = ?error.kind(), "upkeep failed");
+            }
+        }
+    }
+}

@@ -1,0 +1,153 @@
+//! The changes to the pages for people and their threads.
+
+use std::sync::Arc;
+
+use engram_model::ChangeSet;
+use engram_reflect::{Author, Comment, Knowledge, Reflections, SectionDraft, Settlement};
+
+use super::{
+    commit::Planned,
+    writer::{Writer, Written},
+};
+use crate::{
+    Error, Verb,
+    access::Attempt,
+    domain::Domain,
+    ledgers::{Ledgers, following},
+};
+
+/// What a change to the pages works on.
+struct Desk<'a> {
+    pages: Reflections,
+    knowledge: Knowledge<'a>,
+    author: &'a Author,
+}
+
+impl Writer<'_> {
+    /// Writes a section of a page from engrams.
+    pub fn write_reflection(
+        &self,
+        domain: Option<&str>,
+        writing: &SectionDraft,
+    ) -> Result<Written, Error> {
+        self.change_pages(Verb::Reflect, domain, |desk| {
+            let section = desk.pages.write(writing, &desk.knowledge, desk.author)?;
+            Ok(format!("write section {section} of {}", writing.page))
+        })
+    }
+
+    /// Resolves a person's edit or a stale section without rewriting it.
+    pub fn settle_reflection(
+        &self,
+        domain: Option<&str>,
+        page: &str,
+        section: &str,
+        how: Settlement,
+        sources: &[String],
+    ) -> Result<Written, Error> {
+        self.change_pages(Verb::Reflect, domain, |desk| {
+            desk.pages
+                .settle(page, section, how, sources, &desk.knowledge)?;
+            Ok(format!("settle {section} of {page}"))
+        })
+    }
+
+    /// Records that the pages follow the changed pact.
+    pub fn settle_pact(&self, domain: Option<&str>) -> Result<Written, Error> {
+        self.change_pages(Verb::Reflect, domain, |desk| {
+            desk.pages.settle_pact();
+            Ok("take in the pact".into())
+        })
+    }
+
+    /// Starts a thread, or answers in one.
+    pub fn comment(&self, domain: Option<&str>, comment: &Comment) -> Result<Written, Error> {
+        let verb = if self.caller.scope().is_agent {
+            Verb::Reflect
+        } else {
+            Verb::Comment
+        };
+        self.change_pages(verb, domain, |desk| {
+            let thread = desk.pages.comment(comment, desk.author)?;
+            Ok(format!("comment in thread {thread}"))
+        })
+    }
+
+    /// Puts a person's text under a section's heading, provided that the section is the version in
+    /// [`expect`](Self::expect).
+    pub fn revise_reflection(
+        &self,
+        domain: Option<&str>,
+        page: &str,
+        section: &str,
+        content: &str,
+    ) -> Result<Written, Error> {
+        self.change_pages(Verb::Revise, domain, |desk| {
+            desk.pages.revise(page, section, content, self.expect)?;
+            Ok(format!("edit section {section} of {page}"))
+        })
+    }
+
+    /// Replaces the pact, provided that its text has the checksum in [`expect`](Self::expect). An
+    /// agent is refused.
+    pub fn revise_pact(&self, domain: Option<&str>, text: &str) -> Result<Written, Error> {
+        self.caller.access.require(Attempt::RevisePact, None)?;
+        self.change_pages(Verb::Reflect, domain, |desk| {
+            desk.pages.revise_pact(text, self.expect)?;
+            Ok("change the pact".into())
+        })
+    }
+
+    /// Makes the change to the pages that `edit` makes in memory, for the reason that it returns.
+    fn change_pages(
+        &self,
+        verb: Verb,
+        domain: Option<&str>,
+        edit: impl Fn(&mut Desk<'_>) -> Result<String, Error>,
+    ) -> Result<Written, Error> {
+        let caller = self.caller;
+        let domain = caller.with_pages(domain)?;
+        // The right is checked before the plan, whose errors could name engrams.
+        caller.access.require(verb, Some(domain))?;
+        let signature = caller.signature();
+        let byline = format!("{}, {}", signature.actor, signature.now);
+        let author = Author::new(byline, caller.scope().is_agent);
+        let mut warning = None;
+        if verb == Verb::Reflect
+            && !self.dry_run
+            && let Err(error) = self.record_people_edits(domain)
+        {
+            warning = Some(format!("people's edits were not recorded: {error}"));
+        }
+
+        let mut written = self.commit(verb, Some(domain), || {
+            // Only the agent's work on the pages rests on the engrams.
+            let engrams = match verb {
+                Verb::Reflect => caller.engrams(domain)?,
+                _ => Arc::default(),
+            };
+            let mut desk = Desk {
+                pages: domain.reflections()?,
+                knowledge: Knowledge::new(&domain.name, &engrams, signature.today),
+                author: &author,
+            };
+            let mut changes = ChangeSet::new(edit(&mut desk)?, &signature.actor);
+            for file in desk.pages.changes() {
+                changes.push(file);
+            }
+            Ok(Planned {
+                changes,
+                ..Planned::default()
+            })
+        })?;
+        written.warnings.extend(warning);
+        Ok(written)
+    }
+
+    /// Records people's edits as corrections, before a change to the pages settles them.
+    fn record_people_edits(&self, domain: &Domain) -> Result<(), Error> {
+        let permit = self.caller.access.permit(Verb::Reflect, domain)?;
+        let approvals = following::page_approvals(self.caller, domain)?;
+        Ledgers::append(self.caller, permit, approvals)
+    }
+}

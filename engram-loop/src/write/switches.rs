@@ -1,0 +1,60 @@
+//! The changes of a manifest that switch a process on.
+
+use engram_model::{Manifest, Value};
+use engram_reflect::{PACT, STARTER_PACT};
+
+use super::{
+    commit::Subject,
+    guard::Purpose,
+    writer::{Writer, Written},
+};
+use crate::{Error, Verb, domain::Domain};
+
+impl Writer<'_> {
+    /// Switches Reflection on, and writes a starter pact if there is none. In a team domain this
+    /// machine becomes the loop's home.
+    pub fn start_reflection(&self, domain: Option<&str>) -> Result<Written, Error> {
+        let domain = self.caller.named_or_only(domain)?;
+        self.plan(Verb::Configure, Some(domain), |plan| {
+            let manifest = plan.edit_file(&domain.name, Manifest::PATH)?;
+            manifest.set("reflection", switched_on())?;
+            if domain.is_team_domain() && manifest.field("reflection_home").is_none() {
+                let Some(url) = &self.caller.shared.config.settings.public_url else {
+                    return Err(Error::invalid(
+                        "a team domain's pages live in one place; name this one with `engram \
+                         config set public_url URL`",
+                    ));
+                };
+                manifest.set("reflection_home", url.as_str())?;
+            }
+            let pact = plan.edit_file(&domain.name, PACT)?;
+            if pact.text().is_empty() {
+                pact.append(STARTER_PACT)?;
+            }
+            Ok(Subject::new(None, "switch Reflection on"))
+        })
+    }
+
+    /// Switches all four learning processes on.
+    pub fn start_learning(&self, domain: Option<&str>) -> Result<Written, Error> {
+        let domain = self.caller.named_or_only(domain)?;
+        self.plan(Verb::Configure, Some(domain), |plan| {
+            let manifest = plan.edit_file(&domain.name, Manifest::PATH)?;
+            manifest.set("learn", switched_on())?;
+            Ok(Subject::new(None, "switch learning on"))
+        })
+    }
+
+    /// Names `url` as the place where the evolve loop of `domain` runs.
+    pub(crate) fn propose_home(&self, domain: &Domain, url: &str) -> Result<Written, Error> {
+        self.plan(Purpose::ProposeHome, Some(domain), |plan| {
+            let manifest = plan.edit_file(&domain.name, Manifest::PATH)?;
+            manifest.set("evolve_home", url)?;
+            Ok(Subject::new(None, "propose a home for the evolve loop"))
+        })
+    }
+}
+
+fn switched_on() -> Value {
+    Value::Literal("on".into())
+}
