@@ -72,8 +72,8 @@ impl Shared {
             }
             let settings = chosen.settings.unwrap_or_default();
             let domain = Domain::new(identity.id, chosen.name, chosen.folder, settings, equipment);
-            // Runs that an earlier release recorded are to follow a move too.
-            if data.runs(domain.id).exists() {
+            // A server's accounts, and runs that an earlier release recorded, follow a move too.
+            if options.watch || data.runs(domain.id).exists() {
                 domain.enroll(&data)?;
             }
             domains.push(Arc::new(domain));
