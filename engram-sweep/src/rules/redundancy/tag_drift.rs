@@ -76,10 +76,8 @@ fn spellings<'a>(context: &Context<'a>) -> Vec<Spelling<'a>> {
         for tag in &context.summary(node).tags {
             record(tag, None);
         }
-        for observation in context.engram(node).observations() {
-            for tag in &observation.tags {
-                record(tag, Some(observation.line));
-            }
+        for (tag, line) in context.engram(node).observation_tags() {
+            record(tag, Some(line));
         }
     }
     by_tag.into_values().collect()
