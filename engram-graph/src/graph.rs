@@ -119,3 +119,9 @@ impl<'a> Graph<'a> {
         Some(&self.domain_named(domain)?.names)
     }
 }
+
+impl std::fmt::Debug for Graph<'_> {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.debug_struct("Graph").finish_non_exhaustive()
+    }
+}

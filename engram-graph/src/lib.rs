@@ -35,5 +35,3 @@ pub use node::{Node, Target};
 pub use plan::{Destination, NewEngram, Part, Plan, PlanError, Signature, Successor};
 pub use relation::converse;
 pub use walk::Neighbour;
-
-engram_model::opaque_debug!(Graph<'_>, Plan<'_>);

@@ -35,7 +35,3 @@ pub use models::{Download, LocalEmbedder, Model, Nli, RemoteEmbedder, Reranker};
 pub use rank::{MAX_QUERY_BYTES, Query, Ranked, Signals, Source, search};
 pub use text::{Facet, File, Index, Language, Snapshot};
 pub use vectors::{Backlog, SimilarPair, VectorStore, Vectors};
-
-engram_model::opaque_debug!(Index, Query<'_>, Snapshot, Source<'_>, VectorStore, Vectors);
-#[cfg(feature = "models")]
-engram_model::opaque_debug!(LocalEmbedder, Nli, RemoteEmbedder, Reranker);

@@ -37,7 +37,7 @@ pub struct Approval {
     pub note: String,
     /// The removed and the added words of each place that changed.
     pub(crate) edits: Vec<[String; 2]>,
-    /// The [mark](Self::mark) of the approved text, or `None` if the draft was rejected.
+    /// The [mark](Self::checksum_of) of the approved text, or `None` if the draft was rejected.
     pub outcome: Option<Checksum>,
 }
 
@@ -110,12 +110,12 @@ impl Approval {
             diff: line_diff(&before, after.as_deref().unwrap_or_default()),
             note: excerpt(&draft.note, MAX_NOTE_CHARS),
             edits: edits.unwrap_or_default(),
-            outcome: after.as_deref().map(Self::mark),
+            outcome: after.as_deref().map(Self::checksum_of),
         }
     }
 
     /// Returns a checksum of `text` that does not depend on how the text is spaced or wrapped.
-    pub fn mark(text: &str) -> Checksum {
+    pub fn checksum_of(text: &str) -> Checksum {
         Checksum::of(squeeze(text))
     }
 

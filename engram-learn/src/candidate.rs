@@ -106,24 +106,6 @@ impl Candidate {
         }
     }
 
-    /// Compares the candidate with a line of the engram at `path`.
-    ///
-    /// If the line says the same, the candidate is known. If it nearly does, but the candidate may
-    /// be correcting it, the line is listed as a conflict.
-    pub fn compare(&mut self, space: &Space, path: &str, line: &str) {
-        let lesson = space.point(&self.text);
-        let existing = space.point(line);
-        if lesson.likeness(&existing) >= SAME_LESSON {
-            if lesson.may_correct(&existing) {
-                self.conflicts
-                    .push(format!("{path}: {}", excerpt(line, CONFLICT_CHARS)));
-            } else {
-                self.fate = Fate::Known;
-                self.path = Some(path.to_owned());
-            }
-        }
-    }
-
     /// Returns the title and the markdown body of the draft engram that promotion writes.
     pub fn draft(&self) -> (String, String) {
         let mut sources = BTreeSet::new();
@@ -209,6 +191,25 @@ fn count_distinct<T: Ord>(items: impl Iterator<Item = T>) -> usize {
     items.collect::<BTreeSet<_>>().len()
 }
 
+/// Compares a candidate with a line of the engram at `path`.
+///
+/// If the line says the same, the candidate is known. If it nearly does, but the candidate may
+/// be correcting it, the line is listed as a conflict.
+pub fn compare(candidate: &mut Candidate, space: &Space, path: &str, line: &str) {
+    let lesson = space.point(&candidate.text);
+    let existing = space.point(line);
+    if lesson.likeness(&existing) >= SAME_LESSON {
+        if lesson.may_correct(&existing) {
+            candidate
+                .conflicts
+                .push(format!("{path}: {}", excerpt(line, CONFLICT_CHARS)));
+        } else {
+            candidate.fate = Fate::Known;
+            candidate.path = Some(path.to_owned());
+        }
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use crate::{
@@ -286,7 +287,7 @@ mod tests {
     #[test]
     fn a_candidate_that_an_engram_states_is_known() {
         let mut candidate = candidate(LESSON);
-        candidate.compare(&Space::default(), "deploy.md", LESSON);
+        super::compare(&mut candidate, &Space::default(), "deploy.md", LESSON);
         assert_eq!(candidate.fate, Fate::Known);
         assert_eq!(candidate.path.as_deref(), Some("deploy.md"));
     }
@@ -294,7 +295,7 @@ mod tests {
     #[test]
     fn a_candidate_that_corrects_an_engram_is_contested() {
         let mut candidate = candidate(LESSON);
-        candidate.compare(&Space::default(), "deploy.md", RIVAL);
+        super::compare(&mut candidate, &Space::default(), "deploy.md", RIVAL);
         assert_eq!(candidate.fate, Fate::Promoted);
         assert_eq!(candidate.conflicts, [format!("deploy.md: {RIVAL}")]);
     }

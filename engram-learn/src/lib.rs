@@ -69,13 +69,13 @@ pub use strength::{Strength, Verdict};
 pub mod plumbing {
     pub use crate::{
         activity::{Returned, activity},
-        candidate::{gather, ingest},
+        candidate::{compare, gather, ingest},
         event::{Canary, Event, Happening},
         journal::{digest, journal_day, journal_path},
         likeness::{Space, overlap},
         miner::{mine, texts_to_mine},
         names::short_id,
-        pass::{Sizes, decide},
+        pass::{DomainPaths, decide},
         policy::{Policy, Process},
         record::{Record, WINDOW_DAYS},
         review::batch,

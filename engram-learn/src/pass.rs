@@ -55,7 +55,7 @@ pub struct Demotion {
 
 /// The engrams of the domain, against whose number the canary measures a pass.
 #[derive(Debug)]
-pub struct Sizes<'a> {
+pub struct DomainPaths<'a> {
     /// The paths of all the engrams, sorted.
     pub engrams: &'a [&'a str],
     /// The paths of the current engrams that feedback applies to.
@@ -66,11 +66,13 @@ pub struct Sizes<'a> {
 ///
 /// The caller must have [compared](Candidate::compare) the candidates with the existing engrams.
 pub fn decide(
-    (policy, record, today): (&Policy, &Record, Date),
+    policy: &Policy,
+    record: &Record,
+    today: Date,
     mut candidates: Vec<Candidate>,
     space: &Space,
     activity: &[Activity],
-    sizes: &Sizes<'_>,
+    sizes: &DomainPaths<'_>,
 ) -> (Pass, Option<Canary>) {
     mark_repeats(&mut candidates, record, space, sizes);
     let demotions = find_demotions(record, activity, sizes, today);
@@ -97,7 +99,12 @@ pub fn decide(
 
 /// Marks each candidate that repeats an earlier promotion: as declined if a person reverted that
 /// promotion, and as known if its engram still exists.
-fn mark_repeats(candidates: &mut [Candidate], record: &Record, space: &Space, sizes: &Sizes<'_>) {
+fn mark_repeats(
+    candidates: &mut [Candidate],
+    record: &Record,
+    space: &Space,
+    sizes: &DomainPaths<'_>,
+) {
     let mut promotions = Vec::new();
     for change in &record.changes {
         let exists = !change.gone && sizes.engrams.binary_search(&change.path.as_str()).is_ok();
@@ -151,7 +158,7 @@ impl Promotion<'_> {
 fn find_demotions(
     record: &Record,
     activity: &[Activity],
-    sizes: &Sizes<'_>,
+    sizes: &DomainPaths<'_>,
     today: Date,
 ) -> Vec<Demotion> {
     let mut retrievals: HashMap<&str, usize> = HashMap::new();
@@ -193,7 +200,7 @@ fn check_canary(
     record: &Record,
     candidates: &[Candidate],
     demotions: &[Demotion],
-    sizes: &Sizes<'_>,
+    sizes: &DomainPaths<'_>,
 ) -> Option<Canary> {
     let mut held = BTreeSet::new();
     let mut promoted = 0;
@@ -252,7 +259,7 @@ mod tests {
         candidates: Vec<Candidate>,
         activity: &[Activity],
     ) -> (Pass, Option<Canary>) {
-        let sizes = Sizes {
+        let sizes = DomainPaths {
             engrams: &["lesson.md"; 100],
             taking_part: &["lesson.md"],
         };

@@ -109,7 +109,7 @@ impl Policy {
     }
 
     /// Returns whether feedback applies to this engram.
-    pub fn takes(&self, summary: &Summary) -> bool {
+    pub fn takes_feedback(&self, summary: &Summary) -> bool {
         self.has(Process::Feedback) && has_type_among(summary, &self.types)
     }
 
@@ -249,8 +249,8 @@ mod tests {
     #[test]
     fn feedback_applies_only_to_the_listed_types() {
         let plain = summary("a.md", "type: engram");
-        assert!(policy("learn: on").takes(&summary("a.md", "type: Playbook")));
-        assert!(!policy("learn: on").takes(&plain));
-        assert!(policy("learn: on\nlearn_types: engram").takes(&plain));
+        assert!(policy("learn: on").takes_feedback(&summary("a.md", "type: Playbook")));
+        assert!(!policy("learn: on").takes_feedback(&plain));
+        assert!(policy("learn: on\nlearn_types: engram").takes_feedback(&plain));
     }
 }

@@ -94,11 +94,13 @@ impl Queued {
             ..Self::undecided(candidate.id.clone(), kind, day, path, why)
         }
     }
+}
 
-    /// Returns the undecided change for a demotion, with an id that no change in `record` has.
-    pub fn demotion(demotion: Demotion, day: Date, record: &Record) -> Self {
-        let id = short_id(&[&demotion.path, &record.changes.len().to_string()]);
-        Self::undecided(id, ChangeKind::Demotion, day, demotion.path, demotion.why)
+impl Record {
+    /// Returns the undecided change for a demotion, with an id that no change so far has.
+    pub fn queue_demotion(&self, demotion: Demotion, day: Date) -> Queued {
+        let id = short_id(&[&demotion.path, &self.changes.len().to_string()]);
+        Queued::undecided(id, ChangeKind::Demotion, day, demotion.path, demotion.why)
     }
 }
 

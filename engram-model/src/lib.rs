@@ -52,16 +52,3 @@ pub use manifest::{Level, Manifest};
 pub use problem::{Problem, ProblemKind};
 pub use summary::Summary;
 pub use value::Value;
-
-/// Implements `Debug` with the type's name alone, for handles and for what holds a secret.
-#[doc(hidden)]
-#[macro_export]
-macro_rules! opaque_debug {
-    ($($name:ident $(<$life:lifetime>)?),+) => {$(
-        impl ::std::fmt::Debug for $name $(<$life>)? {
-            fn fmt(&self, f: &mut ::std::fmt::Formatter<'_>) -> ::std::fmt::Result {
-                f.debug_struct(stringify!($name)).finish_non_exhaustive()
-            }
-        }
-    )+};
-}

@@ -141,6 +141,12 @@ impl<'a> Knowledge<'a> {
     }
 }
 
+impl std::fmt::Debug for Knowledge<'_> {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.debug_struct("Knowledge").finish_non_exhaustive()
+    }
+}
+
 impl Drift {
     /// Returns one message for all of `drifts`, or `None` if there are none.
     pub(crate) fn describe(drifts: &[Self]) -> Option<String> {

@@ -44,5 +44,3 @@ pub use queue::{Item, ItemKind};
 pub use reflections::Reflections;
 pub use thread::{Author, Message, Thread};
 pub use view::{Cited, PageInfo, PageSection};
-
-engram_model::opaque_debug!(Knowledge<'_>);

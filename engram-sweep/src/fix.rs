@@ -41,7 +41,7 @@ impl Sweep {
         actor: &str,
         exists: &(dyn Fn(&str, &str) -> bool + Sync),
     ) -> Fixed {
-        let mut fixer = Fixer::new(corpora, &self.unfixed);
+        let mut fixer = Fixer::new(corpora, &self.protected_paths);
         let mut sweep = self.clone();
         sweep.rules = Rule::ALL.to_vec();
         sweep

@@ -32,5 +32,7 @@ pub use corpus::{Corpus, LinePair, NotePair};
 pub use finding::{Class, Finding, Omitted, Report};
 pub use fix::Fixed;
 pub use rule::{Family, Rule};
-pub use rules::{meaning::candidates::line_pairs, usage::contradicted::REPEATEDLY};
+pub use rules::{
+    meaning::candidates::contradiction_candidates, usage::contradicted::MIN_CONTRADICTING_SESSIONS,
+};
 pub use sweep::Sweep;

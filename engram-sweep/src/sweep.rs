@@ -29,7 +29,7 @@ pub struct Sweep {
     /// The most findings that one call of [`fix`](Self::fix) settles; all if absent.
     pub max_fixes: Option<usize>,
     /// The paths, in any domain, that [`fix`](Self::fix) leaves as they are.
-    pub unfixed: Vec<String>,
+    pub protected_paths: Vec<String>,
 }
 
 impl Sweep {
@@ -41,7 +41,7 @@ impl Sweep {
             families: Vec::new(),
             rules: Vec::new(),
             max_fixes: None,
-            unfixed: Vec::new(),
+            protected_paths: Vec::new(),
         }
     }
 

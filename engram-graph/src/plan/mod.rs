@@ -196,6 +196,12 @@ impl<'a> Plan<'a> {
     }
 }
 
+impl std::fmt::Debug for Plan<'_> {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.debug_struct("Plan").finish_non_exhaustive()
+    }
+}
+
 impl Place {
     fn new(domain: &str, path: &str) -> Self {
         Self {

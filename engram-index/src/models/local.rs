@@ -45,6 +45,14 @@ impl LocalEmbedder {
     }
 }
 
+impl std::fmt::Debug for LocalEmbedder {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter
+            .debug_struct("LocalEmbedder")
+            .finish_non_exhaustive()
+    }
+}
+
 impl Embedder for LocalEmbedder {
     fn id(&self) -> &str {
         &self.encoder.id

@@ -72,6 +72,12 @@ impl Nli {
     }
 }
 
+impl std::fmt::Debug for Nli {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.debug_struct("Nli").finish_non_exhaustive()
+    }
+}
+
 /// Returns a tensor with the `values` of each encoding as a row, padded with zeros to the longest.
 fn padded(encodings: &[Encoding], values: fn(&Encoding) -> &[u32]) -> candle_core::Result<Tensor> {
     let longest = encodings.iter().map(Encoding::len).max().unwrap_or(0);

@@ -129,6 +129,14 @@ impl RemoteEmbedder {
     }
 }
 
+impl std::fmt::Debug for RemoteEmbedder {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter
+            .debug_struct("RemoteEmbedder")
+            .finish_non_exhaustive()
+    }
+}
+
 impl Embedder for RemoteEmbedder {
     fn id(&self) -> &str {
         &self.id

@@ -24,3 +24,9 @@ impl Reranker {
         self.encoder.run(pairs.collect(), Bert::logit)
     }
 }
+
+impl std::fmt::Debug for Reranker {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.debug_struct("Reranker").finish_non_exhaustive()
+    }
+}

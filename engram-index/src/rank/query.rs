@@ -97,6 +97,12 @@ impl<'a> Query<'a> {
     }
 }
 
+impl std::fmt::Debug for Query<'_> {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.debug_struct("Query").finish_non_exhaustive()
+    }
+}
+
 /// One domain to search.
 #[non_exhaustive]
 pub struct Source<'a> {
@@ -132,5 +138,11 @@ impl<'a> Source<'a> {
             .map(|(path, factor)| (hash(path), factor))
             .collect();
         self.strength_facets = facets;
+    }
+}
+
+impl std::fmt::Debug for Source<'_> {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.debug_struct("Source").finish_non_exhaustive()
     }
 }

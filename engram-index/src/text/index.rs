@@ -187,6 +187,12 @@ impl Index {
     }
 }
 
+impl std::fmt::Debug for Index {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.debug_struct("Index").finish_non_exhaustive()
+    }
+}
+
 /// One call of [`Index::refresh`].
 struct Refresh<'a> {
     index: &'a Index,

@@ -151,6 +151,12 @@ impl Vectors {
     }
 }
 
+impl std::fmt::Debug for Vectors {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.debug_struct("Vectors").finish_non_exhaustive()
+    }
+}
+
 /// The vectors of the passages of one segment.
 pub(crate) struct SegmentVectors<'a> {
     vectors: &'a Vectors,

@@ -209,6 +209,14 @@ impl VectorStore {
     }
 }
 
+impl std::fmt::Debug for VectorStore {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter
+            .debug_struct("VectorStore")
+            .finish_non_exhaustive()
+    }
+}
+
 impl Version {
     fn of(metadata: &Metadata) -> Self {
         Self {

@@ -4,7 +4,7 @@ use engram_model::Checksum;
 use serde_json::json;
 
 use crate::{
-    Demotion, Grade, Queued, Strength, Verdict,
+    Demotion, Grade, Strength, Verdict,
     plumbing::{Canary, Happening, Record},
     testing::{apply, approval, assert_close, day, policy, promotion, record_with_lines, report},
 };
@@ -120,7 +120,7 @@ fn reverting_a_demotion_ends_the_weakening() {
         path: "a.md".into(),
         why: String::new(),
     };
-    let change = Queued::demotion(demotion, day(0), &record);
+    let change = record.queue_demotion(demotion, day(0));
     let revert = decided(&change.id, false);
     apply(&mut record, Happening::Queued { change });
     assert!(strength(&record, "a.md").weakened);

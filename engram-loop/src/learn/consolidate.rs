@@ -5,8 +5,8 @@ use std::cmp::Reverse;
 use engram_learn::{
     Activity, Candidate, Fate, Pass, Suggestion,
     plumbing::{
-        self, Canary, Event, Happening, Policy, Process, Record, Sizes, Space, Staged, WINDOW_DAYS,
-        overlap,
+        self, Canary, DomainPaths, Event, Happening, Policy, Process, Record, Space, Staged,
+        WINDOW_DAYS, overlap,
     },
 };
 use engram_model::text::{excerpt, squeeze};
@@ -176,7 +176,8 @@ impl Learner<'_> {
                 self.embed_into(&mut space, &texts)?;
             }
             for sentence in &sentences {
-                candidates[sentence.candidate].compare(&space, &sentence.path, &sentence.text);
+                let candidate = &mut candidates[sentence.candidate];
+                plumbing::compare(candidate, &space, &sentence.path, &sentence.text);
             }
 
             let mut summaries = indexed.snapshot.summaries()?;
@@ -187,20 +188,16 @@ impl Learner<'_> {
                 if !engram.is_handover() {
                     engrams.push(engram.path.as_str());
                 }
-                if policy.takes(engram) && engram.is_current(today) {
+                if policy.takes_feedback(engram) && engram.is_current(today) {
                     taking_part.push(engram.path.as_str());
                 }
             }
-            let sizes = Sizes {
+            let sizes = DomainPaths {
                 engrams: &engrams,
                 taking_part: &taking_part,
             };
             Ok(plumbing::decide(
-                (policy, record, today),
-                candidates,
-                &space,
-                activity,
-                &sizes,
+                policy, record, today, candidates, &space, activity, &sizes,
             ))
         })?;
         pass.notices = notices;

@@ -41,7 +41,7 @@ impl Learner<'_> {
         self.caller.operate("report", || {
             let (domain, engram) = self.find_engram(id)?;
             let policy = policy_with(domain, Process::Feedback)?;
-            if !policy.takes(&engram) {
+            if !policy.takes_feedback(&engram) {
                 return Err(Error::Invalid(format!(
                     "feedback applies to the types {}, and {} has none of them; give it one with \
                      `engram edit ID --set type=TYPE`, or set `learn_types` in MANIFEST.md to a \

@@ -154,7 +154,9 @@ fn waiting(graph: &Graph<'_>, domain: &Domain, change: &Queued) -> Waiting {
 fn flagged(graph: &Graph<'_>, domain: &Domain, record: &Record, today: Date) -> Vec<Address> {
     let mut paths = BTreeSet::new();
     for (path, tally) in &record.tallies {
-        if tally.sessions(Verdict::Contradicted, |_| true) >= engram_sweep::REPEATEDLY {
+        if tally.sessions(Verdict::Contradicted, |_| true)
+            >= engram_sweep::MIN_CONTRADICTING_SESSIONS
+        {
             paths.insert(path);
         }
     }

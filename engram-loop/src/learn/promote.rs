@@ -47,7 +47,7 @@ impl Learner<'_> {
 
         let mut happenings = Vec::new();
         for demotion in &pass.demotions {
-            let change = Queued::demotion(demotion.clone(), self.caller.today(), record);
+            let change = record.queue_demotion(demotion.clone(), self.caller.today());
             queued.push(change.clone());
             happenings.push(Happening::Queued { change });
         }

@@ -74,10 +74,10 @@ pub(crate) fn page_approvals(caller: &Caller, domain: &Domain) -> Result<Vec<Hap
     for (text, approved) in drafts {
         let id = short_id(&[PAGE_DRAFT_KIND, &squeeze(&text)]);
         let is_new = match known.get(&id) {
-            Some(earlier) => earlier.outcome != approved.as_deref().map(Approval::mark),
+            Some(earlier) => earlier.outcome != approved.as_deref().map(Approval::checksum_of),
             // Once an edit is settled, the person's text stands where the agent's stood. That text
             // is no new draft.
-            None => !outcomes.contains(&Approval::mark(&text)),
+            None => !outcomes.contains(&Approval::checksum_of(&text)),
         };
         if is_new {
             let mut draft = Draft::default();

@@ -39,7 +39,7 @@ impl Strengths {
     /// Returns the engram's strength, if feedback applies to it.
     pub(crate) fn get(&self, engram: &Summary) -> Option<Strength> {
         let record = self.record.as_ref()?;
-        if !self.policy.takes(engram) {
+        if !self.policy.takes_feedback(engram) {
             return None;
         }
         let tally = record
@@ -76,7 +76,7 @@ pub(crate) fn note_retrieval<'a>(
 ) -> Result<(), Error> {
     let policy = Policy::of(&member.indexed.manifest);
     let paths: Vec<String> = engrams
-        .filter(|engram| policy.takes(engram))
+        .filter(|engram| policy.takes_feedback(engram))
         .map(|engram| engram.path.clone())
         .collect();
     if paths.is_empty() || query.trim().is_empty() || caller.access.run().is_some() {
@@ -102,7 +102,7 @@ pub(crate) fn add_to_corpus(
         let path = &engram.summary().path;
         let still_counts = |day| engram.verified_at().is_none_or(|verified| verified <= day);
         if let Some(tally) = record.tallies.get(path)
-            && policy.takes(engram.summary())
+            && policy.takes_feedback(engram.summary())
         {
             let sessions = tally.sessions(Verdict::Contradicted, still_counts);
             corpus.contradicted.push((path.clone(), sessions));

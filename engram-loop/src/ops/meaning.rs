@@ -87,7 +87,7 @@ fn add_contradictions(
     corpus: &mut Corpus,
 ) -> Result<usize, Error> {
     let cache = domain.cache.join("contradictions-1.json");
-    let pairs = engram_sweep::line_pairs(corpus, MAX_LINE_PAIRS);
+    let pairs = engram_sweep::contradiction_candidates(corpus, MAX_LINE_PAIRS);
     let mut scores = load_scores(&cache).unwrap_or_default();
     let unread: Vec<&LinePair> = pairs
         .iter()

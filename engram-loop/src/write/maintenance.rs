@@ -39,7 +39,7 @@ impl Writer<'_> {
         }
         sweep.max_fixes = evolve.limit;
         if let Some(run) = caller.access.run() {
-            sweep.unfixed = run.protected.clone();
+            sweep.protected_paths = run.protected.clone();
         }
         self.commit(Verb::Fix, None, || {
             let (mut corpora, warnings) = read_corpora(caller, &sweep.domains)?;

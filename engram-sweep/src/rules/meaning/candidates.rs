@@ -28,7 +28,7 @@ const MAX_CLAIM_BYTES: usize = 200;
 ///
 /// Score them with an inference model and put them in [`Corpus::contradictions`], for the rule
 /// `possible-contradiction` to report.
-pub fn line_pairs(corpus: &Corpus, limit: usize) -> Vec<LinePair> {
+pub fn contradiction_candidates(corpus: &Corpus, limit: usize) -> Vec<LinePair> {
     let lines = comparable_lines(corpus);
     let mut candidates = candidates(&lines);
     candidates.sort_unstable_by(|left, right| {

@@ -19,12 +19,12 @@ pub(in crate::rules) const RULE: Rule = Rule {
 };
 
 /// How many sessions must report an engram as contradicted before the rule `contradicted` fires.
-pub const REPEATEDLY: usize = 2;
+pub const MIN_CONTRADICTING_SESSIONS: usize = 2;
 
 fn check(context: &Context<'_>) -> Vec<Flag> {
     let mut flags = Vec::new();
     for (path, sessions) in &context.corpus.contradicted {
-        if *sessions >= REPEATEDLY
+        if *sessions >= MIN_CONTRADICTING_SESSIONS
             && let Some(node) = context.at(path)
             && context.summary(node).is_current(context.today)
         {
