@@ -1,11 +1,15 @@
-use std::{fs, time::Duration};
+//! What a search by text finds, and what it does when the cache is in a bad state.
 
-use engram_loop::{Error, Evolve, Excerpt, Memory, Search, SearchMode};
+use std::{fs, path::PathBuf, time::Duration};
 
-use crate::{World, paths};
+use engram_loop::{Error, Memory, Search, SearchMode};
+
+use crate::world::{World, assert_contains, assert_refused, finding_rules, paths, read};
+
+const NOTHING: [&str; 0] = [];
 
 #[test]
-fn s1_s4_a_query_is_words_not_syntax() {
+fn a_query_is_words_and_not_syntax() {
     let world = World::new(&[
         (
             "a.md",
@@ -24,22 +28,24 @@ fn s1_s4_a_query_is_words_not_syntax() {
         "pug*",
         "Why do my mug handles crack?",
     ];
-    queries
-        .iter()
-        .for_each(|query| assert_eq!(world.find(query)[0], "a.md", "{query}"));
-    assert!(world.find("***").is_empty() && world.find("\"").is_empty());
-    assert!(
-        world
-            .open()
-            .search(&Search::new("x".repeat(8193)))
-            .unwrap_err()
-            .to_string()
-            .contains("8 KiB")
-    );
+
+    for query in queries {
+        assert_eq!(world.find(query)[0], "a.md", "{query}");
+    }
+    assert_eq!(world.find("***"), NOTHING);
+    assert_eq!(world.find("\""), NOTHING);
 }
 
 #[test]
-fn s2_identifiers() {
+fn a_query_past_the_limit_is_refused() {
+    let world = World::new(&[]);
+    let memory = world.open();
+
+    assert_refused(memory.search(&Search::new("x".repeat(8193))), "8 KiB");
+}
+
+#[test]
+fn an_identifier_is_found_whole_and_by_its_parts() {
     let world = World::new(&[
         (
             "a.md",
@@ -50,7 +56,7 @@ fn s2_identifiers() {
             "KLN-0043 has 0042 parts; rate the max ramp in 4.1.3.",
         ),
     ]);
-    for query in [
+    let identifiers = [
         "KLN-0042",
         "max_ramp_rate",
         "maxRampRate",
@@ -59,24 +65,22 @@ fn s2_identifiers() {
         "@shop/fire-kit",
         "3.1.4",
         "--dry-run",
-    ] {
+    ];
+
+    for identifier in identifiers {
+        assert_eq!(world.find(identifier)[0], "a.md", "{identifier}");
         assert_eq!(
-            [
-                &world.find(query)[0],
-                &world.find(&format!("\"{query}\""))[0]
-            ],
-            ["a.md"; 2],
-            "{query}"
+            world.find(&format!("\"{identifier}\""))[0],
+            "a.md",
+            "{identifier}"
         );
     }
-    assert_eq!(
-        (&*world.find("KLN-0043")[0], world.find("ramp").len()),
-        ("b.md", 2)
-    );
+    assert_eq!(world.find("KLN-0043")[0], "b.md");
+    assert_eq!(world.find("ramp").len(), 2);
 }
 
 #[test]
-fn s3_p12_every_script_and_normal_form() {
+fn words_are_found_in_every_script_and_normal_form() {
     let world = World::new(&[
         ("zh.md", "明天检查kiln窑炉温度"),
         ("ja.md", "釉薬を薄く塗ります"),
@@ -84,148 +88,170 @@ fn s3_p12_every_script_and_normal_form() {
         ("fr.md", "gre\u{300}s fires hot"),
     ]);
     let cases = [
-        ("温度", "zh"),
-        ("窑", "zh"),
-        ("kiln", "zh"),
-        ("温度 传感器", "zh"),
-        ("釉薬", "ja"),
-        ("가마", "ko"),
-        ("gr\u{e8}s", "fr"),
-        ("GRES", "fr"),
+        ("温度", "zh.md"),
+        ("窑", "zh.md"),
+        ("kiln", "zh.md"),
+        ("温度 传感器", "zh.md"),
+        ("釉薬", "ja.md"),
+        ("가마", "ko.md"),
+        ("gr\u{e8}s", "fr.md"),
+        ("GRES", "fr.md"),
     ];
-    cases
-        .iter()
-        .for_each(|(query, name)| assert_eq!(world.find(query), [format!("{name}.md")], "{query}"));
+
+    for (query, path) in cases {
+        assert_eq!(world.find(query), [path], "{query}");
+    }
 }
 
 #[test]
-fn p7_p8_every_part_of_a_note_is_searched() {
-    let text = "---\naliases: [oven]\ntags: [heat]\nmaker: Rohde\n---\n> - [fact] Quoted hearsay\n\n```\n[[ -d shelf ]]\n```\n## Venting\n";
+fn every_part_of_a_note_is_searched() {
+    let text = "---\naliases: [oven]\ntags: [heat]\nmaker: Rohde\n---\n\
+                > - [fact] Quoted hearsay\n\n```\n[[ -d shelf ]]\n```\n## Venting\n";
     let world = World::new(&[("gas-burner.md", text), ("b.md", "Sieve twice.")]);
-    [
+
+    for query in [
         "oven", "heat", "rohde", "hearsay", "shelf", "vents", "burner",
-    ]
-    .iter()
-    .for_each(|query| assert_eq!(world.find(query), ["gas-burner.md"], "{query}"));
+    ] {
+        assert_eq!(world.find(query), ["gas-burner.md"], "{query}");
+    }
 }
 
 #[test]
-fn stemming_follows_the_domains_language() {
+fn stemming_follows_the_language_of_the_domain() {
     let world = World::new(&[("a.md", "Die Zeitungen")]);
-    assert!(world.find("Zeitung").is_empty());
+    assert_eq!(world.find("Zeitung"), NOTHING);
+
     world.put("MANIFEST.md", "---\nlanguage: de\n---\n");
+
     assert_eq!(world.find("Zeitung"), ["a.md"]);
 }
 
 #[test]
-fn s5_s8_the_hit_shows_the_passage_and_its_line() {
-    let world = World::new(&[(
-        "long.md",
-        &("plain filler line\n".repeat(3000) + "The spare key is under the zircon jar."),
-    )]);
+fn a_hit_shows_the_passage_that_fits_and_its_line() {
+    let text = "plain filler line\n".repeat(3000) + "The spare key is under the zircon jar.";
+    let world = World::new(&[("long.md", &text)]);
+
     let hit = world
         .open()
         .search(&Search::new("zircon"))
         .unwrap()
         .hits
         .remove(0);
-    assert!(hit.line == 3001 && hit.snippet.contains("zircon") && hit.snippet.len() < 800);
 
-    (1..=3).for_each(|n| {
-        world.put(
-            &format!("{n}.md"),
-            &format!("{}{} İİİ 🏺 needle", "a".repeat(n), "窯".repeat(4000)),
-        )
-    });
-    let hits = world.open().search(&Search::new("needle")).unwrap().hits;
-    assert!(hits.len() == 3 && hits.iter().all(|hit| hit.snippet.contains("needle")));
+    assert_eq!(hit.line, 3001);
+    assert_contains(&hit.snippet, "zircon");
+    assert!(hit.snippet.len() < 800, "{}", hit.snippet);
 }
 
 #[test]
-fn s6_d7_d8_outside_edits_are_seen_at_once() {
+fn a_long_line_is_cut_between_characters_of_any_width() {
+    let world = World::new(&[]);
+    for shift in 1..=3 {
+        let text = format!("{}{} İİİ 🏺 needle", "a".repeat(shift), "窯".repeat(4000));
+        world.put(&format!("{shift}.md"), &text);
+    }
+
+    let hits = world.open().search(&Search::new("needle")).unwrap().hits;
+
+    assert_eq!(hits.len(), 3);
+    for hit in hits {
+        assert_contains(&hit.snippet, "needle");
+    }
+}
+
+#[test]
+fn search_sees_a_file_edited_by_another_program() {
+    let world = World::new(&[("a.md", "amber")]);
+    let memory = world.open();
+    assert_eq!(paths(&memory, &Search::new("amber")), ["a.md"]);
+
+    world.put("a.md", "umber");
+
+    assert_eq!(paths(&memory, &Search::new("umber")), ["a.md"]);
+    assert_eq!(paths(&memory, &Search::new("amber")), NOTHING);
+}
+
+#[test]
+fn search_and_links_follow_a_file_renamed_by_another_program() {
     let world = World::new(&[("a.md", "amber"), ("ref.md", "[[pot]]")]);
     let memory = world.open();
-    let find = |query: &str| paths(&memory, &Search::new(query));
-    assert_eq!(find("amber"), ["a.md"]);
-    world.put("a.md", "umber");
-    assert!(find("umber") == ["a.md"] && find("amber").is_empty());
+    assert_eq!(paths(&memory, &Search::new("amber")), ["a.md"]);
+
     fs::rename(world.path("a.md"), world.path("pot.md")).unwrap();
-    assert_eq!(find("umber"), ["pot.md"]);
+    assert_eq!(paths(&memory, &Search::new("amber")), ["pot.md"]);
+    let link = read(&memory, "ref").links.remove(0);
+    assert_eq!(link.resolved.unwrap().permalink(), "pot");
+
     fs::rename(world.path("pot.md"), world.path("pot.md~")).unwrap();
-    assert!(find("umber").is_empty());
-    [
-        "pot.md",
-        ".pot.md.swp",
-        "pot (conflicted copy 2031-04-05).md",
-    ]
-    .iter()
-    .for_each(|path| world.put(path, "cobalt"));
-    assert_eq!(find("cobalt"), ["pot.md"]);
-    assert_eq!(
-        memory.read("ref", &[], &Excerpt::Whole).unwrap().links[0]
-            .resolved
-            .as_ref()
-            .unwrap()
-            .permalink(),
-        "pot"
-    );
-    assert_eq!(
-        memory.evolve(&Evolve::default()).unwrap().report.findings[0].rule,
-        "conflict-copy"
-    );
+    assert_eq!(paths(&memory, &Search::new("amber")), NOTHING);
 }
 
 #[test]
-fn d2_reading_changes_nothing() {
+fn swap_files_and_conflict_copies_are_not_searched() {
+    let world = World::new(&[
+        ("pot.md", "cobalt"),
+        (".pot.md.swp", "cobalt"),
+        ("pot (conflicted copy 2031-04-05).md", "cobalt"),
+    ]);
+
+    assert_eq!(world.find("cobalt"), ["pot.md"]);
+    assert_eq!(finding_rules(&world.open()), ["conflict-copy"]);
+}
+
+#[test]
+fn reading_changes_nothing_in_a_domain() {
     let world = World::new(&[
         ("a.md", "Just text.\n"),
         ("b.md", "---\ntags: [open\n---\nlantern\n"),
     ]);
-    let (before, memory) = (world.tree(), world.open());
+    let before = world.tree();
+    let memory = world.open();
+
     memory.sync(&[], true).unwrap();
     assert_eq!(world.find("lantern"), ["b.md"]);
     assert!(!memory.check(&[], false).unwrap().passed);
+
     assert_eq!(world.tree(), before);
 }
 
+fn world_with_a_supersession() -> World {
+    let old = "---\nstatus: superseded\nvalid_from: 2025-01-01\nvalid_to: 2026-03-14\n---\n\
+               Fire at cone six";
+    let new = "---\nvalid_from: 2026-03-15\n---\nFire at cone ten\n- supersedes [[old]]";
+    World::new(&[("old.md", old), ("new.md", new)])
+}
+
 #[test]
-fn what_is_not_current_is_faded_unless_it_held_then() {
-    let world = World::new(&[
-        (
-            "old.md",
-            "---\nstatus: superseded\nvalid_from: 2025-01-01\nvalid_to: 2026-03-14\n---\nFire at cone six",
-        ),
-        (
-            "new.md",
-            "---\nvalid_from: 2026-03-15\n---\nFire at cone ten\n- supersedes [[old]]",
-        ),
-    ]);
-    let mut search = Search::new("fire cone");
-    search.explain = true;
-    let hits = world.open().search(&search).unwrap().hits;
-    assert_eq!(
-        (&*hits[1].path, hits[1].superseded_by.as_ref()),
-        ("old.md", Some(&hits[0].address))
-    );
-    for (period, expected) in [
+fn a_superseded_engram_ranks_below_its_successor_and_names_it() {
+    let world = world_with_a_supersession();
+
+    let hits = world.open().search(&Search::new("fire cone")).unwrap().hits;
+
+    assert_eq!(hits[1].path, "old.md");
+    assert_eq!(hits[1].superseded_by.as_ref(), Some(&hits[0].address));
+}
+
+#[test]
+fn a_search_as_of_a_period_finds_what_held_then_and_does_not_fade_it() {
+    let world = world_with_a_supersession();
+    let cases = [
         ("2026-03-14", &["old.md"][..]),
         ("2026-03-15", &["new.md"]),
         ("2026-03", &["new.md", "old.md"]),
         ("2024", &[]),
-    ] {
-        search.as_of = period.parse().ok();
-        let mut found = paths(&world.open(), &search);
-        found.sort();
+    ];
+
+    for (period, expected) in cases {
+        let mut search = Search::new("fire cone");
+        search.explain = true;
+        search.as_of = Some(period.parse().unwrap());
+        let hits = world.open().search(&search).unwrap().hits;
+        let mut found: Vec<_> = hits.iter().map(|hit| hit.path.as_str()).collect();
+        found.sort_unstable();
         assert_eq!(found, expected, "{period}");
-        assert!(
-            world
-                .open()
-                .search(&search)
-                .unwrap()
-                .hits
-                .iter()
-                .all(|hit| hit.explain.unwrap().fade == 1.0)
-        );
+        for hit in &hits {
+            assert_eq!(hit.explain.unwrap().fade, 1.0, "{period}");
+        }
     }
 }
 
@@ -236,6 +262,7 @@ fn salience_breaks_ties_and_never_beats_relevance() {
         ("b.md", "---\nsalience: 10\n---\nglaze"),
         ("c.md", "glaze crawls"),
     ]);
+
     assert_eq!(world.find("glaze crawls"), ["c.md", "b.md", "a.md"]);
 }
 
@@ -249,82 +276,116 @@ fn filters_work_with_no_query() {
         ("b.md", "---\nstatus: draft\ntags: [kube]\n---\n"),
         ("MANIFEST.md", "## Tag Aliases\n- k8s -> kube"),
     ]);
-    let filtered = |set: fn(&mut Search)| {
+    let filtered = |add_filter: fn(&mut Search)| {
         let mut search = Search::new("");
-        set(&mut search);
-        paths(&world.open(), &search).concat()
+        add_filter(&mut search);
+        paths(&world.open(), &search)
     };
-    assert_eq!(filtered(|s| s.types.push("decision".into())), "a.md");
-    assert_eq!(filtered(|s| s.statuses.push("current".into())), "a.md");
+    let by_category_and_tag = |search: &mut Search| {
+        search.categories.push("risk".into());
+        search.tags.push("paint".into());
+    };
+
     assert_eq!(
-        filtered(|s| s.fields.push(("Owner".into(), "web".into()))),
-        "a.md"
+        filtered(|search| search.types.push("decision".into())),
+        ["a.md"]
     );
     assert_eq!(
-        filtered(|s| (s.categories, s.tags) = (vec!["risk".into()], vec!["paint".into()])),
-        "a.md"
+        filtered(|search| search.statuses.push("current".into())),
+        ["a.md"]
     );
-    assert_eq!(filtered(|s| s.tags.push("k8s".into())), "b.md");
+    assert_eq!(
+        filtered(|search| search.fields.push(("Owner".into(), "web".into()))),
+        ["a.md"]
+    );
+    assert_eq!(filtered(by_category_and_tag), ["a.md"]);
+    assert_eq!(filtered(|search| search.tags.push("k8s".into())), ["b.md"]);
+}
+
+/// Returns a world that has been indexed, and the cache folder of each of its domains.
+fn indexed_world() -> (World, Vec<PathBuf>) {
+    let world = World::new(&[("a.md", "amber"), ("b.md", "amber")]);
+    world.find("amber");
+    let caches = fs::read_dir(world.outside("home/cache/domains")).unwrap();
+    let caches = caches.map(|cache| cache.unwrap().path()).collect();
+    (world, caches)
 }
 
 #[test]
-fn a_busy_damaged_or_unwritable_cache_gives_the_same_answer() {
-    let world = World::new(&[("a.md", "amber"), ("b.md", "amber")]);
-    world.find("amber");
-    let caches: Vec<_> = fs::read_dir(world.dir.path().join("home/cache/domains"))
-        .unwrap()
-        .map(|entry| entry.unwrap().path())
-        .collect();
-    let locks: Vec<_> = caches
-        .iter()
-        .map(|cache| fs::File::open(cache.join("text.lock")).unwrap())
-        .collect();
-    locks.iter().for_each(|lock| lock.lock().unwrap());
+fn a_busy_cache_gives_the_same_answer() {
+    let (world, caches) = indexed_world();
+    let mut locks = Vec::new();
+    for cache in caches {
+        let lock = fs::File::open(cache.join("text.lock")).unwrap();
+        lock.lock().unwrap();
+        locks.push(lock);
+    }
     world.put("a.md", "umber");
     let mut options = world.options();
     options.patience = Duration::ZERO;
+
     let impatient = Memory::open(options).unwrap();
-    assert_eq!(
-        ["amber", "umber"].map(|query| paths(&impatient, &Search::new(query))),
-        [["b.md"], ["a.md"]]
-    );
-    drop(locks);
 
-    let files = caches
-        .iter()
-        .flat_map(|cache| fs::read_dir(cache.join("text-1-english")).unwrap());
-    files.for_each(|file| fs::write(file.unwrap().path(), "junk").unwrap());
-    assert_eq!(world.find("umber"), ["a.md"]);
+    assert_eq!(paths(&impatient, &Search::new("amber")), ["b.md"]);
+    assert_eq!(paths(&impatient, &Search::new("umber")), ["a.md"]);
+}
 
-    fs::remove_dir_all(world.dir.path().join("home/cache")).unwrap();
-    fs::write(world.dir.path().join("home/cache"), "").unwrap();
+#[test]
+fn a_damaged_cache_gives_the_same_answer() {
+    let (world, caches) = indexed_world();
+    world.put("a.md", "umber");
+
+    for cache in caches {
+        for file in fs::read_dir(cache.join("text-1-english")).unwrap() {
+            fs::write(file.unwrap().path(), "junk").unwrap();
+        }
+    }
+
     assert_eq!(world.find("umber"), ["a.md"]);
 }
 
 #[test]
-fn without_a_model_it_answers_by_text_and_says_so() {
-    let found = World::new(&[("a.md", "amber")])
-        .open()
-        .search(&Search::new("amber"))
-        .unwrap();
-    assert!(
-        found.mode == SearchMode::Text
-            && found.hits.len() == 1
-            && found.notices[0].contains("offline")
-    );
+fn a_home_that_cannot_be_written_gives_the_same_answer() {
+    let world = World::new(&[("a.md", "umber")]);
+
+    fs::write(world.outside("home"), "").unwrap();
+
+    assert_eq!(world.find("umber"), ["a.md"]);
 }
 
 #[test]
-fn domains_may_not_clash() {
+fn without_a_model_search_answers_by_text_and_says_so() {
+    let world = World::new(&[("a.md", "amber")]);
+
+    let found = world.open().search(&Search::new("amber")).unwrap();
+
+    assert_eq!(found.mode, SearchMode::Text);
+    assert_eq!(found.hits.len(), 1);
+    assert_contains(&found.notices[0], "offline");
+}
+
+#[test]
+fn two_domains_may_not_have_one_name() {
     let world = World::new(&[("other/MANIFEST.md", "---\ndomain_name: KB\n---\n")]);
-    assert!(matches!(
-        Memory::open(world.options()),
-        Err(Error::DomainClash { .. })
-    ));
-    let mut nested = world.options();
-    nested.roots[1] = world.dir.path().to_owned();
-    assert!(matches!(
-        Memory::open(nested),
-        Err(Error::DomainClash { .. })
-    ));
+
+    let opened = Memory::open(world.options());
+
+    assert!(
+        matches!(opened, Err(Error::DomainClash { .. })),
+        "{opened:?}"
+    );
+}
+
+#[test]
+fn one_domain_may_not_lie_inside_another() {
+    let world = World::new(&[]);
+    let mut options = world.options();
+    options.roots[1] = world.outside("");
+
+    let opened = Memory::open(options);
+
+    assert!(
+        matches!(opened, Err(Error::DomainClash { .. })),
+        "{opened:?}"
+    );
 }

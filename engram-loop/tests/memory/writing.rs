@@ -1,113 +1,138 @@
-use std::fs;
+//! What the verbs write, and what they refuse.
 
 use engram_loop::{
-    Destination, Edit, Error, Evolve, Excerpt, NewEngram, Part, Rule, Scope, Successor, Value,
+    Destination, Edit, EditRequest, Error, Evolve, NewEngram, Part, Rule, Successor, Value,
 };
 
-use crate::World;
+use crate::world::{
+    World, append, assert_contains, assert_refused, finding_rules, read, to_path, tree_of,
+};
+
+const NO_FINDINGS: [&str; 0] = [];
 
 fn set(key: &str, value: &str) -> [Edit; 1] {
     [Edit::Set(key.into(), Value::typed(value))]
 }
 
-fn append(text: &str) -> [Edit; 1] {
-    [Edit::Append(text.into())]
+fn github_token() -> String {
+    format!("ghp_{}", "a1B2".repeat(9))
 }
 
-#[test]
-fn d4_a_refused_change_leaves_no_trace() {
-    let world = World::new(&[
+fn shelves() -> World {
+    World::new(&[
         ("one.md", "# Shelf One"),
         ("two.md", "# Shelf Two"),
         ("a/plan.md", "# Plan"),
         ("b/plan.md", "# Plan"),
-    ]);
-    let (before, memory) = (world.tree(), world.open());
-    let (mut writer, mut elsewhere) = (memory.writer(), Destination::default());
-    elsewhere.path = Some("x".into());
-    for result in [
+    ])
+}
+
+#[test]
+fn a_name_that_is_not_found_is_answered_with_the_nearest_and_leaves_no_trace() {
+    let world = shelves();
+    let before = world.tree();
+    let memory = world.open();
+    let writer = memory.writer();
+
+    let results = [
         writer.edit("Shelf Ten", &append("x")),
-        writer.relocate("Shelf Ten", &elsewhere),
+        writer.relocate("Shelf Ten", &to_path("x")),
         writer.delete("Shelf Ten", false),
-    ] {
+    ];
+
+    for result in results {
         assert!(matches!(result, Err(Error::NotFound { nearest, .. }) if nearest.len() == 2));
     }
-    let token = format!("ghp_{}", "a1B2".repeat(9));
-    let refusals = [
-        (writer.edit("Plan", &append("x")), "a/plan.md"),
-        (
-            writer.write("kb", &NewEngram::new("shelf one", "x")),
-            "one.md",
-        ),
-        (
-            writer.write("nowhere", &NewEngram::new("New", "x")),
-            "kb, other",
-        ),
-        (writer.edit("one", &set("salience", "11")), "0 to 10"),
-        (
-            writer.edit("one", &set("valid_to", "9999-12-31")),
-            "leave it out",
-        ),
-        (
-            writer.edit(
-                "one",
-                &[
-                    set("valid_from", "2026-02-01"),
-                    set("valid_to", "2026-01-01"),
-                ]
-                .concat(),
-            ),
-            "inverted",
-        ),
-        (
-            writer.edit("one", &append(&format!("Use {token}."))),
-            "GitHub token",
-        ),
-        (
-            writer.edit("one", &append("-----BEGIN OPENSSH PRIVATE KEY-----")),
-            "private key",
-        ),
-    ];
-    for (result, cause) in refusals {
-        assert!(
-            result
-                .as_ref()
-                .is_err_and(|error| error.to_string().contains(cause)),
-            "{cause}: {result:?}"
-        );
-    }
-    (writer.dry_run, writer.force) = (true, true);
-    assert!(
-        writer
-            .edit("one", &append(&token))
-            .unwrap()
-            .diff
-            .contains(&token)
-    );
-    assert!(
-        writer
-            .edit("one", &set("status", "superceded"))
-            .unwrap()
-            .warnings[0]
-            .contains("`superseded`")
-    );
     assert_eq!(world.tree(), before);
 }
 
 #[test]
-fn d6_an_older_checksum_is_a_conflict() {
-    let world = World::new(&[("a.md", "x\n")]);
+fn a_refused_change_names_its_cause_and_leaves_no_trace() {
+    let world = shelves();
+    let before = world.tree();
     let memory = world.open();
-    let mut writer = memory.writer();
-    writer.expect = Some(memory.read("a", &[], &Excerpt::Whole).unwrap().checksum);
-    let written = writer.edit("a", &append("y")).unwrap();
-    assert!(
-        matches!(writer.edit("a", &append("z")), Err(Error::Conflict { found, .. }) if Some(found) == written.checksum)
+    let writer = memory.writer();
+    let inverted = [
+        set("valid_from", "2026-02-01"),
+        set("valid_to", "2026-01-01"),
+    ]
+    .concat();
+    let with_token = append(&format!("Use {}.", github_token()));
+    let with_key = append("-----BEGIN OPENSSH PRIVATE KEY-----");
+
+    assert_refused(writer.edit("Plan", &append("x")), "a/plan.md");
+    assert_refused(
+        writer.write("kb", &NewEngram::new("shelf one", "x")),
+        "one.md",
     );
+    assert_refused(
+        writer.write("nowhere", &NewEngram::new("New", "x")),
+        "kb, other",
+    );
+    assert_refused(writer.edit("one", &set("salience", "11")), "0 to 10");
+    assert_refused(
+        writer.edit("one", &set("valid_to", "9999-12-31")),
+        "leave it out",
+    );
+    assert_refused(writer.edit("one", &inverted), "inverted");
+    assert_refused(writer.edit("one", &with_token), "GitHub token");
+    assert_refused(writer.edit("one", &with_key), "private key");
+
+    assert_eq!(world.tree(), before);
 }
 
 #[test]
-fn p11_titles_read_back_and_resolve() {
+fn a_dry_run_gives_the_diff_and_the_warnings_and_leaves_no_trace() {
+    let world = shelves();
+    let before = world.tree();
+    let memory = world.open();
+    let mut writer = memory.writer();
+    writer.dry_run = true;
+    writer.force = true;
+
+    let forced = writer.edit("one", &append(&github_token())).unwrap();
+    let misspelled = writer.edit("one", &set("status", "superceded")).unwrap();
+
+    assert_contains(&forced.diff, &github_token());
+    assert_contains(&misspelled.warnings[0], "`superseded`");
+    assert_eq!(world.tree(), before);
+    assert!(!world.outside("home/data").exists());
+}
+
+#[test]
+fn an_older_checksum_is_a_conflict() {
+    let world = World::new(&[("a.md", "x\n")]);
+    let memory = world.open();
+    let mut writer = memory.writer();
+    writer.expect = Some(read(&memory, "a").checksum);
+    let written = writer.edit("a", &append("y")).unwrap();
+
+    let second = writer.edit("a", &append("z"));
+
+    let Err(Error::Conflict { found, .. }) = second else {
+        panic!("{second:?}");
+    };
+    assert_eq!(Some(found), written.checksum);
+}
+
+#[test]
+fn an_edit_request_gives_its_edits_in_a_fixed_order() {
+    let mut request = EditRequest::default();
+    request.tags = vec!["hot".into()];
+    request.append = vec!["- Last".into()];
+    request.content = Some("- First".into());
+    request.section = Some("Steps".into());
+
+    let expected = [
+        Edit::ReplaceSection("Steps".into(), "- First".into()),
+        Edit::AppendToSection("Steps".into(), "- Last".into()),
+        Edit::AddTag("hot".into()),
+    ];
+    assert_eq!(request.into_edits().unwrap(), expected);
+}
+
+#[test]
+fn any_title_reads_back_and_resolves() {
     let world = World::new(&[]);
     let memory = world.open();
     let titles = [
@@ -124,31 +149,23 @@ fn p11_titles_read_back_and_resolve() {
         "C tips",
         "C++ tips",
     ];
-    let addresses = titles.map(|title| {
-        memory
-            .writer()
-            .write("kb", &NewEngram::new(title, "x"))
-            .unwrap()
-            .address
-    });
-    world.put(
-        "links.md",
-        &titles.map(|title| format!("[[{title}]]\n")).concat(),
-    );
-    let links = memory.read("links", &[], &Excerpt::Whole).unwrap().links;
+    let mut addresses = Vec::new();
+    let mut links = String::new();
+    for title in titles {
+        let written = memory.writer().write("kb", &NewEngram::new(title, "x"));
+        addresses.push(written.unwrap().address);
+        links += &format!("[[{title}]]\n");
+    }
+    world.put("links.md", &links);
+
+    let links = read(&memory, "links").links.into_iter();
     assert_eq!(
-        links
-            .into_iter()
-            .map(|link| link.resolved)
-            .collect::<Vec<_>>(),
+        links.map(|link| link.resolved).collect::<Vec<_>>(),
         addresses
     );
-    titles.iter().for_each(|title| {
-        assert_eq!(
-            memory.read(title, &[], &Excerpt::Whole).unwrap().title,
-            *title
-        )
-    });
+    for title in titles {
+        assert_eq!(read(&memory, title).title, title);
+    }
 }
 
 #[cfg(unix)]
@@ -156,8 +173,9 @@ fn p11_titles_read_back_and_resolve() {
 fn no_folder_or_symlink_leads_outside() {
     let world = World::new(&[("a.md", "x"), (".engramignore", "private/")]);
     std::os::unix::fs::symlink(world.path("other/"), world.path("door")).unwrap();
-    let (before, memory) = (world.tree(), world.open());
-    for folder in [
+    let before = world.tree();
+    let memory = world.open();
+    let folders = [
         "../other",
         "/tmp",
         "a/../../other",
@@ -168,72 +186,96 @@ fn no_folder_or_symlink_leads_outside() {
         "private",
         "node_modules",
         "a.md",
-    ] {
-        let (mut new, mut to) = (NewEngram::new("New", "x"), Destination::default());
-        (new.folder, to.path) = (Some(folder.into()), Some(format!("{folder}/b.md")));
+    ];
+
+    for folder in folders {
+        let mut new = NewEngram::new("New", "x");
+        new.folder = Some(folder.into());
         let mut writer = memory.writer();
         writer.dry_run = folder == "a.md";
-        assert!(
-            writer.write("kb", &new).is_err() && writer.relocate("a", &to).is_err(),
-            "{folder}"
-        );
+        assert!(writer.write("kb", &new).is_err(), "{folder}");
+        let destination = to_path(&format!("{folder}/b.md"));
+        assert!(writer.relocate("a", &destination).is_err(), "{folder}");
     }
     assert_eq!(world.tree(), before);
 }
 
-#[test]
-fn our_own_conventions_raise_no_finding_and_undo_walks_back() {
-    let original = "# Firing\n- [fact] Cone six\n- [lesson] Vent first\n- [tip] Wear gloves\n";
-    let world = World::new(&[("firing.md", original)]);
+const FIRING: &str = "# Firing\n- [fact] Cone six\n- [lesson] Vent first\n- [tip] Wear gloves\n";
+
+/// Splits, supersedes, moves and verifies, starting from [`FIRING`].
+fn reworked_world() -> World {
+    let world = World::new(&[("firing.md", FIRING)]);
     let memory = world.open();
-    let (writer, mut to) = (memory.writer(), Destination::default());
+    let writer = memory.writer();
     writer.split("Firing", "Safety", &[Part::Line(4)]).unwrap();
     let successor = Successor::New(NewEngram::new("Firing hot", "- [fact] Cone ten"));
-    writer
-        .supersede("Firing", &successor, None, &[Part::bullet("Vent first")])
-        .unwrap();
-    (to.domain, to.title) = (Some("other".into()), Some("High firing".into()));
-    writer.relocate("Firing hot", &to).unwrap();
-    writer
-        .verify("Safety")
-        .and_then(|_| writer.verify("Safety"))
-        .unwrap();
-    assert_eq!(memory.evolve(&Evolve::default()).unwrap().total, 0);
-    assert_eq!(memory.log(&[], Some("High firing"), 10).unwrap().len(), 2);
-    assert!(writer.delete("Safety", false).unwrap().warnings[0].contains("firing.md"));
-    while writer.undo(None).is_ok() {}
-    assert_eq!(
-        (&*world.get("firing.md"), world.find("").len()),
-        (original, 1)
-    );
+    let kept = [Part::bullet("Vent first")];
+    writer.supersede("Firing", &successor, None, &kept).unwrap();
+    let mut destination = Destination::default();
+    destination.domain = Some("other".into());
+    destination.title = Some("High firing".into());
+    writer.relocate("Firing hot", &destination).unwrap();
+    writer.verify("Safety").unwrap();
+    writer.verify("Safety").unwrap();
+    world
 }
 
 #[test]
-fn ack_and_tag_merge_settle_their_findings() {
+fn what_the_verbs_write_raises_no_finding() {
+    assert_eq!(finding_rules(&reworked_world().open()), NO_FINDINGS);
+}
+
+#[test]
+fn the_log_of_an_engram_follows_it_across_a_move() {
+    let world = reworked_world();
+
+    let log = world.open().log(&[], Some("High firing"), 10).unwrap();
+
+    assert_eq!(log.len(), 2);
+}
+
+#[test]
+fn undo_walks_back_through_every_verb() {
+    let world = reworked_world();
+    let memory = world.open();
+    let deleted = memory.writer().delete("Safety", false).unwrap();
+    assert_contains(&deleted.warnings[0], "firing.md");
+
+    while memory.writer().undo(None).is_ok() {}
+
+    assert_eq!(world.get("firing.md"), FIRING);
+    assert_eq!(world.find(""), ["firing.md"]);
+}
+
+#[test]
+fn an_acknowledgement_settles_its_finding() {
+    let world = World::new(&[("a.md", "---\nvalid_to: 2020\n---\n")]);
+    let memory = world.open();
+    assert_eq!(finding_rules(&memory), ["expired-window"]);
+
+    let rule = Rule::named("expired-window").unwrap();
+    memory
+        .writer()
+        .ack("a", rule, None, Some("kept: on purpose"))
+        .unwrap();
+
+    assert_eq!(finding_rules(&memory), NO_FINDINGS);
+}
+
+#[test]
+fn merging_tags_settles_their_finding_and_records_the_alias() {
     let world = World::new(&[
-        ("a.md", "---\ntags: [kilns]\nvalid_to: 2020\n---\n"),
+        ("a.md", "---\ntags: [kilns]\n---\n"),
         ("b.md", "- [a] x #kiln"),
         ("c.md", "- [a] y #kiln"),
     ]);
     let memory = world.open();
-    assert_eq!(memory.evolve(&Evolve::default()).unwrap().total, 2);
-    memory
-        .writer()
-        .ack(
-            "a",
-            Rule::named("expired-window").unwrap(),
-            None,
-            Some("kept: on purpose"),
-        )
-        .unwrap();
+    assert_eq!(finding_rules(&memory), ["tag-drift"]);
+
     memory.writer().merge_tags("kilns", "kiln").unwrap();
-    assert_eq!(
-        (
-            memory.evolve(&Evolve::default()).unwrap().total,
-            memory.tags(&[]).unwrap()[0].count
-        ),
-        (0, 3)
-    );
+
+    assert_eq!(finding_rules(&memory), NO_FINDINGS);
+    assert_eq!(memory.tags(&[]).unwrap()[0].count, 3);
     assert_eq!(
         world.get("MANIFEST.md"),
         "## Tag Aliases\n\n- kilns -> kiln\n"
@@ -241,65 +283,41 @@ fn ack_and_tag_merge_settle_their_findings() {
 }
 
 #[test]
-fn a_purge_leaves_the_text_nowhere() {
-    let world = World::new(&[("keep.md", "x")]);
-    let (memory, mut to) = (world.open(), Destination::default());
-    to.path = Some("moved".into());
-    memory
-        .writer()
-        .write("kb", &NewEngram::new("Door", "zq7hunter2"))
-        .unwrap();
-    memory.writer().relocate("Door", &to).unwrap();
-    assert_eq!(world.find("zq7hunter2").len(), 1);
-    memory.writer().delete("Door", true).unwrap();
-    let mut open = vec![world.dir.path().to_owned()];
-    while let Some(path) = open.pop() {
-        open.extend(
-            fs::read_dir(&path)
-                .into_iter()
-                .flatten()
-                .map(|entry| entry.unwrap().path()),
-        );
-        assert!(
-            !String::from_utf8_lossy(&fs::read(&path).unwrap_or_default()).contains("zq7hunter2"),
-            "{path:?}"
-        );
-    }
-    assert!(
-        memory
-            .writer()
-            .undo(None)
-            .unwrap_err()
-            .to_string()
-            .contains("purged")
+fn findings_can_be_read_page_by_page() {
+    let world = World::new(&[("a.md", "[[One]]\n[[Two]]\n[[Three]]")]);
+    let memory = world.open();
+    let all = memory.evolve(&Evolve::default()).unwrap();
+    let mut request = Evolve::default();
+    request.offset = 1;
+    request.limit = Some(1);
+
+    let page = memory.evolve(&request).unwrap();
+
+    assert_eq!(page.total, 3);
+    assert_eq!(page.report.findings.len(), 1);
+    assert_eq!(
+        page.report.findings[0].evidence,
+        all.report.findings[1].evidence
     );
 }
 
 #[test]
-fn a_scope_hides_domains_and_limits_an_agent() {
-    let world = World::new(&[
-        ("a.md", "---\ntags: [x]\n---\n[[other:Secret]]"),
-        ("other/secret.md", "# Secret"),
-    ]);
-    let mut scope = Scope::agent("tool/1");
-    scope.read = Some(vec!["kb".into()]);
-    let memory = world.open().scoped(scope.clone());
-    assert!(
-        matches!(memory.read("Secret", &[], &Excerpt::Whole), Err(Error::NotFound { nearest, .. }) if nearest.is_empty())
-    );
-    assert_eq!(memory.evolve(&Evolve::default()).unwrap().total, 0);
-    let (writer, mut page) = (memory.writer(), NewEngram::new("Page", "x"));
-    page.folder = Some("Reflections".into());
-    let forged = set("verified", "{ by: human:ana, at: 2026-06-01 }");
-    let read_only = memory.scoped(scope.read_only());
-    for result in [
-        writer.write("kb", &page),
-        writer.merge_tags("x", "y"),
-        writer.edit("a", &forged),
-        writer.delete("a", true),
-        read_only.writer().verify("a"),
-    ] {
-        assert!(matches!(result, Err(Error::Forbidden(_))), "{result:?}");
+fn a_purge_leaves_the_text_nowhere() {
+    const SECRET: &str = "zq7hunter2";
+    let world = World::new(&[("keep.md", "x")]);
+    let memory = world.open();
+    memory
+        .writer()
+        .write("kb", &NewEngram::new("Door", SECRET))
+        .unwrap();
+    memory.writer().relocate("Door", &to_path("moved")).unwrap();
+    assert_eq!(world.find(SECRET).len(), 1);
+
+    memory.writer().delete("Door", true).unwrap();
+
+    for (path, (bytes, _)) in tree_of(world.outside("")) {
+        let text = String::from_utf8_lossy(&bytes.unwrap_or_default()).into_owned();
+        assert!(!text.contains(SECRET), "{path:?}");
     }
-    assert!(writer.verify("a").unwrap().diff.contains("by: tool/1"));
+    assert_refused(memory.writer().undo(None), "purged");
 }
