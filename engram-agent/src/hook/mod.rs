@@ -47,7 +47,7 @@ pub fn run_hook(
     last_answer_within(timeout(hook), move |answer| {
         let payload = Payload::read(input, harness)?;
         let memory = Memory::open(options)?
-            .scoped(Scope::agent("process:hook"))
+            .narrowed(Scope::agent("process:hook"))
             .for_project(&payload.project_folder());
         respond(hook, &memory, &payload, answer)
     })

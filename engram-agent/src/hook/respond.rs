@@ -45,7 +45,7 @@ pub(super) fn respond(
     }
     let mut scope = memory.scope().clone().read_only();
     scope.session = payload.session_id().map(session::tag);
-    let memory = &memory.scoped(scope);
+    let memory = &memory.narrowed(scope);
 
     let harness = payload.harness();
     match hook {

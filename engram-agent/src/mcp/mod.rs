@@ -71,11 +71,10 @@ pub fn serve_mcp(options: McpOptions) -> io::Result<()> {
 
 /// Returns the handler of one request over HTTP, whose tools work under the scope of `memory`.
 pub fn mcp_handler(host: Host, memory: Memory) -> impl ServerHandler {
-    let read_only = memory.scope().write.as_ref().is_some_and(Vec::is_empty);
     Server::new(Offer {
         host,
         caller: Caller::Account(memory),
-        read_only,
+        read_only: false,
     })
 }
 

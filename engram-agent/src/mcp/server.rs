@@ -12,7 +12,10 @@ use rmcp::{
     service::RequestContext,
 };
 
-use super::{offer::Offer, protocol};
+use super::{
+    offer::{Offer, UNNAMED_CLIENT},
+    protocol,
+};
 
 /// The most characters of a client's name or version in a signature.
 const MAX_CLIENT_CHARS: usize = 60;
@@ -49,7 +52,7 @@ impl ServerHandler for Server {
     ) -> Result<CallToolResponse, ErrorData> {
         let client = match context.client_info() {
             Some(info) => client_actor(&info.name, &info.version),
-            None => "mcp/unknown".to_owned(),
+            None => UNNAMED_CLIENT.to_owned(),
         };
         let offer = self.offer.clone();
         let arguments = request.arguments.unwrap_or_default();

@@ -1,6 +1,6 @@
 //! What a tool is: a struct of arguments that can be called on a memory.
 
-use engram_loop::{Error, Memory, Route, Verb};
+use engram_loop::{Error, JournalMode, Memory, Route, Verb};
 use rmcp::model::ToolAnnotations;
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
@@ -43,6 +43,18 @@ pub(super) enum Effect {
     Changes(Verb),
 }
 
+impl Effect {
+    /// Returns how much of a tool with this effect a caller gets, given the verbs that it may use.
+    pub(super) fn extent(self, may_use: impl Fn(Verb) -> bool) -> Option<Extent> {
+        match self {
+            Self::Reads => Some(Extent::ReadOnly),
+            Self::MayFix if may_use(Verb::Fix) => Some(Extent::Whole),
+            Self::MayFix => Some(Extent::ReadOnly),
+            Self::Adds(verb) | Self::Changes(verb) => may_use(verb).then_some(Extent::Whole),
+        }
+    }
+}
+
 /// A part of engram that a domain's manifest switches on.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Feature {
@@ -54,7 +66,7 @@ pub(super) enum Feature {
 impl Feature {
     pub(super) fn is_on(self, route: &Route) -> bool {
         match self {
-            Self::Journal => route.journal != engram_loop::JournalMode::Off,
+            Self::Journal => route.journal != JournalMode::Off,
             Self::Reflection => route.reflection,
             Self::Learning => route.learn,
         }

@@ -44,7 +44,7 @@ pub(super) fn in_session(memory: &Memory, session: Option<&str>) -> Memory {
     if let Some(session) = session {
         scope.session = Some(session.to_owned());
     }
-    memory.scoped(scope)
+    memory.narrowed(scope)
 }
 
 /// Parses the text of the optional argument `name`. An error names the argument.

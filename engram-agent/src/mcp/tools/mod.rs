@@ -47,3 +47,8 @@ pub(super) static TOOLS: LazyLock<Vec<Definition>> = LazyLock::new(|| {
         Definition::of::<learn::Learn>(),
     ]
 });
+
+/// Returns the tool that is called `name`, whether or not it is offered to anyone.
+pub(super) fn named(name: &str) -> Option<&'static Definition> {
+    TOOLS.iter().find(|tool| tool.name == name)
+}

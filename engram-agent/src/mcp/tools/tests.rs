@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::TOOLS;
+use super::{TOOLS, named};
 use crate::{
     fixture::{EVERYTHING_ON, Fixture},
     mcp::{error::CallError, schema::Kind, tool::Extent},
@@ -14,7 +14,7 @@ const KILN: (&str, &str) = (
 );
 
 fn call(fixture: &Fixture, name: &str, arguments: Value) -> Result<Value, CallError> {
-    let tool = TOOLS.iter().find(|tool| tool.name == name).unwrap();
+    let tool = named(name).unwrap();
     tool.call(&fixture.memory(), arguments.as_object().unwrap().clone())
 }
 
