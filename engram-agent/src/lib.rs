@@ -25,7 +25,6 @@ mod briefing;
 mod fixture;
 mod harness;
 mod hook;
-mod host;
 mod install;
 mod mcp;
 mod remote;
@@ -41,9 +40,10 @@ pub use remote::Remote;
 /// change it.
 #[doc(hidden)]
 pub mod plumbing {
+    pub use engram_loop::plumbing::Host;
+
     pub use crate::{
         hook::answer_hook,
-        host::Host,
         mcp::mcp_handler,
         remote::{Assignment, Step, Wish},
     };

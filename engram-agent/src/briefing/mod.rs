@@ -33,6 +33,8 @@ const MAX_NAME_CHARS: usize = 60;
 /// It holds, in this order: how engram is used, a line for each domain, the house rules, the
 /// learned preferences, the upkeep that waits, and each journal's handover.
 pub fn briefing(memory: &Memory) -> String {
+    // The sweep and the handovers share one look at the files.
+    let memory = &memory.pinned();
     let routes = memory.routes();
 
     let mut details = house_rules(memory);

@@ -18,14 +18,14 @@ mod tools;
 
 use std::{io, path::PathBuf, sync::Arc, time::SystemTime};
 
-use engram_loop::{Memory, Options};
+use engram_loop::{Memory, Options, plumbing::Host};
 use engram_model::Checksum;
 use offer::{Caller, Offer};
 use relay::Relay;
 use rmcp::ServerHandler;
 use server::Server;
 
-use crate::{host::Host, remote::Remote};
+use crate::remote::Remote;
 
 /// The settings of [`serve_mcp`].
 #[derive(Clone, Debug)]

@@ -9,7 +9,10 @@ use std::{
     time::Duration,
 };
 
-use engram_loop::{Beat, Config, Error, Home, Loop, RunOptions, plumbing::Ending};
+use engram_loop::{
+    Beat, Config, Error, Home, Loop, RunOptions,
+    plumbing::{Ending, run_agent},
+};
 use engram_store::plumbing::disk;
 
 use super::{
@@ -58,7 +61,7 @@ impl Remote {
         }
         let log = home.data.join("runs/remote").join(format!("{id}.log"));
         let ending = self
-            .run_agent(&assignment, &config, &log, options)
+            .run_under_lease(&assignment, &config, &log, options)
             .unwrap_or_else(|error| Ending::Failed(error.to_string()));
 
         let path = format!("/api/runs/{id}/finish");
@@ -71,7 +74,7 @@ impl Remote {
     }
 
     /// Runs the agent, and stops it if the server refuses to renew the lease.
-    fn run_agent(
+    fn run_under_lease(
         &self,
         assignment: &Assignment,
         config: &Config,
@@ -98,13 +101,7 @@ impl Remote {
             // renewals, for which the scope waits.
             let (_agent_running, agent_ended) = mpsc::channel();
             scope.spawn(|| self.keep_lease(assignment, agent_ended, &lease_lost));
-            engram_loop::plumbing::run_agent(
-                config,
-                &assignment.prompt,
-                &mcp_command,
-                log,
-                &should_stop,
-            )
+            run_agent(config, &assignment.prompt, &mcp_command, log, &should_stop)
         });
 
         disk::remove_if_present(&token_file)?;

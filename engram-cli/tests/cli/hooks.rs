@@ -4,7 +4,7 @@ use std::{fs, net::TcpListener};
 
 use serde_json::{Value, json};
 
-use crate::{Sandbox, mcp::Client};
+use crate::{Sandbox, assert_contains, mcp::Client};
 
 const VENTS: (&str, &str) = (
     "vents.md",
@@ -55,11 +55,6 @@ fn indexed_sandbox() -> Sandbox {
 
 fn offers_vents(sandbox: &Sandbox, session: &str) -> bool {
     prompt(sandbox, session, VENTS_QUESTION).contains("engram://kb/vents")
-}
-
-#[track_caller]
-fn assert_contains(text: &str, part: &str) {
-    assert!(text.contains(part), "no {part:?} in {text:?}");
 }
 
 /// What one harness sends to a hook, and where in the answer it looks.

@@ -1,6 +1,6 @@
 //! The tool `edit_engram`, which edits, verifies or retires an engram, or accepts a finding on it.
 
-use engram_loop::{Edit, Error, Memory, Verb};
+use engram_loop::{EditRequest, Error, Memory, Verb};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
@@ -55,7 +55,7 @@ impl Tool for EditEngram {
 
     fn call(self, memory: &Memory) -> Result<Value, Error> {
         let writer = self.options.writer(memory)?;
-        let edits = self.edits()?;
+        let edits = self.edit_request().into_edits()?;
         let requested = [
             !edits.is_empty(),
             self.verify,
@@ -84,36 +84,20 @@ impl Tool for EditEngram {
 }
 
 impl EditEngram {
-    fn edits(&self) -> Result<Vec<Edit>, Error> {
-        let mut edits = Vec::new();
-        if let Some(old) = self.replace.clone() {
-            let new = self
-                .with
-                .clone()
-                .ok_or_else(|| invalid("`replace` needs `with`"))?;
-            edits.push(Edit::Replace(old, new));
-        }
-        if let Some(content) = self.content.clone() {
-            let Some(heading) = self.section.clone() else {
-                return Err(invalid(
-                    "`content` needs `section`; or use `append` or `replace`",
-                ));
-            };
-            edits.push(Edit::ReplaceSection(heading, content));
-        }
-        if let Some(text) = self.append.clone() {
-            edits.push(match self.section.clone() {
-                Some(heading) => Edit::AppendToSection(heading, text),
-                None => Edit::Append(text),
-            });
-        }
+    fn edit_request(&self) -> EditRequest {
+        let mut request = EditRequest::default();
+        request.replace = self.replace.clone();
+        request.with = self.with.clone();
+        request.section = self.section.clone();
+        request.content = self.content.clone();
+        request.append.extend(self.append.clone());
+        request.tags = self.tags.clone();
         for (key, value) in frontmatter::fields(&self.metadata) {
-            edits.push(match value {
-                engram_loop::Value::Null => Edit::Unset(key),
-                value => Edit::Set(key, value),
-            });
+            match value {
+                engram_loop::Value::Null => request.unset.push(key),
+                value => request.set.push((key, value)),
+            }
         }
-        edits.extend(self.tags.iter().cloned().map(Edit::AddTag));
-        Ok(edits)
+        request
     }
 }

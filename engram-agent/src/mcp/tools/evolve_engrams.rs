@@ -58,15 +58,12 @@ impl Tool for EvolveEngrams {
         }
 
         let limit = self.limit.unwrap_or(DEFAULT_FINDINGS).min(MAX_FINDINGS);
-        let end = self.offset.saturating_add(limit);
-        evolve.limit = Some(end);
-        let mut evolved = memory.evolve(&evolve)?;
-        evolved
-            .report
-            .findings
-            .drain(..self.offset.min(evolved.total));
+        evolve.limit = Some(limit);
+        evolve.offset = self.offset;
+        let evolved = memory.evolve(&evolve)?;
 
         let mut reply = json!(evolved);
+        let end = self.offset.saturating_add(limit);
         reply["next_offset"] = next_offset(end, evolved.total).into();
         Ok(reply)
     }

@@ -1,3 +1,0 @@
-//! The memory of a long-lived process.
-
-pub use engram_loop::plumbing::Host;
