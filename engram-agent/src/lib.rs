@@ -26,6 +26,7 @@ mod fixture;
 mod harness;
 mod hook;
 mod install;
+mod log;
 mod mcp;
 mod remote;
 

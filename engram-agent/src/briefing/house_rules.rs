@@ -1,7 +1,9 @@
 //! The part of the briefing that lists the rules learned from people's corrections.
 
-use engram_loop::{Memory, RuleStatus};
+use engram_loop::{Memory, Route, RuleStatus};
 use engram_model::text::excerpt;
+
+use crate::log::tolerate;
 
 /// The most bytes of the rules of both kinds together.
 const BUDGET: usize = 2000;
@@ -12,8 +14,12 @@ const ACCEPTED_TITLE: &str = "House rules, approved by a person";
 const PROPOSED_TITLE: &str = "Learned preferences, not approved; each yields to a house rule";
 
 /// Lists the rules that a person has accepted, and then those that still wait for one.
-pub(super) fn house_rules(memory: &Memory) -> String {
-    let rules = memory.learner().rules().unwrap_or_default();
+pub(super) fn house_rules(memory: &Memory, routes: &[Route]) -> String {
+    if !routes.iter().any(|route| route.learn) {
+        return String::new();
+    }
+    let rules = memory.learner().rules();
+    let rules = tolerate(rules, "the briefing leaves out the house rules").unwrap_or_default();
 
     let mut accepted = Vec::new();
     let mut proposed = Vec::new();

@@ -13,6 +13,8 @@ use engram_model::text::{count, excerpt};
 use house_rules::house_rules;
 use routing::routing;
 
+use crate::log::tolerate;
+
 /// The most bytes of a briefing. Harnesses cut what a hook adds at about 8,000 characters.
 const BRIEFING_BUDGET: usize = 7600;
 /// The most bytes of an MCP server's instructions, which harnesses cut at 2 KB.
@@ -37,7 +39,7 @@ pub fn briefing(memory: &Memory) -> String {
     let memory = &memory.pinned();
     let routes = memory.routes();
 
-    let mut details = house_rules(memory);
+    let mut details = house_rules(memory, &routes);
     details += &upkeep_line(memory);
     if routes.iter().any(|route| route.learn) {
         details += &learning_line(memory);
@@ -51,8 +53,9 @@ pub fn briefing(memory: &Memory) -> String {
 /// Returns the parts of the briefing that need no index or sweep. The start hook falls back on
 /// them when the whole briefing takes too long.
 pub(crate) fn quick_briefing(memory: &Memory) -> String {
-    let rules = house_rules(memory);
-    routing(&memory.routes(), BRIEFING_BUDGET - rules.len()) + &rules
+    let routes = memory.routes();
+    let rules = house_rules(memory, &routes);
+    routing(&routes, BRIEFING_BUDGET - rules.len()) + &rules
 }
 
 /// Returns an MCP server's instructions: how engram is used, and a line for each domain.
@@ -62,7 +65,8 @@ pub(crate) fn instructions(routes: &[Route]) -> String {
 
 /// Says how many findings wait, or nothing if the sweep fails.
 fn upkeep_line(memory: &Memory) -> String {
-    let Ok(checked) = memory.check(&[], false) else {
+    let checked = memory.check(&[], false);
+    let Some(checked) = tolerate(checked, "the briefing leaves out the upkeep") else {
         return String::new();
     };
     let waiting = checked.evolved;
@@ -78,7 +82,8 @@ fn upkeep_line(memory: &Memory) -> String {
 
 /// Says what the learn tool is for, and how many items wait in it.
 fn learning_line(memory: &Memory) -> String {
-    let domains = memory.learner().overview().unwrap_or_default();
+    let overview = memory.learner().overview();
+    let domains = tolerate(overview, "the briefing counts nothing to learn").unwrap_or_default();
     let waiting: usize = domains.iter().map(|learning| learning.waiting()).sum();
     format!(
         "Learning: the learn tool takes a report when an engram helped or was contradicted, \
@@ -98,7 +103,8 @@ fn handovers(memory: &Memory, routes: &[Route], budget: usize) -> String {
     for route in &with_journal {
         let share = budget / with_journal.len();
         let timeout = HANDOVER_CHECK_TIMEOUT / with_journal.len() as u32;
-        let Ok(handover) = memory.wake(Some(&route.name), share, timeout) else {
+        let handover = memory.wake(Some(&route.name), share, timeout);
+        let Some(handover) = tolerate(handover, "the briefing leaves out a handover") else {
             continue;
         };
         let name = excerpt(&route.name, MAX_NAME_CHARS);

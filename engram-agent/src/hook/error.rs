@@ -1,7 +1,9 @@
 //! The reasons for which a hook says nothing.
 
-use engram_loop::Error;
+use engram_loop::{Error, ErrorKind};
 use engram_store::StoreError;
+
+use crate::log::HasKind;
 
 /// Why a hook could not do its work. The harness never sees it.
 #[derive(Debug, thiserror::Error)]
@@ -14,6 +16,23 @@ pub(super) enum HookError {
     SessionNotSaved(#[source] std::io::Error),
     #[error(transparent)]
     Memory(#[from] Error),
+}
+
+impl HookError {
+    pub(super) fn kind(&self) -> ErrorKind {
+        match self {
+            Self::BadPayload => ErrorKind::InvalidInput,
+            Self::SessionsLocked => ErrorKind::Unavailable,
+            Self::SessionNotSaved(_) => ErrorKind::Internal,
+            Self::Memory(error) => error.kind(),
+        }
+    }
+}
+
+impl HasKind for HookError {
+    fn loggable_kind(&self) -> impl std::fmt::Debug {
+        self.kind()
+    }
 }
 
 impl From<StoreError> for HookError {

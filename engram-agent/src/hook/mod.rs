@@ -6,13 +6,13 @@ mod answer;
 mod error;
 mod moment;
 mod payload;
+mod report;
 mod respond;
 mod session;
 mod transcript;
 
 use std::{
     io::Read,
-    sync::mpsc,
     time::{Duration, Instant},
 };
 
@@ -20,9 +20,10 @@ use engram_loop::{Memory, Options, Scope};
 use error::HookError;
 pub use moment::Hook;
 use payload::Payload;
+use report::Report;
 use respond::respond;
 
-use crate::{harness::Harness, remote::Remote};
+use crate::{harness::Harness, log, remote::Remote};
 
 /// How long the prompt hook may take. The user waits for it after every prompt.
 const PROMPT_TIMEOUT: Duration = Duration::from_millis(950);
@@ -44,7 +45,7 @@ pub fn run_hook(
     options.offline = true;
     options.progress = None;
     options.patience = INDEX_LOCK_TIMEOUT;
-    last_answer_within(timeout(hook), move |answer| {
+    run_in_time(hook, move |answer| {
         let payload = Payload::read(input, harness)?;
         let memory = Memory::open(options)?
             .narrowed(Scope::agent("process:hook"))
@@ -62,7 +63,7 @@ pub fn run_remote_hook(
     remote: Remote,
     input: impl Read + Send + 'static,
 ) -> Option<String> {
-    last_answer_within(timeout(hook), move |answer| {
+    run_in_time(hook, move |answer| {
         let payload = Payload::read(input, harness)?;
         let path = format!("/api/hooks/{}?agent={}", hook.name(), payload.harness());
         let text = remote.post(&path, &payload.for_server(), TIMEOUT)?;
@@ -80,75 +81,26 @@ pub fn answer_hook(
     memory: &Memory,
     body: &[u8],
 ) -> Option<String> {
-    let payload = Payload::read(body, harness).ok()?;
-    let payload = payload.confined_to(&memory.scope().actor);
-    let mut last_answer = None;
-    respond(hook, memory, &payload, &mut |text| last_answer = Some(text)).ok();
-    last_answer
+    let started = Instant::now();
+    let report = Report::of(|answer| {
+        let payload = Payload::read(body, harness)?.confined_to(&memory.scope().actor);
+        respond(hook, memory, &payload, answer)
+    });
+    log::hook(hook.name(), report.outcome, started);
+    report.last_answer
 }
 
-fn timeout(hook: Hook) -> Duration {
-    match hook {
-        Hook::Prompt => PROMPT_TIMEOUT,
-        Hook::Start | Hook::Stop => TIMEOUT,
-    }
-}
-
-/// Runs `work` in a thread, and returns the last answer that it gave before it ended or the time
-/// ran out. So `work` can give a quick answer first and a better one later.
-fn last_answer_within(
-    timeout: Duration,
+/// Runs the `work` of `hook` for as long as that hook may take, and returns its last answer.
+fn run_in_time(
+    hook: Hook,
     work: impl FnOnce(&mut dyn FnMut(String)) -> Result<(), HookError> + Send + 'static,
 ) -> Option<String> {
-    let deadline = Instant::now() + timeout;
-    let (sender, answers) = mpsc::channel();
-    std::thread::spawn(move || {
-        // Sending fails only after the deadline, when nobody wants the answer any more.
-        work(&mut |text| sender.send(text).unwrap_or_default())
-    });
-
-    let mut last_answer = None;
-    while let Ok(text) = answers.recv_timeout(deadline.saturating_duration_since(Instant::now())) {
-        last_answer = Some(text);
-    }
-    last_answer
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_later_answer_replaces_an_earlier_one() {
-        let last = last_answer_within(TIMEOUT, |answer| {
-            answer("quick".into());
-            answer("whole".into());
-            Ok(())
-        });
-
-        assert_eq!(last.as_deref(), Some("whole"));
-    }
-
-    #[test]
-    fn an_answer_outlives_a_later_failure() {
-        let last = last_answer_within(TIMEOUT, |answer| {
-            answer("quick".into());
-            Err(HookError::SessionsLocked)
-        });
-
-        assert_eq!(last.as_deref(), Some("quick"));
-    }
-
-    #[test]
-    fn work_that_is_stuck_is_not_waited_for() {
-        let (_release, released) = mpsc::channel::<()>();
-
-        let last = last_answer_within(Duration::ZERO, move |answer| {
-            released.recv().unwrap_err();
-            answer("late".into());
-            Ok(())
-        });
-
-        assert_eq!(last, None);
-    }
+    let timeout = match hook {
+        Hook::Prompt => PROMPT_TIMEOUT,
+        Hook::Start | Hook::Stop => TIMEOUT,
+    };
+    let started = Instant::now();
+    let report = Report::within(timeout, work);
+    log::hook(hook.name(), report.outcome, started);
+    report.last_answer
 }

@@ -9,7 +9,7 @@ use engram_model::text::{decode, excerpt};
 use serde_json::{Value, json};
 
 use super::{error::HookError, transcript};
-use crate::harness::Harness;
+use crate::{harness::Harness, log::tolerate};
 
 /// The most bytes of a payload that are read.
 const MAX_PAYLOAD_BYTES: u64 = 16 * 1024 * 1024;
@@ -105,7 +105,8 @@ impl Payload {
         let Some(path) = self.first_text(&["transcript_path", "transcriptPath"]) else {
             return false;
         };
-        transcript::is_long(Path::new(path)).unwrap_or(false)
+        let is_long = transcript::is_long(Path::new(path));
+        tolerate(is_long, "an unreadable transcript counts as short").unwrap_or(false)
     }
 
     /// Returns the value of the first of these fields that holds text.

@@ -11,7 +11,10 @@ use super::{
     session::{self, Session},
     transcript::REAL_WORK_PROMPTS,
 };
-use crate::briefing::{briefing, quick_briefing};
+use crate::{
+    briefing::{briefing, quick_briefing},
+    log::tolerate,
+};
 
 /// The most times that a required journal holds the agent in one session.
 const MAX_HOLDS: usize = 5;
@@ -50,7 +53,8 @@ pub(super) fn respond(
     let harness = payload.harness();
     match hook {
         Hook::Start => {
-            let tag_line = begin_session(memory, payload).unwrap_or_default();
+            let begun = begin_session(memory, payload);
+            let tag_line = tolerate(begun, "the briefing names no session").unwrap_or_default();
             // The quick briefing stands if the whole one is not ready in time.
             let quick = quick_briefing(memory) + &tag_line;
             answer(add_context(harness, hook, &quick));
@@ -107,7 +111,10 @@ fn offer_engrams(memory: &Memory, payload: &Payload) -> Result<Option<String>, H
     };
     // The prompt is counted even if the search fails.
     let found = memory.recall(prompt, SearchMode::Hybrid);
-    let hits = found.map(|found| found.hits).unwrap_or_default();
+    let hits = match tolerate(found, "the prompt hook offers nothing") {
+        Some(found) => found.hits,
+        None => Vec::new(),
+    };
 
     let lines = Session::update(memory, id, |session| {
         session.prompts += 1;

@@ -14,6 +14,7 @@ use engram_store::plumbing::disk;
 use serde::{Deserialize, Serialize};
 
 use super::error::HookError;
+use crate::log::tolerate;
 
 /// The file whose lock guards all sessions.
 const LOCK_FILE: &str = "lock";
@@ -59,7 +60,8 @@ impl Session {
             .ok_or(HookError::SessionsLocked)?;
 
         let path = folder.join(Checksum::of(id).to_string());
-        let mut session = Self::load(&path).unwrap_or_else(|_| Self::begin(memory, id));
+        let stored = tolerate(Self::load(&path), "a session starts afresh").flatten();
+        let mut session = stored.unwrap_or_else(|| Self::begin(memory, id));
         let result = change(&mut session);
         session.save(&path).map_err(HookError::SessionNotSaved)?;
         Ok(result)
@@ -83,7 +85,7 @@ impl Session {
         };
         for file in files.flatten() {
             if file.file_name() != LOCK_FILE {
-                remove_if_expired(&file).ok();
+                tolerate(remove_if_expired(&file), "a session was not pruned");
             }
         }
     }
@@ -101,8 +103,11 @@ impl Session {
         }
     }
 
-    fn load(path: &Path) -> io::Result<Self> {
-        Ok(serde_json::from_slice(&fs::read(path)?)?)
+    fn load(path: &Path) -> io::Result<Option<Self>> {
+        if !path.exists() {
+            return Ok(None);
+        }
+        Ok(Some(serde_json::from_slice(&fs::read(path)?)?))
     }
 
     fn save(&self, path: &Path) -> io::Result<()> {
@@ -133,9 +138,8 @@ struct RecentEntry {
 }
 
 fn recent_entries(memory: &Memory, domain: &str) -> Vec<RecentEntry> {
-    let journal = memory
-        .journal(Some(domain), JOURNAL_DAYS)
-        .unwrap_or_default();
+    let journal = memory.journal(Some(domain), JOURNAL_DAYS);
+    let journal = tolerate(journal, "an unreadable journal counts as empty").unwrap_or_default();
     let mut entries = Vec::new();
     for day in journal.chunk_by(|first, second| first.day == second.day) {
         for (position, recorded) in day.iter().enumerate() {

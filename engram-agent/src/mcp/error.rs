@@ -1,5 +1,7 @@
 //! The ways in which a tool call can fail.
 
+use engram_loop::ErrorKind;
+
 /// Why a tool call failed. The message is for the agent, and may quote what the agent sent.
 #[derive(Debug, thiserror::Error)]
 pub(super) enum CallError {
@@ -31,4 +33,21 @@ pub(super) enum CallError {
     /// The tool panicked.
     #[error(transparent)]
     Crashed(#[from] tokio::task::JoinError),
+}
+
+impl CallError {
+    /// Returns the group that this error belongs to. A shared server sends only a message, so the
+    /// kind of a relayed error is not known here.
+    pub(super) fn kind(&self) -> Option<ErrorKind> {
+        match self {
+            Self::UnknownTool { .. } => Some(ErrorKind::NotFound),
+            Self::UnknownArgument { .. }
+            | Self::WrongType { .. }
+            | Self::MissingArgument { .. }
+            | Self::Unreadable(_) => Some(ErrorKind::InvalidInput),
+            Self::Memory(error) => Some(error.kind()),
+            Self::Relayed(_) => None,
+            Self::Crashed(_) => Some(ErrorKind::Internal),
+        }
+    }
 }

@@ -14,7 +14,7 @@ use super::{
     tool::{Definition, Effect, Extent},
     tools::{self, TOOLS},
 };
-use crate::briefing;
+use crate::{briefing, log::tolerate};
 
 /// The actor of a client that has not given its name.
 pub(super) const UNNAMED_CLIENT: &str = "mcp/unknown";
@@ -43,13 +43,19 @@ pub(super) enum Caller {
 impl Offer {
     /// Returns the server's instructions for the caller.
     pub(super) fn instructions(&self) -> String {
-        let routes = self.memory(UNNAMED_CLIENT).map(|memory| memory.routes());
-        briefing::instructions(&routes.unwrap_or_default())
+        let memory = tolerate(
+            self.memory(UNNAMED_CLIENT),
+            "the instructions name no domain",
+        );
+        briefing::instructions(&memory.as_ref().map(Memory::routes).unwrap_or_default())
     }
 
     /// Returns the caller's entries in `tools/list`.
     pub(super) fn list(&self) -> Vec<rmcp::model::Tool> {
-        let memory = self.memory(UNNAMED_CLIENT).ok();
+        let memory = tolerate(
+            self.memory(UNNAMED_CLIENT),
+            "only the basic tools are listed",
+        );
         let routes = memory.as_ref().map(Memory::routes).unwrap_or_default();
         let mut entries = Vec::new();
         for tool in TOOLS.iter() {

@@ -1,6 +1,6 @@
 //! The MCP messages and the transport that the local server and the relay have in common.
 
-use std::io;
+use std::{io, time::Instant};
 
 use rmcp::{
     ServerHandler, ServiceExt,
@@ -11,7 +11,8 @@ use rmcp::{
     service::ServerInitializeError,
 };
 
-use super::error::CallError;
+use super::{error::CallError, tools};
+use crate::log::{self, Outcome};
 
 /// The most bytes of an error's message.
 const MAX_ERROR_BYTES: usize = 4000;
@@ -52,17 +53,24 @@ pub(super) fn tool_list(tools: Vec<Tool>) -> ListToolsResult {
         .with_cache_scope(CacheScope::Private)
 }
 
-/// Runs a tool call on a thread where it may block, and returns the answer to `tools/call`.
+/// Runs a call of the tool `name` on a thread where it may block, logs it, and returns the answer
+/// to `tools/call`.
 ///
 /// A failure becomes a result that is marked as an error, and not an error of the protocol, so that
 /// the agent gets to read it.
 pub(super) async fn answer_call(
+    name: &str,
     call: impl FnOnce() -> Result<String, CallError> + Send + 'static,
 ) -> CallToolResponse {
-    let outcome = tokio::task::spawn_blocking(call)
+    let started = Instant::now();
+    // What the call logs belongs to the request that is being served.
+    let span = tracing::Span::current();
+    let reply = tokio::task::spawn_blocking(move || span.in_scope(call))
         .await
         .unwrap_or_else(|crash| Err(crash.into()));
-    let result = match outcome {
+    log_call(name, &reply, started);
+
+    let result = match reply {
         Ok(text) => CallToolResult::success(vec![ContentBlock::text(text)]),
         Err(error) => {
             let mut message = error.to_string();
@@ -71,4 +79,16 @@ pub(super) async fn answer_call(
         }
     };
     result.into()
+}
+
+fn log_call(name: &str, reply: &Result<String, CallError>, started: Instant) {
+    // A name that is no tool's is the client's own text, which must not reach the log.
+    let tool = tools::named(name).map_or("unknown", |tool| tool.name);
+    let outcome = match reply {
+        Ok(_) => Outcome::Ok,
+        Err(error) => error
+            .kind()
+            .map_or(Outcome::FailedOnServer, Outcome::Failed),
+    };
+    log::tool_call(tool, outcome, started);
 }

@@ -68,7 +68,8 @@ impl ServerHandler for Relay {
         _context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
         let remote = self.remote.clone();
-        Ok(protocol::answer_call(move || relay_call(&remote, &request)).await)
+        let name = request.name.clone();
+        Ok(protocol::answer_call(&name, move || relay_call(&remote, &request)).await)
     }
 }
 

@@ -56,7 +56,9 @@ impl ServerHandler for Server {
         };
         let offer = self.offer.clone();
         let arguments = request.arguments.unwrap_or_default();
-        Ok(protocol::answer_call(move || offer.call(&request.name, arguments, &client)).await)
+        let name = request.name.clone();
+        let call = move || offer.call(&name, arguments, &client);
+        Ok(protocol::answer_call(&request.name, call).await)
     }
 }
 

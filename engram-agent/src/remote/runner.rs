@@ -19,6 +19,7 @@ use super::{
     client::Remote,
     messages::{Assignment, Step, Wish},
 };
+use crate::log::tolerate;
 
 /// How long the server may work on a run, before its agent starts or after it has ended.
 const SERVER_WORK_TIMEOUT: Duration = Duration::from_secs(900);
@@ -125,9 +126,11 @@ impl Remote {
         let timeout = interval.max(MIN_RENEWAL_TIMEOUT);
 
         while agent_ended.recv_timeout(interval) == Err(RecvTimeoutError::Timeout) {
-            if let Err(Error::Forbidden(_)) = self.post(&path, &(), timeout) {
+            let renewal = self.post(&path, &(), timeout);
+            if matches!(renewal, Err(Error::Forbidden(_))) {
                 lease_lost.store(true, Ordering::Relaxed);
             }
+            tolerate(renewal, "the lease of a run was not renewed");
         }
     }
 }

@@ -4,7 +4,7 @@ use std::{fs, net::TcpListener};
 
 use serde_json::{Value, json};
 
-use crate::{Sandbox, assert_contains, mcp::Client};
+use crate::{Sandbox, assert_contains, assert_lacks, mcp::Client};
 
 const VENTS: (&str, &str) = (
     "vents.md",
@@ -266,6 +266,25 @@ fn hooks_leave_no_file_outside_the_home_and_store_no_prompt() {
         let record = fs::read_to_string(file.unwrap().path()).unwrap();
         assert!(!record.contains("kiln"), "{record}");
     }
+}
+
+#[test]
+fn a_hook_is_logged_without_its_prompt_or_the_notes() {
+    let sandbox = indexed_sandbox();
+    let payload = json!({ "session_id": "s1", "prompt": VENTS_QUESTION });
+
+    let run = sandbox.run("hook prompt -vvv", &payload.to_string());
+
+    assert_eq!(run.err.matches("hook=\"prompt\" outcome=").count(), 1);
+    assert_lacks(&run.err.to_lowercase(), "kiln");
+}
+
+#[test]
+fn a_hook_that_fails_in_silence_logs_the_kind_of_its_error() {
+    let run = Sandbox::new(&[]).run("hook stop -v", "not JSON");
+
+    assert_eq!(run.out, "");
+    assert_contains(&run.err, "outcome=InvalidInput milliseconds=");
 }
 
 #[test]

@@ -1,14 +1,14 @@
 //! `engram mcp` as a client meets it on stdin and stdout.
 
 use std::{
-    io::{BufRead, BufReader, Lines, Write},
+    io::{BufRead, BufReader, Lines, Read, Write},
     net::TcpListener,
     process::{Child, ChildStdout},
 };
 
 use serde_json::{Value, json};
 
-use crate::Sandbox;
+use crate::{Sandbox, assert_contains, assert_lacks};
 
 /// The most bytes of a server's instructions that harnesses pass on.
 const MAX_INSTRUCTIONS_BYTES: usize = 2000;
@@ -221,6 +221,38 @@ fn a_bad_argument_is_named_in_the_error() {
         assert!(message.contains(&format!("`{name}`")), "{message}");
     }
     client.close();
+}
+
+#[test]
+fn each_call_is_logged_without_anything_that_the_client_sent() {
+    let sandbox = Sandbox::new(&[("a.md", "# Quince\n\nQuince jam")]);
+    let mut client = Client::start(&sandbox, "mcp -vvv");
+    let mut stderr = client.server.stderr.take().unwrap();
+    // The log is read meanwhile, because a full pipe would block the server.
+    let reader = std::thread::spawn(move || {
+        let mut log = String::new();
+        stderr.read_to_string(&mut log).unwrap();
+        log
+    });
+
+    let query = json!({ "query": "quince" });
+    client.call("search_engrams", query).unwrap();
+    for (name, arguments) in [
+        ("read_engram", json!({ "id": "quince tart" })),
+        ("build_context", json!({ "quince": 1 })),
+        ("quince", json!({})),
+    ] {
+        client.call(name, arguments).unwrap_err();
+    }
+    client.close();
+
+    let log = reader.join().unwrap();
+    assert_contains(&log, "tool=\"search_engrams\" outcome=ok milliseconds=");
+    assert_contains(&log, "tool=\"read_engram\" outcome=NotFound");
+    assert_contains(&log, "tool=\"build_context\" outcome=InvalidInput");
+    assert_contains(&log, "tool=\"unknown\" outcome=NotFound");
+    assert_eq!(log.matches("tool call").count(), 4, "{log}");
+    assert_lacks(&log.to_lowercase(), "quince");
 }
 
 #[test]
