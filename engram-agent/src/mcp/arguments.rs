@@ -208,7 +208,8 @@ mod tests {
     fn an_unknown_argument_is_refused_with_the_known_ones() {
         assert_eq!(
             read(json!({ "tgas": null })).unwrap_err(),
-            "unknown argument `tgas`; example takes id, with, limit, share, fix, tags, lines, fields"
+            "unknown argument `tgas`; \
+             example takes id, with, limit, share, fix, tags, lines, fields"
         );
     }
 }
