@@ -61,12 +61,9 @@ impl Global {
         Ok(options)
     }
 
-    /// Opens the memory, under the session that `ENGRAM_SESSION` names.
+    /// Opens the memory for a command that ends when it has answered.
     pub(crate) fn open(&self) -> Result<Memory, Failure> {
-        let memory = Memory::open(self.options()?)?;
-        let mut scope = memory.scope().clone();
-        scope.session = std::env::var("ENGRAM_SESSION").ok();
-        Ok(memory.scoped(scope))
+        Ok(in_session(&Memory::open(self.options()?)?))
     }
 
     /// Returns the domain that `--domain` names, for a command that works on only one.
@@ -136,6 +133,13 @@ impl Server {
         };
         Ok(Some(remote))
     }
+}
+
+/// Returns the same memory under the session that `ENGRAM_SESSION` names.
+pub(crate) fn in_session(memory: &Memory) -> Memory {
+    let mut scope = memory.scope().clone();
+    scope.session = std::env::var("ENGRAM_SESSION").ok();
+    memory.narrowed(scope)
 }
 
 /// Returns an environment variable, unless it is unset or blank.

@@ -89,7 +89,7 @@ impl World {
         let memory = Memory::open(options)?;
         let mut scope = memory.scope().clone();
         scope.session = Some(format!("{day}-{name}"));
-        Ok(memory.scoped(scope))
+        Ok(memory.narrowed(scope))
     }
 
     /// Has a session write `lesson` into the journal.

@@ -36,7 +36,7 @@ pub(crate) struct Shapes {
     /// How many runs each time is the median of; idle connections get one
     #[arg(long, default_value = "3", value_name = "N")]
     runs: NonZeroUsize,
-    /// Stop a run after this many seconds; must be above the server's timeout for idle connections
+    /// Stop a run after this many seconds; a server closes an idle connection after 30
     #[arg(long, default_value_t = 60, value_parser = value_parser!(u64).range(1..=3600))]
     time_limit: u64,
     /// Stop a run that takes more than this many MB of memory

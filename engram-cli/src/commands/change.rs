@@ -3,7 +3,7 @@
 use std::io::{self, IsTerminal, Read};
 
 use clap::{ArgGroup, Args};
-use engram_loop::{Date, Destination, Error, NewEngram, Part, Rule, Successor, Value};
+use engram_loop::{Date, Destination, EditRequest, Error, NewEngram, Part, Rule, Successor, Value};
 use engram_model::{EditError, MAX_NOTE_BYTES, text::decode};
 
 use super::writing::{Target, WriteOptions};
@@ -89,28 +89,18 @@ pub(crate) struct Edit {
 
 impl Edit {
     pub(crate) fn run(self, global: &Global) -> Outcome {
-        use engram_loop::Edit as Step;
-
-        let mut steps = Vec::new();
-        if let Some((old, new)) = self.replace.zip(self.with) {
-            steps.push(Step::Replace(old, new));
-        }
-        if let Some((heading, text)) = self.section.clone().zip(self.content) {
-            steps.push(Step::ReplaceSection(heading, text));
-        }
-        for text in self.append {
-            steps.push(match &self.section {
-                Some(heading) => Step::AppendToSection(heading.clone(), text),
-                None => Step::Append(text),
-            });
-        }
-        for (key, value) in typed_fields(self.set) {
-            steps.push(Step::Set(key, value));
-        }
-        steps.extend(self.unset.into_iter().map(Step::Unset));
-        steps.extend(self.tag.into_iter().map(Step::AddTag));
+        let mut request = EditRequest::default();
+        request.replace = self.replace;
+        request.with = self.with;
+        request.section = self.section;
+        request.content = self.content;
+        request.append = self.append;
+        request.set = typed_fields(self.set);
+        request.unset = self.unset;
+        request.tags = self.tag;
+        let edits = request.into_edits()?;
         self.target
-            .apply(global, |writer, id| writer.edit(id, &steps))
+            .apply(global, |writer, id| writer.edit(id, &edits))
     }
 }
 

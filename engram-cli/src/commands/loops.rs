@@ -10,11 +10,11 @@ use std::{
 };
 
 use clap::{Args, Subcommand};
-use engram_loop::{Beat, Loop, LoopStatus, RunOptions, RunRecord};
+use engram_loop::{Beat, Loop, LoopStatus, Memory, RunOptions, RunRecord, plumbing::Host};
 
 use crate::{
     failure::{EXIT_ERROR, Failure, Outcome},
-    global::{Global, Server},
+    global::{Global, Server, in_session},
     output::{
         self,
         Style::{Bold, Plain, Yellow},
@@ -86,7 +86,7 @@ pub(crate) struct Run {
 
 impl Run {
     fn once(&self, global: &Global, kind: Loop) -> Outcome {
-        let beat = self.beat(global, kind, &self.options()?)?;
+        let beat = self.beat(global, kind, &self.options()?, || global.open())?;
         show_beat(global, &beat)?;
         Ok(match beat {
             Beat::Ran(record) if record.error.is_some() => ExitCode::from(EXIT_ERROR),
@@ -98,7 +98,11 @@ impl Run {
 
     fn watch(&self, global: &Global, kind: Loop) -> Outcome {
         let options = self.options()?;
-        let next_beat = || self.beat(global, kind, &options);
+        // The host keeps the memory open and watches its files, so a minute in which nothing has
+        // changed costs next to nothing.
+        let host = Host::without_embedding(global.options()?);
+        let memory = || Ok(in_session(&host.memory()?));
+        let next_beat = || self.beat(global, kind, &options, memory);
         // An error in the first run is most likely a mistake in the set-up, so it ends the command.
         // Later errors may pass, and are only reported.
         show_beat(global, &next_beat()?)?;
@@ -126,13 +130,19 @@ impl Run {
         Ok(options)
     }
 
-    /// Works off what is due, on the server if one is named and else on the local files.
-    fn beat(&self, global: &Global, kind: Loop, options: &RunOptions) -> Result<Beat, Failure> {
+    /// Works off what is due: on the server if one is named, and else in the local memory.
+    fn beat(
+        &self,
+        global: &Global,
+        kind: Loop,
+        options: &RunOptions,
+        local_memory: impl FnOnce() -> Result<Memory, Failure>,
+    ) -> Result<Beat, Failure> {
         if let Some(remote) = self.server.remote()? {
             let home = global.options()?.home;
             return Ok(remote.run(kind, global.one_domain()?, &home, options)?);
         }
-        let memory = global.open()?;
+        let memory = local_memory()?;
         Ok(memory.heartbeat(kind, global.one_domain()?)?.run(options)?)
     }
 }

@@ -90,6 +90,7 @@ pub(crate) enum Users {
 
 impl Users {
     pub(crate) fn run(self, global: &Global) -> Outcome {
+        // Opening is what notices a domain that has moved, so it must precede reading accounts.
         let memory = global.open()?;
         let password = match self {
             Self::Add { agent: false, .. } | Self::Password { .. } => Some(read_password()?),

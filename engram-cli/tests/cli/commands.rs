@@ -73,6 +73,22 @@ fn a_batch_answers_each_line_with_one_line() {
 }
 
 #[test]
+fn an_edit_applies_all_of_its_options_at_once() {
+    let sandbox = Sandbox::new(&[("a.md", "---\nowner: me\n---\n## One\nold\n\n## Two\nkept\n")]);
+
+    sandbox.ok("edit a --section One --content new --append more --set n=1 --unset owner --tag t");
+
+    let text = sandbox.get("kb/a.md");
+    assert_lacks(&text, "owner");
+    assert_lacks(&text, "old");
+    assert_contains(&text, "n: 1\n");
+    let positions =
+        ["## One", "new", "more", "## Two", "kept"].map(|part| text.find(part).unwrap());
+    assert!(positions.is_sorted(), "{text}");
+    assert_eq!(sandbox.json("read a")["tags"][0], "t");
+}
+
+#[test]
 fn options_work_before_and_after_the_command() {
     let sandbox = Sandbox::new(&[("a.md", "--dry-run")]);
     sandbox.put("more/b.md", "--dry-run");

@@ -1,6 +1,7 @@
 //! Unattended runs of the loops, with a scripted stand-in for the agent.
 
 use std::{
+    io::{BufRead, BufReader},
     process::Child,
     thread,
     time::{Duration, Instant},
@@ -322,4 +323,26 @@ fn an_item_that_only_changes_is_not_settled() {
 
     assert_eq!(record["settled"], json!([]));
     assert_eq!(sandbox.json("reflect status")["due"], 0);
+}
+
+#[test]
+fn watch_runs_at_once_and_ends_cleanly_on_sigterm() {
+    let sandbox = Sandbox::new(&[("a.md", "- summarizes [[b]]\n"), ("b.md", "")]);
+    let mut watch = sandbox.command("evolve watch --json").spawn().unwrap();
+    let mut first_beat = String::new();
+    BufReader::new(watch.stdout.as_mut().unwrap())
+        .read_line(&mut first_beat)
+        .unwrap();
+
+    terminate(&sandbox, &watch);
+
+    assert_eq!(watch.wait().unwrap().code(), Some(0));
+    assert_contains(&first_beat, r#""outcome":"done""#);
+    assert_eq!(sandbox.get("kb/b.md"), "- summarized_by [[a]]\n");
+}
+
+#[test]
+fn watch_ends_at_once_on_a_mistake_in_the_set_up() {
+    let error = Sandbox::new(&[]).error_of("evolve watch --domain nope");
+    assert_contains(&error, "the domains are: kb");
 }
