@@ -17,7 +17,6 @@ use serde::Deserialize;
 use crate::{
     app::App,
     refusal::Refusal,
-    runs,
     turns::{Lane, run_at_once},
     visitor::Visitor,
 };
@@ -56,7 +55,10 @@ pub(crate) async fn start_run(
     Extension(visitor): Extension<Visitor>,
     Json(wish): Json<Wish>,
 ) -> Result<Json<Step>, Refusal> {
-    let start = move || runs::start(&app.runs, &app.options, &app.accounts()?, &visitor, wish);
+    let start = move || {
+        app.runs
+            .start(&app.options, &app.accounts()?, &visitor, &wish)
+    };
     run_at_once(start).await.map(Json)
 }
 
@@ -71,7 +73,7 @@ pub(crate) async fn renew_run(
     run_at_once(renew).await.map(Json)
 }
 
-/// Reports how the runner's agent has ended. The answer is the run's next step.
+/// Reports how the runner's agent has ended. The answer is the run's outcome.
 pub(crate) async fn finish_run(
     State(app): State<Arc<App>>,
     Extension(visitor): Extension<Visitor>,

@@ -5,7 +5,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use engram_agent::plumbing::Host;
+use engram_loop::plumbing::Host;
 
 use crate::{
     accounts::Accounts, error::WebError, options::ServeOptions, runs::Runs, sessions::Sessions,
@@ -49,6 +49,8 @@ impl App {
     }
 
     /// Reads the accounts from their file, so that a change takes effect with the next request.
+    ///
+    /// Get the memory first, since opening it is what notices that a domain has moved.
     pub(crate) fn accounts(&self) -> Result<Accounts, WebError> {
         Accounts::load(&self.options.memory.home)
     }

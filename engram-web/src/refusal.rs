@@ -4,8 +4,7 @@ use axum::{
     http::StatusCode,
     response::{IntoResponse, Response},
 };
-use engram_loop::{Error, ReflectError};
-use engram_store::StoreError;
+use engram_loop::{Error, ErrorKind};
 
 use crate::error::WebError;
 
@@ -38,21 +37,26 @@ impl Refusal {
     }
 }
 
+/// Returns the HTTP status for each kind of error.
+fn status_of(kind: ErrorKind) -> StatusCode {
+    match kind {
+        ErrorKind::InvalidInput => StatusCode::BAD_REQUEST,
+        ErrorKind::Forbidden => StatusCode::FORBIDDEN,
+        ErrorKind::NotFound => StatusCode::NOT_FOUND,
+        ErrorKind::Conflict => StatusCode::CONFLICT,
+        ErrorKind::Unavailable => StatusCode::SERVICE_UNAVAILABLE,
+        _ => StatusCode::INTERNAL_SERVER_ERROR,
+    }
+}
+
 impl From<Error> for Refusal {
     fn from(error: Error) -> Self {
-        let status = match error {
-            Error::NotFound { .. }
-            | Error::UnknownDomain { .. }
-            | Error::Reflect(ReflectError::NotFound(_) | ReflectError::NoPage { .. }) => {
-                StatusCode::NOT_FOUND
-            }
-            Error::Forbidden(_) => StatusCode::FORBIDDEN,
-            Error::Conflict { .. } | Error::Reflect(ReflectError::Conflict) => StatusCode::CONFLICT,
-            Error::Store(StoreError::Io { .. } | StoreError::Busy(_)) | Error::Config { .. } => {
-                StatusCode::INTERNAL_SERVER_ERROR
-            }
-            _ => StatusCode::BAD_REQUEST,
-        };
+        let kind = error.kind();
+        let status = status_of(kind);
+        if status.is_server_error() {
+            // The message can quote a note or a query, so only the visitor gets it.
+            tracing::warn!(?kind, "a request failed through no fault of its own");
+        }
         Self::new(status, error)
     }
 }
@@ -75,5 +79,26 @@ impl From<askama::Error> for Refusal {
 impl IntoResponse for Refusal {
     fn into_response(self) -> Response {
         (self.status, self.message).into_response()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use engram_loop::IndexError;
+
+    use super::*;
+
+    fn status_for(error: Error) -> u16 {
+        Refusal::from(error).status.as_u16()
+    }
+
+    #[test]
+    fn an_index_failure_is_the_servers_fault() {
+        assert_eq!(status_for(IndexError::Damaged("torn".into()).into()), 500);
+    }
+
+    #[test]
+    fn a_query_that_is_too_long_is_the_clients_fault() {
+        assert_eq!(status_for(IndexError::QueryTooLong.into()), 400);
     }
 }

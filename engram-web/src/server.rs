@@ -6,7 +6,7 @@ use std::{
     sync::{Arc, atomic::Ordering},
 };
 
-use engram_agent::plumbing::Host;
+use engram_loop::plumbing::Host;
 
 use crate::{
     accounts::Accounts, app::App, connections, error::WebError, options::ServeOptions, router,

@@ -38,7 +38,8 @@ pub(crate) fn call_webhook(app: &App) {
                 let status = match reflect_status(memory, &domain) {
                     Ok(status) => status,
                     Err(error) => {
-                        tracing::warn!(domain, %error, "the webhook can't read the reflect queue");
+                        let kind = error.kind();
+                        tracing::warn!(domain, ?kind, "the webhook can't read the reflect queue");
                         continue;
                     }
                 };
@@ -65,7 +66,7 @@ fn repeat(app: &App, interval: Duration, mut work: impl FnMut(&Memory)) {
     while app.sleep(interval) {
         match app.host.memory() {
             Ok(memory) => work(&memory),
-            Err(error) => tracing::warn!(%error, "background work can't open the memory"),
+            Err(error) => tracing::warn!(kind = ?error.kind(), "the memory can't be opened"),
         }
     }
 }

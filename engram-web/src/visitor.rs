@@ -1,90 +1,86 @@
-//! From an account's rights to a scope, which `Memory` then enforces.
+//! Who a request is from, and the scope that their account's rights give them.
+//!
+//! This is the only place that reads a [`Right`] for a visitor. From here on the [`Memory`]
+//! enforces the scope, and a page asks it what to offer.
 
 use std::collections::BTreeMap;
 
-use axum::http::StatusCode;
-use engram_loop::{Memory, Scope, Verb};
-use engram_model::text::{excerpt, fold};
+use engram_loop::{Memory, Scope};
 
-use crate::{accounts::Right, refusal::Refusal};
+use crate::accounts::{Accounts, Right};
 
+/// Someone whose credential has been checked.
 #[derive(Clone)]
 pub(crate) struct Visitor {
-    /// None for the one person of a server with no accounts.
+    /// This is `None` for the one person of a server with no accounts.
     pub(crate) account: Option<String>,
-    pub(crate) rights: BTreeMap<String, Right>,
-    /// What the visitor may know of.
+    /// The memory, narrowed to the visitor's rights.
     pub(crate) memory: Memory,
-    /// A person's token for forms, or the digest of a bearer token.
+    /// What ties a later request to this credential: a person's CSRF token, or the digest of a
+    /// bearer token.
     pub(crate) secret: String,
-    everything: Memory,
 }
 
 impl Visitor {
-    pub(crate) fn new(
-        everything: Memory,
-        mut scope: Scope,
-        account: Option<String>,
-        rights: BTreeMap<String, Right>,
-        secret: String,
-    ) -> Self {
-        let with = |least| {
-            Some(
-                rights
-                    .iter()
-                    .filter(|(_, right)| **right >= least)
-                    .map(|(name, _)| name.clone())
-                    .collect(),
-            )
-        };
-        (scope.read, scope.write, scope.curate) =
-            (with(Right::Read), with(Right::Write), with(Right::Curate));
+    /// Returns the one person of a server with no accounts, who has every right.
+    pub(crate) fn owner(memory: Memory, csrf_token: String) -> Self {
         Self {
-            account,
-            rights,
-            memory: everything.scoped(scope),
-            secret,
-            everything,
+            account: None,
+            memory,
+            secret: csrf_token,
         }
     }
 
-    pub(crate) fn has(&self, domain: &str, least: Right) -> bool {
-        self.rights.get(domain).is_some_and(|right| *right >= least)
-    }
-
-    pub(crate) fn domains(&self, least: Right) -> Vec<String> {
-        self.rights
-            .keys()
-            .filter(|domain| self.has(domain, least))
-            .cloned()
-            .collect()
-    }
-
-    /// The domain's own spelling, provided that the visitor has this right in it. With no right at all, there is no such domain.
-    pub(crate) fn need(&self, domain: &str, least: Right) -> Result<&str, Refusal> {
-        match self
-            .rights
-            .iter()
-            .find(|(name, _)| fold(name) == fold(domain))
-        {
-            Some((name, right)) if *right >= least => Ok(name),
-            Some((name, _)) => Err(Refusal::forbidden(format!(
-                "this takes the right `{least}` in {name}; ask its administrator"
-            ))),
-            None => Err(Refusal::new(
-                StatusCode::NOT_FOUND,
-                format!("there is no domain `{}`", excerpt(domain, 100)),
-            )),
+    /// Returns someone who has signed in with the account's password.
+    pub(crate) fn person(
+        memory: &Memory,
+        accounts: &Accounts,
+        account: &str,
+        csrf_token: String,
+    ) -> Self {
+        let rights = accounts.rights(account, memory);
+        let mut scope = limited_to(Scope::person(format!("human:{account}")), &rights);
+        scope.comment = domains_where(&rights, |right| right == Right::Comment);
+        Self {
+            account: Some(account.to_owned()),
+            memory: memory.narrowed(scope),
+            secret: csrf_token,
         }
     }
 
-    /// For reading pages and commenting, which takes no right to the engrams. Only those two may be done with it.
-    pub(crate) fn pages(&self, domain: &str) -> Result<Memory, Refusal> {
-        let mut scope = self.memory.scope().clone();
-        (scope.read, scope.verbs) = (
-            Some(vec![self.need(domain, Right::Comment)?.to_owned()]),
-            Some(vec![Verb::Comment]),
-        );
-        Ok(self.everything.scoped(scope))
+    /// Returns whoever holds the account's token. That is always an agent, to which the right to
+    /// comment gives nothing, since the pages are for people.
+    pub(crate) fn agent(
+        memory: &Memory,
+        accounts: &Accounts,
+        account: &str,
+        token_digest: String,
+    ) -> Self {
+        let rights = accounts.rights(account, memory);
+        let scope = limited_to(Scope::agent(format!("process:{account}")), &rights);
+        Self {
+            account: Some(account.to_owned()),
+            memory: memory.narrowed(scope),
+            secret: token_digest,
+        }
     }
+}
+
+fn limited_to(mut scope: Scope, rights: &BTreeMap<String, Right>) -> Scope {
+    let at_least = |least: Right| Some(domains_where(rights, |right| right >= least));
+    scope.read = at_least(Right::Read);
+    scope.write = at_least(Right::Write);
+    scope.curate = at_least(Right::Curate);
+    scope.admin = at_least(Right::Admin);
+    scope
+}
+
+fn domains_where(rights: &BTreeMap<String, Right>, matches: impl Fn(Right) -> bool) -> Vec<String> {
+    let mut domains = Vec::new();
+    for (domain, &right) in rights {
+        if matches(right) {
+            domains.push(domain.clone());
+        }
+    }
+    domains
 }

@@ -10,13 +10,13 @@ use axum::{
     middleware::Next,
     response::Response,
 };
-use engram_loop::Scope;
+
 use serde::Deserialize;
 
 use super::body;
 use crate::{
-    accounts::Right, app::App, cookie, html::SignInPage, refusal::Refusal, request_log, secret,
-    sessions::Session, sync::lock, turns::run_at_once, visitor::Visitor,
+    app::App, cookie, html::SignInPage, refusal::Refusal, request_log, secret, sessions::Session,
+    sync::lock, turns::run_at_once, visitor::Visitor,
 };
 
 /// Guards the pages. It hands the handler a [`Visitor`], or answers with the sign-in form.
@@ -54,32 +54,13 @@ fn find_session(app: &App, headers: &HeaderMap) -> Option<Session> {
 fn identify(app: &App, session: Session) -> Result<Option<Visitor>, Refusal> {
     let memory = app.host.memory()?;
     let Some(login) = session.login else {
-        let rights = memory
-            .roots()
-            .map(|(name, _)| (name.to_owned(), Right::Admin))
-            .collect();
-        let scope = memory.scope().clone();
-        return Ok(Some(Visitor::new(
-            memory,
-            scope,
-            None,
-            rights,
-            session.csrf_token,
-        )));
+        return Ok(Some(Visitor::owner(memory, session.csrf_token)));
     };
     let accounts = app.accounts()?;
     if accounts.password_hash(&login.account) != Some(&login.password_hash) {
         return Ok(None);
     }
-    let scope = Scope::person(format!("human:{}", login.account));
-    let rights = accounts.rights(&login.account, &memory);
-    let visitor = Visitor::new(
-        memory,
-        scope,
-        Some(login.account),
-        rights,
-        session.csrf_token,
-    );
+    let visitor = Visitor::person(&memory, &accounts, &login.account, session.csrf_token);
     Ok(Some(visitor))
 }
 

@@ -8,11 +8,10 @@ use axum::{
     middleware::Next,
     response::{IntoResponse, Response},
 };
-use engram_loop::Scope;
 
 use super::body;
 use crate::{
-    app::App, refusal::Refusal, request_log, runs, secret, turns::run_at_once, visitor::Visitor,
+    app::App, refusal::Refusal, request_log, secret, turns::run_at_once, visitor::Visitor,
 };
 
 /// Guards MCP, hooks and runs, and hands the handler a [`Visitor`].
@@ -53,25 +52,23 @@ fn identify(app: &App, digest: String, path: &str) -> Result<Option<Visitor>, Re
     // A run's token opens only the tools. It stands in for the token that started the run, so it
     // works only while that one does.
     let run = if path == "/mcp" {
-        app.runs.with_token(&digest)
+        app.runs.with_agent_token(&digest)
     } else {
         None
     };
     let digest = match &run {
-        Some(run) => run.owner.clone(),
+        Some(run) => run.runner_token_digest.clone(),
         None => digest,
     };
+    // A failure here is held back until the token is known to be good, since it names files.
+    let memory = app.host.memory();
     let accounts = app.accounts()?;
-    let Some(name) = accounts.owner_of_token(&digest) else {
+    let Some(account) = accounts.owner_of_token(&digest) else {
         return Ok(None);
     };
-    let memory = app.host.memory()?;
-    let rights = accounts.rights(name, &memory);
-    let scope = Scope::agent(format!("process:{name}"));
-    let mut visitor = Visitor::new(memory, scope, Some(name.to_owned()), rights, digest);
+    let mut visitor = Visitor::agent(&memory?, &accounts, account, digest);
     if let Some(run) = run {
-        visitor.memory =
-            runs::memory_for(&visitor, &accounts, &run.domain, run.kind)?.for_run(&run.id)?;
+        visitor.memory = run.memory(&visitor, &accounts)?;
     }
     Ok(Some(visitor))
 }

@@ -5,8 +5,9 @@ use axum::{
     http::{StatusCode, header},
     response::{Html, IntoResponse, Response},
 };
+use engram_loop::Action;
 
-use crate::{accounts::Right, refusal::Refusal, secret, visitor::Visitor};
+use crate::{refusal::Refusal, secret, visitor::Visitor};
 
 /// Lets a page load nothing, send forms only to this site, and stand in no other site's frame.
 pub(crate) const CONTENT_SECURITY_POLICY: &str = "default-src 'none'; img-src data:; \
@@ -138,13 +139,13 @@ impl Tab {
 
     /// Returns whether the tab has anything for this visitor, in any domain.
     fn is_shown_to(self, visitor: &Visitor) -> bool {
-        let right = match self {
-            Self::Search | Self::Maintenance | Self::Learning => Right::Read,
-            Self::Pages => Right::Comment,
+        let action = match self {
+            Self::Search | Self::Maintenance | Self::Learning => Action::Read,
+            Self::Pages => Action::ReadPages,
             // A server with no accounts has no people to list.
             Self::People if visitor.account.is_none() => return false,
-            Self::People => Right::Admin,
+            Self::People => Action::Administer,
         };
-        !visitor.domains(right).is_empty()
+        visitor.memory.domains_for(action).next().is_some()
     }
 }

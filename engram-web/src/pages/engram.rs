@@ -4,12 +4,11 @@ use std::f32::consts::TAU;
 
 use askama::Template;
 use axum::{extract::Path, response::Response};
-use engram_loop::{Address, Excerpt, LogEntry, Near, Problem, Reading, Relative};
+use engram_loop::{Action, Address, Excerpt, LogEntry, Near, Problem, Reading, Relative};
 use engram_model::{Engram, text::excerpt};
 
 use super::visit::{Answer, Visit};
 use crate::{
-    accounts::Right,
     html::{self, Paged, Tab},
     markdown::{self, Names},
     refusal::Refusal,
@@ -63,7 +62,7 @@ pub(crate) async fn show(
 
 fn engram_page(visit: &Visit, domain: &str, permalink: &str) -> Result<Answer, Refusal> {
     let memory = &visit.visitor.memory;
-    let domain = visit.visitor.need(domain, Right::Read)?;
+    let domain = memory.require(Action::Read, domain)?;
     let address = Address::new(domain, permalink).to_string();
     let reading = memory.read(&address, &[], &Excerpt::Whole)?;
     let engram = Engram::parse(&reading.path, reading.content.as_bytes());
@@ -85,13 +84,9 @@ fn engram_page(visit: &Visit, domain: &str, permalink: &str) -> Result<Answer, R
 
 fn render_body(reading: &Reading, body: &str) -> String {
     let body = without_title_heading(body, &reading.title);
+    let destination = reading.destinations();
     markdown::render(body, Names::Shown, |url| {
-        let target = url.split('#').next().unwrap_or_default().trim();
-        let link = reading
-            .links
-            .iter()
-            .find(|link| link.target == target || link.target == url)?;
-        link.resolved.as_ref().map(html::engram_href)
+        destination(url).map(html::engram_href)
     })
 }
 

@@ -3,14 +3,14 @@
 use askama::Template;
 use axum::{Form, response::Response};
 use engram_loop::{
-    Address, Decision, EditRate, Grade, HouseRule, KeepRate, Learning, Reading, Review, Waiting,
+    Action, Address, Decision, EditRate, Grade, HouseRule, KeepRate, Learning, Reading, Review,
+    Verb, Waiting,
 };
 use engram_model::Engram;
 use serde::Deserialize;
 
 use super::visit::{Answer, Visit};
 use crate::{
-    accounts::Right,
     html::{self, Paged, Tab},
     markdown,
     refusal::Refusal,
@@ -80,7 +80,7 @@ pub(crate) async fn act(visit: Visit, Form(form): Form<LearningForm>) -> Result<
 fn learning_page(visit: &Visit) -> Result<Answer, Refusal> {
     let visitor = &visit.visitor;
     let mut domains = Vec::new();
-    if !visitor.domains(Right::Read).is_empty() {
+    if !visit.domains_for(Action::Read).is_empty() {
         for learning in visitor.memory.learner().overview()? {
             domains.push(describe_domain(visit, learning));
         }
@@ -94,9 +94,8 @@ fn learning_page(visit: &Visit) -> Result<Answer, Refusal> {
 }
 
 fn describe_domain(visit: &Visit, learning: Learning) -> DomainLearning {
-    let Visit {
-        visitor, paging, ..
-    } = visit;
+    let memory = &visit.visitor.memory;
+    let paging = &visit.paging;
     let name = learning.domain.clone();
     let list = |kind: &str| format!("{kind}-{name}");
     DomainLearning {
@@ -110,22 +109,18 @@ fn describe_domain(visit: &Visit, learning: Learning) -> DomainLearning {
         rules: paging.page_of(&list("rules"), learning.rules),
         edit_rates: paging.page_of(&list("rates"), learning.edit_rates),
         keep_rates: learning.keep_rates,
-        may_write: visitor.has(&name, Right::Write),
-        may_curate: visitor.has(&name, Right::Curate),
-        may_administer: visitor.has(&name, Right::Admin),
+        may_write: memory.may(Action::Use(Verb::Learn), &name),
+        may_curate: memory.may(Action::Curate, &name),
+        may_administer: memory.may(Action::Administer, &name),
         name,
     }
 }
 
 fn apply(visit: &Visit, form: &LearningForm) -> Result<Answer, Refusal> {
-    let visitor = &visit.visitor;
-    let right = match form.action.as_str() {
-        "accept" | "reject" => Right::Curate,
-        "apply" | "discard" => Right::Admin,
-        _ => Right::Write,
-    };
-    let mut learner = visitor.memory.learner();
-    learner.domains = vec![visitor.need(&form.domain, right)?.to_owned()];
+    let memory = &visit.visitor.memory;
+    let domain = memory.require(Action::Use(Verb::Learn), &form.domain)?;
+    let mut learner = memory.learner();
+    learner.domains = vec![domain.to_owned()];
 
     if let Some(decision) = form.decision() {
         learner.decide(&form.id, &decision)?;

@@ -1,21 +1,18 @@
 //! The page that shows each domain's loops and the findings of its sweep.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, ops::Range};
 
 use askama::Template;
 use axum::{Form, response::Response};
-use engram_loop::{Class, Evolve, Evolved, Loop, LoopStatus};
+use engram_loop::{Action, Class, Error, Evolve, Evolved, Loop, LoopStatus, Memory, Verb};
 use engram_model::text::count;
 use serde::Deserialize;
 
 use super::visit::{Answer, Visit};
 use crate::{
-    accounts::Right,
     html::{self, Pager, Tab},
     refusal::Refusal,
-    runs::right_to_run,
     troubles::Chore,
-    visitor::Visitor,
 };
 
 #[derive(Template)]
@@ -54,8 +51,9 @@ pub(crate) async fn show(visit: Visit) -> Result<Response, Refusal> {
 /// Applies the mechanical findings of one domain.
 pub(crate) async fn fix(visit: Visit, Form(form): Form<FixForm>) -> Result<Response, Refusal> {
     let handler = move |visit: &Visit| {
-        let domain = visit.visitor.need(&form.domain, Right::Write)?;
-        visit.visitor.memory.writer().fix(&sweep_of(domain))?;
+        let memory = &visit.visitor.memory;
+        let domain = memory.require(Action::Use(Verb::Fix), &form.domain)?;
+        memory.writer().fix(&sweep_of(domain))?;
         Ok(Answer::Redirect(Tab::Maintenance.path().into()))
     };
     visit.respond(Tab::Maintenance, handler).await
@@ -63,8 +61,8 @@ pub(crate) async fn fix(visit: Visit, Form(form): Form<FixForm>) -> Result<Respo
 
 fn maintenance_page(visit: &Visit) -> Result<Answer, Refusal> {
     let mut domains = Vec::new();
-    for domain in visit.visitor.domains(Right::Read) {
-        domains.push(describe_domain(visit, &domain)?);
+    for domain in visit.domains_for(Action::Read) {
+        domains.push(describe_domain(visit, domain)?);
     }
     let page = MaintenancePage {
         csrf_token: &visit.visitor.secret,
@@ -74,43 +72,59 @@ fn maintenance_page(visit: &Visit) -> Result<Answer, Refusal> {
 }
 
 fn describe_domain(visit: &Visit, domain: &str) -> Result<DomainMaintenance, Refusal> {
-    let visitor = &visit.visitor;
-    let may_fix = visitor.has(domain, Right::Write);
+    let memory = &visit.visitor.memory;
+    let may_fix = memory.may(Action::Use(Verb::Fix), domain);
+    // The reasons can name the server's files and remotes, which a mere reader has no use for.
     let troubles = if may_fix {
         visit.app.troubles.in_domain(domain)
     } else {
         BTreeMap::new()
     };
-    let mut request = sweep_of(domain);
-    request.limit = Some(visit.paging.requested_range(domain).end);
-    let mut sweep = visitor.memory.evolve(&request)?;
+
+    let requested = visit.paging.requested_range(domain);
+    let mut sweep = findings_in(memory, domain, &requested)?;
     let pager = visit.paging.pager(domain, sweep.total);
-    sweep.report.findings.drain(..pager.range().start);
+    if pager.range().start != requested.start {
+        // The page that was asked for is past the end, so the last one is shown.
+        sweep = findings_in(memory, domain, &pager.range())?;
+    }
     Ok(DomainMaintenance {
         name: domain.to_owned(),
         sweep,
         pager,
-        loops: loop_cards(visitor, domain),
+        loops: loop_cards(memory, domain),
         troubles,
         may_fix,
     })
 }
 
+/// Returns a part of the domain's queue. The memory sweeps again only after a file has changed.
+fn findings_in(memory: &Memory, domain: &str, positions: &Range<usize>) -> Result<Evolved, Error> {
+    let mut request = sweep_of(domain);
+    request.offset = positions.start;
+    request.limit = Some(positions.len());
+    memory.evolve(&request)
+}
+
 /// Returns a card for each loop that is switched on in `domain`.
-fn loop_cards(visitor: &Visitor, domain: &str) -> Vec<LoopCard> {
+fn loop_cards(memory: &Memory, domain: &str) -> Vec<LoopCard> {
     let mut cards = Vec::new();
     for kind in [Loop::Evolve, Loop::Reflect, Loop::Learn] {
-        let Ok(heartbeat) = visitor.memory.heartbeat(kind, Some(domain)) else {
+        // There is no heartbeat for a loop that is switched off.
+        let Ok(heartbeat) = memory.heartbeat(kind, Some(domain)) else {
             continue;
         };
-        let Ok(status) = heartbeat.status() else {
-            continue;
-        };
-        cards.push(LoopCard {
-            kind,
-            status,
-            may_run: visitor.has(domain, right_to_run(kind)),
-        });
+        match heartbeat.status() {
+            Ok(status) => cards.push(LoopCard {
+                kind,
+                status,
+                may_run: memory.may(Action::Run(kind), domain),
+            }),
+            Err(error) => {
+                let error_kind = error.kind();
+                tracing::warn!(domain, %kind, ?error_kind, "a loop's status can't be read");
+            }
+        }
     }
     cards
 }

@@ -2,12 +2,11 @@
 
 use askama::Template;
 use axum::response::Response;
-use engram_loop::PageInfo;
+use engram_loop::{Action, ErrorKind, PageInfo};
 use engram_model::text::count;
 
 use super::visit::{Answer, Visit};
 use crate::{
-    accounts::Right,
     html::{self, Paged, Tab},
     markdown::without_names,
     refusal::Refusal,
@@ -32,21 +31,24 @@ pub(crate) async fn show(visit: Visit) -> Result<Response, Refusal> {
 }
 
 fn page_list(visit: &Visit) -> Result<Answer, Refusal> {
-    let visitor = &visit.visitor;
+    let memory = &visit.visitor.memory;
+    let names = visit.domains_for(Action::ReadPages);
     let mut domains = Vec::new();
-    for domain in visitor.domains(Right::Comment) {
-        let Ok(pages) = visitor.pages(&domain)?.reflection_pages(Some(&domain)) else {
-            continue;
-        };
-        domains.push(DomainPages {
-            may_curate: visitor.has(&domain, Right::Curate),
-            pages: visit.paging.page_of(&domain, pages),
-            name: domain,
-        });
+    for &domain in &names {
+        match memory.reflection_pages(Some(domain)) {
+            Ok(pages) => domains.push(DomainPages {
+                name: domain.to_owned(),
+                pages: visit.paging.page_of(domain, pages),
+                may_curate: memory.may(Action::Curate, domain),
+            }),
+            // This is the answer for a domain that has its reflections switched off.
+            Err(error) if error.kind() == ErrorKind::InvalidInput => {}
+            Err(error) => tracing::warn!(domain, kind = ?error.kind(), "pages can't be listed"),
+        }
     }
     let page = PageListPage {
         domains,
-        has_rights: !visitor.rights.is_empty() || visitor.account.is_none(),
+        has_rights: !names.is_empty() || visit.visitor.account.is_none(),
     };
     Answer::page("Pages", &page)
 }

@@ -2,6 +2,7 @@
 
 use askama::Template;
 use axum::{Form, response::Response};
+use engram_loop::Action;
 use serde::Deserialize;
 
 use super::visit::{Answer, Visit};
@@ -58,7 +59,7 @@ fn people_page(visit: &Visit) -> Result<Answer, Refusal> {
     let everyone = accounts.list(&visitor.memory);
     let mut domains = Vec::new();
     for (domain, folder) in visitor.memory.roots() {
-        if !visit.app.is_shared || !visitor.has(domain, Right::Admin) {
+        if !visit.app.is_shared || !visitor.memory.may(Action::Administer, domain) {
             continue;
         }
         let rows = everyone.iter().map(|account| AccountRow {
@@ -82,7 +83,7 @@ fn people_page(visit: &Visit) -> Result<Answer, Refusal> {
 
 fn grant(visit: &Visit, form: &GrantForm) -> Result<Answer, Refusal> {
     let memory = &visit.visitor.memory;
-    let domain = visit.visitor.need(&form.domain, Right::Admin)?;
+    let domain = memory.require(Action::Administer, &form.domain)?;
     let folder = memory.root(domain)?;
     let right = match form.right.as_str() {
         "" => None,

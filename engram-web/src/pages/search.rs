@@ -4,13 +4,12 @@ use std::collections::HashSet;
 
 use askama::Template;
 use axum::{extract::Query, response::Response};
-use engram_loop::{Error, Found, Search};
+use engram_loop::{Action, Error, Found, Search};
 use engram_model::text::{excerpt, fold};
 use serde::Deserialize;
 
 use super::visit::{Answer, Visit};
 use crate::{
-    accounts::Right,
     html::{self, Tab},
     refusal::Refusal,
 };
@@ -28,7 +27,7 @@ const MIN_STEM_BYTES: usize = 4;
 #[template(path = "search.html")]
 struct SearchPage<'a> {
     form: &'a SearchForm,
-    domains: Vec<String>,
+    domains: Vec<&'a str>,
     /// A search that fails is explained under the form, so that the person can correct it.
     outcome: Result<Found, Error>,
     highlighter: Highlighter,
@@ -59,7 +58,7 @@ pub(crate) async fn show(
 
 fn search_page(visit: &Visit, form: &SearchForm) -> Result<Answer, Refusal> {
     let memory = &visit.visitor.memory;
-    let domains = visit.visitor.domains(Right::Read);
+    let domains = visit.domains_for(Action::Read);
     if domains.is_empty() {
         return Ok(Answer::Redirect(Tab::Pages.path().into()));
     }
@@ -96,6 +95,10 @@ impl SearchForm {
             &self.category,
         ];
         filters.iter().any(|filter| !filter.is_empty())
+    }
+
+    fn is_limited_to(&self, domain: &str) -> bool {
+        self.domain == domain
     }
 
     fn to_search(&self) -> Result<Search, Error> {

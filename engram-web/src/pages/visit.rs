@@ -8,6 +8,7 @@ use axum::{
     http::request::Parts,
     response::{IntoResponse, Redirect, Response},
 };
+use engram_loop::Action;
 
 use crate::{
     app::App,
@@ -39,6 +40,13 @@ impl Answer {
 }
 
 impl Visit {
+    /// Returns the domains in which the visitor may do `action`, in alphabetical order.
+    pub(super) fn domains_for(&self, action: Action) -> Vec<&str> {
+        let mut domains: Vec<&str> = self.visitor.memory.domains_for(action).collect();
+        domains.sort_unstable();
+        domains
+    }
+
     /// Returns `path` with the query that keeps the visitor on their page of a list.
     pub(super) fn keeping_page(&self, path: &str) -> String {
         format!("{path}{}", self.paging.query())
@@ -72,9 +80,11 @@ impl FromRequestParts<Arc<App>> for Visit {
     type Rejection = Refusal;
 
     async fn from_request_parts(head: &mut Parts, app: &Arc<App>) -> Result<Self, Refusal> {
-        let Some(visitor) = head.extensions.remove::<Visitor>() else {
+        let Some(mut visitor) = head.extensions.remove::<Visitor>() else {
             return Err(Refusal::internal("this route has no guard"));
         };
+        // A page takes several calls, which must all see the same files and look at them once.
+        visitor.memory = visitor.memory.pinned();
         let Query(paging) = Query::try_from_uri(&head.uri).map_err(Refusal::invalid)?;
         let lane = if head.method.is_safe() {
             Lane::Read

@@ -84,6 +84,7 @@ fn a_write_is_refused_during_a_rebase() {
     let site = serve(tracked_site());
     fs::create_dir(site.path("kb/.git/rebase-merge")).unwrap();
     let reply = site.edit_guide(&site.person("writer"), "During.");
+    assert_eq!(reply.status, 503);
     assert_contains(&reply.text, "under way");
 }
 

@@ -113,3 +113,20 @@ fn a_comment_of_megabytes_is_taken_and_shown_in_part() {
     let page = writer.get(GUIDE).text.replace("Why?", "");
     assert_contains(&page, "Only the first 512 KiB are shown");
 }
+
+#[test]
+fn a_page_with_thousands_of_links_has_each_of_them() {
+    const LINKS: usize = 3000;
+    let site = site();
+    let body: String = (0..LINKS)
+        .map(|number| format!("[[Plum glaze#part {number}]]\n"))
+        .collect();
+    site.write("kb/hub.md", &body);
+    site.write("kb/reflections/hub.md", &body);
+    let writer = site.person("writer");
+    for path in ["/engrams/kb/hub", "/pages/kb/hub.md"] {
+        let page = writer.get(path).text;
+        let links = page.matches("\"/engrams/kb/plum\">Plum glaze#part").count();
+        assert_eq!(links, LINKS, "{path}");
+    }
+}

@@ -13,13 +13,12 @@ use axum::{
     extract::{Path, Query},
     response::Response,
 };
-use engram_loop::{Checksum, Comment, plumbing::is_pact};
+use engram_loop::{Action, Checksum, Comment, plumbing::is_pact};
 use form::{ChangeForm, Draft};
 use page::ReflectionPage;
 
 use super::visit::{Answer, Visit};
 use crate::{
-    accounts::Right,
     html::{self, PACT, Page, Tab},
     refusal::Refusal,
     visitor::Visitor,
@@ -86,7 +85,7 @@ fn render(visit: &Visit, domain: &str, name: &str, draft: &Draft) -> Result<Answ
     let mut page = if name == PACT {
         pact_page(visitor, domain, draft)?
     } else {
-        let domain = visitor.need(domain, Right::Comment)?;
+        let domain = visitor.memory.require(Action::ReadPages, domain)?;
         if is_pact(name) {
             // The pact is served under one spelling alone, which takes the right to curate.
             return Ok(Answer::Redirect(html::page_href(domain, PACT)));
@@ -115,7 +114,7 @@ fn render_unsaved(
 }
 
 fn pact_page(visitor: &Visitor, domain: &str, draft: &Draft) -> Result<Page, Refusal> {
-    let domain = visitor.need(domain, Right::Curate)?;
+    let domain = visitor.memory.require(Action::Curate, domain)?;
     let saved_text = visitor.memory.reflection(Some(domain), PACT)?.content;
     let body = PactPage {
         csrf_token: &visitor.secret,
@@ -133,12 +132,6 @@ fn save_edit(
     name: &str,
     form: &ChangeForm,
 ) -> Result<(), Refusal> {
-    let right = if name == PACT {
-        Right::Curate
-    } else {
-        Right::Write
-    };
-    visitor.need(domain, right)?;
     let Some(version) = Checksum::parse(&form.version) else {
         return Err(Refusal::invalid("the form names no version; save it again"));
     };
@@ -166,10 +159,7 @@ fn save_comment(
     comment.thread = unless_blank(&form.thread);
     comment.quote = unless_blank(&form.quote);
     comment.resolve = form.action == "resolve";
-    visitor
-        .pages(domain)?
-        .writer()
-        .comment(Some(domain), &comment)?;
+    visitor.memory.writer().comment(Some(domain), &comment)?;
     Ok(())
 }
 

@@ -3,19 +3,17 @@
 use std::collections::HashMap;
 
 use askama::Template;
-use engram_loop::{Message, PageSection};
+use engram_loop::{Action, Memory, Message, PageLink, PageSection, Verb};
 
 use super::{
     discussion::{self, Discussion, NO_SECTION},
     form::Draft,
 };
 use crate::{
-    accounts::Right,
     html,
     markdown::{self, Names, VisibleText},
     pages::visit::Visit,
     refusal::Refusal,
-    visitor::Visitor,
 };
 
 #[derive(Template)]
@@ -51,7 +49,7 @@ impl<'a> ReflectionPage<'a> {
         draft: &'a Draft,
     ) -> Result<Self, Refusal> {
         let visitor = &visit.visitor;
-        let memory = visitor.pages(domain)?;
+        let memory = &visitor.memory;
         let threads = memory.reflection(Some(domain), name)?.threads;
         let sections = memory.reflection_sections(Some(domain), name)?;
 
@@ -69,7 +67,7 @@ impl<'a> ReflectionPage<'a> {
                 urls.extend(markdown::internal_urls(&message.text));
             }
         }
-        let names = if visitor.has(domain, Right::Read) {
+        let names = if memory.may(Action::Read, domain) {
             Names::Shown
         } else {
             Names::Hidden
@@ -82,9 +80,9 @@ impl<'a> ReflectionPage<'a> {
             href,
             sections,
             discussions,
-            link_hrefs: link_hrefs(visitor, domain, name, urls)?,
+            link_hrefs: link_hrefs(memory, domain, name, urls)?,
             names,
-            may_edit: visitor.has(domain, Right::Write),
+            may_edit: memory.may(Action::Use(Verb::Revise), domain),
             draft,
         };
         if !page.shows_names() {
@@ -164,45 +162,20 @@ fn byline(message: &Message) -> Byline<'_> {
 
 /// Returns where each of `urls` leads: to another page, or for a reader to an engram.
 fn link_hrefs(
-    visitor: &Visitor,
+    memory: &Memory,
     domain: &str,
     page: &str,
     urls: Vec<String>,
 ) -> Result<HashMap<String, String>, Refusal> {
-    let mut names = Vec::new();
-    for url in &urls {
-        let path = url.split('#').next().unwrap_or_default();
-        names.push(
-            path.trim_start_matches("../")
-                .trim_start_matches("./")
-                .to_owned(),
-        );
-    }
-    let engrams = if visitor.has(domain, Right::Read) && !urls.is_empty() {
-        let links = visitor.memory.reflection_links(Some(domain), "", &names)?;
-        links
-            .into_iter()
-            .map(|link| match link {
-                Some(engram_loop::PageLink::Engram(address)) => Some(address),
-                _ => None,
-            })
-            .collect()
-    } else {
-        Vec::new()
-    };
-    let pages = visitor.pages(domain)?.reflection_pages(Some(domain))?;
-    let folder = &page[..page.rfind('/').map_or(0, |slash| slash + 1)];
+    let links = memory.reflection_links(Some(domain), page, &urls)?;
     let mut hrefs = HashMap::new();
-    for (index, url) in urls.into_iter().enumerate() {
-        let name = &names[index];
-        let sibling = pages
-            .iter()
-            .find(|other| other.page == *name || other.page.strip_prefix(folder) == Some(name));
-        if let Some(sibling) = sibling {
-            hrefs.insert(url, html::page_href(domain, &sibling.page));
-        } else if let Some(Some(address)) = engrams.get(index) {
-            hrefs.insert(url, html::engram_href(address));
-        }
+    for (url, link) in urls.into_iter().zip(links) {
+        let href = match link {
+            Some(PageLink::Page(other_page)) => html::page_href(domain, &other_page),
+            Some(PageLink::Engram(address)) => html::engram_href(&address),
+            _ => continue,
+        };
+        hrefs.insert(url, href);
     }
     Ok(hrefs)
 }

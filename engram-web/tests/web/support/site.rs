@@ -87,7 +87,7 @@ impl Site {
         draft.section = "Firing".into();
         draft.content = content.into();
         draft.sources = vec![source.into()];
-        let agent = self.memory().scoped(Scope::agent("tool/1"));
+        let agent = self.memory().narrowed(Scope::agent("tool/1"));
         agent
             .writer()
             .write_reflection(Some(domain), &draft)
