@@ -1,20 +1,25 @@
 //! Stores the accounts of a shared instance, with their credentials and rights.
 //!
-//! Rights are tied to a domain's folder and not to its name. So they outlast a new name, and
-//! never pass to the next domain that takes the old one.
+//! Rights are stored by a domain's folder and not by its name. So they outlast a new name, and
+//! never pass to the next domain that takes the old one. [`moves`] has them follow the folder.
 
+mod moves;
 mod password;
 mod right;
 
 use std::{
-    collections::BTreeMap,
+    collections::{BTreeMap, BTreeSet},
     fmt,
     path::{Path, PathBuf},
 };
 
 use engram_loop::{Home, Memory};
 use engram_model::text::excerpt;
-use engram_store::plumbing::disk;
+use engram_store::{
+    StoreError,
+    plumbing::{DataDir, disk, json},
+};
+use moves::DomainIds;
 pub use right::Right;
 use serde::{Deserialize, Serialize};
 
@@ -37,6 +42,9 @@ struct Stored {
     accounts: BTreeMap<String, Account>,
     /// The rights that every account has.
     shared: RightsByFolder,
+    /// Which domain was at each of those folders when the file was saved.
+    #[serde(default, skip_serializing_if = "DomainIds::is_empty")]
+    domains: DomainIds,
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -67,8 +75,13 @@ pub struct AccountInfo {
 
 impl Accounts {
     /// Reads the accounts from the data folder of `home`. There are none if it has no such file.
+    ///
+    /// Rights follow a domain that is certain to have moved. Open the [`Memory`] first, since that
+    /// is what notices a move.
     pub fn load(home: &Home) -> Result<Self, WebError> {
-        let stored = engram_store::plumbing::json::load(&accounts_file(home))?.unwrap_or_default();
+        let data = DataDir::new(&home.data);
+        let mut stored: Stored = json::load(&data.accounts())?.unwrap_or_default();
+        stored.follow_moves(&data)?;
         Ok(Self { stored })
     }
 
@@ -77,11 +90,13 @@ impl Accounts {
         home: &Home,
         change: impl FnOnce(&mut Self) -> Result<T, WebError>,
     ) -> Result<T, WebError> {
-        let file = accounts_file(home);
+        let data = DataDir::new(&home.data);
+        let file = data.accounts();
         let _lock = disk::lock(&file.with_extension("lock"))?;
         let mut accounts = Self::load(home)?;
         let result = change(&mut accounts)?;
-        engram_store::plumbing::json::save(&file, &accounts.stored)?;
+        accounts.stored.domains = moves::identify(&data, &accounts.stored.folders())?;
+        json::save(&file, &accounts.stored)?;
         Ok(result)
     }
 
@@ -250,6 +265,34 @@ impl Accounts {
     }
 }
 
+impl Stored {
+    /// Returns every folder in which anyone has a right.
+    fn folders(&self) -> Vec<&Path> {
+        let mut folders = BTreeSet::from_iter(self.shared.keys());
+        for account in self.accounts.values() {
+            folders.extend(account.rights.keys());
+        }
+        folders.into_iter().map(PathBuf::as_path).collect()
+    }
+
+    /// Moves each right to the folder that its domain has today, and drops it if there is none.
+    fn follow_moves(&mut self, data: &DataDir) -> Result<(), StoreError> {
+        let present_folders = moves::present_folders(data, &self.folders(), &self.domains)?;
+        let follow = |rights: &mut RightsByFolder| {
+            for (folder, right) in std::mem::take(rights) {
+                if let Some(present_folder) = present_folders.get(&folder) {
+                    rights.insert(present_folder.clone(), right);
+                }
+            }
+        };
+        follow(&mut self.shared);
+        for account in self.accounts.values_mut() {
+            follow(&mut account.rights);
+        }
+        Ok(())
+    }
+}
+
 /// Leaves out the hashes of passwords and tokens.
 impl fmt::Debug for Accounts {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -258,10 +301,6 @@ impl fmt::Debug for Accounts {
             .field("names", &self.stored.accounts.keys())
             .finish_non_exhaustive()
     }
-}
-
-fn accounts_file(home: &Home) -> PathBuf {
-    home.data.join("accounts.json")
 }
 
 fn set_right(rights: &mut RightsByFolder, folder: &Path, right: Option<Right>) {

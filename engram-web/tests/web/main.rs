@@ -3,6 +3,7 @@
 mod connections;
 mod git;
 mod guards;
+mod moves;
 mod paging;
 mod reflections;
 mod request_log;

@@ -45,6 +45,8 @@ type: decision
 /// "zebra". Its server stops when it is dropped.
 pub(crate) struct Site {
     dir: TempDir,
+    /// The folders that are opened as domains, within the site.
+    pub(crate) roots: Vec<&'static str>,
     /// The link that the server gives to open.
     pub(crate) link: String,
     /// The server's address, with its scheme and no path.
@@ -59,6 +61,7 @@ impl Site {
     pub(crate) fn new() -> Self {
         let site = Self {
             dir: tempfile::tempdir().unwrap(),
+            roots: vec!["kb", "vault"],
             link: String::new(),
             url: String::new(),
             tokens: BTreeMap::new(),
@@ -110,7 +113,7 @@ impl Site {
 
     pub(crate) fn options(&self) -> Options {
         let mut options = Options::new(Home::at(self.path("home")));
-        options.roots = vec![self.path("kb"), self.path("vault")];
+        options.roots = self.roots.iter().map(|root| self.path(root)).collect();
         options.offline = true;
         options.actor = Some("human:owner".into());
         options
