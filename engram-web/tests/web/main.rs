@@ -11,4 +11,5 @@ mod roles;
 mod runs;
 mod sign_in;
 mod support;
+mod turns;
 mod webhook;
