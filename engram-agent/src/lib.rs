@@ -46,6 +46,6 @@ pub mod plumbing {
     pub use crate::{
         hook::answer_hook,
         mcp::mcp_handler,
-        remote::{Assignment, Step, Wish},
+        remote::{Assignment, RunRequest, Step},
     };
 }

@@ -114,11 +114,6 @@ impl Memory {
         let domains = self.caller.domains_for(action);
         domains.map(|domain| domain.name.as_str())
     }
-
-    /// Whether this memory belongs to an unattended run.
-    pub fn is_run(&self) -> bool {
-        self.caller.access.run().is_some()
-    }
 }
 
 /// The set-up.

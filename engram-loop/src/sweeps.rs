@@ -49,6 +49,11 @@ impl SweepInputs {
         let mut vectors = self.vectors.iter().zip(&other.vectors);
         self.request == other.request
             && self.versions == other.versions
-            && vectors.all(|(ours, theirs)| Arc::ptr_eq(ours, theirs))
+            && vectors.all(|(ours, theirs)| are_same(ours, theirs))
     }
+}
+
+/// A store gives the same `Arc` for as long as its file is unchanged, and a new one if it has none.
+fn are_same(first: &Arc<Vectors>, second: &Arc<Vectors>) -> bool {
+    Arc::ptr_eq(first, second) || (first.dimensions() == 0 && second.dimensions() == 0)
 }

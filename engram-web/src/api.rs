@@ -9,7 +9,7 @@ use axum::{
 };
 use engram_agent::{
     Harness, Hook,
-    plumbing::{Step, Wish, answer_hook},
+    plumbing::{RunRequest, Step, answer_hook},
 };
 use engram_loop::plumbing::Ending;
 use serde::Deserialize;
@@ -53,11 +53,11 @@ pub(crate) async fn hook(
 pub(crate) async fn start_run(
     State(app): State<Arc<App>>,
     Extension(visitor): Extension<Visitor>,
-    Json(wish): Json<Wish>,
+    Json(run_request): Json<RunRequest>,
 ) -> Result<Json<Step>, Refusal> {
     let start = move || {
         app.runs
-            .start(&app.options, &app.accounts()?, &visitor, &wish)
+            .start(&app.options, &app.accounts()?, &visitor, &run_request)
     };
     run_at_once(start).await.map(Json)
 }

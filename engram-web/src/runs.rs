@@ -6,7 +6,7 @@
 use std::sync::{Arc, Mutex};
 
 use axum::http::StatusCode;
-use engram_agent::plumbing::{Assignment, Step, Wish};
+use engram_agent::plumbing::{Assignment, RunRequest, Step};
 use engram_loop::{
     Action, Error, Loop, Memory, RunOptions,
     plumbing::{Ending, RemoteRun, RemoteRunner, RemoteStep},
@@ -48,18 +48,18 @@ impl Runs {
         server_options: &ServeOptions,
         accounts: &Accounts,
         runner: &Visitor,
-        wish: &Wish,
+        run_request: &RunRequest,
     ) -> Result<Step, Refusal> {
-        let kind = wish.kind;
-        let domain = match &wish.domain {
+        let kind = run_request.kind;
+        let domain = match &run_request.domain {
             Some(domain) => runner.memory.require(Action::Run(kind), domain)?.to_owned(),
             None => runner.memory.heartbeat(kind, None)?.domain().to_owned(),
         };
         let memory = memory_for_run(runner, accounts, kind, &domain)?;
-        let options = run_options(server_options, runner, wish);
+        let options = run_options(server_options, runner, run_request);
         let terms = RemoteRunner {
             lease: server_options.lease,
-            has_agent: wish.has_agent,
+            has_agent: run_request.has_agent,
         };
         let run = Arc::new(RemoteRun::start(
             memory,
@@ -187,13 +187,17 @@ fn memory_for_run(
     Ok(memory.narrowed(scope))
 }
 
-fn run_options(server_options: &ServeOptions, runner: &Visitor, wish: &Wish) -> RunOptions {
-    let runner_name = excerpt(&wish.runner, MAX_RUNNER_NAME_LENGTH);
+fn run_options(
+    server_options: &ServeOptions,
+    runner: &Visitor,
+    run_request: &RunRequest,
+) -> RunOptions {
+    let runner_name = excerpt(&run_request.runner, MAX_RUNNER_NAME_LENGTH);
     let account = runner.account.as_deref().unwrap_or_default();
     // The server starts no agent of its own, so the program's path is never used.
     let mut options = RunOptions::new("");
     options.runner = format!("{runner_name} ({account})");
-    options.max_items = wish.max_items.max(1);
+    options.max_items = run_request.max_items.max(1);
     options.stop = server_options.stop.clone();
     options
 }

@@ -88,7 +88,7 @@ impl Offer {
         // A change may leave passages without vectors, and a notice may say that some are missing.
         let has_notices = matches!(&reply, Ok(reply) if reply.get("notices").is_some());
         if tool.effect != Effect::Reads || has_notices {
-            self.host.wake();
+            self.host.wake_embedder();
         }
         reply.map(reply::bounded)
     }

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 /// A runner's request for a run.
 #[derive(Debug, Serialize, Deserialize)]
-pub struct Wish {
+pub struct RunRequest {
     /// The loop to run.
     #[serde(rename = "loop")]
     pub kind: Loop,

@@ -5,4 +5,4 @@ mod messages;
 mod runner;
 
 pub use client::Remote;
-pub use messages::{Assignment, Step, Wish};
+pub use messages::{Assignment, RunRequest, Step};

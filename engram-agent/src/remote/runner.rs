@@ -17,7 +17,7 @@ use engram_store::plumbing::disk;
 
 use super::{
     client::Remote,
-    messages::{Assignment, Step, Wish},
+    messages::{Assignment, RunRequest, Step},
 };
 use crate::log::tolerate;
 
@@ -43,17 +43,18 @@ impl Remote {
         options: &RunOptions,
     ) -> Result<Beat, Error> {
         let config = Config::load(home)?;
-        let wish = Wish {
+        let run_request = RunRequest {
             kind,
             domain: domain.map(str::to_owned),
             runner: options.runner.clone(),
             max_items: options.max_items,
             has_agent: config.get("agent.learn")?.value.as_deref() == Some("true"),
         };
-        let assignment = match self.post_and_parse("/api/runs", &wish, SERVER_WORK_TIMEOUT)? {
-            Step::Done(beat) => return Ok(beat),
-            Step::Agent(assignment) => assignment,
-        };
+        let assignment =
+            match self.post_and_parse("/api/runs", &run_request, SERVER_WORK_TIMEOUT)? {
+                Step::Done(beat) => return Ok(beat),
+                Step::Agent(assignment) => assignment,
+            };
 
         // The id becomes part of a file name, so it must not be able to name another folder.
         let id = &assignment.id;

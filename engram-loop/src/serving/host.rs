@@ -72,7 +72,7 @@ impl Host {
     }
 
     /// Has the background embedder look for passages with no vector.
-    pub fn wake(&self) {
+    pub fn wake_embedder(&self) {
         if let Some(opened) = &*lock(&self.opened)
             && let Some(embedder) = &opened.embedder
         {

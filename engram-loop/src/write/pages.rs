@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use engram_model::ChangeSet;
-use engram_reflect::{Author, Comment, Knowledge, Reflections, SectionDraft, Settlement};
+use engram_reflect::{Author, Comment, Knowledge, Reflections, SectionDraft, Settlement, is_pact};
 
 use super::{
     commit::Planned,
@@ -36,7 +36,8 @@ impl Writer<'_> {
         })
     }
 
-    /// Resolves a person's edit or a stale section without rewriting it.
+    /// Resolves a person's edit or a stale section without rewriting it. Given the pact as the
+    /// page, it does what [`settle_pact`](Self::settle_pact) does.
     pub fn settle_reflection(
         &self,
         domain: Option<&str>,
@@ -45,6 +46,9 @@ impl Writer<'_> {
         how: Settlement,
         sources: &[String],
     ) -> Result<Written, Error> {
+        if is_pact(page) {
+            return self.settle_pact(domain);
+        }
         self.change_pages(Verb::Reflect, domain, |desk| {
             desk.pages
                 .settle(page, section, how, sources, &desk.knowledge)?;

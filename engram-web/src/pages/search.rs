@@ -68,7 +68,7 @@ fn search_page(visit: &Visit, form: &SearchForm) -> Result<Answer, Refusal> {
         .as_ref()
         .is_ok_and(|found| !found.notices.is_empty())
     {
-        visit.app.host.wake();
+        visit.app.host.wake_embedder();
     }
     let title = if form.query.is_empty() {
         "Search".to_owned()

@@ -65,7 +65,7 @@ impl Visit {
                     Ok(Answer::Page(page)) => page,
                     Ok(Answer::Redirect(path)) => {
                         // A redirect follows a change, which may have left passages with no vector.
-                        self.app.host.wake();
+                        self.app.host.wake_embedder();
                         return Ok(Redirect::to(&path).into_response());
                     }
                     Err(refusal) => Page::explaining(&refusal)?,

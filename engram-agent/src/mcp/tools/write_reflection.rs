@@ -1,6 +1,6 @@
 //! The tool `write_reflection`, which writes or settles a section of a page for people.
 
-use engram_loop::{Error, Memory, SectionDraft, Verb, plumbing::is_pact};
+use engram_loop::{Error, Memory, SectionDraft, Verb};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -40,7 +40,6 @@ impl Tool for WriteReflection {
         let domain = self.domain.as_deref();
 
         let written = match parse("settle", self.settle.as_deref())? {
-            Some(_) if is_pact(&self.page) => writer.settle_pact(domain)?,
             Some(how) => {
                 writer.settle_reflection(domain, &self.page, &self.section, how, &self.sources)?
             }
