@@ -107,7 +107,7 @@ impl Caller {
         Ok(caller.under(self.scope().narrow(scope), Some(Arc::new(run))))
     }
 
-    /// Returns a reader of the same folders as this run's caller, which sees beyond the run's items.
+    /// Returns a reader of this run's folders, which sees the whole queue and not only its items.
     pub(crate) fn outside_run(&self) -> Self {
         self.under(self.scope().clone().read_only(), None)
     }

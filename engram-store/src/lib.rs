@@ -1,9 +1,9 @@
 //! Which files are in a domain, and how a change lands safely.
 //!
 //! A [`Folder`] lists and reads the notes of one domain and never writes there. A [`Lock`] is the
-//! only way to write: it applies a change set to all of its files or to none, also across a kill, and
-//! records it in the [`History`], from which it can be undone. A [`Ledger`] is an append-only file of
-//! events.
+//! only way to write: it applies a change set to all of its files or to none, also across a kill,
+//! and records it in the [`History`], from which it can be undone. A [`Ledger`] is an append-only
+//! file of events.
 //!
 //! ```
 //! # let dir = tempfile::tempdir()?;

@@ -144,7 +144,7 @@ impl Heartbeat<'_> {
             .retain(|version| present.contains(version));
         due.retain(|task| !run.parking.holds(task.version, false));
 
-        // GitHub is asked only if its answer can matter. Until it answers, a request counts as open.
+        // GitHub is asked only if its answer can matter. With no answer, a request counts as open.
         let request_is_open = match team {
             Some(team) if !due.is_empty() => team.has_open_request(),
             _ => Ok(true),

@@ -15,7 +15,8 @@ use crate::{Error, access::Permit, caller::Caller, domain::Domain};
 const PAGE_DRAFT_KIND: &str = "reflection";
 
 /// Follows an applied change, given a permit for each domain that it touched. What was learned
-/// goes with a move, is not passed on to a new engram at the same path, and comes back with an undo.
+/// goes with a move, is not passed on to a new engram at the same path, and comes back with an
+/// undo.
 pub(crate) fn follow_change(
     caller: &Caller,
     permits: &[Permit<'_>],

@@ -174,7 +174,7 @@ impl<'a> Writer<'a> {
     }
 }
 
-/// Applies a checked plan under its `lock`. Whatever fails after the files have landed is a warning.
+/// Applies a checked plan under its `lock`. What fails after the files have landed is a warning.
 fn apply(
     caller: &Caller,
     lock: Lock,

@@ -134,7 +134,7 @@ fn a_reverted_draft_that_someone_has_edited_is_archived() {
     assert_contains(&world.get(&glaze.path), "status: archived");
 }
 
-/// Returns a world in which an agent has suggested a lesson, citing each of two journal lines twice.
+/// Returns a world in which an agent has suggested a lesson, citing two journal lines twice each.
 fn world_with_a_suggestion() -> World {
     let world = World::new(&[LEARNING]);
     world.journal_lesson(0, "Shelf three sagged.");

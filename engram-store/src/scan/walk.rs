@@ -124,7 +124,8 @@ impl Walk<'_> {
             found.add_unread(path, "its name is not valid Unicode".into());
         } else if kind.is_dir() && prefix.matches('/').count() >= MAX_DEPTH {
             let reason = format!(
-                "it lies more than {MAX_DEPTH} folders deep; move it up, or name it in .engramignore"
+                "it lies more than {MAX_DEPTH} folders deep; move it up, or name it in \
+                 .engramignore"
             );
             found.add_unread(path, reason);
         } else if kind.is_dir() {
