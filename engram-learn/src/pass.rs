@@ -264,7 +264,9 @@ mod tests {
             taking_part: &["lesson.md"],
         };
         decide(
-            (&policy(settings), record, day(0)),
+            &policy(settings),
+            record,
+            day(0),
             candidates,
             &Space::default(),
             activity,

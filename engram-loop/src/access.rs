@@ -147,6 +147,7 @@ impl Access {
                 .get(&domain.id)
                 .copied()
                 .unwrap_or(Level::Hidden),
+            // With no domain, only the verbs and the kind of actor are in question.
             None => Level::Admin,
         };
         let unless = |is_allowed: bool, reason: &dyn Fn() -> String| (!is_allowed).then(reason);

@@ -65,8 +65,8 @@ impl Caller {
         self.under(self.scope().narrow(scope), self.access.run().cloned())
     }
 
-    /// Returns this caller, able to read only the named domains.
-    pub(crate) fn reading_only(&self, domains: Vec<String>) -> Self {
+    /// Returns this caller with every domain but the named ones hidden.
+    pub(crate) fn limited_to(&self, domains: Vec<String>) -> Self {
         let mut scope = self.scope().clone();
         scope.read = Some(domains);
         scope.comment.clear();

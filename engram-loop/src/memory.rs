@@ -32,7 +32,7 @@ impl Memory {
         let mut caller = Caller::new(shared, scope);
         if !names.is_empty() {
             caller.select(&names)?;
-            caller = caller.reading_only(names);
+            caller = caller.limited_to(names);
         }
         Ok(Self { caller })
     }
@@ -64,7 +64,7 @@ impl Memory {
             .filter(|domain| domain.settings.is_offered_in(&folder))
             .map(|domain| domain.name.clone());
         Self {
-            caller: self.caller.reading_only(offered.collect()),
+            caller: self.caller.limited_to(offered.collect()),
         }
     }
 

@@ -170,8 +170,9 @@ impl fmt::Display for Outcome {
 }
 
 impl Parking {
-    pub(crate) fn holds(&self, version: Checksum, request_is_open: bool) -> bool {
-        self.parked.contains(&version) || (request_is_open && self.in_request.contains(&version))
+    /// Whether the item waits for either reason.
+    pub(crate) fn holds(&self, version: Checksum) -> bool {
+        self.parked.contains(&version) || self.in_request.contains(&version)
     }
 }
 

@@ -112,13 +112,16 @@ impl Tracker {
             return Ok(None);
         }
         self.refresh_listing(&mut state)?;
-        Ok(Some(state.version))
+        // The refresh may have found that the folder can't be watched after all.
+        Ok(state.listing.is_watched().then_some(state.version))
     }
 
     /// Returns every note, parsed. This needs no index.
     pub(crate) fn engrams(&self) -> Result<Arc<Vec<Engram>>, Error> {
         let version = self.version()?;
-        if let Some(engrams) = &lock(&self.state).engrams {
+        if version.is_some()
+            && let Some(engrams) = &lock(&self.state).engrams
+        {
             return Ok(Arc::clone(engrams));
         }
         let (_, mut scan) = scan_notes(&self.folder)?;

@@ -142,7 +142,7 @@ impl Heartbeat<'_> {
         run.parking
             .parked
             .retain(|version| present.contains(version));
-        due.retain(|task| !run.parking.holds(task.version, false));
+        due.retain(|task| !run.parking.parked.contains(&task.version));
 
         // GitHub is asked only if its answer can matter. With no answer, a request counts as open.
         let request_is_open = match team {
@@ -150,7 +150,7 @@ impl Heartbeat<'_> {
             _ => Ok(true),
         };
         if !matches!(request_is_open, Ok(false)) {
-            due.retain(|task| !run.parking.holds(task.version, true));
+            due.retain(|task| !run.parking.in_request.contains(&task.version));
         }
         if due.is_empty() {
             request_is_open?;

@@ -82,10 +82,10 @@ impl<'a> Heartbeat<'a> {
     pub fn status(&self) -> Result<LoopStatus, Error> {
         self.caller.operate("loop_status", || {
             let history = self.history()?;
-            let reader = self.caller.reading_only(self.configured_reads());
+            let reader = self.caller.limited_to(self.configured_reads());
             let (parked, due): (Vec<_>, Vec<_>) = tasks(&reader, self.kind, &self.domain.name)?
                 .into_iter()
-                .partition(|task| history.parking.holds(task.version, true));
+                .partition(|task| history.parking.holds(task.version));
             Ok(LoopStatus {
                 due: due.len(),
                 awaited: due.iter().filter(|task| task.is_awaited).count(),

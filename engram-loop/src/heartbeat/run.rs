@@ -40,7 +40,7 @@ pub(super) struct Workplace {
 impl Run<'_> {
     /// Returns the loop's whole queue, as it stands in the domain's own folder.
     pub(super) fn queue(&self) -> Result<Vec<Task>, Error> {
-        let reader = self.heartbeat.caller.unpinned().reading_only(self.reads());
+        let reader = self.heartbeat.caller.unpinned().limited_to(self.reads());
         self.queue_of(&reader)
     }
 

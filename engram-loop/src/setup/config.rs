@@ -240,8 +240,8 @@ impl Config {
     }
 }
 
-/// Keeps the identity of each domain through an edit of the config. A new `path` for a domain
-/// whose folder is gone is the user's word that it has moved there.
+/// Keeps the identity of each domain through an edit of the config. A new `path` is the user's
+/// word that the domain moves there.
 fn record_identities(home: &Home, before: &Config, after: &Config) -> Result<(), Error> {
     let data = home.data_dir();
     let old_domains = before.listed();

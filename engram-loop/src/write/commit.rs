@@ -79,7 +79,7 @@ impl<'a> Writer<'a> {
     ///
     /// The plan that is applied is always one that was made under the locks of the domains that it
     /// touches. To learn which those are, and so that a refusal leaves no trace, a first plan is
-    /// made with no lock. That one is saved where `likely_domain` is right and has a lock file.
+    /// made with no lock. That one is skipped where `likely_domain` is right and has a lock file.
     pub(super) fn commit(
         &self,
         purpose: impl Into<Purpose>,

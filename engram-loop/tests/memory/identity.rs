@@ -176,3 +176,50 @@ fn reading_a_folder_that_is_not_registered_leaves_no_record() {
 
     assert!(!world.outside("home/data").exists());
 }
+
+#[test]
+fn a_folder_that_was_away_gets_its_records_back_from_a_namesake() {
+    let world = world_with_records();
+    fs::create_dir_all(world.outside("elsewhere/kb")).unwrap();
+    fs::rename(world.outside("kb"), world.outside("unmounted")).unwrap();
+    open_folders(&world, &["elsewhere/kb"])
+        .check(&[], false)
+        .unwrap();
+
+    fs::rename(world.outside("unmounted"), world.outside("kb")).unwrap();
+
+    assert_has_records(&open_registered(&world));
+    assert_has_no_records(&open_folders(&world, &["elsewhere/kb"]));
+}
+
+#[test]
+fn records_follow_a_new_path_in_the_config_when_the_old_folder_goes_only_later() {
+    let world = world_with_records();
+    copy_kb(&world, "clone");
+    let path = world.outside("clone");
+    configure(&world, |config| {
+        config.set("domains.kb.path", path.to_str().unwrap())
+    });
+    assert_has_no_records(&open_registered(&world));
+
+    fs::remove_dir_all(world.outside("kb")).unwrap();
+
+    assert_has_records(&open_registered(&world));
+}
+
+#[test]
+fn a_domain_that_moves_into_the_folder_of_a_deleted_one_sees_none_of_its_history() {
+    let world = world_with_records();
+    world.put("other/own.md", "# Own\n");
+    open_folders(&world, &["other"])
+        .writer()
+        .edit("own", &append("x"))
+        .unwrap();
+
+    fs::remove_dir_all(world.outside("kb")).unwrap();
+    fs::rename(world.outside("other"), world.outside("kb")).unwrap();
+
+    let log = open_folders(&world, &["kb"]).log(&[], None, 10).unwrap();
+    let reasons: Vec<_> = log.iter().map(|entry| &entry.reason).collect();
+    assert_eq!(reasons, ["edit Own"]);
+}

@@ -251,6 +251,7 @@ impl Lock {
             domain: file.domain.clone(),
             root: folder.root().to_owned(),
             domain_id: None,
+            is_displaced: false,
             path: file.path.clone(),
             before: file.expected(),
             after: file.after.as_ref().map(Checksum::of),

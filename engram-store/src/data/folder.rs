@@ -65,22 +65,22 @@ impl DataDir {
     /// Says which domain each of these names and folders is, and records any move or new name. A
     /// folder that is no known domain leaves no trace.
     pub fn identify(&self, domains: &[(&str, &Path)]) -> Result<Vec<Identified>, StoreError> {
-        self.update(|registry| registry.identify(domains))
+        self.update(|registry| registry.identify(domains, &|id| self.ledgers(id).exists()))
     }
 
     /// Like [`identify`](Self::identify), and puts the unknown folders on record, so that they are
     /// recognised after a move. A folder may be gone already.
     pub fn enroll(&self, domains: &[(&str, &Path)]) -> Result<(), StoreError> {
         self.update(|registry| {
-            registry.identify(domains);
+            registry.identify(domains, &|id| self.ledgers(id).exists());
             for (name, root) in domains {
                 registry.enroll(name, root);
             }
         })
     }
 
-    /// Records the user's word that the domain at `from` is now at `to`. It is taken only if the
-    /// old folder is gone, and the new one is no other known domain.
+    /// Records the user's word that the domain at `from` is to be at `to`, unless that is another
+    /// known domain. The move takes effect once the old folder is gone.
     pub fn declare_move(&self, from: &Path, to: &Path) -> Result<(), StoreError> {
         self.update(|registry| registry.declare_move(from, to))
     }

@@ -29,9 +29,23 @@ pub struct Identified {
 pub(super) struct Identity {
     pub(super) id: DomainId,
     pub(super) name: String,
+    #[serde(flatten)]
+    pub(super) place: Place,
+    /// Where the domain was before each guessed move. If one of those folders comes back, as one on
+    /// a drive that was not mounted does, the guess was wrong.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(super) before_guesses: Vec<Place>,
+    /// The folder that the user has named as the domain's new one while the old one is still there.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) moving_to: Option<PathBuf>,
+}
+
+/// A domain's folder.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(super) struct Place {
     pub(super) root: PathBuf,
     pub(super) fingerprint: Option<Fingerprint>,
-    /// The folders from which the domain is certain to have come. A guessed move empties this.
+    /// The folders from which the domain is certain to have come here.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(super) former_roots: Vec<PathBuf>,
 }
@@ -82,21 +96,35 @@ impl Identity {
         Self {
             id,
             name: name.to_owned(),
-            root: root.to_owned(),
-            fingerprint: Fingerprint::of(root),
-            former_roots: Vec::new(),
+            place: Place::at(root),
+            before_guesses: Vec::new(),
+            moving_to: None,
         }
     }
 
     /// Records that the domain is at `root` from now on, and returns where it was.
     pub(super) fn move_to(&mut self, root: &Path, evidence: Evidence) -> PathBuf {
-        let former_root = std::mem::replace(&mut self.root, root.to_owned());
-        self.fingerprint = Fingerprint::of(root);
+        let former = std::mem::replace(&mut self.place, Place::at(root));
+        let former_root = former.root.clone();
+        self.moving_to = None;
         match evidence {
-            Evidence::Certain => self.former_roots.push(former_root.clone()),
-            Evidence::Guessed => self.former_roots.clear(),
+            Evidence::Certain => {
+                self.place.former_roots = former.former_roots;
+                self.place.former_roots.push(former.root);
+            }
+            Evidence::Guessed => self.before_guesses.push(former),
         }
         former_root
+    }
+}
+
+impl Place {
+    fn at(root: &Path) -> Self {
+        Self {
+            root: root.to_owned(),
+            fingerprint: Fingerprint::of(root),
+            former_roots: Vec::new(),
+        }
     }
 }
 

@@ -8,10 +8,16 @@ use serde::{Deserialize, Serialize};
 use super::identity::{DomainId, Evidence, Fingerprint, Identified, Identity};
 
 /// Every domain that is registered or has durable records.
+///
+/// Two entries have the same folder when a domain has moved into the folder of one that has not
+/// been seen since. The earlier entry in the list is then the one that is there.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Registry {
     domains: Vec<Identity>,
 }
+
+/// Says whether a domain has ledgers.
+pub(super) type HasLedgers<'a> = &'a dyn Fn(DomainId) -> bool;
 
 impl Registry {
     /// Returns the id of the domain that is at `root` now.
@@ -19,28 +25,35 @@ impl Registry {
         Some(self.domains[self.position_at(root)?].id)
     }
 
-    /// Returns the folder that the domain `id` has now.
+    /// Returns the folder at which the domain `id` was last seen.
     pub(crate) fn root_of(&self, id: DomainId) -> Option<&Path> {
-        Some(&self.get(id)?.root)
+        Some(&self.get(id)?.place.root)
     }
 
     /// Like [`root_of`](Self::root_of), provided that the domain is certain to have come there
     /// from `former_root`.
     pub(super) fn certain_root_of(&self, id: DomainId, former_root: &Path) -> Option<PathBuf> {
-        let identity = self.get(id)?;
-        let is_certain = identity.root == former_root
-            || identity.former_roots.iter().any(|root| root == former_root);
-        is_certain.then(|| identity.root.clone())
+        let place = &self.get(id)?.place;
+        let is_certain =
+            place.root == former_root || place.former_roots.iter().any(|root| root == former_root);
+        is_certain.then(|| place.root.clone())
     }
 
     /// Says which domain each of these names and folders is, and updates the entries of the known
     /// ones. A folder that is no known domain gets a free id, and no entry.
-    pub(super) fn identify(&mut self, domains: &[(&str, &Path)]) -> Vec<Identified> {
+    pub(super) fn identify(
+        &mut self,
+        domains: &[(&str, &Path)],
+        has_ledgers: HasLedgers<'_>,
+    ) -> Vec<Identified> {
         // Certain moves are settled first, since another folder may have taken the old place.
-        let certain_moves: Vec<Option<PathBuf>> = domains
-            .iter()
-            .map(|(_, root)| self.follow_fingerprint(root))
-            .collect();
+        let mut certain_moves = Vec::new();
+        for (_, root) in domains {
+            let moved_from = (self.take_back_guess(root))
+                .or_else(|| self.follow_fingerprint(root))
+                .or_else(|| self.finish_declared_move(root, has_ledgers));
+            certain_moves.push(moved_from);
+        }
         let mut identified = Vec::new();
         for (&(name, root), certain_move) in domains.iter().zip(certain_moves) {
             let moved_from = certain_move.or_else(|| self.follow_name(name, root));
@@ -50,7 +63,7 @@ impl Registry {
             {
                 let identity = &mut self.domains[position];
                 identity.name = name.to_owned();
-                identity.fingerprint = Fingerprint::of(root);
+                identity.place.fingerprint = Fingerprint::of(root);
             }
             identified.push(Identified {
                 id: self.id_at(root).unwrap_or_else(|| self.free_id(root)),
@@ -75,30 +88,68 @@ impl Registry {
         }
     }
 
-    /// Records the user's word that the domain at `from` is now at `to`. It is taken only if the
-    /// old folder is gone, and the new one is no other known domain.
+    /// Records the user's word that the domain at `from` is to be at `to`, unless that is another
+    /// known domain. The move takes effect once the old folder is gone.
     pub(super) fn declare_move(&mut self, from: &Path, to: &Path) {
         if let Some(position) = self.position_at(from)
-            && !from.exists()
             && self.position_at(to).is_none()
         {
-            self.domains[position].move_to(to, Evidence::Certain);
+            self.domains[position].moving_to = Some(to.to_owned());
         }
+    }
+
+    /// Gives a domain back to the folder at `root`, if it was wrongly guessed to have left that.
+    /// It returns the folder of the guess.
+    fn take_back_guess(&mut self, root: &Path) -> Option<PathBuf> {
+        if self.position_at(root).is_some() || !root.exists() {
+            return None;
+        }
+        let fingerprint = Fingerprint::of(root);
+        for identity in &mut self.domains {
+            let mut places = identity.before_guesses.iter();
+            if let Some(index) =
+                places.position(|place| place.root == root && place.fingerprint == fingerprint)
+            {
+                let true_place = identity.before_guesses.drain(index..).next()?;
+                return Some(std::mem::replace(&mut identity.place, true_place).root);
+            }
+        }
+        None
     }
 
     /// Moves the entry whose very folder is at `root` now, and returns where it was.
     fn follow_fingerprint(&mut self, root: &Path) -> Option<PathBuf> {
         let fingerprint = Some(Fingerprint::of(root)?);
         // A snapshot of a file system repeats the fingerprint, so the old folder must have left.
-        let has_come_here = |identity: &Identity| {
-            identity.fingerprint == fingerprint && Fingerprint::of(&identity.root) != fingerprint
+        let has_come_here = |Identity { place, .. }: &Identity| {
+            place.fingerprint == fingerprint && Fingerprint::of(&place.root) != fingerprint
         };
-        let position = self.domains.iter().position(has_come_here)?;
-        // The entry goes to the front, so that it is found before that of a domain which had this
-        // place earlier and has not been seen since.
-        let mut identity = self.domains.remove(position);
+        let mut identity = self
+            .domains
+            .remove(self.domains.iter().position(has_come_here)?);
         let former_root = identity.move_to(root, Evidence::Certain);
         self.domains.insert(0, identity);
+        Some(former_root)
+    }
+
+    /// Moves the entry that was declared to move to `root`, if its old folder is gone by now, and
+    /// returns where it was. A folder that has learned things of its own meanwhile keeps those.
+    fn finish_declared_move(
+        &mut self,
+        root: &Path,
+        has_ledgers: HasLedgers<'_>,
+    ) -> Option<PathBuf> {
+        let is_due = |identity: &Identity| {
+            identity.moving_to.as_deref() == Some(root) && !identity.place.root.exists()
+        };
+        let position = self.domains.iter().position(is_due)?;
+        let meanwhile = self.id_at(root);
+        if meanwhile.is_some_and(has_ledgers) {
+            return None;
+        }
+        let former_root = self.domains[position].move_to(root, Evidence::Certain);
+        self.domains
+            .retain(|identity| Some(identity.id) != meanwhile);
         Some(former_root)
     }
 
@@ -108,11 +159,11 @@ impl Registry {
         if self.position_at(root).is_some() || !root.exists() {
             return None;
         }
-        let left_behind = self
-            .domains
-            .iter_mut()
-            .rfind(|identity| fold(&identity.name) == fold(name) && !identity.root.exists())?;
-        Some(left_behind.move_to(root, Evidence::Guessed))
+        let is_left_behind = |identity: &&mut Identity| {
+            fold(&identity.name) == fold(name) && !identity.place.root.exists()
+        };
+        let identity = self.domains.iter_mut().rfind(is_left_behind)?;
+        Some(identity.move_to(root, Evidence::Guessed))
     }
 
     fn free_id(&self, root: &Path) -> DomainId {
@@ -128,8 +179,7 @@ impl Registry {
     }
 
     fn position_at(&self, root: &Path) -> Option<usize> {
-        self.domains
-            .iter()
-            .position(|identity| identity.root == root)
+        let mut identities = self.domains.iter();
+        identities.position(|identity| identity.place.root == root)
     }
 }

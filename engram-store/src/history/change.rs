@@ -37,6 +37,9 @@ pub struct ChangedFile {
     /// The domain's identity. Without one, it is the id that `root` starts with.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) domain_id: Option<DomainId>,
+    /// Whether another domain has since moved into the folder of this file's domain.
+    #[serde(skip)]
+    pub(crate) is_displaced: bool,
     /// The file's path within the domain.
     pub path: String,
     /// The file's version before the change; absent if the change created it.
@@ -126,6 +129,9 @@ impl ChangedFile {
     /// Finds the file's domain among these names and folders: by its folder, or by its name if
     /// that folder is gone.
     pub fn home<'a>(&self, domains: &[(&'a str, &'a Folder)]) -> Option<(&'a str, &'a Folder)> {
+        if self.is_displaced {
+            return None;
+        }
         let by_folder = domains
             .iter()
             .find(|(_, folder)| folder.root() == self.root);

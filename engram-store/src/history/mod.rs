@@ -165,6 +165,7 @@ fn load(record: &Path, registry: &Registry) -> Result<Option<Change>, StoreError
         if let Some(root) = registry.root_of(id) {
             file.domain_id = Some(id);
             file.root = root.to_owned();
+            file.is_displaced = registry.id_at(root) != Some(id);
         }
     }
     Ok(Some(change))
