@@ -73,9 +73,12 @@ impl Registry {
         identified
     }
 
-    /// Gives the domain at `root` an entry, unless it has one.
+    /// Gives the domain at `root` an entry, unless it has one. A folder that is away gets none if
+    /// its entry has followed a guess, so that it can take that entry back.
     pub(super) fn enroll(&mut self, name: &str, root: &Path) {
-        if self.position_at(root).is_none() {
+        let mut left_by_guess = self.domains.iter().flat_map(|known| &known.before_guesses);
+        let is_away = !root.exists() && left_by_guess.any(|place| place.root == root);
+        if self.position_at(root).is_none() && !is_away {
             self.adopt(self.free_id(root), name, root);
         }
     }
