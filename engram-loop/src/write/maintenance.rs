@@ -33,10 +33,13 @@ impl Writer<'_> {
             .map(|domain| domain.name.clone())
             .filter(|name| sweep.domains.contains(name))
             .collect();
-        // With no domain to fix, the plan goes ahead, so that the guard gives the reason.
-        if !fixable.is_empty() {
-            sweep.domains = fixable;
+        if fixable.is_empty() {
+            // The actor is told why, whether or not there is anything to fix.
+            for domain in caller.select(&evolve.domains)? {
+                caller.access.require(Verb::Fix, Some(domain))?;
+            }
         }
+        sweep.domains = fixable;
         sweep.max_fixes = evolve.limit;
         if let Some(run) = caller.access.run() {
             sweep.protected_paths = run.protected.clone();
