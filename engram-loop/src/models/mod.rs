@@ -6,18 +6,20 @@ mod builtin;
 #[path = "without.rs"]
 mod builtin;
 mod fetch;
+mod traffic;
 
 use std::{
     sync::{
         Arc, Condvar, Mutex, PoisonError,
         atomic::{AtomicBool, Ordering},
     },
-    time::Duration,
+    time::{Duration, Instant},
 };
 
 pub(crate) use builtin::Builtin;
 use engram_index::Embedder;
 pub(crate) use fetch::Fetch;
+use traffic::Traffic;
 
 use crate::{Error, Options, setup::Settings, sync::lock};
 
@@ -31,6 +33,7 @@ pub(crate) struct Models {
     pub(crate) builtin: Builtin,
     /// Whether prompts would leave this machine without the user's opt-in.
     pub(crate) is_closed_to_hooks: bool,
+    pub(crate) traffic: Traffic,
     /// Is set once a server loads the model in the background, after which no search fetches it.
     loads_in_background: AtomicBool,
     is_loading: Mutex<bool>,
@@ -45,6 +48,7 @@ impl Models {
             embedder: options.embedder.clone().map_or(configured, Ok),
             builtin,
             is_closed_to_hooks: is_remote && !settings.embedding.hooks,
+            traffic: Traffic::default(),
             loads_in_background: AtomicBool::new(false),
             is_loading: Mutex::new(false),
             loaded: Condvar::new(),
@@ -91,6 +95,12 @@ impl Models {
     pub(crate) fn defer(&self) {
         *lock(&self.is_loading) = true;
         self.loads_in_background.store(true, Ordering::Release);
+    }
+
+    /// Whether this is a server under heavy load. Its requests then leave new passages to the
+    /// background embedder, since each would otherwise wait for the passages of all the others.
+    pub(crate) fn is_overloaded(&self) -> bool {
+        self.loads_in_background.load(Ordering::Acquire) && self.traffic.is_heavy(Instant::now())
     }
 
     /// Fetches and loads the embedder, and lets the searches that wait for it go on.

@@ -150,6 +150,9 @@ fn open_vectors(
     mut word_budget: usize,
     notices: &mut Vec<String>,
 ) -> OpenedVectors {
+    if caller.shared.models.is_overloaded() {
+        word_budget = 0;
+    }
     let mut opened = OpenedVectors {
         vectors: Vec::new(),
         missing_passages: 0,

@@ -1,6 +1,6 @@
 //! Search: embeds the query, ranks, and records what was returned.
 
-use std::thread::ScopedJoinHandle;
+use std::{thread::ScopedJoinHandle, time::Instant};
 
 use engram_index::{IndexError, MAX_QUERY_BYTES};
 
@@ -38,6 +38,7 @@ pub(super) fn search_with(
     }
     // A wrong name of a domain is refused before a model is fetched.
     caller.select(&search.domains)?;
+    let _running = caller.shared.models.traffic.begin(Instant::now());
     let needs_meaning = search.mode != SearchMode::Text && !search.query.trim().is_empty();
 
     // The model loads and reads the query while the folders are checked.

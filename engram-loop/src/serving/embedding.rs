@@ -8,6 +8,10 @@ use std::{
 
 use crate::{Error, caller::Caller, ops::status::embed_missing};
 
+/// Under heavy load the thread rests this long between rounds, so that a note which changes many
+/// times a second is not embedded for each change.
+const REST_UNDER_LOAD: Duration = Duration::from_secs(1);
+
 /// The handle of the thread, which ends when this is dropped.
 pub(super) struct BackgroundEmbedder(SyncSender<()>);
 
@@ -39,6 +43,9 @@ fn embed_until_dropped(caller: &Caller, wakes: &Receiver<()>) {
         // The next search also says what went wrong, in its notices.
         if let Err(error) = embed_all(caller, &is_dropped) {
             tracing::debug!(kind = ?error.kind(), "no vectors were made");
+        }
+        if caller.shared.models.is_overloaded() {
+            std::thread::sleep(REST_UNDER_LOAD);
         }
         if !was_woken.get() && wakes.recv().is_err() {
             return;
