@@ -307,8 +307,9 @@ impl Caller {
         }
     }
 
-    /// Returns a caller for the reads that follow a write, which has just scanned the folders.
-    pub(crate) fn after_write(&self) -> Self {
+    /// Returns a caller for the reads that follow a write or a sweep's listing, which have just
+    /// scanned the folders.
+    pub(crate) fn after_scan(&self) -> Self {
         Self {
             pins: Some(Arc::default()),
             freshness: Freshness::LastScan,

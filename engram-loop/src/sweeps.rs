@@ -1,6 +1,9 @@
 //! The results of recent sweeps, kept so that paging through a long queue sweeps only once.
 
-use std::sync::{Arc, Mutex};
+use std::{
+    collections::HashMap,
+    sync::{Arc, Mutex},
+};
 
 use engram_index::Vectors;
 use engram_sweep::Report;
@@ -14,7 +17,14 @@ const MAX_KEPT_SWEEPS: usize = 16;
 pub(crate) struct Swept {
     pub(crate) report: Report,
     pub(crate) notices: Vec<String>,
+    /// Whether every rule ran to its end.
+    pub(crate) is_complete: bool,
+    pub(crate) lookups: Lookups,
 }
+
+/// Whether anything was at each domain and path that a sweep asked about. Such a path may lie in an
+/// ignored folder, which no watcher reports on.
+pub(crate) type Lookups = HashMap<(String, String), bool>;
 
 /// Everything on which the result of a sweep depends.
 pub(crate) struct SweepInputs {
@@ -28,6 +38,14 @@ pub(crate) struct SweepInputs {
 /// The latest result for each of a few requests.
 #[derive(Default)]
 pub(crate) struct Sweeps(Mutex<Vec<(SweepInputs, Arc<Swept>)>>);
+
+impl Swept {
+    /// Whether `exists` still answers each lookup as it was answered for this sweep.
+    pub(crate) fn lookups_agree(&self, exists: impl Fn(&str, &str) -> bool) -> bool {
+        let mut lookups = self.lookups.iter();
+        lookups.all(|((domain, path), existed)| exists(domain, path) == *existed)
+    }
+}
 
 impl Sweeps {
     pub(crate) fn get(&self, inputs: &SweepInputs) -> Option<Arc<Swept>> {

@@ -3,16 +3,13 @@
 use engram_model::Manifest;
 use engram_store::{Folder, Scan, Unread};
 
-use crate::Error;
-
-/// Returns the manifest and a scan of the notes in `folder`.
-pub(crate) fn scan_notes(folder: &Folder) -> Result<(Manifest, Scan), Error> {
-    let mut scan = folder.scan()?;
+/// Returns the manifest of `folder`, and those files of its `scan` that are notes.
+pub(super) fn select_notes(folder: &Folder, mut scan: Scan) -> (Manifest, Scan) {
     let manifest = read_manifest(folder, &mut scan.unread);
     if has_pages(&manifest) {
         scan.files.retain(|file| !is_page(&file.path));
     }
-    Ok((manifest, scan))
+    (manifest, scan)
 }
 
 /// Returns the manifest. One that can't be read counts as empty, and is added to `unread`.

@@ -12,7 +12,7 @@ use std::{
     },
 };
 
-pub(crate) use contents::{describe_unread, scan_notes};
+pub(crate) use contents::describe_unread;
 use engram_index::{Index, VectorStore};
 use engram_learn::{RecordedEntry, plumbing::Policy};
 use engram_model::{Manifest, text::slug};

@@ -9,11 +9,11 @@ use std::{
 use engram_index::{File, Index, Language, Snapshot};
 use engram_model::{Engram, Manifest};
 use engram_store::{
-    FileStamp, Folder, Unread,
+    FileStamp, Folder, Scan, Unread,
     plumbing::{Difference, Listing, Watcher},
 };
 
-use super::contents::{describe_unread, has_pages, is_page, read_manifest, scan_notes};
+use super::contents::{describe_unread, has_pages, is_page, read_manifest, select_notes};
 use crate::{Error, sync::lock};
 
 /// A watched domain takes changes into its index in memory. They are saved, for other processes
@@ -116,6 +116,13 @@ impl Tracker {
         Ok(state.listing.is_watched().then_some(state.version))
     }
 
+    /// Returns the manifest and the files that are notes now. This needs no index.
+    pub(crate) fn list_notes(&self) -> Result<(Manifest, Scan), Error> {
+        let mut state = lock(&self.state);
+        self.refresh_listing(&mut state)?;
+        Ok(select_notes(&self.folder, state.listing.scan().clone()))
+    }
+
     /// Returns every note, parsed. This needs no index.
     pub(crate) fn engrams(&self) -> Result<Arc<Vec<Engram>>, Error> {
         let version = self.version()?;
@@ -124,7 +131,7 @@ impl Tracker {
         {
             return Ok(Arc::clone(engrams));
         }
-        let (_, mut scan) = scan_notes(&self.folder)?;
+        let (_, mut scan) = self.list_notes()?;
         let engrams = Arc::new(self.folder.read_all(&mut scan));
         let mut state = lock(&self.state);
         if version == Some(state.version) {

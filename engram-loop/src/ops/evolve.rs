@@ -1,18 +1,20 @@
 //! Evolve: the sweep, as a queue and as a check.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use engram_model::{Level, ProblemKind};
+use engram_store::Scan;
 use engram_sweep::{Class, Corpus, Family, Report, Rule, Sweep};
 use serde::Serialize;
 
-use super::meaning::add_meaning;
+use super::meaning::{add_contradictions, add_twins};
 use crate::{
     Error,
     caller::Caller,
-    domain::{Domain, describe_unread, scan_notes},
+    domain::{Domain, describe_unread},
     ledgers::{Ledgers, usage},
-    sweeps::{SweepInputs, Swept},
+    sweeps::{Lookups, SweepInputs, Swept},
+    sync::lock,
 };
 
 /// The families that need no model, index or ledger.
@@ -125,8 +127,10 @@ pub(crate) fn read_corpora(
 ) -> Result<(Vec<Corpus>, Vec<String>), Error> {
     let mut corpora = Vec::new();
     let mut notices = caller.setup_notices();
+    caller.shared.catch_up();
     for domain in caller.readable() {
-        let (corpus, domain_notices) = read_corpus(domain)?;
+        let (mut corpus, scan) = list_corpus(domain)?;
+        let domain_notices = parse_notes(domain, scan, &mut corpus);
         corpora.push(corpus);
         if reported.contains(&domain.name) {
             notices.extend(domain_notices);
@@ -146,32 +150,64 @@ fn kept_or_new_sweep(caller: &Caller, sweep: &Sweep) -> Result<Arc<Swept>, Error
     let sweeps = &caller.shared.sweeps;
     // The inputs are noted first, so that a change during the sweep makes its result out of date.
     let inputs = inputs_of(caller, sweep)?;
-    if let Some(kept) = inputs.as_ref().and_then(|inputs| sweeps.get(inputs)) {
+    if let Some(kept) = inputs.as_ref().and_then(|inputs| sweeps.get(inputs))
+        && kept.lookups_agree(|domain, path| holds(caller, domain, path))
+    {
         return Ok(kept);
     }
 
-    let _span = tracing::debug_span!("sweep").entered();
-    let (mut corpora, mut notices) = read_corpora(caller, &sweep.domains)?;
-    let notices_on_files = notices.len();
-    for (domain, corpus) in caller.readable().zip(&mut corpora) {
-        notices.extend(add_meaning(caller, domain, sweep, corpus)?);
-        if includes(sweep, Family::Usage)
-            && let Err(error) = usage::add_to_corpus(caller, domain, corpus)
-        {
-            notices.push(format!("feedback and reviews were left out: {error}"));
-        }
-    }
-    let report = sweep.run_beside(&corpora, &|domain, path| holds(caller, domain, path));
-    // Freeing a large domain takes a tenth of the sweep, and nobody needs to wait for it.
-    std::thread::spawn(move || drop(corpora));
-
+    let swept = Arc::new(new_sweep(caller, sweep)?);
     // A rule that could not finish may get further the next time, with the same inputs.
-    let is_final = notices.len() == notices_on_files;
-    let swept = Arc::new(Swept { report, notices });
-    if is_final && let Some(inputs) = inputs {
+    if swept.is_complete
+        && let Some(inputs) = inputs
+    {
         sweeps.keep(inputs, &swept);
     }
     Ok(swept)
+}
+
+fn new_sweep(caller: &Caller, sweep: &Sweep) -> Result<Swept, Error> {
+    let _span = tracing::debug_span!("sweep").entered();
+    let mut corpora = Vec::new();
+    let mut notices = caller.setup_notices();
+    let mut obstacles = Vec::new();
+    caller.shared.catch_up();
+    for domain in caller.readable() {
+        let (mut corpus, scan) = list_corpus(domain)?;
+        // Twins come first, so that the vectors and the parsed notes are never in memory together.
+        if !scan.files.is_empty() {
+            obstacles.extend(add_twins(&caller.after_scan(), domain, sweep, &mut corpus)?);
+        }
+        let domain_notices = parse_notes(domain, scan, &mut corpus);
+        if sweep.domains.contains(&domain.name) {
+            notices.extend(domain_notices);
+        }
+        obstacles.extend(add_contradictions(caller, domain, sweep, &mut corpus));
+        if includes(sweep, Family::Usage)
+            && let Err(error) = usage::add_to_corpus(caller, domain, &mut corpus)
+        {
+            obstacles.push(format!("feedback and reviews were left out: {error}"));
+        }
+        corpora.push(corpus);
+    }
+
+    let lookups = Mutex::new(Lookups::new());
+    let report = sweep.run_beside(&corpora, &|domain, path| {
+        let exists = holds(caller, domain, path);
+        lock(&lookups).insert((domain.to_owned(), path.to_owned()), exists);
+        exists
+    });
+    // Freeing a large domain takes a tenth of the sweep, and nobody needs to wait for it.
+    std::thread::spawn(move || drop(corpora));
+
+    let is_complete = obstacles.is_empty();
+    notices.extend(obstacles);
+    Ok(Swept {
+        report,
+        notices,
+        is_complete,
+        lookups: std::mem::take(&mut *lock(&lookups)),
+    })
 }
 
 /// Returns what the result of `sweep` depends on, or `None` if a domain is not watched.
@@ -204,12 +240,17 @@ fn includes(sweep: &Sweep, family: Family) -> bool {
     sweep.families.is_empty() || sweep.families.contains(&family)
 }
 
-/// Parses one domain. Also returns a notice for each file that was not read cleanly.
-fn read_corpus(domain: &Domain) -> Result<(Corpus, Vec<String>), Error> {
+/// Returns the domain's corpus without its engrams, and the files to parse for it.
+fn list_corpus(domain: &Domain) -> Result<(Corpus, Scan), Error> {
+    let (manifest, scan) = domain.tracker.list_notes()?;
+    Ok((Corpus::new(&domain.name, manifest, Vec::new()), scan))
+}
+
+/// Parses the files of `scan` into `corpus`, and returns a notice for each that was not read
+/// cleanly.
+fn parse_notes(domain: &Domain, mut scan: Scan, corpus: &mut Corpus) -> Vec<String> {
     let _span = tracing::debug_span!("parse", domain = domain.name).entered();
-    let (manifest, mut scan) = scan_notes(&domain.folder)?;
-    let engrams = domain.folder.read_all(&mut scan);
-    let mut corpus = Corpus::new(&domain.name, manifest, engrams);
+    corpus.engrams = domain.folder.read_all(&mut scan);
     corpus.conflict_copies = scan.conflict_copies;
     for file in scan.unread.iter().filter(|file| !file.by_design) {
         corpus.unread.push((file.path.clone(), file.reason.clone()));
@@ -224,5 +265,5 @@ fn read_corpus(domain: &Domain) -> Result<(Corpus, Vec<String>), Error> {
             }
         }
     }
-    Ok((corpus, notices))
+    notices
 }

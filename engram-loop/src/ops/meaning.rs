@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, path::Path};
 
-use engram_index::Embedder;
+use engram_index::{Embedder, VectorStore};
 use engram_model::{Checksum, text::count};
 use engram_store::plumbing::disk;
 use engram_sweep::{Corpus, LinePair, NotePair, Rule, Sweep};
@@ -19,50 +19,59 @@ const MAX_NEW_LINE_PAIRS: usize = 300;
 /// The probability of a contradiction for each pair of lines that has been read, in both orders.
 type Scores = BTreeMap<Checksum, [f32; 2]>;
 
-/// Fills in twins and contradictions where their rules run. Returns what stood in the way.
-pub(super) fn add_meaning(
+/// Fills in the pairs of nearly equal notes if their rule runs, and returns what stood in the way.
+/// This needs the corpus's manifest and none of its engrams.
+pub(super) fn add_twins(
     caller: &Caller,
     domain: &Domain,
     sweep: &Sweep,
     corpus: &mut Corpus,
-) -> Result<Vec<String>, Error> {
-    let runs = |name| Rule::named(name).is_some_and(|rule| sweep.runs(rule, corpus));
-    let wants_twins = runs("semantic-twin");
-    let wants_contradictions = runs("possible-contradiction");
+) -> Result<Option<String>, Error> {
+    if !runs(sweep, "semantic-twin", corpus) {
+        return Ok(None);
+    }
+    let saw_all = find_twins(caller, domain, corpus)?;
+    let was_asked_for = !sweep.rules.is_empty() || !sweep.families.is_empty();
+    Ok((was_asked_for && !saw_all).then(|| {
+        let name = &domain.name;
+        format!("{name}: semantic-twin saw only the notes that have vectors; run `engram sync`")
+    }))
+}
+
+/// Fills in the scored pairs of lines if their rule runs, and returns what stood in the way.
+pub(super) fn add_contradictions(
+    caller: &Caller,
+    domain: &Domain,
+    sweep: &Sweep,
+    corpus: &mut Corpus,
+) -> Option<String> {
+    if !runs(sweep, "possible-contradiction", corpus) {
+        return None;
+    }
     let name = &domain.name;
-    let mut notices = Vec::new();
-    if wants_twins {
-        let saw_all = add_twins(caller, domain, corpus)?;
-        let was_asked_for = !sweep.rules.is_empty() || !sweep.families.is_empty();
-        if was_asked_for && !saw_all {
-            notices.push(format!(
-                "{name}: semantic-twin saw only the notes that have vectors; run `engram sync`"
-            ));
-        }
+    match find_contradictions(caller, domain, corpus) {
+        Ok(0) => None,
+        Ok(left) => Some(format!(
+            "{name}: possible-contradiction has {} left to read; sweep again",
+            count(left, "pair")
+        )),
+        Err(error) => Some(format!(
+            "{name}: possible-contradiction did not run: {error}"
+        )),
     }
-    if wants_contradictions {
-        match add_contradictions(caller, domain, corpus) {
-            Ok(0) => {}
-            Ok(left) => notices.push(format!(
-                "{name}: possible-contradiction has {} left to read; sweep again",
-                count(left, "pair")
-            )),
-            Err(error) => {
-                notices.push(format!(
-                    "{name}: possible-contradiction did not run: {error}"
-                ));
-            }
-        }
-    }
-    Ok(notices)
+}
+
+fn runs(sweep: &Sweep, rule: &str, corpus: &Corpus) -> bool {
+    Rule::named(rule).is_some_and(|rule| sweep.runs(rule, corpus))
 }
 
 /// Adds the pairs of nearly equal notes, and returns whether every note had its vectors.
-fn add_twins(caller: &Caller, domain: &Domain, corpus: &mut Corpus) -> Result<bool, Error> {
+fn find_twins(caller: &Caller, domain: &Domain, corpus: &mut Corpus) -> Result<bool, Error> {
     let _span = tracing::debug_span!("twins").entered();
-    let vectors = domain.vectors.open();
+    // The domain's own store would keep the whole file in memory for the rest of the sweep.
+    let vectors = VectorStore::new(&domain.cache, caller.shared.models.id()).open();
     if vectors.dimensions() == 0 {
-        return Ok(corpus.engrams.is_empty());
+        return Ok(false);
     }
     let stated = caller
         .shared
@@ -81,7 +90,7 @@ fn add_twins(caller: &Caller, domain: &Domain, corpus: &mut Corpus) -> Result<bo
 }
 
 /// Adds the scored pairs of lines, and returns how many are left for a later sweep.
-fn add_contradictions(
+fn find_contradictions(
     caller: &Caller,
     domain: &Domain,
     corpus: &mut Corpus,

@@ -38,7 +38,7 @@ impl Writer<'_> {
                 Ok(Subject::new(plan.create(&domain.name, new)?, reason))
             })?;
             let meaning = join_embedding(embedding).ok();
-            let reader = self.caller.after_write();
+            let reader = self.caller.after_scan();
             let address = written.address.as_ref();
             match similar::find_similar(&reader, &query, meaning.as_ref(), address) {
                 Ok(similar) => written.similar = similar,

@@ -155,6 +155,23 @@ fn a_kept_sweep_gives_way_to_new_reports() {
 }
 
 #[test]
+fn a_kept_sweep_gives_way_when_a_linked_note_appears_in_an_ignored_folder() {
+    let world = World::new(&[
+        (".engramignore", "drafts/"),
+        ("drafts/other.md", "umber"),
+        ("a.md", "See [the plan](drafts/plan.md)."),
+    ]);
+    let watching = open_watching(&world);
+    let before = finding_rules(&watching);
+
+    world.put("drafts/plan.md", "amber");
+
+    let after = finding_rules(&watching);
+    assert_ne!(after, before);
+    assert_eq!(after, finding_rules(&open_scanning(&world)));
+}
+
+#[test]
 fn a_pinned_memory_keeps_its_picture_until_it_writes() {
     let world = World::new(&[("a.md", "amber")]);
     let pinned = open_watching(&world).pinned();
