@@ -22,7 +22,7 @@ use crate::{
     scope::Level,
     shared::{Shared, Unavailable},
     sync::lock,
-    view::{Member, View},
+    view::{Member, View, Views},
 };
 
 /// How much of an unknown domain's name an error repeats.
@@ -39,6 +39,8 @@ pub(crate) struct Caller {
     /// With pins, each domain is looked at once, and later calls get that same picture.
     pins: Option<Arc<Pins>>,
     freshness: Freshness,
+    /// The latest views, which all callers that derive from one another share.
+    views: Arc<Views>,
 }
 
 type Pins = Mutex<HashMap<DomainId, Arc<Indexed>>>;
@@ -50,6 +52,7 @@ impl Caller {
         Self {
             access: Arc::new(Access::new(scope, &shared.domains, None)),
             domains: shared.domains.clone(),
+            views: Arc::default(),
             shared,
             pins: None,
             freshness: Freshness::Scan,
@@ -92,11 +95,7 @@ impl Caller {
         scope.verbs = Some(run.kind.verbs());
 
         let mut caller = self.unpinned();
-        let equipment = Equipment {
-            options: &self.shared.options,
-            model: self.shared.models.id(),
-            watcher: None,
-        };
+        let equipment = self.unwatched_equipment();
         for domain in &mut caller.domains {
             if let Some(worktree) = &run.worktree
                 && domain.name == run.domain
@@ -110,6 +109,14 @@ impl Caller {
     /// Returns a reader of this run's folders, which sees the whole queue and not only its items.
     pub(crate) fn outside_run(&self) -> Self {
         self.under(self.scope().clone().read_only(), None)
+    }
+
+    fn unwatched_equipment(&self) -> Equipment<'_> {
+        Equipment {
+            options: &self.shared.options,
+            model: self.shared.models.id(),
+            watcher: None,
+        }
     }
 
     fn under(&self, scope: Scope, run: Option<Arc<ActiveRun>>) -> Self {
@@ -317,6 +324,21 @@ impl Caller {
         }
     }
 
+    /// Returns a caller whose listings, indexes and vectors leave memory when it is dropped. A
+    /// watching memory holds those in any case, so there the caller shares them.
+    pub(crate) fn transient(&self) -> Self {
+        if self.shared.watcher.is_some() {
+            return self.clone();
+        }
+        let equipment = self.unwatched_equipment();
+        let reopen = |domain: &Arc<Domain>| Arc::new(domain.reopened(equipment));
+        Self {
+            domains: self.domains.iter().map(reopen).collect(),
+            views: Arc::default(),
+            ..self.unpinned()
+        }
+    }
+
     /// Has the next read look at the files again, so that a pinned caller sees its own write.
     pub(crate) fn release_pins(&self) {
         if let Some(pins) = &self.pins {
@@ -388,7 +410,7 @@ impl Caller {
                 indexed,
             });
         }
-        Ok(self.shared.views.of(members))
+        Ok(self.views.of(members))
     }
 }
 

@@ -17,7 +17,6 @@ use crate::{
     models::Models,
     setup::{DomainSettings, name_of, refuse_clash},
     sweeps::Sweeps,
-    view::Views,
 };
 
 /// How often a watching memory looks whether a domain needs upkeep.
@@ -33,7 +32,6 @@ pub(crate) struct Shared {
     pub(crate) domains: Vec<Arc<Domain>>,
     pub(crate) unavailable: Vec<Unavailable>,
     pub(crate) watcher: Option<Arc<Watcher>>,
-    pub(crate) views: Views,
     pub(crate) sweeps: Sweeps,
 }
 
@@ -87,7 +85,6 @@ impl Shared {
             domains,
             unavailable,
             watcher,
-            views: Views::default(),
             sweeps: Sweeps::default(),
         });
         if shared.watcher.is_some() {

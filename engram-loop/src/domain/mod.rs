@@ -84,6 +84,17 @@ impl Domain {
         }
     }
 
+    /// Returns this domain with nothing of it in memory yet.
+    pub(crate) fn reopened(&self, equipment: Equipment<'_>) -> Self {
+        let folder = self.folder.clone();
+        let settings = self.settings.clone();
+        Self {
+            pages: self.pages.clone(),
+            is_enrolled: AtomicBool::new(self.is_enrolled.load(Ordering::Relaxed)),
+            ..Self::new(self.id, self.name.clone(), folder, settings, equipment)
+        }
+    }
+
     /// Puts the domain on record before it gets a durable record, so that this follows a move.
     pub(crate) fn enroll(&self, data: &DataDir) -> Result<(), Error> {
         if !self.is_enrolled.load(Ordering::Relaxed) {

@@ -171,13 +171,9 @@ fn new_sweep(caller: &Caller, sweep: &Sweep) -> Result<Swept, Error> {
     let mut corpora = Vec::new();
     let mut notices = caller.setup_notices();
     let mut obstacles = Vec::new();
-    caller.shared.catch_up();
-    for domain in caller.readable() {
-        let (mut corpus, scan) = list_corpus(domain)?;
-        // Twins come first, so that the vectors and the parsed notes are never in memory together.
-        if !scan.files.is_empty() {
-            obstacles.extend(add_twins(&caller.after_scan(), domain, sweep, &mut corpus)?);
-        }
+    // Twins come first, so that the vectors and the parsed notes are never in memory together.
+    let listed = list_with_twins(&caller.transient(), sweep, &mut obstacles)?;
+    for (domain, (mut corpus, scan)) in caller.readable().zip(listed) {
         let domain_notices = parse_notes(domain, scan, &mut corpus);
         if sweep.domains.contains(&domain.name) {
             notices.extend(domain_notices);
@@ -208,6 +204,24 @@ fn new_sweep(caller: &Caller, sweep: &Sweep) -> Result<Swept, Error> {
         is_complete,
         lookups: std::mem::take(&mut *lock(&lookups)),
     })
+}
+
+/// Lists every readable domain and finds its twins. What stood in the way goes to `obstacles`.
+fn list_with_twins(
+    caller: &Caller,
+    sweep: &Sweep,
+    obstacles: &mut Vec<String>,
+) -> Result<Vec<(Corpus, Scan)>, Error> {
+    let mut listed = Vec::new();
+    caller.shared.catch_up();
+    for domain in caller.readable() {
+        let (mut corpus, scan) = list_corpus(domain)?;
+        if !scan.files.is_empty() {
+            obstacles.extend(add_twins(&caller.after_scan(), domain, sweep, &mut corpus)?);
+        }
+        listed.push((corpus, scan));
+    }
+    Ok(listed)
 }
 
 /// Returns what the result of `sweep` depends on, or `None` if a domain is not watched.

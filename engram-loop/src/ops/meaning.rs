@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, path::Path};
 
-use engram_index::{Embedder, VectorStore};
+use engram_index::Embedder;
 use engram_model::{Checksum, text::count};
 use engram_store::plumbing::disk;
 use engram_sweep::{Corpus, LinePair, NotePair, Rule, Sweep};
@@ -68,8 +68,7 @@ fn runs(sweep: &Sweep, rule: &str, corpus: &Corpus) -> bool {
 /// Adds the pairs of nearly equal notes, and returns whether every note had its vectors.
 fn find_twins(caller: &Caller, domain: &Domain, corpus: &mut Corpus) -> Result<bool, Error> {
     let _span = tracing::debug_span!("twins").entered();
-    // The domain's own store would keep the whole file in memory for the rest of the sweep.
-    let vectors = VectorStore::new(&domain.cache, caller.shared.models.id()).open();
+    let vectors = domain.vectors.open();
     if vectors.dimensions() == 0 {
         return Ok(false);
     }
