@@ -196,7 +196,7 @@ impl<'a> Ledgers<'a> {
     }
 
     fn events(&self) -> Ledger<Event> {
-        Ledger::new(self.folder.join("events.jsonl"))
+        Ledger::new(self.folder.join(DataDir::EVENTS_FILE))
     }
 
     /// Reads the owner's file, and creates it with a new key if there is none.

@@ -2,9 +2,11 @@
 
 use std::fs;
 
-use engram_loop::{Config, Error, Loop, Memory, RunOptions, Verdict};
+use engram_loop::{Config, Error, Loop, Memory, RunOptions, Search, SearchMode, Verdict};
 
-use crate::world::{DECISION, LEARNING, World, append, assert_contains, read, to_path, tree_of};
+use crate::world::{
+    DECISION, LEARNING, World, append, assert_contains, paths, read, to_path, tree_of,
+};
 
 const RENAMED: &str = "---\nlearn: on\ndomain_name: studio\n---\n";
 
@@ -201,6 +203,9 @@ fn records_follow_a_new_path_in_the_config_when_the_old_folder_goes_only_later()
         config.set("domains.kb.path", path.to_str().unwrap())
     });
     assert_has_no_records(&open_registered(&world));
+    let mut search = Search::new("a");
+    search.mode = SearchMode::Text;
+    assert_eq!(paths(&open_registered(&world), &search)[0], "a.md");
 
     fs::remove_dir_all(world.outside("kb")).unwrap();
 

@@ -27,6 +27,9 @@ struct LedgerOwner {
 }
 
 impl DataDir {
+    /// The ledger of reports and decisions, in the folder of a domain's ledgers.
+    pub const EVENTS_FILE: &str = "events.jsonl";
+
     /// Opens the data folder at `root`, which the first record creates.
     pub fn new(root: impl Into<PathBuf>) -> Self {
         Self { root: root.into() }
@@ -65,14 +68,14 @@ impl DataDir {
     /// Says which domain each of these names and folders is, and records any move or new name. A
     /// folder that is no known domain leaves no trace.
     pub fn identify(&self, domains: &[(&str, &Path)]) -> Result<Vec<Identified>, StoreError> {
-        self.update(|registry| registry.identify(domains, &|id| self.ledgers(id).exists()))
+        self.update(|registry| registry.identify(domains, &|id| self.has_learned(id)))
     }
 
     /// Like [`identify`](Self::identify), and puts the unknown folders on record, so that they are
     /// recognised after a move. A folder may be gone already.
     pub fn enroll(&self, domains: &[(&str, &Path)]) -> Result<(), StoreError> {
         self.update(|registry| {
-            registry.identify(domains, &|id| self.ledgers(id).exists());
+            registry.identify(domains, &|id| self.has_learned(id));
             for (name, root) in domains {
                 registry.enroll(name, root);
             }
@@ -102,6 +105,11 @@ impl DataDir {
             .iter()
             .map(|&(id, former_root)| registry.certain_root_of(id, former_root));
         Ok(roots.collect())
+    }
+
+    /// Whether the domain has reports or decisions. A search leaves neither.
+    fn has_learned(&self, domain: DomainId) -> bool {
+        self.ledgers(domain).join(Self::EVENTS_FILE).exists()
     }
 
     /// Reads `domains.json`. A data folder that has none yet knows the owners of its ledgers.

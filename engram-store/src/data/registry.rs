@@ -16,8 +16,8 @@ pub(crate) struct Registry {
     domains: Vec<Identity>,
 }
 
-/// Says whether a domain has ledgers.
-pub(super) type HasLedgers<'a> = &'a dyn Fn(DomainId) -> bool;
+/// Says whether a domain has reports or decisions on record.
+pub(super) type HasLearned<'a> = &'a dyn Fn(DomainId) -> bool;
 
 impl Registry {
     /// Returns the id of the domain that is at `root` now.
@@ -44,14 +44,14 @@ impl Registry {
     pub(super) fn identify(
         &mut self,
         domains: &[(&str, &Path)],
-        has_ledgers: HasLedgers<'_>,
+        has_learned: HasLearned<'_>,
     ) -> Vec<Identified> {
         // Certain moves are settled first, since another folder may have taken the old place.
         let mut certain_moves = Vec::new();
         for (_, root) in domains {
             let moved_from = (self.take_back_guess(root))
                 .or_else(|| self.follow_fingerprint(root))
-                .or_else(|| self.finish_declared_move(root, has_ledgers));
+                .or_else(|| self.finish_declared_move(root, has_learned));
             certain_moves.push(moved_from);
         }
         let mut identified = Vec::new();
@@ -140,14 +140,14 @@ impl Registry {
     fn finish_declared_move(
         &mut self,
         root: &Path,
-        has_ledgers: HasLedgers<'_>,
+        has_learned: HasLearned<'_>,
     ) -> Option<PathBuf> {
         let is_due = |identity: &Identity| {
             identity.moving_to.as_deref() == Some(root) && !identity.place.root.exists()
         };
         let position = self.domains.iter().position(is_due)?;
         let meanwhile = self.id_at(root);
-        if meanwhile.is_some_and(has_ledgers) {
+        if meanwhile.is_some_and(has_learned) {
             return None;
         }
         let former_root = self.domains[position].move_to(root, Evidence::Certain);
