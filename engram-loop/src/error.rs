@@ -38,7 +38,10 @@ pub enum Error {
     #[error("{0}")]
     Delivery(String),
     /// No domain is open.
-    #[error("no domain is registered; run `engram init DIR`, or name a folder with --root DIR")]
+    #[error(
+        "no domain is registered, or none that you may read; run `engram init DIR`, name a folder \
+         with --root DIR, or ask for a right on a shared server"
+    )]
     NoDomains,
     /// No open domain has that name.
     #[error(

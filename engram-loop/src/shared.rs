@@ -1,7 +1,7 @@
 //! Opens the domains, and holds what every actor of one memory shares.
 
 use std::{
-    path::Path,
+    path::{Path, PathBuf},
     sync::{Arc, Weak},
     time::Duration,
 };
@@ -39,6 +39,7 @@ pub(crate) struct Shared {
 pub(crate) struct Unavailable {
     pub(crate) name: String,
     pub(crate) reason: String,
+    root: PathBuf,
 }
 
 /// A folder that is to be opened as a domain.
@@ -94,6 +95,14 @@ impl Shared {
         Ok(shared)
     }
 
+    /// Whether opening the same config again would give other domains, because a manifest has
+    /// renamed one or a folder has come back.
+    pub(crate) fn has_other_domains(&self) -> bool {
+        let mut unavailable = self.unavailable.iter();
+        self.domains.iter().any(|domain| domain.is_renamed())
+            || unavailable.any(|domain| Folder::open(&domain.root).is_ok())
+    }
+
     /// Returns once the watcher, if there is one, has heard of every change made so far.
     pub(crate) fn catch_up(&self) {
         if let Some(watcher) = &self.watcher {
@@ -118,11 +127,13 @@ fn choose_folders(
             }),
             None => unavailable.push(Unavailable {
                 reason: format!(
-                    "its folder {} is not there; restore it, or run `engram domain remove {}`",
+                    "its folder {} is not there; restore it, say where it is with `engram config set \
+                     domains.{name}.path FOLDER`, or run `engram domain remove {name}`",
                     listed.root.display(),
-                    listed.name
+                    name = listed.name
                 ),
                 name: listed.name,
+                root: listed.root,
             }),
         }
     }

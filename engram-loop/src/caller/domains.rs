@@ -79,7 +79,7 @@ impl Caller {
 
     /// Returns one notice for each registered domain that could not be opened.
     pub(crate) fn setup_notices(&self) -> Vec<String> {
-        let notices = self.unavailable().map(|Unavailable { name, reason }| {
+        let notices = self.unavailable().map(|Unavailable { name, reason, .. }| {
             format!("the domain `{name}` is left out: {reason}")
         });
         notices.collect()

@@ -29,6 +29,8 @@ use crate::{Error, Home, Options, setup::DomainSettings};
 pub(crate) struct Domain {
     pub(crate) id: DomainId,
     pub(crate) name: String,
+    /// The name that the manifest gave when the domain was opened.
+    declared_name: Option<String>,
     pub(crate) folder: Folder,
     /// Where `reflections/` is: the same folder, except in a run that works in a worktree.
     pub(crate) pages: Folder,
@@ -63,6 +65,7 @@ impl Domain {
             tracker: Tracker::new(&name, &folder, index, equipment.watcher.cloned()),
             vectors: VectorStore::new(&cache, equipment.model),
             name,
+            declared_name: declared_name(&folder),
             pages: folder.clone(),
             folder,
             settings,
@@ -109,6 +112,11 @@ impl Domain {
         self.folder.manifest().unwrap_or_default()
     }
 
+    /// Whether the manifest gives another name now than it gave when the domain was opened.
+    pub(crate) fn is_renamed(&self) -> bool {
+        declared_name(&self.folder) != self.declared_name
+    }
+
     /// Reads what the manifest says about learning.
     pub(crate) fn policy(&self) -> Policy {
         Policy::of(&self.manifest())
@@ -135,6 +143,10 @@ impl Domain {
         let sharing = manifest.setting("sharing");
         sharing.is_some_and(|sharing| slug(sharing) == "pull-request")
     }
+}
+
+fn declared_name(folder: &Folder) -> Option<String> {
+    Some(folder.manifest().ok()?.name()?.to_owned())
 }
 
 /// Returns the cache of the folder `root`. Caches go by folder and not by identity, because a

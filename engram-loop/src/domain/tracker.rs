@@ -21,8 +21,8 @@ use crate::{Error, sync::lock};
 const SAVE_AFTER_QUIET: Duration = Duration::from_secs(1);
 /// Under a steady stream of changes, they are saved whenever this many have come together.
 const MAX_UNSAVED_NOTES: usize = 500;
-/// How often a watched domain is scanned all the same. An edit through a hard link or a memory map
-/// causes no event.
+/// How often a watched domain is scanned all the same. A new hard link and an edit through a
+/// memory map cause no event.
 const RESCAN_INTERVAL: Duration = Duration::from_secs(300);
 
 /// Follows the files of one domain. Concurrent requests share one refresh.

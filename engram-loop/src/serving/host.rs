@@ -10,7 +10,7 @@ use crate::{Error, Memory, Options, sync::lock};
 
 type Narrow = dyn Fn(Memory) -> Result<Memory, Error> + Send + Sync;
 
-/// A watching memory that is opened anew whenever the config file has changed.
+/// A watching memory that is opened anew whenever the config file or a domain's name has changed.
 #[derive(Clone)]
 pub struct Host {
     options: Arc<Options>,
@@ -57,6 +57,7 @@ impl Host {
         let mut opened = lock(&self.opened);
         if let Some(opened) = &*opened
             && opened.config == config
+            && !opened.memory.caller.shared.has_other_domains()
         {
             return Ok(opened.memory.clone());
         }

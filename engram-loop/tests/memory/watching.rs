@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use engram_loop::{Evolve, Memory, NewEngram, Search};
+use engram_loop::{Evolve, Memory, NewEngram, Search, plumbing::Host};
 use proptest::{prelude::*, test_runner::RngSeed};
 use serde_json::{Value, json};
 
@@ -169,6 +169,35 @@ fn a_kept_sweep_gives_way_when_a_linked_note_appears_in_an_ignored_folder() {
     let after = finding_rules(&watching);
     assert_ne!(after, before);
     assert_eq!(after, finding_rules(&open_scanning(&world)));
+}
+
+#[test]
+fn an_edit_through_a_hard_link_is_seen_by_the_next_search() {
+    let world = World::new(&[("a.md", "amber")]);
+    let other_name = world.outside("linked.md");
+    fs::hard_link(world.path("a.md"), &other_name).unwrap();
+    let watching = open_watching(&world);
+    assert_eq!(paths(&watching, &Search::new("amber")), ["a.md"]);
+
+    for word in ["umber", "ochre"] {
+        fs::write(&other_name, word).unwrap();
+
+        assert_eq!(paths(&watching, &Search::new(word)), ["a.md"]);
+    }
+}
+
+#[test]
+fn a_host_follows_a_new_name_in_the_manifest() {
+    let world = World::new(&[("a.md", "amber")]);
+    let host = Host::without_embedding(world.options());
+    assert_eq!(read(&host.memory().unwrap(), "a").address.domain(), "kb");
+
+    world.put("MANIFEST.md", "---\ndomain_name: studio\n---\n");
+
+    assert_eq!(
+        read(&host.memory().unwrap(), "a").address.domain(),
+        "studio"
+    );
 }
 
 #[test]

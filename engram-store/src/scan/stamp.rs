@@ -39,6 +39,8 @@ pub struct FileStamp {
     pub stamp: u64,
     /// From this time on, in nanoseconds since 1970, a further edit is sure to change the stamp.
     pub settled: i64,
+    /// Whether the file has a second name, through which it can change with no event here.
+    pub(crate) is_hard_linked: bool,
 }
 
 /// A file or folder that could not be read.
@@ -90,6 +92,7 @@ impl FileStamp {
             path,
             stamp: xxh3_64(parts.map(u64::to_le_bytes).as_flattened()),
             settled: changed.saturating_add(tick),
+            is_hard_linked: is_hard_linked(metadata),
         }
     }
 }
@@ -127,6 +130,16 @@ fn status_change_time(metadata: &Metadata) -> i64 {
 #[cfg(not(unix))]
 fn status_change_time(metadata: &Metadata) -> i64 {
     metadata.modified().map_or(0, nanos_since_1970)
+}
+
+#[cfg(unix)]
+fn is_hard_linked(metadata: &Metadata) -> bool {
+    std::os::unix::fs::MetadataExt::nlink(metadata) > 1
+}
+
+#[cfg(not(unix))]
+fn is_hard_linked(_metadata: &Metadata) -> bool {
+    false
 }
 
 #[cfg(unix)]

@@ -13,6 +13,7 @@ use engram_model::{MAX_NOTE_BYTES, Manifest, text::split_path};
 
 use super::{
     events::Reported,
+    hard_links::HardLinks,
     watcher::{Watcher, lock},
 };
 use crate::{
@@ -53,6 +54,7 @@ struct Watches {
     folders: BTreeSet<PathBuf>,
     /// The inode of the root. A move of a folder above it causes no event, and shows only here.
     root_inode: Option<u64>,
+    hard_links: HardLinks,
 }
 
 /// What a path that was reported holds now.
@@ -76,6 +78,7 @@ impl Listing {
                 watcher,
                 folders: BTreeSet::new(),
                 root_inode: None,
+                hard_links: HardLinks::default(),
             }),
         }
     }
@@ -146,12 +149,15 @@ impl Listing {
         Ok(Difference::Notes(changed))
     }
 
-    /// Scans the folder, whatever has been reported. Edits through a hard link or a memory map
-    /// cause no event, and are found only by this.
+    /// Scans the folder, whatever has been reported. A new hard link and an edit through a memory
+    /// map cause no event, and are found only by this.
     pub fn rescan(&mut self) -> Result<Difference, StoreError> {
         let had_scanned = std::mem::replace(&mut self.has_scanned, false);
         let scan = self.scan_and_watch()?;
         let is_same = had_scanned && scan.shows_no_change_since(&self.scan);
+        if let Some(watches) = &mut self.watches {
+            watches.hard_links = HardLinks::of(&scan);
+        }
         self.scan = scan;
         self.has_scanned = true;
         self.positions = OnceLock::new();
@@ -186,6 +192,9 @@ impl Listing {
     /// Lists `file` at `path`, or nothing if there is no file. Returns whether a note was listed
     /// there before or is now.
     fn put(&mut self, path: &str, file: Option<FileStamp>) -> bool {
+        if let Some(watches) = &mut self.watches {
+            watches.hard_links.put(path, file.as_ref());
+        }
         let files = &mut self.scan.files;
         let mut positions = self.positions.take().unwrap_or_else(|| positions_of(files));
         let is_affected = file.is_some() || positions.contains_key(path);
@@ -220,7 +229,7 @@ impl Watches {
         };
 
         let mut needs_scan = false;
-        let mut relative_paths = Vec::new();
+        let mut relative_paths = self.hard_links.take_changed(root);
         for path in &paths {
             if self.folders.contains(path) {
                 self.forget_under(path);

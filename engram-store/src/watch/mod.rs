@@ -1,6 +1,7 @@
 //! Keeps the list of a domain's notes up to date without looking at every file each time.
 
 mod events;
+mod hard_links;
 mod listing;
 #[cfg(all(test, target_os = "linux"))]
 mod tests;
