@@ -64,7 +64,8 @@ pub struct DomainPaths<'a> {
 
 /// Returns the pass, and the canary if it trips.
 ///
-/// The caller must have [compared](Candidate::compare) the candidates with the existing engrams.
+/// The caller must have [compared](crate::plumbing::compare) the candidates with the existing
+/// engrams.
 pub fn decide(
     policy: &Policy,
     record: &Record,
