@@ -127,8 +127,8 @@ fn choose_folders(
             }),
             None => unavailable.push(Unavailable {
                 reason: format!(
-                    "its folder {} is not there; restore it, say where it is with `engram config set \
-                     domains.{name}.path FOLDER`, or run `engram domain remove {name}`",
+                    "its folder {} is not there; restore it, say where it is with `engram config \
+                     set domains.{name}.path FOLDER`, or run `engram domain remove {name}`",
                     listed.root.display(),
                     name = listed.name
                 ),
