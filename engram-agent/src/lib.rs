@@ -30,7 +30,7 @@ mod log;
 mod mcp;
 mod remote;
 
-pub use briefing::briefing;
+pub use briefing::{briefing, sharing_lines};
 pub use harness::Harness;
 pub use hook::{Hook, run_hook, run_remote_hook};
 pub use install::{InstallError, Installed, Installer};

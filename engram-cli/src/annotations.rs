@@ -1,10 +1,16 @@
 //! Findings in the forms that code hosts show beside the source.
 
-use std::path::{MAIN_SEPARATOR, Path};
+use std::{
+    cmp::Reverse,
+    path::{MAIN_SEPARATOR, Path},
+};
 
 use engram_loop::{Finding, Level, Memory, Rule};
+use engram_model::text::count;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
+
+use crate::output;
 
 /// The characters that must be percent-encoded in the path of a URI.
 const ENCODED_IN_PATH: &AsciiSet = &NON_ALPHANUMERIC
@@ -13,6 +19,9 @@ const ENCODED_IN_PATH: &AsciiSet = &NON_ALPHANUMERIC
     .remove(b'-')
     .remove(b'_')
     .remove(b'~');
+
+/// GitHub shows no more results of one run than this, and rejects a log with many more.
+const MAX_SARIF_RESULTS: usize = 5000;
 
 /// Words the findings of one check for a code host.
 pub(crate) struct Annotator<'a> {
@@ -33,13 +42,27 @@ impl Annotator<'_> {
         )
     }
 
-    /// Returns a SARIF 2.1.0 log of the findings.
+    /// Returns a SARIF 2.1.0 log of the worst findings. It says how many more there are, and so
+    /// does a note on stderr.
     pub(crate) fn sarif(&self, findings: &[Finding]) -> Value {
         let rules: Value = Rule::ALL.iter().map(|rule| sarif_rule(rule)).collect();
-        let results: Value = findings
+        let mut worst: Vec<&Finding> = findings.iter().collect();
+        let mut notifications = Vec::new();
+        if worst.len() > MAX_SARIF_RESULTS {
+            worst.sort_by_key(|finding| Reverse((finding.level, finding.priority)));
+            let cut = count(worst.split_off(MAX_SARIF_RESULTS).len(), "finding");
+            let text = format!("the log holds the worst {MAX_SARIF_RESULTS}, and leaves out {cut}");
+            output::note(&text);
+            notifications.push(json!({ "level": "warning", "message": { "text": text } }));
+        }
+        let results: Value = worst
             .iter()
             .map(|finding| self.sarif_result(finding))
             .collect();
+        let invocation = json!({
+            "executionSuccessful": true,
+            "toolExecutionNotifications": notifications,
+        });
         let driver = json!({
             "name": "engram",
             "version": env!("CARGO_PKG_VERSION"),
@@ -48,7 +71,7 @@ impl Annotator<'_> {
         json!({
             "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
             "version": "2.1.0",
-            "runs": [{ "tool": { "driver": driver }, "results": results }],
+            "runs": [{ "tool": { "driver": driver }, "invocations": [invocation], "results": results }],
         })
     }
 

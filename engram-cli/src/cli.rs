@@ -7,7 +7,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 use crate::{
     commands::{
         agent, change, check, config, domain, evolve, explain, handover, history, install, learn,
-        manual, read, reflect, search, serve, status, tags, users,
+        manual, read, reflect, search, serve, share, status, tags, users,
     },
     failure::Outcome,
     global::Global,
@@ -37,7 +37,7 @@ enum Command {
     Config(config::ConfigCommand),
     /// Bring index and vectors up to date; fetches the model once
     Sync(status::Sync),
-    /// Show domains, counts, pending vectors, and what is wrong with the set-up
+    /// Show domains, counts, what waits to be embedded or shared, and what is wrong
     Status,
     /// Find the engrams that answer a question
     Search(search::Search),
@@ -76,6 +76,10 @@ enum Command {
     Log(history::Log),
     /// Revert a change; your own last one if none is named
     Undo(history::Undo),
+    /// Bring in the team's changes through git, and send out yours
+    Share(share::Share),
+    /// Merge two versions of a note; git calls this as a merge driver
+    MergeFile(share::MergeFile),
     /// Set a coding agent up with the MCP server, the hooks and a skill
     Install(install::Install),
     /// Remove what `install` added
@@ -165,6 +169,8 @@ impl Command {
             Self::Tags(command) => command.run(global),
             Self::Log(command) => command.run(global),
             Self::Undo(command) => command.run(global),
+            Self::Share(command) => command.run(global),
+            Self::MergeFile(command) => command.run(global),
             Self::Install(command) => command.install(global),
             Self::Uninstall(command) => command.uninstall(global),
             Self::Briefing => agent::briefing(global),

@@ -24,7 +24,7 @@ pub enum Action {
     Curate,
     /// Run, pause or resume this loop.
     Run(Loop),
-    /// Rebase and push the domain's git checkout.
+    /// Take in the team's changes to the domain, and push those made here.
     Exchange,
     /// Give and take rights, and clear the canary.
     Administer,

@@ -34,7 +34,7 @@ pub enum Error {
     /// A page for people can't be read or changed.
     #[error(transparent)]
     Reflect(#[from] ReflectError),
-    /// git or GitHub did not take a run's changes.
+    /// git or GitHub failed.
     #[error("{0}")]
     Delivery(String),
     /// No domain is open.
@@ -146,12 +146,20 @@ pub enum Error {
         /// Why, and what to do.
         reason: String,
     },
-    /// A server does not write into a checkout while git is rebasing or merging there.
-    #[error("a git rebase or merge is under way in `{domain}`; try again once it has ended")]
+    /// Nothing is written into a checkout while git is in the middle of something there.
+    #[error(
+        "nothing was written, since a git {operation} is under way in `{domain}` and could take \
+         the change with it; try again once it has ended{}",
+        give_back(text)
+    )]
     #[non_exhaustive]
     RepositoryBusy {
         /// The domain that lies in the checkout.
         domain: String,
+        /// What git is doing, such as `rebase`.
+        operation: &'static str,
+        /// The lines that were to be added.
+        text: String,
     },
     /// The history has no such change.
     #[error("there is no change `{id}` in these domains; `engram log` lists them")]
@@ -266,12 +274,16 @@ impl Error {
         }
     }
 
-    // These are no `From` impls, which would put the store's plumbing in the public API.
-    pub(crate) fn from_git(error: GitError) -> Self {
-        Self::Delivery(error.to_string())
-    }
+    // This is no `From` impl, which would put the store's plumbing in the public API.
 
     pub(crate) fn from_github(error: GitHubError) -> Self {
+        Self::Delivery(error.to_string())
+    }
+}
+
+#[doc(hidden)]
+impl From<GitError> for Error {
+    fn from(error: GitError) -> Self {
         Self::Delivery(error.to_string())
     }
 }
@@ -316,6 +328,13 @@ fn reflect_error_kind(error: &ReflectError) -> ErrorKind {
         ReflectError::Conflict | ReflectError::PersonWrote => ErrorKind::Conflict,
         _ => ErrorKind::InvalidInput,
     }
+}
+
+fn give_back(text: &str) -> String {
+    if text.is_empty() {
+        return String::new();
+    }
+    format!(". The text was:\n{text}")
 }
 
 /// Lists `names` after `lead`, or returns `otherwise` if there are none.

@@ -38,6 +38,7 @@ mod runs;
 mod scope;
 mod serving;
 mod setup;
+mod share;
 mod shared;
 mod sweeps;
 mod sync;
@@ -53,8 +54,8 @@ pub use engram_learn::{
     Reception, RecordedEntry, RuleStatus, Schedule, SettleAs, Strength, Suggestion, Verdict,
 };
 pub use engram_model::{
-    Address, Basis, Checksum, Date, DateError, EditError, Level, Observation, Period, Problem,
-    ProblemKind, Provenance, Standing, Status, Value,
+    Address, Basis, Checksum, Date, DateError, EditError, Keep, Level, Observation, Period,
+    Problem, ProblemKind, Provenance, Standing, Status, Value,
 };
 pub use engram_reflect::{
     Cited, Comment, Item, ItemKind, Message, PageInfo, PageSection, ReflectError, SectionDraft,
@@ -84,6 +85,7 @@ pub use options::{Options, Progress};
 pub use runs::{Outcome, Remark, RunRecord};
 pub use scope::{Scope, Verb};
 pub use setup::{Config, Home, Registration, Setting};
+pub use share::{Exchanged, FileAction, SharedConflict, SharedFile, Unshared};
 pub use write::{Edit, EditRequest, SimilarEngram, Successor, Writer, Written};
 
 /// What the other engram crates need of this one. It is private to the workspace, and may change.

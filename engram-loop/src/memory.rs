@@ -9,8 +9,8 @@ use engram_reflect::{PageInfo, PageSection};
 use crate::{
     Action, Checked, Context, Error, Evolve, Evolved, Excerpt, Found, Heartbeat, Home, Learner,
     Lineage, LogEntry, Loop, MemoryStatus, Options, PageLink, Reading, ReflectQueue,
-    ReflectionPage, Remark, Route, Scope, Search, SearchMode, TagCount, Writer, caller::Caller,
-    heartbeat, lease::ActiveRun, ops, shared::Shared, write,
+    ReflectionPage, Remark, Route, Scope, Search, SearchMode, TagCount, Unshared, Writer,
+    caller::Caller, heartbeat, lease::ActiveRun, ops, share, shared::Shared,
 };
 
 /// How much of an unknown run's id an error repeats.
@@ -330,11 +330,29 @@ impl Memory {
         self.run("remark", |caller| heartbeat::leave_remark(caller, remark))
     }
 
-    /// Commits what an earlier commit failed on, rebases onto the domain's upstream, and pushes. A
-    /// rebase that conflicts is aborted, so the commits stay. With no upstream, or with `autopush`
-    /// false, it only commits.
+    /// Like [`Writer::share`], for a program that runs unattended. It commits what an earlier
+    /// commit failed on, and sends only what engram has committed. With no remote, or with
+    /// `autopush` false, it only commits.
     pub fn exchange(&self, domain: &str) -> Result<(), Error> {
-        self.run("exchange", |caller| write::exchange(caller, domain))
+        self.run("exchange", |caller| share::exchange(caller, domain))
+    }
+
+    /// Returns what waits to be shared in `domain`, if it is shared and git can tell.
+    #[doc(hidden)]
+    pub fn unshared(&self, domain: &str) -> Option<Unshared> {
+        share::unshared(&self.caller, self.caller.domain(domain).ok()?).ok()?
+    }
+
+    /// Returns a sentence for each domain in the checkout around `folder` that is not registered.
+    #[doc(hidden)]
+    pub fn unregistered_domains(&self, folder: &Path) -> Vec<String> {
+        share::unregistered(&self.caller, folder)
+    }
+
+    /// Starts to fetch the shared domains if the setting `autofetch` is on, and returns at once.
+    #[doc(hidden)]
+    pub fn fetch_in_background(&self) {
+        share::fetch_in_background(&self.caller);
     }
 
     /// Runs one operation on one view.

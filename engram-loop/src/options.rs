@@ -1,9 +1,15 @@
 //! How to open a [`Memory`](crate::Memory).
 
-use std::{env, fmt, path::PathBuf, sync::Arc, time::Duration};
+use std::{
+    env, fmt,
+    path::{Path, PathBuf},
+    sync::Arc,
+    time::Duration,
+};
 
 use engram_index::Embedder;
 use engram_model::{Date, text::fold};
+use engram_store::plumbing::user_name;
 
 use crate::{Config, Error, Home};
 
@@ -23,7 +29,7 @@ pub struct Options {
     pub domains: Vec<String>,
     /// The day to reason from; the clock's if absent.
     pub today: Option<Date>,
-    /// Who acts; else the config's `actor`, else the login name.
+    /// Who acts; else the config's `actor`, else the login name, else git's `user.name`.
     pub actor: Option<String>,
     /// Never downloads, and uses a model only if it is there.
     pub offline: bool,
@@ -94,6 +100,7 @@ impl Options {
         let name = (self.actor.clone())
             .or_else(|| config.settings.actor.clone())
             .or_else(|| LOGIN_VARIABLES.into_iter().find_map(variable))
+            .or_else(|| user_name(Path::new(".")))
             .unwrap_or_else(|| "unknown".into());
         if name.contains([':', '/']) {
             name

@@ -3,7 +3,7 @@
 use std::{ops::Range, sync::OnceLock};
 
 use crate::{
-    body::{Body, Heading, Observation},
+    body::{Body, Heading, Observation, first_conflict_marker},
     checksum::Checksum,
     compact::exact,
     date::Date,
@@ -12,6 +12,7 @@ use crate::{
     known_fields::KnownFields,
     limits::MAX_NOTE_BYTES,
     link::{self, Link},
+    merge::CONFLICTS_FIELD,
     problem::{Problem, ProblemKind},
     summary::Summary,
     text::{self, Lines, distinct, fold, split_path, strip_md},
@@ -60,6 +61,14 @@ impl Engram {
         }
         let body = Body::parse(&text, frontmatter.body_start, &lines, &mut links);
 
+        let marker_line = first_conflict_marker(&text, frontmatter.body_start, &lines);
+        if let Some(line) = marker_line {
+            let message = "git left conflict markers here, around two versions of the text";
+            problems.push(Problem::new(ProblemKind::ConflictMarkers, line, message));
+        }
+        let listed_conflicts = frontmatter.get(CONFLICTS_FIELD);
+        let lists_conflicts = listed_conflicts.is_some_and(|field| !field.value.is_blank());
+
         let mut fields = KnownFields {
             frontmatter: &frontmatter,
             problems: &mut problems,
@@ -81,6 +90,7 @@ impl Engram {
             salience: fields.salience(),
             links: exact(links),
             checksum: Checksum::of(bytes),
+            has_conflict: marker_line.is_some() || lists_conflicts,
         };
         let stale_after = fields.stale_after();
         let verified_at = fields.verified_at();

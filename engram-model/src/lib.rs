@@ -30,6 +30,7 @@ mod lifecycle;
 mod limits;
 mod link;
 mod manifest;
+mod merge;
 mod problem;
 mod span;
 mod summary;
@@ -49,6 +50,9 @@ pub use lifecycle::{Standing, Status, Window};
 pub use limits::{MAX_FRONTMATTER_BYTES, MAX_FRONTMATTER_DEPTH, MAX_NOTE_BYTES};
 pub use link::{Link, LinkForm};
 pub use manifest::{Level, Manifest};
+pub use merge::{Conflict, Keep, MergeError, Merged, merge};
+#[doc(hidden)]
+pub use merge::{merge_with_deletion, share_of_lines_kept};
 pub use problem::{Problem, ProblemKind};
 pub use summary::Summary;
 pub use value::Value;

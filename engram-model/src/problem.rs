@@ -27,6 +27,8 @@ pub enum ProblemKind {
     Limit,
     /// The encoding was guessed. This is only a warning.
     Encoding,
+    /// git left conflict markers in the file.
+    ConflictMarkers,
 }
 
 impl Problem {

@@ -40,6 +40,9 @@ pub struct Summary {
     pub links: Vec<Link>,
     /// The version of the file that this describes.
     pub checksum: Checksum,
+    /// Whether the note holds two versions of something, from a merge that nobody has settled.
+    #[serde(default)]
+    pub has_conflict: bool,
 }
 
 impl Summary {

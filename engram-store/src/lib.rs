@@ -42,7 +42,10 @@ pub use scan::{FileStamp, Scan, Unread};
 pub mod plumbing {
     pub use crate::{
         data::{DataDir, DomainId, Identified},
-        git::{GitError, Rebase, Repository, Worktree},
+        git::{
+            Commit, Entry, EntryChange, GitError, RemoteBranch, Repository, Worktree, clone,
+            operation_under_way, user_name,
+        },
         github::{GitHub, GitHubError},
         history::history_in,
         watch::{Difference, Listing, Watcher},

@@ -7,12 +7,14 @@ use std::{
     fs::File,
     io::{self, Read, Seek, Write},
     path::{Path, PathBuf},
-    process::{Child, Command, ExitStatus},
+    process::{Child, Command, ExitStatus, Stdio},
     time::{Duration, Instant},
 };
 
-/// How much of a short command's output is read.
+/// How much of a shell command's output, or of another command's errors, is read.
 const MAX_OUTPUT_BYTES: u64 = 16 << 20;
+/// How long a command that is past its time limit has to tidy up, as git does with its lock files.
+const GRACE_PERIOD: Duration = Duration::from_secs(2);
 /// How often a short command is looked at. Most of them take a few milliseconds.
 const SHORT_POLL_INTERVAL: Duration = Duration::from_millis(3);
 /// How often a supervised program is looked at.
@@ -25,6 +27,15 @@ pub struct Output {
     pub succeeded: bool,
     /// The start of what it printed, on either stream.
     pub text: String,
+}
+
+/// What a short command did, for a caller that parses its output.
+pub(crate) struct Streams {
+    pub(crate) succeeded: bool,
+    /// All of its standard output.
+    pub(crate) output: String,
+    /// The start of its standard error.
+    pub(crate) errors: String,
 }
 
 /// A long-running program, and everything that it gets to see.
@@ -61,38 +72,72 @@ pub enum Exit {
 pub fn run_in_shell(line: &str, folder: &Path, timeout: Duration) -> io::Result<Output> {
     let mut command = shell(line);
     command.current_dir(folder);
-    run(command, "", timeout)
+    let printed = tempfile::tempfile()?;
+    command
+        .stdout(printed.try_clone()?)
+        .stderr(printed.try_clone()?);
+    Ok(Output {
+        succeeded: run(command, b"", timeout)?.success(),
+        text: read_back(printed, MAX_OUTPUT_BYTES)?,
+    })
 }
 
-/// Runs `command` on `input` for at most `timeout`.
-pub(crate) fn run(mut command: Command, input: &str, timeout: Duration) -> io::Result<Output> {
+/// Runs `command` on `input` for at most `timeout`, and keeps its two streams apart.
+pub(crate) fn capture(
+    mut command: Command,
+    input: &[u8],
+    timeout: Duration,
+) -> io::Result<Streams> {
+    let output = tempfile::tempfile()?;
+    let errors = tempfile::tempfile()?;
+    command
+        .stdout(output.try_clone()?)
+        .stderr(errors.try_clone()?);
+    Ok(Streams {
+        succeeded: run(command, input, timeout)?.success(),
+        output: read_back(output, u64::MAX)?,
+        errors: read_back(errors, MAX_OUTPUT_BYTES)?,
+    })
+}
+
+/// Starts `command` with no tie to this process's streams, so that nobody waits for it.
+pub(crate) fn start_detached(mut command: Command) -> io::Result<()> {
+    command
+        .stdin(Stdio::null())
+        .stdout(Stdio::null())
+        .stderr(Stdio::null());
+    #[cfg(unix)]
+    std::os::unix::process::CommandExt::process_group(&mut command, 0);
+    let mut child = command.spawn()?;
+    // In a program that lives on, the child would otherwise stay in the process table.
+    std::thread::spawn(move || child.wait());
+    Ok(())
+}
+
+fn run(mut command: Command, input: &[u8], timeout: Duration) -> io::Result<ExitStatus> {
     // Arguments can hold a commit message, so only the program is logged.
     let _span = tracing::debug_span!("child", program = ?command.get_program()).entered();
     let mut input_file = tempfile::tempfile()?;
-    input_file.write_all(input.as_bytes())?;
+    input_file.write_all(input)?;
     input_file.rewind()?;
-    let mut output_file = tempfile::tempfile()?;
-    let mut child = command
-        .stdin(input_file)
-        .stdout(output_file.try_clone()?)
-        .stderr(output_file.try_clone()?)
-        .spawn()?;
+    let mut child = command.stdin(input_file).spawn()?;
+    if let Exit::Ended(status) = wait(&mut child, timeout, SHORT_POLL_INTERVAL, &|| false)? {
+        return Ok(status);
+    }
 
-    let Exit::Ended(status) = wait(&mut child, timeout, SHORT_POLL_INTERVAL, &|| false)? else {
-        child.kill()?;
-        child.wait()?;
-        let message = format!("stopped after {} s", timeout.as_secs());
-        return Err(io::Error::new(io::ErrorKind::TimedOut, message));
-    };
+    ask_to_stop(&child)?;
+    wait(&mut child, GRACE_PERIOD, SHORT_POLL_INTERVAL, &|| false)?;
+    child.kill()?;
+    child.wait()?;
+    let message = format!("stopped after {} s", timeout.as_secs());
+    Err(io::Error::new(io::ErrorKind::TimedOut, message))
+}
+
+fn read_back(mut file: File, max_bytes: u64) -> io::Result<String> {
     let mut printed = Vec::new();
-    output_file.rewind()?;
-    output_file
-        .take(MAX_OUTPUT_BYTES)
-        .read_to_end(&mut printed)?;
-    Ok(Output {
-        succeeded: status.success(),
-        text: String::from_utf8_lossy(&printed).into_owned(),
-    })
+    file.rewind()?;
+    file.take(max_bytes).read_to_end(&mut printed)?;
+    Ok(String::from_utf8_lossy(&printed).into_owned())
 }
 
 impl Program {
@@ -178,6 +223,19 @@ fn find_program(name: &str) -> PathBuf {
         .flat_map(|folder| ["exe", "cmd"].map(|ending| folder.join(format!("{name}.{ending}"))))
         .find(|file| file.is_file())
         .unwrap_or_else(|| name.into())
+}
+
+#[cfg(unix)]
+fn ask_to_stop(child: &Child) -> io::Result<()> {
+    use rustix::process::{Pid, Signal, kill_process};
+
+    Ok(kill_process(Pid::from_child(child), Signal::TERM)?)
+}
+
+/// Windows has no signal that asks a console program to stop.
+#[cfg(windows)]
+fn ask_to_stop(_: &Child) -> io::Result<()> {
+    Ok(())
 }
 
 /// Kills the process group that `child` leads.

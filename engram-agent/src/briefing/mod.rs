@@ -5,6 +5,7 @@
 
 mod house_rules;
 mod routing;
+mod sharing;
 
 use std::time::Duration;
 
@@ -12,6 +13,7 @@ use engram_loop::{JournalMode, Memory, Route};
 use engram_model::text::{count, excerpt};
 use house_rules::house_rules;
 use routing::routing;
+pub use sharing::sharing_lines;
 
 use crate::log::tolerate;
 

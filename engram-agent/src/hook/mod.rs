@@ -23,7 +23,7 @@ use payload::Payload;
 use report::Report;
 use respond::respond;
 
-use crate::{harness::Harness, log, remote::Remote};
+use crate::{briefing::sharing_lines, harness::Harness, log, remote::Remote};
 
 /// How long the prompt hook may take. The user waits for it after every prompt.
 const PROMPT_TIMEOUT: Duration = Duration::from_millis(950);
@@ -47,10 +47,16 @@ pub fn run_hook(
     options.patience = INDEX_LOCK_TIMEOUT;
     run_in_time(hook, move |answer| {
         let payload = Payload::read(input, harness)?;
+        let project = payload.project_folder();
         let memory = Memory::open(options)?
             .narrowed(Scope::agent("process:hook"))
-            .for_project(&payload.project_folder());
-        respond(hook, &memory, &payload, answer)
+            .for_project(&project);
+        let mut preface = String::new();
+        if hook == Hook::Start {
+            memory.fetch_in_background();
+            preface = sharing_lines(&memory, &project);
+        }
+        respond(hook, &memory, &payload, &preface, answer)
     })
 }
 
@@ -84,7 +90,7 @@ pub fn answer_hook(
     let started = Instant::now();
     let report = Report::of(|answer| {
         let payload = Payload::read(body, harness)?.confined_to(&memory.scope().actor);
-        respond(hook, memory, &payload, answer)
+        respond(hook, memory, &payload, "", answer)
     });
     log::hook(hook.name(), report.outcome, started);
     report.last_answer

@@ -36,14 +36,19 @@ const NUDGE: &str = "Before finishing: did this session teach something that a l
 
 /// Does the work of `hook`, and passes the JSON for the harness to `answer`.
 ///
-/// `answer` may be called more than once, and each answer replaces the one before it.
+/// `answer` may be called more than once, and each answer replaces the one before it. A briefing
+/// starts with `preface`, even where there is no domain to brief on.
 pub(super) fn respond(
     hook: Hook,
     memory: &Memory,
     payload: &Payload,
+    preface: &str,
     answer: &mut dyn FnMut(String),
 ) -> Result<(), HookError> {
     if memory.roots().next().is_none() {
+        if !preface.is_empty() {
+            answer(add_context(payload.harness(), hook, preface));
+        }
         return Ok(());
     }
     let mut scope = memory.scope().clone().read_only();
@@ -56,9 +61,9 @@ pub(super) fn respond(
             let begun = begin_session(memory, payload);
             let tag_line = tolerate(begun, "the briefing names no session").unwrap_or_default();
             // The quick briefing stands if the whole one is not ready in time.
-            let quick = quick_briefing(memory) + &tag_line;
+            let quick = format!("{preface}{}{tag_line}", quick_briefing(memory));
             answer(add_context(harness, hook, &quick));
-            let whole = briefing(memory) + &tag_line;
+            let whole = format!("{preface}{}{tag_line}", briefing(memory));
             answer(add_context(harness, hook, &whole));
 
             Session::prune(memory);
@@ -138,7 +143,12 @@ fn offer_line(hit: &Hit) -> String {
     let address = excerpt(&hit.address.to_string(), MAX_ADDRESS_CHARS);
     let title = excerpt(&hit.title, MAX_TITLE_CHARS);
     let snippet = excerpt(&hit.snippet, MAX_SNIPPET_CHARS);
-    format!("- {address} {title:?}: {snippet:?}\n")
+    let mark = if hit.has_conflict {
+        " (has an unsettled conflict)"
+    } else {
+        ""
+    };
+    format!("- {address} {title:?}{mark}: {snippet:?}\n")
 }
 
 /// Returns what the agent should still do before it ends its turn, if there is anything.

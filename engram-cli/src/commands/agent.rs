@@ -93,6 +93,8 @@ impl Hook {
 }
 
 pub(crate) fn briefing(global: &Global) -> Outcome {
-    let memory = global.open()?.for_project(&std::env::current_dir()?);
-    global.show_block("briefing", &engram_agent::briefing(&memory))
+    let project = std::env::current_dir()?;
+    let memory = global.open()?.for_project(&project);
+    let text = engram_agent::sharing_lines(&memory, &project) + &engram_agent::briefing(&memory);
+    global.show_block("briefing", &text)
 }

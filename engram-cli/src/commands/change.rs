@@ -2,8 +2,10 @@
 
 use std::io::{self, IsTerminal, Read};
 
-use clap::{ArgGroup, Args};
-use engram_loop::{Date, Destination, EditRequest, Error, NewEngram, Part, Rule, Successor, Value};
+use clap::{ArgGroup, Args, ValueEnum};
+use engram_loop::{
+    Date, Destination, EditRequest, Error, Keep, NewEngram, Part, Rule, Successor, Value,
+};
 use engram_model::{EditError, MAX_NOTE_BYTES, text::decode};
 
 use super::writing::{Target, WriteOptions};
@@ -40,7 +42,7 @@ impl Write {
     ArgGroup::new("edit")
         .required(true)
         .multiple(true)
-        .args(["append", "replace", "content", "set", "unset", "tag"])
+        .args(["append", "replace", "content", "set", "unset", "tag", "keep"])
 ))]
 pub(crate) struct Edit {
     #[command(flatten)]
@@ -85,10 +87,34 @@ pub(crate) struct Edit {
     /// Add a tag (repeatable)
     #[arg(long)]
     tag: Vec<String>,
+    /// Settle the engram's oldest merge conflict, by keeping this version
+    #[arg(
+        long,
+        value_name = "VERSION",
+        conflicts_with_all = ["append", "replace", "section", "set", "unset", "tag"]
+    )]
+    keep: Option<Version>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Version {
+    First,
+    Second,
+    AsIs,
 }
 
 impl Edit {
     pub(crate) fn run(self, global: &Global) -> Outcome {
+        if let Some(version) = self.keep {
+            let keep = match version {
+                Version::First => Keep::First,
+                Version::Second => Keep::Second,
+                Version::AsIs => Keep::AsIs,
+            };
+            return self
+                .target
+                .apply(global, |writer, id| writer.settle_conflict(id, keep));
+        }
         let mut request = EditRequest::default();
         request.replace = self.replace;
         request.with = self.with;

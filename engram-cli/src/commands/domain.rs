@@ -37,8 +37,18 @@ impl Init {
 
 #[derive(Subcommand)]
 pub(crate) enum Domain {
-    /// Register a folder, and write nothing into it
-    Add(Init),
+    /// Register a folder and write nothing into it, or clone a git repository and register that
+    Add {
+        /// The folder, or the repository's URL
+        #[arg(value_name = "DIR|URL")]
+        source: PathBuf,
+        /// The domain's name; else the folder's
+        #[arg(long)]
+        name: Option<String>,
+        /// Where to put the clone [default: in engram's data folder]
+        #[arg(long, value_name = "DIR")]
+        into: Option<PathBuf>,
+    },
     /// List the registered domains
     List,
     /// Take a domain off the list; its files stay
@@ -52,9 +62,22 @@ impl Domain {
     pub(crate) fn run(self, global: &Global) -> Outcome {
         let home = global.options()?.home;
         match self {
-            Self::Add(Init { dir, name }) => {
+            Self::Add { source, name, into }
+                if into.is_some() || Config::is_repository_url(&source) =>
+            {
+                let url = source.to_string_lossy();
+                let (domains, diff) = Config::join(
+                    &home,
+                    &url,
+                    into.as_deref(),
+                    name.as_deref(),
+                    global.dry_run,
+                )?;
+                show_joined(global, &domains, &diff)
+            }
+            Self::Add { source, name, .. } => {
                 let (domain, diff) = Config::update(&home, global.dry_run, |config| {
-                    config.add_domain(&dir, name.as_deref())
+                    config.add_domain(&source, name.as_deref())
                 })?;
                 show_registration(global, &domain, &diff)
             }
@@ -89,6 +112,21 @@ fn list(global: &Global, home: &Home) -> Outcome {
             text.end_line();
         }
     })
+}
+
+fn show_joined(global: &Global, domains: &[Registration], diff: &str) -> Outcome {
+    let sentences = domains
+        .iter()
+        .map(|domain| format!("{} is the domain {}. ", domain.root.display(), domain.name));
+    let message = sentences.collect::<String>() + "`engram share` keeps it in step with the team.";
+    let first = domains.first();
+    let value = json!({
+        "name": first.map(|domain| &domain.name),
+        "root": first.map(|domain| &domain.root),
+        "domains": domains,
+        "diff": diff,
+    });
+    show_change(global, &value, diff, &message)
 }
 
 fn show_registration(global: &Global, domain: &Registration, diff: &str) -> Outcome {

@@ -18,6 +18,7 @@ pub(crate) mod read;
 pub(crate) mod reflect;
 pub(crate) mod search;
 pub(crate) mod serve;
+pub(crate) mod share;
 pub(crate) mod status;
 pub(crate) mod tags;
 pub(crate) mod users;

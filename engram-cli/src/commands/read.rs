@@ -53,6 +53,9 @@ fn write_remarks(reading: &Reading) {
     for problem in &reading.problems {
         output::note(format!("line {}: {}", problem.line, problem.message));
     }
+    if reading.has_conflict {
+        output::note("it has an unsettled conflict; `engram evolve` says how to settle it");
+    }
     if let Some(successor) = &reading.superseded_by {
         output::note(format!("superseded by {successor}"));
     }

@@ -153,7 +153,11 @@ fn render_hit(hit: &Hit, text: &mut Text) {
     text.line(Dim, format!("  {}  line {}", hit.address, hit.line));
     let remarks = validity_remarks(hit);
     if !remarks.is_empty() {
-        let style = if hit.current { Dim } else { Yellow };
+        let style = if hit.current && !hit.has_conflict {
+            Dim
+        } else {
+            Yellow
+        };
         text.line(style, format!("  ({})", remarks.join(", ")));
     }
     for line in hit.snippet.lines() {
@@ -173,7 +177,8 @@ fn render_hit(hit: &Hit, text: &mut Text) {
     text.end_line();
 }
 
-/// Returns what a reader must know before relying on a hit: its status, window and successor.
+/// Returns what a reader must know before relying on a hit: its status, window, successor and
+/// conflicts.
 fn validity_remarks(hit: &Hit) -> Vec<String> {
     let mut remarks = Vec::new();
     if hit.status.as_str() != "stable" {
@@ -187,6 +192,9 @@ fn validity_remarks(hit: &Hit) -> Vec<String> {
     }
     if let Some(successor) = &hit.superseded_by {
         remarks.push(format!("see {successor}"));
+    }
+    if hit.has_conflict {
+        remarks.push("has an unsettled conflict".into());
     }
     remarks
 }

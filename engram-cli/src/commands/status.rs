@@ -1,9 +1,9 @@
 //! The commands on the state of index and vectors: `status` shows it, and `sync` updates it.
 
-use std::process::ExitCode;
+use std::{path::Path, process::ExitCode};
 
 use clap::Args;
-use engram_loop::MemoryStatus;
+use engram_loop::{MemoryStatus, Unshared};
 use engram_model::text::count;
 
 use crate::{
@@ -18,7 +18,11 @@ use crate::{
 
 /// Runs `engram status`.
 pub(crate) fn run(global: &Global) -> Outcome {
-    let status = global.open()?.status(&global.domains)?;
+    let memory = global.open()?;
+    let mut status = memory.status(&global.domains)?;
+    status
+        .problems
+        .extend(memory.unregistered_domains(Path::new(".")));
     global.show(&status, |text| {
         render_domains(&status, text);
         let readiness = if status.model_ready {
@@ -55,6 +59,18 @@ impl Sync {
     }
 }
 
+fn describe_unshared(unshared: &Unshared) -> String {
+    let remote = &unshared.remote;
+    if unshared.incoming == 0 && unshared.outgoing == 0 {
+        return format!("  in step with {remote}, as of the last fetch");
+    }
+    format!(
+        "  {} to come in from {remote} as of the last fetch, and {} to go out; run `engram share`",
+        count(unshared.incoming, "note"),
+        unshared.outgoing
+    )
+}
+
 fn render_domains(status: &MemoryStatus, text: &mut Text) {
     for domain in &status.domains {
         let engrams = count(domain.engrams, "engram");
@@ -71,5 +87,8 @@ fn render_domains(status: &MemoryStatus, text: &mut Text) {
             );
         }
         text.line(Dim, format!("  {}", domain.root.display()));
+        if let Some(unshared) = &domain.unshared {
+            text.line(Plain, describe_unshared(unshared));
+        }
     }
 }

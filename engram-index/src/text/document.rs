@@ -18,7 +18,7 @@ use super::{
 use crate::{IndexError, error::damaged, hash::hash};
 
 /// Frontmatter fields that describe the file and not its subject, or that are indexed apart.
-const UNSEARCHED_FIELDS: [&str; 7] = [
+const UNSEARCHED_FIELDS: [&str; 8] = [
     "title",
     "permalink",
     "generated",
@@ -26,6 +26,7 @@ const UNSEARCHED_FIELDS: [&str; 7] = [
     "evolve_ack",
     "salience",
     "recorded_at",
+    "merge_conflicts",
 ];
 /// How many parents of a nested tag a filter can find it by.
 const MAX_TAG_PARENTS: usize = 8;

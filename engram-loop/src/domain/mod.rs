@@ -15,7 +15,7 @@ use std::{
 pub(crate) use contents::describe_unread;
 use engram_index::{Index, VectorStore};
 use engram_learn::{RecordedEntry, plumbing::Policy};
-use engram_model::{Manifest, text::slug};
+use engram_model::Manifest;
 use engram_reflect::Reflections;
 use engram_store::{
     Folder,
@@ -135,13 +135,6 @@ impl Domain {
     /// Whether the domain has pages for people.
     pub(crate) fn has_pages(&self) -> bool {
         contents::has_pages(&self.manifest())
-    }
-
-    /// Whether the domain gets a run's changes only as a pull request.
-    pub(crate) fn is_team_domain(&self) -> bool {
-        let manifest = self.manifest();
-        let sharing = manifest.setting("sharing");
-        sharing.is_some_and(|sharing| slug(sharing) == "pull-request")
     }
 }
 

@@ -48,7 +48,7 @@ impl Heartbeat<'_> {
             let permit = self.permit()?;
             self.check_home()?;
             let mut team = None;
-            if self.delivers_to_team() {
+            if self.delivers_to_team()? {
                 team = Some(Team::new(self, permit)?);
             }
             let Some(_lease) = lease::acquire(&self.folder)? else {

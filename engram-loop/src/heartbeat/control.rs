@@ -15,6 +15,7 @@ use crate::{
     lease,
     ledgers::Ledgers,
     runs::{self, Event, RunHistory},
+    share,
 };
 
 /// One loop of one domain.
@@ -169,8 +170,8 @@ impl<'a> Heartbeat<'a> {
     }
 
     /// Whether the loop's changes go out as a pull request. What the learn loop does stays local.
-    pub(super) fn delivers_to_team(&self) -> bool {
-        self.kind != Loop::Learn && self.domain.is_team_domain()
+    pub(super) fn delivers_to_team(&self) -> Result<bool, Error> {
+        Ok(self.kind != Loop::Learn && share::is_team_domain(self.domain)?)
     }
 
     /// Returns the URL of the one machine on which a team domain's loop runs.
@@ -180,7 +181,9 @@ impl<'a> Heartbeat<'a> {
             Loop::Reflect | Loop::Learn => "reflection_home",
         };
         let manifest = self.domain.manifest();
-        let home = manifest.setting(key).filter(|_| self.delivers_to_team())?;
+        let home = manifest
+            .setting(key)
+            .filter(|_| self.delivers_to_team().unwrap_or(true))?;
         Some(home.to_owned())
     }
 

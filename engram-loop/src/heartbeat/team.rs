@@ -1,33 +1,35 @@
 //! A team domain gets a run's changes only as a pull request, made in a worktree of the run's own.
 
-use std::path::PathBuf;
+use std::{cell::OnceCell, path::PathBuf};
 
-use engram_model::{Checksum, text::slug};
-use engram_store::plumbing::{GitError, GitHub, Repository, Worktree, disk};
+use engram_store::plumbing::{GitHub, RemoteBranch, Repository, Worktree, disk};
 
 use super::{control::Heartbeat, run::Workplace};
-use crate::{Error, access::Permit};
+use crate::{
+    Error,
+    access::Permit,
+    share::{branch_label, github_for},
+};
+
+const REMOTE: &str = "origin";
 
 /// The repository of a team domain, and the branch on which one of its loops proposes changes.
 pub(super) struct Team {
     github: GitHub,
     checkout: Repository,
     worktree_folder: PathBuf,
-    /// The domain's folder within the repository, with a final `/` unless it is empty.
-    prefix: String,
-    /// The branch that the team shares.
-    base: String,
+    /// The branch that the team shares. The remote is asked for it only once there is work.
+    base: OnceCell<RemoteBranch>,
     /// The branch of this loop's pull request.
-    branch: String,
+    branch: RemoteBranch,
     /// The branch that holds a copy of the pages for people.
-    pages_branch: String,
+    pages_branch: RemoteBranch,
 }
 
 impl Team {
     pub(super) fn new(heartbeat: &Heartbeat<'_>, permit: Permit<'_>) -> Result<Self, Error> {
         let domain = permit.domain();
         let name = &domain.name;
-        let settings = &heartbeat.caller.shared.config.settings.github;
         let not_set_up = |remedy: &str| {
             Error::Invalid(format!(
                 "`{name}` is a team domain, whose runs open pull requests; {remedy}"
@@ -38,32 +40,27 @@ impl Team {
                 "allow that with `engram config set domains.{name}.pull_requests true`"
             )));
         }
-        let no_origin = |_| not_set_up("it must lie in a git checkout with a remote named origin");
-        let checkout = Repository::open(domain.folder.root()).map_err(no_origin)?;
-        let origin = checkout.origin_url().map_err(no_origin)?;
-        let variable = &settings.token_env;
-        let token = std::env::var(variable)
-            .map_err(|_| not_set_up(&format!("set {variable} to a token that may")))?;
-        let repository = domain.settings.repository.clone();
-        let label = branch_label(name);
+        let no_origin = || not_set_up("it must lie in a git checkout with a remote named origin");
+        let checkout = Repository::find(domain.folder.root())?.ok_or_else(no_origin)?;
+        let url = checkout.remote_url(REMOTE).ok_or_else(no_origin)?;
+        let github = github_for(heartbeat.caller, domain, &url);
+        let branch_for = |purpose: &str| RemoteBranch {
+            remote: REMOTE.to_owned(),
+            branch: format!("engram/{purpose}-{}", branch_label(name)),
+        };
         Ok(Self {
-            github: GitHub {
-                api: settings.api.clone(),
-                repository: repository.unwrap_or_else(|| repository_in(&origin)),
-                token,
-            },
-            base: checkout.default_branch().map_err(Error::from_git)?,
-            prefix: checkout.prefix().map_err(Error::from_git)?,
+            github: github.map_err(|reason| not_set_up(&format!("but {reason}")))?,
+            base: OnceCell::new(),
             worktree_folder: heartbeat.folder.join("worktree"),
-            branch: format!("engram/{}-{label}", heartbeat.kind),
-            pages_branch: format!("engram/reflections-{label}"),
+            branch: branch_for(&heartbeat.kind.to_string()),
+            pages_branch: branch_for("reflections"),
             checkout,
         })
     }
 
     pub(super) fn has_open_request(&self) -> Result<bool, Error> {
-        let is_open = self.github.has_open_request(&self.branch);
-        is_open.map_err(Error::from_github)
+        let url = self.github.open_request_url(&self.branch.branch);
+        Ok(url.map_err(Error::from_github)?.is_some())
     }
 
     /// Resets the worktree to the open pull request, or else to the shared branch.
@@ -72,12 +69,11 @@ impl Team {
         if worktree.is_none() {
             disk::remove_if_present(&self.unsent_marker())?;
         }
-        self.reset_worktree(worktree, request_is_open)
-            .map_err(Error::from_git)?;
-        let protected = self.checkout.unshared_files(&self.base);
+        let shared = self.fetch(self.base()?)?;
+        self.reset_worktree(worktree, &shared, request_is_open)?;
         Ok(Workplace {
-            worktree: Some(self.worktree_folder.join(&self.prefix)),
-            protected: protected.map_err(Error::from_git)?,
+            worktree: Some(self.worktree_folder.join(self.checkout.prefix())),
+            protected: self.checkout.unshared_files(&shared)?,
         })
     }
 
@@ -89,22 +85,25 @@ impl Team {
                 "the run's worktree is gone; run it again".into(),
             ));
         };
-        if worktree.stage(&self.prefix).map_err(Error::from_git)? {
+        if worktree.stage(self.checkout.prefix())? {
             disk::replace(&self.unsent_marker(), b"")?;
-            worktree.commit(title, summary).map_err(Error::from_git)?;
+            worktree.commit(title, summary)?;
         } else if !self.unsent_marker().exists() {
             return Ok(None);
         }
         // An open request is only added to. The branch of one that has ended starts afresh.
-        let pushed = if self.has_open_request()? {
-            worktree.push_onto(&self.branch)
+        let head = worktree.head()?;
+        if self.has_open_request()? {
+            self.checkout.push(&head, &self.branch)?;
         } else {
-            worktree.push_over(&self.branch)
-        };
-        pushed.map_err(Error::from_git)?;
+            let old = self.checkout.fetch(&self.branch)?;
+            self.checkout
+                .push_over(&head, &self.branch, old.as_deref())?;
+        }
+        let base = &self.base()?.branch;
         let proposed = self
             .github
-            .propose(&self.branch, &self.base, title, summary);
+            .propose(&self.branch.branch, base, title, summary);
         let url = proposed.map_err(Error::from_github)?;
         disk::remove_if_present(&self.unsent_marker())?;
         Ok(Some(url))
@@ -112,35 +111,48 @@ impl Team {
 
     /// Commits `reflections/` to a branch of its own, and leaves the checkout's index and files.
     pub(super) fn back_up_pages(&self) -> Result<(), Error> {
-        let scratch_index = self.worktree_folder.with_extension("index");
         let message = "Back up the reflections";
-        self.checkout
-            .back_up("reflections", &self.pages_branch, message, &scratch_index)
-            .map_err(Error::from_git)
+        Ok(self
+            .checkout
+            .back_up("reflections", &self.pages_branch, message)?)
     }
 
+    fn base(&self) -> Result<&RemoteBranch, Error> {
+        if let Some(base) = self.base.get() {
+            return Ok(base);
+        }
+        let base = self.checkout.default_branch(REMOTE)?;
+        Ok(self.base.get_or_init(|| base))
+    }
+
+    fn fetch(&self, branch: &RemoteBranch) -> Result<String, Error> {
+        let tip = self.checkout.fetch(branch)?;
+        tip.ok_or_else(|| Error::Delivery(format!("there is no branch {branch}; push it first")))
+    }
+
+    /// Sets the worktree to the open pull request, or else to the commit `shared`.
     fn reset_worktree(
         &self,
         worktree: Option<Worktree>,
+        shared: &str,
         request_is_open: bool,
-    ) -> Result<(), GitError> {
-        self.checkout.fetch_branch(&self.base)?;
-        let mut start = &self.base;
-        if request_is_open {
-            self.checkout.fetch_branch(&self.branch)?;
-            start = &self.branch;
-        }
+    ) -> Result<(), Error> {
+        let start = if request_is_open {
+            self.fetch(&self.branch)?
+        } else {
+            shared.to_owned()
+        };
         let worktree = match worktree {
             Some(worktree) => worktree,
-            None => self.checkout.add_worktree(&self.worktree_folder, start)?,
+            None => self.checkout.add_worktree(&self.worktree_folder, &start)?,
         };
         // What an earlier run changed and could not deliver stays, and goes out with this one.
         if self.unsent_marker().exists() || !worktree.is_clean()? {
             return Ok(());
         }
-        worktree.reset_branch(&self.branch, start)?;
+        worktree.reset_to(&start)?;
         if request_is_open {
-            worktree.try_merge(&self.base)?;
+            worktree.try_merge(shared)?;
         }
         Ok(())
     }
@@ -148,41 +160,5 @@ impl Team {
     /// Returns the file that is there while the worktree has a commit that no pull request holds.
     fn unsent_marker(&self) -> PathBuf {
         self.worktree_folder.with_extension("unsent")
-    }
-}
-
-/// Returns what stands for the domain `name` in the name of a branch.
-fn branch_label(name: &str) -> String {
-    let label = slug(name);
-    if label.is_ascii() && !label.is_empty() {
-        label
-    } else {
-        Checksum::of(name).to_string()
-    }
-}
-
-/// Returns the `owner/name` at the end of a remote's URL.
-fn repository_in(url: &str) -> String {
-    let path = url.trim_end_matches('/').trim_end_matches(".git");
-    let mut parts = path.rsplit(['/', ':']);
-    let name = parts.next().unwrap_or_default();
-    match parts.next() {
-        Some(owner) => format!("{owner}/{name}"),
-        None => name.to_owned(),
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn the_repository_is_read_from_ssh_and_https_remotes() {
-        for url in [
-            "git@github.com:acme/notes.git",
-            "https://github.com/acme/notes/",
-        ] {
-            assert_eq!(repository_in(url), "acme/notes", "{url}");
-        }
     }
 }

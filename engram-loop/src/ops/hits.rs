@@ -45,6 +45,9 @@ pub struct Hit {
     pub current: bool,
     /// Its successor, if it is retired or its window is closed.
     pub superseded_by: Option<Address>,
+    /// Whether it holds two versions of something, from a merge that nobody has settled.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub has_conflict: bool,
     /// Higher is better. Scores of different searches are not comparable.
     pub score: f32,
     /// The line of the passage that fits best, counted from 1.
@@ -134,6 +137,7 @@ fn hit(caller: &Caller, view: &View, ranked: &Ranked, graph: Option<&Graph<'_>>)
         valid_to: summary.window.valid_to,
         current: summary.is_current(caller.today()),
         superseded_by,
+        has_conflict: summary.has_conflict,
         score: ranked.score,
         line: ranked.line,
         snippet: ranked.passage.clone(),

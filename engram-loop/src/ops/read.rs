@@ -45,6 +45,9 @@ pub struct Reading {
     pub current: bool,
     /// The engram that has replaced it.
     pub superseded_by: Option<Address>,
+    /// Whether it holds two versions of something, from a merge that nobody has settled.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub has_conflict: bool,
     /// The version of the whole file, for a later edit to expect.
     pub checksum: Checksum,
     /// The text that was asked for.
@@ -138,6 +141,7 @@ pub(crate) fn read(
             superseded_by: successors
                 .first()
                 .map(|&successor| graph.address(successor)),
+            has_conflict: summary.has_conflict,
             checksum: summary.checksum,
             content: engram.text()[span].to_owned(),
             first_line,

@@ -6,7 +6,9 @@ use engram_index::Embedder;
 use engram_store::Lock;
 use serde::Serialize;
 
-use crate::{Error, Progress, caller::Caller, ledgers::Ledgers, models::Fetch, view::Member};
+use crate::{
+    Error, Progress, Unshared, caller::Caller, ledgers::Ledgers, models::Fetch, share, view::Member,
+};
 
 /// The state of the domains and the set-up.
 #[derive(Clone, Debug, Serialize)]
@@ -40,6 +42,8 @@ pub struct DomainStatus {
     pub vectors_pending: usize,
     /// How many passages this call embedded.
     pub embedded: usize,
+    /// What waits to be shared, if the domain is kept in a git repository with a remote.
+    pub unshared: Option<Unshared>,
 }
 
 pub(crate) fn status(caller: &Caller, domains: &[String]) -> Result<MemoryStatus, Error> {
@@ -68,7 +72,12 @@ pub(crate) fn status(caller: &Caller, domains: &[String]) -> Result<MemoryStatus
     caller.with_view(domains, |view| {
         let mut status = status.clone();
         for member in view.members() {
-            status.domains.push(describe(caller, member));
+            let mut described = describe(caller, member);
+            match share::unshared(caller, &member.domain) {
+                Ok(unshared) => described.unshared = unshared,
+                Err(error) => status.problems.push(format!("{}: {error}", described.name)),
+            }
+            status.domains.push(described);
             status.problems.extend(problems(caller, member));
         }
         Ok(status)
@@ -160,6 +169,7 @@ fn describe(caller: &Caller, Member { domain, indexed }: &Member) -> DomainStatu
         passages: indexed.snapshot.passages(),
         vectors_pending,
         embedded: 0,
+        unshared: None,
     }
 }
 

@@ -98,7 +98,12 @@ pub(super) const GLOBAL: &[Key] = &[
         Kind::Switch,
         "Make each change a git commit, in every domain",
     ),
-    key("autopush", Kind::Switch, "Push after each such commit"),
+    key("autopush", Kind::Switch, "Share after each such commit"),
+    key(
+        "autofetch",
+        Kind::Switch,
+        "Fetch shared domains in the background when an agent's session starts",
+    ),
     key(
         "embedding.model",
         Kind::Text(Some("sentence-transformers/all-MiniLM-L6-v2")),

@@ -2,6 +2,7 @@
 
 mod config;
 mod home;
+mod joining;
 mod keys;
 mod naming;
 mod registry;
@@ -10,6 +11,7 @@ mod settings;
 
 pub use config::Config;
 pub use home::Home;
+pub(crate) use joining::domains_in_checkout;
 pub use keys::Setting;
 pub(crate) use naming::{name_of, refuse_clash};
 pub use registry::Registration;

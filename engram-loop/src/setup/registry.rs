@@ -103,7 +103,11 @@ impl Config {
         Ok((domain, manifest_diff + &config_diff))
     }
 
-    fn register(&mut self, root: &Path, asked: Option<&str>) -> Result<Registration, Error> {
+    pub(super) fn register(
+        &mut self,
+        root: &Path,
+        asked: Option<&str>,
+    ) -> Result<Registration, Error> {
         let folder = Folder::open(root).ok();
         let manifest = folder.as_ref().and_then(|folder| folder.manifest().ok());
         let (same_folder, others): (Vec<_>, Vec<_>) = self

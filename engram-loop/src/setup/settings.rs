@@ -19,6 +19,7 @@ pub(crate) struct Settings {
     pub(crate) actor: Option<String>,
     pub(crate) autocommit: bool,
     pub(crate) autopush: bool,
+    pub(crate) autofetch: bool,
     pub(crate) embedding: EmbeddingSettings,
     pub(crate) models: ModelSettings,
     pub(crate) public_url: Option<String>,
@@ -107,6 +108,12 @@ impl Default for GitHubSettings {
             api: DEFAULT_GITHUB_API.into(),
             token_env: DEFAULT_GITHUB_TOKEN_VARIABLE.into(),
         }
+    }
+}
+
+impl GitHubSettings {
+    pub(crate) fn has_default_api(&self) -> bool {
+        self.api.trim_end_matches('/') == DEFAULT_GITHUB_API
     }
 }
 

@@ -7,7 +7,7 @@ use engram_model::{Address, ChangeSet};
 use engram_store::{Change, Folder, Lock};
 
 use super::{
-    git::Checkouts,
+    git,
     guard::{self, Purpose},
     writer::{Writer, Written},
 };
@@ -189,28 +189,43 @@ fn apply(
     if changes.is_empty() {
         return Ok(written);
     }
-    let checkouts = Checkouts::open(caller, permits)?;
+    for permit in permits {
+        git::refuse_if_busy(caller, permit.domain(), &changes)?;
+    }
+    let warnings = &mut written.warnings;
+    let change = land(caller, &lock, permits, &changes, undoes.as_ref(), warnings)?;
+    let to_push = git::commit(caller, permits, &change, warnings);
+    // A push waits for the network, and no other writer need wait for that.
+    drop(lock);
+    git::push(caller, &to_push, warnings);
+    written.change = Some(change.id);
+    Ok(written)
+}
+
+/// Writes the files of `changes`, and lets the history, the indexes and the ledgers follow.
+pub(crate) fn land(
+    caller: &Caller,
+    lock: &Lock,
+    permits: &[Permit<'_>],
+    changes: &ChangeSet,
+    undoes: Option<&Change>,
+    warnings: &mut Vec<String>,
+) -> Result<Change, Error> {
     for permit in permits {
         permit.domain().enroll(&caller.shared.data)?;
     }
-    let change = match &undoes {
-        Some(undone) => lock.undo(undone, &changes)?,
-        None => lock.apply(&changes)?,
+    let change = match undoes {
+        Some(undone) => lock.undo(undone, changes)?,
+        None => lock.apply(changes)?,
     };
     tracing::info!(change = change.id, files = change.files.len(), "applied");
-    show_own_write(caller, permits, &changes);
+    show_own_write(caller, permits, changes);
 
     let undone = change.undoes.as_deref();
-    if let Err(error) = following::follow_change(caller, permits, &changes, undone) {
-        let warning = format!("what was learned about it stays behind: {error}");
-        written.warnings.push(warning);
+    if let Err(error) = following::follow_change(caller, permits, changes, undone) {
+        warnings.push(format!("what was learned about it stays behind: {error}"));
     }
-    let to_push = checkouts.commit(&change, &mut written.warnings);
-    // A push waits for the network, and no other writer need wait for that.
-    drop(lock);
-    to_push.push(&mut written.warnings);
-    written.change = Some(change.id);
-    Ok(written)
+    Ok(change)
 }
 
 /// Makes sure that this process's next read sees `changes`.

@@ -1,168 +1,199 @@
 //! Decides when a change is committed and pushed. A failure of git never fails the change, which
 //! has landed by then.
 
-use std::path::PathBuf;
+use std::{collections::HashSet, path::PathBuf};
 
-use engram_model::text::excerpt;
+use engram_model::{
+    ChangeSet,
+    text::{count, decode, excerpt},
+};
 use engram_store::{
-    Change,
-    plumbing::{Repository, disk},
+    Change, Lock,
+    plumbing::{GitError, Repository, disk, operation_under_way},
 };
 
-use crate::{Error, access::Permit, caller::Caller, domain::Domain};
+use crate::{
+    Error,
+    access::Permit,
+    caller::Caller,
+    domain::Domain,
+    share::{self, ACTOR_TRAILER},
+};
 
 const MAX_SUBJECT_LENGTH: usize = 200;
 const MAX_ACTOR_LENGTH: usize = 100;
 
-/// A domain that may be changed, and the git repository that it lies in.
-pub(super) struct Checkout<'a> {
-    pub(super) domain: &'a Domain,
-    pub(super) repository: Repository,
+/// Returns the repository in which the changes to `domain` are committed, if they are.
+pub(crate) fn committing_repository(
+    caller: &Caller,
+    domain: &Domain,
+) -> Result<Option<Repository>, GitError> {
+    let root = domain.folder.root();
+    let commits_all = caller.shared.config.settings.autocommit;
+    match domain.settings.autocommit {
+        Some(false) => Ok(None),
+        Some(true) => Repository::open(root).map(Some),
+        None if commits_all => Repository::open(root).map(Some),
+        // A folder that its repository does not track is not git-backed.
+        None if caller.shared.options.commit_in_git => {
+            Ok(Repository::find(root)?.filter(Repository::tracks_folder))
+        }
+        None => Ok(None),
+    }
 }
 
-/// The checkouts in which one change is to be committed.
-pub(super) struct Checkouts<'a> {
-    caller: &'a Caller,
-    usable: Vec<Checkout<'a>>,
-    /// A warning for each domain that asks for commits and lies in no repository.
-    warnings: Vec<String>,
+/// Refuses a change to a checkout in which git is in the middle of something, whose end could take
+/// the change with it. The error gives the new text back.
+pub(super) fn refuse_if_busy(
+    caller: &Caller,
+    domain: &Domain,
+    changes: &ChangeSet,
+) -> Result<(), Error> {
+    let root = domain.folder.root();
+    let Some(operation) = operation_under_way(root) else {
+        return Ok(());
+    };
+    let is_untracked = matches!(committing_repository(caller, domain), Ok(None))
+        && Repository::open(root).is_ok_and(|repository| !repository.tracks_folder());
+    if is_untracked {
+        return Ok(());
+    }
+    Err(Error::RepositoryBusy {
+        domain: domain.name.clone(),
+        operation,
+        text: new_lines(changes),
+    })
 }
 
-/// The checkouts whose new commits are to be pushed.
-pub(super) struct ToPush<'a>(Vec<Checkout<'a>>);
-
-impl<'a> Checkout<'a> {
-    /// Opens the checkout of the domain that `permit` is for, or returns `None` if its changes are
-    /// not committed. The error is git's reason why it has no repository there.
-    pub(super) fn open(caller: &Caller, permit: Permit<'a>) -> Result<Option<Self>, String> {
+/// Commits the paths of `change` and no others, and adds a warning for each failure. Returns the
+/// permits of the domains that are to be pushed.
+pub(super) fn commit<'a>(
+    caller: &Caller,
+    permits: &[Permit<'a>],
+    change: &Change,
+    warnings: &mut Vec<String>,
+) -> Vec<Permit<'a>> {
+    let mut to_push = Vec::new();
+    for &permit in permits {
         let domain = permit.domain();
-        let open = || Repository::open(domain.folder.root());
-        let commits_all = caller.shared.config.settings.autocommit;
-        let repository = match domain.settings.autocommit {
-            Some(false) => None,
-            Some(true) => Some(open().map_err(|error| error.cause)?),
-            None if commits_all => Some(open().map_err(|error| error.cause)?),
-            // A folder that its repository does not track is not git-backed.
-            None if caller.shared.options.commit_in_git => {
-                open().ok().filter(Repository::tracks_folder)
+        let pushes = domain.settings.autopush;
+        match commit_in(caller, domain, change) {
+            Ok(true) if pushes.unwrap_or(caller.shared.config.settings.autopush) => {
+                to_push.push(permit);
             }
-            None => None,
-        };
-        Ok(repository.map(|repository| Self { domain, repository }))
-    }
-
-    /// Returns the file that lists the paths whose commit failed, each ended by a NUL.
-    pub(super) fn uncommitted_list(&self) -> PathBuf {
-        let id = self.domain.id;
-        self.repository
-            .git_dir()
-            .join(format!("engram-uncommitted-{id}"))
-    }
-
-    /// Returns the paths that `change` has in this domain, and that git can be told about.
-    fn paths_of(&self, change: &Change) -> Vec<String> {
-        let files = change.files.iter();
-        files
-            .filter(|file| file.domain == self.domain.name)
-            // git refuses a path that it has never seen and that is gone.
-            .filter(|file| file.after.is_some() || self.repository.tracks(&file.path))
-            .map(|file| file.path.clone())
-            .collect()
-    }
-
-    /// Lists `paths` for the server's next exchange to commit.
-    fn remember_uncommitted(&self, paths: &[String]) {
-        let list = self.uncommitted_list();
-        let mut bytes = std::fs::read(&list).unwrap_or_default();
-        for path in paths {
-            bytes.extend(path.as_bytes());
-            bytes.push(0);
+            Ok(_) => {}
+            Err(error) => warnings.push(format!(
+                "{}: the change is saved, and not committed: {}",
+                domain.name, error.cause
+            )),
         }
-        if let Err(error) = disk::replace(&list, &bytes) {
-            tracing::warn!(%error, "files that were not committed could not be listed");
-        }
+    }
+    to_push
+}
+
+/// Shares the domains of `permits`, and adds what the writer should know to `warnings`.
+pub(super) fn push(caller: &Caller, permits: &[Permit<'_>], warnings: &mut Vec<String>) {
+    for &permit in permits {
+        warnings.extend(share::after_write(caller, permit));
     }
 }
 
-impl<'a> Checkouts<'a> {
-    /// Opens the checkouts of the domains that a change touches. A server refuses to write into a
-    /// rebase, since the person at the checkout does not know of its writes.
-    pub(super) fn open(caller: &'a Caller, permits: &[Permit<'a>]) -> Result<Self, Error> {
-        let mut checkouts = Self {
-            caller,
-            usable: Vec::new(),
-            warnings: Vec::new(),
-        };
-        for &permit in permits {
-            match Checkout::open(caller, permit) {
-                Ok(Some(checkout)) => checkouts.usable.push(checkout),
-                Ok(None) => {}
-                Err(cause) => checkouts
-                    .warnings
-                    .push(not_committed(permit.domain(), &cause)),
-            }
-        }
-        for checkout in &checkouts.usable {
-            if caller.shared.options.commit_in_git && checkout.repository.is_busy() {
-                return Err(Error::RepositoryBusy {
-                    domain: checkout.domain.name.clone(),
-                });
-            }
-        }
-        Ok(checkouts)
+/// Commits what an earlier commit of a server failed on. The pages count too, since a run that
+/// works in a worktree leaves them uncommitted in the checkout.
+pub(crate) fn commit_leftovers(
+    caller: &Caller,
+    domain: &Domain,
+    repository: &Repository,
+) -> Result<(), Error> {
+    let list_file = uncommitted_list(domain, repository);
+    let has_pages = domain.has_pages();
+    if !has_pages && !list_file.exists() {
+        return Ok(());
     }
+    let _lock = Lock::acquire(&[(&domain.name, &domain.folder)], &caller.shared.history)?;
+    let list = disk::read_if_present(&list_file)?.unwrap_or_default();
+    let listed: HashSet<&[u8]> = list.split(|&byte| byte == 0).collect();
+    let mut paths = repository.uncommitted()?;
+    paths.retain(|path| {
+        listed.contains(path.as_bytes()) || (has_pages && path.starts_with(engram_reflect::FOLDER))
+    });
+    let actor = excerpt(&caller.scope().actor, MAX_ACTOR_LENGTH);
+    let message = format!("Commit changes that were left uncommitted\n\n{ACTOR_TRAILER}: {actor}");
+    repository.commit(&paths, &message).map_err(|error| {
+        Error::Delivery(format!(
+            "changes are saved, and not committed: {}",
+            error.cause
+        ))
+    })?;
+    Ok(disk::remove_if_present(&list_file)?)
+}
 
-    /// Commits the paths of `change` and no others, and adds a warning for each failure.
-    pub(super) fn commit(self, change: &Change, warnings: &mut Vec<String>) -> ToPush<'a> {
-        let shared = &self.caller.shared;
-        let message = format!(
-            "{}\n\nEngram-Change: {}\nEngram-Actor: {}",
-            excerpt(&change.reason, MAX_SUBJECT_LENGTH),
-            change.id,
-            excerpt(&change.actor, MAX_ACTOR_LENGTH)
-        );
-        warnings.extend(self.warnings);
-        let mut to_push = Vec::new();
-        for checkout in self.usable {
-            let paths = checkout.paths_of(change);
-            if paths.is_empty() {
-                continue;
-            }
-            let pushes = checkout.domain.settings.autopush;
-            match checkout.repository.commit(&paths, &message) {
-                Ok(()) if pushes.unwrap_or(shared.config.settings.autopush) => {
-                    to_push.push(checkout)
-                }
-                Ok(()) => {}
-                Err(error) => {
-                    warnings.push(not_committed(checkout.domain, &error.cause));
-                    if shared.options.commit_in_git {
-                        checkout.remember_uncommitted(&paths);
-                    }
-                }
-            }
-        }
-        ToPush(to_push)
+/// Commits the part of `change` that lies in `domain`. Returns whether its changes are committed.
+fn commit_in(caller: &Caller, domain: &Domain, change: &Change) -> Result<bool, GitError> {
+    let Some(repository) = committing_repository(caller, domain)? else {
+        return Ok(false);
+    };
+    let files = change
+        .files
+        .iter()
+        .filter(|file| file.domain == domain.name);
+    let paths: Vec<String> = files.map(|file| file.path.clone()).collect();
+    // The reason of a change to several domains may name a note that is private to another one.
+    let subject = match &paths[..] {
+        _ if paths.len() == change.files.len() => change.reason.clone(),
+        [path] => format!("Update {path}"),
+        _ => format!("Update {}", count(paths.len(), "note")),
+    };
+    let message = format!(
+        "{}\n\nEngram-Change: {}\n{ACTOR_TRAILER}: {}",
+        excerpt(&subject, MAX_SUBJECT_LENGTH),
+        change.id,
+        excerpt(&change.actor, MAX_ACTOR_LENGTH)
+    );
+    let committed = repository.commit(&paths, &message);
+    if committed.is_err() && caller.shared.options.commit_in_git {
+        remember_uncommitted(domain, &repository, &paths);
+    }
+    committed.map(|()| true)
+}
+
+/// Lists `paths` for the server's next exchange to commit.
+fn remember_uncommitted(domain: &Domain, repository: &Repository, paths: &[String]) {
+    let list = uncommitted_list(domain, repository);
+    let mut bytes = std::fs::read(&list).unwrap_or_default();
+    for path in paths {
+        bytes.extend(path.as_bytes());
+        bytes.push(0);
+    }
+    if let Err(error) = disk::replace(&list, &bytes) {
+        tracing::warn!(%error, "files that were not committed could not be listed");
     }
 }
 
-impl ToPush<'_> {
-    /// Pushes, and adds a warning for each failure.
-    pub(super) fn push(self, warnings: &mut Vec<String>) {
-        for checkout in self.0 {
-            if let Err(error) = checkout.repository.push() {
-                warnings.push(format!(
-                    "the change is committed, and not pushed: {}",
-                    error.cause
-                ));
-            }
-        }
-    }
+/// Returns the file that lists the paths whose commit failed, each ended by a NUL.
+fn uncommitted_list(domain: &Domain, repository: &Repository) -> PathBuf {
+    repository
+        .git_dir()
+        .join(format!("engram-uncommitted-{}", domain.id))
 }
 
-fn not_committed(domain: &Domain, cause: &str) -> String {
-    format!(
-        "{}: the change is saved, and not committed: {cause}",
-        domain.name
-    )
+/// Returns the lines that `changes` would add, leaving out those that it only moves.
+fn new_lines(changes: &ChangeSet) -> String {
+    let files = changes.files().iter();
+    let old_texts: Vec<String> = files
+        .clone()
+        .flat_map(|file| &file.before)
+        .map(|bytes| decode(bytes))
+        .collect();
+    let old_lines: HashSet<&str> = old_texts.iter().flat_map(|text| text.lines()).collect();
+    let mut lines = String::new();
+    for bytes in files.flat_map(|file| &file.after) {
+        for line in decode(bytes)
+            .lines()
+            .filter(|line| !old_lines.contains(line))
+        {
+            lines.extend([line, "\n"]);
+        }
+    }
+    lines.trim().to_owned()
 }

@@ -14,6 +14,7 @@ use crate::{
     caller::Caller,
     credentials::{self, Credential},
     domain::Domain,
+    share,
 };
 
 const DATE_FIELDS: [&str; 3] = ["valid_from", "valid_to", "stale_after"];
@@ -193,6 +194,8 @@ fn check_place(
     let belongs_there = match purpose {
         _ if purpose.is_for_pages() => is_page,
         Purpose::ProposeHome => is_manifest,
+        // A share brings in markdown files that are not read as engrams too.
+        Purpose::Verb(Verb::Undo) if share::is_markdown(path) => true,
         Purpose::Verb(Verb::Undo | Verb::Configure) if is_manifest || is_page => true,
         Purpose::Verb(Verb::MergeTags) if is_manifest => true,
         Purpose::Verb(_) => domain.folder.would_list(path) && !(is_page && domain.has_pages()),

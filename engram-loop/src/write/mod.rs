@@ -2,19 +2,19 @@
 
 mod commit;
 mod edit;
-mod exchange;
 mod git;
 mod guard;
 mod handover;
 mod history;
 mod maintenance;
 mod pages;
+mod sharing;
 mod similar;
 mod switches;
 mod verbs;
 mod writer;
 
-pub(crate) use commit::Subject;
+pub(crate) use commit::{Subject, land};
 pub use edit::{Edit, EditRequest, Successor};
-pub(crate) use exchange::exchange;
+pub(crate) use git::{commit_leftovers, committing_repository};
 pub use writer::{SimilarEngram, Writer, Written};

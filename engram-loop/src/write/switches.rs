@@ -18,7 +18,8 @@ impl Writer<'_> {
         self.plan(Verb::Configure, Some(domain), |plan| {
             let manifest = plan.edit_file(&domain.name, Manifest::PATH)?;
             manifest.set("reflection", switched_on())?;
-            if domain.is_team_domain() && manifest.field("reflection_home").is_none() {
+            if crate::share::is_team_domain(domain)? && manifest.field("reflection_home").is_none()
+            {
                 let Some(url) = &self.caller.shared.config.settings.public_url else {
                     return Err(Error::invalid(
                         "a team domain's pages live in one place; name this one with `engram \

@@ -6,6 +6,7 @@
 mod block;
 mod commonmark;
 mod literal;
+mod markers;
 mod observation;
 mod provenance;
 
@@ -18,6 +19,7 @@ use crate::{
 };
 use block::{Block, BlockKind, Bullet};
 use literal::literal_spans;
+pub(crate) use markers::first_conflict_marker;
 pub use observation::Observation;
 pub use provenance::{Basis, Provenance};
 

@@ -79,7 +79,7 @@ impl Engram {
     }
 
     /// Returns `text` with the file's line ends in place of its own.
-    pub(super) fn with_own_newlines(&self, text: &str) -> String {
+    pub(crate) fn with_own_newlines(&self, text: &str) -> String {
         text.replace("\r\n", "\n")
             .replace('\r', "\n")
             .replace('\n', self.newline())

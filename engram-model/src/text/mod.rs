@@ -193,6 +193,18 @@ pub fn excerpt(text: &str, max_chars: usize) -> String {
     }
 }
 
+/// Returns `text` without the characters that steer a terminal or turn the direction of writing.
+/// Line feeds and tabs stay.
+#[doc(hidden)]
+pub fn without_controls(text: &str) -> String {
+    let is_control = |character: char| {
+        let turns_direction =
+            matches!(character, '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}');
+        turns_direction || (character.is_control() && !matches!(character, '\n' | '\t'))
+    };
+    text.replace(is_control, "")
+}
+
 /// Returns a number with an English noun that takes `s` in the plural: `1 note`, `2 notes`.
 pub fn count(number: usize, noun: &str) -> String {
     let plural = if number == 1 { "" } else { "s" };

@@ -1,9 +1,17 @@
 //! The one wrapper around the `git` program. Its callers decide when to use it, and never how.
 
-mod command;
-mod exchange;
+mod call;
+mod commits;
+mod operation;
 mod proposal;
+mod remote;
+mod repository;
+mod trees;
 
-pub use command::{GitError, Repository};
-pub use exchange::Rebase;
+pub use call::GitError;
+pub use commits::Commit;
+pub use operation::operation_under_way;
 pub use proposal::Worktree;
+pub use remote::{RemoteBranch, clone};
+pub use repository::{Repository, user_name};
+pub use trees::{Entry, EntryChange};

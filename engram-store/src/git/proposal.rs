@@ -1,139 +1,99 @@
-//! Prepares branches on the remote `origin` without touching the user's checkout.
+//! Prepares a run's changes for a remote without touching the user's checkout.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use super::command::{Call, GitError, Repository};
+use engram_model::text::without_controls;
 
-/// A second checkout of a repository, in which engram commits under its own name.
+use super::{
+    call::{Call, GitError},
+    remote::RemoteBranch,
+    repository::Repository,
+};
+
+/// A second checkout of a repository, whose commits have engram as their author.
 #[derive(Debug)]
-pub struct Worktree {
-    folder: PathBuf,
-}
+pub struct Worktree(Repository);
 
 impl Repository {
-    /// Returns the URL of `origin`.
-    pub fn origin_url(&self) -> Result<String, GitError> {
-        self.git(&["remote", "get-url", "origin"]).line()
+    /// Returns the files in this folder with work, committed or not, that the commit `shared`
+    /// lacks.
+    pub fn unshared_files(&self, shared: &str) -> Result<Vec<String>, GitError> {
+        let last_shared = self.git(&["merge-base", "HEAD", shared]).line()?;
+        let differing = self.changed_since(shared)?;
+        let mut files = self.changed_since(&last_shared)?;
+        files.retain(|file| differing.contains(file));
+        Ok(files)
     }
 
-    /// Returns the default branch of `origin`, or else the checked-out branch.
-    pub fn default_branch(&self) -> Result<String, GitError> {
-        let target_of = |name| self.git(&["symbolic-ref", "--short", name]).line();
-        let branch = target_of("refs/remotes/origin/HEAD").or_else(|_| target_of("HEAD"))?;
-        Ok(branch.trim_start_matches("origin/").to_owned())
-    }
-
-    /// Returns this folder's path within the repository, with a final `/` unless it is empty.
-    pub fn prefix(&self) -> Result<String, GitError> {
-        self.git(&["rev-parse", "--show-prefix"]).line()
-    }
-
-    /// Brings `origin/BRANCH` up to date.
-    pub fn fetch_branch(&self, branch: &str) -> Result<(), GitError> {
-        let refspec = format!("+refs/heads/{branch}:refs/remotes/origin/{branch}");
-        self.git(&["fetch", "--quiet", "origin", &refspec]).run()
-    }
-
-    /// Returns the files in this folder with work, committed or not, that `origin/BRANCH` lacks.
-    pub fn unshared_files(&self, branch: &str) -> Result<Vec<String>, GitError> {
-        let last_shared = self
-            .git(&["merge-base", "HEAD", &format!("origin/{branch}")])
-            .line()?;
-        self.changed_since(&last_shared)
-    }
-
-    /// Makes a worktree of `origin/BRANCH` at `folder`, in place of whatever is there.
-    pub fn add_worktree(&self, folder: &Path, branch: &str) -> Result<Worktree, GitError> {
+    /// Makes a worktree of `commit` at `folder`, in place of whatever is there.
+    pub fn add_worktree(&self, folder: &Path, commit: &str) -> Result<Worktree, GitError> {
         if let Err(error) = std::fs::remove_dir_all(folder) {
             tracing::trace!(%error, "there was no old worktree to remove");
         }
         let path = folder.to_string_lossy();
-        let start = format!("origin/{branch}");
-        self.git(&["worktree", "add", "--force", "--detach", &path, &start])
+        self.git(&["worktree", "add", "--force", "--detach", &path, commit])
             .run()?;
-        Ok(Worktree {
-            folder: folder.to_owned(),
-        })
+        Ok(Worktree(Self::open(folder)?))
     }
 
-    /// Commits the subfolder `path` to a `branch` that holds nothing else, and pushes that.
-    /// `scratch_index` is a file that stands in for the checkout's index.
+    /// Commits the subfolder `path` to the branch `target`, which holds nothing else.
     pub fn back_up(
         &self,
         path: &str,
-        branch: &str,
+        target: &RemoteBranch,
         message: &str,
-        scratch_index: &Path,
     ) -> Result<(), GitError> {
-        if let Err(error) = std::fs::remove_file(scratch_index) {
-            tracing::trace!(%error, "there was no old index to remove");
-        }
-        self.git(&["add", "--force", path])
-            .with_index(scratch_index)
+        let scratch = tempfile::tempdir().map_err(|error| GitError::new("add", error))?;
+        let index = scratch.path().join("index");
+        self.git(&["add", "--force"])
+            .on_paths(&[path])
+            .with_index(&index)
             .run()?;
-        let tree = self.git(&["write-tree"]).with_index(scratch_index).line()?;
+        let tree = self.git(&["write-tree"]).with_index(&index).line()?;
 
-        let branch = format!("refs/heads/{branch}");
-        let refspec = format!("{branch}:{branch}");
-        if !self
-            .git(&["fetch", "--quiet", "origin", &refspec])
-            .succeeds()
+        let parent = self.fetch(target)?;
+        if let Some(parent) = &parent
+            && self.resolve(&format!("{parent}^{{tree}}")).as_ref() == Some(&tree)
         {
-            tracing::debug!("origin has no backup to go on from");
+            return Ok(());
         }
-        let resolve = |name: &str| self.git(&["rev-parse", "--verify", name]).line().ok();
-        if resolve(&format!("{branch}^{{tree}}")).as_ref() != Some(&tree) {
-            let parent = resolve(&branch);
-            let mut arguments = vec!["commit-tree", &tree, "-m", message];
-            if let Some(parent) = &parent {
-                arguments.extend(["-p", parent]);
-            }
-            let commit = self.git(&arguments).signed_by_engram().line()?;
-            self.git(&["update-ref", &branch, &commit])
-                .signed_by_engram()
-                .run()?;
-        }
-        self.git(&["push", "--quiet", "origin", &branch]).run()
+        let commit = self.commit_tree(&tree, &Vec::from_iter(parent.as_deref()), message)?;
+        self.push(&commit, target)
     }
 }
 
 impl Worktree {
     /// Opens the worktree at `folder`, or returns `None` if there is no sound one.
     pub fn open(folder: &Path) -> Option<Self> {
-        let worktree = Self {
-            folder: folder.to_owned(),
-        };
-        let is_sound = folder.join(".git").exists()
-            && worktree.git(&["rev-parse", "--verify", "HEAD"]).succeeds();
-        is_sound.then_some(worktree)
+        if !folder.join(".git").exists() {
+            return None;
+        }
+        let worktree = Self(Repository::open(folder).ok()?);
+        worktree.head().is_ok().then_some(worktree)
+    }
+
+    /// Returns its last commit. The user's checkout pushes that, since a remote's URL may be
+    /// relative to it.
+    pub fn head(&self) -> Result<String, GitError> {
+        self.0.git(&["rev-parse", "--verify", "HEAD"]).line()
     }
 
     /// Whether it holds nothing but its last commit.
     pub fn is_clean(&self) -> Result<bool, GitError> {
-        Ok(self.git(&["status", "--porcelain"]).line()?.is_empty())
+        Ok(self.0.uncommitted()?.is_empty())
     }
 
-    /// Checks out `branch`, set to `origin/START`.
-    pub fn reset_branch(&self, branch: &str, start: &str) -> Result<(), GitError> {
-        let start = format!("origin/{start}");
-        let arguments = [
-            "checkout",
-            "--quiet",
-            "--force",
-            "--ignore-other-worktrees",
-            "--no-track",
-            "-B",
-            branch,
-            &start,
-        ];
-        self.git(&arguments).run()
+    /// Checks out `commit`, whatever the worktree held.
+    pub fn reset_to(&self, commit: &str) -> Result<(), GitError> {
+        self.git(&["checkout", "--quiet", "--force", "--detach", commit])
+            .run()
     }
 
-    /// Merges `origin/BRANCH`, unless that conflicts.
-    pub fn try_merge(&self, branch: &str) -> Result<(), GitError> {
-        let branch = format!("origin/{branch}");
+    /// Merges `commit`, unless that conflicts.
+    pub fn try_merge(&self, commit: &str) -> Result<(), GitError> {
+        let message = "--message=Take in the shared branch";
         if self
-            .git(&["merge", "--quiet", "--no-edit", &branch])
+            .git(&["merge", "--quiet", "--ff", message, commit])
             .succeeds()
         {
             return Ok(());
@@ -143,40 +103,20 @@ impl Worktree {
 
     /// Stages every change under `prefix`, and returns whether anything is staged.
     pub fn stage(&self, prefix: &str) -> Result<bool, GitError> {
-        Call::new(&self.folder.join(prefix), &["add", "--all", "."]).run()?;
-        let staged = self.git(&["diff", "--cached", "--name-only"]).line()?;
+        Call::new(&self.0.top().join(prefix), &["add", "--all", "."]).run()?;
+        let staged = self.0.git(&["diff", "--cached", "--name-only"]).line()?;
         Ok(!staged.is_empty())
     }
 
     /// Commits what is staged, and runs no hook.
     pub fn commit(&self, title: &str, body: &str) -> Result<(), GitError> {
-        self.git(&[
-            "commit",
-            "--quiet",
-            "--no-verify",
-            "--message",
-            title,
-            "--message",
-            body,
-        ])
-        .run()
+        let message = without_controls(&format!("{title}\n\n{body}"));
+        let commit = self.git(&["commit", "--quiet", "--no-verify", "--file=-"]);
+        commit.with_input(message).run()
     }
 
-    /// Adds the commits to `branch` on `origin`.
-    pub fn push_onto(&self, branch: &str) -> Result<(), GitError> {
-        self.push(&format!("HEAD:refs/heads/{branch}"))
-    }
-
-    /// Sets `branch` on `origin` to the commits, whatever it held.
-    pub fn push_over(&self, branch: &str) -> Result<(), GitError> {
-        self.push(&format!("+HEAD:refs/heads/{branch}"))
-    }
-
-    fn push(&self, refspec: &str) -> Result<(), GitError> {
-        self.git(&["push", "--quiet", "origin", refspec]).run()
-    }
-
+    /// The user stays the committer, so that their key can sign.
     fn git<'a>(&self, arguments: &[&'a str]) -> Call<'a> {
-        Call::new(&self.folder, arguments).signed_by_engram()
+        self.0.git_as_user(arguments).authored_by_engram()
     }
 }

@@ -3,8 +3,9 @@
 #[cfg(feature = "http")]
 mod rest;
 
-use std::fmt;
+use std::{fmt, time::Duration};
 
+use engram_model::text::without_controls;
 use serde_json::{Value, json};
 
 /// GitHub refuses a description of more than 65,536 characters.
@@ -22,13 +23,26 @@ pub struct GitHub {
 
 /// Why a call to GitHub failed.
 #[derive(Debug, thiserror::Error)]
-#[error("GitHub: {0}")]
-pub struct GitHubError(String);
+#[error("GitHub: {message}")]
+pub struct GitHubError {
+    message: String,
+    /// How long GitHub asks its caller to wait, if a rate limit is the cause.
+    pub wait: Option<Duration>,
+}
+
+impl GitHubError {
+    fn new(message: impl Into<String>) -> Self {
+        Self {
+            message: message.into(),
+            wait: None,
+        }
+    }
+}
 
 impl GitHub {
-    /// Whether a pull request from `branch` is open.
-    pub fn has_open_request(&self, branch: &str) -> Result<bool, GitHubError> {
-        Ok(self.open_request(branch)?.is_some())
+    /// Returns the URL of the open pull request from `branch`, if there is one.
+    pub fn open_request_url(&self, branch: &str) -> Result<Option<String>, GitHubError> {
+        Ok(self.open_request(branch)?.as_ref().map(url_of))
     }
 
     /// Opens a pull request, or adds `summary` to the one that is open. Returns its URL.
@@ -39,6 +53,9 @@ impl GitHub {
         title: &str,
         summary: &str,
     ) -> Result<String, GitHubError> {
+        let title = without_controls(title);
+        let mut summary = without_controls(summary);
+        summary.truncate(summary.floor_char_boundary(MAX_DESCRIPTION_BYTES));
         let request = match self.open_request(branch)? {
             Some(open) => {
                 let earlier = open["body"].as_str().unwrap_or_default();
@@ -58,7 +75,7 @@ impl GitHub {
                 self.call("POST", "", Some(new))?
             }
         };
-        Ok(request["html_url"].as_str().unwrap_or_default().to_owned())
+        Ok(url_of(&request))
     }
 
     fn open_request(&self, branch: &str) -> Result<Option<Value>, GitHubError> {
@@ -76,8 +93,15 @@ impl GitHub {
         let api = self.api.trim_end_matches('/');
         let url = format!("{api}/repos/{}/pulls{suffix}", self.repository);
         rest::call(method, &url, &self.token, body).map_err(|failure| match failure {
-            rest::Failure::Unreachable(cause) => GitHubError(cause),
-            rest::Failure::Refused { status, message } => GitHubError(format!(
+            rest::Failure::Unreachable(cause) => GitHubError::new(cause),
+            rest::Failure::RateLimited(wait) => GitHubError {
+                message: format!(
+                    "the rate limit is reached; try again in {}",
+                    engram_model::text::count(wait.as_secs().div_ceil(60) as usize, "minute")
+                ),
+                wait: Some(wait),
+            },
+            rest::Failure::Refused { status, message } => GitHubError::new(format!(
                 "{status} {message}; check that the token may write pull requests in {}",
                 self.repository
             )),
@@ -87,8 +111,12 @@ impl GitHub {
     #[cfg(not(feature = "http"))]
     fn call(&self, _: &str, _: &str, _: Option<Value>) -> Result<Value, GitHubError> {
         let cause = "this build can't reach GitHub; switch on the feature `http` of engram-loop";
-        Err(GitHubError(cause.into()))
+        Err(GitHubError::new(cause))
     }
+}
+
+fn url_of(request: &Value) -> String {
+    request["html_url"].as_str().unwrap_or_default().to_owned()
 }
 
 impl fmt::Debug for GitHub {

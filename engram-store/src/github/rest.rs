@@ -1,13 +1,16 @@
-//! Sends one request to GitHub's REST API, and waits out a short rate limit.
+//! Sends one request to GitHub's REST API. It follows a renamed repository, and waits out a short
+//! rate limit.
 
 use std::time::Duration;
 
 use engram_model::text::excerpt;
 use serde_json::Value;
-use ureq::http::{Request, StatusCode};
+use ureq::http::{HeaderMap, Request, StatusCode, Uri};
 
 const TIMEOUT: Duration = Duration::from_secs(30);
-const MAX_ATTEMPTS: usize = 3;
+const MAX_ATTEMPTS: usize = 4;
+/// How long GitHub asks a caller to wait for a rate limit that names no time.
+const DEFAULT_WAIT: Duration = Duration::from_secs(60);
 /// A longer wait for a rate limit is left to the caller's own back-off.
 const MAX_WAIT: Duration = Duration::from_secs(60);
 /// How much of GitHub's message an error repeats.
@@ -15,7 +18,12 @@ const SHOWN_MESSAGE_LENGTH: usize = 200;
 
 pub(super) enum Failure {
     Unreachable(String),
-    Refused { status: u16, message: String },
+    /// The caller is to wait this long.
+    RateLimited(Duration),
+    Refused {
+        status: u16,
+        message: String,
+    },
 }
 
 /// Sends `body` to `url`, and returns the JSON of a successful answer.
@@ -28,11 +36,12 @@ pub(super) fn call(
     let _span = tracing::debug_span!("github", method).entered();
     let client = crate::http::client(TIMEOUT);
     let body = body.as_ref().map(Value::to_string).unwrap_or_default();
+    let mut url: Uri = url.parse().map_err(unreachable)?;
     let mut attempts = 0;
     loop {
         let request = Request::builder()
             .method(method)
-            .uri(url)
+            .uri(&url)
             .header("Authorization", format!("Bearer {token}"))
             .header("Accept", "application/vnd.github+json")
             .header("X-GitHub-Api-Version", "2022-11-28")
@@ -47,20 +56,55 @@ pub(super) fn call(
             return Ok(reply);
         }
 
-        let is_rate_limit =
-            [StatusCode::FORBIDDEN, StatusCode::TOO_MANY_REQUESTS].contains(&status);
-        let retry_after = response
-            .headers()
-            .get("retry-after")
-            .and_then(|seconds| seconds.to_str().ok()?.parse().ok())
-            .map(Duration::from_secs);
-        match retry_after {
-            Some(wait) if is_rate_limit && wait <= MAX_WAIT && attempts < MAX_ATTEMPTS => {
-                std::thread::sleep(wait);
-            }
-            _ => return Err(refused(status, &reply)),
+        let may_try_again = attempts < MAX_ATTEMPTS;
+        if status.is_redirection() && may_try_again {
+            url = redirected(&url, response.headers())?;
+            continue;
+        }
+        match rate_limit(status, response.headers(), &reply) {
+            Some(wait) if wait <= MAX_WAIT && may_try_again => std::thread::sleep(wait),
+            Some(wait) => return Err(Failure::RateLimited(wait)),
+            None => return Err(refused(status, &reply)),
         }
     }
+}
+
+/// Returns where a redirect leads. The token goes to no other origin.
+fn redirected(from: &Uri, headers: &HeaderMap) -> Result<Uri, Failure> {
+    let location = header(headers, "location").unwrap_or_default();
+    let mut target = location.parse::<Uri>().map_err(unreachable)?.into_parts();
+    target.scheme = target.scheme.or_else(|| from.scheme().cloned());
+    target.authority = target.authority.or_else(|| from.authority().cloned());
+    let target = Uri::from_parts(target).map_err(unreachable)?;
+    if target.scheme() != from.scheme() || target.authority() != from.authority() {
+        return Err(unreachable(
+            "the API redirects to another host; check the setting `github.api`",
+        ));
+    }
+    Ok(target)
+}
+
+/// Returns how long to wait, if the answer is that of a rate limit.
+fn rate_limit(status: StatusCode, headers: &HeaderMap, reply: &Value) -> Option<Duration> {
+    if ![StatusCode::FORBIDDEN, StatusCode::TOO_MANY_REQUESTS].contains(&status) {
+        return None;
+    }
+    let number = |name| header(headers, name)?.parse::<u64>().ok();
+    if let Some(seconds) = number("retry-after") {
+        return Some(Duration::from_secs(seconds));
+    }
+    if number("x-ratelimit-remaining") == Some(0) {
+        let now = jiff::Timestamp::now().as_second().unsigned_abs();
+        let seconds = number("x-ratelimit-reset").map(|reset| reset.saturating_sub(now) + 1);
+        return Some(seconds.map_or(DEFAULT_WAIT, Duration::from_secs));
+    }
+    let message = reply["message"].as_str().unwrap_or_default();
+    let is_limit = status == StatusCode::TOO_MANY_REQUESTS || message.contains("rate limit");
+    is_limit.then_some(DEFAULT_WAIT)
+}
+
+fn header<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
+    headers.get(name)?.to_str().ok()
 }
 
 fn unreachable(error: impl ToString) -> Failure {

@@ -34,6 +34,7 @@ impl Rule {
         &redundancy::duplicate_title::RULE,
         &redundancy::tag_drift::RULE,
         &redundancy::conflict_copy::RULE,
+        &redundancy::merge_conflict::RULE,
         &meaning::semantic_twin::RULE,
         &meaning::possible_contradiction::RULE,
         &usage::contradicted::RULE,

@@ -11,7 +11,7 @@ use crate::{
 pub(in crate::rules) const RULE: Rule = Rule {
     name: "malformed",
     family: Family::Structural,
-    summary: "bad frontmatter, date or window, or a permalink claimed twice",
+    summary: "bad frontmatter, date or window, git's conflict markers, or a permalink claimed twice",
     explanation: "The file is still searched, and what could not be read is left out: a bad \
         `valid_to` closes no window. A file that can't be read at all, and a manifest that names \
         an unknown rule, count too. This is the one rule that fails `engram check` by default, \
@@ -28,6 +28,13 @@ fn check(context: &Context<'_>) -> Vec<Flag> {
         let evidence = format!("it was not read: {reason}");
         let action = "Make it readable, or name it in .engramignore";
         flags.push(Flag::new(Subject::File(path.clone()), 1, evidence, action));
+    }
+    // Templates, listings and journal files are held to nothing else.
+    for node in context.nodes().filter(|&node| !context.is_note(node)) {
+        let problems = context.engram(node).problems().iter();
+        for problem in problems.filter(|problem| problem.kind == ProblemKind::ConflictMarkers) {
+            flags.extend(problem_flag(node.into(), problem));
+        }
     }
     for node in context.notes() {
         for problem in context.engram(node).problems() {
@@ -71,6 +78,7 @@ fn problem_flag(subject: Subject, problem: &Problem) -> Option<Flag> {
     let action = match problem.kind {
         // A file in an old encoding is still read, so that is no fault.
         ProblemKind::Encoding => return None,
+        ProblemKind::ConflictMarkers => "Keep what holds of the two sides, and remove the markers",
         ProblemKind::Limit => "Bring it under the limit",
         ProblemKind::Frontmatter => {
             "Mend the frontmatter; a value that holds `: ` or starts with a sign needs quotes"

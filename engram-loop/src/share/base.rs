@@ -1,0 +1,48 @@
+//! Finds the last version of a domain's notes that both this branch and the team's have.
+//!
+//! All of it is read from the two histories. A record beside them would be wrong after the user
+//! switches or resets their branch, and the team's notes would then look deleted.
+
+use std::collections::HashSet;
+
+use engram_store::plumbing::{GitError, Repository};
+
+use super::messages;
+
+/// Returns the commit, or the empty tree, from which the notes of `head` and `tip` both come.
+pub(super) fn find(
+    repository: &Repository,
+    head: Option<&str>,
+    tip: &str,
+) -> Result<String, GitError> {
+    let Some(head) = head else {
+        return repository.empty_tree();
+    };
+    let mut base = repository.common_ancestor(head, tip);
+    if base.as_deref() == Some(tip) {
+        return Ok(tip.to_owned());
+    }
+    let prefix = repository.prefix();
+    let only_here = repository.commits(head, &[tip])?;
+    let last_taken_in = only_here
+        .iter()
+        .filter_map(|commit| messages::taken_in(commit, prefix))
+        .find(|taken| repository.is_ancestor(taken, tip));
+
+    let ids_here: HashSet<&str> = only_here.iter().map(|commit| commit.id.as_str()).collect();
+    let sent = repository.commits_saying(messages::SENT_TRAILER, tip, &[head])?;
+    let last_sent = sent
+        .iter()
+        .find(|commit| messages::sender(commit, prefix).is_some_and(|id| ids_here.contains(id)))
+        .map(|commit| commit.id.as_str());
+
+    for candidate in last_taken_in.into_iter().chain(last_sent) {
+        if base
+            .as_ref()
+            .is_none_or(|base| repository.is_ancestor(base, candidate))
+        {
+            base = Some(candidate.to_owned());
+        }
+    }
+    base.map_or_else(|| repository.empty_tree(), Ok)
+}
