@@ -1,6 +1,9 @@
 //! What can go wrong, and the kinds by which a caller tells failures apart.
 
-use std::path::PathBuf;
+use std::{
+    path::{Path, PathBuf},
+    time::Duration,
+};
 
 use engram_graph::PlanError;
 use engram_index::IndexError;
@@ -37,6 +40,15 @@ pub enum Error {
     /// git or GitHub failed.
     #[error("{0}")]
     Delivery(String),
+    /// GitHub asks for a wait before the next request.
+    #[error("{cause}")]
+    #[non_exhaustive]
+    RateLimited {
+        /// What GitHub refused, and for how long.
+        cause: String,
+        /// How long to wait.
+        wait: Duration,
+    },
     /// No domain is open.
     #[error(
         "no domain is registered, or none that you may read; run `engram init DIR`, name a folder \
@@ -257,10 +269,27 @@ impl Error {
                 ErrorKind::Conflict
             }
             Self::Delivery(_)
+            | Self::RateLimited { .. }
             | Self::DomainUnavailable { .. }
             | Self::ModelUnavailable { .. }
             | Self::RepositoryBusy { .. } => ErrorKind::Unavailable,
             Self::Config { .. } | Self::System { .. } => ErrorKind::Internal,
+        }
+    }
+
+    /// Returns the message for a caller on another machine, who is not to learn this one's paths.
+    #[doc(hidden)]
+    pub fn for_remote_caller(&self) -> String {
+        match self {
+            Self::Store(_)
+            | Self::Index(_)
+            | Self::Delivery(_)
+            | Self::DomainClash { .. }
+            | Self::Config { .. }
+            | Self::DomainUnavailable { .. }
+            | Self::ModelUnavailable { .. }
+            | Self::System { .. } => without_paths(&self.to_string()),
+            _ => self.to_string(),
         }
     }
 
@@ -277,7 +306,11 @@ impl Error {
     // This is no `From` impl, which would put the store's plumbing in the public API.
 
     pub(crate) fn from_github(error: GitHubError) -> Self {
-        Self::Delivery(error.to_string())
+        let cause = error.to_string();
+        match error.wait {
+            Some(wait) => Self::RateLimited { cause, wait },
+            None => Self::Delivery(cause),
+        }
     }
 }
 
@@ -328,6 +361,29 @@ fn reflect_error_kind(error: &ReflectError) -> ErrorKind {
         ReflectError::Conflict | ReflectError::PersonWrote => ErrorKind::Conflict,
         _ => ErrorKind::InvalidInput,
     }
+}
+
+/// Returns `message` with only the last name of each absolute path in it.
+pub(crate) fn without_paths(message: &str) -> String {
+    const SEPARATORS: [char; 2] = ['/', '\\'];
+    let mut words: Vec<String> = Vec::new();
+    let mut is_in_path = false;
+    for word in message.split(' ') {
+        let bare = word.trim_start_matches(['\'', '"', '`', '(']);
+        // A path with a space in it goes on in the next word.
+        let goes_on = is_in_path && word.contains(SEPARATORS);
+        is_in_path = goes_on || Path::new(bare).is_absolute();
+        if goes_on {
+            words.pop();
+        }
+        words.push(match word.rsplit_once(SEPARATORS) {
+            Some((_, name)) if is_in_path => {
+                format!("{}…/{name}", &word[..word.len() - bare.len()])
+            }
+            _ => word.to_owned(),
+        });
+    }
+    words.join(" ")
 }
 
 fn give_back(text: &str) -> String {

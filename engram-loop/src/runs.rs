@@ -49,6 +49,9 @@ pub struct RunRecord {
     pub pull_request: Option<String>,
     /// The file with the agent's output.
     pub log: Option<PathBuf>,
+    /// When the rate limit that it failed on ends, in RFC 3339.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rate_limited_until: Option<String>,
 }
 
 /// How a run ended.
@@ -186,7 +189,11 @@ impl RunHistory {
 
     /// Returns the time before which no run starts after a failure, unless that has passed.
     pub(crate) fn retry_at(&self) -> Option<Timestamp> {
-        let last_failure: Timestamp = self.failures.last()?.ended_at.parse().ok()?;
+        let last = self.failures.last()?;
+        if let Some(end) = &last.rate_limited_until {
+            return end.parse().ok().filter(|end| *end > Timestamp::now());
+        }
+        let last_failure: Timestamp = last.ended_at.parse().ok()?;
         let doublings = u32::try_from(self.failures.len() - 1).unwrap_or(u32::MAX);
         let minutes = FIRST_BACK_OFF_MINUTES.saturating_mul(2_i64.saturating_pow(doublings));
         let wait = SignedDuration::from_mins(minutes.min(MAX_BACK_OFF_MINUTES));
@@ -194,11 +201,15 @@ impl RunHistory {
         (retry_at > Timestamp::now()).then_some(retry_at)
     }
 
-    /// Returns the error, if the last three failures had the same one.
+    /// Returns the error, if the last three failures had the same one. A rate limit ends by itself,
+    /// and does not count.
     pub(crate) fn repeated_error(&self) -> Option<&str> {
         let [first, second, third] = self.failures.last_chunk()?;
         let is_repeated = first.error == second.error && second.error == third.error;
-        first.error.as_deref().filter(|_| is_repeated)
+        first
+            .error
+            .as_deref()
+            .filter(|_| is_repeated && third.rate_limited_until.is_none())
     }
 
     /// Whether the run `id` left a note or a hypothesis.

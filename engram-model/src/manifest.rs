@@ -14,6 +14,8 @@ use crate::{
 
 /// The heading of the section whose bullets read `old -> new`.
 const TAG_ALIASES: &str = "Tag Aliases";
+/// The settings that are either on or off.
+const SWITCHES: [&str; 3] = ["journal", "reflection", "webhook"];
 /// The longest chain of tag aliases that is followed. The bound also ends a circle of them.
 const MAX_ALIAS_STEPS: usize = 16;
 /// The most characters of a rule's name that a message quotes.
@@ -50,6 +52,7 @@ impl Manifest {
         let source = Engram::parse(Self::PATH, bytes);
         let mut problems = source.problems().to_vec();
         let levels = read_levels(&source, &mut problems);
+        report_unknown_switches(&source, &mut problems);
         let tag_aliases = bullets_under(&source, TAG_ALIASES)
             .iter()
             .filter_map(|bullet| TagAlias::parse(bullet))
@@ -144,10 +147,10 @@ impl Manifest {
             .filter(|value| !value.is_empty())
     }
 
-    /// Returns whether a switch is set, and to something other than `off`, `false` or `no`.
+    /// Returns whether a switch is `on`, `true` or `yes`, or the journal is `required`. Any other
+    /// value leaves it off.
     pub fn is_on(&self, key: &str) -> bool {
-        self.setting(key)
-            .is_some_and(|value| Level::parse(value) != Some(Level::Off))
+        self.setting(key).and_then(|value| read_switch(key, value)) == Some(true)
     }
 
     /// Returns what could not be read as meant.
@@ -185,6 +188,29 @@ impl fmt::Display for Level {
             Self::Warning => "warning",
             Self::Error => "error",
         })
+    }
+}
+
+fn read_switch(key: &str, value: &str) -> Option<bool> {
+    match fold(value.trim()).as_str() {
+        "on" | "true" | "yes" => Some(true),
+        "required" if key == "journal" => Some(true),
+        "off" | "false" | "no" => Some(false),
+        _ => None,
+    }
+}
+
+fn report_unknown_switches(source: &Engram, problems: &mut Vec<Problem>) {
+    for key in SWITCHES {
+        if let Some(field) = source.field(key)
+            && !field.value.is_blank()
+            && read_switch(key, &field.value.as_written()).is_none()
+        {
+            let value = excerpt(&field.value.as_written(), MAX_QUOTED_CHARS);
+            let message =
+                format!("{key}: `{value}` is unknown, and leaves it off; set it to on or off");
+            problems.push(Problem::new(ProblemKind::Field, field.line, message));
+        }
     }
 }
 

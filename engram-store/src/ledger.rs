@@ -35,8 +35,25 @@ impl<T: Serialize + DeserializeOwned> Ledger<T> {
         &self.path
     }
 
-    /// Adds events at the end.
+    /// Adds events at the end, and returns once they are on the disk.
     pub fn append(&self, events: &[T]) -> Result<(), StoreError> {
+        let is_new = !self.path.exists();
+        let file = self.write(events)?;
+        file.sync_data().map_err(io_error("sync", &self.path))?;
+        if let Some(folder) = self.path.parent().filter(|_| is_new) {
+            disk::sync_folder(folder);
+        }
+        Ok(())
+    }
+
+    /// Like [`append`](Self::append), for events that are not worth a wait for the disk.
+    #[doc(hidden)]
+    pub fn append_unsynced(&self, events: &[T]) -> Result<(), StoreError> {
+        self.write(events)?;
+        Ok(())
+    }
+
+    fn write(&self, events: &[T]) -> Result<File, StoreError> {
         let lines = self.to_lines(events)?;
         let _lock = self.lock()?;
         append_lines(&self.path, lines).map_err(io_error("append to", &self.path))
@@ -104,7 +121,7 @@ impl<T: Serialize + DeserializeOwned> Ledger<T> {
 }
 
 /// Appends `lines`. A torn last line is ended first, so that it does not spoil the first new one.
-fn append_lines(path: &Path, mut lines: Vec<u8>) -> io::Result<()> {
+fn append_lines(path: &Path, mut lines: Vec<u8>) -> io::Result<File> {
     let mut file = File::options()
         .create(true)
         .read(true)
@@ -118,5 +135,6 @@ fn append_lines(path: &Path, mut lines: Vec<u8>) -> io::Result<()> {
             lines.insert(0, b'\n');
         }
     }
-    file.write_all(&lines)
+    file.write_all(&lines)?;
+    Ok(file)
 }

@@ -57,7 +57,7 @@ impl From<Error> for Refusal {
             // The message can quote a note or a query, so only the visitor gets it.
             tracing::warn!(?kind, "a request failed through no fault of its own");
         }
-        Self::new(status, error)
+        Self::new(status, error.for_remote_caller())
     }
 }
 

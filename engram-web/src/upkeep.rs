@@ -9,14 +9,16 @@ use engram_loop::{Error, Loop, LoopStatus, Memory};
 
 use crate::{app::App, troubles::Chore, webhook::Trigger};
 
-/// Rebases and pushes the domains of a shared instance, until the server stops.
+/// Keeps the domains of a shared instance in step with their remotes, until the server stops.
 pub(crate) fn exchange_with_git(app: &App) {
     if !app.is_shared {
         return;
     }
     repeat(app, app.options.git_interval, |memory| {
         for (domain, _) in memory.roots() {
-            let outcome = memory.exchange(domain).map_err(|error| error.to_string());
+            let outcome = memory
+                .exchange(domain)
+                .map_err(|error| error.for_remote_caller());
             app.troubles.record(domain, Chore::Git, outcome);
         }
     });

@@ -27,6 +27,9 @@ pub(super) enum CallError {
     /// The memory refused or failed.
     #[error(transparent)]
     Memory(#[from] engram_loop::Error),
+    /// The same, for an agent on another machine.
+    #[error("{}", .0.for_remote_caller())]
+    OnServer(engram_loop::Error),
     /// The tool failed on a shared server, with this message.
     #[error("{0}")]
     Relayed(String),
@@ -45,7 +48,7 @@ impl CallError {
             | Self::WrongType { .. }
             | Self::MissingArgument { .. }
             | Self::Unreadable(_) => Some(ErrorKind::InvalidInput),
-            Self::Memory(error) => Some(error.kind()),
+            Self::Memory(error) | Self::OnServer(error) => Some(error.kind()),
             Self::Relayed(_) => None,
             Self::Crashed(_) => Some(ErrorKind::Internal),
         }

@@ -13,6 +13,8 @@ use rmcp::{
 };
 
 use super::{
+    error::CallError,
+    offer::Caller,
     offer::{Offer, UNNAMED_CLIENT},
     protocol,
 };
@@ -57,7 +59,11 @@ impl ServerHandler for Server {
         let offer = self.offer.clone();
         let arguments = request.arguments.unwrap_or_default();
         let name = request.name.clone();
-        let call = move || offer.call(&name, arguments, &client);
+        let is_remote = matches!(offer.caller, Caller::Account(_));
+        let call = move || match offer.call(&name, arguments, &client) {
+            Err(CallError::Memory(error)) if is_remote => Err(CallError::OnServer(error)),
+            reply => reply,
+        };
         Ok(protocol::answer_call(&request.name, call).await)
     }
 }

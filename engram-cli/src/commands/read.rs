@@ -53,6 +53,7 @@ fn write_remarks(reading: &Reading) {
     for problem in &reading.problems {
         output::note(format!("line {}: {}", problem.line, problem.message));
     }
+    output::notices(&reading.notices);
     if reading.has_conflict {
         output::note("it has an unsettled conflict; `engram evolve` says how to settle it");
     }
@@ -78,6 +79,7 @@ impl Context {
         let memory = global.open()?;
         let context = memory.context(&self.id, &global.domains, self.depth, self.limit)?;
         global.show(&context, |text| {
+            output::notices(&context.notices);
             text.put(Bold, &context.title);
             text.line(Dim, format!("  {}", context.address));
             for neighbour in &context.related {
@@ -100,6 +102,9 @@ fn render_neighbour(neighbour: &Near, text: &mut Text) {
     text.put(Plain, &neighbour.title);
     if neighbour.status.is_retired() {
         text.put(Yellow, format!(" ({})", neighbour.status));
+    }
+    if neighbour.has_conflict {
+        text.put(Yellow, " (has an unsettled conflict)");
     }
     text.put(Dim, format!("  {}", neighbour.address));
     if neighbour.distance > 1 {

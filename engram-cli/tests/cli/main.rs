@@ -16,6 +16,8 @@ mod released;
 #[cfg(unix)]
 mod remote;
 #[cfg(unix)]
+mod sharing;
+#[cfg(unix)]
 mod stand_in;
 mod stored;
 #[cfg(unix)]
@@ -52,17 +54,22 @@ struct Run {
 impl Sandbox {
     /// Returns a sandbox with no model, and with a registered domain `kb` that holds these files.
     fn new(files: &[(&str, &str)]) -> Self {
-        let sandbox = Self {
-            dir: tempfile::tempdir().unwrap(),
-            online: false,
-            hub: None,
-        };
+        let sandbox = Self::empty();
         fs::create_dir(sandbox.path("kb")).unwrap();
         for (path, text) in files {
             sandbox.put(&format!("kb/{path}"), text);
         }
         sandbox.ok("domain add kb");
         sandbox
+    }
+
+    /// Returns a sandbox with no model and no domain.
+    fn empty() -> Self {
+        Self {
+            dir: tempfile::tempdir().unwrap(),
+            online: false,
+            hub: None,
+        }
     }
 
     fn path(&self, path: &str) -> PathBuf {

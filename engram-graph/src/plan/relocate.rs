@@ -33,6 +33,18 @@ pub struct Destination {
 impl Plan<'_> {
     /// Moves `node`, and repairs each link that would otherwise break or change its meaning.
     pub fn relocate(&mut self, node: Node, to: &Destination) -> Result<Address, PlanError> {
+        self.relocate_unseen_by(node, to, &[])
+    }
+
+    /// Like [`relocate`](Self::relocate), and leaves the links in the domains `outsiders` as they
+    /// are, since their readers are not to learn the new address.
+    #[doc(hidden)]
+    pub fn relocate_unseen_by(
+        &mut self,
+        node: Node,
+        to: &Destination,
+        outsiders: &[&str],
+    ) -> Result<Address, PlanError> {
         let old = self.graph.summary(node);
         let old_place = self.place(node);
         let new_title = to.title.as_deref().map(clean_title).transpose()?;
@@ -73,7 +85,7 @@ impl Plan<'_> {
             let title = old.permalink.clone();
             return Err(PlanError::Exists { title, path });
         }
-        self.repair_links(node, &new_place)?;
+        self.repair_links(node, &new_place, outsiders)?;
         Ok(self.address_of(&new_place))
     }
 

@@ -25,7 +25,13 @@ type Retarget = (Link, String);
 
 impl Plan<'_> {
     /// Repairs the links that break when `moved` goes to `new_place`, where its draft already is.
-    pub(super) fn repair_links(&mut self, moved: Node, new_place: &Place) -> Result<(), PlanError> {
+    /// Those in the domains `outsiders` only get a warning.
+    pub(super) fn repair_links(
+        &mut self,
+        moved: Node,
+        new_place: &Place,
+        outsiders: &[&str],
+    ) -> Result<(), PlanError> {
         let mut holders = self.compare(moved, new_place).holders_of_drifting_links();
         // Spans must come from the files as they are on disk, so those are read first.
         for &node in &holders {
@@ -43,6 +49,14 @@ impl Plan<'_> {
         }
         for (place, retargets) in repairs {
             let path = &place.path;
+            if outsiders.contains(&place.domain.as_str()) {
+                self.warn(format!(
+                    "{}/{path} is shared, so its link is not pointed at a domain that is not; \
+                     remove the link, or correct it by hand",
+                    place.domain
+                ));
+                continue;
+            }
             let engram = self.edit_at(&place)?;
             if !still_has_links(engram, &retargets) {
                 let reason = format!("{path} has just changed; try again");

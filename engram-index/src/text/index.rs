@@ -17,6 +17,7 @@ use super::{
     language::Language,
     part::{Part, Storage},
     schema::{self, FORMAT},
+    seal,
     segment::Segment,
     snapshot::Snapshot,
     update,
@@ -135,14 +136,45 @@ impl Index {
 
     /// Reads every byte of the index, and resets it if a checksum fails.
     pub fn verify(&self) -> Result<(), IndexError> {
-        let Some(_lock) = self.try_lock(self.lock_timeout) else {
-            return Ok(());
+        self.reset_if_damaged()?;
+        Ok(())
+    }
+
+    /// Like [`verify`](Self::verify), and returns whether the index was reset.
+    #[doc(hidden)]
+    pub fn reset_if_damaged(&self) -> Result<bool, IndexError> {
+        self.reset_unless(seal::is_intact, self.lock_timeout)
+    }
+
+    /// Resets the index if another program has damaged its files, and returns whether it did. This
+    /// is cheap enough to ask before each use of a snapshot, which has those files mapped.
+    #[doc(hidden)]
+    pub fn reset_if_tampered_with(&self) -> Result<bool, IndexError> {
+        if self
+            .folders()
+            .iter()
+            .all(|folder| seal::is_unbroken(folder))
+        {
+            return Ok(false);
+        }
+        // Whoever holds the lock is writing the index, and will seal it.
+        self.reset_unless(seal::is_sound, Duration::ZERO)
+    }
+
+    fn reset_unless(
+        &self,
+        is_right: fn(&Path) -> bool,
+        timeout: Duration,
+    ) -> Result<bool, IndexError> {
+        let Some(_lock) = self.try_lock(timeout) else {
+            return Ok(false);
         };
-        if self.folders().iter().all(|folder| is_intact(folder)) {
-            return Ok(());
+        if self.folders().iter().all(|folder| is_right(folder)) {
+            return Ok(false);
         }
         debug!("the text index fails its checksums and is deleted");
-        self.delete()
+        self.delete()?;
+        Ok(true)
     }
 
     /// Takes the lock, or returns `None` if the cache is busy or can't be written.
@@ -244,6 +276,9 @@ impl<'a> Refresh<'a> {
     fn compare(&self) -> Result<Comparison<'a>, IndexError> {
         // The watermark is read first, so that it is never later than the commit it vouches for.
         let watermark = compare::read_watermark(&self.folder);
+        if !seal::is_sound(&self.folder) {
+            return Err(IndexError::Damaged("a checksum fails".into()));
+        }
         let saved = tantivy::Index::open_in_dir(&self.folder).map_err(damaged)?;
         Ok(Comparison::new(
             self.saved_parts(&saved)?,
@@ -291,6 +326,7 @@ impl<'a> Refresh<'a> {
             );
             let saved = tantivy::Index::open_in_dir(&self.folder).map_err(damaged)?;
             write(&saved, missing, outdated, self.language, read)?;
+            seal::renew(&self.folder);
             parts = self.saved_parts(&saved)?;
         }
         compare::write_watermark(&self.folder, self.listing.time)?;
@@ -352,14 +388,4 @@ fn load_parts(
         }));
     }
     Ok(parts)
-}
-
-/// Returns whether the index in `folder` opens and all its checksums are right.
-fn is_intact(folder: &Path) -> bool {
-    let Ok(index) = tantivy::Index::open_in_dir(folder) else {
-        return false;
-    };
-    index
-        .validate_checksum()
-        .is_ok_and(|damaged_files| damaged_files.is_empty())
 }

@@ -11,6 +11,7 @@ mod language;
 pub(crate) mod part;
 pub(crate) mod passage;
 pub(crate) mod schema;
+mod seal;
 pub(crate) mod segment;
 mod snapshot;
 mod update;

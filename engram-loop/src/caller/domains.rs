@@ -5,7 +5,9 @@ use std::sync::Arc;
 use engram_model::text::{excerpt, fold};
 
 use super::Caller;
-use crate::{Action, Error, domain::Domain, scope::Level, shared::Unavailable};
+use crate::{
+    Action, Error, domain::Domain, error::without_paths, scope::Level, shared::Unavailable,
+};
 
 /// How much of an unknown domain's name an error repeats.
 const SHOWN_NAME_LENGTH: usize = 100;
@@ -77,12 +79,22 @@ impl Caller {
         self.switched_on(Action::Read, name, "journal", how_to_start)
     }
 
-    /// Returns one notice for each registered domain that could not be opened.
+    /// Returns a notice for each domain that could not be opened, that does not go by the name in
+    /// its manifest, or that holds half of a change.
     pub(crate) fn setup_notices(&self) -> Vec<String> {
-        let notices = self.unavailable().map(|Unavailable { name, reason, .. }| {
-            format!("the domain `{name}` is left out: {reason}")
-        });
-        notices.collect()
+        let mut notices = Vec::new();
+        for Unavailable { name, reason, .. } in self.unavailable() {
+            notices.push(format!("the domain `{name}` is left out: {reason}"));
+        }
+        // An account of a shared instance has no business with the server's folders.
+        if self.scope().read.is_some() {
+            notices = notices.iter().map(|notice| without_paths(notice)).collect();
+        }
+        for domain in self.readable() {
+            notices.extend(domain.name_notice());
+            notices.extend(domain.interruption_notice());
+        }
+        notices
     }
 
     fn select_for(&self, action: Action, names: &[String]) -> Result<Vec<&Arc<Domain>>, Error> {

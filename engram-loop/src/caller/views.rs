@@ -66,7 +66,7 @@ impl Caller {
     }
 
     /// Runs `work` on a view of the named domains, or of all. An index that turns out to be damaged
-    /// is rebuilt, and `work` then runs once more.
+    /// is rebuilt, and `work` then runs once more. A panic with another cause becomes an error.
     pub(crate) fn with_view<T>(
         &self,
         names: &[String],
@@ -75,15 +75,30 @@ impl Caller {
         let domains = self.select(names)?;
         let mut attempt = || work(&*self.view(&domains)?);
         // tantivy may panic on bytes that are not what it wrote.
-        match catch_unwind(AssertUnwindSafe(&mut attempt)) {
-            Ok(Err(Error::Index(IndexError::Damaged(_)))) | Err(_) => {}
+        let has_panicked = match catch_unwind(AssertUnwindSafe(&mut attempt)) {
+            Ok(Err(Error::Index(IndexError::Damaged(_)))) => false,
             Ok(result) => return result,
+            Err(_) => true,
+        };
+        self.release_pins();
+        let mut has_found_damage = false;
+        for domain in &domains {
+            has_found_damage |= domain.tracker.verify()?;
+        }
+        if !has_found_damage {
+            if has_panicked {
+                let cause = "engram met a fault of its own, and the indexes are sound; please \
+                             report what it printed about the panic";
+                return Err(Error::System {
+                    cause: cause.into(),
+                });
+            }
+            // No checksum tells which index has the damage.
+            for domain in &domains {
+                domain.tracker.reset()?;
+            }
         }
         tracing::warn!("an index is damaged, and is rebuilt");
-        self.release_pins();
-        for domain in &domains {
-            domain.tracker.reset()?;
-        }
         attempt()
     }
 

@@ -18,12 +18,15 @@ use engram_learn::{RecordedEntry, plumbing::Policy};
 use engram_model::Manifest;
 use engram_reflect::Reflections;
 use engram_store::{
-    Folder,
+    Folder, Lock,
     plumbing::{DataDir, DomainId, Watcher},
 };
 pub(crate) use tracker::{Freshness, Indexed, Tracker};
 
-use crate::{Error, Home, Options, setup::DomainSettings};
+use crate::{
+    Error, Home, Options,
+    setup::{DomainSettings, usable_name},
+};
 
 /// A folder of engrams that is open.
 pub(crate) struct Domain {
@@ -115,6 +118,29 @@ impl Domain {
     /// Whether the manifest gives another name now than it gave when the domain was opened.
     pub(crate) fn is_renamed(&self) -> bool {
         declared_name(&self.folder) != self.declared_name
+    }
+
+    /// Says so if the domain does not go by the name in its manifest, since another has that too.
+    pub(crate) fn name_notice(&self) -> Option<String> {
+        let declared = usable_name(self.declared_name.as_ref()?);
+        (declared != self.name).then(|| {
+            format!(
+                "`{}` keeps its registered name, since another domain is named `{declared}` too; \
+                 change domain_name in one MANIFEST.md",
+                self.name
+            )
+        })
+    }
+
+    /// Says so if the folder holds half of a change.
+    pub(crate) fn interruption_notice(&self) -> Option<String> {
+        Lock::is_interrupted(&self.folder).then(|| {
+            format!(
+                "{}: a change was interrupted, so some notes may be half changed; `engram undo` \
+                 takes it back, and so does the next write",
+                self.name
+            )
+        })
     }
 
     /// Reads what the manifest says about learning.

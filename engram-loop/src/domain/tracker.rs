@@ -95,6 +95,9 @@ impl Tracker {
     /// Returns the domain as it is now. It is the same `Arc` for as long as no note changes.
     pub(crate) fn current(&self, freshness: Freshness) -> Result<Arc<Indexed>, Error> {
         let mut state = lock(&self.state);
+        if state.indexed.is_some() && self.index.reset_if_tampered_with()? {
+            state.indexed = None;
+        }
         let trusts_last_scan = freshness == Freshness::LastScan
             && !state.listing.is_watched()
             && state.listing.has_scanned();
@@ -176,14 +179,15 @@ impl Tracker {
     }
 
     /// Reads every byte of the index, and has the next call rebuild it if a checksum fails.
-    pub(crate) fn verify(&self) -> Result<(), Error> {
+    /// Returns whether one does.
+    pub(crate) fn verify(&self) -> Result<bool, Error> {
         let mut state = lock(&self.state);
         state.indexed = None;
         if state.listing.is_watched() {
             let difference = state.listing.rescan()?;
             self.take_in(&mut state, difference);
         }
-        Ok(self.index.verify()?)
+        Ok(self.index.reset_if_damaged()?)
     }
 
     /// Deletes the index, so that the next call builds it afresh.

@@ -170,6 +170,10 @@ impl Heartbeat<'_> {
             }
         });
         if let Err(error) = worked {
+            if let Error::RateLimited { wait, .. } = &error {
+                let end = jiff::Timestamp::now().checked_add(*wait).ok();
+                run.record.rate_limited_until = end.map(|end| format!("{end:.0}"));
+            }
             run.fail(error.to_string());
         }
         Ok(Beat::Ran(Box::new(run.finish()?)))

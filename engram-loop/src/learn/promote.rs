@@ -40,7 +40,7 @@ impl Learner<'_> {
                     Err(error) => return Err(error),
                 }
             }
-            if candidate.fate != Fate::Waits {
+            if !matches!(candidate.fate, Fate::Waits | Fate::Promoted) {
                 consumed_lines.extend(candidate.lines.iter().cloned());
             }
         }
@@ -72,7 +72,8 @@ impl Learner<'_> {
         Ok(())
     }
 
-    /// Writes a candidate as a draft, and queues that.
+    /// Writes a candidate as a draft, and queues that. Its lines are used up with it, whatever
+    /// becomes of the rest of the pass.
     fn promote(&self, domain: &Domain, candidate: &mut Candidate) -> Result<Queued, Error> {
         let (title, body) = candidate.draft();
         let written = self.writer().plan(Verb::Learn, Some(domain), |plan| {
@@ -93,7 +94,10 @@ impl Learner<'_> {
         let queued = Happening::Queued {
             change: change.clone(),
         };
-        self.append(domain, vec![queued])?;
+        let consumed = Happening::Consumed {
+            lines: candidate.lines.clone(),
+        };
+        self.append(domain, vec![queued, consumed])?;
         Ok(change)
     }
 }

@@ -106,7 +106,8 @@ impl<'a> Ledgers<'a> {
             query: ledgers.hash(query)?,
             paths,
         };
-        Ok(retrievals(&ledgers.folder).append(&[returned])?)
+        // Every search adds a line here, and reports no success of it.
+        Ok(retrievals(&ledgers.folder).append_unsynced(&[returned])?)
     }
 
     /// Keeps others from deciding on the same record, until the result is dropped.

@@ -45,7 +45,13 @@ impl Builtin {
         }
     }
 
+    /// A program that serves requests does not have one wait for a download.
     pub(crate) fn ensure_reranker(&self) -> Result<(), Error> {
+        if self.options.watch && !Model::RERANKER.is_present(&self.options.home.models) {
+            return Err(Error::model_unavailable(
+                "the reranker is not on this machine; `engram search --rerank` there fetches it",
+            ));
+        }
         self.ensure(&Model::RERANKER, Fetch::IfMissing)
     }
 

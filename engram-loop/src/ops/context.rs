@@ -19,6 +19,9 @@ pub struct Context {
     pub related: Vec<Near>,
     /// How many more lie within the depth.
     pub omitted: usize,
+    /// What the reader should know, such as that a change to a domain was interrupted.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub notices: Vec<String>,
 }
 
 /// An engram near another.
@@ -33,6 +36,9 @@ pub struct Near {
     pub title: String,
     /// The engram's status.
     pub status: Status,
+    /// Whether it holds two versions of something, from a merge that nobody has settled.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub has_conflict: bool,
     /// How many links away it is.
     pub distance: usize,
     /// How closely it is tied, from 0 to 1.
@@ -68,6 +74,10 @@ pub(crate) fn context(
             title: graph.summary(start).title.clone(),
             related: shown.map(|neighbour| describe(graph, neighbour)).collect(),
             omitted: neighbours.len().saturating_sub(limit),
+            notices: selected
+                .iter()
+                .filter_map(|domain| domain.interruption_notice())
+                .collect(),
         })
     })
 }
@@ -82,6 +92,7 @@ fn describe(graph: &Graph<'_>, neighbour: &Neighbour<'_>) -> Near {
         path: summary.path.clone(),
         title: summary.title.clone(),
         status: summary.status.clone(),
+        has_conflict: summary.has_conflict,
         distance: neighbour.distance,
         weight: neighbour.weight,
         relation: edge.link.kind.clone(),

@@ -1,12 +1,12 @@
 //! Reads the history of changes, as far as the actor may see it.
 
-use std::collections::HashSet;
+use std::{collections::HashSet, path::Path};
 
 use engram_store::{Change, ChangedFile, Folder};
 use serde::Serialize;
 
 use super::find::find;
-use crate::{Error, caller::Caller};
+use crate::{Error, StoreError, caller::Caller};
 
 /// Stands in for the reason of a change that touches a hidden domain, since a reason names engrams.
 const HIDDEN_REASON: &str = "a change that reaches beyond these domains";
@@ -69,7 +69,16 @@ pub(crate) fn log(
         if entries.len() >= limit {
             break;
         }
-        let PastChange { change, is_undone } = past?;
+        let PastChange { change, is_undone } = match past {
+            Err(Error::Store(StoreError::Damaged { path, .. })) => {
+                // Nobody knows which domain it was in, so it is for those who may see them all.
+                if id.is_none() && caller.scope().read.is_none() {
+                    entries.push(damaged_entry(&path));
+                }
+                continue;
+            }
+            past => past?,
+        };
         let files = files_to_show(&change, &folders, places.as_mut());
         if files.is_empty() {
             continue;
@@ -88,6 +97,22 @@ pub(crate) fn log(
         });
     }
     Ok(entries)
+}
+
+/// Returns what stands in the log for the damaged record at `path`, whose name ends in its id.
+fn damaged_entry(path: &Path) -> LogEntry {
+    let name = path.file_stem().unwrap_or_default().to_string_lossy();
+    LogEntry {
+        change: name.rsplit('-').next().unwrap_or_default().to_owned(),
+        at: String::new(),
+        actor: String::new(),
+        reason: format!(
+            "(this record is damaged, and can be deleted: {})",
+            path.display()
+        ),
+        undone: false,
+        files: Vec::new(),
+    }
 }
 
 /// Returns every change, newest first.

@@ -82,7 +82,7 @@ pub(crate) fn page(
     domain: Option<&str>,
     page: &str,
 ) -> Result<ReflectionPage, Error> {
-    let reflections = caller.with_pages(domain)?.reflections()?;
+    let reflections = domain_of_page(caller, domain, page)?.reflections()?;
     Ok(ReflectionPage {
         content: reflections.text(page)?,
         threads: reflections.threads(page),
@@ -94,7 +94,7 @@ pub(crate) fn sections(
     domain: Option<&str>,
     page: &str,
 ) -> Result<Vec<PageSection>, Error> {
-    let domain = caller.with_pages(domain)?;
+    let domain = domain_of_page(caller, domain, page)?;
     let engrams = caller.engrams(domain)?;
     let knowledge = Knowledge::new(&domain.name, &engrams, caller.today());
     let mut sections = domain.reflections()?.sections(page, &knowledge)?;
@@ -107,6 +107,19 @@ pub(crate) fn sections(
         }
     }
     Ok(sections)
+}
+
+/// Returns the domain that has `page`. The pact is only for those who curate.
+fn domain_of_page<'a>(
+    caller: &'a Caller,
+    name: Option<&str>,
+    page: &str,
+) -> Result<&'a Domain, Error> {
+    let domain = caller.with_pages(name)?;
+    if engram_reflect::is_pact(page) {
+        caller.access.require(Action::Curate, Some(domain))?;
+    }
+    Ok(domain)
 }
 
 pub(crate) fn links(

@@ -60,6 +60,9 @@ pub struct Reading {
     pub links: Vec<LinkView>,
     /// What could not be read as meant.
     pub problems: Vec<Problem>,
+    /// What the reader should know of the domain, such as that a change to it was interrupted.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub notices: Vec<String>,
     /// What use has shown, if feedback applies to the engram.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub strength: Option<Strength>,
@@ -142,6 +145,7 @@ pub(crate) fn read(
                 .first()
                 .map(|&successor| graph.address(successor)),
             has_conflict: summary.has_conflict,
+            notices: Vec::from_iter(domain.interruption_notice()),
             checksum: summary.checksum,
             content: engram.text()[span].to_owned(),
             first_line,

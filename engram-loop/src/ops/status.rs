@@ -3,7 +3,6 @@
 use std::{ops::ControlFlow, path::PathBuf, time::Duration};
 
 use engram_index::Embedder;
-use engram_store::Lock;
 use serde::Serialize;
 
 use crate::{
@@ -192,12 +191,6 @@ fn problems(caller: &Caller, Member { domain, indexed }: &Member) -> Vec<String>
             Ok(None) => {}
             Err(error) => problems.push(format!("{name}: {error}")),
         }
-    }
-    if Lock::is_pending(&domain.folder) {
-        problems.push(format!(
-            "{name}: a change is under way or was interrupted; the next write finishes it or rolls \
-             it back"
-        ));
     }
     problems
 }

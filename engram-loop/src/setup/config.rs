@@ -15,7 +15,7 @@ use toml_edit::{DocumentMut, Item, Value, value};
 use super::{
     home::Home,
     keys::{GLOBAL, Key, PER_DOMAIN, Setting, item_at, put_item},
-    naming::name_of,
+    naming::{name_of, usable_name},
     repair,
     settings::Settings,
 };
@@ -142,7 +142,23 @@ impl Config {
                 },
             });
         }
-        listed
+        // A manifest may come to claim another domain's name, as after a pull. Those that clash go
+        // by their keys, which may make another clash in turn.
+        loop {
+            let names: Vec<String> = listed.iter().map(|domain| fold(&domain.name)).collect();
+            let is_taken_twice =
+                |name: &str| names.iter().filter(|other| **other == fold(name)).count() > 1;
+            let mut has_changed = false;
+            for domain in &mut listed {
+                if domain.name != usable_name(domain.key) && is_taken_twice(&domain.name) {
+                    domain.name = usable_name(domain.key);
+                    has_changed = true;
+                }
+            }
+            if !has_changed {
+                return listed;
+            }
+        }
     }
 
     /// Returns the key of the domain that has this name now, or had it when it was added.

@@ -13,6 +13,6 @@ pub use config::Config;
 pub use home::Home;
 pub(crate) use joining::domains_in_checkout;
 pub use keys::Setting;
-pub(crate) use naming::{name_of, refuse_clash};
+pub(crate) use naming::{name_of, refuse_clash, usable_name};
 pub use registry::Registration;
 pub(crate) use settings::{AgentSettings, DomainSettings, Settings};

@@ -19,7 +19,7 @@ pub(crate) fn name_of(folder: &Folder, registered: Option<&str>) -> String {
 }
 
 /// Replaces the characters that a name can't hold.
-pub(super) fn usable_name(name: &str) -> String {
+pub(crate) fn usable_name(name: &str) -> String {
     let is_unusable =
         |character: char| character.is_control() || RESERVED_CHARACTERS.contains(character);
     name.trim().replace(is_unusable, "-")

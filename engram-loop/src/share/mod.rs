@@ -28,8 +28,8 @@ pub(crate) use messages::ACTOR_TRAILER;
 pub(crate) use policy::is_team_domain;
 pub use report::{Exchanged, FileAction, SharedConflict, SharedFile};
 pub(crate) use session::{fetch_in_background, unregistered};
-pub(crate) use site::is_markdown;
 use site::{Occasion, Site};
+pub(crate) use site::{is_markdown, is_published};
 pub use waiting::Unshared;
 pub(crate) use waiting::unshared;
 
@@ -53,7 +53,7 @@ pub(crate) fn share(
 ) -> Result<Vec<Exchanged>, Error> {
     let mut reports = Vec::new();
     for domain in caller.select(names)? {
-        if names.is_empty() && !site::is_shared_by_default(domain) {
+        if names.is_empty() && !is_published(domain) {
             continue;
         }
         let permit = caller.access.permit(Action::Exchange, domain)?;

@@ -10,6 +10,9 @@ use engram_store::plumbing::{
 use super::{command_for, policy};
 use crate::{Error, access::Permit, caller::Caller, domain::Domain};
 
+/// The folder in which the pages keep each section as the agent last left it.
+const KEPT_SECTIONS: &str = "reflections/.reflected/";
+
 /// How two trees differ in a domain's notes, by full path.
 pub(super) type Notes = BTreeMap<String, EntryChange>;
 
@@ -171,9 +174,9 @@ impl<'a> Site<'a> {
     }
 }
 
-/// Whether `share` takes in `domain` without its being named. A folder that only happens to lie in
+/// Whether `domain` is meant for a remote, so that `share` takes it unnamed. A folder that only happens to lie in
 /// a checkout is not meant for that remote, and neither is one with `autopush` switched off.
-pub(super) fn is_shared_by_default(domain: &Domain) -> bool {
+pub(crate) fn is_published(domain: &Domain) -> bool {
     domain.settings.autopush != Some(false)
         && match Repository::find(domain.folder.root()) {
             Ok(Some(repository)) => is_kept_in(&repository) && repository.has_remote(),
@@ -211,9 +214,10 @@ pub(super) fn has_conflict_markers(bytes: &[u8]) -> bool {
     problems.any(|problem| problem.kind == ProblemKind::ConflictMarkers)
 }
 
-/// Whether `path` names a markdown file that is not hidden. A name that is not Unicode has lost
-/// characters on its way from git.
+/// Whether `path` names a markdown file that is not hidden, or that the pages for people keep
+/// hidden. A name that is not Unicode has lost characters on its way from git.
 pub(crate) fn is_markdown(path: &str) -> bool {
+    let path = path.strip_prefix(KEPT_SECTIONS).unwrap_or(path);
     strip_md(path).is_some()
         && !path.split('/').any(|name| name.starts_with('.'))
         && !path.contains(char::REPLACEMENT_CHARACTER)

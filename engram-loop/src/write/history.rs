@@ -1,7 +1,7 @@
 //! Reverts a past change, and forgets old ones.
 
 use engram_model::{Date, text::excerpt};
-use engram_store::Change;
+use engram_store::{Change, Lock, StoreError};
 
 use super::{
     commit::Planned,
@@ -21,8 +21,15 @@ const SHOWN_ID_LENGTH: usize = 40;
 impl Writer<'_> {
     /// Restores the bytes from before a change; with no id, from before the actor's own last one.
     /// It refuses if one of that change's files has been edited since.
+    ///
+    /// A change that was cut short is the last one. With no id, taking that back is all it does.
     pub fn undo(&self, id: Option<&str>) -> Result<Written, Error> {
         let folders = folders_of(self.caller, &[])?;
+        if id.is_none()
+            && let Some(written) = self.take_back_interrupted()?
+        {
+            return Ok(written);
+        }
         self.commit(Verb::Undo, None, || {
             let change = self.change_to_undo(id)?;
             Ok(Planned {
@@ -47,11 +54,56 @@ impl Writer<'_> {
         })
     }
 
+    /// Rolls back the changes that were cut short, and returns `None` if there are none. One whose
+    /// files had all landed goes into the history instead, where it is undone as any other is.
+    fn take_back_interrupted(&self) -> Result<Option<Written>, Error> {
+        let mut domains = self.caller.select(&self.domains)?;
+        domains.retain(|domain| {
+            self.caller.access.may(Verb::Undo, domain) && Lock::is_interrupted(&domain.folder)
+        });
+        let mut written = Written {
+            dry_run: self.dry_run,
+            ..Written::default()
+        };
+        for domain in domains {
+            if self.dry_run {
+                let warning = format!(
+                    "the interrupted change in {} would be taken back",
+                    domain.name
+                );
+                written.warnings.push(warning);
+                continue;
+            }
+            let lock = Lock::acquire(
+                &[(&domain.name, &domain.folder)],
+                &self.caller.shared.history,
+            )?;
+            let rolled_back = lock
+                .recovered()
+                .iter()
+                .filter(|recovery| !recovery.finished);
+            written
+                .warnings
+                .extend(rolled_back.map(ToString::to_string));
+        }
+        self.caller.release_pins();
+        Ok((!written.warnings.is_empty()).then_some(written))
+    }
+
     fn change_to_undo(&self, id: Option<&str>) -> Result<Change, Error> {
         let actor = &self.caller.scope().actor;
         let selected = folders_of(self.caller, &self.domains)?;
         for past in past_changes(self.caller)? {
-            let PastChange { change, is_undone } = past?;
+            let PastChange { change, is_undone } = match past {
+                Err(Error::Store(StoreError::Damaged { .. })) if id.is_some() => continue,
+                Err(Error::Store(StoreError::Damaged { .. })) => {
+                    return Err(Error::invalid(
+                        "a damaged record in the history may be your last change, so nothing was \
+                         undone; name a change that `engram log` lists",
+                    ));
+                }
+                past => past?,
+            };
             let is_meant = match id {
                 Some(id) => change.id == id.trim(),
                 None => change.actor == *actor && change.undoes.is_none() && !is_undone,

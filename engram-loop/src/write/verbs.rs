@@ -18,6 +18,7 @@ use crate::{
     ledgers::following,
     models::Fetch,
     ops::{find::find, rank::Meaning, search::join_embedding},
+    share::is_published,
 };
 
 /// How much of an engram's title stands in the reason of a change.
@@ -131,14 +132,25 @@ impl Writer<'_> {
         })
     }
 
-    /// Retitles or relocates an engram, and repairs every link to it.
+    /// Retitles or relocates an engram, and repairs every link to it. If it moves to a domain that
+    /// is not shared through git, the links in those that are stay as they were.
     pub fn relocate(&self, id: &str, to: &Destination) -> Result<Written, Error> {
         let mut destination = to.clone();
+        let mut outsiders = Vec::new();
         if let Some(name) = &to.domain {
-            destination.domain = Some(self.caller.domain(name)?.name.clone());
+            let target = self.caller.domain(name)?;
+            destination.domain = Some(target.name.clone());
+            if !is_published(target) {
+                let published = self.caller.readable().filter(|domain| is_published(domain));
+                outsiders.extend(published.map(|domain| domain.name.as_str()));
+            }
         }
         self.change(Verb::Relocate, "move", id, |plan, node| {
-            Ok(Some(plan.relocate(node, &destination)?))
+            Ok(Some(plan.relocate_unseen_by(
+                node,
+                &destination,
+                &outsiders,
+            )?))
         })
     }
 

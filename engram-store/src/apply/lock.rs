@@ -67,6 +67,19 @@ impl Lock {
         Stage::new(folder).record_path().exists()
     }
 
+    /// Whether a change was cut short in `folder`, and no writer is there to deal with it.
+    #[doc(hidden)]
+    pub fn is_interrupted(folder: &Folder) -> bool {
+        if !Self::is_pending(folder) {
+            return false;
+        }
+        let lock_file = File::open(Stage::new(folder).lock_path());
+        let is_held = lock_file
+            .as_ref()
+            .is_ok_and(|file| file.try_lock_shared().is_err());
+        !is_held && Self::is_pending(folder)
+    }
+
     /// Whether `folder` has been locked before, so that locking it again leaves no new trace.
     pub fn exists_in(folder: &Folder) -> bool {
         Stage::new(folder).lock_path().exists()

@@ -108,7 +108,7 @@ fn recover_change(
     }
 
     if is_complete {
-        if history.get(&change.id)?.is_none() {
+        if !matches!(history.get(&change.id), Ok(Some(_))) {
             history.record(&change)?;
         }
         clear_stages(&involved)?;

@@ -42,7 +42,8 @@ impl History {
         }
     }
 
-    /// Returns the changes, newest first.
+    /// Returns the changes, newest first. A record that is damaged is an error in its place, and
+    /// the others follow.
     pub fn changes(&self) -> Result<impl Iterator<Item = Result<Change, StoreError>>, StoreError> {
         let records = self.records()?.into_iter();
         let registry = self.registry()?;
@@ -61,11 +62,17 @@ impl History {
     }
 
     /// Removes every trace of the text of a file, under its earlier paths too. The changes stay
-    /// listed.
+    /// listed. Damaged records are deleted, since the text may be in them.
     pub fn purge(&self, root: &Path, path: &str) -> Result<(), StoreError> {
         let mut places = HashSet::from([(root.to_owned(), path.to_owned())]);
         for change in self.changes()? {
-            let mut change = change?;
+            let mut change = match change {
+                Err(StoreError::Damaged { path, .. }) => {
+                    disk::remove_if_present(&path)?;
+                    continue;
+                }
+                change => change?,
+            };
             add_earlier_places(&change, &mut places);
             let mut is_touched = false;
             for file in &mut change.files {

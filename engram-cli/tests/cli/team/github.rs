@@ -9,8 +9,8 @@ use std::{
 
 use serde_json::{Value, json};
 
-pub(super) const REPOSITORY: &str = "o/r";
-pub(super) const TOKEN: &str = "token";
+pub(crate) const REPOSITORY: &str = "o/r";
+pub(crate) const TOKEN: &str = "token";
 /// What the head of every request must have, in lower case.
 const REQUIRED_IN_HEAD: [&str; 4] = [
     " /repos/o/r/pulls",
@@ -20,8 +20,8 @@ const REQUIRED_IN_HEAD: [&str; 4] = [
 ];
 
 /// A server that knows one repository, which has at most one open pull request.
-pub(super) struct GitHub {
-    pub(super) url: String,
+pub(crate) struct GitHub {
+    pub(crate) url: String,
     state: Arc<Mutex<State>>,
 }
 
@@ -38,7 +38,7 @@ struct Request {
 }
 
 impl GitHub {
-    pub(super) fn start() -> Self {
+    pub(crate) fn start() -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let url = format!("http://{}", listener.local_addr().unwrap());
         let state = Arc::new(Mutex::new(State::default()));
@@ -55,7 +55,7 @@ impl GitHub {
     }
 
     /// Closes the open pull request without merging it, and returns it.
-    pub(super) fn close_pull_request(&self) -> Value {
+    pub(crate) fn close_pull_request(&self) -> Value {
         self.state.lock().unwrap().pull_request.take().unwrap()
     }
 }

@@ -1,6 +1,6 @@
 //! Domains that a team shares through git, and that a loop changes only by pull request.
 
-mod github;
+pub(crate) mod github;
 
 use serde_json::{Value, json};
 
