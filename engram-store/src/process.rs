@@ -253,3 +253,19 @@ fn kill_tree(child: &Child) -> io::Result<()> {
         .output()?;
     Ok(())
 }
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_command_past_its_time_limit_gets_to_tidy_up() {
+        let folder = tempfile::tempdir().unwrap();
+        let line = "trap 'touch tidied; exit' TERM; while :; do sleep 0.01; done";
+
+        let error = run_in_shell(line, folder.path(), Duration::from_secs(1)).unwrap_err();
+
+        assert_eq!(error.kind(), io::ErrorKind::TimedOut);
+        assert!(folder.path().join("tidied").exists());
+    }
+}

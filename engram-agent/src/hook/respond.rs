@@ -204,7 +204,7 @@ mod tests {
     fn answers(hook: Hook, memory: &Memory, payload: &str) -> Vec<String> {
         let payload = Payload::read(payload.as_bytes(), None).unwrap();
         let mut answers = Vec::new();
-        respond(hook, memory, &payload, &mut |text| answers.push(text)).unwrap();
+        respond(hook, memory, &payload, "", &mut |text| answers.push(text)).unwrap();
         answers
     }
 

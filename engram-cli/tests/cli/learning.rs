@@ -219,3 +219,20 @@ fn the_run_starts_an_agent_only_if_asked_and_that_agent_cannot_write() {
     assert_eq!(overview["domains"][0]["reviews"], json!([]), "{replies}");
     assert!(!sandbox.path("kb/mine.md").exists());
 }
+
+#[test]
+fn a_pass_that_cannot_write_keeps_its_lessons_for_the_next() {
+    let sandbox = with_recurring(&LESSONS[..1]);
+    sandbox.run_git("-C kb init --quiet");
+    sandbox.run_git("-C kb add .");
+    sandbox.run_git("-C kb commit --quiet -m start");
+    sandbox.run_git("-C kb bisect start");
+
+    let run = sandbox.run("learn run", "");
+    assert_contains(&(run.out + &run.err), "under way");
+    sandbox.run_git("-C kb bisect reset");
+    sandbox.ok("learn resume");
+    sandbox.ok("learn run");
+
+    assert_contains(&sandbox.ok("search glaze"), "engram://kb/lessons/");
+}

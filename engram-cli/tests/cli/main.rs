@@ -2,6 +2,7 @@
 
 mod commands;
 mod config;
+mod damage;
 mod docs;
 mod hooks;
 mod install;

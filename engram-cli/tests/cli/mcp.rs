@@ -317,3 +317,19 @@ fn neither_start_nor_exit_waits_for_the_model() {
     assert!(notices.contains("not ready"), "{notices}");
     client.close();
 }
+
+#[test]
+fn a_search_does_not_wait_for_the_reranker_to_download() {
+    let sandbox = Sandbox::new(&[("kiln.md", "# Kiln\n")]);
+    let mut client = Client::start(&sandbox, "");
+
+    let found = client
+        .call("search_engrams", json!({ "query": "kiln", "rerank": true }))
+        .unwrap();
+
+    assert_eq!(found["hits"][0]["title"], "Kiln");
+    assert_contains(
+        &found["notices"].to_string(),
+        "`engram search --rerank` there fetches it",
+    );
+}

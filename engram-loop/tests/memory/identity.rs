@@ -119,6 +119,17 @@ fn records_follow_a_new_path_in_the_config_whatever_the_name() {
 }
 
 #[test]
+fn an_unrelated_folder_of_the_same_name_inherits_nothing() {
+    let world = world_with_records();
+    fs::create_dir_all(world.outside("elsewhere/kb")).unwrap();
+    fs::write(world.outside("elsewhere/kb/recipes.md"), "# Recipes\n").unwrap();
+
+    fs::remove_dir_all(world.outside("kb")).unwrap();
+
+    assert_has_no_records(&open_folders(&world, &["elsewhere/kb"]));
+}
+
+#[test]
 fn a_copy_beside_the_original_is_another_domain() {
     let world = world_with_records();
 
@@ -182,7 +193,7 @@ fn reading_a_folder_that_is_not_registered_leaves_no_record() {
 #[test]
 fn a_folder_that_was_away_gets_its_records_back_from_a_namesake() {
     let world = world_with_records();
-    fs::create_dir_all(world.outside("elsewhere/kb")).unwrap();
+    copy_kb(&world, "elsewhere/kb");
     fs::rename(world.outside("kb"), world.outside("unmounted")).unwrap();
     open_folders(&world, &["elsewhere/kb"])
         .check(&[], false)

@@ -5,8 +5,6 @@ mod consolidation;
 mod corrections;
 mod embedding;
 mod error_kinds;
-#[cfg(unix)]
-mod exchanging;
 mod feedback;
 mod identity;
 #[cfg(feature = "models")]

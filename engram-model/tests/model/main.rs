@@ -6,6 +6,7 @@ mod encodings;
 mod frontmatter;
 mod limits;
 mod manifest;
+mod merging;
 mod properties;
 
 use engram_model::{Date, Engram};

@@ -1,17 +1,23 @@
 //! Where each durable record lies in the user's data folder.
 
-use std::path::{Path, PathBuf};
+use std::{
+    collections::HashMap,
+    path::{Path, PathBuf},
+};
 
+use engram_model::Manifest;
 use serde::Deserialize;
 
 use super::{
     identity::{DomainId, Identified},
     registry::Registry,
 };
-use crate::{StoreError, disk, json};
+use crate::{History, Ledger, StoreError, disk, json};
 
 const LEARN_FOLDER: &str = "learn";
 const RUNS_FOLDER: &str = "runs";
+/// How many of the latest changes tell whether a folder is a domain that has moved.
+const MAX_CHANGES_COMPARED: usize = 1000;
 
 /// The user's data folder. Every record in it that is about a domain hangs on a [`DomainId`].
 #[derive(Clone, Debug)]
@@ -68,14 +74,14 @@ impl DataDir {
     /// Says which domain each of these names and folders is, and records any move or new name. A
     /// folder that is no known domain leaves no trace.
     pub fn identify(&self, domains: &[(&str, &Path)]) -> Result<Vec<Identified>, StoreError> {
-        self.update(|registry| registry.identify(domains, &|id| self.has_learned(id)))
+        self.update(|registry| registry.identify(domains, self))
     }
 
     /// Like [`identify`](Self::identify), and puts the unknown folders on record, so that they are
     /// recognised after a move. A folder may be gone already.
     pub fn enroll(&self, domains: &[(&str, &Path)]) -> Result<(), StoreError> {
         self.update(|registry| {
-            registry.identify(domains, &|id| self.has_learned(id));
+            registry.identify(domains, self);
             for (name, root) in domains {
                 registry.enroll(name, root);
             }
@@ -108,8 +114,42 @@ impl DataDir {
     }
 
     /// Whether the domain has reports or decisions. A search leaves neither.
-    fn has_learned(&self, domain: DomainId) -> bool {
+    pub(super) fn has_learned(&self, domain: DomainId) -> bool {
         self.ledgers(domain).join(Self::EVENTS_FILE).exists()
+    }
+
+    /// Whether the folder `root` has at least half of the notes that the domain's ledger and its
+    /// latest changes are about, or those are about none.
+    pub(super) fn fits_records(&self, domain: DomainId, root: &Path) -> bool {
+        let mut is_expected: HashMap<String, bool> = HashMap::new();
+        let history = History::new(self.history());
+        for change in history
+            .changes()
+            .into_iter()
+            .flatten()
+            .flatten()
+            .take(MAX_CHANGES_COMPARED)
+        {
+            for file in change.files {
+                if file
+                    .domain_id
+                    .unwrap_or_else(|| DomainId::of_folder(&file.root))
+                    == domain
+                {
+                    is_expected.entry(file.path).or_insert(file.after.is_some());
+                }
+            }
+        }
+        let events = Ledger::<serde_json::Value>::new(self.ledgers(domain).join(Self::EVENTS_FILE));
+        for event in events.read().unwrap_or_default() {
+            if let Some(path) = event["path"].as_str() {
+                is_expected.entry(path.to_owned()).or_insert(true);
+            }
+        }
+        // Any domain has a manifest.
+        is_expected.retain(|path, is_expected| *is_expected && path != Manifest::PATH);
+        let present = is_expected.keys().filter(|path| root.join(path).is_file());
+        2 * present.count() >= is_expected.len()
     }
 
     /// Reads `domains.json`. A data folder that has none yet knows the owners of its ledgers.

@@ -5,7 +5,10 @@ use std::path::{Path, PathBuf};
 use engram_model::text::fold;
 use serde::{Deserialize, Serialize};
 
-use super::identity::{DomainId, Evidence, Fingerprint, Identified, Identity};
+use super::{
+    DataDir,
+    identity::{DomainId, Evidence, Fingerprint, Identified, Identity},
+};
 
 /// Every domain that is registered or has durable records.
 ///
@@ -15,9 +18,6 @@ use super::identity::{DomainId, Evidence, Fingerprint, Identified, Identity};
 pub(crate) struct Registry {
     domains: Vec<Identity>,
 }
-
-/// Says whether a domain has reports or decisions on record.
-pub(super) type HasLearned<'a> = &'a dyn Fn(DomainId) -> bool;
 
 impl Registry {
     /// Returns the id of the domain that is at `root` now.
@@ -44,19 +44,19 @@ impl Registry {
     pub(super) fn identify(
         &mut self,
         domains: &[(&str, &Path)],
-        has_learned: HasLearned<'_>,
+        data: &DataDir,
     ) -> Vec<Identified> {
         // Certain moves are settled first, since another folder may have taken the old place.
         let mut certain_moves = Vec::new();
         for (_, root) in domains {
             let moved_from = (self.take_back_guess(root))
                 .or_else(|| self.follow_fingerprint(root))
-                .or_else(|| self.finish_declared_move(root, has_learned));
+                .or_else(|| self.finish_declared_move(root, data));
             certain_moves.push(moved_from);
         }
         let mut identified = Vec::new();
         for (&(name, root), certain_move) in domains.iter().zip(certain_moves) {
-            let moved_from = certain_move.or_else(|| self.follow_name(name, root));
+            let moved_from = certain_move.or_else(|| self.follow_name(name, root, data));
             // The entry of a folder that is gone keeps what will help to recognise it.
             if let Some(position) = self.position_at(root)
                 && root.exists()
@@ -137,17 +137,13 @@ impl Registry {
 
     /// Moves the entry that was declared to move to `root`, if its old folder is gone by now, and
     /// returns where it was. A folder that has learned things of its own meanwhile keeps those.
-    fn finish_declared_move(
-        &mut self,
-        root: &Path,
-        has_learned: HasLearned<'_>,
-    ) -> Option<PathBuf> {
+    fn finish_declared_move(&mut self, root: &Path, data: &DataDir) -> Option<PathBuf> {
         let is_due = |identity: &Identity| {
             identity.moving_to.as_deref() == Some(root) && !identity.place.root.exists()
         };
         let position = self.domains.iter().position(is_due)?;
         let meanwhile = self.id_at(root);
-        if meanwhile.is_some_and(has_learned) {
+        if meanwhile.is_some_and(|id| data.has_learned(id)) {
             return None;
         }
         let former_root = self.domains[position].move_to(root, Evidence::Certain);
@@ -156,14 +152,16 @@ impl Registry {
         Some(former_root)
     }
 
-    /// Moves an entry of this name whose folder is gone to `root`, if that has no entry yet, and
-    /// returns where it was.
-    fn follow_name(&mut self, name: &str, root: &Path) -> Option<PathBuf> {
+    /// Moves an entry of this name whose folder is gone to `root`, if that has no entry yet and
+    /// holds the notes that its records are about. Returns where it was.
+    fn follow_name(&mut self, name: &str, root: &Path, data: &DataDir) -> Option<PathBuf> {
         if self.position_at(root).is_some() || !root.exists() {
             return None;
         }
         let is_left_behind = |identity: &&mut Identity| {
-            fold(&identity.name) == fold(name) && !identity.place.root.exists()
+            fold(&identity.name) == fold(name)
+                && !identity.place.root.exists()
+                && data.fits_records(identity.id, root)
         };
         let identity = self.domains.iter_mut().rfind(is_left_behind)?;
         Some(identity.move_to(root, Evidence::Guessed))

@@ -1,4 +1,4 @@
-//! How a shared instance commits, rebases and pushes a domain that git tracks.
+//! How a shared instance commits and shares a domain that git tracks.
 
 use std::{fs, process::Command, time::Duration};
 
@@ -52,7 +52,7 @@ fn append_to_plum(site: &Site, text: &str) {
 }
 
 #[test]
-fn a_write_is_committed_rebased_and_pushed() {
+fn a_write_is_committed_merged_and_pushed() {
     let site = tracked_site();
     push_from_elsewhere(&site, "new.md", "Theirs");
     let site = serve(site);
@@ -91,21 +91,32 @@ fn a_write_is_refused_during_a_rebase() {
 #[test]
 fn a_conflict_is_shown_and_loses_nothing() {
     let site = tracked_site();
-    push_from_elsewhere(&site, "plum.md", "Rewritten");
+    push_from_elsewhere(
+        &site,
+        "plum.md",
+        &site.read("kb/plum.md").replace("Plum", "Their plum"),
+    );
     // Keep the server from fetching until it has made its own change.
     git(&site, "kb", "remote set-url origin ../nowhere");
     let mut site = serve(site);
-    append_to_plum(&site, "Kept here");
+    let edit = json!({ "id": "plum", "replace": "Plum", "with": "Our plum" });
+    site.agent("writer")
+        .call_tool("edit_engram", edit)
+        .assert_served();
 
     git(&site, "kb", "remote set-url origin ../origin");
 
     let person = site.person("writer");
     eventually("the conflict is shown", || {
         let page = person.get("/maintenance").text;
-        page.contains("both sides changed plum.md")
+        page.contains("both sides changed")
+    });
+    eventually("it is pushed", || {
+        git(&site, "origin", "show main:plum.md").contains("Our plum")
     });
     site.stop();
     let plum = site.read("kb/plum.md");
-    assert!(plum.ends_with("Kept here\n"), "{plum}");
+    assert_contains(&plum, "Their plum");
+    assert_contains(&plum, "Our plum");
     assert_eq!(git(&site, "kb", "status --porcelain"), "");
 }

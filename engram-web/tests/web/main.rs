@@ -9,6 +9,7 @@ mod reflections;
 mod request_log;
 mod roles;
 mod runs;
+mod secrecy;
 mod sign_in;
 mod support;
 mod turns;

@@ -10,6 +10,11 @@ use std::{
 use serde_json::{Value, json};
 
 pub(crate) const REPOSITORY: &str = "o/r";
+/// Requests for this repository are redirected to [`REPOSITORY`].
+pub(crate) const FORMER_NAME: &str = "o/former";
+/// Requests for this repository meet a rate limit that ends in the year 2100.
+pub(crate) const RATE_LIMITED: &str = "o/limited";
+const RATE_LIMIT_HEADERS: &str = "x-ratelimit-remaining: 0\r\nx-ratelimit-reset: 4102444810";
 pub(crate) const TOKEN: &str = "token";
 /// What the head of every request must have, in lower case.
 const REQUIRED_IN_HEAD: [&str; 4] = [
@@ -47,8 +52,16 @@ impl GitHub {
             for stream in listener.incoming() {
                 let stream = stream.unwrap();
                 let request = Request::read(&stream);
-                let (status, body) = served_state.lock().unwrap().answer(&request);
-                write_response(&stream, status, &body.to_string());
+                let path = request.head.split(' ').nth(1).unwrap();
+                if path.contains(FORMER_NAME) {
+                    let location = format!("Location: {}", path.replace(FORMER_NAME, REPOSITORY));
+                    write_response(&stream, 307, &location, "");
+                } else if path.contains(RATE_LIMITED) {
+                    write_response(&stream, 403, RATE_LIMIT_HEADERS, "");
+                } else {
+                    let (status, body) = served_state.lock().unwrap().answer(&request);
+                    write_response(&stream, status, "Retry-After: 0", &body.to_string());
+                }
             }
         });
         Self { url, state }
@@ -86,6 +99,7 @@ impl State {
                     "number": 1,
                     "html_url": "https://github.example/1",
                     "head": { "ref": request.body["head"] },
+                    "base": request.body["base"],
                     "body": request.body["body"],
                 });
                 self.pull_request = Some(opened.clone());
@@ -125,9 +139,9 @@ impl Request {
     }
 }
 
-fn write_response(mut stream: &TcpStream, status: u16, body: &str) {
+fn write_response(mut stream: &TcpStream, status: u16, headers: &str, body: &str) {
     let response = format!(
-        "HTTP/1.1 {status} X\r\nConnection: close\r\nRetry-After: 0\r\n\
+        "HTTP/1.1 {status} X\r\nConnection: close\r\n{headers}\r\n\
          Content-Length: {}\r\n\r\n{body}",
         body.len()
     );

@@ -184,3 +184,50 @@ fn changes_that_could_not_be_pushed_go_out_with_the_next_run() {
         "Hot",
     );
 }
+
+#[test]
+fn a_run_works_with_a_relative_origin_and_from_a_branch_of_the_users() {
+    let team = Team::with_fixable_findings();
+    team.sandbox.run_git("remote set-url origin remote.git");
+    team.sandbox.run_git("switch --create feature");
+    team.sandbox.run_git("config user.name Test");
+    team.sandbox.run_git("config user.email test@example.com");
+
+    team.run_loop("evolve");
+
+    assert_eq!(team.github.close_pull_request()["base"], "main");
+    let names = team
+        .sandbox
+        .run_git("log -1 --format=%an,%cn origin/engram/evolve-kb");
+    assert_eq!(names, "engram,Test\n");
+}
+
+#[test]
+fn a_renamed_repository_is_followed() {
+    let team = Team::with_fixable_findings();
+    team.sandbox.ok(&format!(
+        "config set domains.kb.repository {}",
+        github::FORMER_NAME
+    ));
+
+    team.run_loop("evolve");
+
+    assert_contains(
+        string(&team.github.close_pull_request()["body"]),
+        "Settled:",
+    );
+}
+
+#[test]
+fn a_rate_limit_is_named_and_waited_out() {
+    let team = Team::with_fixable_findings();
+    team.sandbox.ok(&format!(
+        "config set domains.kb.repository {}",
+        github::RATE_LIMITED
+    ));
+
+    let beat = team.run_loop("evolve");
+
+    assert_contains(string(&beat["ran"]["error"]), "the rate limit is reached");
+    assert_contains(string(&team.run_loop("evolve")["idle"]), "until 2100-01-01");
+}
