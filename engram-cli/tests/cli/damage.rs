@@ -148,7 +148,7 @@ fn a_flipped_byte_in_the_index_is_noticed() {
 #[test]
 fn a_server_survives_an_index_that_is_emptied_under_it() {
     let sandbox = Sandbox::new(&[KILN]);
-    let mut client = Client::start(&sandbox, "");
+    let mut client = Client::start(&sandbox, "mcp");
     let search = || json!({ "query": "cone" });
     let expected = client.call("search_engrams", search());
     for extension in ["store", "term", "idx"] {

@@ -321,7 +321,7 @@ fn neither_start_nor_exit_waits_for_the_model() {
 #[test]
 fn a_search_does_not_wait_for_the_reranker_to_download() {
     let sandbox = Sandbox::new(&[("kiln.md", "# Kiln\n")]);
-    let mut client = Client::start(&sandbox, "");
+    let mut client = Client::start(&sandbox, "mcp");
 
     let found = client
         .call("search_engrams", json!({ "query": "kiln", "rerank": true }))

@@ -64,7 +64,7 @@ fn look_of(folder: &Path) -> String {
         if name.find('.') == Some(SEGMENT_ID_LENGTH)
             && let Ok(metadata) = entry.metadata()
         {
-            digest ^= hash(&format!(
+            digest ^= hash(format!(
                 "{name} {} {}",
                 metadata.len(),
                 changed_at(&metadata)

@@ -41,11 +41,9 @@ impl<'a> Edits<'a> {
         edits
     }
 
-    /// Returns every line that this side wrote.
-    pub(super) fn written(&self, base: &[&str]) -> HashSet<&'a str> {
-        let lines = self.lines.iter().zip(base);
-        let edited = lines.filter_map(|(line, old)| line.filter(|line| line != old));
-        edited.chain(self.added.iter().flatten().copied()).collect()
+    /// Returns the lines that this side added, wherever it did.
+    pub(super) fn all_added(&self) -> HashSet<&'a str> {
+        self.added.iter().flatten().copied().collect()
     }
 
     /// Records that the lines `old` became `new`, pairing those that are alike.

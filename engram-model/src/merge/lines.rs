@@ -8,8 +8,8 @@ pub(super) fn merge(texts: Versions<&str>, conflicts: &mut Vec<Conflict>) -> Str
     let Versions { base, ours, theirs } = texts.map(bare_lines);
     let ours = Edits::between(&base, &ours);
     let theirs = Edits::between(&base, &theirs);
-    let written_by_us = ours.written(&base);
-    let written_by_them = theirs.written(&base);
+    let added_by_us = ours.all_added();
+    let added_by_them = theirs.all_added();
 
     let mut merged = Vec::new();
     for (index, &old) in base.iter().enumerate() {
@@ -21,10 +21,10 @@ pub(super) fn merge(texts: Versions<&str>, conflicts: &mut Vec<Conflict>) -> Str
         };
         if let Some(standing) = line.undisputed() {
             merged.extend(standing);
-        } else if line.theirs.is_some_and(|new| written_by_us.contains(new)) {
+        } else if line.theirs.is_some_and(|new| added_by_us.contains(new)) {
             // We have their edit already, as after an earlier merge of the same two versions.
             merged.extend(line.ours);
-        } else if line.ours.is_some_and(|new| written_by_them.contains(new)) {
+        } else if line.ours.is_some_and(|new| added_by_them.contains(new)) {
             merged.extend(line.theirs);
         } else {
             merged.extend(line.theirs);

@@ -127,7 +127,7 @@ impl Change {
 
 impl ChangedFile {
     /// Finds the file's domain among these names and folders: by its folder, or by its name if
-    /// that folder is gone.
+    /// that folder is gone and the domain's identity is not on record.
     pub fn home<'a>(&self, domains: &[(&'a str, &'a Folder)]) -> Option<(&'a str, &'a Folder)> {
         if self.is_displaced {
             return None;
@@ -136,9 +136,10 @@ impl ChangedFile {
             .iter()
             .find(|(_, folder)| folder.root() == self.root);
         let by_name = || {
+            let is_unknown = self.domain_id.is_none() && !self.root.exists();
             domains
                 .iter()
-                .find(|(name, _)| *name == self.domain && !self.root.exists())
+                .find(|(name, _)| *name == self.domain && is_unknown)
         };
         by_folder.or_else(by_name).copied()
     }

@@ -120,7 +120,12 @@ impl History {
     }
 
     pub(crate) fn forget(&self, change: &Change) -> Result<(), StoreError> {
-        disk::remove_if_present(&self.record_path(change))
+        let record = self.record_path(change);
+        // Where the history can't be reached, a removal fails although there is nothing to remove.
+        if !record.exists() {
+            return Ok(());
+        }
+        disk::remove_if_present(&record)
     }
 
     fn registry(&self) -> Result<Registry, StoreError> {

@@ -94,12 +94,12 @@ fn a_conflict_is_shown_and_loses_nothing() {
     push_from_elsewhere(
         &site,
         "plum.md",
-        &site.read("kb/plum.md").replace("Plum", "Their plum"),
+        &site.read("kb/plum.md").replace("cone six", "cone seven"),
     );
     // Keep the server from fetching until it has made its own change.
     git(&site, "kb", "remote set-url origin ../nowhere");
     let mut site = serve(site);
-    let edit = json!({ "id": "plum", "replace": "Plum", "with": "Our plum" });
+    let edit = json!({ "id": "plum", "replace": "cone six", "with": "cone eight" });
     site.agent("writer")
         .call_tool("edit_engram", edit)
         .assert_served();
@@ -112,11 +112,11 @@ fn a_conflict_is_shown_and_loses_nothing() {
         page.contains("both sides changed")
     });
     eventually("it is pushed", || {
-        git(&site, "origin", "show main:plum.md").contains("Our plum")
+        git(&site, "origin", "show main:plum.md").contains("cone eight")
     });
     site.stop();
     let plum = site.read("kb/plum.md");
-    assert_contains(&plum, "Their plum");
-    assert_contains(&plum, "Our plum");
+    assert_contains(&plum, "cone seven");
+    assert_contains(&plum, "cone eight");
     assert_eq!(git(&site, "kb", "status --porcelain"), "");
 }

@@ -22,6 +22,7 @@ fn move_folder(site: &Site, from: &str, to: &str) {
 /// Puts another folder named `kb` in the place of the first, which the store can only guess at.
 fn replace_with_namesake(site: &mut Site) {
     site.write("copy/kb/plum.md", "Plum");
+    move_folder(site, "kb/reflections", "copy/kb/reflections");
     fs::remove_dir_all(site.path("kb")).unwrap();
     site.roots = vec!["copy/kb"];
     site.memory();

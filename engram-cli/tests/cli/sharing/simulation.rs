@@ -54,6 +54,10 @@ struct Totals {
 }
 
 #[test]
+#[expect(
+    clippy::print_stdout,
+    reason = "the totals are the report of a long run"
+)]
 fn three_clones_agree_and_lose_no_acknowledged_line() {
     let seeds = Mutex::new(seeds());
     let totals = Mutex::new(Totals::default());
