@@ -52,7 +52,7 @@ pub use link::{Link, LinkForm};
 pub use manifest::{Level, Manifest};
 pub use merge::{Conflict, Keep, MergeError, Merged, merge};
 #[doc(hidden)]
-pub use merge::{merge_with_deletion, share_of_lines_kept};
+pub use merge::{merge_with_deletion, telling_lines};
 pub use problem::{Problem, ProblemKind};
 pub use summary::Summary;
 pub use value::Value;

@@ -43,8 +43,8 @@ pub mod plumbing {
     pub use crate::{
         data::{DataDir, DomainId, Identified},
         git::{
-            Commit, Entry, EntryChange, GitError, RemoteBranch, Repository, Worktree, clone,
-            operation_under_way, user_name,
+            Commit, CommittedFile, Entry, EntryChange, GitError, RemoteBranch, Repository,
+            Worktree, clone, operation_under_way, user_name,
         },
         github::{GitHub, GitHubError},
         history::history_in,

@@ -25,6 +25,9 @@ pub(crate) struct Share {
     /// Share nothing, and have git itself merge notes as this command does, in this clone
     #[arg(long)]
     install_merge_driver: bool,
+    /// Send text even if it looks like a credential
+    #[arg(long)]
+    force: bool,
 }
 
 impl Share {
@@ -33,6 +36,7 @@ impl Share {
         let mut writer = memory.writer();
         writer.dry_run = global.dry_run;
         writer.domains = global.domains.clone();
+        writer.force = self.force;
         if self.install_merge_driver {
             return install_merge_driver(global, &writer);
         }
@@ -46,6 +50,14 @@ impl Share {
         for report in &reports {
             for warning in &report.warnings {
                 output::warning(format!("{}: {warning}", report.domain));
+            }
+            if report.left_for_git > 0 {
+                output::note(format!(
+                    "{}: the team has changed {} besides the notes; `git pull --rebase` brings \
+                     that, and is smoothest right after a share",
+                    report.domain,
+                    count(report.left_for_git, "file")
+                ));
             }
             if let Some(failure) = &report.failure {
                 output::error(format!("{}: {failure}", report.domain));
@@ -83,7 +95,7 @@ fn render_report(report: &Exchanged, text: &mut Text) {
     }
     text.put(Bold, &report.domain);
     if has_moved_nothing && report.warnings.is_empty() {
-        return text.line(Plain, format!(": in step with {remote}"));
+        return text.line(Plain, format!(": the notes are in step with {remote}"));
     }
     let incoming = count(report.incoming.len(), "note");
     let outgoing = report.outgoing.len();

@@ -7,9 +7,13 @@ use std::collections::HashSet;
 
 use engram_store::plumbing::{GitError, Repository};
 
-use super::messages;
+use super::{marks::Mark, messages, site::Site};
 
 /// Returns the commit, or the empty tree, from which the notes of `head` and `tip` both come.
+///
+/// It is the latest of three of the team's commits: the one that git has merged, the one whose
+/// notes this branch has taken in without the code around them, and the one that was made from this
+/// branch's notes.
 pub(super) fn find(
     repository: &Repository,
     head: Option<&str>,
@@ -45,4 +49,24 @@ pub(super) fn find(
         }
     }
     base.map_or_else(|| repository.empty_tree(), Ok)
+}
+
+/// Returns the base that `head` had with the team's branch, if a forced push has dropped that from
+/// its history. From an earlier base, what the team took out would look like news from here.
+pub(super) fn dropped_by_a_forced_push(
+    site: &Site<'_>,
+    head: Option<&str>,
+    tip: &str,
+) -> Result<Option<String>, GitError> {
+    let repository = &site.repository;
+    let tracked = || repository.resolve(&site.upstream.tracking_reference());
+    let Some(former_tip) = Mark::Taken.get(site).or_else(tracked) else {
+        return Ok(None);
+    };
+    if former_tip == tip || repository.is_ancestor(&former_tip, tip) {
+        return Ok(None);
+    }
+    let base = find(repository, head, &former_tip)?;
+    let is_dropped = base != repository.empty_tree()? && !repository.is_ancestor(&base, tip);
+    Ok(is_dropped.then_some(base))
 }

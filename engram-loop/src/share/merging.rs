@@ -1,21 +1,23 @@
 //! Merges the notes of two trees. Nothing here touches the checkout.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 use engram_model::{
-    Checksum, MergeError, Merged, merge, merge_with_deletion, share_of_lines_kept,
+    Checksum, MergeError, Merged, merge, merge_with_deletion, telling_lines,
     text::{split_path, strip_md},
 };
 use engram_store::plumbing::{Entry, GitError};
 
 use super::{
     report::SharedConflict,
-    request,
     site::{Notes, Site},
 };
 
 /// The share of a deleted note's lines that a new note has, above which the note was moved there.
 const MIN_SHARE_OF_A_MOVED_NOTE: f32 = 0.5;
+
+/// A line or a file name that more new notes have than this tells none of them apart.
+const MAX_NOTES_WITH_A_SIGN: usize = 20;
 
 type Files = BTreeMap<String, Vec<u8>>;
 
@@ -28,13 +30,15 @@ pub(super) struct Merge {
     pub(super) copies: Files,
     pub(super) conflicts: Vec<SharedConflict>,
     /// Whether the team has changed any note, even if we have made the same change.
-    pub(super) has_news: bool,
+    pub(super) has_new_notes: bool,
 }
 
 /// What one side has changed since the base, with the files that a merge needs.
 struct Side {
     changes: Notes,
     files: Files,
+    /// For each telling line and each file name, the new notes among `files` that have it.
+    new_notes_with: HashMap<String, Vec<String>>,
 }
 
 /// Merges the notes of the team's `tip` into the tree `ours`.
@@ -49,19 +53,13 @@ pub(super) fn merge_notes(
         return Ok(Merge::default());
     }
     let our_changes = site.changed_notes(base, ours)?;
-    let proposed = request::last_proposed(site)?;
     let mut outcome = Merge {
-        has_news: true,
+        has_new_notes: true,
         ..Merge::default()
     };
     let mut disputed = Vec::new();
     for (path, theirs) in &their_changes {
-        // What our own pull request brought is an earlier version of what we have.
-        let came_from_us = proposed
-            .get(path)
-            .is_some_and(|proposed| proposed.new == theirs.new);
         match our_changes.get(path) {
-            _ if came_from_us => {}
             None => {
                 outcome.entries.insert(path.clone(), theirs.new.clone());
             }
@@ -129,12 +127,7 @@ impl Merge {
                 bytes
             }
             (Err(error), Some(ours), Some(theirs)) => {
-                let stem = strip_md(full_path).unwrap_or(full_path);
-                let copy = format!("{stem} (conflicted copy {}).md", Checksum::of(&ours));
-                let (_, name) = split_path(&copy);
-                let description = format!("{error}, so yours is kept beside it as `{name}`");
-                self.conflicts.push(SharedConflict::new(path, description));
-                self.copies.insert(copy, ours);
+                self.set_aside(site, full_path, ours, &error.to_string());
                 theirs
             }
             (Err(_), ours, theirs) => {
@@ -143,6 +136,25 @@ impl Merge {
                 ours.or(theirs).unwrap_or_default()
             }
         }
+    }
+}
+
+impl Merge {
+    /// Keeps our version of the note at `full_path` as a copy beside it, which is never shared.
+    pub(super) fn set_aside(
+        &mut self,
+        site: &Site<'_>,
+        full_path: &str,
+        ours: Vec<u8>,
+        reason: &str,
+    ) {
+        let stem = strip_md(full_path).unwrap_or(full_path);
+        let copy = format!("{stem} (conflicted copy {}).md", Checksum::of(&ours));
+        let (_, name) = split_path(&copy);
+        let path = site.path_in_domain(full_path).unwrap_or(full_path);
+        let description = format!("{reason}, so yours is kept beside it as `{name}`");
+        self.conflicts.push(SharedConflict::new(path, description));
+        self.copies.insert(copy, ours);
     }
 }
 
@@ -163,29 +175,47 @@ impl Side {
             paths.dedup();
         }
         let files = site.repository.read_files(tree, &paths)?;
-        Ok(Self { changes, files })
+        let mut new_notes_with: HashMap<String, Vec<String>> = HashMap::new();
+        for (path, bytes) in files
+            .iter()
+            .filter(|(path, _)| changes[*path].old.is_none())
+        {
+            for sign in telling_lines(bytes).into_iter().chain([name_sign(path)]) {
+                new_notes_with.entry(sign).or_default().push(path.clone());
+            }
+        }
+        new_notes_with.retain(|_, paths| paths.len() <= MAX_NOTES_WITH_A_SIGN);
+        Ok(Self {
+            changes,
+            files,
+            new_notes_with,
+        })
     }
 
     /// Returns the path to which this side moved the note that was `base` at `old_path`.
     fn new_home(&self, old_path: &str, base: &[u8], other: &Self) -> Option<String> {
-        let mut best = None;
-        let mut best_likeness = MIN_SHARE_OF_A_MOVED_NOTE;
-        for (path, bytes) in &self.files {
-            if self.changes[path].old.is_some() || other.changes.contains_key(path) {
-                continue;
-            }
-            let has_same_name = split_path(path).1 == split_path(old_path).1;
-            let bonus = if has_same_name {
-                MIN_SHARE_OF_A_MOVED_NOTE
-            } else {
-                0.0
-            };
-            let likeness = share_of_lines_kept(base, bytes) + bonus;
-            if likeness > best_likeness {
-                best = Some(path.clone());
-                best_likeness = likeness;
+        let lines = telling_lines(base);
+        let weight_of_a_line = 1.0 / lines.len().max(1) as f32;
+        let signs = lines.into_iter().map(|line| (line, weight_of_a_line));
+        let mut likenesses: BTreeMap<&String, f32> = BTreeMap::new();
+        for (sign, weight) in signs.chain([(name_sign(old_path), MIN_SHARE_OF_A_MOVED_NOTE)]) {
+            for path in self.new_notes_with.get(&sign).into_iter().flatten() {
+                *likenesses.entry(path).or_default() += weight;
             }
         }
-        best
+        likenesses.retain(|path, likeness| {
+            let is_free = self.files.contains_key(*path) && !other.changes.contains_key(*path);
+            is_free && *likeness > MIN_SHARE_OF_A_MOVED_NOTE
+        });
+        let (path, _) = likenesses
+            .into_iter()
+            .max_by(|(_, first), (_, second)| first.total_cmp(second))?;
+        Some(path.clone())
     }
+}
+
+/// Returns the file name of `path` in a form that no line has.
+fn name_sign(path: &str) -> String {
+    let (_, name) = split_path(path);
+    format!("\n{name}")
 }

@@ -12,11 +12,21 @@ const TAKEN_TRAILER: &str = "Engram-Taken";
 /// `COMMIT TREE /FOLDER`: the sender's commit has everything that this one has in the folder. That
 /// holds only while this commit has the tree, which a rebase or an amendment changes.
 pub(super) const SENT_TRAILER: &str = "Engram-Sent";
+/// Marks a commit of engram's that holds edits which the user had made by hand and not committed.
+pub(crate) const HAND_EDITS_TRAILER: &str = "Engram-Hand-Edits";
 const MAX_ACTOR_LENGTH: usize = 100;
 const MAX_LISTED_CHANGES: usize = 200;
 
 pub(super) fn is_own(commit: &Commit) -> bool {
     commit.trailers(ACTOR_TRAILER).next().is_some()
+}
+
+pub(super) fn has_hand_edits(commit: &Commit) -> bool {
+    !is_own(commit) || commit.trailers(HAND_EDITS_TRAILER).next().is_some()
+}
+
+pub(super) fn is_taking_in(commit: &Commit) -> bool {
+    commit.trailers(TAKEN_TRAILER).next().is_some()
 }
 
 /// Returns the message of a commit of the notes at `paths`.
@@ -42,8 +52,7 @@ pub(super) fn taken_in<'a>(commit: &'a Commit, prefix: &str) -> Option<&'a str> 
 
 /// Returns the message of one commit that stands for engram's `commits`, which are newest first.
 pub(super) fn for_sending(commits: &[Commit], notes: usize, actor: &str) -> String {
-    let is_change =
-        |commit: &&Commit| is_own(commit) && commit.trailers(TAKEN_TRAILER).count() == 0;
+    let is_change = |commit: &&Commit| is_own(commit) && !is_taking_in(commit);
     let changes: Vec<&Commit> = commits.iter().rev().filter(is_change).collect();
     if let [only] = changes[..] {
         return only.message.clone();

@@ -8,23 +8,31 @@
 //! 2. The notes that were changed here are committed, through the user's hooks.
 //! 3. [`incoming`] merges the team's notes into the folder, and records that on the branch.
 //! 4. [`outgoing`] pushes what the remote lacks. If another push came first, it all starts over.
+//!
+//! Locks are taken in one order: the checkout's for sharing, the domain's, and the checkout's for
+//! committing. Only the first is held while the network is used.
 
 mod base;
+mod branch;
 mod forge;
+mod holding;
 mod incoming;
+mod marks;
 mod merging;
 mod messages;
 mod outgoing;
 mod policy;
+mod relics;
 mod report;
 mod request;
 mod session;
 mod site;
 mod waiting;
 
-use engram_store::{Lock, plumbing::disk};
+use engram_store::plumbing::disk;
 pub(crate) use forge::{branch_label, github_for};
-pub(crate) use messages::ACTOR_TRAILER;
+pub(crate) use incoming::INCOMING_REASON;
+pub(crate) use messages::{ACTOR_TRAILER, HAND_EDITS_TRAILER};
 pub(crate) use policy::is_team_domain;
 pub use report::{Exchanged, FileAction, SharedConflict, SharedFile};
 pub(crate) use session::{fetch_in_background, unregistered};
@@ -33,7 +41,7 @@ pub(crate) use site::{is_markdown, is_published};
 pub use waiting::Unshared;
 pub(crate) use waiting::unshared;
 
-use self::outgoing::Sent;
+use self::{branch::Move, outgoing::Sent};
 use crate::{
     Action, Error,
     access::Permit,
@@ -50,6 +58,7 @@ pub(crate) fn share(
     caller: &Caller,
     names: &[String],
     dry_run: bool,
+    force: bool,
 ) -> Result<Vec<Exchanged>, Error> {
     let mut reports = Vec::new();
     for domain in caller.select(names)? {
@@ -59,7 +68,8 @@ pub(crate) fn share(
         let permit = caller.access.permit(Action::Exchange, domain)?;
         let mut report = Exchanged::new(domain, dry_run);
         let outcome = Site::open(caller, permit, Occasion::Asked).and_then(|site| {
-            let site = site.ok_or_else(|| site::has_no_remote(domain))?;
+            let mut site = site.ok_or_else(|| site::has_no_remote(domain))?;
+            site.allows_credentials = force;
             run(site, &mut report)
         });
         report.failure = outcome.err().map(|error| error.to_string());
@@ -116,15 +126,14 @@ pub(crate) fn after_write(caller: &Caller, permit: Permit<'_>) -> Vec<String> {
 
 fn run(mut site: Site<'_>, report: &mut Exchanged) -> Result<(), Error> {
     // Two shares of one checkout would race each other for every fetch and push.
-    let _turn = disk::lock(&site.repository.git_dir().join("engram-share.lock"))?;
+    let _share_lock = disk::lock(&site.repository.git_dir().join("engram-share.lock"))?;
     let mut tip = site.fetch()?;
     report.remote = Some(site.upstream.to_string());
+    site.proposal = request::last_proposal(&site)?;
     if report.dry_run {
         return preview(&site, tip.as_deref(), report);
     }
-    if site.occasion == Occasion::Asked {
-        commit_notes(&site)?;
-    }
+    commit_notes(&site, report)?;
     for _ in 0..MAX_ATTEMPTS {
         let head = match &tip {
             Some(tip) => Some(incoming::take_in(&site, tip, report)?),
@@ -166,25 +175,34 @@ fn preview(site: &Site<'_>, tip: Option<&str>, report: &mut Exchanged) -> Result
     let notes: Vec<&str> = notes.iter().map(String::as_str).collect();
     let mut ours = repository.tree_with_files(&site.or_empty(head.as_deref())?, &notes)?;
     if let Some(tip) = tip {
-        let base = base::find(repository, head.as_deref(), tip)?;
-        let mut merge = merging::merge_notes(site, &base, &ours, tip)?;
-        ours = repository.tree_with(&ours, &merge.entries)?;
-        let changes = incoming::changes_to_folder(site, &mut merge, &ours, None)?;
+        let (mut merge, merged) = incoming::plan(site, head.as_deref(), &ours, tip, report)?;
+        let changes = incoming::changes_to_folder(site, &mut merge, &ours, &merged)?;
+        ours = merged;
         report.add_incoming(&changes, merge.conflicts);
     }
-    let outgoing = site.notes_to_send(&site.or_empty(tip)?, &ours)?;
+    let mut outgoing = site.notes_to_send(&site.or_empty(tip)?, &ours)?;
+    holding::hold_back(
+        site,
+        &site.or_empty(head.as_deref())?,
+        &ours,
+        tip,
+        &mut outgoing,
+        report,
+    )?;
     report.set_outgoing(site, &outgoing);
     report.is_pull_request = policy::needs_pull_request(site, tip)?;
     Ok(())
 }
 
-/// Commits the notes that were edited by hand, or written with `autocommit` off.
-fn commit_notes(site: &Site<'_>) -> Result<(), Error> {
-    let domain = site.domain();
-    let _lock = Lock::acquire(
-        &[(&domain.name, &domain.folder)],
-        &site.caller.shared.history,
-    )?;
+/// Finishes an earlier share that was cut short. For a person who asked, it then commits the notes
+/// that were edited by hand, or written with `autocommit` off.
+fn commit_notes(site: &Site<'_>, report: &mut Exchanged) -> Result<(), Error> {
+    let _domain_lock = site.lock_domain(report)?;
+    incoming::refuse_if_in_use(site)?;
+    Move::finish_interrupted(site)?;
+    if site.occasion == Occasion::Automatic {
+        return Ok(());
+    }
     let notes = site.uncommitted_notes()?;
     let message = messages::for_files(&notes, &site.caller.scope().actor);
     site.repository.commit(&notes, &message).map_err(|error| {

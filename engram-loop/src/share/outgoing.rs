@@ -1,15 +1,16 @@
 //! Sends the notes that the team lacks, and nothing else.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 
-use engram_model::text::count;
-use engram_store::plumbing::{Commit, GitError};
+use engram_store::plumbing::{Commit, Entry, GitError};
 
 use super::{
-    branch_label, command_for, messages, policy,
+    holding::hold_back,
+    marks::Mark,
+    messages, policy,
     report::Exchanged,
     request,
-    site::{Notes, Occasion, Site, has_conflict_markers},
+    site::{Notes, Site},
 };
 use crate::Error;
 
@@ -24,12 +25,12 @@ pub(super) enum Sent {
     Refused(GitError),
 }
 
-/// The notes of one commit of ours that are to leave.
+/// The notes of our commit `head` that are to leave for the team's `tip`.
 pub(super) struct Parcel<'a> {
     site: &'a Site<'a>,
     head: &'a str,
-    pub(super) tip: &'a str,
-    pub(super) notes: Notes,
+    tip: &'a str,
+    pub(super) notes: &'a Notes,
 }
 
 /// Sends the notes of `head`, which has taken in those of the team's `tip`.
@@ -41,33 +42,43 @@ pub(super) fn send(
 ) -> Result<Sent, Error> {
     let mut notes = site.notes_to_send(&site.or_empty(tip)?, head)?;
     if notes.is_empty() {
-        request::forget_proposal(site)?;
-        mark_as_sent(site, head)?;
+        if let Some(tip) = tip {
+            request::withdraw(site, tip, report)?;
+            mark_as_sent(site, head, tip)?;
+        }
         return Ok(Sent::Nothing);
     }
     report.is_pull_request = policy::needs_pull_request(site, tip)?;
-    let is_whole = hold_back(site, head, tip, &mut notes, report)?;
+    let sends_all = hold_back(site, head, head, tip, &mut notes, report)? == 0;
     // A pull request is replaced whole, so a part of the notes would take back the rest.
-    if notes.is_empty() || (report.is_pull_request && !is_whole) {
+    if notes.is_empty() || (report.is_pull_request && !sends_all) {
         return Ok(Sent::Nothing);
     }
 
-    let can_go_as_it_is = is_whole && !report.is_pull_request && is_all_own(site, head, tip)?;
-    let commit = match tip {
-        _ if can_go_as_it_is => head.to_owned(),
-        Some(tip) => {
-            let parcel = Parcel {
-                site,
-                head,
-                tip,
-                notes: notes.clone(),
-            };
-            if report.is_pull_request {
-                request::propose(site, &parcel, report)?;
-                report.set_outgoing(site, &notes);
-                return Ok(Sent::Proposed);
-            }
-            parcel.commit(&parcel.message()?)?
+    let parcel = tip.map(|tip| Parcel {
+        site,
+        head,
+        tip,
+        notes: &notes,
+    });
+    if report.is_pull_request
+        && let Some(parcel) = &parcel
+    {
+        request::propose(site, parcel, report)?;
+        report.set_outgoing(site, &notes);
+        return Ok(Sent::Proposed);
+    }
+    refuse_another_branch(site)?;
+    let commit = match parcel {
+        _ if can_go_as_it_is(site, head, tip, &notes)? => head.to_owned(),
+        Some(parcel) => parcel.commit(&parcel.message()?)?,
+        None if site
+            .repository
+            .commits(head, &[])?
+            .iter()
+            .all(messages::is_own) =>
+        {
+            first_commit(site, &notes)?
         }
         None => {
             return Err(Error::Delivery(format!(
@@ -81,19 +92,26 @@ pub(super) fn send(
         return Ok(Sent::Refused(error));
     }
     report.set_outgoing(site, &notes);
-    if is_whole {
-        mark_as_sent(site, head)?;
+    if sends_all {
+        mark_as_sent(site, head, &commit)?;
     }
     Ok(Sent::Pushed(commit))
 }
 
 impl Parcel<'_> {
-    /// Returns a message that names engram's commits in the parcel.
+    /// Returns a message that names engram's commits, as far as they are about these notes alone.
     pub(super) fn message(&self) -> Result<String, GitError> {
         let site = self.site;
-        let sent = site.repository.resolve(&sent_reference(site));
-        let known: Vec<&str> = sent.as_deref().into_iter().chain([self.tip]).collect();
-        let commits = site.repository.commits_in_folder(self.head, &known)?;
+        let mut commits = unsent_commits(site, self.head, Some(self.tip))?;
+        let changes = site.repository.changes_in(&Vec::from_iter(&commits))?;
+        let (inside, outside): (Vec<_>, Vec<_>) = changes
+            .iter()
+            .partition(|change| self.notes.contains_key(&change.full_path));
+        let mut named: HashSet<&str> = inside.iter().map(|change| change.commit.as_str()).collect();
+        for change in outside {
+            named.remove(change.commit.as_str());
+        }
+        commits.retain(|commit| named.contains(commit.id.as_str()));
         Ok(messages::for_sending(
             &commits,
             self.notes.len(),
@@ -104,91 +122,81 @@ impl Parcel<'_> {
     /// Makes one commit of the notes on top of the team's branch.
     pub(super) fn commit(&self, message: &str) -> Result<String, GitError> {
         let repository = &self.site.repository;
-        let notes = self.notes.iter();
-        let entries = notes
-            .map(|(path, note)| (path.clone(), note.new.clone()))
-            .collect();
-        let tree = repository.tree_with(self.tip, &entries)?;
+        let tree = repository.tree_with(self.tip, &new_entries(self.notes))?;
         let message = messages::with_sender(message, self.head, &tree, repository.prefix());
         repository.commit_tree(&tree, &[self.tip], &message)
     }
 }
 
-/// Takes out of `notes` those that must not leave, and says why. Returns whether there were none.
-fn hold_back(
-    site: &Site<'_>,
-    head: &str,
-    tip: Option<&str>,
-    notes: &mut Notes,
-    report: &mut Exchanged,
-) -> Result<bool, GitError> {
-    let total = notes.len();
-    if site.occasion == Occasion::Automatic {
-        let by_user = paths_in_commits_of_the_user(site, head, tip)?;
-        notes.retain(|full_path, _| !by_user.contains(full_path));
-        if notes.len() < total {
-            report.warn(format!(
-                "not pushed: {} that commits made by hand have changed; `{}` sends them",
-                count(total - notes.len(), "note"),
-                command_for(site.domain())
-            ));
-        }
-    }
-    let full_paths: Vec<&str> = notes.keys().map(String::as_str).collect();
-    for (full_path, bytes) in site.repository.read_files(head, &full_paths)? {
-        if has_conflict_markers(&bytes) {
-            let path = site.path_in_domain(&full_path).unwrap_or(&full_path);
-            report.warn(format!(
-                "{path} is not sent until its conflict markers are removed"
-            ));
-            notes.remove(&full_path);
-        }
-    }
-    Ok(notes.len() == total)
+/// Makes the first commit of a branch that the remote lacks.
+fn first_commit(site: &Site<'_>, notes: &Notes) -> Result<String, GitError> {
+    let repository = &site.repository;
+    let tree = repository.tree_with(&repository.empty_tree()?, &new_entries(notes))?;
+    repository.commit_tree(
+        &tree,
+        &[],
+        &messages::for_sending(&[], notes.len(), site.actor()),
+    )
 }
 
-fn paths_in_commits_of_the_user(
-    site: &Site<'_>,
-    head: &str,
-    tip: Option<&str>,
-) -> Result<HashSet<String>, GitError> {
-    let sent = site.repository.resolve(&sent_reference(site));
-    let known: Vec<&str> = sent.as_deref().into_iter().chain(tip).collect();
-    let commits = site.repository.commits(head, &known)?;
-    let by_user: Vec<&Commit> = commits
+fn new_entries(notes: &Notes) -> BTreeMap<String, Option<Entry>> {
+    notes
         .iter()
-        .filter(|commit| !messages::is_own(commit))
-        .collect();
-    Ok(site
-        .repository
-        .paths_changed_by(&by_user)?
-        .into_iter()
-        .collect())
+        .map(|(full_path, note)| (full_path.clone(), note.new.clone()))
+        .collect()
 }
 
-/// Whether `head` only adds a straight line of engram's commits of this domain's notes to `tip`.
-fn is_all_own(site: &Site<'_>, head: &str, tip: Option<&str>) -> Result<bool, GitError> {
+/// Returns the commits of `head` that came after the team last had all of its notes.
+pub(super) fn unsent_commits(
+    site: &Site<'_>,
+    head: &str,
+    tip: Option<&str>,
+) -> Result<Vec<Commit>, GitError> {
+    let sent = Mark::Sent.get(site);
+    let known: Vec<&str> = sent.as_deref().into_iter().chain(tip).collect();
+    site.repository.commits(head, &known)
+}
+
+/// Whether `head` only adds a straight line of engram's commits to `tip`, which hold no text but
+/// that of `notes`. A version that was replaced or deleted before it was shared must not leave.
+fn can_go_as_it_is(
+    site: &Site<'_>,
+    head: &str,
+    tip: Option<&str>,
+    notes: &Notes,
+) -> Result<bool, GitError> {
     let repository = &site.repository;
     if tip.is_some_and(|tip| !repository.is_ancestor(tip, head)) {
         return Ok(false);
     }
     let commits = repository.commits(head, tip.as_slice())?;
-    let commits: Vec<&Commit> = commits.iter().collect();
     if !commits
         .iter()
         .all(|commit| messages::is_own(commit) && commit.parents.len() <= 1)
     {
         return Ok(false);
     }
-    let full_paths = repository.paths_changed_by(&commits)?;
-    Ok(full_paths.iter().all(|full_path| site.may_leave(full_path)))
+    let changes = repository.changes_in(&Vec::from_iter(&commits))?;
+    Ok(changes.iter().all(|change| {
+        notes
+            .get(&change.full_path)
+            .is_some_and(|note| note.new == change.new)
+    }))
 }
 
-/// Remembers that the team has all notes of `head`, so its commits need not be looked at again.
-fn mark_as_sent(site: &Site<'_>, head: &str) -> Result<(), GitError> {
-    site.repository.set_reference(&sent_reference(site), head)
+/// Refuses to push one branch's notes to a branch of another name, as git does by default.
+fn refuse_another_branch(site: &Site<'_>) -> Result<(), Error> {
+    if site.branch == site.upstream.branch {
+        return Ok(());
+    }
+    Err(Error::Delivery(format!(
+        "your notes are not sent from the branch {} to {}; share from a branch of that name, or run \
+         `git push --set-upstream {} HEAD` first",
+        site.branch, site.upstream, site.upstream.remote
+    )))
 }
 
-fn sent_reference(site: &Site<'_>) -> String {
-    format!("refs/engram/sent/{}", branch_label(&site.domain().name))
+fn mark_as_sent(site: &Site<'_>, head: &str, tip: &str) -> Result<(), GitError> {
+    Mark::Sent.set(site, head)?;
+    Mark::SentTo.set(site, tip)
 }

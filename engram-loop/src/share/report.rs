@@ -22,6 +22,9 @@ pub struct Exchanged {
     pub change: Option<String>,
     /// What both sides changed, and a person has to settle.
     pub conflicts: Vec<SharedConflict>,
+    /// How many other files the team has changed that did not come in, since they lie outside the
+    /// domain or meet a change of the user's. `git pull` brings them.
+    pub left_for_git: usize,
     /// The notes that were sent.
     pub outgoing: Vec<SharedFile>,
     /// Whether they go to a branch of their own, to be reviewed.

@@ -1,10 +1,10 @@
-//! Sends a team domain's notes as a pull request. Each clone has one branch for a domain, with one
-//! commit that each share replaces.
+//! Sends a team domain's notes as a pull request. Each branch of a clone has one remote branch for
+//! a domain, with one commit that each share replaces.
 
-use std::path::PathBuf;
+use std::{collections::BTreeMap, path::PathBuf};
 
 use engram_model::Checksum;
-use engram_store::plumbing::{Commit, GitError, RemoteBranch, disk};
+use engram_store::plumbing::{Commit, Entry, GitError, RemoteBranch, disk};
 
 use super::{
     branch_label, command_for, github_for, messages,
@@ -26,7 +26,7 @@ pub(super) fn propose(
     let (target, old) = branch_to_replace(site)?;
     let message = parcel.message()?;
     let is_new = match &old {
-        Some(old) => notes_in(site, old)? != parcel.notes,
+        Some(old) => notes_in(site, old)? != *parcel.notes,
         None => true,
     };
     if is_new {
@@ -50,27 +50,58 @@ pub(super) fn propose(
     Ok(())
 }
 
-/// Returns the notes that this branch last proposed.
-pub(super) fn last_proposed(site: &Site<'_>) -> Result<Notes, GitError> {
+/// Returns the commit that this branch has last proposed, if it still has what that was made from.
+pub(super) fn last_proposal(site: &Site<'_>) -> Result<Option<Commit>, GitError> {
     let repository = &site.repository;
     let id = known_branch(site).and_then(|branch| repository.resolve(&branch.fetched_reference()));
-    let Some(proposal) = id.map(|id| repository.commit_at(&id)).transpose()? else {
-        return Ok(Notes::new());
-    };
-    match messages::sender(&proposal, repository.prefix()) {
-        Some(sender) if repository.is_ancestor(sender, "HEAD") => notes_in(site, &proposal),
-        _ => Ok(Notes::new()),
-    }
+    let proposal = id.map(|id| repository.commit_at(&id)).transpose()?;
+    Ok(proposal.filter(|proposal| {
+        let sender = messages::sender(proposal, repository.prefix());
+        sender.is_some_and(|sender| repository.is_ancestor(sender, "HEAD"))
+    }))
 }
 
-/// Forgets what was last proposed, once the team has all of it.
-pub(super) fn forget_proposal(site: &Site<'_>) -> Result<(), GitError> {
-    match known_branch(site) {
-        Some(branch) => site
-            .repository
-            .remove_reference(&branch.fetched_reference()),
-        None => Ok(()),
+/// Returns the proposed version of each note that has reached the team's branch since `base`. A
+/// squashed request leaves no other trace, and these are what later edits on both sides come from.
+pub(super) fn accepted_notes(
+    site: &Site<'_>,
+    base: &str,
+    tip: &str,
+) -> Result<BTreeMap<String, Option<Entry>>, GitError> {
+    let mut accepted = BTreeMap::new();
+    let Some(proposal) = &site.proposal else {
+        return Ok(accepted);
+    };
+    let proposed = notes_in(site, proposal)?;
+    let commits = site.repository.commits(tip, &[base])?;
+    for change in site.repository.changes_in(&Vec::from_iter(&commits))? {
+        if proposed
+            .get(&change.full_path)
+            .is_some_and(|note| note.new == change.new)
+        {
+            accepted.insert(change.full_path, change.new);
+        }
     }
+    Ok(accepted)
+}
+
+/// Forgets the last proposal, now that nothing here waits for the team. If it was taken back here
+/// and not merged, its branch is deleted, which closes the request.
+pub(super) fn withdraw(site: &Site<'_>, tip: &str, report: &mut Exchanged) -> Result<(), GitError> {
+    let repository = &site.repository;
+    let (Some(proposal), Some(branch)) = (&site.proposal, known_branch(site)) else {
+        return Ok(());
+    };
+    let start = site.or_empty(proposal.parents.first().map(String::as_str))?;
+    let is_merged = !accepted_notes(site, &start, tip)?.is_empty();
+    if !is_merged && repository.fetch(&branch)?.as_ref() == Some(&proposal.id) {
+        repository.delete_branch(&branch, &proposal.id)?;
+        report.warn(format!(
+            "nothing is left to review, so the branch {} is deleted",
+            branch.branch
+        ));
+    }
+    repository.remove_reference(&branch.fetched_reference())
 }
 
 /// Returns this clone's branch with its commit. A branch that someone else has added to is left to
@@ -151,9 +182,9 @@ fn known_branch(site: &Site<'_>) -> Option<RemoteBranch> {
     Some(site.upstream.beside(name.trim()))
 }
 
-/// Returns the file that names this clone's branch for the domain.
+/// Returns the file that names the remote branch for this domain and the checked-out branch.
 fn branch_file(site: &Site<'_>) -> PathBuf {
-    let label = branch_label(&site.domain().name);
+    let label = Checksum::of(format!("{}\n{}", site.domain().name, site.branch));
     site.repository
         .git_dir()
         .join(format!("engram-branch-{label}"))

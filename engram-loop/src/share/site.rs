@@ -3,11 +3,12 @@
 use std::collections::BTreeMap;
 
 use engram_model::{Manifest, ProblemKind, text::strip_md};
+use engram_store::Lock;
 use engram_store::plumbing::{
-    EntryChange, GitError, RemoteBranch, Repository, operation_under_way,
+    Commit, EntryChange, GitError, RemoteBranch, Repository, operation_under_way,
 };
 
-use super::{command_for, policy};
+use super::{command_for, policy, report::Exchanged};
 use crate::{Error, access::Permit, caller::Caller, domain::Domain};
 
 /// The folder in which the pages keep each section as the agent last left it.
@@ -35,6 +36,10 @@ pub(super) struct Site<'a> {
     pub(super) branch: String,
     /// The branch that the team shares.
     pub(super) upstream: RemoteBranch,
+    /// Whether text that looks like a credential may leave.
+    pub(super) allows_credentials: bool,
+    /// The commit that this branch has last proposed in a pull request.
+    pub(super) proposal: Option<Commit>,
 }
 
 impl<'a> Site<'a> {
@@ -66,6 +71,8 @@ impl<'a> Site<'a> {
         let branch = repository.branch()?;
         Some(Self {
             upstream: repository.upstream(&branch)?,
+            allows_credentials: false,
+            proposal: None,
             caller,
             permit,
             occasion,
@@ -76,6 +83,28 @@ impl<'a> Site<'a> {
 
     pub(super) fn domain(&self) -> &'a Domain {
         self.permit.domain()
+    }
+
+    /// Returns the actor of what comes in. If it comes unasked, that is not the writer, whose plain
+    /// `undo` then still finds their own change.
+    pub(super) fn actor(&self) -> &'a str {
+        match self.occasion {
+            Occasion::Asked => &self.caller.scope().actor,
+            Occasion::Automatic => "engram/share",
+        }
+    }
+
+    /// Holds off the domain's writers, and reports any change that was cut short there.
+    pub(super) fn lock_domain(&self, report: &mut Exchanged) -> Result<Lock, Error> {
+        let domain = self.domain();
+        let lock = Lock::acquire(
+            &[(&domain.name, &domain.folder)],
+            &self.caller.shared.history,
+        )?;
+        report
+            .warnings
+            .extend(lock.recovered().iter().map(ToString::to_string));
+        Ok(lock)
     }
 
     /// Returns the last commit of the branch, if it has one.
@@ -174,8 +203,8 @@ impl<'a> Site<'a> {
     }
 }
 
-/// Whether `domain` is meant for a remote, so that `share` takes it unnamed. A folder that only happens to lie in
-/// a checkout is not meant for that remote, and neither is one with `autopush` switched off.
+/// Whether `domain` is meant for a remote, so that `share` takes it unnamed. A folder that only
+/// happens to lie in a checkout is not, and neither is one with `autopush` switched off.
 pub(crate) fn is_published(domain: &Domain) -> bool {
     domain.settings.autopush != Some(false)
         && match Repository::find(domain.folder.root()) {

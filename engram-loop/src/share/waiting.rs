@@ -24,7 +24,7 @@ pub struct Unshared {
     pub outgoing: usize,
 }
 
-/// Returns what waits in `domain`, or `None` if it is not shared or no branch is checked out.
+/// Returns what waits in `domain`, or `None` if no branch that the remote has is checked out.
 pub(crate) fn unshared(caller: &Caller, domain: &Domain) -> Result<Option<Unshared>, Error> {
     let permit = caller.access.permit(Action::Read, domain)?;
     let Some(repository) = Repository::find(domain.folder.root())?.filter(is_kept_in) else {
@@ -36,12 +36,11 @@ pub(crate) fn unshared(caller: &Caller, domain: &Domain) -> Result<Option<Unshar
     };
     let repository = &site.repository;
     let head = site.head();
-    let tip = repository.last_fetched(&site.upstream);
-    let base = match &tip {
-        Some(tip) => base::find(repository, head.as_deref(), tip)?,
-        None => repository.empty_tree()?,
+    let Some(tip) = repository.last_fetched(&site.upstream) else {
+        return Ok(None);
     };
-    let theirs = site.changed_notes(&base, &site.or_empty(tip.as_deref())?)?;
+    let base = base::find(repository, head.as_deref(), &tip)?;
+    let theirs = site.changed_notes(&base, &tip)?;
     let ours = site.notes_to_send(&base, &site.or_empty(head.as_deref())?)?;
 
     let incoming = theirs

@@ -192,9 +192,10 @@ fn apply(
     for permit in permits {
         git::refuse_if_busy(caller, permit.domain(), &changes)?;
     }
+    let with_hand_edits = git::domains_with_hand_edits(caller, permits, &changes);
     let warnings = &mut written.warnings;
     let change = land(caller, &lock, permits, &changes, undoes.as_ref(), warnings)?;
-    let to_push = git::commit(caller, permits, &change, warnings);
+    let to_push = git::commit(caller, permits, &change, &with_hand_edits, warnings);
     // A push waits for the network, and no other writer need wait for that.
     drop(lock);
     git::push(caller, &to_push, warnings);

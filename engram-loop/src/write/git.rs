@@ -17,7 +17,7 @@ use crate::{
     access::Permit,
     caller::Caller,
     domain::Domain,
-    share::{self, ACTOR_TRAILER},
+    share::{self, ACTOR_TRAILER, HAND_EDITS_TRAILER},
 };
 
 const MAX_SUBJECT_LENGTH: usize = 200;
@@ -65,22 +65,47 @@ pub(super) fn refuse_if_busy(
     })
 }
 
+/// Returns the domains that are pushed unasked, and in which `changes` are to a file with edits that
+/// are not committed. Those edits will be in the same commit, and must not leave with it.
+pub(super) fn domains_with_hand_edits<'a>(
+    caller: &Caller,
+    permits: &[Permit<'a>],
+    changes: &ChangeSet,
+) -> Vec<&'a str> {
+    let mut names = Vec::new();
+    for domain in permits.iter().map(|permit| permit.domain()) {
+        if (is_pushed(caller, domain) || caller.shared.options.commit_in_git)
+            && let Ok(Some(repository)) = committing_repository(caller, domain)
+            && let Ok(mut edited) = repository.uncommitted()
+        {
+            let own = disk::read_if_present(&uncommitted_list(domain, &repository));
+            let own = own.ok().flatten().unwrap_or_default();
+            edited.retain(|path| !is_leftover(domain, &own, path));
+            let edited: HashSet<String> = edited.into_iter().collect();
+            let mut files = changes.files().iter();
+            if files.any(|file| file.domain == domain.name && edited.contains(&file.path)) {
+                names.push(domain.name.as_str());
+            }
+        }
+    }
+    names
+}
+
 /// Commits the paths of `change` and no others, and adds a warning for each failure. Returns the
 /// permits of the domains that are to be pushed.
 pub(super) fn commit<'a>(
     caller: &Caller,
     permits: &[Permit<'a>],
     change: &Change,
+    with_hand_edits: &[&str],
     warnings: &mut Vec<String>,
 ) -> Vec<Permit<'a>> {
     let mut to_push = Vec::new();
     for &permit in permits {
         let domain = permit.domain();
-        let pushes = domain.settings.autopush;
-        match commit_in(caller, domain, change) {
-            Ok(true) if pushes.unwrap_or(caller.shared.config.settings.autopush) => {
-                to_push.push(permit);
-            }
+        let has_hand_edits = with_hand_edits.contains(&domain.name.as_str());
+        match commit_in(caller, domain, change, has_hand_edits) {
+            Ok(true) if is_pushed(caller, domain) => to_push.push(permit),
             Ok(_) => {}
             Err(error) => warnings.push(format!(
                 "{}: the change is saved, and not committed: {}",
@@ -98,25 +123,20 @@ pub(super) fn push(caller: &Caller, permits: &[Permit<'_>], warnings: &mut Vec<S
     }
 }
 
-/// Commits what an earlier commit of a server failed on. The pages count too, since a run that
-/// works in a worktree leaves them uncommitted in the checkout.
+/// Commits what an earlier commit of a server failed on.
 pub(crate) fn commit_leftovers(
     caller: &Caller,
     domain: &Domain,
     repository: &Repository,
 ) -> Result<(), Error> {
     let list_file = uncommitted_list(domain, repository);
-    let has_pages = domain.has_pages();
-    if !has_pages && !list_file.exists() {
+    if !domain.has_pages() && !list_file.exists() {
         return Ok(());
     }
     let _lock = Lock::acquire(&[(&domain.name, &domain.folder)], &caller.shared.history)?;
     let list = disk::read_if_present(&list_file)?.unwrap_or_default();
-    let listed: HashSet<&[u8]> = list.split(|&byte| byte == 0).collect();
     let mut paths = repository.uncommitted()?;
-    paths.retain(|path| {
-        listed.contains(path.as_bytes()) || (has_pages && path.starts_with(engram_reflect::FOLDER))
-    });
+    paths.retain(|path| is_leftover(domain, &list, path));
     let actor = excerpt(&caller.scope().actor, MAX_ACTOR_LENGTH);
     let message = format!("Commit changes that were left uncommitted\n\n{ACTOR_TRAILER}: {actor}");
     repository.commit(&paths, &message).map_err(|error| {
@@ -128,8 +148,28 @@ pub(crate) fn commit_leftovers(
     Ok(disk::remove_if_present(&list_file)?)
 }
 
+/// Whether engram itself has left `path` uncommitted: it is on the `list` of failed commits, or is a
+/// page, which a run that works in a worktree does not commit in the checkout.
+fn is_leftover(domain: &Domain, list: &[u8], path: &str) -> bool {
+    list.split(|&byte| byte == 0)
+        .any(|listed| listed == path.as_bytes())
+        || (path.starts_with(engram_reflect::FOLDER) && domain.has_pages())
+}
+
+fn is_pushed(caller: &Caller, domain: &Domain) -> bool {
+    domain
+        .settings
+        .autopush
+        .unwrap_or(caller.shared.config.settings.autopush)
+}
+
 /// Commits the part of `change` that lies in `domain`. Returns whether its changes are committed.
-fn commit_in(caller: &Caller, domain: &Domain, change: &Change) -> Result<bool, GitError> {
+fn commit_in(
+    caller: &Caller,
+    domain: &Domain,
+    change: &Change,
+    has_hand_edits: bool,
+) -> Result<bool, GitError> {
     let Some(repository) = committing_repository(caller, domain)? else {
         return Ok(false);
     };
@@ -144,12 +184,15 @@ fn commit_in(caller: &Caller, domain: &Domain, change: &Change) -> Result<bool, 
         [path] => format!("Update {path}"),
         _ => format!("Update {}", count(paths.len(), "note")),
     };
-    let message = format!(
+    let mut message = format!(
         "{}\n\nEngram-Change: {}\n{ACTOR_TRAILER}: {}",
         excerpt(&subject, MAX_SUBJECT_LENGTH),
         change.id,
         excerpt(&change.actor, MAX_ACTOR_LENGTH)
     );
+    if has_hand_edits {
+        message += &format!("\n{HAND_EDITS_TRAILER}: yes");
+    }
     let committed = repository.commit(&paths, &message);
     if committed.is_err() && caller.shared.options.commit_in_git {
         remember_uncommitted(domain, &repository, &paths);

@@ -13,6 +13,7 @@ use crate::{
     ledgers::prune_retrievals,
     ops::log::{PastChange, folders_of, past_changes, sees_all_of},
     runs::prune_runs,
+    share::INCOMING_REASON,
 };
 
 /// How much of an unknown id an error repeats.
@@ -32,9 +33,15 @@ impl Writer<'_> {
         }
         self.commit(Verb::Undo, None, || {
             let change = self.change_to_undo(id)?;
+            let mut written = Written::default();
+            if change.reason.starts_with(INCOMING_REASON) {
+                let warning = "this undoes the team's changes, and the next share takes them back \
+                               for everyone; undo this undo to keep them";
+                written.warnings.push(warning.into());
+            }
             Ok(Planned {
                 changes: change.inverse(&folders, &self.caller.scope().actor)?,
-                written: Written::default(),
+                written,
                 undoes: Some(change),
             })
         })

@@ -14,7 +14,7 @@ impl Writer<'_> {
     /// A domain that fails does not stop the others, and has a [`failure`](Exchanged::failure).
     pub fn share(&self) -> Result<Vec<Exchanged>, Error> {
         self.caller.operate("share", || {
-            share::share(self.caller, &self.domains, self.dry_run)
+            share::share(self.caller, &self.domains, self.dry_run, self.force)
         })
     }
 

@@ -71,6 +71,9 @@ pub enum EditError {
         /// The lines of those headings.
         lines: Vec<usize>,
     },
+    /// The version of a conflict that is to go stands in the body more than once.
+    #[error("`{0}` stands more than once; remove the right line by hand, then use `--keep as-is`")]
+    AmbiguousConflict(String),
 }
 
 fn text_message(text: &str, lines: &[usize]) -> String {

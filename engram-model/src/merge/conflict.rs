@@ -69,8 +69,12 @@ impl Engram {
         let conflict = Conflict::read(&entries.remove(oldest));
         let mut settled = self.clone();
         match (&conflict, keep) {
-            (Some(Conflict::Line { second, .. }), Keep::First) => settled.remove_line(second)?,
-            (Some(Conflict::Line { first, .. }), Keep::Second) => settled.remove_line(first)?,
+            (Some(Conflict::Line { first, second }), Keep::First) => {
+                settled.remove_line(second, first)?
+            }
+            (Some(Conflict::Line { first, second }), Keep::Second) => {
+                settled.remove_line(first, second)?
+            }
             (Some(Conflict::Field { key, first, .. }), Keep::First) => settled.put(key, first)?,
             (Some(Conflict::Field { key, second, .. }), Keep::Second) => {
                 settled.put(key, second)?
@@ -108,16 +112,36 @@ impl Engram {
         }
     }
 
-    /// Removes the first line of the body that reads `line`, if there still is one.
-    fn remove_line(&mut self, line: &Option<String>) -> Result<(), EditError> {
+    /// Removes the line of the body that reads `unwanted`, if there still is one. Of several, it is
+    /// the one beside the line `kept`.
+    fn remove_line(
+        &mut self,
+        unwanted: &Option<String>,
+        kept: &Option<String>,
+    ) -> Result<(), EditError> {
+        let reads = |number: usize, line: &Option<String>| {
+            let text = self.text[self.lines.span(number, number)].trim_end_matches(['\r', '\n']);
+            Some(text) == line.as_deref()
+        };
         let first_number = self.lines.line_of(self.frontmatter.body_start);
-        let found = (first_number..=self.lines.count())
-            .map(|number| self.lines.span(number, number))
-            .find(|span| {
-                let text = self.text[span.clone()].trim_end_matches(['\r', '\n']);
-                Some(text) == line.as_deref()
+        let mut numbers: Vec<usize> = (first_number..=self.lines.count())
+            .filter(|&number| reads(number, unwanted))
+            .collect();
+        let all_numbers = numbers.clone();
+        if numbers.len() > 1 {
+            let last = self.lines.count();
+            numbers.retain(|&number| {
+                (number > 1 && reads(number - 1, kept))
+                    || (number < last && reads(number + 1, kept))
             });
-        self.splice(Vec::from_iter(found.map(|span| (span, String::new()))))
+        }
+        match (&numbers[..], unwanted) {
+            (&[number], _) => self.splice(vec![(self.lines.span(number, number), String::new())]),
+            (_, Some(line)) if !all_numbers.is_empty() => Err(EditError::AmbiguousConflict(
+                excerpt(line, MAX_QUOTED_CHARS),
+            )),
+            _ => Ok(()),
+        }
     }
 
     /// Removes the fences that only the list of conflicts had called for.

@@ -91,22 +91,15 @@ pub fn merge_with_deletion(changed: &[u8]) -> Result<Merged, MergeError> {
     list_conflicts(changed.to_vec(), vec![Conflict::Deletion])
 }
 
-/// Returns how much of the note `old` is found in `new`, from 0 to 1. It tells a note that was
-/// moved from one that was deleted.
+/// Returns the lines that tell a note from others, by which it is known again after a move.
+/// Headings and fields are much alike in all notes.
 #[doc(hidden)]
-pub fn share_of_lines_kept(old: &[u8], new: &[u8]) -> f32 {
-    let old = Engram::parse("", old);
-    let new = Engram::parse("", new);
-    let old_lines = telling_lines(&old);
-    let kept = old_lines.intersection(&telling_lines(&new)).count();
-    kept as f32 / old_lines.len().max(1) as f32
-}
-
-/// Returns the lines that tell `note` from other notes. Headings and fields are much alike in all.
-fn telling_lines(note: &Engram) -> HashSet<&str> {
+pub fn telling_lines(bytes: &[u8]) -> HashSet<String> {
+    let note = Engram::parse("", bytes);
     let lines = note.body().lines().map(str::trim);
     lines
         .filter(|line| !line.is_empty() && !line.starts_with('#'))
+        .map(str::to_owned)
         .collect()
 }
 

@@ -137,6 +137,16 @@ fn a_line_that_one_side_removed_and_the_other_edited_is_a_conflict() {
 }
 
 #[test]
+fn settling_removes_the_line_of_the_conflict_and_not_its_twin() {
+    let note = |state: &str| format!("## Backup\n- state: done\n## Deploy\n- state: {state}\n");
+    let mut merged = merged(&note("open"), &note("blocked"), &note("done"));
+
+    merged.settle_conflict(Keep::Second).unwrap();
+
+    assert_eq!(merged.text(), note("blocked"));
+}
+
+#[test]
 fn a_change_of_line_ends_or_encoding_is_no_edit() {
     let ours = "\u{FEFF}- a\r\n- ours";
     let merged = merge(b"- a\n", ours.as_bytes(), b"- a, edited\n").unwrap();

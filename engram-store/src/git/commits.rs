@@ -2,7 +2,7 @@
 
 use engram_model::text::without_controls;
 
-use super::{call::GitError, repository::Repository};
+use super::{call::GitError, repository::Repository, trees::Entry};
 
 /// One commit.
 #[derive(Clone, Debug)]
@@ -13,8 +13,21 @@ pub struct Commit {
     pub tree: String,
     /// The ids of its parents.
     pub parents: Vec<String>,
+    /// When its author wrote it, in seconds since 1970. A rebase keeps this.
+    pub written_at: String,
     /// Its whole message.
     pub message: String,
+}
+
+/// What one commit did to one file.
+#[derive(Clone, Debug)]
+pub struct CommittedFile {
+    /// The commit's id.
+    pub commit: String,
+    /// The file's path from the top of the checkout.
+    pub full_path: String,
+    /// What the commit has there.
+    pub new: Option<Entry>,
 }
 
 impl Commit {
@@ -35,6 +48,7 @@ impl Commit {
         Some(Self {
             id: ids.next()?,
             tree: ids.next()?,
+            written_at: ids.next()?,
             parents: ids.collect(),
             message: message.trim_end().to_owned(),
         })
@@ -77,11 +91,6 @@ impl Repository {
         self.log(tip, known, &["--"])
     }
 
-    /// Like [`commits`](Self::commits), for those that change this folder and are no merges.
-    pub fn commits_in_folder(&self, tip: &str, known: &[&str]) -> Result<Vec<Commit>, GitError> {
-        self.log(tip, known, &["--no-merges", "--full-history", "--", "."])
-    }
-
     /// Like [`commits`](Self::commits), for those whose message holds `text`.
     pub fn commits_saying(
         &self,
@@ -92,8 +101,12 @@ impl Repository {
         self.log(tip, known, &["--fixed-strings", "--grep", text, "--"])
     }
 
-    /// Returns the full paths that `commits` change. A merge changes what no parent of it has.
-    pub fn paths_changed_by(&self, commits: &[&Commit]) -> Result<Vec<String>, GitError> {
+    /// Returns the files that `commits` change. A merge changes what no parent of it has.
+    pub fn changes_in(&self, commits: &[&Commit]) -> Result<Vec<CommittedFile>, GitError> {
+        let mut changes = Vec::new();
+        if commits.is_empty() {
+            return Ok(changes);
+        }
         let arguments = [
             "diff-tree",
             "--stdin",
@@ -101,15 +114,35 @@ impl Repository {
             "-c",
             "-z",
             "--root",
-            "--name-only",
-            "--no-commit-id",
+            "--raw",
             "--no-renames",
         ];
         let ids: String = commits
             .iter()
             .flat_map(|commit| [&commit.id, "\n"])
             .collect();
-        self.git_at_top(&arguments).with_input(ids).items()
+        let mut items = self
+            .git_at_top(&arguments)
+            .with_input(ids)
+            .items()?
+            .into_iter();
+        let mut commit = String::new();
+        while let Some(item) = items.next() {
+            // A file's line has a colon for each parent, then the modes, the ids and a status. Both
+            // lists end with the commit's own.
+            let fields: Vec<&str> = item.trim_start_matches(':').split(' ').collect();
+            let versions = fields.len() / 2;
+            if !item.starts_with(':') {
+                commit = item;
+            } else if let Some(full_path) = items.next().filter(|_| versions > 0) {
+                changes.push(CommittedFile {
+                    commit: commit.clone(),
+                    full_path,
+                    new: Entry::read(fields[versions - 1], fields[2 * versions - 1]),
+                });
+            }
+        }
+        Ok(changes)
     }
 
     /// Makes a commit that no branch holds yet. It is signed if the user's commits are.
@@ -159,7 +192,7 @@ impl Repository {
             "--no-show-signature",
             "--no-follow",
             "--encoding=UTF-8",
-            "--format=%H %T %P%n%B",
+            "--format=%H %T %at %P%n%B",
             tip,
             "--not",
         ];

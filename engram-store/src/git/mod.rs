@@ -9,7 +9,7 @@ mod repository;
 mod trees;
 
 pub use call::GitError;
-pub use commits::Commit;
+pub use commits::{Commit, CommittedFile};
 pub use operation::operation_under_way;
 pub use proposal::Worktree;
 pub use remote::{RemoteBranch, clone};

@@ -47,7 +47,8 @@ impl RemoteBranch {
         format!("+refs/heads/{}:{}", self.branch, self.fetched_reference())
     }
 
-    fn tracking_reference(&self) -> String {
+    /// Returns the reference at which the user's own fetches land.
+    pub fn tracking_reference(&self) -> String {
         format!("refs/remotes/{self}")
     }
 }
@@ -154,7 +155,11 @@ impl Repository {
     }
 
     /// Records for the user's git that `source` is at `commit`, which their branch now holds.
-    pub fn note_merged(&self, source: &RemoteBranch, commit: &str) -> Result<(), GitError> {
+    pub fn update_tracking_reference(
+        &self,
+        source: &RemoteBranch,
+        commit: &str,
+    ) -> Result<(), GitError> {
         self.set_reference(&source.tracking_reference(), commit)
     }
 
@@ -173,6 +178,11 @@ impl Repository {
         let old = old.unwrap_or_default();
         let lease = format!("--force-with-lease=refs/heads/{}:{old}", target.branch);
         self.push_with(&lease, commit, target)
+    }
+
+    /// Deletes the branch `target`, unless someone has moved it from `old`.
+    pub fn delete_branch(&self, target: &RemoteBranch, old: &str) -> Result<(), GitError> {
+        self.push_over("", target, Some(old))
     }
 
     fn fetch_call<'a>(&self, source: &'a RemoteBranch, refspec: &'a str) -> Call<'a> {
@@ -203,6 +213,9 @@ impl Repository {
             &refspec,
         ];
         self.git(&arguments).run()?;
-        self.set_reference(&target.fetched_reference(), commit)
+        match commit {
+            "" => self.remove_reference(&target.fetched_reference()),
+            commit => self.set_reference(&target.fetched_reference(), commit),
+        }
     }
 }

@@ -229,17 +229,24 @@ impl Repository {
             ".",
         ];
         let mut files = Vec::new();
+        let mut has_staged_and_edited = false;
         for item in self.git(&arguments).without_locks().items()? {
             // A file that was staged as new and then deleted does not differ from the last commit.
             if let Some((state, full_path)) = item.split_at_checked("XY ".len())
                 && let Some(path) = full_path.strip_prefix(&self.prefix)
                 && state != "AD "
             {
+                has_staged_and_edited |= state == "MM ";
                 files.push(Uncommitted {
                     path: path.to_owned(),
                     is_untracked: state == "?? ",
                 });
             }
+        }
+        // An edit may have put back what the last commit has, in place of what is staged.
+        if has_staged_and_edited {
+            let differing: HashSet<String> = self.changed_since("HEAD")?.into_iter().collect();
+            files.retain(|file| differing.contains(&file.path));
         }
         Ok(files)
     }

@@ -37,7 +37,7 @@ struct Scratch<'a> {
 }
 
 impl Entry {
-    fn read(mode: &str, id: &str) -> Option<Self> {
+    pub(super) fn read(mode: &str, id: &str) -> Option<Self> {
         (mode != ABSENT_MODE).then(|| Self {
             mode: mode.to_owned(),
             id: id.to_owned(),
@@ -128,6 +128,9 @@ impl Repository {
         tree: &str,
         entries: &BTreeMap<String, Option<Entry>>,
     ) -> Result<String, GitError> {
+        if entries.is_empty() {
+            return self.git(&["rev-parse", &format!("{tree}^{{tree}}")]).line();
+        }
         let no_object = "0".repeat(tree.len());
         let mut lines = String::new();
         for (path, entry) in entries {

@@ -4,6 +4,7 @@ mod exchanging;
 mod joining;
 mod repositories;
 mod requests;
+mod reverting;
 mod simulation;
 
 use std::{fs, os::unix::fs::PermissionsExt};

@@ -64,7 +64,7 @@ fn autopush_sends_none_of_the_users_commits() {
 
     let run = member.run("write kb Glaze --content Shiny");
 
-    assert_contains(&run.err, "commits made by hand");
+    assert_contains(&run.err, "edits made by hand");
     assert_contains(&remote.note("glaze.md"), "Shiny");
     assert_lacks(&remote.everything(), "unfinished");
     assert_lacks(&remote.everything(), "made by hand");

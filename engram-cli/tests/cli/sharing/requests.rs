@@ -130,3 +130,37 @@ fn a_token_is_not_sent_to_github_for_a_remote_elsewhere() {
 
     assert_contains(&run.err, "for GitHub Enterprise, set `github.api`");
 }
+
+#[test]
+fn a_correction_after_a_squashed_request_is_not_proposed_back() {
+    let remote = reviewed_remote();
+    let member = remote.member();
+    let reviewer = remote.member();
+    member.append("It has a tpyo");
+    let report = member.share();
+    reviewer.git("fetch --quiet");
+    reviewer.git(&format!(
+        "merge --squash origin/{}",
+        string(&report["branch"])
+    ));
+    reviewer.git("commit --quiet -m squashed");
+    reviewer.ok("edit kiln --replace tpyo --with typo");
+    reviewer.git("push --quiet");
+
+    assert_eq!(member.share()["outgoing"], json!([]));
+
+    assert_eq!(member.note("kiln.md"), remote.note("kiln.md"));
+}
+
+#[test]
+fn a_change_that_is_taken_back_withdraws_its_branch() {
+    let remote = reviewed_remote();
+    let member = remote.member();
+    member.append("It is new");
+    member.share();
+    member.ok("undo");
+
+    member.share();
+
+    assert_eq!(remote.git("branch"), "* main\n");
+}

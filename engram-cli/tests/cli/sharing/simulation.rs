@@ -42,6 +42,8 @@ struct Simulation {
     steps_taken: usize,
     /// The marks whose writing was acknowledged, and that nobody has set out to replace.
     owed: BTreeSet<String>,
+    /// The marks whose replacement was acknowledged.
+    replaced: BTreeSet<String>,
     totals: Totals,
 }
 
@@ -51,6 +53,9 @@ struct Totals {
     kills: usize,
     lines_checked: usize,
     notes_with_conflicts: usize,
+    lines_replaced: usize,
+    /// Replaced lines that are in some note at the end. That loses nothing, and is only counted.
+    lines_come_back: usize,
 }
 
 #[test]
@@ -111,6 +116,7 @@ impl Simulation {
             members,
             steps_taken: 0,
             owed: BTreeSet::new(),
+            replaced: BTreeSet::new(),
             totals: Totals::default(),
         }
     }
@@ -135,7 +141,7 @@ impl Simulation {
         let notes = notes_of(&self.members[who]);
         let (path, text) = self.random.choice(&notes).unwrap();
         let old_mark = self.random.choice(marks_in(text));
-        match (self.random.usize(..16), old_mark) {
+        match (self.random.usize(..17), old_mark) {
             (0, _) => {
                 // With so few titles, two clones often create the same file.
                 let title = self.random.usize(..3);
@@ -147,11 +153,10 @@ impl Simulation {
             }
             (1 | 2, Some(old)) => {
                 self.owed.remove(old);
-                self.write(
-                    who,
-                    &format!("edit '{path}' --replace {old} --with {mark}"),
-                    mark,
-                );
+                if self.command(who, &format!("edit '{path}' --replace {old} --with {mark}")) {
+                    self.replaced.insert(old.to_owned());
+                    self.owed.insert(mark);
+                }
             }
             (3, _) => self.write(who, &format!("edit '{path}' --tag {mark}"), mark),
             (4, _) => {
@@ -164,6 +169,7 @@ impl Simulation {
             (6, Some(old)) => {
                 self.owed.remove(old);
                 self.members[who].put_note(path, &text.replace(old, &mark));
+                self.replaced.insert(old.to_owned());
                 self.owed.insert(mark);
             }
             (7, _) => {
@@ -171,7 +177,8 @@ impl Simulation {
                 self.owed.insert(mark);
             }
             (8, _) => self.work_on_code(who),
-            (9..=13, _) => {
+            (9, _) => self.pull(who),
+            (10..=14, _) => {
                 self.command(who, "share");
             }
             _ => self.write(who, &format!("edit '{path}' --append '{line}'"), mark),
@@ -190,6 +197,19 @@ impl Simulation {
         outsider.run_git("-C first add main.rs");
         outsider.run_git("-C first commit --quiet -m code");
         outsider.run_git("-C first push --quiet ../team.git main");
+    }
+
+    /// Pulls with git itself, and gives that up if it meets a conflict.
+    fn pull(&mut self, who: usize) {
+        let member = &self.members[who];
+        let (flag, operation) = if self.random.bool() {
+            ("--rebase", "rebase")
+        } else {
+            ("--no-rebase", "merge")
+        };
+        if member.try_git(&format!("pull --no-edit {flag}")).code != 0 {
+            member.try_git(&format!("{operation} --abort"));
+        }
     }
 
     /// Runs a command that writes `mark`, which is owed if the command says that it worked.
@@ -264,6 +284,12 @@ impl Simulation {
             );
         }
         self.totals.seeds = 1;
+        self.totals.lines_replaced = self.replaced.len();
+        self.totals.lines_come_back = self
+            .replaced
+            .iter()
+            .filter(|mark| all_text.contains(*mark))
+            .count();
         self.totals.lines_checked = self.owed.len();
         self.totals.notes_with_conflicts = reported.len();
         self.totals
@@ -274,6 +300,8 @@ impl Totals {
     fn add(&mut self, other: &Self) {
         self.seeds += other.seeds;
         self.kills += other.kills;
+        self.lines_replaced += other.lines_replaced;
+        self.lines_come_back += other.lines_come_back;
         self.lines_checked += other.lines_checked;
         self.notes_with_conflicts += other.notes_with_conflicts;
     }
