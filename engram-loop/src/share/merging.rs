@@ -13,9 +13,11 @@ use super::{
     site::{Notes, Site},
 };
 
-/// The share of a deleted note's lines that a new note has, above which the note was moved there.
+/// The share of a deleted note's lines that a new note has, from which the note was moved there.
 const MIN_SHARE_OF_A_MOVED_NOTE: f32 = 0.5;
 
+/// What the same file name adds to that share.
+const WEIGHT_OF_A_NAME: f32 = 0.25;
 /// A line or a file name that more new notes have than this tells none of them apart.
 const MAX_NOTES_WITH_A_SIGN: usize = 20;
 
@@ -198,14 +200,14 @@ impl Side {
         let weight_of_a_line = 1.0 / lines.len().max(1) as f32;
         let signs = lines.into_iter().map(|line| (line, weight_of_a_line));
         let mut likenesses: BTreeMap<&String, f32> = BTreeMap::new();
-        for (sign, weight) in signs.chain([(name_sign(old_path), MIN_SHARE_OF_A_MOVED_NOTE)]) {
+        for (sign, weight) in signs.chain([(name_sign(old_path), WEIGHT_OF_A_NAME)]) {
             for path in self.new_notes_with.get(&sign).into_iter().flatten() {
                 *likenesses.entry(path).or_default() += weight;
             }
         }
         likenesses.retain(|path, likeness| {
             let is_free = self.files.contains_key(*path) && !other.changes.contains_key(*path);
-            is_free && *likeness > MIN_SHARE_OF_A_MOVED_NOTE
+            is_free && *likeness >= MIN_SHARE_OF_A_MOVED_NOTE
         });
         let (path, _) = likenesses
             .into_iter()

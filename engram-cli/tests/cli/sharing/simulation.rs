@@ -42,8 +42,6 @@ struct Simulation {
     steps_taken: usize,
     /// The marks whose writing was acknowledged, and that nobody has set out to replace.
     owed: BTreeSet<String>,
-    /// The marks whose replacement was acknowledged.
-    replaced: BTreeSet<String>,
     totals: Totals,
 }
 
@@ -53,9 +51,6 @@ struct Totals {
     kills: usize,
     lines_checked: usize,
     notes_with_conflicts: usize,
-    lines_replaced: usize,
-    /// Replaced lines that are in some note at the end. That loses nothing, and is only counted.
-    lines_come_back: usize,
 }
 
 #[test]
@@ -116,7 +111,6 @@ impl Simulation {
             members,
             steps_taken: 0,
             owed: BTreeSet::new(),
-            replaced: BTreeSet::new(),
             totals: Totals::default(),
         }
     }
@@ -154,7 +148,6 @@ impl Simulation {
             (1 | 2, Some(old)) => {
                 self.owed.remove(old);
                 if self.command(who, &format!("edit '{path}' --replace {old} --with {mark}")) {
-                    self.replaced.insert(old.to_owned());
                     self.owed.insert(mark);
                 }
             }
@@ -169,7 +162,6 @@ impl Simulation {
             (6, Some(old)) => {
                 self.owed.remove(old);
                 self.members[who].put_note(path, &text.replace(old, &mark));
-                self.replaced.insert(old.to_owned());
                 self.owed.insert(mark);
             }
             (7, _) => {
@@ -284,12 +276,6 @@ impl Simulation {
             );
         }
         self.totals.seeds = 1;
-        self.totals.lines_replaced = self.replaced.len();
-        self.totals.lines_come_back = self
-            .replaced
-            .iter()
-            .filter(|mark| all_text.contains(*mark))
-            .count();
         self.totals.lines_checked = self.owed.len();
         self.totals.notes_with_conflicts = reported.len();
         self.totals
@@ -300,8 +286,6 @@ impl Totals {
     fn add(&mut self, other: &Self) {
         self.seeds += other.seeds;
         self.kills += other.kills;
-        self.lines_replaced += other.lines_replaced;
-        self.lines_come_back += other.lines_come_back;
         self.lines_checked += other.lines_checked;
         self.notes_with_conflicts += other.notes_with_conflicts;
     }
