@@ -7,7 +7,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 use crate::{
     commands::{
         agent, change, check, config, domain, evolve, explain, handover, history, install, learn,
-        manual, read, reflect, search, serve, share, status, tags, users,
+        list, manual, read, reflect, search, serve, share, status, tags, users,
     },
     failure::Outcome,
     global::Global,
@@ -41,6 +41,8 @@ enum Command {
     Status,
     /// Find the engrams that answer a question
     Search(search::Search),
+    /// List engrams by folder, tag, type, status or date
+    List(list::List),
     /// Print an engram
     Read(read::Read),
     /// Show what an engram is linked with
@@ -152,6 +154,7 @@ impl Command {
             Self::Sync(command) => command.run(global),
             Self::Status => status::run(global),
             Self::Search(command) => command.run(global),
+            Self::List(command) => command.run(global),
             Self::Read(command) => command.run(global),
             Self::Context(command) => command.run(global),
             Self::Evolve(command) => command.run(global),

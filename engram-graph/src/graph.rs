@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use engram_model::{Address, Summary, text::fold};
+use engram_model::{Address, Summary, Window, text::fold};
 
 use crate::{
     link_table::{LinkTable, Supersessions},
@@ -66,6 +66,40 @@ impl<'a> Graph<'a> {
     /// Returns what is known of `node`.
     pub fn summary(&self, node: Node) -> &'a Summary {
         self.home(node).names.summary(node)
+    }
+
+    /// Returns the title to show for `node`. A heading with which many notes start, such as `Schema`,
+    /// is no title, so the file's name stands in for it.
+    pub fn title(&self, node: Node) -> &'a str {
+        let summary = self.summary(node);
+        if !summary.traits.has_heading_as_title {
+            return &summary.title;
+        }
+        let names = &self.home(node).names;
+        let namesakes = names.titled(&summary.title);
+        let by_heading = namesakes
+            .nodes
+            .iter()
+            .filter(|&&other| names.summary(other).traits.has_heading_as_title);
+        summary.title_among(by_heading.take(Summary::MANY_NOTES).count())
+    }
+
+    /// Returns when `node` held. A decision record that is superseded held until the day before that
+    /// of its successor.
+    pub fn window(&self, node: Node) -> Window {
+        let summary = self.summary(node);
+        let mut window = summary.window;
+        if summary.traits.is_decision && summary.status.is_superseded() && window.valid_to.is_none()
+        {
+            let successors = self.successors(node).into_iter();
+            let first_day = successors
+                .filter_map(|successor| self.summary(successor).window.valid_from)
+                .min();
+            window.valid_to = first_day
+                .map(|day| day.plus_days(-1))
+                .filter(|day| summary.window.covers(*day));
+        }
+        window
     }
 
     /// Returns the name of the domain that holds `node`.

@@ -1,7 +1,7 @@
 //! Writes a link so that it resolves to the engram that is meant.
 
 use engram_model::{
-    Address, Engram, Link, LinkForm, Summary,
+    Address, Engram, Link, LinkForm, Summary, Wikilinks,
     text::{fold, slug, strip_md},
 };
 use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
@@ -10,6 +10,9 @@ use crate::{
     graph::Graph,
     node::{Node, Target},
     paths::relative,
+    portable::names_file,
+    resolve::without_vault,
+    routes,
 };
 
 /// The characters that would end a markdown link's target or change its meaning.
@@ -24,23 +27,21 @@ const ESCAPED_IN_URL: &AsciiSet = &CONTROLS
     .add(b'"');
 
 impl Graph<'_> {
-    /// Returns a link from `from` to `to`: by title where that is unambiguous, else by path or
-    /// address.
-    pub fn link_text(&self, from: Node, to: Node) -> String {
-        let summary = self.summary(to);
-        match self.wiki_target(from, to, &[&summary.title, summary.bare_path()]) {
-            Some(target) => format!("[[{target}]]"),
-            None => encode(&self.address(to).to_string()),
-        }
-    }
-
     /// Returns a new target for `link`, in the form in which it was written.
     ///
-    /// `old` is the engram that the link pointed at before a change. `from` and `to` are the
-    /// link's two ends in this graph, which shows the state after the change.
-    pub(crate) fn respell(&self, link: &Link, old: &Summary, from: Node, to: Node) -> String {
+    /// `old_ends` are the link's holder and its target before a change. `from` and `to` are those
+    /// two in this graph, which shows the state after the change.
+    pub(crate) fn respell(
+        &self,
+        link: &Link,
+        old_ends: [&Summary; 2],
+        from: Node,
+        to: Node,
+    ) -> String {
+        let [_, old] = old_ends;
+        let new = self.summary(to);
         let address = self.address(to).to_string();
-        let is_wiki = matches!(link.form, LinkForm::Wiki | LinkForm::Embed);
+        let is_wiki = matches!(link.form, LinkForm::Wiki | LinkForm::Embed | LinkForm::Tag);
         if Address::parse(&link.target).is_some() {
             let scheme = link.target.split("://").next().unwrap_or("engram");
             let address = address.replacen("engram", scheme, 1);
@@ -51,8 +52,12 @@ impl Graph<'_> {
                 .unwrap_or(address)
         } else if self.domain(from) != self.domain(to) {
             encode(&address)
+        } else if link.form == LinkForm::Canvas {
+            new.path.replace('\\', "\\\\").replace('"', "\\\"")
+        } else if let Some(target) = routes::respell(link, old_ends, [self.summary(from), new]) {
+            encode(&target)
         } else if link.target.starts_with('/') {
-            encode(&format!("/{}", self.summary(to).path))
+            encode(&format!("/{}", new.path))
         } else {
             encode(&self.relative_target(link, from, to))
         }
@@ -62,19 +67,47 @@ impl Graph<'_> {
     /// by path if that name would lead elsewhere.
     fn respell_wikilink(&self, link: &Link, old: &Summary, from: Node, to: Node) -> Option<String> {
         let new = self.summary(to);
+        let style = self.summary(from).traits.dialect.wikilinks();
+        if style == Wikilinks::LabelFirst
+            && names_file(&link.target, old)
+            && self.domain(from) == self.domain(to)
+        {
+            let vault = &link.target[..link.target.len() - without_vault(&link.target).len()];
+            return Some(format!("{vault}{}", self.file_name_for(to)?));
+        }
         let name = match link.target.split_once(':') {
             Some((domain, name)) if self.domain_named(domain).is_some() => name.trim(),
             _ => &link.target,
         };
-        let extension = if strip_md(name).is_some() { ".md" } else { "" };
+        let extension = strip_md(name).map_or("", |_| &new.path[new.bare_path().len()..]);
         let folded = fold(strip_md(name).unwrap_or(name));
         let path = format!("{}{extension}", new.bare_path());
         let is_title = name == old.title
             || (folded == fold(&old.title) && name != old.stem() && extension.is_empty());
 
-        let preferred = if is_title {
+        // A link that gave both the title and the file's name must go on giving the file's name.
+        let needs_file_name = style == Wikilinks::ByFile
+            && self.domain(from) == self.domain(to)
+            && folded == fold(old.stem())
+            && fold(new.stem()) != fold(&new.title);
+        if is_title
+            && needs_file_name
+            && let Some(target) = self.file_name_for(to)
+        {
+            let shows_target =
+                link.form == LinkForm::Wiki && link.label.is_none() && link.anchor.is_none();
+            let can_be_label = !new.title.contains(['[', ']', '|']);
+            return Some(if shows_target && can_be_label {
+                format!("{target}|{}", new.title)
+            } else {
+                target.to_owned()
+            });
+        }
+
+        let is_alias = old.aliases.iter().any(|alias| fold(alias) == folded);
+        let preferred = if is_title || (style == Wikilinks::ByPageName && !is_alias) {
             new.title.clone()
-        } else if old.aliases.iter().any(|alias| fold(alias) == folded) {
+        } else if is_alias && !names_file(name, old) {
             name.to_owned()
         } else if name.starts_with('.') && self.domain(from) == self.domain(to) {
             let relative = self.relative_target(link, from, to);
@@ -111,7 +144,7 @@ impl Graph<'_> {
 
     /// Returns the first of `names` that leads from `from` to `to` as a wikilink's target, with a
     /// domain before it where needed.
-    fn wiki_target(&self, from: Node, to: Node, names: &[&str]) -> Option<String> {
+    pub(crate) fn wiki_target(&self, from: Node, to: Node, names: &[&str]) -> Option<String> {
         for &name in names {
             let target = if self.domain(from) == self.domain(to) {
                 name.to_owned()
@@ -119,7 +152,8 @@ impl Graph<'_> {
                 format!("{}:{name}", self.domain(to))
             };
             // A name may hold `|`, `#` or `]]`, so only the parser can say how it would be read.
-            let probe = Engram::parse("", format!("[[{target}]]").as_bytes());
+            let conventions = self.summary(from).traits.dialect.into();
+            let probe = Engram::parse_as("", format!("[[{target}]]").as_bytes(), &conventions);
             if let [link] = &probe.summary().links[..]
                 && link.label.is_none()
                 && self.resolve(from, link) == Target::Engram(to)

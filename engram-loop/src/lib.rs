@@ -54,8 +54,8 @@ pub use engram_learn::{
     Reception, RecordedEntry, RuleStatus, Schedule, SettleAs, Strength, Suggestion, Verdict,
 };
 pub use engram_model::{
-    Address, Basis, Checksum, Date, DateError, EditError, Keep, Level, Observation, Period,
-    Problem, ProblemKind, Provenance, Standing, Status, Value,
+    Address, Basis, Checksum, Date, DateError, Dialect, EditError, Keep, Level, Observation,
+    Period, Problem, ProblemKind, Provenance, Standing, Status, Value,
 };
 pub use engram_reflect::{
     Cited, Comment, Item, ItemKind, Message, PageInfo, PageSection, ReflectError, SectionDraft,
@@ -73,6 +73,7 @@ pub use ops::{
     evolve::{Checked, Evolve, Evolved},
     hits::{Found, Hit},
     lineage::{Lineage, Relative},
+    list::{List, Listed, Listing, Order},
     log::{LogEntry, LogFile},
     pages::{PageLink, ReflectQueue, ReflectionPage},
     query::{Search, SearchMode},

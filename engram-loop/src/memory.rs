@@ -8,7 +8,7 @@ use engram_reflect::{PageInfo, PageSection};
 
 use crate::{
     Action, Checked, Context, Error, Evolve, Evolved, Excerpt, Found, Heartbeat, Home, Learner,
-    Lineage, LogEntry, Loop, MemoryStatus, Options, PageLink, Reading, ReflectQueue,
+    Lineage, List, Listing, LogEntry, Loop, MemoryStatus, Options, PageLink, Reading, ReflectQueue,
     ReflectionPage, Remark, Route, Scope, Search, SearchMode, TagCount, Unshared, Writer,
     caller::Caller, heartbeat, lease::ActiveRun, ops, share, shared::Shared,
 };
@@ -169,6 +169,11 @@ impl Memory {
     /// Finds the engrams that fit. Without a model it answers by text, and says so in its notices.
     pub fn search(&self, search: &Search) -> Result<Found, Error> {
         self.run("search", |caller| ops::search::search(caller, search))
+    }
+
+    /// Lists engrams by folder, tag, type, status or date, a page at a time. It needs no model.
+    pub fn list(&self, request: &List) -> Result<Listing, Error> {
+        self.run("list", |caller| ops::list::list(caller, request))
     }
 
     /// Returns at most three current engrams that clearly bear on `prompt`, or none. It never

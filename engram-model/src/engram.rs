@@ -3,18 +3,22 @@
 use std::{ops::Range, sync::OnceLock};
 
 use crate::{
-    body::{Body, Heading, Observation, first_conflict_marker},
+    body::{Body, Flavour, Heading, Observation, first_conflict_marker},
+    canvas,
     checksum::Checksum,
     compact::exact,
     date::Date,
+    decision,
+    dialect::{Conventions, route_of},
     encoding::Encoding,
     frontmatter::{Field, Frontmatter},
     known_fields::KnownFields,
     limits::MAX_NOTE_BYTES,
     link::{self, Link},
     merge::CONFLICTS_FIELD,
+    naming,
     problem::{Problem, ProblemKind},
-    summary::Summary,
+    summary::{Summary, Traits},
     text::{self, Lines, distinct, fold, split_path, strip_md},
     value::Value,
 };
@@ -25,6 +29,7 @@ pub struct Engram {
     pub(crate) summary: Summary,
     pub(crate) text: Box<str>,
     pub(crate) encoding: Encoding,
+    pub(crate) conventions: Conventions,
     pub(crate) lines: Lines,
     pub(crate) frontmatter: Frontmatter,
     pub(crate) body: Body,
@@ -50,16 +55,39 @@ impl Engram {
     ///
     /// This never fails. What can't be read becomes one of the [`problems`](Self::problems).
     pub fn parse(path: &str, bytes: &[u8]) -> Self {
+        Self::parse_as(path, bytes, &Conventions::default())
+    }
+
+    /// Like [`parse`](Self::parse), for a domain with these conventions. Edits follow them too.
+    pub fn parse_as(path: &str, bytes: &[u8], conventions: &Conventions) -> Self {
+        let mut engram = Self::parse_common(path, bytes, conventions);
+        engram.summary.traits.is_template = naming::is_template(&engram);
+        conventions.complete(&mut engram);
+        decision::complete(&mut engram);
+        engram
+    }
+
+    /// Reads what all dialects have in common.
+    fn parse_common(path: &str, bytes: &[u8], conventions: &Conventions) -> Self {
+        let dialect = conventions.dialect();
         let mut problems = Vec::new();
         let (text, encoding) = decode(bytes, &mut problems);
         let lines = Lines::new(&text);
-        let frontmatter = Frontmatter::parse(&text, &lines, &mut problems);
+        let frontmatter = Frontmatter::parse(&text, &lines, dialect, &mut problems);
 
         let mut links = Vec::new();
         for field in &frontmatter.fields {
-            link::find_in_field(field, &text, &lines, &mut links);
+            link::find_in_field(field, &text, &lines, dialect, &mut links);
         }
-        let body = Body::parse(&text, frontmatter.body_start, &lines, &mut links);
+        let body = if path.ends_with(canvas::EXTENSION) {
+            links = canvas::links(&text, &lines);
+            links.retain(|link| !link.is_to_file());
+            Body::default()
+        } else {
+            let is_mdx = path.ends_with(".mdx") || dialect == crate::Dialect::Docusaurus;
+            let flavour = Flavour { dialect, is_mdx };
+            Body::parse(&text, frontmatter.body_start, &lines, flavour, &mut links)
+        };
 
         let marker_line = first_conflict_marker(&text, frontmatter.body_start, &lines);
         if let Some(line) = marker_line {
@@ -71,18 +99,35 @@ impl Engram {
 
         let mut fields = KnownFields {
             frontmatter: &frontmatter,
+            inline_fields: &body.fields,
             problems: &mut problems,
         };
         let bare_path = strip_md(path).unwrap_or(path);
+        let (_, stem) = split_path(bare_path);
+        let given_title = fields.title();
+        let h1 = naming::first_h1(&text, &body).filter(|_| given_title.is_none());
+        let h1_text = |comes_first| {
+            h1.filter(|h1| h1.1 == comes_first)
+                .map(|(h1, _)| h1.text.clone())
+        };
+        let traits = Traits {
+            dialect,
+            route: route_of(bare_path, &frontmatter),
+            updated: fields.updated(),
+            has_heading_as_title: h1_text(true).is_some(),
+            late_heading: h1_text(false),
+            ..Traits::default()
+        };
         let summary = Summary {
             path: path.to_owned(),
-            title: fields
-                .title()
-                .unwrap_or_else(|| default_title(&body.headings, bare_path)),
+            title: given_title
+                .or(h1_text(true))
+                .unwrap_or_else(|| stem.to_owned()),
+            traits,
             permalink: fields.permalink().unwrap_or_else(|| bare_path.to_owned()),
             aliases: fields.aliases(),
             tags: fields.tags(),
-            kind: fields.text("type"),
+            kind: fields.kind(),
             description: fields.text("description"),
             status: fields.status(),
             window: fields.window(),
@@ -99,6 +144,7 @@ impl Engram {
             summary,
             text: text.into(),
             encoding,
+            conventions: conventions.clone(),
             lines,
             frontmatter,
             body,
@@ -134,9 +180,24 @@ impl Engram {
         &self.frontmatter.fields
     }
 
-    /// Returns the field `key`, however its key is spelled.
+    /// Returns the Dataview fields in the text, such as `status:: superseded`, in order.
+    pub fn inline_fields(&self) -> &[Field] {
+        &self.body.fields
+    }
+
+    /// Returns the field `key`, however its key is spelled: that of the frontmatter, or else the
+    /// first of the [`inline_fields`](Self::inline_fields).
     pub fn field(&self, key: &str) -> Option<&Field> {
-        self.frontmatter.get(&text::key(key))
+        let key = text::key(key);
+        let mut inline_fields = self.inline_fields().iter();
+        self.frontmatter
+            .get(&key)
+            .or_else(|| inline_fields.find(|field| field.key == key))
+    }
+
+    /// Returns the conventions by which the note was read.
+    pub fn conventions(&self) -> &Conventions {
+        &self.conventions
     }
 
     /// Returns the observations, in order.
@@ -165,10 +226,26 @@ impl Engram {
             })
     }
 
-    /// Returns the frontmatter's tags and then those of the observations, each once.
+    /// Returns each tag in the text, on an observation or elsewhere, with its line.
+    pub fn inline_tags(&self) -> Vec<(&str, usize)> {
+        // On a site only observations have tags.
+        if self.conventions.dialect().is_site() {
+            return self.observation_tags().collect();
+        }
+        let spans = self.body.tags.iter().map(|span| span.range());
+        spans
+            .map(|span| (&self.text[span.clone()], self.lines.line_of(span.start)))
+            .collect()
+    }
+
+    /// Returns the frontmatter's tags and then those in the text, each once.
     pub fn all_tags(&self) -> Vec<String> {
         let mut tags = self.summary.tags.clone();
-        tags.extend(self.observation_tags().map(|(tag, _)| tag.to_owned()));
+        tags.extend(
+            self.inline_tags()
+                .into_iter()
+                .map(|(tag, _)| tag.to_owned()),
+        );
         distinct(tags)
     }
 
@@ -278,17 +355,6 @@ fn decode(bytes: &[u8], problems: &mut Vec<Problem>) -> (String, Encoding) {
     };
     problems.push(Problem::new(ProblemKind::Encoding, 1, warning));
     (text, encoding)
-}
-
-/// Returns the title of a note whose frontmatter has none: its first H1, or else its file stem.
-fn default_title(headings: &[Heading], bare_path: &str) -> String {
-    for heading in headings {
-        if heading.level == 1 && !heading.text.is_empty() {
-            return heading.text.clone();
-        }
-    }
-    let (_, stem) = split_path(bare_path);
-    stem.to_owned()
 }
 
 /// Splits `## Mix` into its level and its name. A heading without such marks has no level.

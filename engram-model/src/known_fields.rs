@@ -4,7 +4,7 @@ use std::fmt::Display;
 
 use crate::{
     date::{Date, Period},
-    frontmatter::{Field, Frontmatter},
+    frontmatter::{Field, Frontmatter, Syntax},
     lifecycle::{Status, Window},
     problem::{Problem, ProblemKind},
     text::{distinct, excerpt, squeeze, starts_with_digit},
@@ -18,17 +18,57 @@ const MAX_QUOTED_CHARS: usize = 40;
 /// Reads typed values from a frontmatter. A field that is blank counts as absent.
 pub(crate) struct KnownFields<'a> {
     pub(crate) frontmatter: &'a Frontmatter,
+    /// Dataview's fields, which count where the frontmatter lacks the key.
+    pub(crate) inline_fields: &'a [Field],
     pub(crate) problems: &'a mut Vec<Problem>,
 }
 
 impl<'a> KnownFields<'a> {
     pub(crate) fn title(&self) -> Option<String> {
-        let value = &self.first_of(&["title"])?.value;
+        // Claude Code's memories and skills have a `name` beside a description or a type.
+        let is_described = ["description", "metadata", "type"]
+            .iter()
+            .any(|key| self.frontmatter.get(key).is_some());
+        let keys: &[&str] = if is_described {
+            &["title", "name"]
+        } else {
+            &["title"]
+        };
+        let field = keys
+            .iter()
+            .filter_map(|key| self.frontmatter.get(key))
+            .find(|field| !field.value.is_blank());
+        let value = &field?.value;
         match value.as_str() {
             Some(title) => Some(squeeze(title)),
             // YAML reads `title: [draft]` as a list, which is not what its writer meant.
             None => Some(value.to_string()),
         }
+    }
+
+    pub(crate) fn kind(&self) -> Option<String> {
+        let nested = || {
+            self.frontmatter
+                .get("metadata")?
+                .value
+                .get("type")?
+                .as_str()
+                .map(squeeze)
+        };
+        self.text("type").or_else(nested)
+    }
+
+    /// Returns the day of the last change. Tools write anything there, so nothing is a fault.
+    pub(crate) fn updated(&self) -> Option<Date> {
+        let field = self.first_of(&[
+            "updated",
+            "modified",
+            "lastmod",
+            "last_updated",
+            "date",
+            "created",
+        ])?;
+        field.value.as_str()?.parse().ok()
     }
 
     pub(crate) fn permalink(&self) -> Option<String> {
@@ -49,6 +89,10 @@ impl<'a> KnownFields<'a> {
 
     pub(crate) fn tags(&self) -> Vec<String> {
         match self.first_of(&["tags", "tag"]) {
+            // A tag of Logseq's is the name of a page, and may hold any character.
+            Some(field) if self.frontmatter.syntax == Syntax::Properties => {
+                distinct(field.value.scalars().into_iter().map(squeeze))
+            }
             Some(field) => field.value.tags(),
             None => Vec::new(),
         }
@@ -154,7 +198,12 @@ impl<'a> KnownFields<'a> {
     /// Returns the field of the first of `keys` that is present and not blank.
     fn first_of(&self, keys: &[&str]) -> Option<&'a Field> {
         keys.iter()
-            .filter_map(|key| self.frontmatter.get(key))
+            .filter_map(|key| {
+                let mut inline_fields = self.inline_fields.iter();
+                self.frontmatter
+                    .get(key)
+                    .or_else(|| inline_fields.find(|field| field.key == *key))
+            })
             .find(|field| !field.value.is_blank())
     }
 

@@ -17,10 +17,13 @@
 
 mod address;
 mod body;
+mod canvas;
 mod change;
 mod checksum;
 mod compact;
 mod date;
+mod decision;
+mod dialect;
 mod edit;
 mod encoding;
 mod engram;
@@ -31,7 +34,9 @@ mod limits;
 mod link;
 mod manifest;
 mod merge;
+mod naming;
 mod problem;
+mod readable;
 mod span;
 mod summary;
 pub mod text;
@@ -39,10 +44,15 @@ mod value;
 mod yaml;
 
 pub use address::Address;
+#[doc(hidden)]
+pub use body::pasted_data;
 pub use body::{Basis, Heading, Observation, Provenance};
 pub use change::{ChangeSet, FileChange};
 pub use checksum::Checksum;
 pub use date::{Date, DateError, Period};
+pub use dialect::{Conventions, Dialect};
+#[doc(hidden)]
+pub use dialect::{Surroundings, Wikilinks};
 pub use edit::EditError;
 pub use engram::{Ack, Engram};
 pub use frontmatter::Field;

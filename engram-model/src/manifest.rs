@@ -5,6 +5,7 @@ use std::fmt;
 use serde::Serialize;
 
 use crate::{
+    dialect::Dialect,
     edit::EditError,
     engram::Engram,
     problem::{Problem, ProblemKind},
@@ -53,6 +54,12 @@ impl Manifest {
         let mut problems = source.problems().to_vec();
         let levels = read_levels(&source, &mut problems);
         report_unknown_switches(&source, &mut problems);
+        if let Some(field) = source.field("dialect")
+            && let Err(known) = field.value.as_written().parse::<Dialect>()
+        {
+            let message = format!("dialect: it is unknown; {known}");
+            problems.push(Problem::new(ProblemKind::Field, field.line, message));
+        }
         let tag_aliases = bullets_under(&source, TAG_ALIASES)
             .iter()
             .filter_map(|bullet| TagAlias::parse(bullet))
@@ -68,6 +75,11 @@ impl Manifest {
     /// Returns the `domain_name` setting.
     pub fn name(&self) -> Option<&str> {
         self.setting("domain_name")
+    }
+
+    /// Returns the `dialect` setting.
+    pub fn dialect(&self) -> Option<Dialect> {
+        self.setting("dialect")?.parse().ok()
     }
 
     /// Returns the bullets that route agents here: those under `When to Use`, else under `Scope`.

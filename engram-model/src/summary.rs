@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::{
     checksum::Checksum,
     date::Date,
+    dialect::Dialect,
     lifecycle::{Status, Window},
     link::Link,
     text::{split_path, strip_md},
@@ -16,7 +17,7 @@ use crate::{
 pub struct Summary {
     /// The file, relative to its domain, with `/`.
     pub path: String,
-    /// The `title` field, else the first H1, else the file stem.
+    /// The `title` field, else an H1 with which the note starts, else the file stem.
     pub title: String,
     /// The `permalink` field, else the path without `.md`.
     pub permalink: String,
@@ -43,9 +44,50 @@ pub struct Summary {
     /// Whether the note holds two versions of something, from a merge that nobody has settled.
     #[serde(default)]
     pub has_conflict: bool,
+    /// What the other engram crates need to know of the note besides.
+    #[doc(hidden)]
+    #[serde(default)]
+    pub traits: Traits,
+}
+
+/// What a note's dialect, place and form say about it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Traits {
+    /// The dialect in which it was read.
+    pub dialect: Dialect,
+    /// The ids by which a link may name it: its own, its blocks', and its number as a record.
+    pub other_names: Vec<String>,
+    /// Its address on a site, if that is not its path.
+    pub(crate) route: Option<String>,
+    /// The day on which its fields say that it was last changed.
+    pub updated: Option<Date>,
+    pub(crate) is_template: bool,
+    /// Whether its title is its first heading.
+    pub has_heading_as_title: bool,
+    /// An H1 that has text before it. Earlier releases took it for the title, and linked to it.
+    pub late_heading: Option<String>,
+    /// Whether it is an architecture decision record.
+    pub is_decision: bool,
+    /// Whether it is a page of Logseq's journal.
+    pub is_daily: bool,
 }
 
 impl Summary {
+    /// A heading with which this many notes start is the title of none.
+    #[doc(hidden)]
+    pub const MANY_NOTES: usize = 3;
+
+    /// Returns the title to show, given how many notes of the domain have it as their heading.
+    #[doc(hidden)]
+    pub fn title_among(&self, notes_with_heading: usize) -> &str {
+        if self.traits.has_heading_as_title && notes_with_heading >= Self::MANY_NOTES {
+            self.stem()
+        } else {
+            &self.title
+        }
+    }
+
     /// Returns whether the engram holds on `day`: its window covers the day, and it is not retired.
     /// One that is superseded from a later day still holds.
     pub fn is_current(&self, day: Date) -> bool {
@@ -70,11 +112,16 @@ impl Summary {
         folder
     }
 
-    /// Returns whether the file lies under a folder named `templates`.
+    /// Returns whether the file is a template: it lies in the folder that its tool's settings name,
+    /// or else under one named `templates` and has placeholders or blanks to fill in.
     pub fn is_template(&self) -> bool {
-        self.folder()
-            .split('/')
-            .any(|folder| folder.eq_ignore_ascii_case("templates"))
+        self.traits.is_template
+    }
+
+    /// Returns whether the file is an Obsidian canvas.
+    #[doc(hidden)]
+    pub fn is_canvas(&self) -> bool {
+        self.path.ends_with(crate::canvas::EXTENSION)
     }
 
     /// Returns whether the file lies under `journal/`, where a domain keeps its journal.
@@ -87,10 +134,13 @@ impl Summary {
         self.is_journal() || self.path == "STATE.md"
     }
 
-    /// Returns whether the file is an `index.md` or `log.md`, which only list other notes.
+    /// Returns whether the file only lists other notes: an `index.md`, a `log.md`, the `MEMORY.md`
+    /// of Claude Code, or a canvas.
     pub fn is_listing(&self) -> bool {
-        ["index", "log"]
-            .iter()
-            .any(|name| self.stem().eq_ignore_ascii_case(name))
+        self.is_canvas()
+            || self.stem() == "MEMORY"
+            || ["index", "log"]
+                .iter()
+                .any(|name| self.stem().eq_ignore_ascii_case(name))
     }
 }

@@ -6,11 +6,14 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use engram_model::{Engram, MAX_NOTE_BYTES, Manifest, text::excerpt};
+use engram_model::{
+    Conventions, Engram, MAX_NOTE_BYTES, Manifest,
+    text::{excerpt, fold},
+};
 use rayon::prelude::*;
 
 use crate::{
-    Scan, StoreError, Unread,
+    Scan, StoreError, Unread, disk,
     error::io_error,
     scan::{self, Filter},
 };
@@ -77,13 +80,20 @@ impl Folder {
     /// Parses every note of `scan`, in path order. Files that can't be read are added to its
     /// `unread`.
     pub fn read_all(&self, scan: &mut Scan) -> Vec<Engram> {
+        self.read_all_as(scan, &Conventions::default())
+    }
+
+    /// Like [`read_all`](Self::read_all), by the [`conventions`](Self::conventions) of a tool.
+    pub fn read_all_as(&self, scan: &mut Scan, conventions: &Conventions) -> Vec<Engram> {
         scan.files
             .par_sort_unstable_by(|first, second| first.path.cmp(&second.path));
         let results: Vec<Result<Option<Engram>, Unread>> = scan
             .files
             .par_iter()
             .map(|file| match self.read_listed(&file.path) {
-                Ok(bytes) => Ok(bytes.map(|bytes| Engram::parse(&file.path, &bytes))),
+                Ok(bytes) => {
+                    Ok(bytes.map(|bytes| Engram::parse_as(&file.path, &bytes, conventions)))
+                }
                 Err(error) => Err(Unread::new(&file.path, &error)),
             })
             .collect();
@@ -111,6 +121,26 @@ impl Folder {
     /// Whether anything is at `path`, a note or not.
     pub fn holds(&self, path: &str) -> bool {
         check_path(path).is_ok() && fs::symlink_metadata(self.root.join(path)).is_ok()
+    }
+
+    /// Returns the path `folder` with each part spelled as a folder that is there already, if one
+    /// differs from it only in letter case or in the form of its accents. Many file systems can't
+    /// hold both.
+    #[doc(hidden)]
+    pub fn spelling_of(&self, folder: &str) -> String {
+        let mut parts = Vec::new();
+        let mut parent = self.root.clone();
+        for part in folder.split('/') {
+            let siblings = disk::entries(&parent);
+            let twins = siblings.iter().filter_map(|sibling| {
+                let name = sibling.file_name()?.to_str()?;
+                (fold(name) == fold(part) && sibling.is_dir()).then_some(name)
+            });
+            let name = twins.min_by_key(|&name| (name != part, name));
+            parent.push(name.unwrap_or(part));
+            parts.push(name.unwrap_or(part).to_owned());
+        }
+        parts.join("/")
     }
 
     /// Returns where `path` is on disk, provided that this is inside the domain and behind no

@@ -28,6 +28,7 @@ mod json;
 mod ledger;
 mod process;
 mod scan;
+mod surroundings;
 mod watch;
 
 pub use apply::{Lock, Recovery};

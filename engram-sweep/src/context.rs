@@ -16,6 +16,8 @@ pub(crate) struct Context<'a> {
     pub(crate) today: Date,
     /// Says whether a domain has a file at a path, such as an ignored note.
     pub(crate) exists: &'a (dyn Fn(&str, &str) -> bool + Sync),
+    /// Whether the rule was asked for by name.
+    pub(crate) is_asked_for: bool,
 }
 
 impl<'a> Context<'a> {
@@ -74,9 +76,7 @@ impl<'a> Context<'a> {
     }
 
     pub(crate) fn windows_overlap(&self, left: Node, right: Node) -> bool {
-        self.summary(left)
-            .window
-            .overlaps(self.summary(right).window)
+        self.graph.window(left).overlaps(self.graph.window(right))
     }
 
     pub(crate) fn first_body_line(&self, node: Node) -> usize {

@@ -1,8 +1,10 @@
 //! The edits that settle mechanical findings.
 
 use engram_graph::{Graph, Node};
-use engram_model::{EditError, Engram};
+use engram_model::{EditError, Engram, Link, LinkForm};
 use foldhash::HashMap;
+
+use crate::context::Context;
 
 /// One edit of one engram. It names no span, so it stays valid after other fixes.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -18,8 +20,28 @@ pub(crate) enum Edit {
     Status(&'static str),
     /// Adds the bullet `- kind link`.
     AddRelation { kind: &'static str, link: String },
-    /// Gives every link whose target is `old` the target `new`.
-    Respell { old: String, new: String },
+    /// Puts the text `new` in place of every wikilink that is written as `old`.
+    Relink { old: Written, new: String },
+}
+
+/// All that a wikilink says, without where it stands.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Written {
+    target: String,
+    anchor: Option<String>,
+    label: Option<String>,
+    is_embed: bool,
+}
+
+impl From<&Link> for Written {
+    fn from(link: &Link) -> Self {
+        Self {
+            target: link.target.clone(),
+            anchor: link.anchor.clone(),
+            label: link.label.clone(),
+            is_embed: link.form == LinkForm::Embed,
+        }
+    }
 }
 
 impl Fix {
@@ -30,32 +52,45 @@ impl Fix {
             edit,
         }
     }
+
+    /// Returns the fix that puts `new` in place of the wikilink `link` in `holder`, if that can
+    /// stand there.
+    pub(crate) fn relink(
+        context: &Context<'_>,
+        holder: Node,
+        link: &Link,
+        new: String,
+    ) -> Option<Self> {
+        let old = link.into();
+        let fits = context.engram(holder).can_rewrite_wikilink(link, &new);
+        fits.then(|| Self::new(context.graph, holder, Edit::Relink { old, new }))
+    }
 }
 
 /// Applies `fixes`, which are all for `engram`.
 ///
 /// Each change of an engram parses its file again, and a hub may need thousands of fixes, so all
-/// respellings are made as one change, and so are all added relations.
+/// links are rewritten as one change, and so are all added relations.
 pub(crate) fn apply(engram: &mut Engram, fixes: &[&Fix]) -> Result<(), EditError> {
-    let mut new_targets = HashMap::default();
+    let mut new_links = HashMap::default();
     let mut relations = Vec::new();
     for fix in fixes {
         match &fix.edit {
             Edit::Status(status) => engram.set("status", *status)?,
             Edit::AddRelation { kind, link } => relations.push((*kind, link.as_str())),
-            Edit::Respell { old, new } => {
-                new_targets.entry(old).or_insert(new);
+            Edit::Relink { old, new } => {
+                new_links.entry(old).or_insert(new);
             }
         }
     }
-    if !new_targets.is_empty() {
-        let mut retargets = Vec::new();
+    if !new_links.is_empty() {
+        let mut rewrites = Vec::new();
         for link in &engram.summary().links {
-            if let Some(&new) = new_targets.get(&link.target) {
-                retargets.push((link.clone(), new.clone()));
+            if let Some(&new) = new_links.get(&Written::from(link)) {
+                rewrites.push((link.clone(), new.clone()));
             }
         }
-        engram.retarget(&retargets)?;
+        engram.rewrite_wikilinks(&rewrites)?;
     }
     if !relations.is_empty() {
         engram.add_relations(&relations)?;

@@ -45,6 +45,12 @@ pub struct Finding {
     pub action: String,
     /// Stands for the evidence in an `evolve_ack`.
     pub scope: String,
+    /// How many cases with one cause it stands for. A sweep that names its rule lists each.
+    pub count: usize,
+    /// Whether its file is no engram, so that the manifest holds its acknowledgement.
+    #[serde(skip)]
+    #[doc(hidden)]
+    pub is_acknowledged_in_manifest: bool,
     #[serde(skip)]
     pub(crate) fixes: Vec<Fix>,
 }

@@ -9,7 +9,6 @@ use crate::{
     corpus::Corpus,
     edit::{self, Edit, Fix},
     finding::Finding,
-    rule::Rule,
     sweep::Sweep,
 };
 
@@ -42,17 +41,9 @@ impl Sweep {
         exists: &(dyn Fn(&str, &str) -> bool + Sync),
     ) -> Fixed {
         let mut fixer = Fixer::new(corpora, &self.protected_paths);
-        let mut sweep = self.clone();
-        sweep.rules = Rule::ALL.to_vec();
-        sweep
-            .rules
-            .retain(|rule| rule.can_fix && self.selects(rule));
-        // To a sweep, an empty list would mean every rule.
-        if sweep.rules.is_empty() {
-            return fixer.finish(actor);
-        }
         for _ in 0..MAX_ROUNDS {
-            let mut due = fixer.due(sweep.run_beside(fixer.corpora, exists).findings);
+            let report = self.run_where(fixer.corpora, exists, |rule| rule.can_fix);
+            let mut due = fixer.due(report.findings);
             if let Some(max_fixes) = self.max_fixes {
                 due.truncate(max_fixes - fixer.settled.len());
             }
@@ -106,7 +97,7 @@ impl<'a> Fixer<'a> {
                 && !self.tried.contains(&finding.fixes)
         });
         // What a misspelled link declares must be known before anything is concluded from links.
-        let respells = |finding: &Finding| matches!(finding.fixes[0].edit, Edit::Respell { .. });
+        let respells = |finding: &Finding| matches!(finding.fixes[0].edit, Edit::Relink { .. });
         if findings.iter().any(respells) {
             findings.retain(respells);
         }

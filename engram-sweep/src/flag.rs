@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use engram_graph::Node;
 use engram_model::{Checksum, text::excerpt};
 
-use crate::edit::Fix;
+use crate::{cause::Cause, edit::Fix};
 
 /// Evidence quotes at most this many characters of a text.
 pub(crate) const QUOTED_CHARS: usize = 120;
@@ -25,9 +25,13 @@ pub(crate) struct Flag {
     /// Other engrams whose acknowledgement counts too.
     pub(crate) others: Vec<Node>,
     pub(crate) fixes: Vec<Fix>,
+    pub(crate) cause: Option<Cause>,
+    /// How many flags with one cause this one stands for.
+    pub(crate) count: usize,
 }
 
 /// What a flag is raised on.
+#[derive(Clone)]
 pub(crate) enum Subject {
     Engram(Node),
     /// The path of a file that is not in the graph.
@@ -56,6 +60,8 @@ impl Flag {
             severity: 0,
             others: Vec::new(),
             fixes: Vec::new(),
+            cause: None,
+            count: 1,
         }
     }
 
@@ -81,6 +87,11 @@ impl Flag {
 
     pub(crate) fn fixed_by(mut self, fixes: Vec<Fix>) -> Self {
         self.fixes = fixes;
+        self
+    }
+
+    pub(crate) fn caused_by(mut self, cause: impl Into<Option<Cause>>) -> Self {
+        self.cause = cause.into();
         self
     }
 

@@ -15,6 +15,7 @@
 //! # Ok::<(), engram_model::DateError>(())
 //! ```
 
+mod cause;
 mod context;
 mod corpus;
 mod edit;

@@ -7,6 +7,7 @@ use engram_model::{Address, text::strip_md};
 use foldhash::{HashMap, HashSet};
 
 use crate::{
+    cause,
     context::Context,
     edit::{self, Fix},
     finding::{Class, Finding, Omitted, Report},
@@ -21,11 +22,19 @@ const PRIORITY_PER_DOUBLING: f32 = 3.0;
 /// The most priority that dependants can add.
 const MAX_PRIORITY_FROM_DEPENDANTS: f32 = 12.0;
 
-/// Drops the acknowledged flags, lists the worst `max_listed` of the others, and counts the rest.
+/// How the flags of one rule are listed.
+#[derive(Clone, Copy)]
+pub(crate) struct Listing {
+    pub(crate) max_findings: usize,
+    /// Whether flags with one cause become one finding.
+    pub(crate) gathers_causes: bool,
+}
+
+/// Drops the acknowledged flags, lists the worst of the others, and counts the rest.
 pub(crate) fn report(
     rule: &'static Rule,
     mut flags: Vec<Flag>,
-    max_listed: usize,
+    listing: Listing,
     context: &Context<'_>,
 ) -> Report {
     let mut report = Report::default();
@@ -34,24 +43,36 @@ pub(crate) fn report(
     flags.retain(|flag| !acknowledgements.cover(flag));
     report.acknowledged = flag_count - flags.len();
 
+    let impossible = impossible_fixes(&flags, context);
+    for flag in &mut flags {
+        if flag.fixes.iter().any(|fix| impossible.contains(fix)) {
+            flag.fixes.clear();
+            flag.cause = None;
+        }
+    }
+
     // Caching the keys spares the sort from moving whole flags around.
     flags.sort_by_cached_key(|flag| Reverse(flag.severity));
-    if flags.len() > max_listed {
+    for group in cause::take_groups(&mut flags) {
+        if acknowledgements.cover(&group.whole) {
+            report.acknowledged += group.members.len();
+        } else if listing.gathers_causes {
+            flags.push(group.whole);
+        } else {
+            flags.extend(group.members);
+        }
+    }
+    flags.sort_by_cached_key(|flag| Reverse(flag.severity));
+    if flags.len() > listing.max_findings {
+        let left_out = flags.split_off(listing.max_findings);
         report.omitted.push(Omitted {
             rule: rule.name,
             domain: context.corpus.name.clone(),
-            count: flags.len() - max_listed,
+            count: left_out.iter().map(|flag| flag.count).sum(),
         });
-        flags.truncate(max_listed);
     }
-
-    let impossible = impossible_fixes(&flags, context);
-    for mut flag in flags {
-        if flag.fixes.iter().any(|fix| impossible.contains(fix)) {
-            flag.fixes.clear();
-        }
-        report.findings.push(finding(rule, flag, context));
-    }
+    let findings = flags.into_iter().map(|flag| finding(rule, flag, context));
+    report.findings = findings.collect();
     report
 }
 
@@ -60,8 +81,8 @@ struct Acknowledgements<'a> {
     rule: &'static Rule,
     context: &'a Context<'a>,
     /// The scopes that each engram acknowledges, where `None` stands for all. An engram is read
-    /// once, since a hub may have thousands of both entries and flags.
-    scopes: HashMap<Node, HashSet<Option<String>>>,
+    /// once, since a hub may have thousands of both entries and flags. The manifest has no node.
+    scopes: HashMap<Option<Node>, HashSet<Option<String>>>,
 }
 
 impl<'a> Acknowledgements<'a> {
@@ -73,13 +94,15 @@ impl<'a> Acknowledgements<'a> {
         }
     }
 
-    /// Returns whether the subject of `flag`, or an engram that shares it, acknowledges it.
+    /// Returns whether the subject of `flag`, or an engram that shares it, acknowledges it. The
+    /// manifest speaks for the files that are no engrams.
     fn cover(&mut self, flag: &Flag) -> bool {
         let subject = match flag.subject {
             Subject::Engram(node) => Some(node),
             Subject::File(_) => None,
         };
-        for &node in subject.iter().chain(&flag.others) {
+        let others = flag.others.iter().copied().map(Some);
+        for node in others.chain([subject]) {
             if let Some(scopes) = self.scopes_of(node)
                 && (scopes.contains(&None) || scopes.contains(&Some(flag.scope())))
             {
@@ -89,9 +112,11 @@ impl<'a> Acknowledgements<'a> {
         false
     }
 
-    fn scopes_of(&mut self, node: Node) -> Option<&HashSet<Option<String>>> {
+    fn scopes_of(&mut self, node: Option<Node>) -> Option<&HashSet<Option<String>>> {
         if !self.scopes.contains_key(&node) {
-            for ack in self.context.engram(node).acks() {
+            let manifest = self.context.corpus.manifest.source();
+            let file = node.map_or(manifest, |node| self.context.engram(node));
+            for ack in file.acks() {
                 let scopes = self.scopes.entry(node).or_default();
                 if ack.rule == self.rule.name {
                     scopes.insert(ack.scope);
@@ -122,6 +147,7 @@ fn impossible_fixes(flags: &[Flag], context: &Context<'_>) -> HashSet<Fix> {
 
 fn finding(rule: &'static Rule, flag: Flag, context: &Context<'_>) -> Finding {
     let scope = flag.scope();
+    let is_acknowledged_in_manifest = matches!(flag.subject, Subject::File(_));
     let mut priority = rule.weight;
     let address;
     let path;
@@ -153,6 +179,8 @@ fn finding(rule: &'static Rule, flag: Flag, context: &Context<'_>) -> Finding {
         evidence: flag.evidence,
         action: flag.action.into_owned(),
         scope,
+        count: flag.count,
+        is_acknowledged_in_manifest,
         fixes: flag.fixes,
     }
 }

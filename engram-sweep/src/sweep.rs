@@ -10,7 +10,7 @@ use crate::{
     corpus::Corpus,
     finding::Report,
     knowledge::Knowledge,
-    ranking,
+    ranking::{self, Listing},
     rule::{Family, Rule},
 };
 
@@ -30,6 +30,12 @@ pub struct Sweep {
     pub max_fixes: Option<usize>,
     /// The paths, in any domain, that [`fix`](Self::fix) leaves as they are.
     pub protected_paths: Vec<String>,
+    /// Whether errors with one cause are listed one by one, as a check needs them.
+    #[doc(hidden)]
+    pub lists_each_error: bool,
+    /// Whether findings with one cause are one finding even if their rule is named.
+    #[doc(hidden)]
+    pub gathers_causes: bool,
 }
 
 impl Sweep {
@@ -42,6 +48,8 @@ impl Sweep {
             rules: Vec::new(),
             max_fixes: None,
             protected_paths: Vec::new(),
+            lists_each_error: false,
+            gathers_causes: false,
         }
     }
 
@@ -66,10 +74,20 @@ impl Sweep {
         corpora: &[Corpus],
         exists: &(dyn Fn(&str, &str) -> bool + Sync),
     ) -> Report {
+        self.run_where(corpora, exists, |_| true)
+    }
+
+    /// Runs those of the chosen rules that are `wanted`.
+    pub(crate) fn run_where(
+        &self,
+        corpora: &[Corpus],
+        exists: &(dyn Fn(&str, &str) -> bool + Sync),
+        wanted: fn(&Rule) -> bool,
+    ) -> Report {
         let mut jobs = Vec::new();
         for corpus in corpora {
             for &rule in Rule::ALL {
-                if self.runs(rule, corpus) {
+                if wanted(rule) && self.runs(rule, corpus) {
                     jobs.push((corpus, rule));
                 }
             }
@@ -82,9 +100,10 @@ impl Sweep {
                 graph: &knowledge.graph,
                 today: self.today,
                 exists,
+                is_asked_for: !self.rules.is_empty(),
             };
             let flags = (rule.check)(&context);
-            ranking::report(rule, flags, self.max_listed(rule, corpus), &context)
+            ranking::report(rule, flags, self.listing(rule, corpus), &context)
         };
         // The rules differ widely in cost, so each job is handed out alone.
         let parts: Vec<Report> = jobs.into_par_iter().with_max_len(1).map(run_job).collect();
@@ -104,7 +123,7 @@ impl Sweep {
     }
 
     /// Returns whether the list of rules lets `rule` run.
-    pub(crate) fn selects(&self, rule: &Rule) -> bool {
+    fn selects(&self, rule: &Rule) -> bool {
         self.rules.is_empty() || self.rules.iter().any(|named| named.name == rule.name)
     }
 
@@ -112,14 +131,18 @@ impl Sweep {
         self.domains.is_empty() || self.domains.contains(&corpus.name)
     }
 
-    /// Returns how many findings of `rule` are listed for `corpus`. A rule's own limit is lifted
+    /// Returns how the findings of `rule` are listed for `corpus`. A rule's own limit is lifted
     /// if its findings are errors, or if it was asked for by name and does not rest on a model.
-    fn max_listed(&self, rule: &Rule, corpus: &Corpus) -> usize {
+    fn listing(&self, rule: &Rule, corpus: &Corpus) -> Listing {
         let is_error = rule.level(&corpus.manifest) == Level::Error;
         let is_asked_for = !self.rules.is_empty() && rule.family != Family::Meaning;
-        match rule.max_listed {
-            Some(limit) if !is_error && !is_asked_for => limit,
-            _ => usize::MAX,
+        let lists_each = is_asked_for || (is_error && self.lists_each_error);
+        Listing {
+            max_findings: match rule.max_listed {
+                Some(limit) if !is_error && !is_asked_for => limit,
+                _ => usize::MAX,
+            },
+            gathers_causes: self.gathers_causes || !lists_each,
         }
     }
 }

@@ -43,6 +43,7 @@ fn page_routes() -> Router<Arc<App>> {
             "/maintenance",
             get(maintenance::show).post(maintenance::fix),
         )
+        .route("/maintenance/dismiss", post(maintenance::dismiss))
         .route("/pages", get(page_list::show))
         .route(
             "/pages/{domain}/{*page}",

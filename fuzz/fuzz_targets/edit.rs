@@ -5,7 +5,7 @@
 //! of [`EDITS`], and two texts with [`ARGUMENT_SEPARATOR`] between them.
 #![no_main]
 
-use engram_model::{EditError, Engram, Value, text};
+use engram_model::{Dialect, EditError, Engram, Value, text};
 
 const EDIT_SEPARATOR: u8 = 1;
 const ARGUMENT_SEPARATOR: char = '\u{2}';
@@ -29,7 +29,9 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| check(bytes));
 
 fn check(bytes: &[u8]) {
     let mut parts = bytes.split(|&byte| byte == EDIT_SEPARATOR);
-    let mut engram = Engram::parse("note.md", parts.next().unwrap_or_default());
+    let note = parts.next().unwrap_or_default();
+    let dialect = Dialect::ALL[note.len() % Dialect::ALL.len()];
+    let mut engram = Engram::parse_as("note.md", note, &dialect.into());
     for (&choice, arguments) in parts.filter_map(<[u8]>::split_first).take(MAX_EDITS) {
         let edit = EDITS[usize::from(choice) % EDITS.len()];
         let arguments = String::from_utf8_lossy(arguments);
@@ -47,7 +49,7 @@ fn check_edit(engram: &mut Engram, edit: Edit, subject: &str, new: &str) {
         assert_eq!(engram.text(), before.text());
         return;
     }
-    let read_back = Engram::parse("note.md", &engram.to_bytes());
+    let read_back = Engram::parse_as("note.md", &engram.to_bytes(), engram.conventions());
     assert_eq!(read_back.text(), engram.text());
     if matches!(edit, Edit::Set | Edit::Unset | Edit::Push) {
         assert_eq!(

@@ -3,12 +3,17 @@
 
 use std::{hint::black_box, ops::Range};
 
-use engram_model::{Engram, Manifest};
+use engram_model::{Dialect, Engram, Manifest};
+
+const PATHS: [&str; 4] = ["folder/note.md", "adr/0007-x.md", "page.mdx", "map.canvas"];
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| check(bytes));
 
 fn check(bytes: &[u8]) {
-    let engram = Engram::parse("folder/note.md", bytes);
+    // The length picks the file's name and its dialect, so that any note serves as a seed.
+    let path = PATHS[bytes.len() % PATHS.len()];
+    let dialect = Dialect::ALL[bytes.len() / PATHS.len() % Dialect::ALL.len()];
+    let engram = Engram::parse_as(path, bytes, &dialect.into());
     for span in all_spans(&engram) {
         assert!(engram.text().get(span.clone()).is_some(), "{span:?}");
     }
@@ -19,6 +24,7 @@ fn check(bytes: &[u8]) {
     black_box(engram.verified_at());
     black_box(engram.stale_after());
     black_box(engram.body());
+    black_box(engram.readable());
     black_box(Manifest::parse(bytes).routing());
 
     if str::from_utf8(bytes).is_ok() && !bytes.contains(&0) {

@@ -267,7 +267,7 @@ pub(crate) struct Ack {
     /// The finding's line or scope, if the engram has several of that rule
     #[arg(long, visible_alias = "scope")]
     line: Option<String>,
-    /// Why it is fine
+    /// Why it is fine; --reason serves too
     #[arg(long, allow_hyphen_values = true)]
     note: Option<String>,
 }
@@ -275,7 +275,13 @@ pub(crate) struct Ack {
 impl Ack {
     pub(crate) fn run(self, global: &Global) -> Outcome {
         self.target.apply(global, |writer, id| {
-            writer.ack(id, self.rule, self.line.as_deref(), self.note.as_deref())
+            let note = self.note.as_ref().or(writer.reason.as_ref());
+            writer.ack(
+                id,
+                self.rule,
+                self.line.as_deref(),
+                note.map(String::as_str),
+            )
         })
     }
 }

@@ -37,5 +37,9 @@ fn render_finding(memory: &Memory, finding: &Finding, text: &mut Text) {
     text.line(Dim, format!("  {path}:{}", finding.line));
     text.line(Plain, format!("  {}", finding.evidence));
     text.line(Plain, format!("  -> {}", finding.action));
+    if finding.count > 1 {
+        let hint = format!("  `engram evolve --rule {}` lists each case", finding.rule);
+        text.line(Dim, hint);
+    }
     text.end_line();
 }

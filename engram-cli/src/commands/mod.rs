@@ -12,6 +12,7 @@ pub(crate) mod handover;
 pub(crate) mod history;
 pub(crate) mod install;
 pub(crate) mod learn;
+pub(crate) mod list;
 mod loops;
 pub(crate) mod manual;
 pub(crate) mod read;

@@ -46,6 +46,9 @@ pub(crate) struct Search {
     /// How many hits to show
     #[arg(long, default_value_t = 10, value_name = "N")]
     limit: usize,
+    /// Only in this folder of the domain, or below it
+    #[arg(long)]
+    folder: Option<String>,
     /// Only this status (repeatable: any of them)
     #[arg(long)]
     status: Vec<String>,
@@ -98,6 +101,7 @@ impl Search {
         request.limit = self.limit;
         request.explain = self.explain;
         request.domains = global.domains.clone();
+        request.folder = self.folder;
         request.statuses = self.status;
         request.types = self.kind;
         request.tags = self.tag;
@@ -150,7 +154,11 @@ fn read_query(input: &mut impl BufRead) -> io::Result<Option<String>> {
 
 fn render_hit(hit: &Hit, text: &mut Text) {
     text.put(Bold, &hit.title);
-    text.line(Dim, format!("  {}  line {}", hit.address, hit.line));
+    let mut place = format!("  {}  line {}", hit.address, hit.line);
+    if let Some(section) = &hit.section {
+        place += &format!(", under \"{section}\"");
+    }
+    text.line(Dim, place);
     let remarks = validity_remarks(hit);
     if !remarks.is_empty() {
         let style = if hit.current && !hit.has_conflict {

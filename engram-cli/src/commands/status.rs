@@ -77,6 +77,7 @@ fn render_domains(status: &MemoryStatus, text: &mut Text) {
         let passages = count(domain.passages, "passage");
         text.put(Bold, &domain.name);
         text.put(Plain, format!(": {engrams}, {passages}"));
+        text.put(Plain, format!(", dialect {}", domain.dialect));
         if domain.embedded > 0 {
             text.put(Plain, format!(", {} embedded now", domain.embedded));
         }

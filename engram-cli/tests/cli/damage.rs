@@ -175,7 +175,13 @@ fn a_sarif_log_keeps_the_worst_findings_and_counts_the_rest() {
             .map(|link| format!("[[Gone {note}-{link}]]\n"))
             .collect()
     };
-    let sandbox = Sandbox::new(&[("zz.md", "---\nvalid_to: never ever\n---\n")]);
+    let sandbox = Sandbox::new(&[
+        ("zz.md", "---\nvalid_to: never ever\n---\n"),
+        (
+            "MANIFEST.md",
+            "---\nrules:\n  unresolved-link: error\n---\n",
+        ),
+    ]);
     for note in 0..510 {
         sandbox.put(&format!("kb/n{note}.md"), &links(note));
     }

@@ -211,6 +211,31 @@ fn a_search_understands_a_limit_that_comes_as_a_string() {
 }
 
 #[test]
+fn the_search_tool_and_the_list_command_page_alike() {
+    let sandbox = Sandbox::new(&[
+        ("sea/a.md", ""),
+        ("sea/b.md", ""),
+        ("sea/c.md", ""),
+        ("d.md", ""),
+    ]);
+    let mut client = Client::start(&sandbox, "mcp");
+
+    let arguments = json!({ "folder": "sea", "limit": 1, "offset": 1 });
+    let listing = client.call("search_engrams", arguments).unwrap();
+
+    assert_eq!(listing["engrams"][0]["path"], "sea/b.md");
+    assert_eq!(listing["next_offset"], 2);
+    assert_eq!(
+        listing,
+        sandbox.json("list --folder sea --limit 1 --offset 1")
+    );
+    let unsorted = client
+        .call("search_engrams", json!({ "limit": 3 }))
+        .unwrap();
+    assert_eq!(unsorted["next_offset"], 3);
+}
+
+#[test]
 fn a_bad_argument_is_named_in_the_error() {
     let sandbox = Sandbox::new(&[]);
     let mut client = Client::start(&sandbox, "mcp");

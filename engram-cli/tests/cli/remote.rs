@@ -105,7 +105,7 @@ fn an_evolve_run_mends_the_servers_files_and_leaves_nothing_to_do() {
     runner.ok(&server.remote("evolve run"));
 
     let text = server.sandbox.get("kb/kiln.md");
-    assert!(text.contains("[[Glaze recipes]]"), "{text}");
+    assert!(text.contains("[[glaze|Glaze recipies]]"), "{text}");
     assert_eq!(runner.run(&server.remote("evolve run"), "").code, 1);
 }
 

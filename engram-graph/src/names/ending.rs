@@ -33,6 +33,7 @@ impl Endings {
             Tier::Permalink => self.permalink.agrees_with(key),
             Tier::Title => self.title.agrees_with(key),
             Tier::Alias => self.has_aliases,
+            Tier::Id | Tier::Route | Tier::Parent => true,
             Tier::Slug => {
                 self.has_aliases
                     || self.path.agrees_with(key)

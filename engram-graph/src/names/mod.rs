@@ -19,15 +19,15 @@ use std::{
 };
 
 use engram_model::{
-    Summary,
+    Dialect, LinkForm, Summary,
     text::{fold, slug, strip_md},
 };
 
+pub(crate) use self::tier::Tier;
 use self::{
     ending::{Ending, Endings},
     nearest::{FolderIndex, nearest_by_comparing},
     table::Table,
-    tier::Tier,
 };
 use crate::node::{Node, Target};
 
@@ -42,6 +42,7 @@ pub(crate) struct Names<'a> {
     summaries: Vec<&'a Summary>,
     endings: OnceLock<Vec<Endings>>,
     tiers: [TierState; Tier::COUNT],
+    has_mostly_markdown_links: OnceLock<bool>,
 }
 
 #[derive(Default)]
@@ -56,7 +57,7 @@ struct TierState {
 pub(crate) enum Reach {
     /// File names only, as for a markdown link.
     Files,
-    /// Every name.
+    /// Every name, as for a wikilink.
     All,
     /// Every name, but no slug that drops a character with a meaning: `C++ tips` is not `C tips`.
     Careful,
@@ -84,7 +85,38 @@ impl<'a> Names<'a> {
             summaries,
             endings: OnceLock::new(),
             tiers: Default::default(),
+            has_mostly_markdown_links: OnceLock::new(),
         }
+    }
+
+    /// Whether the domain belongs to no tool, and more of its links to notes are markdown links than
+    /// wikilinks. It is then read where wikilinks are dead, as on a code host.
+    pub(crate) fn has_mostly_markdown_links(&self) -> bool {
+        *self.has_mostly_markdown_links.get_or_init(|| {
+            let mut lead = 0_isize;
+            for summary in self
+                .summaries
+                .iter()
+                .filter(|summary| summary.traits.dialect == Dialect::Markdown)
+            {
+                lead += isize::from(summary.traits.is_decision);
+                for link in &summary.links {
+                    lead += isize::from(
+                        link.form == LinkForm::Markdown && strip_md(&link.target).is_some(),
+                    );
+                    lead -= isize::from(link.form == LinkForm::Wiki);
+                }
+            }
+            lead > 0
+        })
+    }
+
+    /// Returns the one engram that has `text` as an H1 below other text.
+    pub(crate) fn with_late_heading(&self, text: &str) -> Option<Node> {
+        let nodes = self.node_indexes().map(Node::new);
+        let mut fitting =
+            nodes.filter(|&node| self.summary(node).traits.late_heading.as_deref() == Some(text));
+        fitting.next().filter(|_| fitting.next().is_none())
     }
 
     pub(crate) fn node_indexes(&self) -> Range<usize> {
@@ -158,7 +190,8 @@ impl<'a> Names<'a> {
 
         let tiers: &[Tier] = match reach {
             Reach::Files => &Tier::LOOSE_FILE_NAMES,
-            Reach::All | Reach::Careful => &Tier::LOOSE_NAMES,
+            Reach::All => &Tier::LOOSE_LINK_NAMES,
+            Reach::Careful => &Tier::LOOSE_NAMES,
         };
         for &tier in tiers {
             let matches = match tier {
@@ -208,7 +241,7 @@ impl<'a> Names<'a> {
     }
 
     /// Returns the engrams that have `key` in `tier`, in node order.
-    fn get(&self, tier: Tier, key: &str) -> Matches<'_> {
+    pub(crate) fn get(&self, tier: Tier, key: &str) -> Matches<'_> {
         if key.is_empty() {
             return Matches::default();
         }

@@ -1,9 +1,11 @@
 //! The kinds of name that an engram has.
 
 use engram_model::{
-    Summary,
+    Dialect, Summary,
     text::{fold, slug},
 };
+
+use crate::routes;
 
 /// A kind of name. The variants are in the order in which a lookup tries them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -19,10 +21,16 @@ pub(crate) enum Tier {
     Suffix,
     /// The slug of any other name.
     Slug,
+    /// An id of the note or of one of its blocks, or its number as a decision record.
+    Id,
+    /// An address on a site.
+    Route,
+    /// The name of anything above the note: a folder of its address, or a parent in a hierarchy.
+    Parent,
 }
 
 impl Tier {
-    pub(super) const COUNT: usize = Self::Slug as usize + 1;
+    pub(super) const COUNT: usize = Self::Parent as usize + 1;
 
     /// The tiers to try for a name that is no path or permalink.
     pub(super) const LOOSE_NAMES: [Self; 5] = [
@@ -30,6 +38,15 @@ impl Tier {
         Self::Stem,
         Self::Alias,
         Self::Suffix,
+        Self::Slug,
+    ];
+
+    /// The same for a wikilink, which means a file before it means a title, as in Obsidian and Foam.
+    pub(super) const LOOSE_LINK_NAMES: [Self; 5] = [
+        Self::Stem,
+        Self::Suffix,
+        Self::Title,
+        Self::Alias,
         Self::Slug,
     ];
 
@@ -52,6 +69,30 @@ impl Tier {
                 for suffix in suffixes(summary.bare_path()) {
                     if suffix.contains('/') {
                         visit(&fold(suffix));
+                    }
+                }
+            }
+            Self::Id => {
+                for id in &summary.traits.other_names {
+                    visit(&fold(id));
+                }
+            }
+            Self::Route => {
+                for route in routes::routes(summary)
+                    .into_iter()
+                    .chain(routes::paths(summary))
+                {
+                    visit(&routes::key(route));
+                }
+            }
+            Self::Parent => {
+                let (names, separator) = match summary.traits.dialect {
+                    Dialect::Dendron => ([summary.stem(), ""], '.'),
+                    _ => (routes::routes(summary), '/'),
+                };
+                for name in names {
+                    for (end, _) in name.match_indices(separator) {
+                        visit(&fold(&name[..end]));
                     }
                 }
             }

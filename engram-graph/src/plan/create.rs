@@ -2,7 +2,7 @@
 
 use engram_model::{
     Address, Engram, Value,
-    text::{self, excerpt, file_stem, fold, squeeze},
+    text::{self, excerpt, fold, squeeze},
 };
 
 use super::{Place, Plan, PlanError};
@@ -10,6 +10,7 @@ use crate::node::Node;
 
 /// The longest title. The message of [`PlanError::BadTitle`] states this number too.
 const MAX_TITLE_CHARS: usize = 500;
+const NEW_EXTENSION: &str = ".md";
 /// An error quotes this many characters of a bad path.
 const QUOTED_PATH_CHARS: usize = 100;
 /// Some file systems allow none of these characters in a name.
@@ -52,13 +53,20 @@ impl Plan<'_> {
     pub(super) fn create_at(&mut self, domain: &str, new: &NewEngram) -> Result<Place, PlanError> {
         let title = clean_title(&new.title)?;
         let folder = clean_path(new.folder.as_deref().unwrap_or_default())?;
+        let folder = (self.folder_spelling)(domain, &folder);
         let chosen_folder = new.folder.is_some().then_some(folder.as_str());
         self.claim_title(domain, &title, chosen_folder, None)?;
-        let place = self.free_place(domain, &folder, &title, None)?;
+        let conventions = self.conventions_of(&Place::new(domain, ""));
+        let (folder, stem) = conventions.place_for(chosen_folder, &title);
+        let place = self.free_place(domain, &folder, &stem, NEW_EXTENSION, None)?;
 
         let content = new.content.trim_start_matches('\u{FEFF}');
-        let given = Engram::parse(&place.path, content.as_bytes());
-        let mut engram = Engram::parse(&place.path, b"");
+        let given = self.parse(&place, content.as_bytes());
+        let mut engram = self.parse(&place, conventions.empty_note().as_bytes());
+        let unique = format!("{} {}", place.path, self.signature.stamp());
+        for (key, value) in conventions.required_fields(&unique, self.signature.today) {
+            engram.set(key, value)?;
+        }
         for (key, value) in self.frontmatter(new, &title, &given) {
             if value != Value::Null {
                 engram.set(&key, value)?;
@@ -117,7 +125,8 @@ impl Plan<'_> {
         claimant: Option<Node>,
     ) -> Result<(), PlanError> {
         for node in self.graph.titled(domain, title) {
-            if Some(node) == claimant {
+            // A heading that many notes share is nobody's title.
+            if Some(node) == claimant || self.graph.title(node) != self.graph.summary(node).title {
                 continue;
             }
             let rival = self.graph.summary(node);
@@ -136,23 +145,24 @@ impl Plan<'_> {
         Ok(())
     }
 
-    /// Returns a place for `title` in `folder` that no file has, in any letter case, and no
+    /// Returns a place for `stem` in `folder` that no file has, in any letter case, and no
     /// permalink claims. The `current_path` of an engram that is being renamed counts as free.
     pub(super) fn free_place(
         &mut self,
         domain: &str,
         folder: &str,
-        title: &str,
+        stem: &str,
+        extension: &str,
         current_path: Option<&str>,
     ) -> Result<Place, PlanError> {
-        let mut first_choice = file_stem(title);
+        let mut first_choice = stem.to_owned();
         if !folder.is_empty() {
             first_choice = format!("{folder}/{first_choice}");
         }
         let mut bare_path = first_choice.clone();
         let mut number = 1;
         loop {
-            let place = Place::new(domain, &format!("{bare_path}.md"));
+            let place = Place::new(domain, &format!("{bare_path}{extension}"));
             if !self.is_claimed(domain, &bare_path, current_path)
                 && (current_path == Some(&place.path) || self.draft(&place)?.after.is_none())
             {

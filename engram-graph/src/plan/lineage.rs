@@ -1,5 +1,7 @@
 //! The steps that a supersession and a split share: making an heir, and linking the two engrams.
 
+use engram_model::Dialect;
+
 use super::{Place, Plan, PlanError, create::NewEngram};
 use crate::{graph::Graph, node::Node, relation::converse};
 
@@ -19,7 +21,11 @@ impl Plan<'_> {
 
         let mut new = new.clone();
         if new.folder.is_none() {
-            new.folder = Some(summary.folder().to_owned());
+            // In Dendron a note's siblings are those with the same parent.
+            let parent = summary
+                .parent_name()
+                .filter(|_| summary.traits.dialect == Dialect::Dendron);
+            new.folder = Some(parent.unwrap_or(summary.folder()).to_owned());
         }
         if new.tags.is_empty() {
             new.tags.clone_from(&summary.tags);

@@ -4,6 +4,7 @@ mod create;
 mod error;
 mod lineage;
 mod part;
+mod portable;
 mod relocate;
 mod repair;
 mod signature;
@@ -12,7 +13,9 @@ mod supersede;
 
 use std::collections::{BTreeMap, btree_map::Entry};
 
-use engram_model::{Address, ChangeSet, Checksum, Engram, FileChange, Summary};
+use engram_model::{
+    Address, ChangeSet, Checksum, Conventions, Engram, FileChange, Manifest, Summary,
+};
 
 pub use self::{
     create::NewEngram, error::PlanError, part::Part, relocate::Destination, signature::Signature,
@@ -25,12 +28,18 @@ pub struct Plan<'a> {
     graph: &'a Graph<'a>,
     load: Load<'a>,
     signature: &'a Signature,
+    /// The conventions of each domain that has been given some.
+    conventions: BTreeMap<String, Conventions>,
+    folder_spelling: FolderSpelling<'a>,
     drafts: BTreeMap<Place, Draft>,
     warnings: Vec<String>,
 }
 
 /// Returns the bytes at a domain and path, `None` if nothing is there, or why they can't be read.
 type Load<'a> = &'a dyn Fn(&str, &str) -> Result<Option<Vec<u8>>, String>;
+
+/// Takes a domain and a folder in it, and returns that folder as it is spelled on disk.
+type FolderSpelling<'a> = &'a dyn Fn(&str, &str) -> String;
 
 /// Where a file is, or will be.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -61,9 +70,24 @@ impl<'a> Plan<'a> {
             graph,
             load,
             signature,
+            conventions: BTreeMap::new(),
+            folder_spelling: &|_, folder| folder.to_owned(),
             drafts: BTreeMap::new(),
             warnings: Vec::new(),
         }
+    }
+
+    /// Has the plan read and write the notes of `domain` by these conventions, which must be those
+    /// that the graph's summaries were read with.
+    pub fn follow(&mut self, domain: &str, conventions: Conventions) {
+        self.conventions.insert(domain.to_owned(), conventions);
+    }
+
+    /// Has new and moved notes go into the folders that `spelling` names in place of those asked
+    /// for, so that `projects` makes no twin of `Projects`.
+    #[doc(hidden)]
+    pub fn spell_folders_by(&mut self, spelling: FolderSpelling<'a>) {
+        self.folder_spelling = spelling;
     }
 
     /// Returns the graph as it was before the plan.
@@ -83,9 +107,11 @@ impl<'a> Plan<'a> {
 
     /// Like [`edit`](Self::edit), for a file that need not be an engram or exist yet.
     pub fn edit_file(&mut self, domain: &str, path: &str) -> Result<&mut Engram, PlanError> {
-        let draft = self.draft(&Place::new(domain, path))?;
+        let place = Place::new(domain, path);
+        let empty = self.parse(&place, b"");
+        let draft = self.draft(&place)?;
         draft.is_edited = true;
-        Ok(draft.after.get_or_insert_with(|| Engram::parse(path, b"")))
+        Ok(draft.after.get_or_insert(empty))
     }
 
     /// Deletes `node`.
@@ -142,6 +168,7 @@ impl<'a> Plan<'a> {
 
     /// Returns the draft of the file at `place`, which is read on first use.
     fn draft(&mut self, place: &Place) -> Result<&mut Draft, PlanError> {
+        let conventions = self.conventions_of(place);
         let slot = match self.drafts.entry(place.clone()) {
             Entry::Occupied(draft) => return Ok(draft.into_mut()),
             Entry::Vacant(slot) => slot,
@@ -149,12 +176,25 @@ impl<'a> Plan<'a> {
         let before = (self.load)(&place.domain, &place.path).map_err(PlanError::Unreadable)?;
         let after = before
             .as_ref()
-            .map(|bytes| Engram::parse(&place.path, bytes));
+            .map(|bytes| Engram::parse_as(&place.path, bytes, &conventions));
         Ok(slot.insert(Draft {
             before,
             after,
             ..Draft::default()
         }))
+    }
+
+    /// Returns the conventions of the file at `place`. The manifest is always engram's own markdown.
+    fn conventions_of(&self, place: &Place) -> Conventions {
+        let conventions = self
+            .conventions
+            .get(&place.domain)
+            .filter(|_| place.path != Manifest::PATH);
+        conventions.cloned().unwrap_or_default()
+    }
+
+    fn parse(&self, place: &Place, bytes: &[u8]) -> Engram {
+        Engram::parse_as(&place.path, bytes, &self.conventions_of(place))
     }
 
     fn edit_at(&mut self, place: &Place) -> Result<&mut Engram, PlanError> {

@@ -1,8 +1,8 @@
 //! Plans a new title, path or domain for an engram.
 
 use engram_model::{
-    Address, Engram, Manifest, Summary,
-    text::{fold, slug, split_path, strip_md},
+    Address, Dialect, Engram, Manifest, Summary,
+    text::{file_stem, fold, slug, split_path, strip_md},
 };
 
 use super::{
@@ -59,7 +59,8 @@ impl Plan<'_> {
         let source = self.edit(node)?;
         // An empty edit fails on a file whose bytes would not all survive being written again.
         source.clone().splice(vec![(0..0, String::new())])?;
-        let mut engram = Engram::parse(&new_place.path, &source.to_bytes());
+        let bytes = source.to_bytes();
+        let mut engram = self.parse(&new_place, &bytes);
         // A title that comes from the file name follows it when the caller names the new file.
         let names_file = to.path.as_deref().and_then(strip_md).is_some();
         if new_title.is_some() || !names_file {
@@ -100,6 +101,7 @@ impl Plan<'_> {
         let old_domain = self.graph.domain(node);
         let domain = to.domain.as_deref().unwrap_or(old_domain);
         let given_path = to.path.as_deref().map(clean_path).transpose()?;
+        let given_path = given_path.map(|path| (self.folder_spelling)(domain, &path));
         let given_file = given_path
             .as_deref()
             .filter(|path| strip_md(path).is_some());
@@ -115,14 +117,24 @@ impl Plan<'_> {
         let folder = given_folder.unwrap_or(old.folder());
         let current_path = (domain == old_domain).then_some(old.path.as_str());
         let in_folder = |name: &str| join(folder, name).unwrap_or_default();
+        let extension = &old.path[old.bare_path().len()..];
+        let conventions = self.conventions_of(&Place::new(domain, ""));
         let path = match (given_file, new_title) {
             (Some(file), _) => file.to_owned(),
+            (None, Some(title)) if conventions.dialect() == Dialect::Logseq => {
+                let (_, stem) = conventions.place_for(None, title);
+                return self.free_place(domain, folder, &stem, extension, current_path);
+            }
+            // In Dendron the name is the note's place in the hierarchy, and has nothing of its title.
+            (None, Some(_)) if conventions.dialect() == Dialect::Dendron => {
+                in_folder(file_name(&old.path))
+            }
             // A vault that names files by their titles goes on doing so.
             (None, Some(title)) if is_named_by_title(old) && can_be_file_name(title) => {
-                in_folder(&format!("{title}.md"))
+                in_folder(&format!("{title}{extension}"))
             }
             (None, Some(title)) if slug(old.stem()) == slug(&old.title) => {
-                return self.free_place(domain, folder, title, current_path);
+                return self.free_place(domain, folder, &file_stem(title), extension, current_path);
             }
             (None, _) => in_folder(file_name(&old.path)),
         };
@@ -177,7 +189,11 @@ impl Plan<'_> {
         };
         let manifest = Engram::parse(Manifest::PATH, &bytes);
         for link in &manifest.summary().links {
-            if graph.resolve_in(&domain.names, "", link).node() == Some(node) {
+            if graph
+                .resolve_in(&domain.names, manifest.summary(), link)
+                .node()
+                == Some(node)
+            {
                 self.warn(format!(
                     "line {} of {} links to it, and is left as it is",
                     link.line,
@@ -222,7 +238,9 @@ fn retitle(engram: &mut Engram, old_title: &str, new_title: &str) -> Result<(), 
         engram.splice(vec![(start..start + old_title.len(), new_title.to_owned())])?;
     }
     if engram.summary().title != new_title {
-        engram.set("title", new_title)?;
+        let has_name_as_title = engram.field("title").is_none()
+            && engram.field("name").and_then(|field| field.value.as_str()) == Some(old_title);
+        engram.set(if has_name_as_title { "name" } else { "title" }, new_title)?;
     }
     Ok(())
 }

@@ -6,7 +6,7 @@
 use std::collections::BTreeSet;
 
 use engram_model::{
-    Engram, Link, Summary,
+    Dialect, Engram, Link, LinkForm, Summary,
     text::{fold, split_path},
 };
 use foldhash::HashSet;
@@ -16,7 +16,8 @@ use crate::{
     graph::Graph,
     node::{Node, Target},
     paths::{is_dotted, join, relative},
-    resolve::is_markdown,
+    portable::names_file,
+    routes::from_root,
     spelling::encode,
 };
 
@@ -125,7 +126,12 @@ impl Comparison<'_> {
 
     /// Returns a new target for `link`, if it needs one.
     fn repair(&self, link: &Link, holder: Node, holder_after: Node) -> Option<Retarget> {
-        let old_folder = self.before.summary(holder).folder();
+        // These name no place.
+        if matches!(link.form, LinkForm::Block | LinkForm::Number) {
+            return None;
+        }
+        let old_holder = self.before.summary(holder);
+        let old_folder = old_holder.folder();
         let new_folder = self.after.summary(holder_after).folder();
         let old_target = self.before.resolve(holder, link);
         let Some(target) = old_target.node() else {
@@ -140,7 +146,9 @@ impl Comparison<'_> {
             return None;
         }
         let old = self.before.summary(target);
-        let new_target = self.after.respell(link, old, holder_after, target_after);
+        let new_target = self
+            .after
+            .respell(link, [old_holder, old], holder_after, target_after);
         Some((with_whole_title(link, old), new_target))
     }
 
@@ -158,14 +166,19 @@ impl Comparison<'_> {
     }
 
     /// Returns whether a link to the moved engram would resolve only by our leniency: a markdown
-    /// path that other tools would find dead, or the old title that matches just the file's name.
+    /// path or a file's name that other tools would find dead, or the old title that matches just
+    /// the file's name.
     fn uses_old_name(&self, link: &Link, holder_after: Node, moved_after: Node) -> bool {
         let old = self.before.summary(self.moved);
         let new = self.after.summary(moved_after);
         let leads_there = self.after.path_of(holder_after, link).as_ref() == Some(&new.path);
         let is_dead_path = is_relative_path(link) && old.path != new.path && !leads_there;
         let is_old_title = link.target == old.title && old.title != new.title;
-        is_dead_path || is_old_title
+        let is_dead_name = !link.is_url()
+            && old.traits.dialect != Dialect::Logseq
+            && names_file(&link.target, old)
+            && !names_file(&link.target, new);
+        is_dead_path || is_old_title || is_dead_name
     }
 
     /// Returns the node of `after` that stands for the same engram as `node`.
@@ -193,7 +206,7 @@ fn still_has_links(engram: &Engram, retargets: &[Retarget]) -> bool {
 }
 
 fn is_relative_path(link: &Link) -> bool {
-    is_markdown(link) && !link.target.starts_with('/')
+    link.is_url() && from_root(&link.target).is_none()
 }
 
 /// Returns `link` with its anchor taken into the target, if the two together are the title of
@@ -229,6 +242,9 @@ pub(super) fn rebase(link: &Link, old_folder: &str, new_folder: &str) -> Option<
         }
     };
     let mut target = path.trim_start_matches('/').to_owned();
+    if link.target.ends_with('/') && !target.ends_with('/') {
+        target.push('/');
+    }
     if is_dotted && !target.starts_with("..") {
         target.insert_str(0, "./");
     }

@@ -94,7 +94,7 @@ fn a_move_keeps_attachments_working() {
 
 #[test]
 fn a_link_with_an_anchor_avoids_a_title_that_holds_a_hash() {
-    assert_eq!(move_to_oven()["a/p.md"], "[[y/oven-2#V]]");
+    assert_eq!(move_to_oven()["a/p.md"], "[[oven-2#V]]");
 }
 
 #[test]

@@ -67,8 +67,8 @@ fn unicode_normal_form_is_ignored() {
 }
 
 #[test]
-fn a_title_beats_a_file_name() {
-    assert_eq!(resolve("[[stem]]", &NAMESAKES), ["a/y/titled.md"]);
+fn a_file_name_beats_a_title() {
+    assert_eq!(resolve("[[stem]]", &NAMESAKES), ["a/x/stem.md"]);
 }
 
 #[test]

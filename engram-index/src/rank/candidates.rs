@@ -65,9 +65,9 @@ impl<'a> Matches<'a> {
             candidates: Vec::new(),
         };
         let is_listing = query.is_listing();
-        let passes_filters = apply_filters(lane)?;
+        let passes_filters = lane.part.passing(&lane.source.filters)?;
         for (index, note) in segment.notes.iter().enumerate() {
-            if !passes_filters[index] || !query.admits(note) {
+            if !passes_filters[index] || !query.admits(note, lane.source) {
                 continue;
             }
             let candidate = matches.measure(index, note, query);
@@ -125,17 +125,6 @@ fn best_passage_bm25(notes: &[Note], text_scores: &[TextScore]) -> f32 {
         }
     }
     best
-}
-
-/// Returns for each note of `lane` whether it is live and passes the filters of its source.
-fn apply_filters(lane: &Lane<'_>) -> Result<Vec<bool>, IndexError> {
-    let mut passes = lane.part.live().to_vec();
-    for alternatives in &lane.source.filters {
-        for (passes, has_one) in passes.iter_mut().zip(lane.part.having(alternatives)?) {
-            *passes &= has_one;
-        }
-    }
-    Ok(passes)
 }
 
 /// Turns the BM25 scores of all candidates into shares of the best, or into 0 if text is not to

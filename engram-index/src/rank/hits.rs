@@ -33,6 +33,8 @@ pub struct Ranked {
     pub passage: String,
     /// The line of that passage that fits best.
     pub line: usize,
+    /// The heading under which that passage stands, unless that is the note's title.
+    pub section: Option<String>,
 }
 
 /// Returns how many winners [`read`] needs for `query`.
@@ -73,6 +75,7 @@ pub(super) fn read(
             score: winner.score,
             signals: signals_with_coverage(winner, total_idf),
             line: passage.line + best_line(&passage.text, lane.terms, analyzer),
+            section: passage.section().map(str::to_owned),
             passage: passage.text,
         });
     }

@@ -74,26 +74,29 @@ impl<'a> Query<'a> {
     }
 
     /// Returns whether `note` may be a hit, going by its dates and status.
-    pub(super) fn admits(&self, note: &Note) -> bool {
-        if self.is_as_of && !self.overlaps(note) {
+    pub(super) fn admits(&self, note: &Note, source: &Source<'_>) -> bool {
+        if self.is_as_of && !self.overlaps(note, source) {
             return false;
         }
-        !self.only_current || (self.is_current(note) && !note.traits.is_template_or_journal())
+        !self.only_current
+            || (self.is_current(note, source) && !note.traits.is_template_or_journal())
     }
 
     /// Returns whether `note` holds on the query's days, as `Summary::is_current` judges it.
     ///
     /// On a past date, a retired note also holds if its window has an end, which says that it was
     /// retired later.
-    pub(super) fn is_current(&self, note: &Note) -> bool {
-        let held_then = note.valid_to.is_some() && (self.is_as_of || note.traits.is_superseded());
-        self.overlaps(note) && (!note.traits.is_retired() || held_then)
+    pub(super) fn is_current(&self, note: &Note, source: &Source<'_>) -> bool {
+        let has_end = source.last_day_of(note).is_some();
+        let held_then = has_end && (self.is_as_of || note.traits.is_superseded());
+        self.overlaps(note, source) && (!note.traits.is_retired() || held_then)
     }
 
     /// Returns whether `note` is valid on one of the query's days.
-    fn overlaps(&self, note: &Note) -> bool {
+    fn overlaps(&self, note: &Note, source: &Source<'_>) -> bool {
+        let last_day = source.last_day_of(note);
         note.valid_from.is_none_or(|from| from <= self.days.last)
-            && note.valid_to.is_none_or(|to| to >= self.days.first)
+            && last_day.is_none_or(|to| to >= self.days.first)
     }
 }
 
@@ -116,6 +119,8 @@ pub struct Source<'a> {
     pub(super) strengths: HashMap<u64, f32>,
     /// A factor applies only to a note with one of these.
     pub(super) strength_facets: Vec<Facet>,
+    /// The last day of each note whose end is told by another, by the hash of its path.
+    last_days: HashMap<u64, i32>,
 }
 
 impl<'a> Source<'a> {
@@ -127,7 +132,19 @@ impl<'a> Source<'a> {
             filters: Vec::new(),
             strengths: HashMap::default(),
             strength_facets: Vec::new(),
+            last_days: HashMap::default(),
         }
+    }
+
+    /// Has the note at `path` hold until `last_day`, unless it gives an end itself.
+    #[doc(hidden)]
+    pub fn end_on(&mut self, path: &str, last_day: Date) {
+        self.last_days.insert(hash(path), last_day.day_number());
+    }
+
+    fn last_day_of(&self, note: &Note) -> Option<i32> {
+        note.valid_to
+            .or_else(|| self.last_days.get(&note.key).copied())
     }
 
     /// Multiplies the score of the note at each path in `factors` by its factor, provided that the

@@ -58,7 +58,7 @@ fn best_of_lane<'a>(
         let note = &part.segment.notes[index];
         let mut signals = match_signals(candidate);
         signals.date = dates::nearness(named_days, note.dated);
-        signals.set_priors(note.traits, query.is_current(note));
+        signals.set_priors(note.traits, query.is_current(note, source));
         if takes_strength.as_ref().is_some_and(|takes| takes[index])
             && let Some(&strength) = source.strengths.get(&note.key)
         {

@@ -1,7 +1,7 @@
 //! Turns a file into the documents that the index holds of it.
 
 use engram_model::{
-    Engram,
+    Conventions, Engram,
     text::{distinct, fold},
 };
 use foldhash::HashSet;
@@ -35,9 +35,10 @@ const MAX_TAG_PARENTS: usize = 8;
 pub(super) fn documents(
     file: &File<'_>,
     bytes: &[u8],
+    conventions: &Conventions,
     analyzer: &mut Analyzer,
 ) -> Result<Vec<TantivyDocument>, IndexError> {
-    let engram = Engram::parse(file.path, bytes);
+    let engram = Engram::parse_as(file.path, bytes, conventions);
     let summary = engram.summary();
     let key = hash(file.path);
     let file_term = schema::file_term(key);
@@ -56,9 +57,11 @@ pub(super) fn documents(
     }
 
     let mut documents = vec![note];
-    let mut note_terms = head_terms(&engram, analyzer);
+    let readable = engram.readable();
+    let readable = readable.as_ref().unwrap_or(&engram);
+    let mut note_terms = head_terms(readable, analyzer);
     let mut passage_terms = String::with_capacity(bytes.len());
-    for (ordinal, passage) in (1..).zip(passage::split(&engram)) {
+    for (ordinal, passage) in (1..).zip(passage::split(readable)) {
         passage_terms.clear();
         analyzer.append_terms(&passage.context, &mut passage_terms);
         let context_end = passage_terms.len();
@@ -128,6 +131,15 @@ fn facets(engram: &Engram) -> Vec<Facet> {
     if let Some(kind) = &summary.kind {
         facets.push(Facet::Type(kind.clone()));
     }
+    for (slash, _) in summary.path.match_indices('/') {
+        facets.push(Facet::Folder(summary.path[..slash].to_owned()));
+    }
+    if summary.traits.has_heading_as_title {
+        facets.push(Facet::Heading(summary.title.clone()));
+    }
+    if summary.traits.is_decision && summary.status.is_superseded() {
+        facets.push(Facet::SupersededDecision);
+    }
     for tag in engram.all_tags() {
         for (slash, _) in tag.match_indices('/').take(MAX_TAG_PARENTS) {
             facets.push(Facet::Tag(tag[..slash].to_owned()));
@@ -138,7 +150,7 @@ fn facets(engram: &Engram) -> Vec<Facet> {
     for category in distinct(observations.map(|observation| fold(&observation.category))) {
         facets.push(Facet::Category(category));
     }
-    for field in engram.fields() {
+    for field in engram.fields().iter().chain(engram.inline_fields()) {
         for value in field.value.scalars() {
             facets.push(Facet::Field(field.key.clone(), value.to_owned()));
         }

@@ -18,7 +18,7 @@ pub enum Facet {
     Status(String),
     /// Its `type`.
     Type(String),
-    /// A tag of its frontmatter or an observation, or a parent of one: `paint` for `paint/blue`.
+    /// A tag of its frontmatter or its text, or a parent of one: `paint` for `paint/blue`.
     Tag(String),
     /// The category of an observation.
     Category(String),
@@ -26,6 +26,14 @@ pub enum Facet {
     Field(String, String),
     /// Its permalink.
     Permalink(String),
+    /// Its folder, or one above that.
+    Folder(String),
+    /// The heading from which it has its title.
+    #[doc(hidden)]
+    Heading(String),
+    /// It is a decision record that is superseded, and only its successor tells from which day.
+    #[doc(hidden)]
+    SupersededDecision,
 }
 
 impl Facet {
@@ -46,6 +54,9 @@ impl Facet {
                 )
             }
             Self::Permalink(permalink) => format!("permalink:{}", fold(permalink)),
+            Self::Folder(folder) => format!("folder:{}", fold(folder)),
+            Self::Heading(heading) => format!("heading:{}", fold(heading)),
+            Self::SupersededDecision => "superseded-decision".to_owned(),
         };
         if term.len() > MAX_TERM_BYTES {
             format!("long:{:x}", hash(term))

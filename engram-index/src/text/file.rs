@@ -1,5 +1,9 @@
 //! How a caller describes its notes to the index.
 
+use engram_model::Conventions;
+
+use super::language::Language;
+
 /// A note on disk, as a scan saw it.
 #[derive(Clone, Copy, Debug)]
 pub struct File<'a> {
@@ -18,6 +22,14 @@ impl<'a> File<'a> {
             settled,
         }
     }
+}
+
+/// How to get at the notes of a domain, and how to understand them.
+#[derive(Clone, Copy)]
+pub(super) struct Reader<'a> {
+    pub(super) read: Read<'a>,
+    pub(super) language: Language,
+    pub(super) conventions: &'a Conventions,
 }
 
 /// Returns the bytes of the file at a path, or `None` if it is gone or can't be read.

@@ -7,13 +7,14 @@ use std::{
     time::{Duration, Instant},
 };
 
+use engram_model::Conventions;
 use foldhash::HashMap;
 use tantivy::{IndexReader, ReloadPolicy, index::SegmentId};
 use tracing::debug;
 
 use super::{
     compare::{self, Comparison, Listing},
-    file::{File, Read},
+    file::{File, Read, Reader},
     language::Language,
     part::{Part, Storage},
     schema::{self, FORMAT},
@@ -26,12 +27,14 @@ use super::{
 use crate::{
     IndexError,
     error::{damaged, io},
+    hash::hash,
     lock,
 };
 
 /// Whoever writes or deletes the text index holds the lock on this file.
 const LOCK_FILE: &str = "text.lock";
-/// The name of an index's folder starts with this, and goes on with its format and language.
+/// The name of an index's folder starts with this, and goes on with its format, language and
+/// conventions.
 const FOLDER_PREFIX: &str = "text-";
 /// The file in which tantivy lists the committed segments. Every commit changes it.
 const COMMIT_FILE: &str = "meta.json";
@@ -79,18 +82,36 @@ impl Index {
         language: Language,
         read: Read<'_>,
     ) -> Result<Snapshot, IndexError> {
+        self.refresh_as(files, listed, language, &Conventions::default(), read)
+    }
+
+    /// Like [`refresh`](Self::refresh), for notes that follow the `conventions` of some tool.
+    pub fn refresh_as(
+        &self,
+        files: &[File<'_>],
+        listed: i64,
+        language: Language,
+        conventions: &Conventions,
+        read: Read<'_>,
+    ) -> Result<Snapshot, IndexError> {
         let started = Instant::now();
+        let mut folder_name = format!("{FOLDER_PREFIX}{FORMAT}-{}", language.name());
+        if *conventions != Conventions::default() {
+            folder_name += &format!("-{:x}", hash(format!("{conventions:?}")));
+        }
         let refresh = Refresh {
             index: self,
-            folder: self
-                .dir
-                .join(format!("{FOLDER_PREFIX}{FORMAT}-{}", language.name())),
+            folder: self.dir.join(folder_name),
             listing: Listing {
                 files,
                 time: listed,
                 read,
             },
-            language,
+            reader: Reader {
+                read,
+                language,
+                conventions,
+            },
         };
         let snapshot = refresh.run()?;
         debug!(
@@ -228,10 +249,10 @@ impl std::fmt::Debug for Index {
 /// One call of [`Index::refresh`].
 struct Refresh<'a> {
     index: &'a Index,
-    /// The folder of the tantivy index for this format and language.
+    /// The folder of the tantivy index for this format and this way of reading.
     folder: PathBuf,
     listing: Listing<'a>,
-    language: Language,
+    reader: Reader<'a>,
 }
 
 impl<'a> Refresh<'a> {
@@ -325,7 +346,7 @@ impl<'a> Refresh<'a> {
                 "writing the text index"
             );
             let saved = tantivy::Index::open_in_dir(&self.folder).map_err(damaged)?;
-            write(&saved, missing, outdated, self.language, read)?;
+            write(&saved, missing, outdated, self.reader)?;
             seal::renew(&self.folder);
             parts = self.saved_parts(&saved)?;
         }
@@ -342,7 +363,7 @@ impl<'a> Refresh<'a> {
     ) -> Result<Snapshot, IndexError> {
         if !missing.is_empty() {
             let memory = tantivy::Index::create_in_ram(schema::schema());
-            write(&memory, missing, &[], self.language, self.listing.read)?;
+            write(&memory, missing, &[], self.reader)?;
             parts.extend(load_parts(
                 &memory,
                 &Storage::Memory,
@@ -359,7 +380,8 @@ impl<'a> Refresh<'a> {
     fn snapshot(&self, parts: Vec<Part>, outdated: &[u64]) -> Snapshot {
         Snapshot {
             parts,
-            language: self.language,
+            language: self.reader.language,
+            conventions: self.reader.conventions.clone(),
             outdated: Arc::new(outdated.iter().copied().collect()),
         }
     }

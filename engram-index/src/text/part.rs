@@ -123,6 +123,17 @@ impl Part {
         Ok(has_one)
     }
 
+    /// Returns for each note whether it is live and has one facet of each of `filters`.
+    pub(crate) fn passing(&self, filters: &[Vec<Facet>]) -> Result<Vec<bool>, IndexError> {
+        let mut passes = self.live().to_vec();
+        for alternatives in filters {
+            for (passes, has_one) in passes.iter_mut().zip(self.having(alternatives)?) {
+                *passes &= has_one;
+            }
+        }
+        Ok(passes)
+    }
+
     /// Returns how many live documents hold `term`.
     pub(crate) fn doc_freq(&self, field: Field, term: &str) -> Result<usize, IndexError> {
         if self.is_all_live() {

@@ -30,9 +30,16 @@ pub(crate) struct Passage {
     pub(crate) text: String,
     /// The line of the file on which the text starts.
     pub(crate) line: usize,
+    /// Where the last heading starts in `context`, if it has any.
+    section_start: Option<usize>,
 }
 
 impl Passage {
+    /// Returns the heading under which the passage stands.
+    pub(crate) fn section(&self) -> Option<&str> {
+        self.context.get(self.section_start?..)
+    }
+
     /// Returns what a model reads, which is also what the passage's vector is keyed by.
     pub(crate) fn with_context(&self) -> String {
         [self.context.as_str(), self.text.as_str()].join("\n")
@@ -45,12 +52,13 @@ pub(super) fn split(engram: &Engram) -> Vec<Passage> {
     let title = excerpt(&summary.title, MAX_TITLE_CHARS);
     let mut passages = Vec::new();
     if let Some(description) = &summary.description
-        && let Some(field) = engram.field("description")
+        && let Some(field) = engram.field("description").or(engram.field("desc"))
     {
         passages.push(Passage {
             context: title.clone(),
             text: excerpt(description, TARGET_WIDTH),
             line: field.line,
+            section_start: None,
         });
     }
     split_body(engram, &title, &mut passages);
@@ -59,6 +67,7 @@ pub(super) fn split(engram: &Engram) -> Vec<Passage> {
             context: title,
             text: excerpt(&list_fields(engram), TARGET_WIDTH),
             line: 1,
+            section_start: None,
         });
     }
     passages
@@ -80,7 +89,7 @@ fn split_body(engram: &Engram, title: &str, passages: &mut Vec<Passage>) {
         {
             section = heading.span.clone();
         }
-        let context = context(engram, title, &trail);
+        let (context, section_start) = context(engram, title, &trail);
         for span in pack(text, section, engram.block_starts()) {
             let unindented = text[span.clone()].trim_start();
             if !unindented.is_empty() {
@@ -88,6 +97,7 @@ fn split_body(engram: &Engram, title: &str, passages: &mut Vec<Passage>) {
                     context: context.clone(),
                     text: with_unix_line_ends(unindented.trim_end()),
                     line: engram.lines().line_of(span.end - unindented.len()),
+                    section_start,
                 });
             }
         }
@@ -99,16 +109,19 @@ fn split_body(engram: &Engram, title: &str, passages: &mut Vec<Passage>) {
     }
 }
 
-/// Returns `title`, followed by those headings of `trail` that do not repeat it.
-fn context(engram: &Engram, title: &str, trail: &[&Heading]) -> String {
+/// Returns `title`, followed by those headings of `trail` that do not repeat it, and the offset of
+/// the last of them.
+fn context(engram: &Engram, title: &str, trail: &[&Heading]) -> (String, Option<usize>) {
     let mut context = title.to_owned();
+    let mut section_start = None;
     for heading in trail {
         if fold(&heading.text) != fold(&engram.summary().title) {
             context.push_str(" > ");
+            section_start = Some(context.len());
             context.push_str(&excerpt(&heading.text, MAX_HEADING_CHARS));
         }
     }
-    context
+    (context, section_start)
 }
 
 fn with_unix_line_ends(text: &str) -> String {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use engram_model::Summary;
+use engram_model::{Conventions, Summary};
 use foldhash::HashSet;
 use rayon::prelude::*;
 
@@ -21,6 +21,7 @@ use crate::IndexError;
 pub struct Snapshot {
     pub(crate) parts: Vec<Part>,
     pub(crate) language: Language,
+    pub(super) conventions: Conventions,
     /// The path hashes of the notes that the index on disk holds, but that have changed or gone.
     pub(super) outdated: Arc<HashSet<u64>>,
 }
@@ -76,6 +77,19 @@ impl Snapshot {
         // Runs that cover separate ranges of paths become one in this order.
         runs.sort_by_key(|run| run.first().map(|&summary| &summary.path));
         Ok(runs.concat())
+    }
+
+    /// Returns the summary of each note that has a facet of each of `filters`, in no set order.
+    pub fn summaries_with(&self, filters: &[Vec<Facet>]) -> Result<Vec<&Summary>, IndexError> {
+        let mut found = Vec::new();
+        for part in &self.parts {
+            let passes = part.passing(filters)?;
+            if passes.contains(&true) {
+                let summaries = part.segment.summaries()?.by_note.iter().zip(passes);
+                found.extend(summaries.filter_map(|(summary, passes)| passes.then_some(summary)));
+            }
+        }
+        Ok(found)
     }
 
     /// Returns how many notes have `facet`.

@@ -97,7 +97,7 @@ fn examine(
             return Ok(Change::None);
         }
     }
-    let documents = document::documents(file, &bytes, analyzer)?;
+    let documents = document::documents(file, &bytes, &snapshot.conventions, analyzer)?;
     Ok(Change::Written(documents.into()))
 }
 

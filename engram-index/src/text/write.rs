@@ -10,8 +10,7 @@ use super::{
     analyzer::Analyzer,
     builder::SegmentBuilder,
     document,
-    file::{File, Read},
-    language::Language,
+    file::{File, Reader},
     schema::{self, FACET},
 };
 use crate::{IndexError, error::damaged};
@@ -36,8 +35,7 @@ pub(super) fn write(
     index: &tantivy::Index,
     files: &[File<'_>],
     outdated: &[u64],
-    language: Language,
-    read: Read<'_>,
+    reader: Reader<'_>,
 ) -> Result<(), IndexError> {
     let mut writer: IndexWriter = index
         .writer_with_num_threads(1, SEGMENT_MEMORY_BUDGET)
@@ -47,13 +45,13 @@ pub(super) fn write(
         writer.delete_term(Term::from_field_text(FACET, &schema::file_term(key)));
     }
     if files.len() < MIN_FILES_PER_SEGMENT {
-        add_few(&mut writer, files, language, read)?;
+        add_few(&mut writer, files, reader)?;
     } else {
         // A pending deletion would also hit the file's new documents in a segment that is added.
         if !outdated.is_empty() {
             writer.commit().map_err(damaged)?;
         }
-        add_many(&mut writer, files, language, read)?;
+        add_many(&mut writer, files, reader)?;
     }
     writer.wait_merging_threads().map_err(damaged)
 }
@@ -62,10 +60,9 @@ pub(super) fn write(
 fn add_few(
     writer: &mut IndexWriter,
     files: &[File<'_>],
-    language: Language,
-    read: Read<'_>,
+    reader: Reader<'_>,
 ) -> Result<(), IndexError> {
-    for documents in parse(files, language, read) {
+    for documents in parse(files, reader) {
         // One run of operations lands in one segment, in order, so passages follow their note.
         let operations = documents?.into_iter().map(UserOperation::Add);
         writer.run(operations).map_err(damaged)?;
@@ -79,8 +76,7 @@ fn add_few(
 fn add_many(
     writer: &mut IndexWriter,
     files: &[File<'_>],
-    language: Language,
-    read: Read<'_>,
+    reader: Reader<'_>,
 ) -> Result<(), IndexError> {
     let index = writer.index().clone();
     let threads = rayon::current_num_threads().min(MAX_THREADS);
@@ -92,7 +88,7 @@ fn add_many(
     for round in files.chunks(threads * files_per_segment) {
         let built: Vec<Vec<SegmentMeta>> = round
             .par_chunks(files_per_segment)
-            .map(|stretch| build_segments(&index, stretch, language, read))
+            .map(|stretch| build_segments(&index, stretch, reader))
             .collect::<Result<_, _>>()?;
         for segment in built.into_iter().flatten() {
             writer.add_segment(segment).map_err(damaged)?;
@@ -106,11 +102,10 @@ fn add_many(
 fn build_segments(
     index: &tantivy::Index,
     files: &[File<'_>],
-    language: Language,
-    read: Read<'_>,
+    reader: Reader<'_>,
 ) -> Result<Vec<SegmentMeta>, IndexError> {
     let mut segments = Vec::new();
-    let mut notes = parse(files, language, read).peekable();
+    let mut notes = parse(files, reader).peekable();
     while notes.peek().is_some() {
         let mut builder = SegmentBuilder::new(index)?;
         for documents in notes.by_ref() {
@@ -129,13 +124,17 @@ fn build_segments(
 /// Returns the documents of each of `files` that can be read.
 fn parse(
     files: &[File<'_>],
-    language: Language,
-    read: Read<'_>,
+    reader: Reader<'_>,
 ) -> impl Iterator<Item = Result<Vec<TantivyDocument>, IndexError>> {
-    let mut analyzer = Analyzer::new(language);
+    let mut analyzer = Analyzer::new(reader.language);
     files.iter().filter_map(move |file| {
-        let bytes = read(file.path)?;
-        Some(document::documents(file, &bytes, &mut analyzer))
+        let bytes = (reader.read)(file.path)?;
+        Some(document::documents(
+            file,
+            &bytes,
+            reader.conventions,
+            &mut analyzer,
+        ))
     })
 }
 

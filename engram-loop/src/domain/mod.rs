@@ -15,7 +15,7 @@ use std::{
 pub(crate) use contents::describe_unread;
 use engram_index::{Index, VectorStore};
 use engram_learn::{RecordedEntry, plumbing::Policy};
-use engram_model::Manifest;
+use engram_model::{Engram, Manifest};
 use engram_reflect::Reflections;
 use engram_store::{
     Folder, Lock,
@@ -63,9 +63,10 @@ impl Domain {
     ) -> Self {
         let cache = cache_folder(&equipment.options.home, folder.root());
         let index = Index::new(&cache).with_patience(equipment.options.patience);
+        let watcher = equipment.watcher.cloned();
         Self {
             id,
-            tracker: Tracker::new(&name, &folder, index, equipment.watcher.cloned()),
+            tracker: Tracker::new(&name, &folder, settings.dialect, index, watcher),
             vectors: VectorStore::new(&cache, equipment.model),
             name,
             declared_name: declared_name(&folder),
@@ -113,6 +114,21 @@ impl Domain {
     /// Reads the manifest. One that can't be read counts as empty, and `status` reports it.
     pub(crate) fn manifest(&self) -> Manifest {
         self.folder.manifest().unwrap_or_default()
+    }
+
+    /// Parses the `bytes` of the file at `path`. A note follows the domain's dialect, and the
+    /// manifest and the pages for people are always engram's own markdown.
+    pub(crate) fn parse(&self, path: &str, bytes: &[u8]) -> Result<Engram, Error> {
+        if path == Manifest::PATH || (contents::is_page(path) && self.has_pages()) {
+            return Ok(Engram::parse(path, bytes));
+        }
+        Ok(Engram::parse_as(path, bytes, &self.tracker.conventions()?))
+    }
+
+    /// Returns the note at `path`, parsed, or `None` if there is none.
+    pub(crate) fn engram(&self, path: &str) -> Result<Option<Engram>, Error> {
+        let bytes = self.folder.read(path)?;
+        bytes.map(|bytes| self.parse(path, &bytes)).transpose()
     }
 
     /// Whether the manifest gives another name now than it gave when the domain was opened.

@@ -7,13 +7,15 @@ use std::{
 };
 
 use engram_index::{File, Index, Language, Snapshot};
-use engram_model::{Engram, Manifest};
+use engram_model::{Conventions, Dialect, Engram, Manifest};
 use engram_store::{
     FileStamp, Folder, Scan, Unread,
     plumbing::{Difference, Listing, Watcher},
 };
 
-use super::contents::{describe_unread, has_pages, is_page, read_manifest, select_notes};
+use super::contents::{
+    conventions_of, describe_unread, has_pages, is_page, read_manifest, select_notes,
+};
 use crate::{Error, sync::lock};
 
 /// A watched domain takes changes into its index in memory. They are saved, for other processes
@@ -29,6 +31,8 @@ const RESCAN_INTERVAL: Duration = Duration::from_secs(300);
 pub(crate) struct Tracker {
     name: String,
     folder: Folder,
+    /// The dialect that the user's config gives the domain.
+    dialect: Option<Dialect>,
     index: Index,
     state: Mutex<State>,
 }
@@ -36,6 +40,7 @@ pub(crate) struct Tracker {
 /// One domain as its files were at one moment. It never changes.
 pub(crate) struct Indexed {
     pub(crate) manifest: Manifest,
+    pub(crate) conventions: Conventions,
     pub(crate) snapshot: Snapshot,
     /// What a searcher should know, such as which files were not read.
     pub(crate) notices: Vec<String>,
@@ -56,6 +61,8 @@ struct State {
     listing: Listing,
     /// The manifest's bytes at the last scan.
     manifest_bytes: Option<Vec<u8>>,
+    /// How the notes are read, as of the last scan.
+    conventions: Conventions,
     /// Counts the times that anything in the folder may have changed.
     version: u64,
     /// `None` if the index must be compared with the whole listing.
@@ -72,16 +79,19 @@ impl Tracker {
     pub(super) fn new(
         name: &str,
         folder: &Folder,
+        dialect: Option<Dialect>,
         index: Index,
         watcher: Option<Arc<Watcher>>,
     ) -> Self {
         Self {
             name: name.to_owned(),
             folder: folder.clone(),
+            dialect,
             index,
             state: Mutex::new(State {
                 listing: Listing::new(folder.clone(), watcher),
                 manifest_bytes: None,
+                conventions: Conventions::default(),
                 version: 0,
                 indexed: None,
                 changed: BTreeSet::new(),
@@ -119,6 +129,15 @@ impl Tracker {
         Ok(state.listing.is_watched().then_some(state.version))
     }
 
+    /// Returns how the notes were read at the last scan, which is made now if there has been none.
+    pub(crate) fn conventions(&self) -> Result<Conventions, Error> {
+        let mut state = lock(&self.state);
+        if !state.listing.has_scanned() {
+            self.refresh_listing(&mut state)?;
+        }
+        Ok(state.conventions.clone())
+    }
+
     /// Returns the manifest and the files that are notes now. This needs no index.
     pub(crate) fn list_notes(&self) -> Result<(Manifest, Scan), Error> {
         let mut state = lock(&self.state);
@@ -135,7 +154,7 @@ impl Tracker {
             return Ok(Arc::clone(engrams));
         }
         let (_, mut scan) = self.list_notes()?;
-        let engrams = Arc::new(self.folder.read_all(&mut scan));
+        let engrams = Arc::new(self.folder.read_all_as(&mut scan, &self.conventions()?));
         let mut state = lock(&self.state);
         if version == Some(state.version) {
             state.engrams = Some(Arc::clone(&engrams));
@@ -207,6 +226,8 @@ impl Tracker {
     fn take_in(&self, state: &mut State, difference: Difference) {
         match difference {
             Difference::Nothing => return,
+            // What has happened to files that are no notes may have happened to a marker.
+            Difference::Notes(paths) if paths.is_empty() => self.detect_conventions(state),
             Difference::Notes(paths) => state.changed.extend(paths),
             Difference::SameNotes | Difference::Anything => {
                 let manifest_bytes = self.folder.read(Manifest::PATH).unwrap_or_default();
@@ -220,10 +241,22 @@ impl Tracker {
                 }
                 state.manifest_bytes = manifest_bytes;
                 state.last_scan = Instant::now();
+                self.detect_conventions(state);
             }
         }
         state.version += 1;
         state.engrams = None;
+    }
+
+    /// Finds the domain's conventions again, and drops the index if they have changed.
+    fn detect_conventions(&self, state: &mut State) {
+        let manifest = Manifest::parse(state.manifest_bytes.as_deref().unwrap_or_default());
+        let chosen = self.dialect.or(manifest.dialect());
+        let conventions = conventions_of(&self.folder, chosen, state.listing.scan());
+        if conventions != state.conventions {
+            state.conventions = conventions;
+            state.indexed = None;
+        }
     }
 
     fn catch_up_index(&self, state: &mut State) -> Result<Arc<Indexed>, Error> {
@@ -233,26 +266,27 @@ impl Tracker {
             Some(previous) if changed.is_empty() => previous,
             Some(previous) if state.listing.is_watched() && previous.unreadable.is_empty() => {
                 state.last_unsaved_change = Some(Instant::now());
-                Arc::new(self.index_listing(&state.listing, Some((&previous, &changed)))?)
+                Arc::new(self.index_listing(state, Some((&previous, &changed)))?)
             }
             _ => {
                 state.last_unsaved_change = None;
-                Arc::new(self.index_listing(&state.listing, None)?)
+                Arc::new(self.index_listing(state, None)?)
             }
         };
         state.indexed = Some(Arc::clone(&indexed));
         Ok(indexed)
     }
 
-    /// Brings the index in step with `listing`. Given an earlier result and the notes that have
+    /// Brings the index in step with the listing. Given an earlier result and the notes that have
     /// changed since, it reads only those and saves nothing.
     fn index_listing(
         &self,
-        listing: &Listing,
+        state: &State,
         since: Option<(&Indexed, &BTreeSet<String>)>,
     ) -> Result<Indexed, Error> {
         let changed_notes = since.map(|(_, changed)| changed.len());
         let _span = tracing::debug_span!("refresh", domain = self.name, changed_notes).entered();
+        let listing = &state.listing;
         let scan = listing.scan();
         let mut unread = scan.unread.clone();
         let manifest = read_manifest(&self.folder, &mut unread);
@@ -286,7 +320,8 @@ impl Tracker {
                     .map(as_index_file)
                     .collect();
                 let language = language.and_then(|(_, known)| known).unwrap_or_default();
-                self.index.refresh(&files, scan.started, language, &read)?
+                self.index
+                    .refresh_as(&files, scan.started, language, &state.conventions, &read)?
             }
         };
 
@@ -302,6 +337,7 @@ impl Tracker {
         }
         Ok(Indexed {
             manifest,
+            conventions: state.conventions.clone(),
             snapshot,
             notices,
             unreadable,

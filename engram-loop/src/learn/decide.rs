@@ -89,7 +89,7 @@ impl Learner<'_> {
         let is_draft = change.kind != ChangeKind::Demotion;
         let mut draft = None;
         if is_draft && !change.gone {
-            draft = domain.folder.engram(&change.path)?;
+            draft = domain.engram(&change.path)?;
         }
         let written = self.writer().plan(Verb::Learn, Some(domain), |plan| {
             let graph = plan.graph();

@@ -143,7 +143,7 @@ fn waiting(graph: &Graph<'_>, domain: &Domain, change: &Queued) -> Waiting {
     }
     waiting.address = address_of(graph, domain, &change.path);
     if change.kind != ChangeKind::Demotion
-        && let Ok(Some(draft)) = domain.folder.engram(&change.path)
+        && let Ok(Some(draft)) = domain.engram(&change.path)
     {
         waiting.change.body = draft.body().trim_start().to_owned();
     }

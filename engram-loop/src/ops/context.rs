@@ -71,7 +71,7 @@ pub(crate) fn context(
         let shown = neighbours.iter().take(limit);
         Ok(Context {
             address: graph.address(start),
-            title: graph.summary(start).title.clone(),
+            title: graph.title(start).to_owned(),
             related: shown.map(|neighbour| describe(graph, neighbour)).collect(),
             omitted: neighbours.len().saturating_sub(limit),
             notices: selected
@@ -90,7 +90,7 @@ fn describe(graph: &Graph<'_>, neighbour: &Neighbour<'_>) -> Near {
     Near {
         address: graph.address(neighbour.node),
         path: summary.path.clone(),
-        title: summary.title.clone(),
+        title: graph.title(neighbour.node).to_owned(),
         status: summary.status.clone(),
         has_conflict: summary.has_conflict,
         distance: neighbour.distance,

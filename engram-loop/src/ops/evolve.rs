@@ -34,6 +34,10 @@ pub struct Evolve {
     pub limit: Option<usize>,
     /// How many findings to pass over before the first that is listed. A fix ignores this.
     pub offset: usize,
+    /// Whether errors with one cause are listed one by one, as a check needs them.
+    pub(crate) lists_each_error: bool,
+    /// Whether findings with one cause are one finding even if their rule is named.
+    pub(crate) gathers_causes: bool,
 }
 
 /// What the knowledge needs.
@@ -94,6 +98,7 @@ pub(crate) fn check(caller: &Caller, domains: &[String], strict: bool) -> Result
     let request = Evolve {
         domains: domains.to_vec(),
         families: CHECKED_FAMILIES.to_vec(),
+        lists_each_error: true,
         ..Evolve::default()
     };
     let evolved = evolve(caller, &request)?;
@@ -117,6 +122,8 @@ pub(crate) fn plan_sweep(caller: &Caller, request: &Evolve) -> Result<Sweep, Err
     sweep.domains = selected.iter().map(|domain| domain.name.clone()).collect();
     sweep.families = request.families.clone();
     sweep.rules = request.rules.clone();
+    sweep.lists_each_error = request.lists_each_error;
+    sweep.gathers_causes = request.gathers_causes;
     Ok(sweep)
 }
 
@@ -130,7 +137,7 @@ pub(crate) fn read_corpora(
     caller.shared.catch_up();
     for domain in caller.readable() {
         let (mut corpus, scan) = list_corpus(domain)?;
-        let domain_notices = parse_notes(domain, scan, &mut corpus);
+        let domain_notices = parse_notes(domain, scan, &mut corpus)?;
         corpora.push(corpus);
         if reported.contains(&domain.name) {
             notices.extend(domain_notices);
@@ -174,7 +181,7 @@ fn new_sweep(caller: &Caller, sweep: &Sweep) -> Result<Swept, Error> {
     // Twins come first, so that the vectors and the parsed notes are never in memory together.
     let listed = list_with_twins(&caller.transient(), sweep, &mut obstacles)?;
     for (domain, (mut corpus, scan)) in caller.readable().zip(listed) {
-        let domain_notices = parse_notes(domain, scan, &mut corpus);
+        let domain_notices = parse_notes(domain, scan, &mut corpus)?;
         if sweep.domains.contains(&domain.name) {
             notices.extend(domain_notices);
         }
@@ -228,7 +235,9 @@ fn list_with_twins(
 fn inputs_of(caller: &Caller, sweep: &Sweep) -> Result<Option<SweepInputs>, Error> {
     let read: Vec<_> = caller.readable().map(|domain| domain.id).collect();
     let rules: Vec<_> = sweep.rules.iter().map(|rule| rule.name).collect();
-    let request = (sweep.today, &sweep.domains, &sweep.families, rules, read);
+    let selection = (&sweep.domains, &sweep.families, rules);
+    let grouping = (sweep.lists_each_error, sweep.gathers_causes);
+    let request = (sweep.today, selection, grouping, read);
     let mut inputs = SweepInputs {
         request: format!("{request:?} {:?}", caller.setup_notices()),
         versions: Vec::new(),
@@ -262,9 +271,10 @@ fn list_corpus(domain: &Domain) -> Result<(Corpus, Scan), Error> {
 
 /// Parses the files of `scan` into `corpus`, and returns a notice for each that was not read
 /// cleanly.
-fn parse_notes(domain: &Domain, mut scan: Scan, corpus: &mut Corpus) -> Vec<String> {
+fn parse_notes(domain: &Domain, mut scan: Scan, corpus: &mut Corpus) -> Result<Vec<String>, Error> {
     let _span = tracing::debug_span!("parse", domain = domain.name).entered();
-    corpus.engrams = domain.folder.read_all(&mut scan);
+    let conventions = domain.tracker.conventions()?;
+    corpus.engrams = domain.folder.read_all_as(&mut scan, &conventions);
     corpus.conflict_copies = scan.conflict_copies;
     for file in scan.unread.iter().filter(|file| !file.by_design) {
         corpus.unread.push((file.path.clone(), file.reason.clone()));
@@ -279,5 +289,5 @@ fn parse_notes(domain: &Domain, mut scan: Scan, corpus: &mut Corpus) -> Vec<Stri
             }
         }
     }
-    notices
+    Ok(notices)
 }

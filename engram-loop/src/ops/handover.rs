@@ -51,7 +51,7 @@ pub(crate) fn wake(
     let domain = caller.with_journal(domain)?;
     let mut wake = Wake::default();
     wake.entries = domain.journal(DAYS_AT_WAKE)?;
-    if let Some(state) = domain.folder.engram(STATE_PATH)? {
+    if let Some(state) = domain.engram(STATE_PATH)? {
         wake.state = state.body().to_owned();
     }
     if let Some(command) = &domain.settings.check {
@@ -64,7 +64,7 @@ pub(crate) fn wake(
     search.domains = vec![domain.name.clone()];
     search.categories = vec!["lesson".into(), "decision".into()];
     for hit in search_with(caller, &search, Effort::unasked(0), |_, _| ())?.hits {
-        wake.engrams.extend(domain.folder.engram(&hit.path)?);
+        wake.engrams.extend(domain.engram(&hit.path)?);
     }
     Ok(wake.render(caller.today(), budget))
 }

@@ -3,7 +3,7 @@
 use engram_graph::Graph;
 use engram_index::{Facet, Ranked, Signals};
 use engram_learn::Strength;
-use engram_model::{Address, Date, Status};
+use engram_model::{Address, Date, Status, Summary};
 use serde::Serialize;
 
 use super::{query::SearchMode, rank::Ranking};
@@ -52,6 +52,9 @@ pub struct Hit {
     pub score: f32,
     /// The line of the passage that fits best, counted from 1.
     pub line: usize,
+    /// The heading under which that passage stands, unless that is the title.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub section: Option<String>,
     /// The passage that fits best.
     pub snippet: String,
     /// What the score is made of, if that was asked for.
@@ -97,15 +100,19 @@ pub(crate) fn present(
     })
 }
 
-/// Whether a hit may have a successor, or shares its permalink. Most searches have no such hit, and
-/// a one-shot search is much quicker without the graph.
+/// Whether a hit may have a successor, or shares its permalink or its heading. Most searches have no
+/// such hit, and a one-shot search is much quicker without the graph.
 fn needs_graph(view: &View, hits: &[Ranked]) -> Result<bool, Error> {
     if hits.len() > MAX_HITS_WITHOUT_GRAPH || hits.iter().any(has_ended) {
         return Ok(true);
     }
     for hit in hits {
         let snapshot = &view.members()[hit.source].indexed.snapshot;
-        if snapshot.count_with(&Facet::Permalink(hit.summary.permalink.clone()))? > 1 {
+        let permalink = Facet::Permalink(hit.summary.permalink.clone());
+        let heading = Facet::Heading(hit.summary.title.clone());
+        if snapshot.count_with(&permalink)? > 1
+            || snapshot.count_with(&heading)? >= Summary::MANY_NOTES
+        {
             return Ok(true);
         }
     }
@@ -117,10 +124,14 @@ fn hit(caller: &Caller, view: &View, ranked: &Ranked, graph: Option<&Graph<'_>>)
     let summary = &ranked.summary;
     let mut address = Address::new(domain, &summary.permalink);
     let mut superseded_by = None;
+    let mut title = summary.title.as_str();
+    let mut window = summary.window;
     if let Some(graph) = graph
         && let Some(node) = graph.at(domain, &summary.path)
     {
         address = graph.address(node);
+        title = graph.title(node);
+        window = graph.window(node);
         if has_ended(ranked) {
             let successors = graph.successors(node);
             superseded_by = successors
@@ -131,15 +142,16 @@ fn hit(caller: &Caller, view: &View, ranked: &Ranked, graph: Option<&Graph<'_>>)
     Hit {
         address,
         path: summary.path.clone(),
-        title: summary.title.clone(),
+        title: title.to_owned(),
         status: summary.status.clone(),
-        valid_from: summary.window.valid_from,
-        valid_to: summary.window.valid_to,
+        valid_from: window.valid_from,
+        valid_to: window.valid_to,
         current: summary.is_current(caller.today()),
         superseded_by,
         has_conflict: summary.has_conflict,
         score: ranked.score,
         line: ranked.line,
+        section: ranked.section.clone(),
         snippet: ranked.passage.clone(),
         explain: None,
         strength: None,

@@ -96,9 +96,9 @@ fn describe(graph: &Graph<'_>, node: Node) -> Relative {
     let summary = graph.summary(node);
     Relative {
         address: graph.address(node),
-        title: summary.title.clone(),
+        title: graph.title(node).to_owned(),
         status: summary.status.clone(),
         valid_from: summary.window.valid_from,
-        valid_to: summary.window.valid_to,
+        valid_to: graph.window(node).valid_to,
     }
 }

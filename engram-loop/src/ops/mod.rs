@@ -6,6 +6,7 @@ pub(crate) mod find;
 pub(crate) mod handover;
 pub(crate) mod hits;
 pub(crate) mod lineage;
+pub(crate) mod list;
 pub(crate) mod log;
 mod meaning;
 pub(crate) mod pages;

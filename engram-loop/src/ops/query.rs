@@ -26,6 +26,8 @@ pub struct Search {
     pub limit: usize,
     /// The domains to search; all if empty.
     pub domains: Vec<String>,
+    /// Keeps what lies in this folder or below it.
+    pub folder: Option<String>,
     /// Filters by status.
     pub statuses: Vec<String>,
     /// Filters by `type`.
@@ -63,6 +65,7 @@ impl Search {
             as_of: None,
             limit: DEFAULT_LIMIT,
             domains: Vec::new(),
+            folder: None,
             statuses: Vec::new(),
             types: Vec::new(),
             tags: Vec::new(),
@@ -82,6 +85,11 @@ impl Search {
             any_of(&self.types, Facet::Type),
             any_of(&self.categories, Facet::Category),
         ];
+        let parts = self.folder.iter().flat_map(|path| path.split(['/', '\\']));
+        let parts: Vec<_> = parts.filter(|part| !matches!(*part, "" | ".")).collect();
+        if !parts.is_empty() {
+            filters.push(vec![Facet::Folder(parts.join("/"))]);
+        }
         for tag in &self.tags {
             let spellings = manifest.tag_spellings(tag.trim_start_matches('#'));
             filters.push(any_of(&spellings, Facet::Tag));

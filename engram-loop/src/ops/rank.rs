@@ -2,11 +2,17 @@
 
 use std::{ops::ControlFlow, sync::Arc, time::Duration};
 
-use engram_index::{Embedder, Query, Ranked, Role, Source, Thresholds, Vectors};
+use engram_index::{Embedder, Facet, Query, Ranked, Role, Source, Thresholds, Vectors};
 use engram_model::text::count;
 
 use super::query::{Search, SearchMode};
-use crate::{Error, caller::Caller, ledgers::usage, models::Fetch, view::View};
+use crate::{
+    Error,
+    caller::Caller,
+    ledgers::usage,
+    models::Fetch,
+    view::{Member, View},
+};
 
 /// A search waits this long, and a millisecond for each word, for another process that is
 /// embedding the same passages.
@@ -122,6 +128,9 @@ pub(crate) fn rank(
         if let Err(error) = usage::add_strengths(caller, member, &mut source) {
             notices.push(format!("feedback was left out: {error}"));
         }
+        if search.as_of.is_some() {
+            end_superseded_decisions(view, member, &mut source)?;
+        }
         sources.push(source);
     }
     Ok(Ranking {
@@ -133,6 +142,24 @@ pub(crate) fn rank(
         thresholds: query.thresholds,
         notices,
     })
+}
+
+/// Tells `source` until when each superseded decision record of `member` held.
+fn end_superseded_decisions(
+    view: &View,
+    member: &Member,
+    source: &mut Source<'_>,
+) -> Result<(), Error> {
+    let filters = [vec![Facet::SupersededDecision]];
+    for record in member.indexed.snapshot.summaries_with(&filters)? {
+        let graph = view.graph()?;
+        if let Some(node) = graph.at(&member.domain.name, &record.path)
+            && let Some(last_day) = graph.window(node).valid_to
+        {
+            source.end_on(&record.path, last_day);
+        }
+    }
+    Ok(())
 }
 
 /// The vectors of each domain of a view.

@@ -4,11 +4,16 @@ use std::{collections::HashMap, ops::Range};
 
 use engram_graph::{Graph, Node, Target};
 use engram_learn::Strength;
-use engram_model::{Address, Checksum, Date, Engram, Link, Observation, Problem, Status};
+use engram_model::{
+    Address, Checksum, Conventions, Date, Engram, Link, Observation, Problem, Status, pasted_data,
+};
 use serde::Serialize;
 
 use super::find::find;
 use crate::{Error, caller::Caller, ledgers::usage::Strengths};
+
+/// What stands in place of a file that was pasted into a note as a `data:` URL.
+pub(crate) const LEFT_OUT_DATA: &str = "…left-out…";
 
 /// Which part of an engram to read.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -50,7 +55,8 @@ pub struct Reading {
     pub has_conflict: bool,
     /// The version of the whole file, for a later edit to expect.
     pub checksum: Checksum,
-    /// The text that was asked for.
+    /// The text that was asked for. A file that is pasted into it as a `data:` URL is left out,
+    /// unless lines were asked for.
     pub content: String,
     /// The line on which `content` starts.
     pub first_line: usize,
@@ -66,6 +72,11 @@ pub struct Reading {
     /// What use has shown, if feedback applies to the engram.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub strength: Option<Strength>,
+    /// The text with its pasted files, if `content` lacks any.
+    #[serde(skip)]
+    whole_content: Option<String>,
+    #[serde(skip)]
+    conventions: Conventions,
 }
 
 /// A link, and what it points at.
@@ -92,6 +103,12 @@ pub struct LinkView {
 }
 
 impl Reading {
+    /// Returns the text that was asked for with its pasted files, parsed in the domain's dialect.
+    pub fn parsed(&self) -> Engram {
+        let text = self.whole_content.as_ref().unwrap_or(&self.content);
+        Engram::parse_as(&self.path, text.as_bytes(), &self.conventions)
+    }
+
     /// Returns a function that says which engram a link in `content` leads to, given the link's
     /// URL as a markdown renderer sees it.
     pub fn destinations<'a>(&'a self) -> impl Fn(&str) -> Option<&'a Address> {
@@ -119,7 +136,7 @@ pub(crate) fn read(
         let node = find(caller, graph, id, domains)?;
         let domain = caller.domain(graph.domain(node))?;
         let path = &graph.summary(node).path;
-        let Some(engram) = domain.folder.engram(path)? else {
+        let Some(engram) = domain.engram(path)? else {
             return Err(Error::NotFound {
                 id: path.clone(),
                 nearest: Vec::new(),
@@ -132,14 +149,17 @@ pub(crate) fn read(
         let links = summary.links.iter();
         let observations = engram.observations().iter();
         let successors = graph.successors(node);
+        let text = &engram.text()[span];
+        let shortened =
+            without_pasted_data(text).filter(|_| !matches!(excerpt, Excerpt::Lines(..)));
         Ok(Reading {
             address: graph.address(node),
             path: summary.path.clone(),
-            title: summary.title.clone(),
+            title: graph.title(node).to_owned(),
             status: summary.status.clone(),
             tags: summary.tags.clone(),
             valid_from: summary.window.valid_from,
-            valid_to: summary.window.valid_to,
+            valid_to: summary.window.valid_to.or(graph.window(node).valid_to),
             current: summary.is_current(caller.today()),
             superseded_by: successors
                 .first()
@@ -147,7 +167,9 @@ pub(crate) fn read(
             has_conflict: summary.has_conflict,
             notices: Vec::from_iter(domain.interruption_notice()),
             checksum: summary.checksum,
-            content: engram.text()[span].to_owned(),
+            whole_content: shortened.is_some().then(|| text.to_owned()),
+            content: shortened.unwrap_or_else(|| text.to_owned()),
+            conventions: engram.conventions().clone(),
             first_line,
             observations: observations
                 .filter(|observation| shown_lines.contains(&observation.line))
@@ -161,6 +183,18 @@ pub(crate) fn read(
             strength: Strengths::of(caller, domain).get(summary),
         })
     })
+}
+
+/// Returns `text` with a mark in place of each pasted file, or `None` if it has none.
+fn without_pasted_data(text: &str) -> Option<String> {
+    let mut shortened = String::new();
+    let mut copied_to = 0;
+    for span in pasted_data(text) {
+        shortened += &text[copied_to..span.start];
+        shortened += LEFT_OUT_DATA;
+        copied_to = span.end;
+    }
+    (copied_to > 0).then(|| shortened + &text[copied_to..])
 }
 
 /// Returns the bytes of `engram` that `excerpt` asks for.

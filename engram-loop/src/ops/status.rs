@@ -3,6 +3,7 @@
 use std::{ops::ControlFlow, path::PathBuf, time::Duration};
 
 use engram_index::Embedder;
+use engram_model::Dialect;
 use serde::Serialize;
 
 use crate::{
@@ -31,6 +32,8 @@ pub struct DomainStatus {
     pub name: String,
     /// The domain's folder.
     pub root: PathBuf,
+    /// The tool by whose rules its notes are read and written.
+    pub dialect: Dialect,
     /// What the domain is for, from its manifest.
     pub routing: Vec<String>,
     /// How many engrams it has.
@@ -163,6 +166,7 @@ fn describe(caller: &Caller, Member { domain, indexed }: &Member) -> DomainStatu
     DomainStatus {
         name: domain.name.clone(),
         root: domain.folder.root().to_owned(),
+        dialect: indexed.conventions.dialect(),
         routing: indexed.manifest.routing(),
         engrams: indexed.snapshot.engrams(),
         passages: indexed.snapshot.passages(),

@@ -12,7 +12,7 @@ use crate::{Error, caller::Caller};
 pub struct TagCount {
     /// The tag as written.
     pub tag: String,
-    /// How many engrams have it, in their frontmatter or on an observation.
+    /// How many engrams have it, in their frontmatter or their text.
     pub count: usize,
 }
 

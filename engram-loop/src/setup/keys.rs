@@ -2,7 +2,7 @@
 
 use std::num::NonZeroU32;
 
-use engram_model::text::fold;
+use engram_model::{Dialect, text::fold};
 use serde::Serialize;
 use toml_edit::{Array, DocumentMut, Item, Table, value};
 
@@ -140,6 +140,11 @@ pub(super) const GLOBAL: &[Key] = &[
 pub(super) const PER_DOMAIN: &[Key] = &[
     key("path", Kind::Text(None), "The domain's folder"),
     key(
+        "dialect",
+        Kind::Text(None),
+        "The tool whose rules its notes follow; else from its manifest or its marker file",
+    ),
+    key(
         "projects",
         Kind::Folders,
         "Offer it to agents only under these folders (comma-separated)",
@@ -212,6 +217,10 @@ impl Key {
             Kind::Text(_) if self.name == "embedding.url" && !is_http_url(&folded) => {
                 Err(wrong("a URL such as http://localhost:11434/v1"))
             }
+            Kind::Text(_) if self.name == "dialect" => match text.parse::<Dialect>() {
+                Ok(dialect) => Ok(value(dialect.to_string())),
+                Err(known) => Err(wrong(&format!("a dialect: {known}"))),
+            },
             Kind::Text(_) => Ok(value(text)),
         }
     }

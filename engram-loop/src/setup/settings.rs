@@ -2,6 +2,7 @@
 
 use std::{collections::BTreeMap, path::PathBuf};
 
+use engram_model::Dialect;
 use serde::Deserialize;
 
 use super::home::expand;
@@ -77,6 +78,7 @@ pub(crate) struct DomainSettings {
     #[serde(default)]
     pub(crate) auto_keep: bool,
     pub(crate) repository: Option<String>,
+    pub(crate) dialect: Option<Dialect>,
 }
 
 impl Default for EmbeddingSettings {

@@ -110,6 +110,8 @@ impl Merge {
     ) -> Vec<u8> {
         let path = site.path_in_domain(full_path).unwrap_or(full_path);
         let merged = match (&ours, &theirs) {
+            // A canvas is JSON, which a merge by lines could break.
+            _ if strip_md(full_path).is_none() => Err(MergeError::NotText),
             (Some(ours), Some(theirs)) => merge(base, ours, theirs),
             (Some(changed), None) | (None, Some(changed)) => merge_with_deletion(changed),
             (None, None) => Err(MergeError::NotText),
@@ -150,8 +152,9 @@ impl Merge {
         ours: Vec<u8>,
         reason: &str,
     ) {
-        let stem = strip_md(full_path).unwrap_or(full_path);
-        let copy = format!("{stem} (conflicted copy {}).md", Checksum::of(&ours));
+        let (stem, extension) = full_path.rsplit_once('.').unwrap_or((full_path, "md"));
+        let checksum = Checksum::of(&ours);
+        let copy = format!("{stem} (conflicted copy {checksum}).{extension}");
         let (_, name) = split_path(&copy);
         let path = site.path_in_domain(full_path).unwrap_or(full_path);
         let description = format!("{reason}, so yours is kept beside it as `{name}`");

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use engram_model::{Manifest, ProblemKind, text::strip_md};
+use engram_model::{Manifest, ProblemKind, text::is_note_file};
 use engram_store::Lock;
 use engram_store::plumbing::{
     Commit, EntryChange, GitError, RemoteBranch, Repository, operation_under_way,
@@ -243,11 +243,11 @@ pub(super) fn has_conflict_markers(bytes: &[u8]) -> bool {
     problems.any(|problem| problem.kind == ProblemKind::ConflictMarkers)
 }
 
-/// Whether `path` names a markdown file that is not hidden, or that the pages for people keep
+/// Whether `path` names a note or a canvas that is not hidden, or that the pages for people keep
 /// hidden. A name that is not Unicode has lost characters on its way from git.
 pub(crate) fn is_markdown(path: &str) -> bool {
     let path = path.strip_prefix(KEPT_SECTIONS).unwrap_or(path);
-    strip_md(path).is_some()
+    is_note_file(path)
         && !path.split('/').any(|name| name.starts_with('.'))
         && !path.contains(char::REPLACEMENT_CHARACTER)
 }

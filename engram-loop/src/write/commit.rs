@@ -52,10 +52,19 @@ impl<'a> Writer<'a> {
         };
         let load =
             |domain: &str, path: &str| read_file(domain, path).map_err(|error| error.to_string());
+        let spell_folder = |domain: &str, folder: &str| match self.caller.domain(domain) {
+            Ok(domain) => domain.folder.spelling_of(folder),
+            Err(_) => folder.to_owned(),
+        };
         self.commit(purpose, likely_domain, || {
-            self.caller.unpinned().with_graph(|graph| {
-                let mut plan = Plan::new(graph, &signature, &load);
+            self.caller.unpinned().with_view(&[], |view| {
+                let mut plan = Plan::new(view.graph()?, &signature, &load);
+                plan.spell_folders_by(&spell_folder);
+                for member in view.members() {
+                    plan.follow(&member.domain.name, member.indexed.conventions.clone());
+                }
                 let subject = make(&mut plan)?;
+                plan.make_new_links_portable()?;
                 let mut written = Written::default();
                 if let Some(address) = &subject.address
                     && let Some((path, checksum)) = plan.outcome(address)

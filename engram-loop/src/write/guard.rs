@@ -14,6 +14,7 @@ use crate::{
     caller::Caller,
     credentials::{self, Credential},
     domain::Domain,
+    ops::read::LEFT_OUT_DATA,
     share,
 };
 
@@ -132,8 +133,9 @@ pub(super) fn check<'a>(
         if purpose == Verb::Undo.into() {
             continue;
         }
-        let before = Engram::parse(&file.path, earlier_version(file, &old_bytes));
-        let after = Engram::parse(&file.path, new_bytes);
+        let before = domain.parse(&file.path, earlier_version(file, &old_bytes))?;
+        let after = domain.parse(&file.path, new_bytes)?;
+        check_pasted_data(&before, &after)?;
         check_fields(&before, &after)?;
         check_signatures(caller, domain, &before, &after)?;
         if let Some(credential) = credentials::find(after.text()).find(is_refused) {
@@ -204,6 +206,18 @@ fn check_place(
         return Err(Error::Forbidden(format!(
             "{path} would not be read as an engram, being hidden, ignored or reserved; choose \
              another path"
+        )));
+    }
+    Ok(())
+}
+
+/// Refuses to store the mark that `read` shows in place of a pasted file, which would lose that file.
+fn check_pasted_data(before: &Engram, after: &Engram) -> Result<(), Error> {
+    let marks_in = |engram: &Engram| engram.text().matches(LEFT_OUT_DATA).count();
+    if marks_in(after) > marks_in(before) {
+        return Err(Error::Invalid(format!(
+            "nothing was written, since `{LEFT_OUT_DATA}` only stands for a pasted file; change \
+             the text around it with a replacement that does not include it"
         )));
     }
     Ok(())

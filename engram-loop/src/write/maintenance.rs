@@ -7,7 +7,7 @@ use engram_model::{
 use engram_sweep::{Finding, Rule};
 
 use super::{
-    commit::Planned,
+    commit::{Planned, Subject},
     writer::{Writer, Written},
 };
 use crate::{
@@ -21,6 +21,8 @@ use crate::{
 
 /// How many findings an error lists, when it is unclear which one is to be acknowledged.
 const MAX_FINDINGS_SHOWN: usize = 20;
+/// The field that holds the acknowledged findings.
+const ACK_FIELD: &str = "evolve_ack";
 
 impl Writer<'_> {
     /// Applies the mechanical findings until none is left, as one change. It needs no model or
@@ -61,7 +63,8 @@ impl Writer<'_> {
     }
 
     /// Silences one finding until its evidence changes. `which` is its line or scope, where the
-    /// engram has several findings of that rule.
+    /// engram has several findings of that rule. A finding on a file that is no engram is
+    /// acknowledged in the manifest.
     pub fn ack(
         &self,
         id: &str,
@@ -70,19 +73,28 @@ impl Writer<'_> {
         note: Option<&str>,
     ) -> Result<Written, Error> {
         let finding = self.open_finding(id, rule, which)?;
+        let signature = self.caller.signature();
+        let mut entry = vec![
+            ("rule", rule.name.into()),
+            ("scope", finding.scope.as_str().into()),
+        ];
+        if let Some(note) = note {
+            entry.push(("note", note.into()));
+        }
+        entry.push(("by", signature.actor.as_str().into()));
+        entry.push(("at", signature.today.into()));
+        let entry = Value::map(entry);
+
         let action = format!("acknowledge {} on", rule.name);
+        if finding.is_acknowledged_in_manifest {
+            return self.plan(Verb::Configure, None, |plan| {
+                let manifest = plan.edit_file(finding.address.domain(), Manifest::PATH)?;
+                manifest.push(ACK_FIELD, entry.clone())?;
+                Ok(Subject::new(None, format!("{action} {}", finding.path)))
+            });
+        }
         self.change(Verb::Edit, &action, id, |plan, node| {
-            let signature = plan.signature();
-            let mut entry = vec![
-                ("rule", rule.name.into()),
-                ("scope", finding.scope.as_str().into()),
-            ];
-            if let Some(note) = note {
-                entry.push(("note", note.into()));
-            }
-            entry.push(("by", signature.actor.as_str().into()));
-            entry.push(("at", signature.today.into()));
-            plan.edit(node)?.push("evolve_ack", Value::map(entry))?;
+            plan.edit(node)?.push(ACK_FIELD, entry.clone())?;
             Ok(None)
         })
     }
@@ -117,7 +129,7 @@ impl Writer<'_> {
         })
     }
 
-    /// Returns the one open finding of `rule` on the engram `id` that `which` picks.
+    /// Returns the one open finding of `rule` on the engram or file `id` that `which` picks.
     fn open_finding(
         &self,
         id: &str,
@@ -125,27 +137,48 @@ impl Writer<'_> {
         which: Option<&str>,
     ) -> Result<Finding, Error> {
         let caller = self.caller.unpinned().pinned();
-        let address = caller
-            .with_graph(|graph| Ok(graph.address(find(&caller, graph, id, &self.domains)?)))?;
-        let request = Evolve {
-            domains: vec![address.domain().to_owned()],
-            rules: vec![rule],
-            ..Evolve::default()
+        let engram =
+            caller.with_graph(|graph| Ok(graph.address(find(&caller, graph, id, &self.domains)?)));
+        let domains = match &engram {
+            Ok(address) => vec![address.domain().to_owned()],
+            Err(_) => self.domains.clone(),
+        };
+        let is_on_it = |finding: &Finding| match &engram {
+            Ok(address) => finding.address == *address,
+            Err(_) => {
+                let is_named = finding.path == id || finding.address.to_string() == id;
+                is_named && finding.is_acknowledged_in_manifest
+            }
         };
         let is_picked = |finding: &Finding| {
             which.is_none_or(|which| which == finding.scope || which == finding.line.to_string())
         };
-        let mut findings = evolve(&caller, &request)?.report.findings;
-        findings.retain(|finding| finding.address == address && is_picked(finding));
-        if findings.len() > 1 {
-            return Err(several_findings(&address, rule, &findings));
+
+        // The queue may show many findings as one, and the rule's own list shows each of them.
+        let mut findings = Vec::new();
+        for gathers_causes in [true, false] {
+            let request = Evolve {
+                domains: domains.clone(),
+                rules: vec![rule],
+                gathers_causes,
+                ..Evolve::default()
+            };
+            findings = evolve(&caller, &request)?.report.findings;
+            findings.retain(|finding| is_on_it(finding) && is_picked(finding));
+            if !findings.is_empty() {
+                break;
+            }
         }
-        findings.pop().ok_or_else(|| {
-            Error::Invalid(format!(
-                "{address} has no such open {} finding; the sweep lists those that it has",
-                rule.name
-            ))
-        })
+        if findings.len() > 1 {
+            return Err(several_findings(&findings[0].address, rule, &findings));
+        }
+        match findings.pop() {
+            Some(finding) => Ok(finding),
+            None => Err(Error::Invalid(format!(
+                "{} has no such open {} finding; the sweep lists those that it has",
+                engram?, rule.name
+            ))),
+        }
     }
 
     fn plan_tag_merge(

@@ -3,10 +3,13 @@
 mod access;
 mod consolidation;
 mod corrections;
+mod dialects;
 mod embedding;
 mod error_kinds;
 mod feedback;
 mod identity;
+mod listing;
+mod queue;
 #[cfg(feature = "models")]
 mod real_model;
 mod searching;

@@ -5,6 +5,8 @@
 
 mod block;
 mod commonmark;
+mod hidden;
+mod inline;
 mod literal;
 mod markers;
 mod observation;
@@ -13,24 +15,35 @@ mod provenance;
 use std::ops::Range;
 
 use crate::{
-    compact::exact,
-    link::{self, Link},
+    compact::{Span, exact},
+    dialect::{Dialect, find_logseq_references, is_script},
+    frontmatter::Field,
+    link::{self, Found, Link, LinkForm},
+    span::any_contains,
     text::Lines,
 };
 use block::{Block, BlockKind, Bullet};
+use hidden::Hidden;
+pub use inline::pasted_data;
 use literal::literal_spans;
 pub(crate) use markers::first_conflict_marker;
 pub use observation::Observation;
 pub use provenance::{Basis, Provenance};
 
 /// The structure of the text below the frontmatter.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Body {
     pub(crate) headings: Box<[Heading]>,
     pub(crate) bullets: Box<[Bullet]>,
     pub(crate) block_starts: Box<[usize]>,
     /// Markdown links and images whose targets are local files other than notes.
     pub(crate) file_links: Box<[Link]>,
+    /// The names of the tags in the text.
+    pub(crate) tags: Box<[Span]>,
+    /// Dataview's fields.
+    pub(crate) fields: Box<[Field]>,
+    /// The scripts and JSX tags of an MDX page.
+    pub(crate) markup: Box<[Span]>,
     /// Where a code fence opens that the text never closes.
     pub(crate) open_fence: Option<usize>,
 }
@@ -51,8 +64,20 @@ pub struct Heading {
 
 impl Body {
     /// Reads `text[start..]`, and adds its links to other notes to `links`.
-    pub(crate) fn parse(text: &str, start: usize, lines: &Lines, links: &mut Vec<Link>) -> Self {
+    pub(crate) fn parse(
+        text: &str,
+        start: usize,
+        lines: &Lines,
+        flavour: Flavour,
+        links: &mut Vec<Link>,
+    ) -> Self {
         let mut reader = Reader {
+            flavour,
+            hidden: Hidden::new(text, flavour.dialect.has_obsidian_syntax()),
+            has_colon_pairs: text.contains("::"),
+            tags: Vec::new(),
+            fields: Vec::new(),
+            markup: Vec::new(),
             text,
             lines,
             links,
@@ -67,8 +92,22 @@ impl Body {
     }
 }
 
+/// Which markdown a file is written in.
+#[derive(Clone, Copy)]
+pub(crate) struct Flavour {
+    pub(crate) dialect: Dialect,
+    pub(crate) is_mdx: bool,
+}
+
 /// Collects a [`Body`] from its blocks, which must come in order.
 struct Reader<'a> {
+    flavour: Flavour,
+    hidden: Hidden,
+    /// Whether the note can have a `key:: value` anywhere.
+    has_colon_pairs: bool,
+    tags: Vec<Span>,
+    fields: Vec<Field>,
+    markup: Vec<Span>,
     text: &'a str,
     lines: &'a Lines,
     links: &'a mut Vec<Link>,
@@ -89,9 +128,12 @@ impl Reader<'_> {
         match block.kind {
             BlockKind::Code => self.open_fence = None,
             BlockKind::UnclosedCode => self.open_fence = Some(span.start),
-            BlockKind::Prose => self.add_links(span, None),
+            BlockKind::Prose if self.flavour.is_mdx && is_script(&self.text[span.clone()]) => {
+                self.markup.push(Span::new(span));
+            }
+            BlockKind::Prose => self.add_prose(span, None),
             BlockKind::Heading { level, title } => {
-                self.add_links(span.clone(), None);
+                self.add_prose(span.clone(), None);
                 self.headings.push(Heading {
                     level,
                     text: title,
@@ -100,23 +142,85 @@ impl Reader<'_> {
                 });
             }
             BlockKind::Bullet(bullet) => {
-                self.add_links(span, Some(&bullet));
+                self.add_prose(span, Some(&bullet));
                 self.bullets.push(bullet);
             }
         }
     }
 
-    /// Adds the links in a block. If the block is a `bullet`, a lone link may be a relation.
-    fn add_links(&mut self, block: Range<usize>, bullet: Option<&Bullet>) {
-        let literals = literal_spans(self.text, block.clone());
-        let mut all_found = link::find_inline(self.text, block, &literals, self.lines);
+    /// Adds the links, fields and tags in a block. If the block is a `bullet`, a lone link may be a
+    /// relation.
+    fn add_prose(&mut self, block: Range<usize>, bullet: Option<&Bullet>) {
+        let text = self.text;
+        let dialect = self.flavour.dialect;
+        let mut literals = literal_spans(text, block.clone());
+        self.hidden.add_to(&mut literals, text, block.clone());
+        let mut all_found = link::find_inline(text, block.clone(), &literals, self.lines, dialect);
         if let Some(bullet) = bullet
             && let [only] = all_found.as_mut_slice()
         {
-            link::read_as_relation(only, self.text, bullet.text());
+            link::read_as_relation(only, text, bullet.text());
         }
-        let links = all_found.into_iter().filter_map(|found| found.link);
-        self.links.extend(links);
+        if self.has_colon_pairs {
+            self.add_fields(block.clone(), &literals, &mut all_found);
+        }
+        if self.flavour.is_mdx {
+            let tags = inline::find_markup(text, block.clone(), &literals);
+            self.markup.extend(tags.into_iter().map(Span::new));
+        }
+        let known_tags = self.tags.len();
+        if !dialect.is_site() && text[block.clone()].contains('#') {
+            let mut opaque = literals.clone();
+            opaque.extend(all_found.iter().map(|found| found.whole.clone()));
+            opaque.extend(inline::find_markup(text, block.clone(), &literals));
+            let tags = inline::find_tags(text, block.clone(), &merged(opaque));
+            self.tags.extend(tags.into_iter().map(Span::new));
+        }
+        self.links
+            .extend(all_found.into_iter().filter_map(|found| found.link));
+
+        if dialect == Dialect::Logseq {
+            let block_start = block.start;
+            let tags = self.tags[known_tags..].iter().map(|span| span.range());
+            let tags =
+                tags.map(|span| Link::new(LinkForm::Tag, text[span.clone()].to_owned(), span));
+            for mut link in tags.chain(find_logseq_references(text, block)) {
+                link.line = self.lines.line_of(link.span.start);
+                self.links
+                    .extend((!any_contains(&literals, link.span.start)).then_some(link));
+            }
+            let first_here = self
+                .links
+                .partition_point(|link| link.span.start < block_start);
+            self.links[first_here..].sort_by_key(|link| link.span.start);
+        }
+    }
+
+    /// Gives each link in a `key:: value` the key as its type. In Logseq such a line belongs to its
+    /// block, and is no field of the page.
+    fn add_fields(
+        &mut self,
+        block: Range<usize>,
+        literals: &[Range<usize>],
+        all_found: &mut [Found],
+    ) {
+        let dialect = self.flavour.dialect;
+        if !dialect.has_obsidian_syntax() && dialect != Dialect::Logseq {
+            return;
+        }
+        for field in inline::find_fields(self.text, block, literals, self.lines) {
+            let value = field.place.map_or(0..0, |place| place.after_colon());
+            let first = all_found.partition_point(|found| found.whole.start < value.start);
+            let inside = all_found[first..]
+                .iter_mut()
+                .take_while(|found| found.whole.end <= value.end);
+            for link in inside.filter_map(|found| found.link.as_mut()) {
+                link.kind.clone_from(&field.key);
+            }
+            if dialect.has_obsidian_syntax() {
+                self.fields.push(field);
+            }
+        }
     }
 
     fn add_definitions_before(&mut self, end: usize) {
@@ -133,7 +237,23 @@ impl Reader<'_> {
             bullets: exact(self.bullets).into(),
             block_starts: exact(self.block_starts).into(),
             file_links: file_links.collect(),
+            tags: self.tags.into(),
+            fields: self.fields.into(),
+            markup: self.markup.into(),
             open_fence: self.open_fence,
         }
     }
+}
+
+/// Sorts `spans`, and joins those that overlap.
+fn merged(mut spans: Vec<Range<usize>>) -> Vec<Range<usize>> {
+    spans.sort_by_key(|span| span.start);
+    spans.dedup_by(|later, earlier| {
+        let overlaps = later.start < earlier.end;
+        if overlaps {
+            earlier.end = earlier.end.max(later.end);
+        }
+        overlaps
+    });
+    spans
 }

@@ -6,13 +6,14 @@ use serde::Serialize;
 
 use super::{
     block::Bullet,
+    inline,
     literal::literal_spans,
     provenance::{Provenance, split_bracket},
 };
 use crate::{
+    dialect::Dialect,
     link,
-    span::any_contains,
-    text::{Lines, distinct, fold, is_tag_char, squeeze, starts_with_digit},
+    text::{Lines, distinct, fold, squeeze, starts_with_digit},
 };
 
 /// A bracket with more in it than this is part of the sentence.
@@ -116,38 +117,21 @@ fn find_tags(text: &str, bullet: &Bullet, statement: Range<usize>) -> Vec<Range<
     if !text[statement.clone()].contains('#') {
         return Vec::new();
     }
-    let opaque = opaque_spans(text, bullet.paragraph());
-    let mut tags = Vec::new();
-    for (distance, _) in text[statement.clone()].match_indices('#') {
-        let hash = statement.start + distance;
-        if !text[..hash].ends_with(char::is_whitespace) || any_contains(&opaque, hash) {
-            continue;
-        }
-        let start = hash + 1;
-        let rest = &text[start..statement.end];
-        let length = rest.find(|character| !is_tag_char(character));
-        let name = rest[..length.unwrap_or(rest.len())].trim_end_matches(['-', '/']);
-        if name.contains(char::is_alphabetic) && !is_hex_colour(name) {
-            tags.push(start..start + name.len());
-        }
-    }
-    tags
+    inline::find_tags(text, statement, &opaque_spans(text, bullet.paragraph()))
 }
 
 /// Returns the code spans, comments and links of a paragraph, in order. No tag starts in them.
 fn opaque_spans(text: &str, paragraph: Range<usize>) -> Vec<Range<usize>> {
     let mut spans = literal_spans(text, paragraph.clone());
-    let links = link::scan(&text[..paragraph.end], paragraph.start, &spans);
+    let links = link::scan(
+        &text[..paragraph.end],
+        paragraph.start,
+        &spans,
+        Dialect::Markdown,
+    );
     spans.extend(links.into_iter().map(|found| found.whole));
     spans.sort_by_key(|span| span.start);
     spans
-}
-
-/// Recognises `RRGGBB` and `RRGGBBAA`. A digit is required, because `#facade` is a word.
-fn is_hex_colour(name: &str) -> bool {
-    matches!(name.len(), 6 | 8)
-        && name.bytes().all(|byte| byte.is_ascii_hexdigit())
-        && name.bytes().any(|byte| byte.is_ascii_digit())
 }
 
 fn without_trailing_tags<'a>(

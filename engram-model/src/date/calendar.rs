@@ -48,6 +48,11 @@ impl Date {
     pub fn is_far_future(self) -> bool {
         self.0.year() >= FAR_FUTURE_YEAR
     }
+
+    /// Writes the day by a pattern of `strftime`.
+    pub(crate) fn format(self, pattern: &str) -> String {
+        self.0.strftime(pattern).to_string()
+    }
 }
 
 impl Period {

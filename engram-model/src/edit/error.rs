@@ -71,6 +71,9 @@ pub enum EditError {
         /// The lines of those headings.
         lines: Vec<usize>,
     },
+    /// The edit would leave a canvas that Obsidian can't open.
+    #[error("this is a canvas, and the edit would damage it; change it in Obsidian")]
+    Canvas,
     /// The version of a conflict that is to go stands in the body more than once.
     #[error("`{0}` stands more than once; remove the right line by hand, then use `--keep as-is`")]
     AmbiguousConflict(String),

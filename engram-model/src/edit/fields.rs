@@ -26,6 +26,9 @@ impl Engram {
         if !is_usable_key(key) {
             return Err(EditError::BadKey(excerpt(key, MAX_QUOTED_CHARS)));
         }
+        if self.has_other_syntax(key) {
+            return self.rewrite_field(key, Some(&value));
+        }
         let replacement = match self.editable_field(key)? {
             Some((field, _)) if field.value.is_equivalent(&value) => return Ok(()),
             Some((field, place)) => self.overwrite_value(field, place, &value),
@@ -36,6 +39,9 @@ impl Engram {
 
     /// Removes a frontmatter field, if it is there.
     pub fn unset(&mut self, key: &str) -> Result<(), EditError> {
+        if self.has_other_syntax(key) {
+            return self.rewrite_field(key, None);
+        }
         let Some((_, place)) = self.editable_field(key)? else {
             return Ok(());
         };
@@ -51,6 +57,10 @@ impl Engram {
         let mut items = field.value.items().to_vec();
         if items.iter().any(|old| old.is_equivalent(&item)) {
             return Ok(());
+        }
+        if self.has_other_syntax(key) {
+            items.push(item);
+            return self.set(key, Value::List(items));
         }
         let insertion = self.insert_item(field, place, &item);
         items.push(item);

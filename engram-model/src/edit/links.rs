@@ -1,9 +1,14 @@
 //! Adds relations, and points links at other targets wherever they stand.
 
-use std::collections::HashSet;
+use std::{collections::HashSet, ops::Range};
 
 use super::{error::EditError, splice::Replacement};
-use crate::{engram::Engram, frontmatter::Field, link::Link};
+use crate::{
+    engram::Engram,
+    frontmatter::{Field, Syntax},
+    link::{Link, LinkForm},
+    text::is_tag_char,
+};
 
 /// A target with one of these characters may change what the YAML around it means.
 const YAML_SYNTAX: [char; 6] = ['"', '\'', '\\', ',', ':', '#'];
@@ -21,7 +26,10 @@ impl Engram {
             .iter()
             .map(|(link, new_target)| Retarget { link, new_target })
             .partition(|retarget| self.is_in_frontmatter(retarget.link));
-        let mut edited = self.spliced(in_body.iter().map(Retarget::replacement).collect())?;
+        let in_body = in_body
+            .iter()
+            .map(|retarget| self.replacement_in_body(retarget));
+        let mut edited = self.spliced(in_body.collect())?;
         if self.frontmatter_problem().is_some() {
             // A value in broken frontmatter can't be rewritten, but its text can be replaced.
             edited.splice(visible_replacements(&in_frontmatter))?;
@@ -29,7 +37,7 @@ impl Engram {
             // The last field comes first, so that the spans in the others stay valid.
             for field in self.fields().iter().rev() {
                 let mut in_field = in_frontmatter.clone();
-                in_field.retain(|retarget| retarget.link.kind == field.key);
+                in_field.retain(|retarget| self.field_at(retarget.link.line) == Some(field));
                 if !in_field.is_empty() {
                     self.retarget_field(field, &in_field, &mut edited)?;
                 }
@@ -39,7 +47,78 @@ impl Engram {
         Ok(())
     }
 
+    /// Puts new text in place of whole wikilinks, brackets included. In the frontmatter, a link
+    /// stays as it is if its new text is no wikilink or would need quotes.
+    #[doc(hidden)]
+    pub fn rewrite_wikilinks(&mut self, rewrites: &[(Link, String)]) -> Result<(), EditError> {
+        let mut replacements = Vec::new();
+        for (link, text) in rewrites {
+            if let Some(span) = self.span_of_wikilink(link)
+                && self.can_rewrite_wikilink(link, text)
+            {
+                replacements.push((span.clone(), self.escaped_at(span.start, text)));
+            }
+        }
+        self.splice(replacements)
+    }
+
+    /// Whether [`rewrite_wikilinks`](Self::rewrite_wikilinks) would put `text` in place of `link`.
+    #[doc(hidden)]
+    pub fn can_rewrite_wikilink(&self, link: &Link, text: &str) -> bool {
+        let fits = link.span.start >= self.frontmatter.body_start
+            || (text.starts_with("[[") && !text.contains(['"', '\'', '\\']));
+        fits && !self.summary.is_canvas() && self.span_of_wikilink(link).is_some()
+    }
+
+    /// Returns the span of a wikilink with its brackets, and without the `!` of an embed.
+    fn span_of_wikilink(&self, link: &Link) -> Option<Range<usize>> {
+        if link.span.is_empty() || !matches!(link.form, LinkForm::Wiki | LinkForm::Embed) {
+            return None;
+        }
+        let start = self.text.get(..link.span.start)?.rfind("[[")?;
+        let end = link.span.end + self.text.get(link.span.end..)?.find("]]")? + "]]".len();
+        Some(start..end)
+    }
+
+    /// Returns the text of a `link` as it must be written at `offset`. In a table, a bar would end
+    /// the cell.
+    fn escaped_at(&self, offset: usize, link: &str) -> String {
+        let line_start = self.lines.start(self.lines.line_of(offset));
+        if self.text[line_start..]
+            .trim_start_matches([' ', '\t', '>'])
+            .starts_with('|')
+        {
+            link.replace('|', "\\|")
+        } else {
+            link.to_owned()
+        }
+    }
+
+    fn replacement_in_body(&self, retarget: &Retarget<'_>) -> Replacement {
+        let span = retarget.link.span.clone();
+        let target = retarget.new_target;
+        let is_hashtag =
+            retarget.link.form == LinkForm::Tag && self.text[..span.start].ends_with('#');
+        let needs_brackets = match retarget.link.form {
+            LinkForm::Tag if is_hashtag => !target.chars().all(is_tag_char),
+            LinkForm::Tag => target.contains(','),
+            _ => false,
+        };
+        if needs_brackets {
+            return (span, format!("[[{target}]]"));
+        }
+        (span.clone(), self.escaped_at(span.start, target))
+    }
+
+    fn field_at(&self, line: usize) -> Option<&Field> {
+        self.fields().iter().rfind(|field| field.line <= line)
+    }
+
+    /// Whether `link` stands in YAML, where a new target may need quotes.
     fn is_in_frontmatter(&self, link: &Link) -> bool {
+        if self.frontmatter.syntax != Syntax::Yaml {
+            return false;
+        }
         let last_byte = self.frontmatter.body_start.saturating_sub(1);
         self.frontmatter.inner.is_some() && link.line < self.lines.line_of(last_byte)
     }

@@ -7,6 +7,7 @@ mod body;
 mod error;
 mod fields;
 mod links;
+mod other_syntax;
 mod splice;
 mod tags;
 

@@ -3,7 +3,9 @@
 use std::ops::Range;
 
 use super::error::EditError;
-use crate::{encoding::Encoding, engram::Engram, limits::MAX_NOTE_BYTES, text::split_lines};
+use crate::{
+    canvas, encoding::Encoding, engram::Engram, limits::MAX_NOTE_BYTES, text::split_lines,
+};
 
 /// A span of an engram's text, and the text that takes its place.
 pub(super) type Replacement = (Range<usize>, String);
@@ -41,7 +43,10 @@ impl Engram {
         if bytes.len() > MAX_NOTE_BYTES {
             return Err(EditError::TooLarge);
         }
-        *self = Self::parse(&self.summary.path, &bytes);
+        if self.summary.is_canvas() && !canvas::is_valid(&text) {
+            return Err(EditError::Canvas);
+        }
+        *self = Self::parse_as(&self.summary.path, &bytes, &self.conventions);
         Ok(())
     }
 

@@ -27,17 +27,32 @@ impl Engram {
         self.set(key, tag_list(tags))
     }
 
-    /// Respells the tag `old`, in any letter case, in the frontmatter and on observations.
+    /// Respells the tag `old`, in any letter case, in the frontmatter and in the text.
     pub fn rename_tag(&mut self, old: &str, new: &str) -> Result<(), EditError> {
         let rename = Rename {
             folded_old: fold(old),
             new,
         };
         // The body comes first, so that the spans in the frontmatter stay valid.
-        let mut edited = self.spliced(self.rename_on_observations(&rename))?;
+        let mut edited = self.spliced(self.rename_in_body(&rename))?;
         self.rename_in_frontmatter(&rename, &mut edited)?;
         *self = edited;
         Ok(())
+    }
+
+    fn rename_in_body(&self, rename: &Rename<'_>) -> Vec<Replacement> {
+        let mut replacements = self.rename_on_observations(rename);
+        let observations = self.observations().iter();
+        let done: BTreeSet<usize> = observations
+            .flat_map(|observation| &observation.tag_spans)
+            .map(|span| span.start)
+            .collect();
+        for span in self.body.tags.iter().map(|span| span.range()) {
+            if !done.contains(&span.start) && rename.applies_to(&self.text[span.clone()]) {
+                replacements.push((span, rename.new.to_owned()));
+            }
+        }
+        replacements
     }
 
     fn rename_on_observations(&self, rename: &Rename<'_>) -> Vec<Replacement> {
@@ -83,6 +98,9 @@ impl Engram {
         let new_tags = distinct(old_tags.iter().map(|tag| rename.apply(tag).to_owned()));
         let is_merge = new_tags.len() < old_tags.len();
 
+        if self.has_other_syntax(key) {
+            return edited.set(key, tag_list(new_tags));
+        }
         // An edit in place keeps the list's layout and comments, so it is tried first.
         let replacement = match self.find_whole_tag(place, written) {
             Some(span) if is_merge => Some((self.list_item_to_remove(span), String::new())),

@@ -6,7 +6,7 @@ use super::syntax::Found;
 use crate::text::{is_word_char, squeeze};
 
 /// Gives the link a type if the text of its `bullet` is one word or quoted phrase, then the link,
-/// and after that at most a remark in brackets and tags.
+/// and after that at most a remark in brackets, tags and a block id.
 pub(crate) fn read_as_relation(found: &mut Found, text: &str, bullet: Range<usize>) {
     let Some(link) = &mut found.link else {
         return;
@@ -17,7 +17,7 @@ pub(crate) fn read_as_relation(found: &mut Found, text: &str, bullet: Range<usiz
     let Some(after) = text.get(found.whole.end..bullet.end) else {
         return;
     };
-    let remark = without_trailing_tags(after.trim());
+    let remark = without_trailing_tags(without_block_id(after.trim()));
     let context = remark
         .strip_prefix('(')
         .and_then(|rest| rest.strip_suffix(')'));
@@ -43,6 +43,24 @@ fn kind(before_link: &str) -> Option<&str> {
         None => return None,
     };
     kind.contains(char::is_alphabetic).then_some(kind)
+}
+
+/// Drops the `^a1b2` by which Obsidian links to a block, and the properties of a block in Logseq.
+fn without_block_id(text: &str) -> &str {
+    let properties = text.lines().rev().take_while(|line| line.contains(":: "));
+    if let Some(first_property) = properties.last()
+        && let Some((before, _)) = text.split_once(first_property)
+    {
+        return before.trim_end();
+    }
+    let is_id = |id: &str| {
+        id.chars()
+            .all(|character| character.is_ascii_alphanumeric() || character == '-')
+    };
+    match text.rsplit_once('^') {
+        Some((before, id)) if is_id(id) => before.trim_end(),
+        _ => text,
+    }
 }
 
 fn without_trailing_tags(mut text: &str) -> &str {

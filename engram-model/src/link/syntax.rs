@@ -4,9 +4,13 @@ use std::ops::Range;
 
 use percent_encoding::percent_decode_str;
 
-use super::types::{Link, LinkForm};
+use super::{
+    markup,
+    types::{Link, LinkForm},
+};
 use crate::{
     address::{Address, SCHEMES},
+    dialect::{Dialect, Wikilinks},
     span::any_contains,
     text::{Lines, excerpt, split_lines},
 };
@@ -32,8 +36,9 @@ pub(crate) fn find_inline(
     block: Range<usize>,
     literals: &[Range<usize>],
     lines: &Lines,
+    dialect: Dialect,
 ) -> Vec<Found> {
-    let mut all_found = scan(&text[..block.end], block.start, literals);
+    let mut all_found = scan(&text[..block.end], block.start, literals, dialect);
     for found in &mut all_found {
         if let Some(link) = &mut found.link {
             link.line = lines.line_of(link.span.start);
@@ -65,7 +70,12 @@ pub(crate) fn find_definitions(
 }
 
 /// Returns the links in `text[start..]` that start outside `literals`, without their lines.
-pub(crate) fn scan(text: &str, start: usize, literals: &[Range<usize>]) -> Vec<Found> {
+pub(crate) fn scan(
+    text: &str,
+    start: usize,
+    literals: &[Range<usize>],
+    dialect: Dialect,
+) -> Vec<Found> {
     let mut all_found: Vec<Found> = Vec::new();
     let mut open_brackets = Vec::new();
     let mut cursor = start;
@@ -83,7 +93,7 @@ pub(crate) fn scan(text: &str, start: usize, literals: &[Range<usize>]) -> Vec<F
                 continue;
             }
             b'[' => {
-                let found = wikilink(text, offset, previous_end);
+                let found = wikilink(text, offset, previous_end, dialect.wikilinks());
                 if found.is_none() {
                     open_brackets.push(offset);
                 }
@@ -92,6 +102,7 @@ pub(crate) fn scan(text: &str, start: usize, literals: &[Range<usize>]) -> Vec<F
             b']' => open_brackets
                 .pop()
                 .and_then(|open| markdown_link(text, open, offset)),
+            b'=' => attribute(text, offset, start),
             _ => bare_address(text, offset, previous_end),
         };
         if let Some(found) = found {
@@ -102,17 +113,17 @@ pub(crate) fn scan(text: &str, start: usize, literals: &[Range<usize>]) -> Vec<F
     all_found
 }
 
-/// Returns the offset of the next bracket, colon or backslash.
+/// Returns the offset of the next bracket, colon, equals sign or backslash.
 fn next_special_byte(text: &str, start: usize) -> Option<usize> {
     let rest = text.as_bytes().get(start..)?;
     let distance = rest
         .iter()
-        .position(|byte| matches!(byte, b'[' | b']' | b':' | b'\\'))?;
+        .position(|byte| matches!(byte, b'[' | b']' | b':' | b'=' | b'\\'))?;
     Some(start + distance)
 }
 
 /// Reads `[[target#anchor|label]]` from its first bracket, which is at `open`.
-fn wikilink(text: &str, open: usize, previous_end: usize) -> Option<Found> {
+fn wikilink(text: &str, open: usize, previous_end: usize, style: Wikilinks) -> Option<Found> {
     let inner = wikilink_inner(text[open..].strip_prefix("[[")?)?;
     let inner_start = open + "[[".len();
     let end = inner_start + inner.len() + "]]".len();
@@ -120,17 +131,25 @@ fn wikilink(text: &str, open: usize, previous_end: usize) -> Option<Found> {
     if inner.trim().is_empty() || text[end..].starts_with("(http") {
         return None;
     }
-    let (reference, label) = match inner.split_once('|') {
-        // In a table the bar is written `\|`.
-        Some((reference, label)) => (
-            reference.strip_suffix('\\').unwrap_or(reference),
+    // In a table the bar is written `\|`.
+    let halves = inner
+        .split_once('|')
+        .map(|(first, second)| (first.trim_end_matches('\\'), second));
+    let (reference, label, reference_start) = match (halves, style) {
+        (None, _) | (_, Wikilinks::ByPageName) => (inner, None, inner_start),
+        (Some((label, reference)), Wikilinks::LabelFirst) => (
+            reference,
             Some(label),
+            inner_start + inner.len() - reference.len(),
         ),
-        None => (inner, None),
+        (Some((reference, label)), _) => (reference, Some(label), inner_start),
     };
-    let target_start = inner_start + reference.len() - reference.trim_start().len();
+    let target_start = reference_start + reference.len() - reference.trim_start().len();
     let reference = reference.trim();
-    let (target, anchor) = split_anchor(reference);
+    let (target, anchor) = match style {
+        Wikilinks::ByPageName => (reference, None),
+        _ => split_anchor(reference),
+    };
 
     let is_embed = open > previous_end && text[..open].ends_with('!');
     let form = if is_embed {
@@ -186,6 +205,13 @@ fn markdown_link(text: &str, open: usize, close: usize) -> Option<Found> {
         return None;
     }
     let destination = destination(text, close + "](".len())?;
+    // Logseq gives a link a label as `[label]([[page]])` and `[label](((block)))`.
+    if ["[[", "(("]
+        .iter()
+        .any(|start| text[destination.target.start..].starts_with(start))
+    {
+        return None;
+    }
     let tail = within_reach(text, destination.end);
     let after_link = skip_title(tail.trim_start())?.strip_prefix(')')?;
     let end = destination.end + tail.len() - after_link.len();
@@ -196,6 +222,17 @@ fn markdown_link(text: &str, open: usize, close: usize) -> Option<Found> {
     Some(Found {
         whole: open..end,
         link,
+    })
+}
+
+/// Reads an attribute such as `href="target"`, whose `=` is at `equals`, in a block from `start`.
+fn attribute(text: &str, equals: usize, start: usize) -> Option<Found> {
+    let reach = text.ceil_char_boundary(equals.saturating_sub(MAX_LINK_BYTES).max(start));
+    let value =
+        markup::attribute_value(&text[reach..equals], equals, within_reach(text, equals + 1))?;
+    Some(Found {
+        whole: equals..value.end + 1,
+        link: link_to(text, value, LinkForm::Html),
     })
 }
 
@@ -221,6 +258,12 @@ fn destination(text: &str, from: usize) -> Option<Destination> {
     let window = within_reach(text, from);
     let rest = window.trim_start_matches([' ', '\t']);
     let start = from + window.len() - rest.len();
+    if let Some((path, length)) = markup::shortcode(rest) {
+        return Some(Destination {
+            target: start + path.start..start + path.end,
+            end: start + length + bare_destination_len(&rest[length..]),
+        });
+    }
     if rest.starts_with('<') {
         let close = start + rest.find('>')?;
         return Some(Destination {
@@ -257,6 +300,11 @@ fn link_to(text: &str, span: Range<usize>, form: LinkForm) -> Option<Link> {
     let (path, anchor) = match written.split_once('#') {
         Some((path, anchor)) => (path, Some(anchor)),
         None => (written, None),
+    };
+    // What follows `?` is for the server, unless it is the rest of a file's name.
+    let path = match path.split_once('?') {
+        Some((before, query)) if query.contains('=') => before,
+        _ => path,
     };
     let target = percent_decode_str(path).decode_utf8_lossy();
     let form = match Address::parse(&target) {

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use crate::text::{self, strip_md};
+use crate::text;
 
 /// The kind of a link that is no relation.
 const UNTYPED: &str = "links_to";
@@ -49,6 +49,16 @@ pub enum LinkForm {
     Definition,
     /// `engram://domain/permalink`, bare or as a markdown link's target.
     Address,
+    /// `<a href="target.md">`, or another attribute of an HTML or JSX tag.
+    Html,
+    /// A card of an Obsidian canvas, which gives the path from the top of the vault.
+    Canvas,
+    /// Logseq's `#name`, or a name in its property `tags`.
+    Tag,
+    /// Logseq's `((uuid))`, which leads to the page that has that block.
+    Block,
+    /// The number by which one decision record names another, as in `superseded by ADR-0007`.
+    Number,
 }
 
 impl Link {
@@ -62,14 +72,27 @@ impl Link {
         self.kind != UNTYPED
     }
 
-    /// Returns whether this is a markdown link or image whose target is no note.
+    /// Returns whether the target is written as a URL, and so is a path and never a title.
+    #[doc(hidden)]
+    pub fn is_url(&self) -> bool {
+        matches!(
+            self.form,
+            LinkForm::Markdown | LinkForm::Definition | LinkForm::Html
+        )
+    }
+
+    /// Returns whether the target is the path of a file that is no note. One with no extension may
+    /// be the address of a page.
     pub(crate) fn is_to_file(&self) -> bool {
-        matches!(self.form, LinkForm::Markdown | LinkForm::Definition)
-            && strip_md(&self.target).is_none()
+        let (_, name) = text::split_path(&self.target);
+        let extension = name.rsplit_once('.').map(|(_, extension)| extension);
+        (self.is_url() || self.form == LinkForm::Canvas)
+            && extension.is_some_and(|extension| extension.starts_with(char::is_alphabetic))
+            && !text::is_note_file(name)
     }
 
     /// Returns an untyped link, whose line the caller has yet to set.
-    pub(super) fn new(form: LinkForm, target: String, span: Range<usize>) -> Self {
+    pub(crate) fn new(form: LinkForm, target: String, span: Range<usize>) -> Self {
         Self {
             kind: UNTYPED.into(),
             target,

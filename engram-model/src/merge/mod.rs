@@ -14,7 +14,9 @@ use std::collections::HashSet;
 pub(crate) use conflict::FIELD as CONFLICTS_FIELD;
 pub use conflict::{Conflict, Keep};
 
-use crate::{encoding::Encoding, engram::Engram, problem::ProblemKind};
+use crate::{
+    dialect::Dialect, encoding::Encoding, engram::Engram, frontmatter::Syntax, problem::ProblemKind,
+};
 
 /// The outcome of [`merge`].
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -65,7 +67,7 @@ pub fn merge(base: &[u8], ours: &[u8], theirs: &[u8]) -> Result<Merged, MergeErr
             conflicts: Vec::new(),
         });
     }
-    let parsed = files.map(|bytes| Engram::parse("", bytes));
+    let parsed = files.map(parse);
     let notes = parsed.as_ref();
     if notes.any(|note| note.encoding == Encoding::Damaged) {
         return Err(MergeError::NotText);
@@ -103,10 +105,22 @@ pub fn telling_lines(bytes: &[u8]) -> HashSet<String> {
         .collect()
 }
 
-/// Whether the frontmatter is valid, with each field on lines of its own.
+/// Reads a note whose domain is not known, as in a merge driver. One that starts with a property is
+/// Logseq's, and its conflicts are listed as a property too.
+fn parse(bytes: &[u8]) -> Engram {
+    let page = Engram::parse_as("", bytes, &Dialect::Logseq.into());
+    if page.frontmatter.syntax == Syntax::Properties && !page.fields().is_empty() {
+        page
+    } else {
+        Engram::parse("", bytes)
+    }
+}
+
+/// Whether the frontmatter is valid YAML, with each field on lines of its own.
 fn has_plain_fields(note: &Engram) -> bool {
     let mut problems = note.problems().iter();
     !problems.any(|problem| matches!(problem.kind, ProblemKind::Frontmatter | ProblemKind::Limit))
+        && note.frontmatter.syntax == Syntax::Yaml
         && note.fields().iter().all(|field| field.place.is_some())
 }
 
@@ -114,7 +128,7 @@ fn list_conflicts(bytes: Vec<u8>, conflicts: Vec<Conflict>) -> Result<Merged, Me
     if conflicts.is_empty() {
         return Ok(Merged { bytes, conflicts });
     }
-    let mut note = Engram::parse("", &bytes);
+    let mut note = parse(&bytes);
     note.add_conflicts(&conflicts)
         .map_err(|_| MergeError::Unlistable)?;
     Ok(Merged {

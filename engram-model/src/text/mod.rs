@@ -21,10 +21,14 @@ pub use lines::{Lines, split_lines};
 
 /// The block of Unicode that holds the accents of Latin, Greek and Cyrillic letters.
 const ACCENTS: RangeInclusive<char> = '\u{300}'..='\u{36F}';
+const HEBREW_AND_ARABIC: RangeInclusive<char> = '\u{590}'..='\u{6FF}';
+/// The tatweel, which only stretches a word.
+const ARABIC_FILLER: char = '\u{640}';
+const MARKDOWN_EXTENSIONS: [&str; 3] = ["md", "mdx", "markdown"];
 /// These marks choose how an emoji is drawn, and belong to no word.
 const VARIATION_SELECTORS: RangeInclusive<char> = '\u{FE00}'..='\u{FE0F}';
 /// Most file systems allow names of 255 bytes. This leaves room for a suffix and the extension.
-const MAX_STEM_BYTES: usize = 200;
+pub(crate) const MAX_STEM_BYTES: usize = 200;
 /// The number of checksum digits that name a note whose title has no words.
 const STEM_CHECKSUM_DIGITS: usize = 8;
 
@@ -66,9 +70,14 @@ fn is_printable_ascii(text: &str) -> bool {
 
 /// Drops the accents from lower-case text, and spells letters such as `ß` and `ø` plainly.
 ///
-/// Marks that other scripts need to spell a word, such as vowel signs, stay.
+/// The vowel marks of Arabic and Hebrew go too, since most text is written without them. Marks that
+/// other scripts need to spell a word stay.
 pub fn strip_accents(text: &str) -> String {
-    let unaccented = text.nfkd().filter(|mark| !ACCENTS.contains(mark)).nfc();
+    let is_optional = |mark: char| {
+        let is_semitic = is_combining_mark(mark) && HEBREW_AND_ARABIC.contains(&mark);
+        ACCENTS.contains(&mark) || is_semitic || mark == ARABIC_FILLER
+    };
+    let unaccented = text.nfkd().filter(|&mark| !is_optional(mark)).nfc();
     let mut plain = String::with_capacity(text.len());
     for character in unaccented {
         match character {
@@ -173,10 +182,20 @@ pub fn key(text: &str) -> String {
     folded.replace(['-', ' '], "_")
 }
 
-/// Returns `path` without its `.md`, in any letter case, or `None` if it has another ending.
+/// Returns `path` without its `.md`, `.mdx` or `.markdown`, in any letter case, or `None` if it has
+/// another ending.
 pub fn strip_md(path: &str) -> Option<&str> {
-    let (bare, extension) = path.split_at_checked(path.len().checked_sub(".md".len())?)?;
-    extension.eq_ignore_ascii_case(".md").then_some(bare)
+    let (bare, extension) = path.rsplit_once('.')?;
+    let mut known = MARKDOWN_EXTENSIONS.iter();
+    known
+        .any(|known| extension.eq_ignore_ascii_case(known))
+        .then_some(bare)
+}
+
+/// Returns whether `path` is that of a markdown file or of an Obsidian canvas.
+#[doc(hidden)]
+pub fn is_note_file(path: &str) -> bool {
+    strip_md(path).is_some() || path.ends_with(crate::canvas::EXTENSION)
 }
 
 /// Returns the folder and the file name of a `/`-separated path.

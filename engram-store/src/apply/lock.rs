@@ -1,7 +1,7 @@
 //! Locks domains, and applies a change to all of its files or to none.
 
 use std::{
-    collections::BTreeSet,
+    collections::{BTreeSet, HashMap},
     fmt,
     fs::{self, File},
     io,
@@ -11,7 +11,7 @@ use std::{
 use engram_model::{ChangeSet, Checksum, FileChange};
 
 use super::{
-    files,
+    files, identity,
     recover::{self, Recovery},
     stage::Stage,
 };
@@ -167,6 +167,7 @@ impl Lock {
             }
             return Err(error);
         }
+        self.restore_identities(&files);
         for folder in &folders {
             let cleared = before_step()
                 .map_err(io_error("clear", folder.root()))
@@ -202,6 +203,10 @@ impl Lock {
             before_step().map_err(io_error("write", &target))?;
             // An editor takes no lock, so the file is checked once more just before the swap.
             check_unchanged(folder, file)?;
+            if let Some((domain, path)) = predecessor_of(file) {
+                let kept = Stage::new(folder).kept_path(index);
+                identity::keep(&self.folder(domain)?.locate(path)?, &kept);
+            }
             let staged = Stage::new(folder).new_path(index);
             match (&file.before, &file.after) {
                 (_, None) => disk::remove_if_present(&target)?,
@@ -216,6 +221,26 @@ impl Lock {
 
         before_step().map_err(io_error("write", Path::new("the history")))?;
         self.history.record(change)
+    }
+
+    /// Lets each edited or moved note of a finished change be the file that it was before.
+    fn restore_identities(&self, files: &[&FileChange]) {
+        let old_bytes: HashMap<(&str, &str), &[u8]> = files
+            .iter()
+            .filter_map(|file| Some(((&*file.domain, &*file.path), file.before.as_deref()?)))
+            .collect();
+        for (index, file) in files.iter().enumerate() {
+            if let Some(old_bytes) = predecessor_of(file).and_then(|place| old_bytes.get(&place))
+                && let Some(new_bytes) = &file.after
+                && let Ok(folder) = self.folder(&file.domain)
+                && let Ok(target) = folder.locate(&file.path)
+            {
+                let kept = Stage::new(folder).kept_path(index);
+                if let Err(error) = identity::restore(&kept, &target, old_bytes, new_bytes) {
+                    tracing::debug!(%error, "a note stays a new file");
+                }
+            }
+        }
     }
 
     /// Copies the old and the new bytes of the change's file number `index` to the stage.
@@ -290,6 +315,15 @@ impl Lock {
 impl fmt::Debug for Lock {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.debug_struct("Lock").finish_non_exhaustive()
+    }
+}
+
+/// Returns the domain and path of the file that `file` is a new version of, if there is one.
+fn predecessor_of(file: &FileChange) -> Option<(&str, &str)> {
+    match (&file.moved_from, &file.before, &file.after) {
+        (Some((domain, path)), None, Some(_)) => Some((domain, path)),
+        (_, Some(_), Some(_)) => Some((&file.domain, &file.path)),
+        _ => None,
     }
 }
 

@@ -5,6 +5,7 @@
 //! rolls back that change.
 
 mod files;
+mod identity;
 mod lock;
 mod recover;
 mod stage;

@@ -71,6 +71,11 @@ impl<'a> Stage<'a> {
         self.folder.join(format!("{index}.new"))
     }
 
+    /// Returns the second name of the file that the change's file number `index` takes over from.
+    pub(super) fn kept_path(&self, index: usize) -> PathBuf {
+        self.folder.join(format!("{index}.kept.old"))
+    }
+
     /// Writes the record. Files of other domains are named in it, but their text stays out.
     pub(super) fn begin(&self, change: &Change) -> Result<(), StoreError> {
         let mut pending = Pending {

@@ -4,7 +4,7 @@ use std::{fs, path::Path};
 
 use engram_model::{
     Manifest,
-    text::{decode, split_path, strip_md},
+    text::{decode, is_note_file, split_path},
 };
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
@@ -12,6 +12,8 @@ use ignore::gitignore::{Gitignore, GitignoreBuilder};
 pub(crate) const IGNORE_FILE: &str = ".engramignore";
 /// Build tools put a file of this name in their output folders.
 pub(crate) const CACHE_TAG: &str = "CACHEDIR.TAG";
+/// The folders in which Logseq keeps old copies of its pages.
+const OLD_COPIES: [&str; 2] = ["logseq/bak", "logseq/version-files"];
 
 /// How many folders deep a note may lie. The cost of its names grows with the square of its depth,
 /// and some thousand levels down the system refuses its path.
@@ -46,9 +48,10 @@ impl<'a> Filter<'a> {
         }
     }
 
-    /// Whether the ignore file names `path` itself. The folders above it are not looked at.
+    /// Whether `path` itself is left out. The folders above it are not looked at.
     pub(crate) fn ignores(&self, path: &str, is_folder: bool) -> bool {
-        self.ignored.matched(path, is_folder).is_ignore()
+        (is_folder && holds_old_copies(Path::new(path)))
+            || self.ignored.matched(path, is_folder).is_ignore()
     }
 
     /// Whether a scan would list a regular file at `path` as a note.
@@ -62,7 +65,9 @@ impl<'a> Filter<'a> {
             && !is_conflict_copy(name)
             && !path.eq_ignore_ascii_case(Manifest::PATH)
             && !path.split('/').any(is_skipped)
-            && !folders_above.any(|folder| self.root.join(folder).join(CACHE_TAG).exists())
+            && !folders_above.any(|folder| {
+                holds_old_copies(folder) || self.root.join(folder).join(CACHE_TAG).exists()
+            })
             && !Path::new(path).has_root()
             && !self
                 .ignored
@@ -71,14 +76,18 @@ impl<'a> Filter<'a> {
     }
 }
 
+fn holds_old_copies(folder: &Path) -> bool {
+    OLD_COPIES.iter().any(|ending| folder.ends_with(ending))
+}
+
 /// Whether a file or folder of this name is never looked at.
 pub(crate) fn is_skipped(name: &str) -> bool {
     name.starts_with('.') || name == "node_modules"
 }
 
-/// Whether `name` is that of a markdown file, and not of the lock file that Word keeps beside one.
+/// Whether `name` is that of a note, and not of the lock file that Word keeps beside one.
 pub(crate) fn is_note(name: &str) -> bool {
-    strip_md(name).is_some() && !name.starts_with("~$")
+    is_note_file(name) && !name.starts_with("~$")
 }
 
 /// Whether `name` is one that Syncthing, Dropbox, Nextcloud, ownCloud or Obsidian Sync gives to a

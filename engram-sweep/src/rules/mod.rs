@@ -21,6 +21,8 @@ impl Rule {
         &temporal::lost_observations::RULE,
         &structural::unresolved_link::RULE,
         &structural::ambiguous_link::RULE,
+        &structural::unportable_link::RULE,
+        &structural::broken_anchor::RULE,
         &structural::one_sided_relation::RULE,
         &structural::link_to_retired::RULE,
         &structural::supersession_cycle::RULE,

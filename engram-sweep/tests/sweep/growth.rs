@@ -67,7 +67,10 @@ fn only_a_link_from_outside_the_folders_of_a_shared_name_is_ambiguous() {
 #[test]
 fn thousands_of_equal_titles_make_one_short_finding() {
     assert_eq!(
-        evidence("duplicate-title", &hub_and_notes("", |_| "# Same".into())),
+        evidence(
+            "duplicate-title",
+            &hub_and_notes("", |_| "---\ntitle: Same\n---\n".into())
+        ),
         ["its title \"Same\" is also that of 0000.md, 0001.md, 0002.md and 1996 more"]
     );
 }
@@ -119,6 +122,8 @@ fn thousands_of_slips_in_one_note_are_all_respelled() {
     let hub: String = (0..MANY)
         .map(|number| format!("- [[Firng {number}]]\n"))
         .collect();
-    let mut corpora = hub_and_notes(&hub, |number| format!("# Firing {number}"));
+    // With fewer working links, the domain would count as misread.
+    let note = |number| format!("# Firing {number}\n{}", "[[hub]] ".repeat(10));
+    let mut corpora = hub_and_notes(&hub, note);
     assert_eq!(fix_all("unresolved-link", &mut corpora), MANY);
 }

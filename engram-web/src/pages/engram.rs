@@ -5,7 +5,7 @@ use std::f32::consts::TAU;
 use askama::Template;
 use axum::{extract::Path, response::Response};
 use engram_loop::{Action, Address, Excerpt, LogEntry, Near, Problem, Reading, Relative};
-use engram_model::{Engram, text::excerpt};
+use engram_model::text::excerpt;
 
 use super::visit::{Answer, Visit};
 use crate::{
@@ -65,7 +65,7 @@ fn engram_page(visit: &Visit, domain: &str, permalink: &str) -> Result<Answer, R
     let domain = memory.require(Action::Read, domain)?;
     let address = Address::new(domain, permalink).to_string();
     let reading = memory.read(&address, &[], &Excerpt::Whole)?;
-    let engram = Engram::parse(&reading.path, reading.content.as_bytes());
+    let engram = reading.parsed();
     let context = memory.context(&address, &[], NEIGHBOUR_DEPTH, MAX_NEIGHBOURS)?;
     let lineage = memory.lineage(&address, &[])?;
     let paging = &visit.paging;

@@ -6,7 +6,6 @@ use engram_loop::{
     Action, Address, Decision, EditRate, Grade, HouseRule, KeepRate, Learning, Reading, Review,
     Verb, Waiting,
 };
-use engram_model::Engram;
 use serde::Deserialize;
 
 use super::visit::{Answer, Visit};
@@ -140,7 +139,7 @@ fn apply(visit: &Visit, form: &LearningForm) -> Result<Answer, Refusal> {
 }
 
 fn review_page(visit: &Visit, form: &LearningForm, reading: &Reading) -> Result<Answer, Refusal> {
-    let engram = Engram::parse(&reading.path, reading.content.as_bytes());
+    let engram = reading.parsed();
     let page = ReviewPage {
         csrf_token: &visit.visitor.secret,
         form,

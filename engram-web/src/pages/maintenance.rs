@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, ops::Range};
 
 use askama::Template;
 use axum::{Form, response::Response};
-use engram_loop::{Action, Class, Error, Evolve, Evolved, Loop, LoopStatus, Memory, Verb};
+use engram_loop::{Action, Class, Error, Evolve, Evolved, Loop, LoopStatus, Memory, Rule, Verb};
 use engram_model::text::count;
 use serde::Deserialize;
 
@@ -30,6 +30,7 @@ struct DomainMaintenance {
     loops: Vec<LoopCard>,
     troubles: BTreeMap<Chore, String>,
     may_fix: bool,
+    may_dismiss: bool,
 }
 
 struct LoopCard {
@@ -44,6 +45,15 @@ pub(crate) struct FixForm {
     domain: String,
 }
 
+#[derive(Deserialize)]
+pub(crate) struct DismissForm {
+    domain: String,
+    path: String,
+    rule: String,
+    scope: String,
+    reason: String,
+}
+
 pub(crate) async fn show(visit: Visit) -> Result<Response, Refusal> {
     visit.respond(Tab::Maintenance, maintenance_page).await
 }
@@ -54,6 +64,28 @@ pub(crate) async fn fix(visit: Visit, Form(form): Form<FixForm>) -> Result<Respo
         let memory = &visit.visitor.memory;
         let domain = memory.require(Action::Use(Verb::Fix), &form.domain)?;
         memory.writer().fix(&sweep_of(domain))?;
+        Ok(Answer::Redirect(Tab::Maintenance.path().into()))
+    };
+    visit.respond(Tab::Maintenance, handler).await
+}
+
+/// Silences one finding until its evidence changes.
+pub(crate) async fn dismiss(
+    visit: Visit,
+    Form(form): Form<DismissForm>,
+) -> Result<Response, Refusal> {
+    let handler = move |visit: &Visit| {
+        let memory = &visit.visitor.memory;
+        let domain = memory.require(Action::Use(Verb::Edit), &form.domain)?;
+        let rule = Rule::named(&form.rule)
+            .ok_or_else(|| Refusal::invalid("there is no such rule; load the page again"))?;
+        let reason = form.reason.trim();
+        if reason.is_empty() {
+            return Err(Refusal::invalid("say why the finding is fine as it is"));
+        }
+        let mut writer = memory.writer();
+        writer.domains = vec![domain.to_owned()];
+        writer.ack(&form.path, rule, Some(&form.scope), Some(reason))?;
         Ok(Answer::Redirect(Tab::Maintenance.path().into()))
     };
     visit.respond(Tab::Maintenance, handler).await
@@ -95,6 +127,7 @@ fn describe_domain(visit: &Visit, domain: &str) -> Result<DomainMaintenance, Ref
         loops: loop_cards(memory, domain),
         troubles,
         may_fix,
+        may_dismiss: memory.may(Action::Use(Verb::Edit), domain),
     })
 }
 

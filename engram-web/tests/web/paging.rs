@@ -86,7 +86,12 @@ fn backlinks_are_paged() {
 #[test]
 fn the_maintenance_queue_is_paged_in_the_order_of_the_sweep() {
     let site = site();
-    write_notes(&site, |name| format!("See [[Lost {name}]]."));
+    for name in (0..LENGTH).map(mark) {
+        site.write(
+            &format!("kb/{name}.md"),
+            "---\nstale_after: 2020-01-01\n---\n",
+        );
+    }
     let person = site.person("keeper");
     // The account can't read the vault, so the sweep to compare with must not see it either.
     let mut options = site.options();
@@ -109,6 +114,40 @@ fn the_maintenance_queue_is_paged_in_the_order_of_the_sweep() {
 
     let paths: Vec<String> = findings.into_iter().map(|finding| finding.path).collect();
     assert_eq!(shown_paths, paths);
+}
+
+#[test]
+fn a_finding_is_dismissed_with_a_reason() {
+    let site = site();
+    site.write("kb/old.md", "---\nstale_after: 2020-01-01\n---\n");
+    let findings = site
+        .memory()
+        .evolve(&Evolve::default())
+        .unwrap()
+        .report
+        .findings;
+    let finding = findings
+        .iter()
+        .find(|finding| finding.path == "old.md")
+        .unwrap();
+    let person = site.person("keeper");
+    let dismiss = |reason: &str| {
+        let fields = [
+            ("domain", "kb"),
+            ("path", "old.md"),
+            ("rule", finding.rule),
+            ("scope", &finding.scope),
+            ("reason", reason),
+        ];
+        person.post("/maintenance/dismiss", &fields).status
+    };
+    assert_contains(&person.get("/maintenance").text, &finding.scope);
+
+    assert_eq!(dismiss(" "), 400);
+    assert_eq!(dismiss("It is a keepsake"), 303);
+
+    assert_contains(&site.read("kb/old.md"), "It is a keepsake");
+    assert!(!person.get("/maintenance").text.contains(&finding.scope));
 }
 
 #[test]

@@ -1,24 +1,26 @@
 //! The tool `search_engrams`, which finds engrams by words, meaning and filters.
 
-use engram_loop::{Error, Memory, Search, SearchMode};
+use engram_loop::{Error, List, Memory, Search, SearchMode};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
-use super::common::parse;
+use super::common::{invalid, parse};
 use crate::mcp::{
     frontmatter,
+    reply::next_offset,
     tool::{Effect, Tool},
 };
 
 /// The number of hits when the agent names no limit.
 const DEFAULT_HITS: usize = 5;
+/// The number of engrams in a listing when the agent names no limit.
+const DEFAULT_LISTED: usize = 20;
 /// The most hits, whatever limit the agent names.
 const MAX_HITS: usize = 50;
 
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct SearchEngrams {
-    /// Plain words or a question
     #[serde(default)]
     query: String,
     /// Default: all
@@ -27,6 +29,11 @@ pub(super) struct SearchEngrams {
     /// What held on this day or month
     as_of: Option<String>,
     limit: Option<usize>,
+    #[serde(default)]
+    offset: usize,
+    folder: Option<String>,
+    /// With no query: path, recent or modified
+    sort: Option<String>,
     #[serde(default)]
     tags: Vec<String>,
     #[serde(default, rename = "status")]
@@ -48,15 +55,49 @@ pub(super) struct SearchEngrams {
 
 impl Tool for SearchEngrams {
     const NAME: &str = "search_engrams";
-    const DESCRIPTION: &str = "Search memory by words and meaning. Use it before a task and \
+    const DESCRIPTION: &str = "Search memory by words and meaning, before a task and \
         before any claim about history, people or systems. With no query it lists by filters.";
     const EFFECT: Effect = Effect::Reads;
 
     fn call(self, memory: &Memory) -> Result<Value, Error> {
+        let has_query = !self.query.trim().is_empty();
+        let is_search = has_query
+            || self.as_of.is_some()
+            || !self.categories.is_empty()
+            || !self.fields.is_empty();
+        match (is_search, &self.sort) {
+            (true, Some(_)) => Err(invalid(
+                "`sort` goes with no query, as_of, category or where; leave one or the other out",
+            )),
+            (false, sort) if sort.is_some() || self.folder.is_some() => self.list(memory),
+            _ => self.search(memory, has_query),
+        }
+    }
+}
+
+impl SearchEngrams {
+    fn list(self, memory: &Memory) -> Result<Value, Error> {
+        let mut list = List::default();
+        list.order = parse("sort", self.sort.as_deref())?.unwrap_or_default();
+        list.limit = self.limit.unwrap_or(DEFAULT_LISTED).min(MAX_HITS);
+        list.offset = self.offset;
+        list.domains = self.domains;
+        list.folder = self.folder;
+        list.tags = self.tags;
+        list.statuses = self.statuses;
+        list.types = self.types;
+        Ok(json!(memory.list(&list)?))
+    }
+
+    fn search(self, memory: &Memory, has_query: bool) -> Result<Value, Error> {
+        let limit = self.limit.unwrap_or(DEFAULT_HITS).min(MAX_HITS);
+        let end = self.offset.saturating_add(limit);
         let mut search = Search::new(self.query);
         search.mode = parse("mode", self.mode.as_deref())?.unwrap_or(SearchMode::Hybrid);
         search.as_of = parse("as_of", self.as_of.as_deref())?;
-        search.limit = self.limit.unwrap_or(DEFAULT_HITS).min(MAX_HITS);
+        // With no query, one more hit tells whether there is another page.
+        search.limit = end.saturating_add(usize::from(!has_query));
+        search.folder = self.folder;
         search.rerank = self.rerank;
         search.domains = self.domains;
         search.tags = self.tags;
@@ -68,6 +109,13 @@ impl Tool for SearchEngrams {
                 search.fields.push((key.clone(), scalar.to_owned()));
             }
         }
-        Ok(json!(memory.search(&search)?))
+        let mut found = memory.search(&search)?;
+        let next_offset = next_offset(end, found.hits.len());
+        found.hits = found.hits.into_iter().take(end).skip(self.offset).collect();
+        let mut reply = json!(found);
+        if let Some(offset) = next_offset {
+            reply["next_offset"] = offset.into();
+        }
+        Ok(reply)
     }
 }

@@ -75,7 +75,7 @@ fn the_link_of_a_server_without_accounts_signs_a_person_in() {
 
 fn fix_mechanical_findings(browser: &mut Browser) {
     browser.post("/maintenance", "domain=kb");
-    browser.assert_file_has("kb/gas-kiln.md", "[[Glaze recipes]]");
+    browser.assert_file_has("kb/gas-kiln.md", "[[glaze|Glaze recipies]]");
 }
 
 fn discuss_and_edit_a_page(browser: &mut Browser) {

@@ -2,6 +2,7 @@
 
 pub(super) mod conflict_copy;
 pub(super) mod duplicate_title;
+mod form;
 pub(super) mod merge_conflict;
 mod near_copies;
 pub(super) mod near_duplicate;

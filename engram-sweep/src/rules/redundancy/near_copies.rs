@@ -9,13 +9,16 @@ use engram_model::Engram;
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
-use super::shingles::{BlockReader, NEAR_COPY_SIMILARITY, hash_sequence, jaccard};
+use super::{
+    form::Form,
+    shingles::{BlockReader, NEAR_COPY_SIMILARITY, hash_sequence, jaccard},
+};
 
 /// The number of bands, and of MinHash values in each.
 const BANDS: usize = 16;
 const ROWS: usize = 4;
 /// A note with fewer words is too short to be called a copy.
-const MIN_WORDS: usize = 8;
+pub(super) const MIN_WORDS: usize = 8;
 /// A block that stands in more notes than this is left out of the MinHash, because it would put
 /// all of those notes in one bucket.
 const MAX_FREQUENCY_TO_HASH: u32 = 20;
@@ -24,7 +27,7 @@ const MIN_FREQUENCY_IN_FORM: u32 = 3;
 /// The frequency that is given to the blocks of a template.
 const TEMPLATE_FREQUENCY: u32 = u32::MAX;
 /// Apart from the blocks of a form, a copy must still be this similar to its original.
-const MIN_SIMILARITY_OUTSIDE_FORM: f32 = 0.55;
+pub(super) const MIN_SIMILARITY_OUTSIDE_FORM: f32 = 0.55;
 /// A note is compared with only this many of the first notes in a bucket, which keeps a large
 /// bucket cheap.
 const ORIGINALS_PER_BUCKET: usize = 3;
@@ -57,9 +60,14 @@ pub(super) fn near_copies<'a>(
             sketch.discount_common_blocks(engram, &frequencies, reader);
         },
     );
-    candidates(&sketches)
+    let candidates = candidates(&sketches);
+    let involved = candidates
+        .iter()
+        .flat_map(|pair| [pair.original, pair.copy]);
+    let form = Form::of(involved.map(|position| engrams[position]));
+    candidates
         .par_chunk_by(|left, right| left.copy == right.copy)
-        .filter_map(|candidates| first_confirmed(candidates, engrams, &frequencies))
+        .filter_map(|candidates| first_confirmed(candidates, engrams, &frequencies, &form))
         .collect()
 }
 
@@ -263,6 +271,7 @@ fn first_confirmed(
     candidates: &[Candidate],
     engrams: &[&Engram],
     frequencies: &Frequencies,
+    form: &Form,
 ) -> Option<NearCopy> {
     let copy = candidates.first()?.copy;
     let is_outside_form = |block_hash| frequencies.of(block_hash) < MIN_FREQUENCY_IN_FORM;
@@ -282,7 +291,7 @@ fn first_confirmed(
             let original = reader.shingle_set(engrams[original], is_outside_form);
             jaccard(&original, &copy_outside_form) >= MIN_SIMILARITY_OUTSIDE_FORM
         };
-        if is_copy {
+        if is_copy && !form.explains(engrams[original], engrams[copy]) {
             return Some(NearCopy {
                 original,
                 copy,

@@ -3,9 +3,11 @@
 use std::collections::BTreeMap;
 
 use engram_graph::Node;
+use engram_model::Summary;
 
 use super::near_copies::{NearCopy, near_copies};
 use crate::{
+    cause::Cause,
     context::Context,
     flag::Flag,
     rule::{DEFAULTS, Family, Rule},
@@ -38,6 +40,7 @@ fn check(context: &Context<'_>) -> Vec<Flag> {
         let copy = nodes[found.copy];
         if !context.knowledge.share_lineage(original, copy)
             && context.windows_overlap(original, copy)
+            && !are_entries_of_a_manual(context.summary(original), context.summary(copy))
         {
             copies_by_original.entry(original).or_default().push(found);
         }
@@ -54,6 +57,13 @@ fn check(context: &Context<'_>) -> Vec<Flag> {
     flags
 }
 
+/// Whether two pages of a site or a hierarchy say that they are about different things. A manual
+/// describes like commands and settings in like words.
+fn are_entries_of_a_manual(left: &Summary, right: &Summary) -> bool {
+    let is_in_manual = left.traits.dialect.is_site() || left.parent_name().is_some();
+    is_in_manual && left.title != right.title && left.description != right.description
+}
+
 fn flag(context: &Context<'_>, node: Node, similarity: f32, others: &[Node]) -> Flag {
     let names = context.names(others);
     let evidence = format!(
@@ -66,4 +76,13 @@ fn flag(context: &Context<'_>, node: Node, similarity: f32, others: &[Node]) -> 
     Flag::new(node, line, evidence, "Merge them into one engram")
         .with_essence(format!("{names} {tenths}"))
         .shared_with(others)
+        .caused_by(cause_of(context.summary(others[0]), context.summary(node)))
+}
+
+/// Returns the two top folders of the notes, if those differ. One may be a copy of the other.
+fn cause_of(original: &Summary, copy: &Summary) -> Option<Cause> {
+    let [first, second] = [original, copy].map(|note| note.path.split_once('/').unzip().0);
+    let evidence = format!("{}/ has copies of notes in {}/", second?, first?);
+    let action = "If one folder holds old copies, retire them or name it in .engramignore";
+    (first != second).then(|| Cause::new(&evidence, &evidence).with_action(action))
 }

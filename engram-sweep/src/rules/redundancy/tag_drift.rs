@@ -3,10 +3,14 @@
 use std::{cmp::Reverse, collections::BTreeMap};
 
 use engram_graph::Node;
-use engram_model::text::count;
+use engram_model::{
+    Wikilinks,
+    text::{count, fold},
+};
 
 use super::spelling::spelling_key;
 use crate::{
+    cause::Cause,
     context::Context,
     flag::{Flag, quote},
     rule::{DEFAULTS, Family, Rule},
@@ -34,11 +38,12 @@ fn check(context: &Context<'_>) -> Vec<Flag> {
     }
     let mut flags = Vec::new();
     for mut group in groups.into_values() {
-        // The most used spelling is the usual one. Lower case wins a tie.
+        // The most used spelling is the usual one. Lower case and hyphens win a tie.
         group.sort_by_key(|spelling| {
             (
                 Reverse(spelling.users.len()),
                 spelling.tag.contains(char::is_uppercase),
+                spelling.tag.contains([' ', '.']),
             )
         });
         for rare in &group[1..] {
@@ -76,7 +81,13 @@ fn spellings<'a>(context: &Context<'a>) -> Vec<Spelling<'a>> {
         for tag in &context.summary(node).tags {
             record(tag, None);
         }
-        for (tag, line) in context.engram(node).observation_tags() {
+        // In Logseq and Dendron a tag in the text is a link to a page of its own.
+        let engram = context.engram(node);
+        let tags_in_text = match engram.conventions().dialect().wikilinks() {
+            Wikilinks::ByFile => engram.inline_tags(),
+            _ => engram.observation_tags().collect(),
+        };
+        for (tag, line) in tags_in_text {
             record(tag, Some(line));
         }
     }
@@ -98,5 +109,21 @@ fn flag(rare: &Spelling<'_>, usual: &Spelling<'_>) -> Flag {
     );
     Flag::new(rare.users[0], rare.first_line, evidence, action)
         .with_essence(format!("{} {}", rare.tag, usual.tag))
+        .with_severity(rare.users.len())
         .shared_with(&rare.users[1..])
+        .caused_by(cause_of(rare.tag, usual.tag))
+}
+
+/// Returns the habit that two spellings of a tag differ by.
+fn cause_of(rare: &str, usual: &str) -> Cause {
+    let letters = |tag: &str| fold(tag).replace(|letter: char| !letter.is_alphanumeric(), "");
+    let habit = if fold(rare) == fold(usual) {
+        "letter case"
+    } else if letters(rare) == letters(usual) {
+        "separators"
+    } else {
+        "singular and plural"
+    };
+    Cause::new(habit, format!("tags differ only in {habit}"))
+        .with_action("Merge each rarer spelling into the usual one")
 }

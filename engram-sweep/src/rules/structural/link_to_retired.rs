@@ -8,6 +8,7 @@ use engram_model::{
 use foldhash::{HashMap, HashSet};
 
 use crate::{
+    cause::Cause,
     context::Context,
     flag::Flag,
     rule::{DEFAULTS, Family, Rule},
@@ -67,7 +68,8 @@ fn check(context: &Context<'_>) -> Vec<Flag> {
             };
             let name = context.name(edge.to);
             let evidence = format!("it links to {name}, which is {}", target.status);
-            flags.push(Flag::new(node, edge.link.line, evidence, action));
+            let cause = Cause::new(&name, "live engrams lean on one that is retired");
+            flags.push(Flag::new(node, edge.link.line, evidence, action).caused_by(cause));
         }
     }
     flags

@@ -3,6 +3,7 @@
 use engram_model::{Level, Manifest, Problem, ProblemKind};
 
 use crate::{
+    cause::Cause,
     context::Context,
     flag::{Flag, Subject, quote},
     rule::{DEFAULTS, Family, Rule},
@@ -48,7 +49,11 @@ fn check(context: &Context<'_>) -> Vec<Flag> {
             );
             let action = "Give one of them another permalink";
             let line = context.line_of(node, &["permalink"]);
-            flags.push(Flag::new(node, line, evidence, action));
+            let cause = Cause::new("permalink", "notes claim the permalink of another")
+                .with_action(
+                    "Give each a permalink of its own, or name the copies in .engramignore",
+                );
+            flags.push(Flag::new(node, line, evidence, action).caused_by(cause));
         }
     }
     flags
@@ -85,5 +90,11 @@ fn problem_flag(subject: Subject, problem: &Problem) -> Option<Flag> {
         }
         _ => "Correct the value",
     };
-    Some(Flag::new(subject, problem.line, &problem.message, action))
+    // A message about a field starts with the field's name.
+    let (topic, _) = problem
+        .message
+        .split_once(':')
+        .unwrap_or((&problem.message, ""));
+    let cause = Cause::new(topic, "files have the same fault");
+    Some(Flag::new(subject, problem.line, &problem.message, action).caused_by(cause))
 }

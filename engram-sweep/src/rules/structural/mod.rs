@@ -1,8 +1,12 @@
 //! The rules on links, size and form.
 
 pub(super) mod ambiguous_link;
+mod anchors;
+pub(super) mod broken_anchor;
+mod broken_links;
 pub(super) mod link_to_retired;
 pub(super) mod malformed;
+mod misreading;
 pub(super) mod one_sided_relation;
 pub(super) mod orphan;
 pub(super) mod oversized;
@@ -12,4 +16,5 @@ pub(super) mod state_over_budget;
 pub(super) mod state_undated;
 pub(super) mod state_unmarked;
 pub(super) mod supersession_cycle;
+pub(super) mod unportable_link;
 pub(super) mod unresolved_link;

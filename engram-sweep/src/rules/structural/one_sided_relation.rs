@@ -16,7 +16,8 @@ pub(in crate::rules) const RULE: Rule = Rule {
     summary: "a relation lacks its converse",
     explanation: "`supersedes` and `superseded_by`, `summarizes` and `summarized_by`, and \
         `derived_from` and `split_into` come in pairs, so that a reader of either file learns of \
-        the other. The fix adds the missing bullet.",
+        the other. The fix adds the missing bullet. A decision record has its own form, and \
+        owes none.",
     weight: 35,
     can_fix: true,
     check,
@@ -27,7 +28,7 @@ fn check(context: &Context<'_>) -> Vec<Flag> {
     let mut flags = Vec::new();
     for node in context.settled() {
         let debts = debts_of(context, node);
-        if debts.is_empty() {
+        if debts.is_empty() || context.summary(node).traits.is_decision {
             continue;
         }
         let outbound = context.graph.outbound(node).into_iter();

@@ -3,6 +3,7 @@
 use engram_graph::Node;
 
 use crate::{
+    cause::Cause,
     context::Context,
     flag::Flag,
     rule::{DEFAULTS, Family, Rule},
@@ -13,11 +14,9 @@ pub(in crate::rules) const RULE: Rule = Rule {
     name: "oversized",
     family: Family::Structural,
     summary: "above about 2,500 tokens",
-    explanation: "An agent that needs one fact of it pays for all of it. The five largest in a \
-        domain are listed and the rest counted; `--rule oversized` lists all. Move a section \
-        into its own engram with `engram split`.",
+    explanation: "An agent that needs one fact of it pays for all of it. Pasted images and \
+        markup do not count. Move a section into its own engram with `engram split`.",
     weight: 20,
-    max_listed: Some(5),
     check,
     ..DEFAULTS
 };
@@ -44,7 +43,8 @@ fn flag(context: &Context<'_>, node: Node) -> Option<Flag> {
     if engram.body().len() <= MAX_TOKENS {
         return None;
     }
-    let tokens = estimate_tokens(engram.body());
+    let readable = engram.readable();
+    let tokens = estimate_tokens(readable.as_ref().unwrap_or(engram).body());
     if tokens <= MAX_TOKENS {
         return None;
     }
@@ -61,7 +61,8 @@ fn flag(context: &Context<'_>, node: Node) -> Option<Flag> {
     );
     let flag = Flag::new(node, 1, evidence, action)
         .with_essence(tokens / TOKENS_PER_SCOPE)
-        .with_severity(tokens);
+        .with_severity(tokens)
+        .caused_by(Cause::new("size", "notes are too long to be read whole"));
     Some(flag)
 }
 

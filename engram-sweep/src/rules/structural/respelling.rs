@@ -96,7 +96,7 @@ impl TargetIndex {
             }
             for variant in long_word.variants() {
                 for (typed, target) in self.long_words_with(variant) {
-                    if strsim::osa_distance(&long_word.word, &typed.word) == 1 {
+                    if is_slip(&long_word.word, &typed.word) {
                         targets.push(*target);
                     }
                 }
@@ -137,6 +137,12 @@ impl LongWord {
         }
         variants
     }
+}
+
+/// Whether two words are one slip apart. A word and its plural may well name two notes.
+fn is_slip(word: &str, typed: &str) -> bool {
+    let is_plural = word.strip_suffix('s') == Some(typed) || typed.strip_suffix('s') == Some(word);
+    !is_plural && strsim::osa_distance(word, typed) == 1
 }
 
 fn long_words(words: &[String], lengths: RangeInclusive<usize>) -> Vec<LongWord> {

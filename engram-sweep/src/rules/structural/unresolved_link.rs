@@ -1,18 +1,23 @@
 //! Flags the links that point at nothing, and respells those that can have meant only one title.
 
-use std::{collections::BTreeMap, slice};
+use std::slice;
 
-use engram_graph::{Node, Target};
+use engram_graph::Node;
 use engram_model::{
-    Link, LinkForm,
-    text::{count, excerpt, fold, split_path, strip_md},
+    Dialect, LinkForm,
+    text::{count, excerpt, split_path},
 };
 use foldhash::HashMap;
 
-use super::respelling::titles_meant_by;
+use super::{
+    broken_links::{BrokenLink, broken_links},
+    misreading,
+    respelling::titles_meant_by,
+};
 use crate::{
+    cause::Cause,
     context::Context,
-    edit::{Edit, Fix},
+    edit::Fix,
     flag::{Flag, QUOTED_CHARS},
     rule::{DEFAULTS, Family, Rule},
 };
@@ -25,7 +30,9 @@ pub(in crate::rules) const RULE: Rule = Rule {
         and links into a domain that is not open raise nothing. It is mechanical when exactly \
         one title differs from the target only in spacing, punctuation or accents, or by one \
         slip inside a word of six letters or more; never `Plan A` to `Plan B`, and never a \
-        digit. Otherwise write the missing engram, or correct or remove the link.",
+        digit or a plural. The fix keeps the text that the link shows. Otherwise write the missing \
+        engram, or correct or remove the link. Where over a tenth of a domain's links point at \
+        nothing, one finding names the likely cause, and no link is fixed.",
     weight: 50,
     can_fix: true,
     check,
@@ -39,6 +46,7 @@ fn check(context: &Context<'_>) -> Vec<Flag> {
         .map(|links| links[0].link.target.as_str())
         .collect();
     let meanings = titles_meant_by(context, &targets);
+    let suspicion = misreading::suspicion(context, &groups);
     let mut advice_by_name = HashMap::default();
     let mut flags = Vec::new();
     for ((key, links), meant) in groups.iter().zip(meanings) {
@@ -50,7 +58,7 @@ fn check(context: &Context<'_>) -> Vec<Flag> {
         let meant = meant.filter(|&meant| all_are_wikilinks && holders != [meant]);
 
         let action = match meant {
-            Some(meant) => format!("Respell it as [[{}]]", context.summary(meant).title),
+            Some(meant) => format!("Point it at {}", context.name(meant)),
             None => {
                 // Thousands of broken paths may end in a name that thousands of notes have.
                 let (_, file_name) = split_path(&first.link.target);
@@ -60,7 +68,16 @@ fn check(context: &Context<'_>) -> Vec<Flag> {
                 action.clone()
             }
         };
-        let fixes = meant.and_then(|meant| respellings(context, links, meant));
+        let fixes = meant
+            .filter(|_| suspicion.is_none())
+            .and_then(|meant| redirections(context, links, meant));
+        let own_cause = || {
+            fixes
+                .is_none()
+                .then(|| cause_of(context, key, first))
+                .flatten()
+        };
+        let cause = suspicion.clone().or_else(own_cause);
         let flag = Flag::new(
             first.holder,
             first.link.line,
@@ -70,55 +87,44 @@ fn check(context: &Context<'_>) -> Vec<Flag> {
         .with_essence(format!("{key} {}", holders.len()))
         .with_severity(links.len())
         .shared_with(&holders[1..])
+        .caused_by(cause)
         .fixed_by(fixes.unwrap_or_default());
         flags.push(flag);
     }
     flags
 }
 
-struct BrokenLink<'a> {
-    holder: Node,
-    link: &'a Link,
-}
-
-impl BrokenLink<'_> {
-    fn is_path(&self) -> bool {
-        matches!(self.link.form, LinkForm::Markdown | LinkForm::Definition)
-    }
-
-    fn is_wikilink(&self) -> bool {
-        matches!(self.link.form, LinkForm::Wiki | LinkForm::Embed)
-    }
-}
-
-/// Returns the broken links of the domain, grouped by the folded name or path that they miss.
-fn broken_links<'a>(context: &Context<'a>) -> BTreeMap<String, Vec<BrokenLink<'a>>> {
-    let mut groups: BTreeMap<String, Vec<BrokenLink<'a>>> = BTreeMap::new();
-    for holder in context.settled() {
-        for (link, target) in context.links(holder) {
-            if *target != Target::Missing {
-                continue;
-            }
-            let broken = BrokenLink { holder, link };
-            let path = context.graph.path_of(holder, link);
-            let name = match &path {
-                Some(path) if (context.exists)(&context.corpus.name, path) => continue,
-                Some(path) if broken.is_path() => path,
-                _ => &link.target,
-            };
-            let key = fold(strip_md(name).unwrap_or(name));
-            groups.entry(key).or_default().push(broken);
+/// Returns the missing part of the domain that `broken` leads into, if there is one. `key` is the
+/// name or path that it misses.
+fn cause_of(context: &Context<'_>, key: &str, broken: &BrokenLink<'_>) -> Option<Cause> {
+    let domain = &context.corpus.name;
+    let part = if broken.link.form == LinkForm::Block {
+        "blocks".to_owned()
+    } else if context.summary(broken.holder).traits.dialect == Dialect::Dendron {
+        let (top, _) = key.split_once('.')?;
+        format!("notes under {top}")
+    } else {
+        let (folder, _) = key.rsplit_once('/')?;
+        let path = context.graph.path_of(broken.holder, broken.link);
+        if path.is_some_and(|path| (context.exists)(domain, split_path(&path).0)) {
+            return None;
         }
-    }
-    groups
+        format!("notes in {folder}/")
+    };
+    let evidence = format!(
+        "links lead to {} that are not there",
+        excerpt(&part, QUOTED_CHARS)
+    );
+    let action = "Bring those back, or correct or remove the links";
+    Some(Cause::new(part, evidence).with_action(action))
 }
 
 fn evidence(links: &[BrokenLink<'_>], holders: &[Node]) -> String {
     let target = excerpt(&links[0].link.target, QUOTED_CHARS);
-    let mut evidence = if links[0].is_path() {
-        format!("{target} points at nothing")
-    } else {
-        format!("[[{target}]] points at nothing")
+    let mut evidence = match links[0].link.form {
+        LinkForm::Block => format!("(({target})) points at nothing"),
+        _ if links[0].link.is_url() => format!("{target} points at nothing"),
+        _ => format!("[[{target}]] points at nothing"),
     };
     if links.len() > 1 {
         let engrams = count(holders.len(), "engram");
@@ -139,16 +145,16 @@ fn advice(context: &Context<'_>, file_name: &str) -> String {
     }
 }
 
-/// Returns a fix for each of `links`, or `None` if one of them can't reach `meant` as a wikilink.
-fn respellings(context: &Context<'_>, links: &[BrokenLink<'_>], meant: Node) -> Option<Vec<Fix>> {
-    let mut fixes = Vec::new();
-    for broken in links {
-        let text = context.graph.link_text(broken.holder, meant);
-        let edit = Edit::Respell {
-            old: broken.link.target.clone(),
-            new: text.strip_prefix("[[")?.strip_suffix("]]")?.to_owned(),
-        };
-        fixes.push(Fix::new(context.graph, broken.holder, edit));
-    }
-    Some(fixes)
+/// Returns a fix for each of `links`, or `None` if one of them can't be led to `meant`.
+fn redirections(context: &Context<'_>, links: &[BrokenLink<'_>], meant: Node) -> Option<Vec<Fix>> {
+    let redirect = |&BrokenLink { holder, link }: &BrokenLink<'_>| {
+        // A link whose label names a file may be one of Dendron's, in a folder with no marker.
+        let is_plain = context.summary(holder).traits.dialect == Dialect::Markdown;
+        if is_plain && link.label.as_deref() == Some(context.summary(meant).stem()) {
+            return None;
+        }
+        let new = context.graph.redirected_link(holder, link, meant)?;
+        Fix::relink(context, holder, link, new)
+    };
+    links.iter().map(redirect).collect()
 }

@@ -22,6 +22,8 @@ pub(in crate::rules) const RULE: Rule = Rule {
     ..DEFAULTS
 };
 
+/// The fields that say when an engram was last known to hold.
+const DATE_FIELDS: [&str; 4] = ["verified", "last_verified", "recorded_at", "generated"];
 /// An engram may go unconfirmed for this many days.
 const MAX_AGE_DAYS: i32 = 180;
 /// A point of salience counts as this many days, so that age only decides among equals.
@@ -37,6 +39,8 @@ fn check(context: &Context<'_>) -> Vec<Flag> {
 fn flag(context: &Context<'_>, node: Node) -> Option<Flag> {
     let engram = context.engram(node);
     let summary = engram.summary();
+    // Other tools date every note, and promise nothing by that.
+    let line = DATE_FIELDS.iter().find_map(|key| engram.field(key))?.line;
     let last_known = engram.verified_at().max(summary.recorded_at)?;
     let age = context.today.days_since(last_known);
     if age <= MAX_AGE_DAYS || engram.stale_after().is_some() || !summary.is_current(context.today) {
@@ -48,10 +52,7 @@ fn flag(context: &Context<'_>, node: Node) -> Option<Flag> {
         "never verified since it was recorded"
     };
     let evidence = format!("{event} on {last_known}, {age} days ago");
-    let line = context.line_of(
-        node,
-        &["verified", "last_verified", "recorded_at", "generated"],
-    );
+
     let salience = summary.salience.unwrap_or(0.0) as usize;
     let flag = Flag::new(
         node,

@@ -16,7 +16,7 @@ pub(in crate::rules) const RULE: Rule = Rule {
     summary: "still live although a current engram supersedes it",
     explanation: "Both the old and the new engram pass for true. When exactly one current engram \
         supersedes it, the fix sets the status to `superseded` and nothing else: no date is \
-        guessed. With several, choose one.",
+        guessed. With several, choose one. A decision record is left to a person.",
     weight: 80,
     can_fix: true,
     check,
@@ -54,6 +54,7 @@ fn flag(context: &Context<'_>, node: Node) -> Option<Flag> {
     let line = context.line_of(node, &["status"]);
     if let [successor] = successors[..]
         && are_surely_linked(context, node, successor)
+        && !context.summary(node).traits.is_decision
     {
         let fix = Fix::new(context.graph, node, Edit::Status("superseded"));
         let action = "Set its status to superseded";

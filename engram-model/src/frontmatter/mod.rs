@@ -1,5 +1,8 @@
 //! Finds the frontmatter block and reads its fields, keeping what it can of invalid YAML.
 
+pub(crate) mod properties;
+pub(crate) mod toml;
+
 use std::{
     collections::{HashMap, HashSet, VecDeque},
     ops::Range,
@@ -7,6 +10,7 @@ use std::{
 
 use crate::{
     compact::Span,
+    dialect::Dialect,
     limits::MAX_FRONTMATTER_BYTES,
     problem::{Problem, ProblemKind},
     text::{self, Lines, split_lines},
@@ -19,13 +23,24 @@ const MAX_REPEATS_REPORTED: usize = 10;
 /// The most characters of a key that a message quotes.
 const MAX_QUOTED_CHARS: usize = 60;
 
-/// The block of YAML at the top of a note.
+/// The block of fields at the top of a note.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Frontmatter {
     pub(crate) fields: Box<[Field]>,
     /// The text between the fences, if there is a block.
     pub(crate) inner: Option<Span>,
     pub(crate) body_start: usize,
+    /// How the fields are written, or would be.
+    pub(crate) syntax: Syntax,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Syntax {
+    #[default]
+    Yaml,
+    Toml,
+    /// Lines of `key:: value`.
+    Properties,
 }
 
 /// One top-level key of the frontmatter.
@@ -51,6 +66,14 @@ pub(crate) struct Place {
 }
 
 impl Place {
+    fn new(whole: Range<usize>, after_colon: usize) -> Self {
+        Self {
+            start: whole.start as u32,
+            after_colon: after_colon as u32,
+            end: whole.end as u32,
+        }
+    }
+
     /// Returns the field's lines, from its key to the last line that holds part of its value.
     pub(crate) fn whole(self) -> Range<usize> {
         self.start as usize..self.end as usize
@@ -64,20 +87,42 @@ impl Place {
 
 impl Frontmatter {
     /// Reads the frontmatter of `text`, and adds what is wrong with it to `problems`.
-    pub(crate) fn parse(text: &str, lines: &Lines, problems: &mut Vec<Problem>) -> Self {
-        let Some(fences) = find_fences(text, lines, problems) else {
-            return Self::default();
-        };
+    pub(crate) fn parse(
+        text: &str,
+        lines: &Lines,
+        dialect: Dialect,
+        problems: &mut Vec<Problem>,
+    ) -> Self {
+        match Self::parse_fenced(text, lines, problems) {
+            Some(frontmatter) => frontmatter,
+            None if dialect == Dialect::Logseq => properties::parse(text, lines),
+            None => Self::default(),
+        }
+    }
+
+    fn parse_fenced(text: &str, lines: &Lines, problems: &mut Vec<Problem>) -> Option<Self> {
+        let fences = find_fences(text, lines, problems)?;
         let inner = lines.start(fences.opening_line + 1)..lines.start(fences.closing_line);
-        let Some(fields) = read_fields(text, inner.clone(), lines, problems) else {
-            return Self::default();
+        let fields = if inner.len() > MAX_FRONTMATTER_BYTES {
+            let message = "the frontmatter is larger than the limit of 256 KiB and was not read";
+            problems.push(Problem::new(
+                ProblemKind::Limit,
+                lines.line_of(inner.start),
+                message,
+            ));
+            Vec::new()
+        } else if fences.syntax == Syntax::Toml {
+            toml::read_fields(text, inner.clone(), lines, problems)
+        } else {
+            read_fields(text, inner.clone(), lines, problems)?
         };
         report_repeated_keys(&fields, problems);
-        Self {
+        Some(Self {
             fields: fields.into(),
             inner: Some(Span::new(inner)),
             body_start: lines.start(fences.closing_line + 1),
-        }
+            syntax: fences.syntax,
+        })
     }
 
     /// Returns the first field with this key, which must be spelled as [`text::key`] spells it.
@@ -86,8 +131,9 @@ impl Frontmatter {
     }
 }
 
-/// The `---` lines around a frontmatter block.
+/// The `---` or `+++` lines around a frontmatter block.
 struct Fences {
+    syntax: Syntax,
     opening_line: usize,
     closing_line: usize,
 }
@@ -95,20 +141,26 @@ struct Fences {
 fn find_fences(text: &str, lines: &Lines, problems: &mut Vec<Problem>) -> Option<Fences> {
     let line = |number| text[lines.span(number, number)].trim_end();
     let opening_line = (1..=lines.count()).find(|&number| !line(number).is_empty())?;
-    if line(opening_line) != "---" {
-        return None;
-    }
+    let (syntax, closing_fences) = match line(opening_line) {
+        "---" => (Syntax::Yaml, ["---", "..."]),
+        "+++" => (Syntax::Toml, ["+++", "+++"]),
+        _ => return None,
+    };
     for closing_line in opening_line + 1..=lines.count() {
-        if matches!(line(closing_line), "---" | "...") {
+        if closing_fences.contains(&line(closing_line)) {
             return Some(Fences {
+                syntax,
                 opening_line,
                 closing_line,
             });
         }
     }
-    if key_colon(line(opening_line + 1)).is_some() {
-        let message =
-            "unclosed frontmatter block: no `---` line ends it, so all of it is read as body";
+    let first_line = line(opening_line + 1);
+    if key_colon(first_line).is_some() || (syntax == Syntax::Toml && first_line.contains('=')) {
+        let fence = closing_fences[0];
+        let message = format!(
+            "unclosed frontmatter block: no `{fence}` line ends it, so all of it is read as body"
+        );
         problems.push(Problem::new(
             ProblemKind::Frontmatter,
             opening_line,
@@ -126,11 +178,6 @@ fn read_fields(
     problems: &mut Vec<Problem>,
 ) -> Option<Vec<Field>> {
     let first_line = lines.line_of(inner.start);
-    if inner.len() > MAX_FRONTMATTER_BYTES {
-        let message = "the frontmatter is larger than the limit of 256 KiB and was not read";
-        problems.push(Problem::new(ProblemKind::Limit, first_line, message));
-        return Some(Vec::new());
-    }
     let entries = find_entries(text, inner.clone());
     let mut problem = match yaml::parse(&text[inner]) {
         Ok(Value::Null) => return Some(Vec::new()),
@@ -236,11 +283,7 @@ fn find_entries(text: &str, inner: Range<usize>) -> Vec<Entry> {
             let name = line[..colon].trim().trim_matches(['"', '\'']);
             entries.push(Entry {
                 key: text::key(name),
-                place: Place {
-                    start: start as u32,
-                    after_colon: (start + colon + 1) as u32,
-                    end: end as u32,
-                },
+                place: Place::new(start..end, start + colon + 1),
             });
         } else if let Some(entry) = entries.last_mut()
             && continues_value(&text[entry.place.after_colon().start..start], line)
