@@ -14,7 +14,7 @@ use crate::{
 };
 
 /// The characters that a wikilink's target can't hold.
-const RESERVED_IN_TARGETS: [char; 5] = ['#', '^', '|', '[', ']'];
+pub(crate) const RESERVED_IN_TARGETS: [char; 5] = ['#', '^', '|', '[', ']'];
 
 impl Graph<'_> {
     /// Returns a link from `from` to `to` that shows its title, and that the domain's own tool
@@ -83,8 +83,11 @@ impl Graph<'_> {
         let anchor = anchor
             .map(|anchor| format!("#{anchor}"))
             .unwrap_or_default();
-        let takes_wikilinks =
-            style != Wikilinks::Unknown && !self.home(from).names.has_mostly_markdown_links();
+        let is_read_on_a_code_host =
+            holder.traits.is_decision && holder.traits.dialect == Dialect::Markdown;
+        let takes_wikilinks = style != Wikilinks::Unknown
+            && !is_read_on_a_code_host
+            && !self.home(from).names.has_mostly_markdown_links();
         let name = self
             .file_name_for(to)
             .filter(|_| takes_wikilinks && !text.contains(['[', ']', '|']));

@@ -109,16 +109,23 @@ impl Graph<'_> {
     }
 
     fn resolve_wikilink(&self, names: &Names<'_>, folder: &str, link: &Link) -> Target {
+        // Earlier releases wrote the relations of lineage by title, and followed a title before a
+        // file name.
+        let is_lineage = link.is_typed() && converse(&link.relation()).is_some();
+        if is_lineage
+            && link.label.is_none()
+            && let [titled] = names.titled(&link.target).nodes[..]
+            && names.by_path(&link.target).is_empty()
+        {
+            return Target::Engram(titled);
+        }
         if let Some(target) =
             resolve_as_path(names, folder, link).or_else(|| resolve_as_name(names, folder, link))
         {
             return target;
         }
-        // Earlier releases took any H1 for a title, and wrote the relations of lineage by that.
-        if link.is_typed()
-            && converse(&link.relation()).is_some()
-            && let Some(node) = names.with_late_heading(&link.target)
-        {
+        // They also took any H1 for a title.
+        if is_lineage && let Some(node) = names.with_late_heading(&link.target) {
             return Target::Engram(node);
         }
         match link.target.split_once(':') {
@@ -193,7 +200,19 @@ fn resolve_in_hierarchy(names: &Names<'_>, folder: &str, link: &Link) -> Option<
     let name = without_vault(&link.target);
     let matches = names.get(Tier::Stem, &fold(strip_md(name).unwrap_or(name)));
     if !matches.is_empty() {
-        return Some(names.nearest(folder, &matches));
+        let vault = link
+            .target
+            .strip_prefix("dendron://")
+            .and_then(|rest| rest.split('/').next());
+        let is_in_vault = |node: &&Node| {
+            let mut folders = names.summary(**node).folder().split('/');
+            folders.any(|name| Some(name) == vault)
+        };
+        let named = vault.and_then(|_| matches.nodes.iter().find(is_in_vault));
+        return Some(named.map_or_else(
+            || names.nearest(folder, &matches),
+            |&node| Target::Engram(node),
+        ));
     }
     // `tools.*` stands for the children of `tools`, which is there as a stub if it has any.
     let parent = name.strip_suffix(".*").unwrap_or(name);

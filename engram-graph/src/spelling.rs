@@ -135,7 +135,8 @@ impl Graph<'_> {
     /// Returns the path from `from` to `to`, with a leading `./` if `link` has one.
     fn relative_target(&self, link: &Link, from: Node, to: Node) -> String {
         let path = relative(self.summary(from).folder(), &self.summary(to).path);
-        if link.target.starts_with("./") && !path.starts_with("..") {
+        let needs_dot = link.target.starts_with("./") || link.form == LinkForm::Import;
+        if needs_dot && !path.starts_with("..") {
             format!("./{path}")
         } else {
             path

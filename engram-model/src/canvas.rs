@@ -10,13 +10,18 @@ use crate::{
 
 pub(crate) const EXTENSION: &str = ".canvas";
 
-/// Returns the links of the canvas `text`.
-pub(crate) fn links(text: &str, lines: &Lines) -> Vec<Link> {
+/// Returns the links of the canvas `text`. A card gives its path from the top of the vault, so those
+/// to the domain's notes start with `way_from_vault`.
+pub(crate) fn links(text: &str, lines: &Lines, way_from_vault: &str) -> Vec<Link> {
     let mut links = Vec::new();
     for span in strings_of(text, "file") {
         let quoted = &text[span.start - 1..span.end + 1];
-        if let Ok(path) = serde_json::from_str(quoted) {
-            links.push(Link::new(LinkForm::Canvas, path, span));
+        if text[span.clone()].starts_with(way_from_vault)
+            && let Ok(path) = serde_json::from_str::<String>(quoted)
+            && let Some(path) = path.strip_prefix(way_from_vault)
+        {
+            let span = span.start + way_from_vault.len()..span.end;
+            links.push(Link::new(LinkForm::Canvas, path.to_owned(), span));
         }
     }
     for span in strings_of(text, "text") {

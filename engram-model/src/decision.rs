@@ -14,7 +14,14 @@ use crate::{
 const HEAD_LINES: usize = 15;
 /// How many lines of a section `Status` are read.
 const MAX_STATUS_LINES: usize = 12;
-const STATUSES: [&str; 8] = [
+/// The words that may follow a status. Before any other, it is only the first word of a sentence.
+const WORDS_AFTER_A_STATUS: [&str; 7] = ["by", "on", "in", "as", "at", "since", "with"];
+/// A record's number has at least this many digits, unless `ADR` stands before it. Pages are often
+/// ordered by two.
+const MIN_DIGITS: usize = 3;
+const STATUSES: [&str; 10] = [
+    "archived",
+    "legacy",
     "proposed",
     "draft",
     "accepted",
@@ -42,7 +49,9 @@ struct Statement {
 /// Gives a decision record its status, its first day, its number and its relations.
 pub(crate) fn complete(note: &mut Engram) {
     let number = number_in(note.summary.stem());
-    let is_filed = number.is_some()
+    let stem = note.summary.stem();
+    let digits = stem.bytes().take_while(u8::is_ascii_digit).count();
+    let is_filed = (number.is_some() && (digits == 0 || digits >= MIN_DIGITS))
         || note
             .summary
             .folder()
@@ -79,8 +88,45 @@ pub(crate) fn complete(note: &mut Engram) {
         .window
         .valid_from
         .or(date.filter(|day| summary.window.covers(*day)));
+    summary.traits.updated = summary.traits.updated.or(date);
     summary.traits.is_decision = is_record;
     summary.traits.other_names.extend(number.map(record_name));
+}
+
+impl Engram {
+    /// Puts `status` in place of the one that a decision record states in its text. Returns false,
+    /// and changes nothing, if this is no such record or would not read that status back.
+    #[doc(hidden)]
+    pub fn restate_status(&mut self, status: &str) -> bool {
+        if !self.summary.traits.is_decision || self.field("status").is_some() {
+            return false;
+        }
+        let all = statements(self);
+        let stated = all.iter().filter_map(|statement| {
+            let status = status_in(&self.text[statement.span.clone()])?;
+            Some((statement.span.clone(), status.is_retired()))
+        });
+        let Some((span, _)) = stated.max_by_key(|&(_, is_retired)| is_retired) else {
+            return false;
+        };
+        let old = &self.text[span.clone()];
+        let word = words(old).next().unwrap_or_default();
+        let start = span.start + old.find(word).unwrap_or_default();
+        let mut characters = status.chars();
+        let initial = characters.next().into_iter().flat_map(char::to_uppercase);
+        let replacement = (
+            start..start + word.len(),
+            initial.chain(characters).collect(),
+        );
+
+        let mut edited = self.clone();
+        let is_read_back = edited.splice(vec![replacement]).is_ok()
+            && Some(&edited.summary.status) == status_in(status).as_ref();
+        if is_read_back {
+            *self = edited;
+        }
+        is_read_back
+    }
 }
 
 /// Returns the name by which a link finds the record with this number.
@@ -129,17 +175,25 @@ fn statements(note: &Engram) -> Vec<Statement> {
             span: note.lines.span(line, line),
         }));
     }
+    for statement in &mut statements {
+        // A status that is struck out has been replaced by what follows it.
+        if let Some((_, rest)) = note.text[statement.span.clone()].rsplit_once("~~") {
+            statement.span.start = statement.span.end - rest.len();
+        }
+    }
     statements
 }
 
-/// Returns what follows `label:` on one of the first lines, whatever marks stand around the label.
+/// Returns what follows `label:` or `| label |` on one of the first lines, whatever marks stand around
+/// the label.
 fn labelled(note: &Engram, label: &str) -> Option<Statement> {
     let first = note.lines.line_of(note.frontmatter.body_start);
     (first..=note.lines.count())
         .take(HEAD_LINES)
         .find_map(|line| {
             let span = note.lines.span(line, line);
-            let (lead, rest) = note.text[span.clone()].split_once(':')?;
+            let written = note.text[span.clone()].trim_start_matches('|');
+            let (lead, rest) = written.split_once([':', '|'])?;
             let is_label = lead
                 .trim_matches(|character: char| !character.is_alphanumeric())
                 .eq_ignore_ascii_case(label);
@@ -152,16 +206,28 @@ fn labelled(note: &Engram, label: &str) -> Option<Statement> {
 
 fn status_in(statement: &str) -> Option<Status> {
     let word = fold(words(statement).next()?).replace("superceded", "superseded");
-    STATUSES
-        .contains(&word.as_str())
-        .then(|| Status::new(&word))
+    let after_word = statement
+        .trim_start_matches(|character: char| !character.is_alphabetic())
+        .trim_start_matches(char::is_alphabetic);
+    let goes_on = after_word.trim_start().starts_with(char::is_alphabetic)
+        && words(after_word)
+            .next()
+            .is_some_and(|next| !WORDS_AFTER_A_STATUS.contains(&&*fold(next)));
+    (STATUSES.contains(&word.as_str()) && !goes_on).then(|| Status::new(&word))
 }
 
 fn date_of(note: &Engram) -> Option<Date> {
     if let Some(field) = note.field("date") {
         return field.value.as_str()?.parse().ok();
     }
-    let written = &note.text[labelled(note, "date")?.span];
+    let Some(statement) = labelled(note, "date") else {
+        // Log4brains starts a record's name with its day.
+        let (year, rest) = note.summary.stem().split_at_checked("yyyy".len())?;
+        let (month, day) = rest.get(.."mmdd".len())?.split_at_checked("mm".len())?;
+        return Date::new(year.parse().ok()?, month.parse().ok()?, day.parse().ok()?)
+            .filter(|_| starts_with_digit(month));
+    };
+    let written = &note.text[statement.span];
     written
         .trim_matches(|character: char| !character.is_alphanumeric())
         .parse()

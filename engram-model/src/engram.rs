@@ -73,14 +73,19 @@ impl Engram {
         let mut problems = Vec::new();
         let (text, encoding) = decode(bytes, &mut problems);
         let lines = Lines::new(&text);
-        let frontmatter = Frontmatter::parse(&text, &lines, dialect, &mut problems);
+        let is_canvas = path.ends_with(canvas::EXTENSION);
+        let frontmatter = if is_canvas {
+            Frontmatter::default()
+        } else {
+            Frontmatter::parse(&text, &lines, dialect, &mut problems)
+        };
 
         let mut links = Vec::new();
         for field in &frontmatter.fields {
             link::find_in_field(field, &text, &lines, dialect, &mut links);
         }
-        let body = if path.ends_with(canvas::EXTENSION) {
-            links = canvas::links(&text, &lines);
+        let body = if is_canvas {
+            links = canvas::links(&text, &lines, conventions.way_from_vault());
             links.retain(|link| !link.is_to_file());
             Body::default()
         } else {
@@ -105,23 +110,25 @@ impl Engram {
         let bare_path = strip_md(path).unwrap_or(path);
         let (_, stem) = split_path(bare_path);
         let given_title = fields.title();
-        let h1 = naming::first_h1(&text, &body).filter(|_| given_title.is_none());
-        let h1_text = |comes_first| {
-            h1.filter(|h1| h1.1 == comes_first)
-                .map(|(h1, _)| h1.text.clone())
+        let (first_heading, late_heading) = match naming::first_h1(&body) {
+            Some(h1) if given_title.is_none() && naming::comes_first(h1, &text, &body) => {
+                (Some(h1.text.clone()), None)
+            }
+            Some(h1) if given_title.is_none() => (None, Some(h1.text.clone())),
+            _ => (None, None),
         };
         let traits = Traits {
             dialect,
-            route: route_of(bare_path, &frontmatter),
+            route: route_of(bare_path, &frontmatter, dialect),
             updated: fields.updated(),
-            has_heading_as_title: h1_text(true).is_some(),
-            late_heading: h1_text(false),
+            has_heading_as_title: first_heading.is_some(),
+            late_heading,
             ..Traits::default()
         };
         let summary = Summary {
             path: path.to_owned(),
             title: given_title
-                .or(h1_text(true))
+                .or(first_heading)
                 .unwrap_or_else(|| stem.to_owned()),
             traits,
             permalink: fields.permalink().unwrap_or_else(|| bare_path.to_owned()),

@@ -11,16 +11,18 @@ const PLACEHOLDER_STARTS: [&str; 4] = ["{{", "<%", "${", "$FOAM_"];
 /// With fewer words outside its headings and links, a note is an outline to be filled in.
 const MIN_WORDS_OF_A_PAGE: usize = 3;
 
-/// Returns the first H1 of the note, and whether nothing that a reader would read comes before it.
-pub(crate) fn first_h1<'a>(text: &str, body: &'a Body) -> Option<(&'a Heading, bool)> {
+pub(crate) fn first_h1(body: &Body) -> Option<&Heading> {
     let mut headings = body.headings.iter();
-    let heading = headings.find(|heading| heading.level == 1 && !heading.text.is_empty())?;
+    headings.find(|heading| heading.level == 1 && !heading.text.is_empty())
+}
+
+/// Whether nothing that a reader would read comes before `heading`.
+pub(crate) fn comes_first(heading: &Heading, text: &str, body: &Body) -> bool {
     let starts = &body.block_starts;
     let mut blocks_before = starts
         .windows(2)
         .take_while(|pair| pair[0] < heading.span.start);
-    let comes_first = blocks_before.all(|pair| is_decoration(text[pair[0]..pair[1]].trim()));
-    Some((heading, comes_first))
+    blocks_before.all(|pair| is_decoration(text[pair[0]..pair[1]].trim()))
 }
 
 /// Whether a block is a logo, a badge, a comment, a script or a spacer.

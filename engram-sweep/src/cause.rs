@@ -84,8 +84,10 @@ fn gather(members: &[Flag]) -> Option<Flag> {
         first.evidence
     );
     let action = cause.action.map_or(first.action.clone(), Into::into);
+    let mut scopes: Vec<String> = members.iter().map(Flag::scope).collect();
+    scopes.sort_unstable();
     let mut whole = Flag::new(first.subject.clone(), first.line, evidence, action)
-        .with_essence(format!("{} {}", cause.key, members.len()))
+        .with_essence(format!("{} {}", cause.key, scopes.concat()))
         .with_severity(members.iter().map(|member| member.severity).sum())
         .shared_with(&subjects);
     whole.count = members.len();

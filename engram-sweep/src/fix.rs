@@ -97,9 +97,9 @@ impl<'a> Fixer<'a> {
                 && !self.tried.contains(&finding.fixes)
         });
         // What a misspelled link declares must be known before anything is concluded from links.
-        let respells = |finding: &Finding| matches!(finding.fixes[0].edit, Edit::Relink { .. });
-        if findings.iter().any(respells) {
-            findings.retain(respells);
+        let relinks = |finding: &Finding| matches!(finding.fixes[0].edit, Edit::Relink { .. });
+        if findings.iter().any(relinks) {
+            findings.retain(relinks);
         }
         findings
     }

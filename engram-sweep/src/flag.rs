@@ -20,6 +20,8 @@ pub(crate) struct Flag {
     pub(crate) action: Cow<'static, str>,
     /// See [`Flag::with_essence`].
     essence: Option<String>,
+    /// The scope of an acknowledgement that holds too, since it is of the same evidence.
+    pub(crate) other_scope: Option<String>,
     /// Orders the findings of one rule, the highest first.
     pub(crate) severity: usize,
     /// Other engrams whose acknowledgement counts too.
@@ -57,6 +59,7 @@ impl Flag {
             evidence: evidence.into(),
             action: action.into(),
             essence: None,
+            other_scope: None,
             severity: 0,
             others: Vec::new(),
             fixes: Vec::new(),
@@ -72,6 +75,12 @@ impl Flag {
     /// the old words here.
     pub(crate) fn with_essence(mut self, essence: impl ToString) -> Self {
         self.essence = Some(essence.to_string());
+        self
+    }
+
+    /// Gives a second wording of the essence, under which the finding may have been acknowledged.
+    pub(crate) fn or_essence(mut self, essence: &str) -> Self {
+        self.other_scope = Some(scope_of(essence));
         self
     }
 
@@ -97,11 +106,14 @@ impl Flag {
 
     /// Returns what stands for this flag in an `evolve_ack`.
     pub(crate) fn scope(&self) -> String {
-        let essence = self.essence.as_ref().unwrap_or(&self.evidence);
-        let mut scope = Checksum::of(essence).to_string();
-        scope.truncate(SCOPE_DIGITS);
-        scope
+        scope_of(self.essence.as_ref().unwrap_or(&self.evidence))
     }
+}
+
+fn scope_of(essence: &str) -> String {
+    let mut scope = Checksum::of(essence).to_string();
+    scope.truncate(SCOPE_DIGITS);
+    scope
 }
 
 /// Returns `text` in quotes, on one line, and cut short if it is long.

@@ -104,7 +104,9 @@ impl<'a> Acknowledgements<'a> {
         let others = flag.others.iter().copied().map(Some);
         for node in others.chain([subject]) {
             if let Some(scopes) = self.scopes_of(node)
-                && (scopes.contains(&None) || scopes.contains(&Some(flag.scope())))
+                && (scopes.contains(&None)
+                    || scopes.contains(&Some(flag.scope()))
+                    || scopes.contains(&flag.other_scope))
             {
                 return true;
             }

@@ -197,7 +197,7 @@ impl<'a> Names<'a> {
             let matches = match tier {
                 Tier::Title | Tier::Alias => self.get(tier, &fold(name)),
                 Tier::Slug if reach == Reach::Careful => self.by_careful_slug(&bare_path),
-                Tier::Slug => self.get(tier, &slug(&bare_path)),
+                Tier::Slug => self.by_slug(&bare_path),
                 _ => self.get(tier, &bare_path),
             };
             if !matches.is_empty() {
@@ -220,6 +220,21 @@ impl<'a> Names<'a> {
             }
             None => Target::among(&nearest_by_comparing(folder, candidates)),
         }
+    }
+
+    /// Returns the engrams with the slug of `name`. `C`, `C#` and `C++` have one slug, and are three
+    /// names.
+    fn by_slug(&self, name: &str) -> Matches<'_> {
+        let signs = |text: &str| text.matches(['+', '#']).collect::<String>();
+        let mut matches = self.get(Tier::Slug, &slug(name));
+        if let [node] = matches.nodes[..] {
+            let title = &self.summary(node).title;
+            let ends_in_sign = title.ends_with(['+', '#']) || name.ends_with(['+', '#']);
+            if ends_in_sign && signs(title) != signs(name) {
+                matches = Matches::default();
+            }
+        }
+        matches
     }
 
     /// Returns the engrams with the slug of `name`, unless making the slug dropped more than

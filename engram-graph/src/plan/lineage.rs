@@ -32,6 +32,16 @@ impl Plan<'_> {
         }
         let source = self.edit(sibling)?;
         let mut fields = Vec::new();
+        fields.extend(
+            summary
+                .kind
+                .clone()
+                .map(|kind| ("type".to_owned(), kind.into())),
+        );
+        // Claude Code knows a memory by its `name`.
+        if source.field("title").is_none() && source.field("name").is_some() {
+            fields.push(("name".to_owned(), new.title.trim().into()));
+        }
         for key in INHERITED_FIELDS {
             if let Some(field) = source.field(key) {
                 fields.push((key.to_owned(), field.value.clone()));

@@ -13,6 +13,7 @@ use super::{
 use crate::{
     node::Node,
     paths::{file_name, join},
+    portable::RESERVED_IN_TARGETS,
 };
 
 /// A longer title is not used as a file name, which most file systems limit to 255 bytes.
@@ -119,8 +120,25 @@ impl Plan<'_> {
         let in_folder = |name: &str| join(folder, name).unwrap_or_default();
         let extension = &old.path[old.bare_path().len()..];
         let conventions = self.conventions_of(&Place::new(domain, ""));
+        let has_tool_links = matches!(
+            conventions.dialect(),
+            Dialect::Obsidian | Dialect::Foam | Dialect::Dendron
+        );
         let path = match (given_file, new_title) {
+            (Some(file), _) if has_tool_links && file.contains(RESERVED_IN_TARGETS) => {
+                return Err(PlanError::Nothing(
+                    "a wikilink can't name a file with #, ^, | or a square bracket; choose \
+                     another path",
+                ));
+            }
             (Some(file), _) => file.to_owned(),
+            // In Dendron a folder that is no vault stands for a parent in the hierarchy.
+            (None, _) if conventions.dialect() == Dialect::Dendron && given_folder.is_some() => {
+                let own_name = old.stem().rsplit('.').next().unwrap_or_default();
+                let (vault, stem) = conventions.place_for(given_folder, own_name);
+                let stem = if vault == folder { old.stem() } else { &stem };
+                join(&vault, &format!("{stem}{extension}")).unwrap_or_default()
+            }
             (None, Some(title)) if conventions.dialect() == Dialect::Logseq => {
                 let (_, stem) = conventions.place_for(None, title);
                 return self.free_place(domain, folder, &stem, extension, current_path);

@@ -43,7 +43,9 @@ impl Plan<'_> {
 
         let heir = self.start_successor(old, successor, on)?;
         self.carry_forward(old, kept, &heir)?;
-        self.retire(old, &Status::new("superseded"), Some(on))?;
+        if !self.restate_as_superseded(old, &heir, on)? {
+            self.retire(old, &Status::new("superseded"), Some(on))?;
+        }
         self.warn_of_lessons_left(old, &heir)?;
         self.relate(&self.place(old), SUPERSEDED_BY, &heir)?;
         Ok(self.address_of(&heir))
@@ -69,6 +71,27 @@ impl Plan<'_> {
             refuse_inverted(engram)?;
         }
         Ok(())
+    }
+
+    /// Has a decision record say in its own words that `heir` supersedes it, which ends it on the
+    /// day before `on`. Returns false if `old` is no such record, or `heir` starts on another day.
+    fn restate_as_superseded(
+        &mut self,
+        old: Node,
+        heir: &Place,
+        on: Date,
+    ) -> Result<bool, PlanError> {
+        if !self.graph.summary(old).traits.is_decision {
+            return Ok(false);
+        }
+        let graph = self.preview();
+        let (Some(from), Some(to)) = (self.place(old).node_in(&graph), heir.node_in(&graph)) else {
+            return Ok(false);
+        };
+        let status = format!("superseded by {}", graph.link_text(from, to));
+        let ends_then = graph.summary(to).window.valid_from == Some(on)
+            && graph.summary(from).window.covers(on.plus_days(-1));
+        Ok(self.edit(old)?.restate_status(&status) && ends_then)
     }
 
     fn refuse_second_successor(&self, old: Node, successor: &Successor) -> Result<(), PlanError> {

@@ -1,7 +1,7 @@
 //! The verbs that settle what the sweep finds: fix, acknowledge, and merge tags.
 
 use engram_model::{
-    Address, ChangeSet, FileChange, Manifest, Value,
+    Address, ChangeSet, FileChange, Level, Manifest, Value,
     text::{fold, is_word_char},
 };
 use engram_sweep::{Finding, Rule};
@@ -94,6 +94,9 @@ impl Writer<'_> {
             });
         }
         self.change(Verb::Edit, &action, id, |plan, node| {
+            if finding.count > 1 {
+                plan.warn(format!("this dismisses all {} cases", finding.count));
+            }
             plan.edit(node)?.push(ACK_FIELD, entry.clone())?;
             Ok(None)
         })
@@ -165,6 +168,10 @@ impl Writer<'_> {
             };
             findings = evolve(&caller, &request)?.report.findings;
             findings.retain(|finding| is_on_it(finding) && is_picked(finding));
+            // A check lists errors one by one, so only their scope names many of them at once.
+            findings.retain(|finding| {
+                finding.count == 1 || finding.level != Level::Error || which == Some(&finding.scope)
+            });
             if !findings.is_empty() {
                 break;
             }

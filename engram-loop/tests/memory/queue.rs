@@ -93,7 +93,12 @@ fn a_check_lists_each_error_that_the_queue_gathers() {
     }
 
     assert_eq!(sweep(&world, &[]).total, 1);
-    assert_eq!(world.open().check(&[], false).unwrap().errors, 5);
+    let memory = world.open();
+    assert_eq!(memory.check(&[], false).unwrap().errors, 5);
+
+    let rule = Rule::named("malformed").unwrap();
+    memory.writer().ack("0.md", rule, None, None).unwrap();
+    assert_eq!(memory.check(&[], false).unwrap().errors, 4);
 }
 
 #[test]

@@ -15,13 +15,17 @@ pub(super) struct Block {
 #[derive(Debug, PartialEq, Eq)]
 pub(super) enum BlockKind {
     Code,
+    /// Lines that CommonMark takes for code because they are indented.
+    IndentedCode,
     /// Fenced code at the top level that the text never closes.
     UnclosedCode,
-    /// A heading at the top level.
+    /// A heading at the top level, or with which an item of a list at the top level starts.
     Heading {
         level: u8,
         title: String,
+        is_in_list: bool,
     },
+    TableRow,
     /// The first paragraph of a list item.
     Bullet(Bullet),
     Prose,

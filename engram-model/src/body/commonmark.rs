@@ -121,22 +121,25 @@ impl<'a> Window<'a> {
         let is_top_level = parent.same_node(self.root);
         let starts_item =
             node.previous_sibling().is_none() && matches!(parent.data().value, NodeValue::Item(_));
+        let is_in_list = starts_item && parent.ancestors().nth(2)?.same_node(self.root);
         let kind = match &node.data().value {
             NodeValue::CodeBlock(code) if is_top_level && code.fenced && !code.closed => {
                 BlockKind::UnclosedCode
             }
-            NodeValue::CodeBlock(_) => BlockKind::Code,
-            NodeValue::Heading(heading) if is_top_level => BlockKind::Heading {
+            NodeValue::CodeBlock(code) if code.fenced => BlockKind::Code,
+            NodeValue::CodeBlock(_) => BlockKind::IndentedCode,
+            NodeValue::TableRow(_) => BlockKind::TableRow,
+            NodeValue::Heading(heading) if is_top_level || is_in_list => BlockKind::Heading {
+                is_in_list,
                 level: heading.level,
                 title: squeeze(&node.collect_text()),
             },
             NodeValue::Paragraph if starts_item && !is_quoted => {
                 BlockKind::Bullet(self.bullet(parent, node))
             }
-            NodeValue::Paragraph
-            | NodeValue::Heading(_)
-            | NodeValue::TableRow(_)
-            | NodeValue::HtmlBlock(_) => BlockKind::Prose,
+            NodeValue::Paragraph | NodeValue::Heading(_) | NodeValue::HtmlBlock(_) => {
+                BlockKind::Prose
+            }
             _ => return None,
         };
         Some(kind)

@@ -130,6 +130,19 @@ pub(super) fn find_markup(
     spans
 }
 
+/// Returns the spans of the `{/* comments */}` in `text[block]`.
+pub(super) fn find_mdx_comments(text: &str, block: Range<usize>) -> Vec<Range<usize>> {
+    let mut comments = Vec::new();
+    let mut rest = &text[block.clone()];
+    while let Some((_, inside)) = rest.split_once("{/*")
+        && let Some((_, after)) = inside.split_once("*/}")
+    {
+        comments.push(block.end - inside.len()..block.end - after.len());
+        rest = after;
+    }
+    comments
+}
+
 /// Returns the spans of the encoded bytes of each pasted file in `text`, as an image has them.
 #[doc(hidden)]
 pub fn pasted_data(text: &str) -> Vec<Range<usize>> {

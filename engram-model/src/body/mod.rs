@@ -30,6 +30,11 @@ pub(crate) use markers::first_conflict_marker;
 pub use observation::Observation;
 pub use provenance::{Basis, Provenance};
 
+/// What opens a box or a tab in MkDocs.
+const ADMONITION_MARKS: [&str; 3] = ["!!! ", "???", "=== \""];
+/// The HTML tags whose content is no text.
+const RAW_TAGS: [&str; 2] = ["<style", "<script"];
+
 /// The structure of the text below the frontmatter.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Body {
@@ -44,6 +49,8 @@ pub(crate) struct Body {
     pub(crate) fields: Box<[Field]>,
     /// The scripts and JSX tags of an MDX page.
     pub(crate) markup: Box<[Span]>,
+    /// Where each row of a table starts.
+    pub(crate) table_rows: Box<[usize]>,
     /// Where a code fence opens that the text never closes.
     pub(crate) open_fence: Option<usize>,
 }
@@ -85,6 +92,8 @@ impl Body {
             headings: Vec::new(),
             bullets: Vec::new(),
             block_starts: Vec::new(),
+            table_rows: Vec::new(),
+            is_in_admonition: false,
             open_fence: None,
         };
         commonmark::for_each_block(text, start, lines, |block| reader.add_block(block));
@@ -116,6 +125,9 @@ struct Reader<'a> {
     headings: Vec<Heading>,
     bullets: Vec<Bullet>,
     block_starts: Vec<usize>,
+    table_rows: Vec<usize>,
+    /// Whether the last block opens one of MkDocs's boxes or tabs, whose text is indented.
+    is_in_admonition: bool,
     open_fence: Option<usize>,
 }
 
@@ -125,14 +137,35 @@ impl Reader<'_> {
         self.add_definitions_before(span.start);
         self.gap_start = self.gap_start.max(span.end);
         self.block_starts.push(span.start);
+        let source = self.text[span.clone()].trim_start();
+        let opens_admonition = ADMONITION_MARKS.iter().any(|mark| source.starts_with(mark));
+        let is_in_admonition = std::mem::replace(&mut self.is_in_admonition, opens_admonition);
+        if self.flavour.is_mdx && block.kind != BlockKind::Code {
+            link::find_imports(self.text, span.clone(), self.lines, self.links);
+        }
         match block.kind {
-            BlockKind::Code => self.open_fence = None,
+            // MDX has no indented code.
+            BlockKind::IndentedCode if self.flavour.is_mdx || is_in_admonition => {
+                self.add_prose(span, None);
+            }
+            BlockKind::Code | BlockKind::IndentedCode => self.open_fence = None,
+            BlockKind::Prose if RAW_TAGS.iter().any(|tag| source.starts_with(tag)) => {}
+            BlockKind::TableRow => {
+                self.table_rows.push(span.start);
+                self.add_prose(span, None);
+            }
+            // Only in Logseq, where everything is a list item, does such a heading start a section.
+            BlockKind::Heading { is_in_list, .. }
+                if is_in_list && self.flavour.dialect != Dialect::Logseq =>
+            {
+                self.add_prose(span, None);
+            }
             BlockKind::UnclosedCode => self.open_fence = Some(span.start),
             BlockKind::Prose if self.flavour.is_mdx && is_script(&self.text[span.clone()]) => {
                 self.markup.push(Span::new(span));
             }
             BlockKind::Prose => self.add_prose(span, None),
-            BlockKind::Heading { level, title } => {
+            BlockKind::Heading { level, title, .. } => {
                 self.add_prose(span.clone(), None);
                 self.headings.push(Heading {
                     level,
@@ -155,6 +188,10 @@ impl Reader<'_> {
         let dialect = self.flavour.dialect;
         let mut literals = literal_spans(text, block.clone());
         self.hidden.add_to(&mut literals, text, block.clone());
+        if self.flavour.is_mdx {
+            literals.extend(inline::find_mdx_comments(text, block.clone()));
+            literals = merged(literals);
+        }
         let mut all_found = link::find_inline(text, block.clone(), &literals, self.lines, dialect);
         if let Some(bullet) = bullet
             && let [only] = all_found.as_mut_slice()
@@ -176,24 +213,39 @@ impl Reader<'_> {
             let tags = inline::find_tags(text, block.clone(), &merged(opaque));
             self.tags.extend(tags.into_iter().map(Span::new));
         }
+        let known_links = self.links.len();
         self.links
             .extend(all_found.into_iter().filter_map(|found| found.link));
-
         if dialect == Dialect::Logseq {
-            let block_start = block.start;
-            let tags = self.tags[known_tags..].iter().map(|span| span.range());
-            let tags =
-                tags.map(|span| Link::new(LinkForm::Tag, text[span.clone()].to_owned(), span));
-            for mut link in tags.chain(find_logseq_references(text, block)) {
-                link.line = self.lines.line_of(link.span.start);
-                self.links
-                    .extend((!any_contains(&literals, link.span.start)).then_some(link));
-            }
-            let first_here = self
-                .links
-                .partition_point(|link| link.span.start < block_start);
-            self.links[first_here..].sort_by_key(|link| link.span.start);
+            self.add_logseq_links(block, &literals, known_tags, known_links);
         }
+    }
+
+    /// In Logseq a tag is a link, `#[[a link]]` is a tag, and `((uuid))` leads to a block. The tags
+    /// and links of `block` are those from `first_tag` and `first_link` on.
+    fn add_logseq_links(
+        &mut self,
+        block: Range<usize>,
+        literals: &[Range<usize>],
+        first_tag: usize,
+        first_link: usize,
+    ) {
+        let text = self.text;
+        let tags = self.tags[first_tag..].iter().map(|span| span.range());
+        let tags = tags.map(|span| Link::new(LinkForm::Tag, text[span.clone()].to_owned(), span));
+        for mut link in tags.chain(find_logseq_references(text, block)) {
+            if !any_contains(literals, link.span.start) {
+                link.line = self.lines.line_of(link.span.start);
+                self.links.push(link);
+            }
+        }
+        let links = &mut self.links[first_link..];
+        links.sort_by_key(|link| link.span.start);
+        let bracketed = links
+            .iter()
+            .filter(|link| text[..link.span.start].ends_with("#[["));
+        self.tags
+            .extend(bracketed.map(|link| Span::new(link.span.clone())));
     }
 
     /// Gives each link in a `key:: value` the key as its type. In Logseq such a line belongs to its
@@ -240,6 +292,7 @@ impl Reader<'_> {
             tags: self.tags.into(),
             fields: self.fields.into(),
             markup: self.markup.into(),
+            table_rows: self.table_rows.into(),
             open_fence: self.open_fence,
         }
     }

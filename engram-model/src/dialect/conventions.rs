@@ -18,6 +18,8 @@ pub(super) struct Settings {
     pub(super) template_folders: Vec<String>,
     /// The folders that hold notes, if the tool looks in no others. New notes go in the first.
     pub(super) note_folders: Vec<String>,
+    /// The path from the top of an Obsidian vault to the domain, with a final `/` unless it is empty.
+    pub(super) way_from_vault: String,
     pub(super) journal_folder: Option<String>,
     /// The pattern by which a journal's page is named after its day.
     pub(super) date_format: Option<String>,
@@ -119,6 +121,11 @@ impl Conventions {
     pub(crate) fn template_folders(&self) -> &[String] {
         self.settings()
             .map_or(&[], |settings| &settings.template_folders)
+    }
+
+    pub(crate) fn way_from_vault(&self) -> &str {
+        self.settings()
+            .map_or("", |settings| &settings.way_from_vault)
     }
 
     fn settings(&self) -> Option<&Settings> {

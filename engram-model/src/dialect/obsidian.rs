@@ -24,6 +24,7 @@ pub(super) fn detect(folder: &impl Surroundings) -> Option<Settings> {
     });
     Some(Settings {
         template_folders: template_folders.collect(),
+        way_from_vault: folder.way_to_domain().to_owned(),
         ..Settings::default()
     })
 }

@@ -5,7 +5,7 @@ use super::{
     Dialect,
     conventions::{Settings, Surroundings},
 };
-use crate::{frontmatter::Frontmatter, text::split_path};
+use crate::{date::Date, frontmatter::Frontmatter, text::split_path};
 
 /// The folders in which a site keeps its pages. Any other folder beside its marker is no part of it.
 const PAGE_FOLDERS: [&str; 4] = ["docs", "content", "blog", "versioned_docs"];
@@ -45,6 +45,10 @@ pub(super) fn detect(dialect: Dialect, folder: &impl Surroundings) -> Option<Set
             .filter(|pages| way.is_empty() && folder.has(pages));
         Settings {
             note_folders: Vec::from_iter(page_folders.next().map(ToString::to_string)),
+            template_folders: match dialect {
+                Dialect::Hugo if way.is_empty() => vec!["archetypes".into(), "themes".into()],
+                _ => Vec::new(),
+            },
             ..Settings::default()
         }
     })
@@ -52,7 +56,11 @@ pub(super) fn detect(dialect: Dialect, folder: &impl Surroundings) -> Option<Set
 
 /// Returns the address of the page at `bare_path`, if its fields or the numbers that order its path
 /// make that differ from the path.
-pub(crate) fn route_of(bare_path: &str, frontmatter: &Frontmatter) -> Option<String> {
+pub(crate) fn route_of(
+    bare_path: &str,
+    frontmatter: &Frontmatter,
+    dialect: Dialect,
+) -> Option<String> {
     let text_of = |key: &str| {
         frontmatter
             .get(key)?
@@ -69,13 +77,20 @@ pub(crate) fn route_of(bare_path: &str, frontmatter: &Frontmatter) -> Option<Str
     {
         return Some(whole.trim_matches('/').to_owned());
     }
-    let mut parts: Vec<&str> = path.split('/').map(without_number).collect();
+    let without_order = match dialect {
+        Dialect::Zola => without_date,
+        _ => without_number,
+    };
+    let mut parts: Vec<&str> = path.split('/').map(without_order).collect();
     // An `id` does not rename a page that stands for its folder.
     if let Some(name) = own_name.filter(|_| path == bare_path || text_of("slug").is_some()) {
         parts.pop();
         parts.push(name.trim_matches('/'));
     }
-    let route = parts.join("/");
+    let mut route = parts.join("/");
+    if matches!(dialect, Dialect::Hugo | Dialect::Zola) {
+        route = route.to_lowercase().replace(' ', "-");
+    }
     (route != path).then_some(route)
 }
 
@@ -100,6 +115,16 @@ fn without_number(name: &str) -> &str {
         bare
     } else {
         name
+    }
+}
+
+/// Drops the `2024-01-02-` by which Zola dates a page.
+fn without_date(name: &str) -> &str {
+    match name.split_at_checked("yyyy-mm-dd".len()) {
+        Some((day, rest)) if day.parse::<Date>().is_ok() && rest.starts_with(['-', '_']) => {
+            &rest[1..]
+        }
+        _ => name,
     }
 }
 

@@ -26,6 +26,13 @@ impl Engram {
         if !is_usable_key(key) {
             return Err(EditError::BadKey(excerpt(key, MAX_QUOTED_CHARS)));
         }
+        if key == "status"
+            && value
+                .as_str()
+                .is_some_and(|status| self.restate_status(status))
+        {
+            return Ok(());
+        }
         if self.has_other_syntax(key) {
             return self.rewrite_field(key, Some(&value));
         }

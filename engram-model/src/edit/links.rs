@@ -67,7 +67,12 @@ impl Engram {
     pub fn can_rewrite_wikilink(&self, link: &Link, text: &str) -> bool {
         let fits = link.span.start >= self.frontmatter.body_start
             || (text.starts_with("[[") && !text.contains(['"', '\'', '\\']));
-        fits && !self.summary.is_canvas() && self.span_of_wikilink(link).is_some()
+        // A heading's text is its anchor, and may be the title.
+        let headings = self.headings();
+        let is_in_heading = headings.binary_search_by_key(&link.line, |heading| heading.line);
+        fits && is_in_heading.is_err()
+            && !self.summary.is_canvas()
+            && self.span_of_wikilink(link).is_some()
     }
 
     /// Returns the span of a wikilink with its brackets, and without the `!` of an embed.
@@ -84,10 +89,7 @@ impl Engram {
     /// the cell.
     fn escaped_at(&self, offset: usize, link: &str) -> String {
         let line_start = self.lines.start(self.lines.line_of(offset));
-        if self.text[line_start..]
-            .trim_start_matches([' ', '\t', '>'])
-            .starts_with('|')
-        {
+        if self.body.table_rows.binary_search(&line_start).is_ok() {
             link.replace('|', "\\|")
         } else {
             link.to_owned()

@@ -29,6 +29,7 @@ impl Engram {
         let unwritable = || EditError::Layout(key.to_owned());
         let replacement = match self.frontmatter.syntax {
             Syntax::Toml => self.rewrite_toml(key, value).ok_or_else(unwritable)?,
+            Syntax::Json => return Err(unwritable()),
             Syntax::Yaml | Syntax::Properties => self.rewrite_property(key, value),
         };
         let edited = self.spliced(vec![replacement])?;
@@ -60,7 +61,12 @@ impl Engram {
                 let length = self.text[old.clone()].trim_end().len();
                 (old.start..old.start + length, format!(" {written}"))
             }
-            (Some(place), None) => (place.whole(), String::new()),
+            (Some(place), None) => {
+                let span = place.whole();
+                // A field within a line goes with its brackets.
+                let bracket = usize::from(self.text[..span.start].ends_with(['[', '(']));
+                (span.start - bracket..span.end + bracket, String::new())
+            }
             (None, Some(written)) => {
                 let is_line_open = end > 0 && !self.text[..end].ends_with(['\n', '\r']);
                 let before = if is_line_open { "\n" } else { "" };
@@ -70,7 +76,9 @@ impl Engram {
                 } else {
                     ""
                 };
-                let line = format!("{before}{key}:: {written}\n{after}");
+                let is_item = self.text[..end].trim_start().starts_with("- ");
+                let indent = if is_item { "  " } else { "" };
+                let line = format!("{before}{indent}{key}:: {written}\n{after}");
                 (end..end, self.with_own_newlines(&line))
             }
             (None, None) => (end..end, String::new()),

@@ -41,6 +41,8 @@ pub(crate) enum Syntax {
     Toml,
     /// Lines of `key:: value`.
     Properties,
+    /// An object, as Hugo allows it. It is read, and never edited.
+    Json,
 }
 
 /// One top-level key of the frontmatter.
@@ -96,8 +98,23 @@ impl Frontmatter {
         match Self::parse_fenced(text, lines, problems) {
             Some(frontmatter) => frontmatter,
             None if dialect == Dialect::Logseq => properties::parse(text, lines),
-            None => Self::default(),
+            None => Self::parse_json(text, lines).unwrap_or_default(),
         }
+    }
+
+    fn parse_json(text: &str, lines: &Lines) -> Option<Self> {
+        let is_object = text.starts_with('{') && split_lines(text).next()?.trim_end() == "{";
+        let head = &text[..text.floor_char_boundary(MAX_FRONTMATTER_BYTES)];
+        let end = is_object.then(|| head.find("\n}"))?? + "\n}".len();
+        let Value::Map(pairs) = yaml::parse(&text[..end]).ok()? else {
+            return None;
+        };
+        Some(Self {
+            fields: place_fields(pairs, Vec::new(), lines, 1).into(),
+            inner: None,
+            body_start: lines.end_of_line_at(end - 1),
+            syntax: Syntax::Json,
+        })
     }
 
     fn parse_fenced(text: &str, lines: &Lines, problems: &mut Vec<Problem>) -> Option<Self> {

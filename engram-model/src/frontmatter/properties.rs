@@ -18,13 +18,23 @@ pub(super) fn parse(text: &str, lines: &Lines) -> Frontmatter {
     let mut fields = Vec::new();
     let mut end = 0;
     for number in 1..=lines.count() {
-        let span = lines.span(number, number);
+        let mut span = lines.span(number, number);
+        // The properties may be the first item of the outline.
+        if fields.is_empty() && text[span.clone()].starts_with("- ") {
+            span.start += "- ".len();
+        }
         match read_field(text, span.clone(), number) {
             Some(field) => fields.push(field),
             None if fields.is_empty() && text[span.clone()].trim().is_empty() => continue,
             None => break,
         }
         end = span.end;
+    }
+    // An item with text below its properties is a block like any other.
+    let is_item = text[..end].trim_start().starts_with("- ");
+    if is_item && text[end..].starts_with("  ") && !text[end..].trim_start().starts_with('-') {
+        fields.clear();
+        end = 0;
     }
     Frontmatter {
         fields: fields.into(),
@@ -94,12 +104,12 @@ fn split_items(written: &str) -> Vec<Value> {
     let mut items = Vec::new();
     let mut rest = written;
     while !rest.is_empty() {
-        let is_bracketed = rest.trim_start_matches('#').starts_with("[[");
-        let closing = rest
-            .find("]]")
-            .filter(|_| is_bracketed)
-            .map(|offset| offset + "]]".len());
-        let (item, after) = rest.split_at(closing.or(rest.find(',')).unwrap_or(rest.len()));
+        let length = if rest.trim_start_matches('#').starts_with("[[") {
+            rest.find("]]").map(|offset| offset + "]]".len())
+        } else {
+            rest.find(',')
+        };
+        let (item, after) = rest.split_at(length.unwrap_or(rest.len()));
         items.extend(
             Some(item.trim())
                 .filter(|item| !item.is_empty())

@@ -1,6 +1,6 @@
 //! TOML frontmatter, which stands between lines of `+++` in the pages of Hugo and Zola.
 
-use std::ops::Range;
+use std::{collections::HashSet, ops::Range};
 
 use toml_edit::{Array, Document, DocumentMut, InlineTable, Item};
 
@@ -53,11 +53,12 @@ pub(super) fn read_fields(
         .iter()
         .filter(|(name, _)| !FIELD_TABLES.contains(name));
     let mut fields: Vec<Field> = Vec::new();
+    let mut seen = HashSet::new();
     for (name, item) in entries.chain(tables.flat_map(|table| table.iter())) {
         let key = text::key(name);
         let span = item.span().unwrap_or_default();
         let span = inner.start + span.start..inner.start + span.end;
-        if fields.iter().all(|field| field.key != key) {
+        if seen.insert(key.clone()) {
             fields.push(Field {
                 key,
                 value: read_item(item),

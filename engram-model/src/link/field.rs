@@ -4,13 +4,18 @@ use super::{
     syntax::{Found, MAX_LINK_BYTES, scan},
     types::{Link, LinkForm},
 };
-use crate::{date::Date, dialect::Dialect, frontmatter::Field, text::Lines};
+use crate::{
+    date::Date,
+    dialect::Dialect,
+    frontmatter::Field,
+    text::{Lines, strip_md},
+};
 
 /// How far past the previous link the source of the next is sought. Without a bound, a long value
 /// whose links are all escaped would take quadratic time.
 const MAX_SEARCH_BYTES: usize = 8 * MAX_LINK_BYTES;
 
-/// Adds the wikilinks and addresses in `field` to `links`, with its key as their type.
+/// Adds the links to notes in `field` to `links`, with its key as their type.
 pub(crate) fn find_in_field(
     field: &Field,
     text: &str,
@@ -37,7 +42,7 @@ pub(crate) fn find_in_field(
             let Some(mut link) = link else {
                 continue;
             };
-            if link.is_url() {
+            if link.is_url() && strip_md(&link.target).is_none() {
                 continue;
             }
             link.kind.clone_from(&field.key);

@@ -1,10 +1,35 @@
-//! Reads the links that are written as HTML attributes, and as Hugo's shortcodes.
+//! Reads the links that are written as HTML attributes, as Hugo's shortcodes, and as MDX's imports.
 
 use std::ops::Range;
+
+use super::types::{Link, LinkForm};
+use crate::{dialect::is_script, text::Lines};
 
 /// The attributes whose value is a link. `to` is that of Docusaurus's `<Link>`.
 const ATTRIBUTES: [&str; 3] = ["href", "src", "to"];
 const SHORTCODES: [&str; 2] = ["relref", "ref"];
+
+/// Adds the relative paths that `text[block]` takes in by `import` or `require` to `links`.
+pub(crate) fn find_imports(text: &str, block: Range<usize>, lines: &Lines, links: &mut Vec<Link>) {
+    let source = &text[block.clone()];
+    let leads: &[&str] = if is_script(source) {
+        &["from ", "import ", "require("]
+    } else {
+        &["{require("]
+    };
+    for (offset, quote) in source.match_indices(['"', '\'']) {
+        let rest = &source[offset + quote.len()..];
+        if (rest.starts_with("./") || rest.starts_with("../"))
+            && leads.iter().any(|lead| source[..offset].ends_with(lead))
+            && let Some((path, _)) = rest.split_once(quote)
+        {
+            let start = block.end - rest.len();
+            let mut link = Link::new(LinkForm::Import, path.to_owned(), start..start + path.len());
+            link.line = lines.line_of(start);
+            links.push(link);
+        }
+    }
+}
 
 /// Returns the span of the value in `<tag href="value">`, whose `=` is at `equals`. `before` is the
 /// text from some way back up to that, and `after` what follows it.

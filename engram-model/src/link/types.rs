@@ -59,6 +59,8 @@ pub enum LinkForm {
     Block,
     /// The number by which one decision record names another, as in `superseded by ADR-0007`.
     Number,
+    /// The relative path in an `import` or a `require` of an MDX page.
+    Import,
 }
 
 impl Link {
@@ -77,7 +79,7 @@ impl Link {
     pub fn is_url(&self) -> bool {
         matches!(
             self.form,
-            LinkForm::Markdown | LinkForm::Definition | LinkForm::Html
+            LinkForm::Markdown | LinkForm::Definition | LinkForm::Html | LinkForm::Import
         )
     }
 
@@ -86,9 +88,9 @@ impl Link {
     pub(crate) fn is_to_file(&self) -> bool {
         let (_, name) = text::split_path(&self.target);
         let extension = name.rsplit_once('.').map(|(_, extension)| extension);
-        (self.is_url() || self.form == LinkForm::Canvas)
-            && extension.is_some_and(|extension| extension.starts_with(char::is_alphabetic))
-            && !text::is_note_file(name)
+        let names_file = self.form == LinkForm::Import
+            || extension.is_some_and(|extension| extension.starts_with(char::is_alphabetic));
+        (self.is_url() || self.form == LinkForm::Canvas) && names_file && !text::is_note_file(name)
     }
 
     /// Returns an untyped link, whose line the caller has yet to set.

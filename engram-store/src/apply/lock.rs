@@ -237,7 +237,7 @@ impl Lock {
             {
                 let kept = Stage::new(folder).kept_path(index);
                 if let Err(error) = identity::restore(&kept, &target, old_bytes, new_bytes) {
-                    tracing::debug!(%error, "a note stays a new file");
+                    tracing::info!(%error, "a note stays a new file");
                 }
             }
         }

@@ -1,6 +1,6 @@
 //! What is understood in every dialect.
 
-use engram_loop::{Edit, Excerpt, List, Search, SearchMode};
+use engram_loop::{Edit, Excerpt, List, Search, SearchMode, Successor};
 
 use super::in_each_form;
 use crate::world::{World, assert_contains, assert_refused, paths, read};
@@ -122,4 +122,52 @@ fn vowel_marks_do_not_matter_either_way() {
     for query in ["كتب", "שלום", "كَتَبَ", "שָׁלוֹם"] {
         assert_eq!(world.find(query).len(), 2, "{query}");
     }
+}
+
+#[test]
+fn a_status_is_read_in_each_usual_layout_and_not_from_a_sentence() {
+    let cases = [
+        (
+            "0002-a.md",
+            "Status: ~~Accepted~~ Superseded by ADR-0007\n",
+            "superseded",
+        ),
+        (
+            "0002-a.md",
+            "| a | b |\n|-|-|\n| Status | Deprecated |\n",
+            "deprecated",
+        ),
+        (
+            "0002-a.md",
+            "## Status\n\nDeprecated flags are listed below.\n",
+            "stable",
+        ),
+        ("02-tips.md", "Status: Deprecated\n", "stable"),
+    ];
+    for (path, text, status) in cases {
+        let world = World::new(&[(path, text)]);
+        assert_eq!(read(&world.open(), path).status.as_str(), status, "{text}");
+    }
+}
+
+#[test]
+fn a_record_is_superseded_in_its_own_words() {
+    let old = "# 2. Use MySQL\n\nDate: 2024-01-10\n\n## Status\n\nAccepted\n";
+    let world = World::new(&[("adr/0002-use-mysql.md", old), POSTGRES]);
+    let memory = world.open();
+
+    let successor = Successor::Existing("7. Use Postgres".into());
+    let day = "2025-06-01".parse().ok();
+    let writer = memory.writer();
+    writer
+        .supersede("2. Use MySQL", &successor, day, &[])
+        .unwrap();
+
+    let status = "Superseded by [7. Use Postgres](0007-use-postgres.md)";
+    assert_eq!(
+        world.get("adr/0002-use-mysql.md"),
+        old.replace("Accepted", status)
+    );
+    let last_day = read(&memory, "2. Use MySQL").valid_to.unwrap();
+    assert_eq!(last_day.to_string(), "2025-05-31");
 }

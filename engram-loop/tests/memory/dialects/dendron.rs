@@ -72,3 +72,22 @@ fn a_new_note_goes_into_the_vault_with_an_id() {
         assert_contains(&read(&memory, "vault/tools.drill.md").content, "\nid: ");
     });
 }
+
+#[test]
+fn a_link_that_names_its_vault_goes_there() {
+    let files = [
+        ("dendron.yml", "vaults:\n  - fsPath: one\n  - fsPath: two\n"),
+        ("one/a.md", ""),
+        ("two/a.md", ""),
+        ("one/root.md", "[[dendron://two/a]] [[a]]\n"),
+    ];
+    in_each_form(&files, |world| {
+        let memory = world.open();
+        memory
+            .writer()
+            .relocate("one/a.md", &to_path("dev"))
+            .unwrap();
+
+        assert_eq!(world.destinations("root"), ["two/a", "one/dev.a"]);
+    });
+}

@@ -1,6 +1,6 @@
 //! A Logseq graph.
 
-use engram_loop::{Destination, Edit};
+use engram_loop::{Destination, Edit, Excerpt};
 
 use super::in_each_form;
 use crate::world::{assert_contains, read};
@@ -70,5 +70,23 @@ fn a_renamed_page_gets_the_file_name_that_logseq_gives_it() {
 
         assert_eq!(written.path.unwrap(), "pages/sea___swell.md");
         assert_contains(&world.get("pages/trip.md"), "[[sea/swell]]");
+    });
+}
+
+#[test]
+fn properties_headings_and_tags_may_stand_in_the_outline() {
+    let page = "- title:: Shoals\n  tags:: [[deep water]]\n- ## Low\n\t- Mud #[[deep water]]\n";
+    in_each_form(&[GRAPH[0], ("pages/a.md", page)], |world| {
+        let memory = world.open();
+        let edit = [Edit::Set("status".into(), "draft".into())];
+        memory.writer().edit("Shoals", &edit).unwrap();
+        memory.writer().merge_tags("deep water", "ocean").unwrap();
+
+        let content = read(&memory, "Shoals").content;
+        assert!(content.starts_with("- title:: Shoals"), "{content}");
+        assert_contains(&content, "\n  status:: draft");
+        let section = Excerpt::Section("Low".into());
+        let reading = memory.read("Shoals", &[], &section).unwrap();
+        assert_contains(&reading.content, "Mud #[[ocean]]");
     });
 }

@@ -3,7 +3,7 @@
 use engram_loop::Search;
 
 use super::{OBSIDIAN, in_each_form};
-use crate::world::{World, assert_contains, paths, read, to_path};
+use crate::world::{World, assert_contains, assert_refused, paths, read, to_path};
 
 const TIDES: (&str, &str) = ("Tides.md", "## Spring tides\n\nHigh. ^peak\n\n## Neaps\n");
 
@@ -103,4 +103,60 @@ fn notes_from_one_template_are_no_duplicates() {
     let findings = world.findings_of("near-duplicate");
     assert_eq!(findings.len(), 1);
     assert_contains(&findings[0].evidence, "boat-150.md");
+}
+
+#[test]
+fn a_link_to_an_unwritten_note_is_never_led_to_a_like_one() {
+    let notes = [("C++.md", ""), ("Desert.md", ""), ("Microeconomics.md", "")];
+    let world = World::new(&notes);
+    world.put("a.md", "[[C]] [[Macroeconomics]]\n");
+    assert_eq!(world.fix(), "");
+
+    world.put(OBSIDIAN.0, OBSIDIAN.1);
+    world.put("a.md", "[[C#]] [[Dessert]]\n");
+    assert_eq!(world.fix(), "");
+}
+
+#[test]
+fn a_fix_spares_headings_and_keeps_tables_whole() {
+    let text = "## See [[Tide table]]\n\na | b\n--|--\n[[Tide table]] | two\n";
+    let world = World::new(&[OBSIDIAN, ("tides.md", "# Tide table\n"), ("a.md", text)]);
+
+    world.fix();
+
+    let expected = text.replace("[[Tide table]] |", "[[tides\\|Tide table]] |");
+    assert_eq!(world.get("a.md"), expected);
+}
+
+#[test]
+fn lineage_that_was_written_by_title_keeps_its_meaning() {
+    let world = World::new(&[
+        ("a/cache-policy.md", "# Cache policy\n"),
+        ("b/Cache policy.md", "# Something else\n"),
+        ("new.md", "- supersedes [[Cache policy]]\n"),
+    ]);
+
+    assert_eq!(world.destinations("new"), ["a/cache-policy"]);
+}
+
+#[test]
+fn a_move_within_a_part_of_a_vault_keeps_cards_and_properties() {
+    let world = World::new(&[
+        ("../.obsidian/app.json", "{}"),
+        TIDES,
+        ("a.md", "---\nsee: \"[x](Tides.md)\"\n---\n"),
+        (
+            "Map.canvas",
+            r#"{"nodes":[{"file":"kb/Tides.md"},{"file":"Tides.md"}]}"#,
+        ),
+    ]);
+    let memory = world.open();
+
+    let refused = memory.writer().relocate("Tides", &to_path("C# basics.md"));
+    memory.writer().relocate("Tides", &to_path("sea")).unwrap();
+
+    assert_refused(refused, "a wikilink can't name");
+    let expected = r#"[{"file":"kb/sea/Tides.md"},{"file":"Tides.md"}]"#;
+    assert_contains(&world.get("Map.canvas"), expected);
+    assert_contains(&world.get("a.md"), "[x](sea/Tides.md)");
 }

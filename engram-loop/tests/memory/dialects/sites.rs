@@ -1,7 +1,9 @@
 //! The pages of documentation sites.
 
+use engram_loop::Edit;
+
 use super::in_each_form;
-use crate::world::{World, assert_contains, read, to_path};
+use crate::world::{World, assert_contains, assert_refused, read, to_path};
 
 const SITE: [(&str, &str); 6] = [
     ("docusaurus.config.js", ""),
@@ -91,4 +93,57 @@ fn a_page_about_templates_is_no_template() {
 
     assert_eq!(findings.len(), 1);
     assert_eq!(findings[0].path, "docs/templates/overview.md");
+}
+
+#[test]
+fn a_move_reaches_indented_links_and_imports() {
+    let page = "import Part from './_part.mdx';\nimport Box from '../src/Box';\n\n<Tab>\n\n    \
+                See [a](./a.md).\n\n</Tab>\n\n<img src={require('./a.png').default} />\n\n\
+                {/* [gone](./gone.md) */}\n";
+    let files = [
+        ("docs/page.mdx", page),
+        ("docs/_part.mdx", ""),
+        (
+            "docs/a.md",
+            "!!! tip\n\n    See [p](page.mdx).\n\nCode:\n\n    [p](page.mdx)\n",
+        ),
+    ];
+    in_each_form(&files, |world| {
+        world.assert_is_quiet();
+        let memory = world.open();
+        memory
+            .writer()
+            .relocate("page", &to_path("docs/sub"))
+            .unwrap();
+
+        let text = world.get("docs/sub/page.mdx");
+        for path in [
+            "'../_part.mdx'",
+            "'../../src/Box'",
+            "(../a.md)",
+            "'../a.png'",
+        ] {
+            assert_contains(&text, path);
+        }
+        assert_contains(&world.get("docs/a.md"), "See [p](sub/page.mdx)");
+        assert_contains(&world.get("docs/a.md"), "    [p](page.mdx)");
+    });
+}
+
+#[test]
+fn hugo_has_archetypes_plain_addresses_and_json_frontmatter() {
+    let files = [
+        ("hugo.toml", ""),
+        ("archetypes/default.md", "+++\ndate = {{ .Date }}\n+++\n"),
+        (
+            "content/My Page.md",
+            "{\n  \"title\": \"Mine\"\n}\n\nText.\n",
+        ),
+        ("content/a.md", "[a](/my-page/)\n"),
+    ];
+    in_each_form(&files, |world| {
+        world.assert_is_quiet();
+        let edit = [Edit::Set("status".into(), "draft".into())];
+        assert_refused(world.open().writer().edit("Mine", &edit), "edit it by hand");
+    });
 }

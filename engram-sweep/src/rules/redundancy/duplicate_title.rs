@@ -41,9 +41,10 @@ fn check(context: &Context<'_>) -> Vec<Flag> {
 
 /// Returns what tells a note from others with its title, where links do not go by titles.
 fn namespace_of(summary: &Summary) -> &str {
+    let dialect = summary.traits.dialect;
     match summary.parent_name() {
         Some(parent) => parent,
-        None if summary.traits.dialect.is_site() => summary.folder(),
+        None if dialect.is_site() || dialect == Dialect::Dendron => summary.folder(),
         None => "",
     }
 }

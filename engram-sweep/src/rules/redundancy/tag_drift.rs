@@ -109,6 +109,7 @@ fn flag(rare: &Spelling<'_>, usual: &Spelling<'_>) -> Flag {
     );
     Flag::new(rare.users[0], rare.first_line, evidence, action)
         .with_essence(format!("{} {}", rare.tag, usual.tag))
+        .or_essence(&format!("{} {}", usual.tag, rare.tag))
         .with_severity(rare.users.len())
         .shared_with(&rare.users[1..])
         .caused_by(cause_of(rare.tag, usual.tag))

@@ -41,7 +41,9 @@ pub(super) fn titles_meant_by(context: &Context<'_>, targets: &[&str]) -> Vec<Op
     let mut meanings = vec![None; targets.len()];
     for (target, node) in fits {
         fit_counts[target] += 1;
-        meanings[target] = (fit_counts[target] == 1).then_some(node);
+        let is_sure = fit_counts[target] == 1
+            && !may_be_another_name(targets[target], &context.summary(node).title);
+        meanings[target] = is_sure.then_some(node);
     }
     meanings
 }
@@ -96,7 +98,7 @@ impl TargetIndex {
             }
             for variant in long_word.variants() {
                 for (typed, target) in self.long_words_with(variant) {
-                    if is_slip(&long_word.word, &typed.word) {
+                    if strsim::osa_distance(&long_word.word, &typed.word) == 1 {
                         targets.push(*target);
                     }
                 }
@@ -139,10 +141,18 @@ impl LongWord {
     }
 }
 
-/// Whether two words are one slip apart. A word and its plural may well name two notes.
-fn is_slip(word: &str, typed: &str) -> bool {
-    let is_plural = word.strip_suffix('s') == Some(typed) || typed.strip_suffix('s') == Some(word);
-    !is_plural && strsim::osa_distance(word, typed) == 1
+/// Whether `target` differs from `title` as one word may from another: by a plural, or by one
+/// letter in place of another, as `micro` and `macro` do.
+fn may_be_another_name(target: &str, title: &str) -> bool {
+    let typed_words = plain_words(target);
+    typed_words
+        .iter()
+        .zip(plain_words(title))
+        .any(|(typed, word)| {
+            let is_plural =
+                word.strip_suffix('s') == Some(typed) || typed.strip_suffix('s') == Some(&word);
+            is_plural || strsim::hamming(&word, typed) == Ok(1)
+        })
 }
 
 fn long_words(words: &[String], lengths: RangeInclusive<usize>) -> Vec<LongWord> {

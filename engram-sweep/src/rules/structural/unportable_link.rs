@@ -40,9 +40,11 @@ fn check(context: &Context<'_>) -> Vec<Flag> {
             if let &Target::Engram(node) = target
                 && let Some(portable) = context.graph.portable_link(holder, link, node)
                 && is_surely_dead(context, holder, link, node)
-                && seen.insert((&link.target, portable.clone()))
             {
-                flags.push(flag(context, holder, link, node, portable));
+                let flag = flag(context, holder, link, node, portable);
+                if seen.insert((&link.target, flag.fixes.clone())) {
+                    flags.push(flag);
+                }
             }
         }
     }

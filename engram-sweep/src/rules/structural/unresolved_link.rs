@@ -28,9 +28,10 @@ pub(in crate::rules) const RULE: Rule = Rule {
     summary: "a link points at nothing",
     explanation: "All links to one missing target are one finding. Attachments, ignored files \
         and links into a domain that is not open raise nothing. It is mechanical when exactly \
-        one title differs from the target only in spacing, punctuation or accents, or by one \
-        slip inside a word of six letters or more; never `Plan A` to `Plan B`, and never a \
-        digit or a plural. The fix keeps the text that the link shows. Otherwise write the missing \
+        one title differs from the target only in spacing, punctuation or accents, or by a \
+        lost, added or swapped letter in a word of six letters or more; never `Plan A` to `Plan B`, and never a \
+        digit or a plural. Where a tool owns the domain, only notes that engram wrote are fixed. The \
+        fix keeps the text that the link shows. Otherwise write the missing \
         engram, or correct or remove the link. Where over a tenth of a domain's links point at \
         nothing, one finding names the likely cause, and no link is fixed.",
     weight: 50,
@@ -71,13 +72,10 @@ fn check(context: &Context<'_>) -> Vec<Flag> {
         let fixes = meant
             .filter(|_| suspicion.is_none())
             .and_then(|meant| redirections(context, links, meant));
-        let own_cause = || {
-            fixes
-                .is_none()
-                .then(|| cause_of(context, key, first))
-                .flatten()
-        };
-        let cause = suspicion.clone().or_else(own_cause);
+        let mut cause = suspicion.clone();
+        if cause.is_none() && fixes.is_none() {
+            cause = cause_of(context, key, first);
+        }
         let flag = Flag::new(
             first.holder,
             first.link.line,
@@ -150,7 +148,10 @@ fn redirections(context: &Context<'_>, links: &[BrokenLink<'_>], meant: Node) ->
     let redirect = |&BrokenLink { holder, link }: &BrokenLink<'_>| {
         // A link whose label names a file may be one of Dendron's, in a folder with no marker.
         let is_plain = context.summary(holder).traits.dialect == Dialect::Markdown;
-        if is_plain && link.label.as_deref() == Some(context.summary(meant).stem()) {
+        let may_be_reversed = link.label.as_deref() == Some(context.summary(meant).stem());
+        // In a tool, people pick existing notes from a list, and link to unwritten ones on purpose.
+        let is_by_person = context.engram(holder).field("generated").is_none();
+        if (is_plain && may_be_reversed) || (!is_plain && is_by_person) {
             return None;
         }
         let new = context.graph.redirected_link(holder, link, meant)?;
