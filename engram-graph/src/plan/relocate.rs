@@ -87,6 +87,7 @@ impl Plan<'_> {
             let title = old.permalink.clone();
             return Err(PlanError::Exists { title, path });
         }
+        self.refuse_taken_address(old, &new_place)?;
         self.repair_links(node, &new_place, outsiders)?;
         Ok(self.address_of(&new_place))
     }
@@ -181,6 +182,25 @@ impl Plan<'_> {
             });
         }
         Ok(())
+    }
+
+    /// Refuses to move the page `old` to a `place` where its site has another page with its address.
+    fn refuse_taken_address(&mut self, old: &Summary, place: &Place) -> Result<(), PlanError> {
+        let graph = self.graph;
+        let moved = self.edit_at(place)?.summary();
+        if !moved.traits.dialect.is_site() || moved.route() == old.route() {
+            return Ok(());
+        }
+        let mut pages = graph
+            .nodes_in(&place.domain)
+            .map(|node| graph.summary(node));
+        match pages.find(|page| page.route() == moved.route()) {
+            Some(page) => Err(PlanError::Exists {
+                title: format!("/{}", page.route()),
+                path: page.path.clone(),
+            }),
+            None => Ok(()),
+        }
     }
 
     /// Returns the path of another engram that will have the permalink of the one at `place`.

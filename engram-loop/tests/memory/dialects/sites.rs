@@ -61,6 +61,16 @@ fn a_move_keeps_each_address_in_its_form() {
 }
 
 #[test]
+fn a_move_may_not_give_two_pages_one_address() {
+    let world = World::new(&SITE);
+    world.put("docs/old/cloth.md", "---\nid: canvas\n---\n");
+
+    let moved = world.open().writer().relocate("cloth", &to_path("docs"));
+
+    assert_refused(moved, "docs/sails.md");
+}
+
+#[test]
 fn a_link_of_zola_starts_at_its_content_folder() {
     let files = [
         ("config.toml", "base_url = \"https://example.org\"\n"),

@@ -5,9 +5,8 @@ use std::collections::BTreeMap;
 use engram_graph::Node;
 use engram_model::{Dialect, Summary, text::slug};
 
-use super::spelling::spelling_key;
+use super::{copies::copied_folder, spelling::spelling_key};
 use crate::{
-    cause::Cause,
     context::Context,
     flag::{Flag, quote},
     rule::{DEFAULTS, Family, Rule},
@@ -73,7 +72,11 @@ fn flag(context: &Context<'_>, key: &str, nodes: &[Node]) -> Option<Flag> {
     let flag = Flag::new(node, context.line_of(node, &["title"]), evidence, action)
         .with_essence(format!("{key} {}", nodes.len()))
         .shared_with(others)
-        .caused_by(cause_of(context, nodes));
+        .caused_by(copied_folder(
+            context.summary(others[0]),
+            context.summary(node),
+            "titles",
+        ));
     Some(flag)
 }
 
@@ -85,21 +88,6 @@ fn are_kind_and_collection(context: &Context<'_>, left: Node, right: Node) -> bo
     let is_linked = |node| context.graph.inbound_count(node) > 0;
     let is_wiki = context.summary(left).traits.dialect == Dialect::Logseq;
     letters(left) != letters(right) && (is_wiki || (is_linked(left) && is_linked(right)))
-}
-
-/// Returns the top folders in which `nodes` lie, if those differ. One may be a copy of another.
-fn cause_of(context: &Context<'_>, nodes: &[Node]) -> Option<Cause> {
-    let paths = nodes.iter().map(|&node| &context.summary(node).path);
-    let mut tops: Vec<&str> = paths
-        .map(|path| path.split_once('/').map_or(".", |(top, _)| top))
-        .collect();
-    tops.dedup();
-    let [first, .., last] = tops[..] else {
-        return None;
-    };
-    let evidence = format!("{first}/ and {last}/ have notes with the same titles");
-    let action = "If one folder holds old copies, retire them or name it in .engramignore";
-    Some(Cause::new(&evidence, &evidence).with_action(action))
 }
 
 /// Returns whether `node` has exactly `title`, and only because its file is named so.

@@ -1,6 +1,7 @@
 //! The rules on the same thing written twice.
 
 pub(super) mod conflict_copy;
+mod copies;
 pub(super) mod duplicate_title;
 mod form;
 pub(super) mod merge_conflict;

@@ -5,9 +5,11 @@ use std::collections::BTreeMap;
 use engram_graph::Node;
 use engram_model::Summary;
 
-use super::near_copies::{NearCopy, near_copies};
+use super::{
+    copies::copied_folder,
+    near_copies::{NearCopy, near_copies},
+};
 use crate::{
-    cause::Cause,
     context::Context,
     flag::Flag,
     rule::{DEFAULTS, Family, Rule},
@@ -76,13 +78,9 @@ fn flag(context: &Context<'_>, node: Node, similarity: f32, others: &[Node]) -> 
     Flag::new(node, line, evidence, "Merge them into one engram")
         .with_essence(format!("{names} {tenths}"))
         .shared_with(others)
-        .caused_by(cause_of(context.summary(others[0]), context.summary(node)))
-}
-
-/// Returns the two top folders of the notes, if those differ. One may be a copy of the other.
-fn cause_of(original: &Summary, copy: &Summary) -> Option<Cause> {
-    let [first, second] = [original, copy].map(|note| note.path.split_once('/').unzip().0);
-    let evidence = format!("{}/ has copies of notes in {}/", second?, first?);
-    let action = "If one folder holds old copies, retire them or name it in .engramignore";
-    (first != second).then(|| Cause::new(&evidence, &evidence).with_action(action))
+        .caused_by(copied_folder(
+            context.summary(others[0]),
+            context.summary(node),
+            "words",
+        ))
 }

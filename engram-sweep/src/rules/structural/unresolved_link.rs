@@ -99,8 +99,10 @@ fn cause_of(context: &Context<'_>, key: &str, broken: &BrokenLink<'_>) -> Option
     let part = if broken.link.form == LinkForm::Block {
         "blocks".to_owned()
     } else if context.summary(broken.holder).traits.dialect == Dialect::Dendron {
-        let (top, _) = key.split_once('.')?;
-        format!("notes under {top}")
+        match key.split_once('.') {
+            Some((top, _)) if !top.is_empty() => format!("notes under {top}"),
+            _ => "notes at the top of the hierarchy".to_owned(),
+        }
     } else {
         let (folder, _) = key.rsplit_once('/')?;
         let path = context.graph.path_of(broken.holder, broken.link);
