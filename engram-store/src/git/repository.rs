@@ -173,6 +173,13 @@ impl Repository {
             &message,
         ];
         let committed = self.git_as_user(&commit).on_paths(&paths).run();
+        if committed.is_err()
+            && let Ok(differing) = self.changed_since("HEAD")
+            && !differing.iter().any(|path| wanted.contains(path))
+        {
+            // Only the index differed from the last commit, as after a git that was killed.
+            return self.git(&["reset", "--quiet"]).on_paths(&paths).run();
+        }
         if committed.is_err() && !new.is_empty() {
             let unstage = ["rm", "--quiet", "--cached", "--force"];
             if let Err(error) = self.git(&unstage).on_paths(&new).run() {

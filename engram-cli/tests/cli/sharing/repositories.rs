@@ -266,3 +266,17 @@ fn a_branch_that_the_remote_lacks_is_not_published() {
 
     assert_eq!(remote.git("branch"), "* main\n");
 }
+
+#[test]
+fn a_note_that_differs_only_in_the_index_does_not_stop_a_share() {
+    let remote = Remote::new();
+    let member = remote.member();
+    member.git("rm --quiet --cached kiln.md");
+    member.put_note("gone.md", "Gone");
+    member.git("add --intent-to-add gone.md");
+    std::fs::remove_file(member.sandbox.path("clone/gone.md")).unwrap();
+
+    member.ok("share");
+
+    assert_eq!(member.git("status --porcelain"), "");
+}

@@ -191,9 +191,13 @@ impl Simulation {
         outsider.run_git("-C first push --quiet ../team.git main");
     }
 
-    /// Pulls with git itself, and gives that up if it meets a conflict.
+    /// Pulls with git itself, and gives that up if it meets a conflict. It leaves a checkout with
+    /// uncommitted changes alone, since git can lose those when it gives a merge up.
     fn pull(&mut self, who: usize) {
         let member = &self.members[who];
+        if member.try_git("diff --quiet HEAD").code != 0 {
+            return;
+        }
         let (flag, operation) = if self.random.bool() {
             ("--rebase", "rebase")
         } else {
