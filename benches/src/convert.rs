@@ -30,6 +30,8 @@ const LOCOMO_CATEGORIES: RangeInclusive<u64> = 1..=4;
 pub(crate) enum Convert {
     /// LoCoMo: one note a session, and the questions of categories 1 to 4 that have evidence
     Locomo { file: PathBuf, out: PathBuf },
+    /// A folder with `notes` and `prompts.jsonl`: each prompt that has a relevant note is a query
+    Prompts { folder: PathBuf, out: PathBuf },
     /// BEIR: one note a document
     Beir {
         corpus: PathBuf,
@@ -52,6 +54,7 @@ impl Convert {
                 }
                 save_questions(&out, questions)
             }
+            Self::Prompts { folder, out } => convert_prompts(&folder, &out),
             Self::Beir {
                 corpus,
                 queries,
@@ -69,7 +72,7 @@ impl Convert {
 fn convert_locomo_sample(sample: &Value, out: &Path) -> Outcome<Vec<Question>> {
     let conversation = &sample["conversation"];
     let sample_name = slug(&text(&sample["sample_id"]));
-    let file_name = |session: &usize| format!("{sample_name}-{session}.md");
+    let file_name = |session: &usize| format!("{sample_name}/{sample_name}-{session}.md");
     let sessions: BTreeSet<usize> = LOCOMO_SESSIONS
         .filter(|session| conversation[format!("session_{session}")].is_array())
         .collect();
@@ -92,7 +95,9 @@ fn convert_locomo_sample(sample: &Value, out: &Path) -> Outcome<Vec<Question>> {
         if LOCOMO_CATEGORIES.contains(&category) {
             let cited = cited_sessions(question);
             let relevant = cited.intersection(&sessions).map(file_name).collect();
-            questions.push(Question::new(text(&question["question"]), relevant));
+            let mut question = Question::new(text(&question["question"]), relevant);
+            question.folder = Some(sample_name.clone());
+            questions.push(question);
         }
     }
     Ok(questions)
@@ -123,6 +128,20 @@ fn cited_sessions(question: &Value) -> BTreeSet<usize> {
         }
     }
     sessions
+}
+
+fn convert_prompts(folder: &Path, out: &Path) -> Outcome {
+    fs::create_dir_all(out.join("notes"))?;
+    for note in fs::read_dir(folder.join("notes"))? {
+        let note = note?;
+        fs::copy(note.path(), out.join("notes").join(note.file_name()))?;
+    }
+    let mut questions = Vec::new();
+    for record in read_json_lines::<Value>(&folder.join("prompts.jsonl"))? {
+        let relevant = items(&record["relevant"]).iter().map(text).collect();
+        questions.push(Question::new(text(&record["prompt"]), relevant));
+    }
+    save_questions(out, questions)
 }
 
 fn save_beir_documents(corpus: &Path, out: &Path) -> Outcome {
@@ -185,9 +204,9 @@ fn save_note(out: &Path, file_name: &str, title: &str, day: Option<Date>, body: 
     if let Some(day) = day {
         note.set("recorded_at", day)?;
     }
-    let folder = out.join("notes");
-    fs::create_dir_all(&folder)?;
-    fs::write(folder.join(file_name), format!("{}\n{body}\n", note.text()))?;
+    let file = out.join("notes").join(file_name);
+    fs::create_dir_all(file.parent().unwrap_or(out))?;
+    fs::write(file, format!("{}\n{body}\n", note.text()))?;
     Ok(())
 }
 

@@ -3,7 +3,7 @@
 use std::{fs, path::PathBuf, time::Instant};
 
 use clap::Args;
-use engram_index::{Embedder, LocalEmbedder, Model, Role};
+use engram_index::{Embedder, Role};
 
 use crate::{Outcome, corpus, setup};
 
@@ -16,6 +16,12 @@ pub(crate) struct Embed {
     /// A folder of markdown to draw sentences from
     #[arg(long, default_value = "docs")]
     text: PathBuf,
+    /// A known model; else the default one
+    #[arg(long)]
+    model: Option<String>,
+    /// The instructions to multiply with, such as avx2, or candle for 32-bit floats; else the best
+    #[arg(long)]
+    on: Option<String>,
     /// Write the token ids here, for onnx_baseline.py to time the same work
     #[arg(long)]
     tokens: Option<PathBuf>,
@@ -23,8 +29,7 @@ pub(crate) struct Embed {
 
 impl Embed {
     pub(crate) fn run(self) -> Outcome {
-        let models = setup::fetch_default_model()?;
-        let embedder = LocalEmbedder::new(&Model::DEFAULT, &models);
+        let embedder = setup::embedder(self.model.as_deref(), self.on.as_deref())?;
         let passages: Vec<String> = corpus::sentences(&self.text)?
             .chunks(SENTENCES_PER_PASSAGE)
             .cycle()

@@ -16,6 +16,7 @@ mod shapes;
 mod speed;
 mod statistics;
 mod table;
+mod thresholds;
 
 use std::process::ExitCode;
 
@@ -41,6 +42,8 @@ enum Command {
     Shapes(shapes::Shapes),
     /// Measure the embedder in tokens a second
     Embed(embedding::Embed),
+    /// Work out the cosine thresholds of each known model
+    Thresholds(thresholds::Calibrate),
     /// Score possible-contradiction on labelled pairs
     Contradictions(contradictions::Contradictions),
     /// Simulate 90 days of learning from use
@@ -57,6 +60,7 @@ fn main() -> ExitCode {
         Command::Shapes(command) => command.run(),
         Command::Simulate(command) => command.run(),
         Command::Load(command) => command.run(),
+        Command::Thresholds(command) => command.run(),
         Command::Embed(command) => command.run(),
         Command::Contradictions(command) => command.run(),
     };

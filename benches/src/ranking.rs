@@ -1,6 +1,6 @@
 //! Scores search and the prompt hook against questions whose relevant notes are known.
 
-use std::{path::PathBuf, time::Instant};
+use std::{path::PathBuf, sync::Arc, time::Instant};
 
 use clap::Args;
 use engram_loop::{Config, Date, Hit, Memory, Search, SearchMode};
@@ -44,6 +44,12 @@ pub(crate) struct Rank {
     /// The embedder, as embedding.model takes it
     #[arg(long)]
     model: Option<String>,
+    /// Run a known model on these instructions, such as avx2, or on candle in 32-bit floats
+    #[arg(long)]
+    on: Option<String>,
+    /// Search only the folder that each question names, such as its own conversation of LoCoMo
+    #[arg(long)]
+    within_folder: bool,
     /// The date to reason from
     #[arg(long)]
     today: Option<Date>,
@@ -60,6 +66,9 @@ pub(crate) struct Question {
     pub(crate) relevant: Vec<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) as_of: Option<String>,
+    /// The folder that holds all that the question is about.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) folder: Option<String>,
 }
 
 impl Question {
@@ -69,6 +78,7 @@ impl Question {
             query,
             relevant,
             as_of: None,
+            folder: None,
         }
     }
 }
@@ -82,6 +92,10 @@ impl Rank {
         Config::update(&options.home, false, |config| {
             config.set("embedding.model", self.model.as_deref().unwrap_or_default())
         })?;
+        if self.on.is_some() {
+            let embedder = setup::embedder(self.model.as_deref(), self.on.as_deref())?;
+            options.embedder = Some(Arc::new(embedder));
+        }
         let memory = Memory::open(options)?;
         let (unanswerable, answerable): (Vec<_>, Vec<_>) = self
             .read_questions()?
@@ -99,6 +113,7 @@ impl Rank {
         table::print_header(&[
             "mode",
             "recall@5",
+            "any in 5",
             "nDCG@10",
             "MRR",
             "offered",
@@ -123,6 +138,9 @@ impl Rank {
     /// Reads the queries and the unrelated prompts, and checks that each relevant note exists.
     fn read_questions(&self) -> Outcome<Vec<Question>> {
         let mut questions: Vec<Question> = read_json_lines(&self.queries)?;
+        for question in &mut questions {
+            question.folder.take_if(|_| !self.within_folder);
+        }
         for path in questions.iter().flat_map(|question| &question.relevant) {
             if !self.notes.join(path).exists() {
                 let notes = self.notes.display();
@@ -168,9 +186,11 @@ fn score_search(memory: &Memory, mode: &str, questions: &[Question]) -> Outcome<
         ndcgs.push(ndcg(&ranks, question.relevant.len()));
         reciprocal_ranks.push(ranks.first().map_or(0.0, |&rank| 1.0 / rank as f64));
     }
+    let with_any: Vec<f64> = recalls.iter().map(|recall| recall.ceil()).collect();
     println!(
-        "| {mode} | {:.3} | {:.3} | {:.3} | | | {:.1} |",
+        "| {mode} | {:.3} | {:.3} | {:.3} | {:.3} | | | {:.1} |",
         mean(&recalls),
+        mean(&with_any),
         mean(&ndcgs),
         mean(&reciprocal_ranks),
         median(&milliseconds)
@@ -180,6 +200,7 @@ fn score_search(memory: &Memory, mode: &str, questions: &[Question]) -> Outcome<
 
 fn search_for(question: &Question, mode: &str) -> Outcome<Search> {
     let mut search = Search::new(&question.query);
+    search.folder.clone_from(&question.folder);
     if let Some(period) = &question.as_of {
         search.as_of = Some(period.parse()?);
     }
@@ -243,7 +264,7 @@ fn score_hook(
         format!("{silent:.3}")
     };
     let time = median(&milliseconds);
-    println!("| {mode} | | | | {offered:.3} | {silent_cell} | {time:.1} |");
+    println!("| {mode} | | | | | {offered:.3} | {silent_cell} | {time:.1} |");
     Ok(silent)
 }
 

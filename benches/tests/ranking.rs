@@ -41,7 +41,7 @@ fn a_converted_beir_set_is_scored() {
     );
     let table = String::from_utf8(scored.stdout).unwrap();
     assert!(
-        table.contains("| text | 1.000 | 0.631 | 0.500 |"),
+        table.contains("| text | 1.000 | 1.000 | 0.631 | 0.500 |"),
         "{table}"
     );
 }

@@ -4,6 +4,8 @@ use crate::IndexError;
 
 /// The closeness from which a passage is relevant, for a model that states no thresholds.
 const RELEVANT_CLOSENESS: f32 = 0.35;
+/// The closeness from which two lines say the same, for a model that states no thresholds.
+const SAME_CLOSENESS: f32 = 0.66;
 /// The closeness from which two notes are twins, for a model that states no thresholds.
 const TWIN_CLOSENESS: f32 = 0.85;
 /// Keeps closeness finite for a model that finds all texts alike.
@@ -47,6 +49,8 @@ pub struct Thresholds {
     pub unrelated: f32,
     /// From here on, a passage is worth offering unasked.
     pub relevant: f32,
+    /// From here on, two lines teach the same lesson.
+    pub same: f32,
     /// From here on, two notes say nearly the same.
     pub twin: f32,
 }
@@ -58,6 +62,7 @@ impl Thresholds {
         Self {
             unrelated,
             relevant: unrelated + RELEVANT_CLOSENESS * range,
+            same: unrelated + SAME_CLOSENESS * range,
             twin: unrelated + TWIN_CLOSENESS * range,
         }
     }

@@ -31,7 +31,7 @@ mod vectors;
 pub use embedder::{Embedder, Role, Thresholds};
 pub use error::IndexError;
 #[cfg(feature = "models")]
-pub use models::{Download, LocalEmbedder, Model, Nli, RemoteEmbedder, Reranker};
+pub use models::{Download, Instructions, LocalEmbedder, Model, Nli, RemoteEmbedder, Reranker};
 pub use rank::{MAX_QUERY_BYTES, Query, Ranked, Signals, Source, search};
 pub use text::{Facet, File, Index, Language, Snapshot};
 pub use vectors::{Backlog, SimilarPair, VectorStore, Vectors};

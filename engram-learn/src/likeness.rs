@@ -4,6 +4,8 @@ use std::collections::{BTreeSet, HashMap};
 
 use engram_model::text::{fold, words};
 
+use crate::candidate::SAME_LESSON;
+
 /// Words that say nothing about what a text means.
 const FILLERS: &[&str] = &[
     "a", "an", "and", "are", "as", "at", "be", "by", "for", "from", "has", "have", "in", "is",
@@ -46,6 +48,12 @@ pub struct Space {
 }
 
 impl Space {
+    /// Returns an empty space for a model in which two lines teach the same lesson from this cosine
+    /// on.
+    pub fn with_same_lesson_at(cosine: f32) -> Self {
+        Self::new((cosine - SAME_LESSON) / (1.0 - SAME_LESSON))
+    }
+
     /// Returns an empty space for a model that gives unrelated texts this cosine.
     pub fn new(unrelated_cosine: f32) -> Self {
         Self {

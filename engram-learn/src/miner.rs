@@ -14,7 +14,7 @@ use crate::{
 /// A proposal takes this many drafts that were corrected alike.
 const MIN_DRAFTS: usize = 5;
 /// Two corrections are alike if their likeness is at least this.
-const SAME_CORRECTION: f32 = 0.5;
+const SAME_CORRECTION: f32 = 0.45;
 /// The number of latest corrected drafts that are compared.
 const MAX_DRAFTS: usize = 300;
 /// The most corrections that a rule keeps as evidence, and the most notes that it is matched by.

@@ -171,6 +171,12 @@ impl Memory {
         self.run("search", |caller| ops::search::search(caller, search))
     }
 
+    /// Says that a newer model ranks better than the one whose vectors the home has. This is said
+    /// once, so ask only when a person will read the answer.
+    pub fn advice(&self) -> Option<String> {
+        self.caller.shared.models.builtin.advice()
+    }
+
     /// Lists engrams by folder, tag, type, status or date, a page at a time. It needs no model.
     pub fn list(&self, request: &List) -> Result<Listing, Error> {
         self.run("list", |caller| ops::list::list(caller, request))

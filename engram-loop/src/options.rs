@@ -35,6 +35,8 @@ pub struct Options {
     pub offline: bool,
     /// The URL of a Hugging Face mirror.
     pub hub: Option<String>,
+    /// The token that the hub asks for, if it is private. No other host is sent it.
+    pub hub_token: Option<String>,
     /// An embedder of your own, in place of the configured one.
     pub embedder: Option<Arc<dyn Embedder>>,
     /// How long to wait for another process that is updating an index.
@@ -75,6 +77,7 @@ impl Options {
             actor: None,
             offline: false,
             hub: None,
+            hub_token: None,
             embedder: None,
             patience: DEFAULT_PATIENCE,
             commit_in_git: false,
@@ -84,13 +87,14 @@ impl Options {
     }
 
     /// Like [`new`](Self::new), following `ENGRAM_HOME`, `ENGRAM_MODELS`, `ENGRAM_OFFLINE`,
-    /// `ENGRAM_ACTOR` and `HF_ENDPOINT`.
+    /// `ENGRAM_ACTOR`, `HF_ENDPOINT` and `HF_TOKEN`.
     pub fn from_env() -> Result<Self, Error> {
         let means_yes = |value: String| !matches!(&*fold(&value), "0" | "false" | "no" | "off");
         Ok(Self {
             offline: variable("ENGRAM_OFFLINE").is_some_and(means_yes),
             actor: variable("ENGRAM_ACTOR"),
             hub: variable("HF_ENDPOINT"),
+            hub_token: variable("HF_TOKEN"),
             ..Self::new(Home::from_env()?)
         })
     }

@@ -23,6 +23,7 @@ pub(crate) fn run(global: &Global) -> Outcome {
     status
         .problems
         .extend(memory.unregistered_domains(Path::new(".")));
+    status.problems.extend(memory.advice());
     global.show(&status, |text| {
         render_domains(&status, text);
         let readiness = if status.model_ready {

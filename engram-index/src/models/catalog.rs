@@ -2,8 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use super::files::{CONFIG, TOKENIZER, WEIGHTS};
-use crate::{Role, Thresholds};
+use super::{
+    files::{CONFIG, TOKENIZER, WEIGHTS},
+    recipe::{Pooling, Prefixes, Recipe},
+};
+use crate::Thresholds;
 
 /// A model that engram can fetch, pinned to one commit and checked file by file.
 #[derive(Clone, Copy, Debug)]
@@ -12,6 +15,8 @@ pub struct Model {
     pub(super) commit: &'static str,
     pub(super) files: [ModelFile; 3],
     pub(super) thresholds: Option<Thresholds>,
+    /// The pooling and the prefixes are those of the model's own files and card at that commit.
+    pooling: Pooling,
     query_prefix: &'static str,
     passage_prefix: &'static str,
 }
@@ -25,8 +30,75 @@ pub(super) struct ModelFile {
 }
 
 impl Model {
-    /// The default embedder: English, 90 MB.
-    pub const DEFAULT: Self = Self {
+    /// The embedder of a home that has no vectors yet.
+    pub const DEFAULT: Self = Self::GRANITE_ENGLISH;
+
+    /// An embedder for English and code, 100 MB.
+    pub const GRANITE_ENGLISH: Self = Self {
+        name: "ibm-granite/granite-embedding-small-english-r2",
+        commit: "2ab6fa8ea2d674564defd37171ae19079b864b33",
+        files: [
+            ModelFile {
+                name: CONFIG,
+                size: 1_315,
+                sha256: "154518e6452854eb11123ce433d165f2773437aa0f36935d2204249b2c327198",
+            },
+            ModelFile {
+                name: TOKENIZER,
+                size: 3_583_228,
+                sha256: "6c8aaa9a542084f2457eab775d4eeb51f92a70c0fd9de28d5edb0ddec3c08d30",
+            },
+            ModelFile {
+                name: WEIGHTS,
+                size: 95_332_048,
+                sha256: "dcbfaf2ee50d358763cbc0c08e5b045ecbf6aeb02dc0e86ffb910029bf9ebb5f",
+            },
+        ],
+        thresholds: Some(Thresholds {
+            unrelated: 0.74,
+            relevant: 0.825,
+            same: 0.91,
+            twin: 0.96,
+        }),
+        pooling: Pooling::FirstToken,
+        query_prefix: "",
+        passage_prefix: "",
+    };
+
+    /// An embedder for many languages and code, 220 MB.
+    pub const GRANITE_MULTILINGUAL: Self = Self {
+        name: "ibm-granite/granite-embedding-97m-multilingual-r2",
+        commit: "d0638e6c9b1f30388df3fd3187951b547c422883",
+        files: [
+            ModelFile {
+                name: CONFIG,
+                size: 1_216,
+                sha256: "de948b0bdc6f356afad7a84b276d8dd7e7fe10fb9add1bb5e610621c28e41ebc",
+            },
+            ModelFile {
+                name: TOKENIZER,
+                size: 25_301_672,
+                sha256: "4f2842d568e2724370aec203652a42ac783c7937f8347a1a2cc7506d71f1582f",
+            },
+            ModelFile {
+                name: WEIGHTS,
+                size: 194_889_568,
+                sha256: "f3ea88b230492811046145513710e76b4cc8c2ad49e8708da0e7247e548903be",
+            },
+        ],
+        thresholds: Some(Thresholds {
+            unrelated: 0.73,
+            relevant: 0.82,
+            same: 0.9,
+            twin: 0.96,
+        }),
+        pooling: Pooling::FirstToken,
+        query_prefix: "",
+        passage_prefix: "",
+    };
+
+    /// The fastest embedder, and the default of the first release: English, 90 MB.
+    pub const MINILM: Self = Self {
         name: "sentence-transformers/all-MiniLM-L6-v2",
         commit: "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
         files: [
@@ -49,8 +121,10 @@ impl Model {
         thresholds: Some(Thresholds {
             unrelated: 0.0,
             relevant: 0.35,
+            same: 0.66,
             twin: 0.85,
         }),
+        pooling: Pooling::Mean,
         query_prefix: "",
         passage_prefix: "",
     };
@@ -77,10 +151,12 @@ impl Model {
             },
         ],
         thresholds: Some(Thresholds {
-            unrelated: 0.05,
+            unrelated: 0.12,
             relevant: 0.42,
+            same: 0.6,
             twin: 0.88,
         }),
+        pooling: Pooling::Mean,
         query_prefix: "",
         passage_prefix: "",
     };
@@ -107,10 +183,12 @@ impl Model {
             },
         ],
         thresholds: Some(Thresholds {
-            unrelated: 0.72,
-            relevant: 0.81,
+            unrelated: 0.78,
+            relevant: 0.83,
+            same: 0.89,
             twin: 0.96,
         }),
+        pooling: Pooling::Mean,
         query_prefix: "query: ",
         passage_prefix: "passage: ",
     };
@@ -137,6 +215,7 @@ impl Model {
             },
         ],
         thresholds: None,
+        pooling: Pooling::Mean,
         query_prefix: "",
         passage_prefix: "",
     };
@@ -163,12 +242,19 @@ impl Model {
             },
         ],
         thresholds: None,
+        pooling: Pooling::Mean,
         query_prefix: "",
         passage_prefix: "",
     };
 
     /// The known models that are embedders.
-    pub const EMBEDDERS: &[Self] = &[Self::DEFAULT, Self::MULTILINGUAL, Self::E5];
+    pub const EMBEDDERS: &[Self] = &[
+        Self::GRANITE_MULTILINGUAL,
+        Self::GRANITE_ENGLISH,
+        Self::MINILM,
+        Self::MULTILINGUAL,
+        Self::E5,
+    ];
 
     /// Returns the embedder with this name, which may leave out the publisher.
     pub fn embedder(name: &str) -> Option<Self> {
@@ -197,11 +283,13 @@ impl Model {
         })
     }
 
-    /// Returns what the model was trained to see before a text in this role.
-    pub(super) fn prefix(&self, role: Role) -> &'static str {
-        match role {
-            Role::Query => self.query_prefix,
-            Role::Passage => self.passage_prefix,
+    pub(super) fn recipe(&self) -> Recipe {
+        Recipe {
+            pooling: self.pooling,
+            prefixes: Prefixes {
+                query: self.query_prefix.to_owned(),
+                passage: self.passage_prefix.to_owned(),
+            },
         }
     }
 

@@ -9,10 +9,16 @@ pub(super) const CONFIG: &str = "config.json";
 pub(super) const TOKENIZER: &str = "tokenizer.json";
 pub(super) const WEIGHTS: &str = "model.safetensors";
 
-/// Loads the tokenizer in `dir`. It cuts at `max_tokens` and never pads, whatever its file says.
+/// Loads the tokenizer in `dir`, as [`parse_tokenizer`] sets it up.
 pub(super) fn read_tokenizer(dir: &Path, max_tokens: usize) -> Result<Tokenizer, String> {
-    let mut tokenizer = Tokenizer::from_file(dir.join(TOKENIZER))
-        .map_err(|error| format!("{TOKENIZER}: {error}"))?;
+    let json = fs::read(dir.join(TOKENIZER)).map_err(|error| format!("{TOKENIZER}: {error}"))?;
+    parse_tokenizer(&json, max_tokens)
+}
+
+/// Returns a tokenizer that cuts at `max_tokens` and never pads, whatever its `json` says.
+pub(super) fn parse_tokenizer(json: &[u8], max_tokens: usize) -> Result<Tokenizer, String> {
+    let mut tokenizer =
+        Tokenizer::from_bytes(json).map_err(|error| format!("{TOKENIZER}: {error}"))?;
     let truncation = TruncationParams {
         max_length: max_tokens,
         ..TruncationParams::default()

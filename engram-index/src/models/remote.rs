@@ -9,7 +9,7 @@ use ureq::{
     http::{Response, StatusCode},
 };
 
-use super::http;
+use super::{http, recipe::Prefixes};
 use crate::{Embedder, IndexError, Role};
 
 /// How many texts go into one request.
@@ -31,7 +31,11 @@ const QUOTED_CHARS: usize = 200;
 
 /// An embedder behind an OpenAI-compatible endpoint, such as Ollama's.
 pub struct RemoteEmbedder {
+    /// The model and its endpoint.
+    name: String,
+    /// The name, with the prefixes if there are any.
     id: String,
+    prefixes: Prefixes,
     url: String,
     model: String,
     key: Option<String>,
@@ -64,8 +68,11 @@ impl RemoteEmbedder {
             .new_agent();
         // The id appears in messages, so it leaves out a password in the URL.
         let address = url.rsplit_once('@').map_or(&*url, |(_, address)| address);
+        let name = format!("{model} at {address}");
         Self {
-            id: format!("{model} at {address}"),
+            id: name.clone(),
+            name,
+            prefixes: Prefixes::default(),
             url,
             model: model.to_owned(),
             key,
@@ -73,7 +80,21 @@ impl RemoteEmbedder {
         }
     }
 
-    fn embed_batch(&self, texts: &[&str]) -> Result<Vec<Vec<f32>>, String> {
+    /// Puts these texts before each question and each passage, as models such as E5 need.
+    #[must_use]
+    pub fn with_prefixes(self, query: Option<&str>, passage: Option<&str>) -> Self {
+        let prefixes = Prefixes {
+            query: query.unwrap_or_default().to_owned(),
+            passage: passage.unwrap_or_default().to_owned(),
+        };
+        Self {
+            id: prefixes.id_for(&self.name, &Prefixes::default()),
+            prefixes,
+            ..self
+        }
+    }
+
+    fn embed_batch(&self, texts: &[String]) -> Result<Vec<Vec<f32>>, String> {
         let body = serde_json::json!({ "model": self.model, "input": texts }).to_string();
         let mut response = self.post(&body).map_err(|error| error.to_string())?;
         let reply = response
@@ -142,7 +163,11 @@ impl Embedder for RemoteEmbedder {
         &self.id
     }
 
-    fn embed(&self, texts: &[&str], _: Role) -> Result<Vec<Vec<f32>>, IndexError> {
+    fn embed(&self, texts: &[&str], role: Role) -> Result<Vec<Vec<f32>>, IndexError> {
+        let prefixed = texts
+            .iter()
+            .map(|text| self.prefixes.put_before(text, role));
+        let texts: Vec<String> = prefixed.collect();
         let remedy = "check that it runs, and embedding.url and embedding.model";
         let mut vectors = Vec::with_capacity(texts.len());
         for batch in texts.chunks(BATCH_SIZE) {

@@ -2,7 +2,10 @@
 
 use std::path::Path;
 
-use super::{Model, bert::Bert, encoder::Encoder};
+use super::{
+    Model,
+    encoder::{Encoder, Engine},
+};
 use crate::IndexError;
 
 /// Scores how well passages answer a query, by reading each together with it.
@@ -20,8 +23,8 @@ impl Reranker {
 
     /// Returns one logit for each passage. A higher one means a better answer.
     pub fn score(&self, query: &str, passages: &[&str]) -> Result<Vec<f32>, IndexError> {
-        let pairs = passages.iter().map(|&passage| (query, passage).into());
-        self.encoder.run(pairs.collect(), Bert::logit)
+        let pairs = passages.iter().map(|&passage| (query, Some(passage)));
+        self.encoder.run(&Vec::from_iter(pairs), Engine::logit)
     }
 }
 

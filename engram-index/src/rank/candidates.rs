@@ -13,6 +13,9 @@ use crate::{
 
 /// Below this closeness, meaning alone makes no hit.
 const MIN_CLOSENESS: f32 = 0.12;
+/// Text counts at least this much beside meaning. A match of a tag, or of a part of an identifier,
+/// covers no word of the query, and is a match all the same.
+const MIN_TEXT_WEIGHT: f32 = 0.1;
 
 /// What one lane holds for a query.
 pub(super) struct Matches<'a> {
@@ -21,6 +24,8 @@ pub(super) struct Matches<'a> {
     pub(super) text_scores: Vec<TextScore>,
     /// The highest BM25 of any live passage, whether or not the filters let it through.
     pub(super) best_passage_bm25: f32,
+    /// The highest `matched_idf` of any passage of a note that passes the filters.
+    best_matched_idf: f32,
     /// The vectors of the lane, if they can be compared with the query's.
     vectors: Option<SegmentVectors<'a>>,
     probe: Option<&'a Probe>,
@@ -59,6 +64,7 @@ impl<'a> Matches<'a> {
         let mut matches = Self {
             lane,
             best_passage_bm25: best_passage_bm25(&segment.notes, &text_scores),
+            best_matched_idf: 0.0,
             text_scores,
             vectors: vectors.map(|vectors| vectors.of_segment(segment)),
             probe,
@@ -87,7 +93,7 @@ impl<'a> Matches<'a> {
     }
 
     /// Returns the unscaled signals of `note`, which has this index.
-    fn measure(&self, index: usize, note: &Note, query: &Query<'_>) -> Candidate {
+    fn measure(&mut self, index: usize, note: &Note, query: &Query<'_>) -> Candidate {
         let mut candidate = Candidate {
             index: index as u32,
             note: self.text_scores[note.doc as usize].bm25,
@@ -97,6 +103,7 @@ impl<'a> Matches<'a> {
         let mut embedded_passages = 0.0f32;
         for doc in note.passages.clone() {
             let text = self.text_scores[doc as usize];
+            self.best_matched_idf = self.best_matched_idf.max(text.matched_idf);
             candidate.passage = candidate.passage.max(text.bm25);
             candidate.proximity = candidate.proximity.max(text.proximity);
             let Some(cosine) = self.cosine(doc) else {
@@ -127,9 +134,25 @@ fn best_passage_bm25(notes: &[Note], text_scores: &[TextScore]) -> f32 {
     best
 }
 
-/// Turns the BM25 scores of all candidates into shares of the best, or into 0 if text is not to
-/// count.
-pub(super) fn scale_text_scores(matches: &mut [Matches<'_>], query: &Query<'_>) {
+/// Returns how much text counts for `query`, from 0 to 1.
+///
+/// Beside meaning, it counts by the largest share of the query's words that any passage holds. A
+/// question in other words than the notes, or in another language, is thus left to meaning, and a
+/// note that happens to have one of its words does not win by that.
+fn text_weight(matches: &[Matches<'_>], query: &Query<'_>, total_idf: f32) -> f32 {
+    if !query.by_text {
+        return 0.0;
+    }
+    if query.vector.is_none() {
+        return 1.0;
+    }
+    let matched_idfs = matches.iter().map(|lane| lane.best_matched_idf);
+    let coverage = matched_idfs.fold(0.0, f32::max) / total_idf;
+    coverage.max(MIN_TEXT_WEIGHT)
+}
+
+/// Turns the BM25 scores of all candidates into shares of the best, times the weight of text.
+pub(super) fn scale_text_scores(matches: &mut [Matches<'_>], query: &Query<'_>, total_idf: f32) {
     let mut best_note = f32::MIN_POSITIVE;
     let mut best_passage = f32::MIN_POSITIVE;
     for candidate in matches.iter().flat_map(|lane| &lane.candidates) {
@@ -140,7 +163,7 @@ pub(super) fn scale_text_scores(matches: &mut [Matches<'_>], query: &Query<'_>) 
             best_passage = candidate.passage;
         }
     }
-    let weight = if query.by_text { 1.0 } else { 0.0 };
+    let weight = text_weight(matches, query, total_idf);
     let note_scale = weight / best_note;
     let passage_scale = weight / best_passage;
     for candidate in matches.iter_mut().flat_map(|lane| &mut lane.candidates) {

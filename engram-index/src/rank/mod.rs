@@ -37,7 +37,7 @@ pub fn search(sources: &[Source<'_>], query: &Query<'_>) -> Result<Vec<Ranked>, 
     let bm25 = Bm25::new(&lanes)?;
     let probe = query.vector.map(Probe::new);
     let mut matches = lanes.try_map(|_, lane| Matches::find(lane, query, &bm25, probe.as_ref()))?;
-    candidates::scale_text_scores(&mut matches, query);
+    candidates::scale_text_scores(&mut matches, query, bm25.total_idf());
     if query.vector.is_some() {
         impute::estimate_missing_closeness(&mut matches);
     }

@@ -26,7 +26,8 @@ const TEMPLATE_OR_JOURNAL_FACTOR: f32 = 0.7;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Signals {
-    /// BM25 of the whole note, as a share of the query's best.
+    /// BM25 of the whole note, as a share of the query's best. In a hybrid search, this and the
+    /// next two are multiplied by the highest `coverage` of any note.
     pub note: f32,
     /// BM25 of its best passage, as a share of the query's best.
     pub passage: f32,
@@ -49,9 +50,12 @@ pub struct Signals {
     pub fade: f32,
     /// The factor for what feedback has shown.
     pub strength: f32,
+    /// The score that it has from a note which it supersedes, where that is above its own.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub inherited: Option<f32>,
 
     /// The largest share of the query's words that one passage holds, each weighted by its inverse
-    /// document frequency. It is not part of the score, but helps to judge whether a hit is good.
+    /// document frequency. It helps to judge whether a hit is good.
     pub coverage: f32,
     /// How many words of the query that passage holds.
     pub words: u32,

@@ -62,6 +62,11 @@ impl VectorStore {
         }
     }
 
+    /// Whether any vector has been stored.
+    pub fn exists(&self) -> bool {
+        self.path.exists()
+    }
+
     /// Returns the vectors stored so far, which are none if the file is missing or damaged.
     ///
     /// This is nearly free while the file is unchanged, and cheap after a small append.

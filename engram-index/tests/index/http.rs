@@ -1,6 +1,7 @@
 //! Downloads and the remote embedder, against a server on the loopback interface.
 
 use std::{
+    fs,
     io::{BufRead, BufReader, Read, Write},
     net::{TcpListener, TcpStream},
     sync::mpsc::{Receiver, channel},
@@ -10,7 +11,9 @@ use std::{
 use engram_index::{Download, Embedder, Model, RemoteEmbedder, Role};
 use serde_json::{Value, json};
 
-/// The size of the first file that a download of the default model asks for.
+use crate::models::fetch;
+
+/// The size of the first file that a download of MiniLM asks for.
 const CONFIG_BYTES: usize = 612;
 
 struct Server {
@@ -65,12 +68,99 @@ fn assert_download_fails(answer: String, cause: &str) {
     let hub = Server::start(move |_, _| answer.clone());
 
     let error = Download::new(Some(&hub.url))
-        .fetch(&Model::DEFAULT, models.path(), &mut |_, _| ())
+        .fetch(&Model::MINILM, models.path(), &mut |_, _| ())
         .unwrap_err();
 
     assert!(error.to_string().contains(cause), "{error}");
-    let config = Model::DEFAULT.dir(models.path()).join("config.json");
+    let config = Model::MINILM.dir(models.path()).join("config.json");
     assert!(!config.exists(), "{} was kept", config.display());
+}
+
+/// Returns a folder of models in which MiniLM lacks only its config, and the text of that.
+fn models_without_config() -> (tempfile::TempDir, String) {
+    let whole = Model::MINILM.dir(&fetch(&Model::MINILM));
+    let models = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
+    let dir = Model::MINILM.dir(models.path());
+    fs::create_dir(&dir).unwrap();
+    for name in ["tokenizer.json", "model.safetensors"] {
+        fs::copy(whole.join(name), dir.join(name)).unwrap();
+    }
+    (
+        models,
+        fs::read_to_string(whole.join("config.json")).unwrap(),
+    )
+}
+
+#[test]
+fn a_download_that_is_cut_off_goes_on_in_a_later_call() {
+    let (models, config) = models_without_config();
+    let hub = Server::start(move |number, _| match number {
+        0 => response("200 OK", CONFIG_BYTES, &config[..100]),
+        1 => response("503 Service Unavailable", 0, ""),
+        _ => response("206 Partial Content", CONFIG_BYTES - 100, &config[100..]),
+    });
+    let fetch =
+        || Download::new(Some(&hub.url)).fetch(&Model::MINILM, models.path(), &mut |_, _| ());
+
+    fetch().unwrap_err();
+    fetch().unwrap();
+
+    assert!(Model::MINILM.is_present(models.path()));
+    let last_head = hub.heads.try_iter().last().unwrap();
+    assert!(last_head.contains("range: bytes=100-"), "{last_head}");
+}
+
+#[test]
+fn a_token_goes_to_the_hub_and_not_to_the_host_that_it_redirects_to() {
+    let (models, config) = models_without_config();
+    // A hub that ignores the range has to give the same result.
+    fs::write(
+        Model::MINILM.dir(models.path()).join("config.json.part"),
+        "{",
+    )
+    .unwrap();
+    let store = Server::start(move |_, _| response("200 OK", CONFIG_BYTES, &config));
+    let location = store.url.replace("127.0.0.1", "localhost");
+    let hub =
+        Server::start(move |_, _| response(&format!("302 Found\r\nLocation: {location}"), 0, ""));
+
+    let download = Download::new(Some(&hub.url)).with_token(Some("sesame"));
+    download
+        .fetch(&Model::MINILM, models.path(), &mut |_, _| ())
+        .unwrap();
+
+    assert!(
+        hub.heads
+            .recv()
+            .unwrap()
+            .contains("authorization: bearer sesame")
+    );
+    assert!(!store.heads.recv().unwrap().contains("sesame"));
+}
+
+#[test]
+fn an_endpoint_gets_the_prefixes_and_its_id_has_them() {
+    let (sender, bodies) = channel();
+    let endpoint = Server::start(move |_, body| {
+        sender
+            .send(serde_json::from_slice::<Value>(body).unwrap())
+            .unwrap();
+        let reply = json!({ "data": [{ "embedding": [1.0] }] }).to_string();
+        response("200 OK", reply.len(), &reply)
+    });
+    let plain = || RemoteEmbedder::new(&endpoint.url, "e5", None, Duration::from_secs(30));
+    let embedder = plain().with_prefixes(Some("query: "), Some("passage: "));
+
+    embedder.embed(&["kiln"], Role::Query).unwrap();
+    embedder.embed(&["kiln"], Role::Passage).unwrap();
+
+    let inputs: Vec<Value> = bodies
+        .try_iter()
+        .map(|body| body["input"][0].clone())
+        .collect();
+    assert_eq!(inputs, ["query: kiln", "passage: kiln"]);
+    assert_ne!(embedder.id(), plain().id());
+    assert_eq!(plain().with_prefixes(None, None).id(), plain().id());
 }
 
 #[test]

@@ -7,7 +7,7 @@ use engram_index::{
 };
 use engram_store::plumbing::disk;
 
-use super::fetch::Fetch;
+use super::{fetch::Fetch, history};
 use crate::{Error, Options, Progress, setup::Settings};
 
 /// After a failed download, searches answer by text for this long before they try again.
@@ -18,6 +18,8 @@ pub(crate) struct Builtin {
     options: Options,
     /// The embedder's model, if it is one to download.
     embedding_model: Option<Model>,
+    /// Whether that model is in use only because the home has its vectors.
+    is_outdated: bool,
     reranker: Reranker,
     may_fetch_contradiction_model: bool,
 }
@@ -31,6 +33,7 @@ impl Builtin {
         let mut builtin = Self {
             options: options.clone(),
             embedding_model: None,
+            is_outdated: false,
             reranker: Reranker::new(&options.home.models),
             may_fetch_contradiction_model: settings.models.contradiction,
         };
@@ -43,6 +46,28 @@ impl Builtin {
             Some(model) => self.ensure(model, fetch),
             None => Ok(()),
         }
+    }
+
+    /// Like [`ensure_embedder`](Self::ensure_embedder), except that a switch of models leaves the
+    /// download to `sync`. Search then goes on answering by text.
+    pub(super) fn ensure_embedder_for_a_request(&self, fetch: Fetch) -> Result<(), Error> {
+        let home = &self.options.home;
+        match &self.embedding_model {
+            Some(model)
+                if fetch == Fetch::IfMissing
+                    && !model.is_present(&home.models)
+                    && history::is_switching_to(home, model.name()) =>
+            {
+                self.ensure(model, Fetch::Never)
+            }
+            _ => self.ensure_embedder(fetch),
+        }
+    }
+
+    /// Says, once for each home, that it keeps an older model than it need.
+    pub(crate) fn advice(&self) -> Option<String> {
+        self.is_outdated
+            .then(|| history::mention_better_model(&self.options.home))?
     }
 
     /// A program that serves requests does not have one wait for a download.
@@ -88,6 +113,9 @@ impl Builtin {
         if matches!(name, Some("none" | "off")) {
             return Err("embedding.model is none".into());
         }
+        let query_prefix = wanted.query_prefix.as_deref();
+        let passage_prefix = wanted.passage_prefix.as_deref();
+        let models = &self.options.home.models;
         if let Some(url) = &wanted.url {
             let name = name.ok_or(
                 "embedding.url is set, and embedding.model is not; name the model that it serves",
@@ -95,23 +123,30 @@ impl Builtin {
             let variable = wanted.api_key_env.as_ref();
             let key = variable.and_then(|variable| std::env::var(variable).ok());
             let timeout = Duration::from_secs(wanted.timeout_seconds.into());
-            return Ok(Arc::new(RemoteEmbedder::new(url, name, key, timeout)));
+            let embedder = RemoteEmbedder::new(url, name, key, timeout);
+            return Ok(Arc::new(
+                embedder.with_prefixes(query_prefix, passage_prefix),
+            ));
         }
         if let Some(folder) = wanted.folder() {
-            return Ok(Arc::new(LocalEmbedder::from_folder(&folder)));
+            let embedder = LocalEmbedder::from_folder(&folder).cached_under(models);
+            return Ok(Arc::new(
+                embedder.with_prefixes(query_prefix, passage_prefix),
+            ));
         }
         let model = match name {
             Some(name) => Model::embedder(name).ok_or_else(|| unknown_model(name))?,
-            None => Model::DEFAULT,
+            None => history::usual_model(&self.options.home),
         };
         // A program that brings its own embedder needs no download.
         if self.options.embedder.is_none() {
             self.embedding_model = Some(model);
+            self.is_outdated = name.is_none() && model.name() != Model::DEFAULT.name();
         }
-        Ok(Arc::new(LocalEmbedder::new(
-            &model,
-            &self.options.home.models,
-        )))
+        let embedder = LocalEmbedder::new(&model, models);
+        Ok(Arc::new(
+            embedder.with_prefixes(query_prefix, passage_prefix),
+        ))
     }
 
     /// Makes sure that `model` is on this machine, downloading it if `fetch` allows.
@@ -146,7 +181,8 @@ impl Builtin {
                 in_bytes: true,
             });
         };
-        let download = Download::new(self.options.hub.as_deref());
+        let download = Download::new(self.options.hub.as_deref())
+            .with_token(self.options.hub_token.as_deref());
         let fetched = download.fetch(model, &self.options.home.models, &mut report);
         let marked = match fetched {
             Ok(()) => disk::remove_if_present(&self.failure_marker()),

@@ -6,6 +6,8 @@ mod builtin;
 #[path = "without.rs"]
 mod builtin;
 mod fetch;
+#[cfg(feature = "models")]
+mod history;
 mod traffic;
 
 use std::{
@@ -74,7 +76,7 @@ impl Models {
     pub(crate) fn embedder(&self, fetch: Fetch) -> Result<&dyn Embedder, Error> {
         let embedder = self.embedder.as_deref().map_err(Error::model_unavailable)?;
         if !self.loads_in_background.load(Ordering::Acquire) {
-            self.builtin.ensure_embedder(fetch)?;
+            self.builtin.ensure_embedder_for_a_request(fetch)?;
             return Ok(embedder);
         }
         let (is_loading, _) = self

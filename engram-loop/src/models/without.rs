@@ -20,6 +20,14 @@ impl Builtin {
         Ok(())
     }
 
+    pub(super) fn ensure_embedder_for_a_request(&self, _: Fetch) -> Result<(), Error> {
+        Ok(())
+    }
+
+    pub(crate) fn advice(&self) -> Option<String> {
+        None
+    }
+
     pub(crate) fn ensure_reranker(&self) -> Result<(), Error> {
         Err(Error::model_unavailable(MISSING))
     }

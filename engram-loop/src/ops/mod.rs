@@ -4,6 +4,7 @@ pub(crate) mod context;
 pub(crate) mod evolve;
 pub(crate) mod find;
 pub(crate) mod handover;
+mod heirs;
 pub(crate) mod hits;
 pub(crate) mod lineage;
 pub(crate) mod list;

@@ -5,7 +5,10 @@ use std::{ops::ControlFlow, sync::Arc, time::Duration};
 use engram_index::{Embedder, Facet, Query, Ranked, Role, Source, Thresholds, Vectors};
 use engram_model::text::count;
 
-use super::query::{Search, SearchMode};
+use super::{
+    heirs,
+    query::{Search, SearchMode},
+};
 use crate::{
     Error,
     caller::Caller,
@@ -133,8 +136,12 @@ pub(crate) fn rank(
         }
         sources.push(source);
     }
+    let mut hits = engram_index::search(&sources, &query)?;
+    if search.as_of.is_none() && !search.query.trim().is_empty() {
+        heirs::lift(&mut hits, view, sources, &query, caller.today())?;
+    }
     Ok(Ranking {
-        hits: engram_index::search(&sources, &query)?,
+        hits,
         mode: match query.vector {
             Some(_) => search.mode,
             None => SearchMode::Text,

@@ -39,6 +39,8 @@ pub(super) struct Key {
 #[derive(Clone, Copy)]
 pub(super) enum Kind {
     Text(Option<&'static str>),
+    /// A text whose spaces at either end count.
+    Prefix,
     /// A switch that is off by default.
     Switch,
     /// A domain's switch that follows the global one by default.
@@ -106,7 +108,7 @@ pub(super) const GLOBAL: &[Key] = &[
     ),
     key(
         "embedding.model",
-        Kind::Text(Some("sentence-transformers/all-MiniLM-L6-v2")),
+        Kind::Text(Some("ibm-granite/granite-embedding-small-english-r2")),
         "A known model, a model folder, a model at embedding.url, or none",
     ),
     key(
@@ -118,6 +120,16 @@ pub(super) const GLOBAL: &[Key] = &[
         "embedding.api_key_env",
         Kind::Text(None),
         "The environment variable that holds its key",
+    ),
+    key(
+        "embedding.query_prefix",
+        Kind::Prefix,
+        "What the model reads before a question, such as 'query: '; else its own",
+    ),
+    key(
+        "embedding.passage_prefix",
+        Kind::Prefix,
+        "What it reads before a passage; else its own",
     ),
     key(
         "embedding.timeout",
@@ -184,14 +196,14 @@ impl Key {
             Kind::Text(default) => default.map(str::to_owned),
             Kind::Switch => Some(false.to_string()),
             Kind::Seconds(default) => Some(default.to_string()),
-            Kind::Override | Kind::Folders | Kind::Names => None,
+            Kind::Prefix | Kind::Override | Kind::Folders | Kind::Names => None,
         }
     }
 
     /// Reads `text` as a value of this key, which the user called `spelling`. Empty text gives no
     /// value.
-    pub(super) fn parse(&self, spelling: &str, text: &str) -> Result<Item, Error> {
-        let text = text.trim();
+    pub(super) fn parse(&self, spelling: &str, written: &str) -> Result<Item, Error> {
+        let text = written.trim();
         if text.is_empty() {
             return Ok(Item::None);
         }
@@ -211,6 +223,7 @@ impl Key {
                 Ok(seconds) => Ok(value(i64::from(seconds.get()))),
                 Err(_) => Err(wrong("a whole number of seconds")),
             },
+            Kind::Prefix => Ok(value(written)),
             Kind::Names => Ok(value(Array::from_iter(text.split(',').map(str::trim)))),
             Kind::Folders => Ok(value(Array::from_iter(text.split(',').map(absolute)))),
             Kind::Text(_) if self.takes_as_folder(text) => Ok(value(absolute(text))),

@@ -35,6 +35,8 @@ pub(crate) struct EmbeddingSettings {
     pub(crate) model: Option<String>,
     pub(crate) url: Option<String>,
     pub(crate) api_key_env: Option<String>,
+    pub(crate) query_prefix: Option<String>,
+    pub(crate) passage_prefix: Option<String>,
     #[serde(rename = "timeout")]
     pub(crate) timeout_seconds: u32,
     pub(crate) hooks: bool,
@@ -87,6 +89,8 @@ impl Default for EmbeddingSettings {
             model: None,
             url: None,
             api_key_env: None,
+            query_prefix: None,
+            passage_prefix: None,
             timeout_seconds: DEFAULT_EMBEDDING_SECONDS,
             hooks: false,
         }

@@ -13,6 +13,8 @@ mod queue;
 #[cfg(feature = "models")]
 mod real_model;
 mod searching;
+#[cfg(feature = "models")]
+mod switching;
 mod watching;
 mod world;
 mod writing;

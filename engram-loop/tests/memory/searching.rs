@@ -389,3 +389,25 @@ fn one_domain_may_not_lie_inside_another() {
         "{opened:?}"
     );
 }
+
+#[test]
+fn a_successor_inherits_the_match_of_what_it_supersedes() {
+    let superseded = |successor: &str, text: &str| {
+        format!("---\nstatus: superseded\n---\n{text}\n\n- superseded_by [[{successor}]]\n")
+    };
+    let world = World::new(&[
+        (
+            "first.md",
+            &superseded("second", "Orders are kept in MySQL."),
+        ),
+        ("second.md", &superseded("third", "They moved.")),
+        ("third.md", "We use Postgres."),
+    ]);
+
+    assert_eq!(world.find("mysql orders"), ["third.md", "first.md"]);
+
+    let mut search = Search::new("mysql orders");
+    search.mode = SearchMode::Text;
+    search.statuses = vec!["superseded".into()];
+    assert_eq!(paths(&world.open(), &search), ["first.md"]);
+}

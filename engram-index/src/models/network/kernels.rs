@@ -1,10 +1,10 @@
-//! The arithmetic of BERT.
+//! The arithmetic that is done in floats.
 //!
-//! All of it is inlined into its caller, which is compiled for each set of vector instructions.
+//! Each function is compiled for each set of vector instructions, by itself or within its caller.
 
-use pulp::Simd;
+use pulp::{Arch, Simd};
 
-use super::matrix::{Matrix, Scalars, read};
+use super::matrix::Matrix;
 
 /// The number of rows on the left side of a product must be a multiple of this.
 pub(super) const ROW_MULTIPLE: usize = 8;
@@ -14,7 +14,7 @@ const MANY_REGISTERS: usize = 32;
 /// The left side of a product, which is read one scalar at a time.
 #[derive(Clone, Copy)]
 pub(super) struct Left<'a> {
-    pub(super) data: &'a Scalars,
+    pub(super) data: &'a [f32],
     pub(super) rows: usize,
     /// The number of its columns, which is that of the rows on the right side.
     pub(super) depth: usize,
@@ -91,17 +91,14 @@ fn panel<S: Simd, const ROWS: usize, const WIDTH: usize>(
     assert!((left.depth - 1) * stride + WIDTH <= right.len());
     for first_row in (0..left.rows).step_by(ROWS) {
         let mut sums = [[simd.splat_f32s(0.0); WIDTH]; ROWS];
-        let next_rows = (first_row + ROWS) * left.row_step;
         for step in 0..left.depth {
-            // A short text spends most of its time waiting for weights to come from memory.
-            prefetch(left.data, next_rows + step * ROWS);
             // SAFETY: the third assertion covers the last step.
             let vectors = unsafe { right.get_unchecked(step * stride..step * stride + WIDTH) };
             for row in 0..ROWS {
                 let position = (first_row + row) * left.row_step + step * left.depth_step;
                 // SAFETY: the second assertion covers the last row and step.
                 let scalar = unsafe { left.data.get_unchecked(position) };
-                let scalar = simd.splat_f32s(read(scalar));
+                let scalar = simd.splat_f32s(*scalar);
                 for column in 0..WIDTH {
                     sums[row][column] =
                         simd.mul_add_e_f32s(scalar, vectors[column], sums[row][column]);
@@ -117,24 +114,16 @@ fn panel<S: Simd, const ROWS: usize, const WIDTH: usize>(
     }
 }
 
-/// Asks the processor to bring `data[index]` into its cache. The index may be out of range.
-#[cfg(target_arch = "x86_64")]
-#[inline(always)]
-#[expect(unsafe_code)]
-fn prefetch(data: &Scalars, index: usize) {
-    use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-
-    // SAFETY: every x86-64 processor has this instruction, and it never faults on any address.
-    unsafe { _mm_prefetch::<_MM_HINT_T0>(data.as_ptr().wrapping_add(index).cast()) }
+/// Applies layer normalisation to each column. `shift` may be empty.
+pub(super) fn layer_norm(matrix: &mut Matrix, scale: &[f32], shift: &[f32], epsilon: f32) {
+    Arch::new().dispatch(
+        #[inline(always)]
+        || normalise_columns(matrix, scale, shift, epsilon),
+    );
 }
 
-#[cfg(not(target_arch = "x86_64"))]
 #[inline(always)]
-fn prefetch(_data: &Scalars, _index: usize) {}
-
-/// Applies layer normalisation to each column.
-#[inline(always)]
-pub(super) fn layer_norm(matrix: &mut Matrix, scale: &Scalars, shift: &Scalars, epsilon: f32) {
+fn normalise_columns(matrix: &mut Matrix, scale: &[f32], shift: &[f32], epsilon: f32) {
     let per_feature = (scale.len() as f32).recip();
     let mut means = vec![0.0f32; matrix.columns];
     for row in matrix.rows() {
@@ -152,19 +141,17 @@ pub(super) fn layer_norm(matrix: &mut Matrix, scale: &Scalars, shift: &Scalars, 
     for value in &mut inverse_deviations {
         *value = (*value * per_feature + epsilon).sqrt().recip();
     }
+    let shift = shift.iter().chain(std::iter::repeat(&0.0));
     for ((row, scale), shift) in matrix.rows_mut().zip(scale).zip(shift) {
-        let scale = read(scale);
-        let shift = read(shift);
         for ((cell, mean), inverse) in row.iter_mut().zip(&means).zip(&inverse_deviations) {
             *cell = (*cell - mean) * inverse * scale + shift;
         }
     }
 }
 
-/// Replaces each column by the softmax of `scale` times it, leaving out the rows of padding.
+/// Replaces the first `tokens` rows of each column by the softmax of `scale` times them.
 #[inline(always)]
-pub(super) fn softmax(matrix: &mut Matrix, scale: f32) {
-    let tokens = matrix.tokens;
+pub(super) fn softmax(matrix: &mut Matrix, tokens: usize, scale: f32) {
     let mut peaks = vec![f32::MIN; matrix.columns];
     for row in matrix.rows().take(tokens) {
         for (peak, &cell) in peaks.iter_mut().zip(row) {
@@ -190,15 +177,38 @@ pub(super) fn softmax(matrix: &mut Matrix, scale: f32) {
     }
 }
 
-/// Applies the GELU activation, in its usual approximation by tanh, rewritten as a sigmoid.
-#[inline(always)]
-pub(super) fn gelu(values: &mut [f32]) {
+/// The function between the two linear layers of a feed-forward block.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Activation {
+    Gelu,
+    Silu,
+}
+
+/// Multiplies each cell by the sigmoid of a polynomial of it. That is SiLU, and also GELU in its
+/// usual approximation by tanh.
+pub(super) fn activate(activation: Activation, matrix: &mut Matrix) {
     /// Twice the square root of 2/π.
-    const LINEAR: f32 = 1.595_769;
-    /// `LINEAR` times 0.044715.
-    const CUBIC: f32 = 0.071_354_8;
-    for value in values {
-        *value /= 1.0 + exp(-*value * (LINEAR + CUBIC * *value * *value));
+    const GELU_LINEAR: f32 = 1.595_769;
+    /// `GELU_LINEAR` times 0.044715.
+    const GELU_CUBIC: f32 = 0.071_354_8;
+    let (linear, cubic) = match activation {
+        Activation::Gelu => (GELU_LINEAR, GELU_CUBIC),
+        Activation::Silu => (1.0, 0.0),
+    };
+    Arch::new().dispatch(
+        #[inline(always)]
+        move || {
+            for value in matrix.data_mut() {
+                *value /= 1.0 + exp(-*value * (linear + cubic * *value * *value));
+            }
+        },
+    );
+}
+
+/// Multiplies each cell of `matrix` by the same cell of `factors`.
+pub(super) fn multiply_cells(matrix: &mut Matrix, factors: &Matrix) {
+    for (cell, factor) in matrix.data_mut().iter_mut().zip(factors.data()) {
+        *cell *= factor;
     }
 }
 
