@@ -58,7 +58,6 @@ where
 
     /// Adds to `WIDTH` vectors of each output row, from the vector `column` on.
     #[inline(always)]
-    #[expect(clippy::needless_range_loop)]
     fn panel<const ROWS: usize, const WIDTH: usize>(
         &self,
         product: &mut Product<'_>,
