@@ -44,22 +44,56 @@ const SAME_WORDING_PERCENT: usize = 60;
 pub struct Space {
     /// Unit vectors by text.
     vectors: HashMap<String, Vec<f32>>,
-    unrelated_cosine: f32,
+    scale: Scale,
+}
+
+/// What the cosines of one model mean.
+#[derive(Clone, Copy, Debug)]
+struct Scale {
+    unrelated: f32,
+    same_lesson: f32,
+}
+
+impl Default for Scale {
+    fn default() -> Self {
+        Self {
+            unrelated: 0.0,
+            same_lesson: SAME_LESSON,
+        }
+    }
+}
+
+impl Scale {
+    /// Returns 0 for the cosine of unrelated texts, [`SAME_LESSON`] for that of two wordings of one
+    /// lesson, and 1 for equal texts.
+    fn likeness(self, cosine: f32) -> f32 {
+        let excess = cosine - self.same_lesson;
+        let slope = if excess < 0.0 {
+            SAME_LESSON / (self.same_lesson - self.unrelated).max(MIN_COSINE_RANGE)
+        } else {
+            (1.0 - SAME_LESSON) / (1.0 - self.same_lesson).max(MIN_COSINE_RANGE)
+        };
+        SAME_LESSON + slope * excess
+    }
 }
 
 impl Space {
-    /// Returns an empty space for a model in which two lines teach the same lesson from this cosine
-    /// on.
-    pub fn with_same_lesson_at(cosine: f32) -> Self {
-        Self::new((cosine - SAME_LESSON) / (1.0 - SAME_LESSON))
-    }
-
     /// Returns an empty space for a model that gives unrelated texts this cosine.
     pub fn new(unrelated_cosine: f32) -> Self {
         Self {
             vectors: HashMap::new(),
-            unrelated_cosine,
+            scale: Scale {
+                unrelated: unrelated_cosine,
+                same_lesson: unrelated_cosine + SAME_LESSON * (1.0 - unrelated_cosine),
+            },
         }
+    }
+
+    /// Has two lines teach the same lesson from this cosine on.
+    #[must_use]
+    pub fn with_same_lesson_at(mut self, cosine: f32) -> Self {
+        self.scale.same_lesson = cosine;
+        self
     }
 
     /// Returns whether `text` has a vector.
@@ -89,7 +123,7 @@ impl Space {
             .count();
         Point {
             vector: self.vector(text),
-            unrelated_cosine: self.unrelated_cosine,
+            scale: self.scale,
             words: content_words(text),
             names: names(text),
             is_non_latin: 2 * non_latin > text.chars().count(),
@@ -100,7 +134,7 @@ impl Space {
 /// A text that is ready to be compared many times.
 pub(crate) struct Point<'a> {
     vector: Option<&'a [f32]>,
-    unrelated_cosine: f32,
+    scale: Scale,
     words: BTreeSet<String>,
     names: BTreeSet<String>,
     /// Whether most of the text is in another script than Latin. An English model gives all such
@@ -114,8 +148,7 @@ impl Point<'_> {
         let (Some(vector), Some(other_vector)) = (self.vector, other.vector) else {
             return self.word_likeness(other);
         };
-        let range = (1.0 - self.unrelated_cosine).max(MIN_COSINE_RANGE);
-        let likeness = (dot(vector, other_vector) - self.unrelated_cosine) / range;
+        let likeness = self.scale.likeness(dot(vector, other_vector));
         if self.is_non_latin || other.is_non_latin {
             return likeness.min(self.word_likeness(other) + NON_LATIN_VECTOR_MARGIN);
         }

@@ -14,6 +14,8 @@ use crate::{
 /// A proposal takes this many drafts that were corrected alike.
 const MIN_DRAFTS: usize = 5;
 /// Two corrections are alike if their likeness is at least this.
+/// Five wordings of one greeting lie just above it, and different courtesies below, with both the
+/// default model and MiniLM.
 const SAME_CORRECTION: f32 = 0.45;
 /// The number of latest corrected drafts that are compared.
 const MAX_DRAFTS: usize = 300;

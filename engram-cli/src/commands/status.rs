@@ -23,7 +23,7 @@ pub(crate) fn run(global: &Global) -> Outcome {
     status
         .problems
         .extend(memory.unregistered_domains(Path::new(".")));
-    status.problems.extend(memory.advice());
+
     global.show(&status, |text| {
         render_domains(&status, text);
         let readiness = if status.model_ready {
@@ -32,6 +32,9 @@ pub(crate) fn run(global: &Global) -> Outcome {
             " (not ready)"
         };
         text.line(Plain, format!("model: {}{readiness}", status.model));
+        if let Some(advice) = memory.advice() {
+            text.line(Plain, advice);
+        }
         for problem in &status.problems {
             text.put(Yellow, "problem: ");
             text.line(Plain, problem);

@@ -156,7 +156,11 @@ impl Download {
             progress(length);
             output.write_all(chunk)
         })?;
-        output.sync_all()
+        output.sync_all()?;
+        if length < file.size {
+            return Err(io::Error::other("the answer ended early"));
+        }
+        Ok(())
     }
 
     /// Asks the hub for `file` from the byte `start` on.

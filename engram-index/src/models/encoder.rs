@@ -8,8 +8,9 @@ use std::{
 use rayon::prelude::*;
 
 use super::{
-    Model, download, files,
-    general::General,
+    Model,
+    candle_model::CandleModel,
+    download, files,
     network::{self, Config, Instructions, Network, Tokens, Weights},
     prepared,
     recipe::Pooling,
@@ -24,7 +25,7 @@ const MAX_TOKENS: usize = 256;
 /// What the local embedder and the reranker have in common.
 pub(super) struct Encoder {
     pub(super) id: String,
-    dir: PathBuf,
+    pub(super) dir: PathBuf,
     /// The entry in the catalog, which a model from a folder lacks.
     pub(super) model: Option<Model>,
     /// Where the quantised weights and the tokenizer's tables are kept.
@@ -44,7 +45,7 @@ pub(super) struct Loaded {
 /// What runs a model.
 pub(super) enum Engine {
     Own(Box<Network>),
-    Candle(General),
+    Candle(CandleModel),
 }
 
 impl Encoder {
@@ -127,7 +128,7 @@ impl Encoder {
                 instructions,
             })),
             _ => {
-                let model = General::load(&self.dir, &config, max_tokens);
+                let model = CandleModel::load(&self.dir, &config, max_tokens);
                 Engine::Candle(model.map_err(|error| error.to_string())?)
             }
         };

@@ -48,7 +48,7 @@ impl LocalEmbedder {
     /// need not make them again. Nothing is ever written to the model's own folder.
     #[must_use]
     pub fn cached_under(mut self, models: &Path) -> Self {
-        let (folder, _) = self.encoder.id.split_once('#').unwrap_or_default();
+        let folder = self.encoder.dir.as_os_str().as_encoded_bytes();
         let cache = models.join(format!("folder-{:016x}", hash(folder)));
         self.encoder.cache.get_or_insert(cache);
         self

@@ -102,18 +102,18 @@ impl<'a> Merges<'a> {
         let characters = piece.split_inclusive(|_| true);
         let mut ids: Vec<u32> = characters.filter_map(|text| self.id_of(text)).collect();
         // For each token but the last, the rank and the result of its merge with the next.
-        let mut offers: Vec<_> = ids.windows(2).map(|pair| self.merge_of(pair)).collect();
+        let mut possible_merges: Vec<_> = ids.windows(2).map(|pair| self.merge_of(pair)).collect();
         loop {
-            let places = offers.iter().enumerate();
+            let places = possible_merges.iter().enumerate();
             let possible = places.filter_map(|(place, offer)| Some((offer.as_ref()?, place)));
             let Some((&(_, id), place)) = possible.min() else {
                 return ids;
             };
             ids[place] = id;
             ids.remove(place + 1);
-            offers.remove(place);
-            for neighbour in place.saturating_sub(1)..offers.len().min(place + 1) {
-                offers[neighbour] = self.merge_of(&ids[neighbour..neighbour + 2]);
+            possible_merges.remove(place);
+            for neighbour in place.saturating_sub(1)..possible_merges.len().min(place + 1) {
+                possible_merges[neighbour] = self.merge_of(&ids[neighbour..neighbour + 2]);
             }
         }
     }

@@ -1,10 +1,10 @@
 //! The models that run on this machine, their download, and an embedder behind HTTP.
 
+mod candle_model;
 mod catalog;
 mod download;
 mod encoder;
 mod files;
-mod general;
 mod http;
 mod local;
 mod merges;

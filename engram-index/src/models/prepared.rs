@@ -68,7 +68,8 @@ fn save(path: &Path, name_start: &str, bytes: &[u8]) -> std::io::Result<()> {
             fs::remove_file(entry.path())?;
         }
     }
-    let mut file = tempfile::NamedTempFile::new_in(folder)?;
+    // It gets the usual permissions, since several users may share one folder of models.
+    let mut file = tempfile::Builder::new().make_in(folder, |path| fs::File::create_new(path))?;
     file.write_all(bytes)?;
     file.persist(path)?;
     Ok(())

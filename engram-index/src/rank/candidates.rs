@@ -148,7 +148,22 @@ fn text_weight(matches: &[Matches<'_>], query: &Query<'_>, total_idf: f32) -> f3
     }
     let matched_idfs = matches.iter().map(|lane| lane.best_matched_idf);
     let coverage = matched_idfs.fold(0.0, f32::max) / total_idf;
-    coverage.max(MIN_TEXT_WEIGHT)
+    let weight = coverage.max(MIN_TEXT_WEIGHT);
+    weight + (1.0 - weight) * share_without_vectors(matches)
+}
+
+/// Returns the share of the candidates that match by text and have no vector yet. Meaning can't
+/// speak for those, so text has to.
+fn share_without_vectors(matches: &[Matches<'_>]) -> f32 {
+    let mut text_matches = 0;
+    let mut without_vectors = 0;
+    for candidate in matches.iter().flat_map(|lane| &lane.candidates) {
+        if candidate.note > 0.0 {
+            text_matches += 1;
+            without_vectors += usize::from(candidate.cosine.is_none());
+        }
+    }
+    without_vectors as f32 / usize::max(text_matches, 1) as f32
 }
 
 /// Turns the BM25 scores of all candidates into shares of the best, times the weight of text.

@@ -95,7 +95,11 @@ fn models_without_config() -> (tempfile::TempDir, String) {
 fn a_download_that_is_cut_off_goes_on_in_a_later_call() {
     let (models, config) = models_without_config();
     let hub = Server::start(move |number, _| match number {
-        0 => response("200 OK", CONFIG_BYTES, &config[..100]),
+        // Without a length, only the size in the catalog shows that this is not all.
+        0 => format!(
+            "HTTP/1.1 200 OK\r\nConnection: close\r\n\r\n{}",
+            &config[..100]
+        ),
         1 => response("503 Service Unavailable", 0, ""),
         _ => response("206 Partial Content", CONFIG_BYTES - 100, &config[100..]),
     });

@@ -3,10 +3,13 @@
 use std::{fs, path::PathBuf};
 
 use engram_index::{Download, Embedder, Instructions, LocalEmbedder, Model, Nli, Reranker, Role};
+use serde_json::{Value, json};
 use tokenizers::{Tokenizer, TruncationParams};
 
-/// How near a vector from weights of eight bits must be to that from floats.
-const MIN_COSINE: f32 = 0.99;
+/// How near a vector from quantised weights must be to that from floats. The cosines of granite lie
+/// closer together than those of MiniLM, so its bound is tighter.
+const MIN_COSINE_OF_MINILM: f32 = 0.99;
+const MIN_COSINE_OF_GRANITE: f32 = 0.9985;
 
 /// Fetches `model` if needed, and returns the folder of all models.
 pub(crate) fn fetch(model: &Model) -> PathBuf {
@@ -35,26 +38,26 @@ fn dot(left: &[f32], right: &[f32]) -> f32 {
 /// Returns texts whose lengths reach every panel width, the window of a local layer, and the cut at
 /// 256 tokens.
 fn texts_of_many_lengths() -> impl Iterator<Item = String> {
-    let sentence = "The kiln cools slowly, and 窯 glazes craze. ";
-    [0, 1, 2, 7, 40]
-        .map(|repeats| sentence.repeat(repeats))
+    let words: Vec<&str> = include_str!("firing.txt").split_whitespace().collect();
+    [0, 7, 16, 60, words.len()]
+        .map(|count| words[..count].join(" "))
         .into_iter()
 }
 
 /// Checks every set of instructions that this processor has against candle.
 #[track_caller]
-fn assert_matches_candle(embedder: impl Fn() -> LocalEmbedder) {
-    let reference = embedder().running_on(None);
+fn assert_matches_candle(model: &Model, min_cosine: f32) {
+    let reference = embedder(model).running_on(None);
     let on_each = Instructions::available().into_iter();
     let embedders: Vec<_> = on_each
-        .map(|set| (set, embedder().running_on(Some(set))))
+        .map(|set| (set, embedder(model).running_on(Some(set))))
         .collect();
     for text in texts_of_many_lengths() {
         let expected = embed(&reference, &text, Role::Passage);
         for (instructions, embedder) in &embedders {
             let cosine = dot(&embed(embedder, &text, Role::Passage), &expected);
             assert!(
-                cosine > MIN_COSINE,
+                cosine > min_cosine,
                 "{instructions}, {} bytes: {cosine}",
                 text.len()
             );
@@ -64,12 +67,45 @@ fn assert_matches_candle(embedder: impl Fn() -> LocalEmbedder) {
 
 #[test]
 fn our_kernels_match_candles_bert() {
-    assert_matches_candle(|| embedder(&Model::MINILM));
+    assert_matches_candle(&Model::MINILM, MIN_COSINE_OF_MINILM);
 }
 
 #[test]
 fn our_kernels_match_candles_modern_bert() {
-    assert_matches_candle(|| embedder(&Model::GRANITE_ENGLISH));
+    assert_matches_candle(&Model::GRANITE_ENGLISH, MIN_COSINE_OF_GRANITE);
+}
+
+#[test]
+fn a_modern_bert_is_read_as_transformers_5_saves_it_and_its_positions_count() {
+    let model = Model::GRANITE_ENGLISH;
+    let folder = copy_of(&model);
+    let path = folder.path().join("config.json");
+    fs::write(
+        folder.path().join("1_Pooling/config.json"),
+        r#"{"pooling_mode": "cls"}"#,
+    )
+    .unwrap();
+    let mut config: Value = serde_json::from_slice(&fs::read(&path).unwrap()).unwrap();
+    let mut take = |key: &str| config.as_object_mut().unwrap().remove(key).unwrap();
+    let global_theta = take("global_rope_theta");
+    let local_theta = take("local_rope_theta");
+    take("global_attn_every_n_layers");
+    config["layer_types"] =
+        json!(["full_attention", "sliding_attention", "sliding_attention"].repeat(4));
+    let text = include_str!("firing.txt");
+    let expected = embed(&embedder(&model), text, Role::Passage);
+    let mut cosine_with = |local_theta: Value| {
+        config["rope_parameters"] = json!({
+            "full_attention": { "rope_theta": global_theta },
+            "sliding_attention": { "rope_theta": local_theta },
+        });
+        fs::write(&path, config.to_string()).unwrap();
+        let embedder = LocalEmbedder::from_folder(folder.path());
+        dot(&embed(&embedder, text, Role::Passage), &expected)
+    };
+
+    assert!(cosine_with(local_theta) > 0.99999);
+    assert!(cosine_with(global_theta.clone()) < MIN_COSINE_OF_GRANITE);
 }
 
 #[test]
@@ -98,14 +134,20 @@ fn our_byte_pair_encoding_matches_that_of_the_tokenizers_crate() {
     }
 }
 
-/// Returns a folder with the files of MiniLM, and these further `files`.
-fn folder_with(files: &[(&str, &str)]) -> tempfile::TempDir {
-    let source = Model::MINILM.dir(&fetch(&Model::MINILM));
+/// Returns a folder with the files of `model`, and an empty folder for its pooling.
+fn copy_of(model: &Model) -> tempfile::TempDir {
+    let source = model.dir(&fetch(model));
     let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
     fs::create_dir(folder.path().join("1_Pooling")).unwrap();
     for name in ["config.json", "tokenizer.json", "model.safetensors"] {
         fs::copy(source.join(name), folder.path().join(name)).unwrap();
     }
+    folder
+}
+
+/// Returns a folder with the files of MiniLM, and these further `files`.
+fn folder_with(files: &[(&str, &str)]) -> tempfile::TempDir {
+    let folder = copy_of(&Model::MINILM);
     for (name, text) in files {
         fs::write(folder.path().join(name), text).unwrap();
     }

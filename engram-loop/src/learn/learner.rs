@@ -104,7 +104,7 @@ impl<'a> Learner<'a> {
         let embedder = self.embedder()?;
         let stated = embedder.thresholds();
         let thresholds = stated.unwrap_or_else(|| domain.vectors.open().thresholds());
-        let mut space = Space::with_same_lesson_at(thresholds.same);
+        let mut space = Space::new(thresholds.unrelated).with_same_lesson_at(thresholds.same);
         self.embed_into(&mut space, texts)?;
         Ok(Some(space))
     }

@@ -48,7 +48,7 @@ pub(crate) struct Ranking {
 }
 
 impl Effort {
-    /// About three seconds of embedding on two cores.
+    /// About five seconds of embedding on two cores.
     pub(crate) const FULL_EMBED_WORDS: usize = 25_000;
 
     /// Downloads nothing, and looks only at what holds today.
@@ -136,10 +136,12 @@ pub(crate) fn rank(
         }
         sources.push(source);
     }
-    let mut hits = engram_index::search(&sources, &query)?;
-    if search.as_of.is_none() && !search.query.trim().is_empty() {
-        heirs::lift(&mut hits, view, sources, &query, caller.today())?;
-    }
+    let asks_about_today = search.as_of.is_none() && !search.query.trim().is_empty();
+    let hits = if asks_about_today && !effort.only_current {
+        heirs::search_with_heirs(view, sources, &query, caller.today())?
+    } else {
+        engram_index::search(&sources, &query)?
+    };
     Ok(Ranking {
         hits,
         mode: match query.vector {

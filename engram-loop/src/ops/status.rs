@@ -151,6 +151,8 @@ fn fetch_models(caller: &Caller) -> Result<Option<&dyn Embedder>, Error> {
     match models.embedder(Fetch::Always) {
         Ok(embedder) => {
             models.builtin.repair()?;
+            // The first load prepares the weights, for which a hook would not have the time.
+            embedder.load()?;
             Ok(Some(embedder))
         }
         Err(Error::ModelUnavailable { .. }) => Ok(None),

@@ -408,6 +408,9 @@ fn a_successor_inherits_the_match_of_what_it_supersedes() {
 
     let mut search = Search::new("mysql orders");
     search.mode = SearchMode::Text;
+    search.limit = 1;
+    assert_eq!(paths(&world.open(), &search), ["third.md"]);
+
     search.statuses = vec!["superseded".into()];
     assert_eq!(paths(&world.open(), &search), ["first.md"]);
 }

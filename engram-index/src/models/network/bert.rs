@@ -26,18 +26,23 @@ pub(super) fn forward(
     }
     network.normalise("embeddings.LayerNorm", &mut states)?;
     for layer in 0..network.config.num_hidden_layers {
-        states = attend(network, layer, states, network.narrows_at(layer, pooling))?;
+        states = attend(
+            network,
+            layer,
+            states,
+            network.needs_only_first_token(layer, pooling),
+        )?;
         feed_forward(network, layer, &mut states)?;
     }
     Ok(states)
 }
 
-/// Returns `states` after the attention of `layer`. If it `narrows`, that is the first token's alone.
+/// Returns `states` after the attention of `layer`. With `only_first_token`, the rest are left out.
 fn attend(
     network: &Network,
     layer: usize,
     mut states: Matrix,
-    narrows: bool,
+    only_first_token: bool,
 ) -> Result<Matrix, String> {
     let size = network.config.hidden_size;
     let name = |part: &str| format!("encoder.layer.{layer}.attention.{part}");
@@ -46,7 +51,7 @@ fn attend(
     let mut input = Input::of(&states);
     let key = linear("self.key")?.apply(&input);
     let value = linear("self.value")?.apply(&input);
-    if narrows {
+    if only_first_token {
         states = states.first_token();
         input = Input::of(&states);
     }

@@ -9,6 +9,9 @@ use super::{
 
 /// What the normalisations add to a variance, unless the model says otherwise.
 const DEFAULT_EPSILON: f32 = 1e-5;
+/// The kinds of layer that see all tokens, and only those within a window.
+const GLOBAL_LAYER: &str = "full_attention";
+const LOCAL_LAYER: &str = "sliding_attention";
 
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -37,10 +40,14 @@ pub(in crate::models) struct Config {
     local_rope_theta: Option<f32>,
     /// The width of the window in which a local layer sees other tokens.
     local_attention: Option<usize>,
+    /// Since version 5, transformers saves the kind of each layer and the rotation of each kind.
+    layer_types: Option<Vec<String>>,
+    #[serde(default)]
+    rope_parameters: serde_json::Value,
 }
 
 /// How one layer of ModernBERT sees the other tokens.
-pub(super) struct Outlook {
+pub(super) struct LayerAttention {
     /// The base of its rotary positions.
     pub(super) theta: f32,
     /// How many tokens it sees each way.
@@ -59,6 +66,8 @@ impl Config {
             && self.intermediate_size > 0
             && self.intermediate_size.is_multiple_of(BLOCK)
             && self.num_hidden_layers > 0
+            && (self.model_type == Architecture::Bert
+                || (0..self.num_hidden_layers).all(|layer| self.attention_of(layer).is_some()))
     }
 
     /// Whether candle computes this model rightly. Its ModernBERT uses GELU, whatever the model says.
@@ -95,16 +104,27 @@ impl Config {
     }
 
     /// Returns `None` if the config lacks one of the settings that ModernBERT needs.
-    pub(super) fn outlook_of(&self, layer: usize) -> Option<Outlook> {
-        if layer.is_multiple_of(self.global_attn_every_n_layers?) {
-            return Some(Outlook {
-                theta: self.global_rope_theta?,
+    pub(super) fn attention_of(&self, layer: usize) -> Option<LayerAttention> {
+        let is_global = match &self.layer_types {
+            Some(kinds) => kinds.get(layer)? == GLOBAL_LAYER,
+            None => layer.is_multiple_of(self.global_attn_every_n_layers?),
+        };
+        let global_theta = self.theta_of(GLOBAL_LAYER).or(self.global_rope_theta);
+        if is_global {
+            return Some(LayerAttention {
+                theta: global_theta?,
                 reach: usize::MAX,
             });
         }
-        Some(Outlook {
-            theta: self.local_rope_theta.or(self.global_rope_theta)?,
+        let local_theta = self.theta_of(LOCAL_LAYER).or(self.local_rope_theta);
+        Some(LayerAttention {
+            theta: local_theta.or(global_theta)?,
             reach: self.local_attention? / 2,
         })
+    }
+
+    fn theta_of(&self, layer_kind: &str) -> Option<f32> {
+        let theta = self.rope_parameters[layer_kind]["rope_theta"].as_f64()?;
+        Some(theta as f32)
     }
 }

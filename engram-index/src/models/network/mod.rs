@@ -56,7 +56,7 @@ impl Network {
     }
 
     /// Whether only the first token's state is needed once `layer` has looked at the others.
-    fn narrows_at(&self, layer: usize, pooling: Pooling) -> bool {
+    fn needs_only_first_token(&self, layer: usize, pooling: Pooling) -> bool {
         pooling == Pooling::FirstToken && layer + 1 == self.config.num_hidden_layers
     }
 

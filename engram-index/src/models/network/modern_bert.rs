@@ -25,25 +25,30 @@ pub(super) fn forward(
         .add_embeddings("embeddings.tok_embeddings", tokens.ids, &mut states)?;
     network.normalise("embeddings.norm", &mut states)?;
     for layer in 0..network.config.num_hidden_layers {
-        states = attend(network, layer, states, network.narrows_at(layer, pooling))?;
+        states = attend(
+            network,
+            layer,
+            states,
+            network.needs_only_first_token(layer, pooling),
+        )?;
         feed_forward(network, layer, &mut states)?;
     }
     network.normalise("final_norm", &mut states)?;
     Ok(states)
 }
 
-/// Returns `states` after the attention of `layer`. If it `narrows`, that is the first token's alone.
+/// Returns `states` after the attention of `layer`. With `only_first_token`, the rest are left out.
 fn attend(
     network: &Network,
     layer: usize,
     mut states: Matrix,
-    narrows: bool,
+    only_first_token: bool,
 ) -> Result<Matrix, String> {
     let size = network.config.hidden_size;
     let head_size = network.config.head_size();
     let name = |part: &str| format!("layers.{layer}.{part}");
-    let outlook = network.config.outlook_of(layer);
-    let outlook = outlook.ok_or("config.json does not say how its layers see positions")?;
+    let attention = network.config.attention_of(layer);
+    let attention = attention.ok_or("config.json does not say how its layers see positions")?;
     let [query, key, value] = network.linear(&name("attn.Wqkv"), 3 * size, size)?.split();
 
     let mut normalised = states.clone();
@@ -54,7 +59,7 @@ fn attend(
     let mut input = Input::of(&normalised);
     let key = key.apply(&input);
     let value = value.apply(&input);
-    if narrows {
+    if only_first_token {
         states = states.first_token();
         input = Input::of(&normalised.first_token());
     }
@@ -64,8 +69,12 @@ fn attend(
         value,
         size: head_size,
     };
-    heads.rotate(&Rotation::new(outlook.theta, head_size, normalised.tokens));
-    let context = Input::of(&heads.attend(outlook.reach));
+    heads.rotate(&Rotation::new(
+        attention.theta,
+        head_size,
+        normalised.tokens,
+    ));
+    let context = Input::of(&heads.attend(attention.reach));
     let output = network.linear(&name("attn.Wo"), size, size)?;
     output.add_to(&context, &mut states);
     Ok(states)

@@ -16,23 +16,24 @@ pub(super) struct Product<'a> {
     pub(super) output: &'a mut Matrix,
 }
 
-/// The instructions of one processor, on vectors of `Whole` numbers and of `Float`s with `LANES`
+/// The instructions of one processor, on vectors of `Integers` and of `Float`s with `LANES`
 /// lanes of 32 bits.
-pub(super) struct Lanes<Whole, Float, const LANES: usize, Dot, AddScaled> {
+pub(super) struct Lanes<Integers, Float, const LANES: usize, Dot, AddScaled> {
     /// Takes sums, two vectors of inputs and two of weights. It adds to each lane of the sums the
     /// eight products of its bytes.
     dot: Dot,
     /// Takes totals, sums and two scales, and adds the product of the last three to the first.
     add_scaled: AddScaled,
-    vectors: PhantomData<(Whole, Float)>,
+    vectors: PhantomData<(Integers, Float)>,
 }
 
-impl<Whole, Float, const LANES: usize, Dot, AddScaled> Lanes<Whole, Float, LANES, Dot, AddScaled>
+impl<Integers, Float, const LANES: usize, Dot, AddScaled>
+    Lanes<Integers, Float, LANES, Dot, AddScaled>
 where
-    Whole: Pod,
+    Integers: Pod,
     Float: Pod,
-    Dot: Fn(Whole, [Whole; 2], [Whole; 2]) -> Whole,
-    AddScaled: Fn(Float, Whole, [Float; 2]) -> Float,
+    Dot: Fn(Integers, [Integers; 2], [Integers; 2]) -> Integers,
+    AddScaled: Fn(Float, Integers, [Float; 2]) -> Float,
 {
     #[inline(always)]
     pub(super) fn new(dot: Dot, add_scaled: AddScaled) -> Self {
@@ -63,7 +64,7 @@ where
         product: &mut Product<'_>,
         column: usize,
     ) {
-        let groups: Vec<[Whole; WIDTH]> = side_by_side(&product.input.groups, column);
+        let groups: Vec<[Integers; WIDTH]> = side_by_side(&product.input.groups, column);
         let scales: Vec<[Float; WIDTH]> = side_by_side(&product.input.scales, column);
         let (blocks, _) = groups.as_chunks::<STEPS>();
 
@@ -101,9 +102,9 @@ where
         &self,
         tile: &Tile,
         first_row: usize,
-        block: &[[Whole; WIDTH]; STEPS],
-    ) -> [[Whole; WIDTH]; ROWS] {
-        let mut sums = [[Whole::zeroed(); WIDTH]; ROWS];
+        block: &[[Integers; WIDTH]; STEPS],
+    ) -> [[Integers; WIDTH]; ROWS] {
+        let mut sums = [[Integers::zeroed(); WIDTH]; ROWS];
         for row in 0..ROWS {
             sums[row] = [bytemuck::cast([tile.corrections[first_row + row]; LANES]); WIDTH];
         }

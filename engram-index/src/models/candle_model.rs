@@ -15,12 +15,12 @@ use super::{
 /// An error of candle or of a file.
 type Failure = Box<dyn std::error::Error + Send + Sync>;
 
-pub(super) enum General {
+pub(super) enum CandleModel {
     Bert(Box<BertModel>),
     ModernBert(Box<modernbert::ModernBert>),
 }
 
-impl General {
+impl CandleModel {
     /// Loads the model in `dir`, for inputs of up to `max_tokens`.
     pub(super) fn load(dir: &Path, config: &Config, max_tokens: usize) -> Result<Self, Failure> {
         if !config.suits_candle() {
