@@ -21,7 +21,9 @@ pub enum IndexError {
     #[error("the query is longer than the limit of 8 KiB; shorten it")]
     QueryTooLong,
     /// A model could not be fetched.
-    #[error("can't download {model}: {cause}; check the network and run `engram sync` again")]
+    #[error(
+        "can't download {model}: {cause}; check the network and any HF_ENDPOINT, and run `engram sync` again"
+    )]
     #[non_exhaustive]
     Download {
         /// The model's name.

@@ -27,6 +27,9 @@ impl CandleModel {
             let activation = config.activation_name();
             return Err(format!("ModernBERT with {activation} can't be run in this form").into());
         }
+        if config.head_size() == 0 {
+            return Err(format!("{} gives the attention heads no size", files::CONFIG).into());
+        }
         let paths = [dir.join(files::WEIGHTS)];
         #[expect(unsafe_code)]
         // SAFETY: model files are replaced by rename and never written in place.

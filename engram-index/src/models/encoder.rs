@@ -109,7 +109,9 @@ impl Encoder {
     pub(super) fn error(&self, cause: &str) -> IndexError {
         let remedy = match self.model {
             Some(_) => "run `engram sync` to fetch it again",
-            None => "the folder must hold a BERT or ModernBERT model",
+            None => {
+                "the folder must hold a whole BERT or ModernBERT model, and no pointers of git LFS"
+            }
         };
         IndexError::model(&self.id, format!("{cause}; {remedy}"))
     }

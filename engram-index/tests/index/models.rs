@@ -219,6 +219,21 @@ fn a_model_that_the_kernels_lack_runs_on_candle() {
 }
 
 #[test]
+fn a_config_with_no_attention_heads_is_refused() {
+    let folder = folder_with(&[]);
+    let path = folder.path().join("config.json");
+    let mut config: Value = serde_json::from_slice(&fs::read(&path).unwrap()).unwrap();
+    config["num_attention_heads"] = 0.into();
+    fs::write(path, config.to_string()).unwrap();
+
+    let error = LocalEmbedder::from_folder(folder.path())
+        .load()
+        .unwrap_err();
+
+    assert!(error.to_string().contains("config.json"), "{error}");
+}
+
+#[test]
 fn candle_is_not_trusted_with_another_activation_than_its_own() {
     let on_candle = embedder(&Model::GRANITE_MULTILINGUAL).running_on(None);
     assert!(on_candle.load().unwrap_err().to_string().contains("silu"));

@@ -72,9 +72,11 @@ impl Builtin {
 
     /// A program that serves requests does not have one wait for a download.
     pub(crate) fn ensure_reranker(&self) -> Result<(), Error> {
-        if self.options.watch && !Model::RERANKER.is_present(&self.options.home.models) {
+        let may_not_download = self.options.watch || self.options.offline;
+        if may_not_download && !Model::RERANKER.is_present(&self.options.home.models) {
             return Err(Error::model_unavailable(
-                "the reranker is not on this machine; `engram search --rerank` there fetches it",
+                "the reranker is not on this machine; `engram search --rerank` there fetches it, \
+                 unless downloads are off (offline)",
             ));
         }
         self.ensure(&Model::RERANKER, Fetch::IfMissing)

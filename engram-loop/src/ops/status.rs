@@ -50,7 +50,9 @@ pub struct DomainStatus {
 
 pub(crate) fn status(caller: &Caller, domains: &[String]) -> Result<MemoryStatus, Error> {
     let models = &caller.shared.models;
-    let embedder = models.embedder(Fetch::Never);
+    let embedder = models
+        .embedder(Fetch::Never)
+        .and_then(|embedder| Ok(embedder.load()?));
     let mut status = MemoryStatus {
         domains: Vec::new(),
         model: models.id().to_owned(),

@@ -28,7 +28,8 @@ const MAX_TYPO_DISTANCE: usize = 2;
 /// The user's config file: the list of domains, and the settings. Edits keep its comments.
 #[derive(Clone, Debug)]
 pub struct Config {
-    path: PathBuf,
+    /// Where the file lies, and the cache whose vectors decide the default model.
+    home: Home,
     pub(super) document: DocumentMut,
     pub(crate) settings: Settings,
 }
@@ -54,7 +55,7 @@ impl Config {
     /// Reads the config of `home`, or returns an empty one if there is no file.
     pub fn load(home: &Home) -> Result<Self, Error> {
         let bytes = disk::read_if_present(&home.config)?.unwrap_or_default();
-        Self::parse(&home.config, &decode(&bytes))
+        Self::parse(home, &decode(&bytes))
     }
 
     /// Changes the file under a lock, so that two changes at once both land. With `dry_run`, it
@@ -74,7 +75,7 @@ impl Config {
         let result = change(&mut edited)?;
         edited.document.entry("version").or_insert(value(VERSION));
         let new_text = edited.document.to_string();
-        let after = Self::parse(&edited.path, &new_text)?;
+        let after = Self::parse(home, &new_text)?;
         if !dry_run {
             record_identities(home, &before, &after)?;
             disk::replace(&home.config, new_text.as_bytes())?;
@@ -106,10 +107,16 @@ impl Config {
         let text = item_at(&self.document, &parts)
             .and_then(Item::as_value)
             .map(text_of);
+        let key = parts.join(".");
+        let default = match key.as_str() {
+            #[cfg(feature = "models")]
+            "embedding.model" => Some(crate::models::usual_model(&self.home).name().to_owned()),
+            _ => known.default_text(),
+        };
         Ok(Setting {
-            key: parts.join("."),
+            key,
             set: text.is_some(),
-            value: text.or_else(|| known.default_text()),
+            value: text.or(default),
             about: known.about,
         })
     }
@@ -187,7 +194,8 @@ impl Config {
         keys
     }
 
-    fn parse(path: &Path, text: &str) -> Result<Self, Error> {
+    fn parse(home: &Home, text: &str) -> Result<Self, Error> {
+        let path = &home.config;
         let unusable = |cause: String| Error::Config {
             path: path.to_owned(),
             cause,
@@ -223,7 +231,7 @@ impl Config {
             }
         }
         Ok(Self {
-            path: path.to_owned(),
+            home: home.clone(),
             document,
             settings,
         })

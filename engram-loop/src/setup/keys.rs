@@ -108,9 +108,8 @@ pub(super) const GLOBAL: &[Key] = &[
     ),
     key(
         "embedding.model",
-        Kind::Text(Some("ibm-granite/granite-embedding-small-english-r2")),
-        "A known model, a model folder, a model at embedding.url, or none; if unset, a home with \
-         vectors of all-MiniLM-L6-v2 keeps that",
+        Kind::Text(None),
+        "A known model, a model folder, a model at embedding.url, or none",
     ),
     key(
         "embedding.url",

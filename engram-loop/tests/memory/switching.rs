@@ -46,8 +46,22 @@ fn a_home_with_vectors_keeps_its_model_and_hears_once_of_the_better_one() {
     let world = home_with_old_vectors();
 
     assert_eq!(model_of(&world.open()), Model::MINILM.name());
+    let config = Config::load(&world.options().home).unwrap();
+    let setting = config.get("embedding.model").unwrap();
+    assert_eq!(setting.value.unwrap(), Model::MINILM.name());
     assert_contains(&world.open().advice().unwrap(), Model::DEFAULT.name());
     assert_eq!(world.open().advice(), None);
+}
+
+#[test]
+fn status_says_what_a_folder_lacks_of_a_model() {
+    let world = World::new(&[THUMBNAILS]);
+    choose(&world, &world.outside("kb").to_string_lossy());
+
+    let status = world.open().status(&[]).unwrap();
+
+    assert!(!status.model_ready);
+    assert_contains(&status.problems.concat(), "config.json");
 }
 
 #[test]

@@ -91,7 +91,7 @@ impl Config {
         }
     }
 
-    pub(super) fn head_size(&self) -> usize {
+    pub(in crate::models) fn head_size(&self) -> usize {
         self.hidden_size
             .checked_div(self.num_attention_heads)
             .unwrap_or(0)
