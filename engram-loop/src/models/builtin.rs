@@ -8,7 +8,7 @@ use engram_index::{
 use engram_store::plumbing::disk;
 
 use super::{fetch::Fetch, history};
-use crate::{Error, Options, Progress, setup::Settings};
+use crate::{Error, Home, Options, Progress, setup::Settings};
 
 /// After a failed download, searches answer by text for this long before they try again.
 const RETRY_AFTER: Duration = Duration::from_secs(600);
@@ -39,6 +39,11 @@ impl Builtin {
         };
         let embedder = builtin.choose_embedder(settings);
         (builtin, embedder)
+    }
+
+    /// Returns the name of the model that `home` uses while its config names none.
+    pub(crate) fn usual_model_name(home: &Home) -> &'static str {
+        history::usual_model(home).name()
     }
 
     pub(super) fn ensure_embedder(&self, fetch: Fetch) -> Result<(), Error> {

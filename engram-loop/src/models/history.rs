@@ -10,7 +10,7 @@ const MENTIONED: &str = "better-model-mentioned";
 
 /// Returns the model of a home whose config names none. A home that has vectors of the first
 /// release's default keeps that model, since a switch means embedding everything again.
-pub(crate) fn usual_model(home: &Home) -> Model {
+pub(super) fn usual_model(home: &Home) -> Model {
     if !has_vectors_of(home, Model::DEFAULT.name()) && has_vectors_of(home, Model::MINILM.name()) {
         Model::MINILM
     } else {

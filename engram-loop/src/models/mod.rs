@@ -21,8 +21,6 @@ use std::{
 pub(crate) use builtin::Builtin;
 use engram_index::Embedder;
 pub(crate) use fetch::Fetch;
-#[cfg(feature = "models")]
-pub(crate) use history::usual_model;
 use traffic::Traffic;
 
 use crate::{Error, Options, setup::Settings, sync::lock};

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use engram_index::{Embedder, IndexError};
 
 use super::fetch::Fetch;
-use crate::{Error, Options, setup::Settings};
+use crate::{Error, Home, Options, setup::Settings};
 
 const MISSING: &str = "this build has no models; enable the `models` feature";
 
@@ -14,6 +14,10 @@ pub(crate) struct Builtin;
 impl Builtin {
     pub(super) fn new(_: &Options, _: &Settings) -> (Self, Result<Arc<dyn Embedder>, String>) {
         (Self, Err(MISSING.into()))
+    }
+
+    pub(crate) fn usual_model_name(_: &Home) -> &'static str {
+        "none"
     }
 
     pub(super) fn ensure_embedder(&self, _: Fetch) -> Result<(), Error> {

@@ -19,7 +19,7 @@ use super::{
     repair,
     settings::Settings,
 };
-use crate::Error;
+use crate::{Error, models::Builtin};
 
 const VERSION: i64 = 1;
 /// A key that is this few edits from a known one is taken for a misspelling of it.
@@ -28,7 +28,7 @@ const MAX_TYPO_DISTANCE: usize = 2;
 /// The user's config file: the list of domains, and the settings. Edits keep its comments.
 #[derive(Clone, Debug)]
 pub struct Config {
-    /// Where the file lies, and the cache whose vectors decide the default model.
+    /// The vectors in this home's cache decide the default model.
     home: Home,
     pub(super) document: DocumentMut,
     pub(crate) settings: Settings,
@@ -109,8 +109,7 @@ impl Config {
             .map(text_of);
         let key = parts.join(".");
         let default = match key.as_str() {
-            #[cfg(feature = "models")]
-            "embedding.model" => Some(crate::models::usual_model(&self.home).name().to_owned()),
+            "embedding.model" => Some(Builtin::usual_model_name(&self.home).to_owned()),
             _ => known.default_text(),
         };
         Ok(Setting {
