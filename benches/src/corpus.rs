@@ -131,13 +131,13 @@ pub(crate) fn first_words(sentence: &str, count: usize) -> String {
     words.join(" ")
 }
 
-/// Makes random vectors under the default model's name, which spares a benchmark the minutes of
-/// embedding its corpus. The measured binary still embeds queries with the real model.
-pub(crate) struct SyntheticEmbedder;
+/// Makes random vectors under a model's name, which spares a benchmark the minutes of embedding
+/// its corpus. The measured binary still embeds queries with the real model.
+pub(crate) struct SyntheticEmbedder(pub(crate) Model);
 
 impl Embedder for SyntheticEmbedder {
     fn id(&self) -> &str {
-        Model::DEFAULT.name()
+        self.0.name()
     }
 
     fn embed(&self, texts: &[&str], _: Role) -> Result<Vec<Vec<f32>>, IndexError> {

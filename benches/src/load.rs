@@ -9,6 +9,7 @@ use std::{
 };
 
 use clap::{Args, value_parser};
+use engram_index::Model;
 use serde_json::{Value, json};
 
 use crate::{
@@ -104,7 +105,7 @@ impl Load {
     pub(crate) fn run(self) -> Outcome {
         let programs = self.binaries.programs()?;
         let corpus = Corpus::new(&self.text, self.notes.get())?;
-        let models = setup::fetch_default_model()?;
+        let models = setup::fetch(&Model::DEFAULT)?;
         let scratch = tempfile::tempdir()?;
         let instances = Instance::one_for_each(&programs, scratch.path(), Some(&models))?;
         for instance in &instances {

@@ -18,11 +18,6 @@ pub(crate) fn options(notes: &Path, home: &Path) -> Outcome<Options> {
     Ok(options)
 }
 
-/// Downloads the default model unless it is there, and returns the user's folder of models.
-pub(crate) fn fetch_default_model() -> Outcome<PathBuf> {
-    fetch(&Model::DEFAULT)
-}
-
 /// Returns the known model `name`, or else the default one. It runs `on` the instructions with that
 /// name or on `candle`, or else on the best that there are.
 pub(crate) fn embedder(name: Option<&str>, on: Option<&str>) -> Outcome<LocalEmbedder> {
@@ -43,7 +38,8 @@ pub(crate) fn embedder(name: Option<&str>, on: Option<&str>) -> Outcome<LocalEmb
     Ok(embedder.running_on(instructions))
 }
 
-fn fetch(model: &Model) -> Outcome<PathBuf> {
+/// Downloads `model` unless it is there, and returns the user's folder of models.
+pub(crate) fn fetch(model: &Model) -> Outcome<PathBuf> {
     let options = Options::from_env()?;
     let download = Download::new(options.hub.as_deref());
     download.fetch(model, &options.home.models, &mut |_, _| ())?;

@@ -6,6 +6,7 @@ use std::{
     sync::Arc,
 };
 
+use engram_index::Model;
 use engram_loop::Memory;
 
 use super::instance::Instance;
@@ -18,25 +19,40 @@ const VECTOR_FILE_PREFIX: &str = "vectors-";
 /// must hold the same corpus.
 ///
 /// Binaries may differ in the format of their text index, so each builds its own. They share the
-/// format of the vector file, so this benchmark's library writes one and the others get a copy.
+/// format of the vector file, so this benchmark's library writes every such file in the first
+/// instance's home, under the name of the model that the binary uses, and moves it to its owner.
 pub(crate) fn give_synthetic_vectors(instances: &[Instance]) -> Outcome {
     let Some((first, others)) = instances.split_first() else {
         return Ok(());
     };
-    let mut options = setup::options(&first.root, &first.home)?;
-    options.embedder = Some(Arc::new(SyntheticEmbedder));
-    Memory::open(options)?.sync(&[], false)?;
-
     for other in others {
-        other.run(&["sync", "--text-only"])?;
-        copy_vector_files(&domain_cache(first)?, &domain_cache(other)?)?;
+        write_vectors(first, model_of(other)?)?;
+        move_vector_files(&domain_cache(first)?, &domain_cache(other)?)?;
     }
+    write_vectors(first, model_of(first)?)?;
+
     for instance in instances {
         let status = instance.run(&["sync", "--text-only"])?;
         if status["domains"][0]["vectors_pending"] != 0 {
             return Err(instance.explain("it can't use the made-up vectors").into());
         }
     }
+    Ok(())
+}
+
+/// Builds the instance's text index, and returns its default model once that is downloaded.
+fn model_of(instance: &Instance) -> Outcome<Model> {
+    let status = instance.run(&["sync", "--text-only"])?;
+    let name = status["model"].as_str().unwrap_or_default();
+    let model = Model::embedder(name).ok_or_else(|| instance.explain("its model is not known"))?;
+    setup::fetch(&model)?;
+    Ok(model)
+}
+
+fn write_vectors(instance: &Instance, model: Model) -> Outcome {
+    let mut options = setup::options(&instance.root, &instance.home)?;
+    options.embedder = Some(Arc::new(SyntheticEmbedder(model)));
+    Memory::open(options)?.sync(&[], false)?;
     Ok(())
 }
 
@@ -47,11 +63,11 @@ fn domain_cache(instance: &Instance) -> Outcome<PathBuf> {
     Ok(entry.path())
 }
 
-fn copy_vector_files(from: &Path, to: &Path) -> Outcome {
+fn move_vector_files(from: &Path, to: &Path) -> Outcome {
     for entry in fs::read_dir(from)? {
         let name = entry?.file_name();
         if name.to_string_lossy().starts_with(VECTOR_FILE_PREFIX) {
-            fs::copy(from.join(&name), to.join(&name))?;
+            fs::rename(from.join(&name), to.join(&name))?;
         }
     }
     Ok(())

@@ -11,6 +11,7 @@ use std::{
 };
 
 use clap::Args;
+use engram_index::Model;
 
 use self::{
     rows::{AFTER_WRITES, ColdWork, ROWS, Row, Work},
@@ -90,7 +91,7 @@ impl Speed {
     fn prepare(&self, scratch: &Path) -> Outcome<Runner> {
         let programs = self.binaries.programs()?;
         let corpus = Corpus::new(&self.text, self.notes.get())?;
-        let models = setup::fetch_default_model()?;
+        let models = setup::fetch(&Model::DEFAULT)?;
         let instances = Instance::one_for_each(&programs, scratch, Some(&models))?;
         for instance in &instances {
             corpus.write(&instance.root)?;
