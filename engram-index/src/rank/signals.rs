@@ -11,7 +11,7 @@ const PROXIMITY_WEIGHT: f32 = 0.3;
 const CLOSENESS_WEIGHT: f32 = 1.5;
 const MEAN_CLOSENESS_WEIGHT: f32 = 0.5;
 const DATE_WEIGHT: f32 = 0.4;
-const RERANK_WEIGHT: f32 = 0.1;
+const RERANK_WEIGHT: f32 = 0.05;
 /// The weight of BM25, against [`CLOSENESS_WEIGHT`], in choosing the passage to show.
 const SHOWN_PASSAGE_TEXT_WEIGHT: f32 = 0.5;
 
