@@ -1,6 +1,7 @@
 //! A model with its tokenizer, which are loaded when first used.
 
 use std::{
+    panic::AssertUnwindSafe,
     path::{Path, PathBuf},
     sync::{Mutex, OnceLock, PoisonError},
 };
@@ -45,7 +46,8 @@ pub(super) struct Loaded {
 /// What runs a model.
 pub(super) enum Engine {
     Own(Box<Network>),
-    Candle(CandleModel),
+    /// candle's tensors are only read once they are loaded, so a panic leaves them whole.
+    Candle(AssertUnwindSafe<CandleModel>),
 }
 
 impl Encoder {
@@ -131,7 +133,7 @@ impl Encoder {
             })),
             _ => {
                 let model = CandleModel::load(&self.dir, &config, max_tokens);
-                Engine::Candle(model.map_err(|error| error.to_string())?)
+                Engine::Candle(AssertUnwindSafe(model.map_err(|error| error.to_string())?))
             }
         };
         Ok(Loaded { tokenizer, engine })
