@@ -82,7 +82,12 @@ pub fn merge(base: &[u8], ours: &[u8], theirs: &[u8]) -> Result<Merged, MergeErr
     };
     let text = notes.ours.with_own_newlines(&text);
     let encoded = notes.ours.encoding.encode(&text);
-    let bytes = encoded.unwrap_or_else(|_| text.into_bytes());
+    let bytes = encoded.unwrap_or_else(|_| text.as_bytes().to_vec());
+    // A file that mixes two encodings may read as the other one once some of its lines are gone.
+    let (read_back, _) = Encoding::decode(&bytes);
+    if read_back != text {
+        return Err(MergeError::NotText);
+    }
     list_conflicts(bytes, conflicts)
 }
 

@@ -160,6 +160,14 @@ fn bytes_that_are_no_text_are_not_merged() {
 }
 
 #[test]
+fn a_merge_is_refused_if_its_lines_would_read_as_another_encoding() {
+    let windows_1252_line: &[u8] = b"- caf\xe9\n";
+    let base = [b"- a\n", windows_1252_line].concat();
+    let ours = [&base, "- thé\n".as_bytes()].concat();
+    assert_eq!(merge(&base, &ours, b"- a\n"), Err(MergeError::NotText));
+}
+
+#[test]
 fn conflict_markers_are_a_problem_unless_they_are_in_code() {
     let markers = "<<<<<<< HEAD\na\n=======\nb\n>>>>>>> side\n";
     let kinds = |text: &str| Vec::from_iter(parse(text).problems().iter().map(|found| found.kind));
