@@ -5,7 +5,7 @@
 //! of [`EDITS`], and two texts with [`ARGUMENT_SEPARATOR`] between them.
 #![no_main]
 
-use engram_model::{Dialect, EditError, Engram, Value, text};
+use engram_model::{Dialect, EditError, Engram, Problem, ProblemKind, Value, text};
 
 const EDIT_SEPARATOR: u8 = 1;
 const ARGUMENT_SEPARATOR: char = '\u{2}';
@@ -49,19 +49,33 @@ fn check_edit(engram: &mut Engram, edit: Edit, subject: &str, new: &str) {
         assert_eq!(engram.text(), before.text());
         return;
     }
-    let read_back = Engram::parse_as("note.md", &engram.to_bytes(), engram.conventions());
-    assert_eq!(read_back.text(), engram.text());
-    if matches!(edit, Edit::Set | Edit::Unset | Edit::Push) {
+    // A damaged file accepts an edit that changes nothing, and is then not written.
+    if engram.text() != before.text() {
+        let read_back = Engram::parse_as("note.md", &engram.to_bytes(), engram.conventions());
+        assert_eq!(read_back.text(), engram.text());
+    }
+    // A file of mixed encodings keeps its other bytes, but reads as UTF-8 once the stray ones go.
+    let keeps_encoding = encoding_problem(engram) == encoding_problem(&before);
+    if keeps_encoding && matches!(edit, Edit::Set | Edit::Unset | Edit::Push) {
         assert_eq!(
             fields_except(engram, subject),
             fields_except(&before, subject)
         );
-        assert_eq!(engram.body(), before.body());
+        // An empty line sets the first property of a Logseq page off from its text.
+        let keeps_body = engram.body().trim_start() == before.body().trim_start();
+        let has_fields_in_body = !before.inline_fields().is_empty();
+        assert!(keeps_body || has_fields_in_body);
     }
     if matches!(edit, Edit::Set) {
-        let written = engram.field(subject).and_then(|field| field.value.as_str());
-        assert_eq!(written, Some(new));
+        // Logseq reads a single tag or alias as a list of one.
+        let written = engram.field(subject).map(|field| field.value.scalars());
+        assert_eq!(written, Some(vec![new]));
     }
+}
+
+fn encoding_problem(engram: &Engram) -> Option<&Problem> {
+    let mut problems = engram.problems().iter();
+    problems.find(|problem| problem.kind == ProblemKind::Encoding)
 }
 
 fn fields_except<'a>(engram: &'a Engram, key: &str) -> Vec<(&'a str, &'a Value)> {

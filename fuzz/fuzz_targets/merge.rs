@@ -22,7 +22,10 @@ fn check(bytes: &[u8]) {
     let kept = lines_of(note.text());
     for side in [ours, theirs] {
         for line in lines_of(Engram::parse("note.md", side).body()) {
-            assert!(old.contains(&line) || kept.contains(&line), "{line:?} is lost");
+            assert!(
+                old.contains(&line) || kept.contains(&line),
+                "{line:?} is lost"
+            );
         }
     }
 
