@@ -32,7 +32,7 @@ pub struct Merged {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum MergeError {
-    /// One version is too large, or has bytes that are no text.
+    /// One version is too large, has bytes that are no text, or mixes two encodings.
     #[error("one version is too large or is not valid text")]
     NotText,
     /// The versions conflict, and the frontmatter is in no state to list that.
