@@ -7,6 +7,9 @@ inputs:
   strict:
     description: Fail on warnings too
     default: "false"
+  history:
+    description: Fetch the history of a shallow checkout, which code drift is found in
+    default: "true"
 runs:
   using: composite
   steps:
@@ -34,8 +37,16 @@ runs:
       with:
         path: ${{ runner.temp }}/engram
         key: ${{ steps.cache.outputs.cache-primary-key }}
+    - if: inputs.history == 'true'
+      shell: bash
+      # A failed fetch is no failed check, which then says what it could not see.
+      run: |
+        if [ "$(git rev-parse --is-shallow-repository)" = true ]; then
+          git fetch --quiet --no-tags --unshallow origin "$(git rev-parse HEAD)" || true
+        fi
     - shell: bash
       env:
+        BASE: ${{ github.event.pull_request.base.sha }}
         FOLDERS: ${{ inputs.path }}
         STRICT: ${{ inputs.strict }}
       run: |
@@ -43,5 +54,6 @@ runs:
         while read -r folder; do
           [ -z "$folder" ] || args+=("--root=$folder")
         done <<< "$FOLDERS"
+        [ -z "$BASE" ] || args+=("--base=$BASE")
         [ "$STRICT" != true ] || args+=(--strict)
         "$RUNNER_TEMP/engram/bin/engram" "${args[@]}"

@@ -4,6 +4,7 @@
 mod contradictions;
 mod convert;
 mod corpus;
+mod drift;
 mod embedding;
 mod files;
 mod harness;
@@ -46,6 +47,9 @@ enum Command {
     Thresholds(thresholds::Calibrate),
     /// Score possible-contradiction on labelled pairs
     Contradictions(contradictions::Contradictions),
+    /// Score code-drift on labelled notes, or time it beside ripgrep
+    #[command(subcommand)]
+    Drift(drift::Drift),
     /// Simulate 90 days of learning from use
     Simulate(learning::Simulate),
     /// Have many clients search and write on one server
@@ -58,6 +62,7 @@ fn main() -> ExitCode {
         Command::Convert(command) => command.run(),
         Command::Speed(command) => command.run(),
         Command::Shapes(command) => command.run(),
+        Command::Drift(command) => command.run(),
         Command::Simulate(command) => command.run(),
         Command::Load(command) => command.run(),
         Command::Thresholds(command) => command.run(),

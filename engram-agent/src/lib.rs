@@ -25,6 +25,7 @@ mod briefing;
 mod fixture;
 mod harness;
 mod hook;
+mod import;
 mod install;
 mod log;
 mod mcp;
@@ -37,7 +38,7 @@ pub use install::{InstallError, Installed, Installer};
 pub use mcp::{McpOptions, serve_mcp};
 pub use remote::Remote;
 
-/// What `engram-web` needs of this crate. It is private to the workspace, and any release may
+/// What `engram-web` and the command need of this crate. It is private to the workspace, and any release may
 /// change it.
 #[doc(hidden)]
 pub mod plumbing {
@@ -45,6 +46,7 @@ pub mod plumbing {
 
     pub use crate::{
         hook::answer_hook,
+        import::Places,
         mcp::mcp_handler,
         remote::{Assignment, RunRequest, Step},
     };

@@ -5,7 +5,7 @@ use std::{
     path::{MAIN_SEPARATOR, Path},
 };
 
-use engram_loop::{Finding, Level, Memory, Rule};
+use engram_loop::{AffectedEngram, Anchor, Finding, Level, Memory, Rule};
 use engram_model::text::count;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
@@ -113,6 +113,36 @@ impl Annotator<'_> {
         let folder = root.strip_prefix(base).unwrap_or(Path::new(""));
         with_slashes(&folder.join(&finding.path))
     }
+}
+
+/// Returns the workflow command that shows `engram` beside the code that a pull request changes.
+pub(crate) fn github_affected(engram: &AffectedEngram) -> String {
+    let drift = engram.drift.first();
+    let is_drifted = |anchor: &&Anchor| drift.is_none_or(|drift| anchor.file == drift.file);
+    let anchor = engram
+        .anchors
+        .iter()
+        .filter(is_drifted)
+        .min_by_key(|anchor| anchor.line.is_none());
+    let file = drift
+        .map(|drift| &drift.file)
+        .or(anchor.map(|anchor| &anchor.file));
+    let file = escape_github_property(file.map_or("", String::as_str));
+    let line = anchor.and_then(|anchor| anchor.line).unwrap_or(1);
+    let quote = format!(
+        "{}, line {}: {}",
+        engram.address, engram.line, engram.snippet
+    );
+    let (level, title, message) = match drift {
+        Some(drift) => (
+            "warning",
+            "Probably makes an engram false",
+            format!("{drift}.\n{quote}"),
+        ),
+        None => ("notice", "Bears on an engram", quote),
+    };
+    let message = escape_github_message(&message);
+    format!("::{level} file={file},line={line},title={title}::{message}")
 }
 
 /// Returns the finding's file from the working folder, or in full if it lies outside of that.

@@ -6,8 +6,9 @@ use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::{
     commands::{
-        agent, change, check, config, domain, evolve, explain, handover, history, install, learn,
-        list, manual, read, reflect, search, serve, share, status, tags, users,
+        affected, agent, change, check, config, domain, evolve, explain, handover, history, import,
+        install, learn, list, manual, pin, read, reflect, search, serve, share, status, tags,
+        users,
     },
     failure::Outcome,
     global::Global,
@@ -27,8 +28,10 @@ pub(crate) struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Write a starter manifest if there is none, and register the domain
+    /// Make a domain for this repository or in a folder, and register it
     Init(domain::Init),
+    /// Make engrams of what you have written for coding agents, or of past sessions
+    Import(import::Import),
     /// Add, list or remove domains
     #[command(subcommand)]
     Domain(domain::Domain),
@@ -47,6 +50,8 @@ enum Command {
     Read(read::Read),
     /// Show what an engram is linked with
     Context(read::Context),
+    /// List the engrams that a diff bears on, or what is known about a file
+    Affected(affected::Affected),
     /// List what the knowledge needs, or fix what is mechanical
     Evolve(evolve::Evolve),
     /// Fail on malformed files and on rules set to error; needs no model or index
@@ -67,6 +72,8 @@ enum Command {
     Retire(change::Retire),
     /// Record that an engram still holds
     Verify(change::Verify),
+    /// Put an engram into every briefing, or list the pins
+    Pin(pin::Pin),
     /// Silence a finding until its evidence changes
     Ack(change::Ack),
     /// Delete an engram
@@ -149,6 +156,7 @@ impl Command {
     fn run(self, global: &Global) -> Outcome {
         match self {
             Self::Init(command) => command.run(global),
+            Self::Import(command) => command.run(global),
             Self::Domain(command) => command.run(global),
             Self::Config(command) => command.run(global),
             Self::Sync(command) => command.run(global),
@@ -157,6 +165,7 @@ impl Command {
             Self::List(command) => command.run(global),
             Self::Read(command) => command.run(global),
             Self::Context(command) => command.run(global),
+            Self::Affected(command) => command.run(global),
             Self::Evolve(command) => command.run(global),
             Self::Check(command) => command.run(global),
             Self::Explain(command) => command.run(global),
@@ -167,6 +176,7 @@ impl Command {
             Self::Move(command) => command.run(global),
             Self::Retire(command) => command.run(global),
             Self::Verify(command) => command.run(global),
+            Self::Pin(command) => command.run(global),
             Self::Ack(command) => command.run(global),
             Self::Delete(command) => command.run(global),
             Self::Tags(command) => command.run(global),

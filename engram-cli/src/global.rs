@@ -56,6 +56,7 @@ impl Global {
             options.actor = Some(actor.clone());
         }
         options.roots = self.roots.clone();
+        options.project = std::env::current_dir().ok();
         options.today = self.today;
         options.progress = Some(progress::listener());
         Ok(options)
@@ -64,6 +65,14 @@ impl Global {
     /// Opens the memory for a command that ends when it has answered.
     pub(crate) fn open(&self) -> Result<Memory, Failure> {
         Ok(in_session(&Memory::open(self.options()?)?))
+    }
+
+    /// Returns the domains that `--domain` names, or else leaves out those of other projects.
+    pub(crate) fn domains_here(&self, memory: &Memory) -> Vec<String> {
+        if self.domains.is_empty() && self.roots.is_empty() {
+            return memory.domains_here();
+        }
+        self.domains.clone()
     }
 
     /// Returns the domain that `--domain` names, for a command that works on only one.

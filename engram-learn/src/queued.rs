@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use engram_model::{Checksum, Date};
+use engram_model::{Checksum, Date, Engram};
 use serde::{Deserialize, Serialize};
 
 use crate::names::variant_name;
@@ -48,6 +48,8 @@ pub enum ChangeKind {
     Contested,
     /// It weakened an engram in ranking.
     Demotion,
+    /// An agent wrote a draft engram from a past session.
+    Import,
 }
 
 impl Queued {
@@ -75,13 +77,28 @@ impl Queued {
         }
     }
 
+    /// Returns the undecided change for `draft`, which an agent wrote from the session `source`.
+    #[doc(hidden)]
+    pub fn import(id: String, day: Date, draft: &Engram, source: &str) -> Self {
+        let summary = draft.summary();
+        let why = format!("drafted from {source}");
+        Self {
+            text: summary.title.clone(),
+            body: draft.body().trim_start().to_owned(),
+            checksum: Some(summary.checksum),
+            ..Self::undecided(id, ChangeKind::Import, day, summary.path.clone(), why)
+        }
+    }
+
     /// Returns a sentence that tells a person what keeping the change does.
     pub fn on_keep(&self) -> &'static str {
         match self.kind {
             ChangeKind::Demotion => {
                 "It goes on ranking 15% lower, until it has helped in three sessions."
             }
-            ChangeKind::Promotion | ChangeKind::Contested => "The draft becomes stable.",
+            ChangeKind::Promotion | ChangeKind::Contested | ChangeKind::Import => {
+                "The draft becomes stable."
+            }
         }
     }
 
@@ -89,6 +106,7 @@ impl Queued {
     pub fn on_revert(&self) -> &'static str {
         match self.kind {
             ChangeKind::Demotion => "It ranks as before. Its file was never changed.",
+            ChangeKind::Import => "The draft is removed, or archived if someone has edited it.",
             ChangeKind::Promotion | ChangeKind::Contested => {
                 "The draft is removed, or archived if someone has edited it. \
                  The lesson is not promoted again."

@@ -44,6 +44,10 @@ pub(crate) enum Attempt<'a> {
     /// Write a `verified` or like entry under another actor's name.
     SignForAnother(&'a str),
     RevisePact,
+    /// Set a pin.
+    Pin,
+    /// Change or remove the pinned engram at this path.
+    ChangePinned(&'a str),
     /// Keep, revert, accept, reject or approve what learning has left.
     Decide,
     Purge,
@@ -140,6 +144,7 @@ impl Access {
         let scope = &self.scope;
         let actor = &scope.actor;
         let is_person = !scope.is_agent;
+        let is_human = is_person && actor.starts_with("human:");
         let name = domain.map_or("", |domain| &domain.name);
         let level = match domain {
             Some(domain) => self
@@ -215,7 +220,14 @@ impl Access {
             Attempt::RevisePact => unless(is_person, &|| {
                 "an agent can't change the pact; ask a person to".into()
             }),
-            Attempt::Decide => unless(is_person && actor.starts_with("human:"), &|| {
+            Attempt::Pin => unless(is_human, &|| {
+                "only a person can pin an engram; propose it by setting `pinned` to `proposed`"
+                    .into()
+            }),
+            Attempt::ChangePinned(path) => unless(is_human, &|| {
+                format!("a person has pinned {path}, so only a person can change it; ask one to")
+            }),
+            Attempt::Decide => unless(is_human, &|| {
                 format!("only a person can decide this, and {actor} is none")
             }),
             Attempt::Purge => unless(is_person, &|| {

@@ -1,5 +1,11 @@
 //! Finds obvious credentials: private keys, and tokens with a well-known prefix.
 
+use std::sync::LazyLock;
+
+use regex::{Captures, Regex};
+
+/// What stands in the place of a credential that was taken out.
+const REMOVED: &str = "[removed]";
 /// How far after `-----BEGIN ` the words `PRIVATE KEY` are looked for.
 const KEY_HEADER_BYTES: usize = 120;
 /// No token that is known here is shorter, so shorter words need no closer look.
@@ -56,9 +62,59 @@ const TOKEN_FORMATS: [TokenFormat; 9] = [
     format(&["pypi-AgE"], 40, "a PyPI token"),
 ];
 
+/// Each pattern keeps its groups `lead` and `tail`. The rest goes, unless it is a `value` that is a placeholder.
+static SECRET_PATTERNS: LazyLock<[Regex; 5]> = LazyLock::new(|| {
+    let patterns = [
+        r"(?s)-----BEGIN [A-Z ]*PRIVATE KEY.*?(-----END [A-Z ]*-----|$)",
+        r"eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*",
+        r"(?<lead>://[^\s/:@]*:)[^\s/]+(?<tail>@)",
+        r"(?i)(?<lead>\b(bearer|basic) +)(?<value>[\w.~+/=-]{12,})",
+        r#"(?ix)
+            (?<lead>
+                (pass(word|wd|phrase)|pwd|secret|token|credentials?|[_\ -]key|apikey)
+                (["']?\ *[=:]\ *|\ is\ |\ )["'`]?
+            )
+            (?<value>[^\s"'`,;]{6,})"#,
+    ];
+    patterns.map(|pattern| Regex::new(pattern).expect("the tests compile these patterns"))
+});
+
 /// Returns the private keys in `text`, and then its tokens.
 pub(crate) fn find(text: &str) -> impl Iterator<Item = Credential<'_>> {
     private_keys(text).chain(tokens(text))
+}
+
+/// Returns `text` without what [`find`] finds, and without what only its context marks as secret.
+/// Taking out too much costs little here, whereas a refusal to write has to be sure.
+pub(crate) fn redacted(text: &str) -> String {
+    let mut text = text.to_owned();
+    for pattern in &*SECRET_PATTERNS {
+        let replace = |found: &Captures<'_>| {
+            let group = |name| found.name(name).map_or("", |group| group.as_str());
+            let lead = group("lead");
+            match found.name("value") {
+                Some(value) if is_placeholder(lead, value.as_str()) => found[0].to_owned(),
+                _ => format!("{lead}{REMOVED}{}", group("tail")),
+            }
+        };
+        text = pattern.replace_all(&text, replace).into_owned();
+    }
+    let mut rest = String::new();
+    let mut copied_to = 0;
+    for token in tokens(&text) {
+        rest += &text[copied_to..token.offset];
+        rest += REMOVED;
+        copied_to = token.offset + token.text.len();
+    }
+    rest + &text[copied_to..]
+}
+
+/// Whether the `value` after a key such as `token: ` is a word or a reference, and no secret.
+fn is_placeholder(lead: &str, value: &str) -> bool {
+    let is_reference = value.starts_with(['$', '<', '{', '%', '[']) || value.contains('(');
+    let is_literal = lead.ends_with(['=', '"', '\'']);
+    let has_digit = value.contains(|character: char| character.is_ascii_digit());
+    is_reference || !(is_literal || has_digit)
 }
 
 fn private_keys(text: &str) -> impl Iterator<Item = Credential<'_>> {
@@ -122,6 +178,41 @@ mod tests {
             .collect();
 
         assert_eq!(found, [(4, "a GitHub token")]);
+    }
+
+    #[test]
+    fn secrets_of_any_kind_are_taken_out() {
+        let secrets = [
+            (
+                "Use ghp_a1B2a1B2a1B2a1B2a1B2a1B2a1B2a1B2a1B2.",
+                "Use [removed].",
+            ),
+            ("DB_PASSWORD=swordfish go", "DB_PASSWORD=[removed] go"),
+            ("my password is hunter22", "my password is [removed]"),
+            (
+                r#"{"api_key": "opensesame"}"#,
+                r#"{"api_key": "[removed]"}"#,
+            ),
+            (
+                "postgres://kiln:hot@db/pots",
+                "postgres://kiln:[removed]@db/pots",
+            ),
+            ("Bearer 0123456789abcdef", "Bearer [removed]"),
+            (
+                "a\n-----BEGIN EC PRIVATE KEY-----\nAAAA\n-----END EC PRIVATE KEY-----\nb",
+                "a\n[removed]\nb",
+            ),
+        ];
+        for (text, expected) in secrets {
+            assert_eq!(redacted(text), expected);
+        }
+    }
+
+    #[test]
+    fn talk_of_secrets_stays() {
+        let text =
+            "Set API_KEY=$KILN_KEY; the token expires, password: string, basic authentication";
+        assert_eq!(redacted(text), text);
     }
 
     #[test]

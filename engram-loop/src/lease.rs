@@ -9,6 +9,7 @@ use std::{
     time::Duration,
 };
 
+use engram_model::Checksum;
 use engram_store::plumbing::{DataDir, disk, json};
 use serde::{Deserialize, Serialize};
 
@@ -17,6 +18,10 @@ use crate::{Error, Verb};
 /// [`is_held`] tests the lease by locking it briefly. A run waits this long for that lock to go,
 /// so that a status check is not mistaken for another run.
 const PROBE_TIMEOUT: Duration = Duration::from_millis(100);
+/// How many hexadecimal digits a run's id has.
+const ID_LENGTH: usize = 10;
+/// The folder, beside those of the loops, of the runs that read past sessions.
+pub(crate) const IMPORT_FOLDER: &str = "import";
 const LEASE_FILE: &str = "lease";
 const ACTIVE_RUN_FILE: &str = "active.json";
 
@@ -53,6 +58,9 @@ pub(crate) struct ActiveRun {
     pub(crate) protected: Vec<String>,
     /// The places of the items that the run has taken up.
     pub(crate) places: Vec<String>,
+    /// The past session that the run reads. Such a run may only add drafts.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) drafts_from: Option<String>,
 }
 
 impl Loop {
@@ -95,6 +103,21 @@ pub(crate) fn is_held(folder: &Path) -> bool {
 }
 
 impl ActiveRun {
+    pub(crate) fn new_id() -> String {
+        let unique = format!("{} {}", jiff::Timestamp::now(), std::process::id());
+        let mut id = Checksum::of(unique).to_string();
+        id.truncate(ID_LENGTH);
+        id
+    }
+
+    /// Returns the verbs that the run may use.
+    pub(crate) fn verbs(&self) -> Vec<Verb> {
+        match self.drafts_from {
+            Some(_) => vec![Verb::Write],
+            None => self.kind.verbs(),
+        }
+    }
+
     /// Reads the record of the loop in `folder`. A runner that has died leaves it behind.
     pub(crate) fn load(folder: &Path) -> Result<Option<Self>, Error> {
         Ok(json::load(&folder.join(ACTIVE_RUN_FILE))?)
@@ -103,8 +126,12 @@ impl ActiveRun {
     /// Finds the run `id` among the loops that have an agent.
     pub(crate) fn find(data: &DataDir, id: &str) -> Option<Self> {
         for domain_runs in data.all_runs() {
-            for kind in [Loop::Reflect, Loop::Learn] {
-                if let Ok(Some(run)) = Self::load(&domain_runs.join(kind.to_string()))
+            for folder in [
+                Loop::Reflect.to_string(),
+                Loop::Learn.to_string(),
+                IMPORT_FOLDER.into(),
+            ] {
+                if let Ok(Some(run)) = Self::load(&domain_runs.join(folder))
                     && run.id == id
                 {
                     return Some(run);

@@ -23,6 +23,7 @@
 
 mod access;
 mod caller;
+mod code;
 mod credentials;
 mod domain;
 mod error;
@@ -46,6 +47,7 @@ mod view;
 mod write;
 
 pub use access::Action;
+pub use engram_code::{Drift, DriftKind};
 pub use engram_graph::{Destination, NewEngram, Part, PlanError};
 pub use engram_index::{Embedder, IndexError, Role, Signals, Thresholds};
 pub use engram_learn::{
@@ -55,7 +57,7 @@ pub use engram_learn::{
 };
 pub use engram_model::{
     Address, Basis, Checksum, Date, DateError, Dialect, EditError, Keep, Level, Observation,
-    Period, Problem, ProblemKind, Provenance, Standing, Status, Value,
+    Period, Pin, Problem, ProblemKind, Provenance, Standing, Status, Value,
 };
 pub use engram_reflect::{
     Cited, Comment, Item, ItemKind, Message, PageInfo, PageSection, ReflectError, SectionDraft,
@@ -69,6 +71,7 @@ pub use learn::{Decision, Feedback, Learner, Learning, Review, Waiting};
 pub use lease::Loop;
 pub use memory::Memory;
 pub use ops::{
+    affected::{Affected, AffectedEngram, Anchor},
     context::{Context, Near},
     evolve::{Checked, Evolve, Evolved},
     hits::{Found, Hit},
@@ -76,6 +79,7 @@ pub use ops::{
     list::{List, Listed, Listing, Order},
     log::{LogEntry, LogFile},
     pages::{PageLink, ReflectQueue, ReflectionPage},
+    pins::PinnedEngram,
     query::{Search, SearchMode},
     read::{Excerpt, LinkView, Reading},
     routes::{JournalMode, Route},
@@ -97,7 +101,8 @@ pub mod plumbing {
     pub use engram_store::plumbing::http::client as http_client;
 
     pub use crate::{
-        heartbeat::{Ending, run_agent},
+        heartbeat::{Drafted, Ending, Handover, Transcript, run_agent},
         serving::{Host, RemoteRun, RemoteRunner, RemoteStep},
+        write::{ImportOutcome, Imported, ImportedEngram, Passage},
     };
 }

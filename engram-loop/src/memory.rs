@@ -7,10 +7,10 @@ use engram_model::{Date, text::excerpt};
 use engram_reflect::{PageInfo, PageSection};
 
 use crate::{
-    Action, Checked, Context, Error, Evolve, Evolved, Excerpt, Found, Heartbeat, Home, Learner,
-    Lineage, List, Listing, LogEntry, Loop, MemoryStatus, Options, PageLink, Reading, ReflectQueue,
-    ReflectionPage, Remark, Route, Scope, Search, SearchMode, TagCount, Unshared, Writer,
-    caller::Caller, heartbeat, lease::ActiveRun, ops, share, shared::Shared,
+    Action, Affected, Checked, Context, Error, Evolve, Evolved, Excerpt, Found, Heartbeat, Home,
+    Learner, Lineage, List, Listing, LogEntry, Loop, MemoryStatus, Options, PageLink, PinnedEngram,
+    Reading, ReflectQueue, ReflectionPage, Remark, Route, Scope, Search, SearchMode, TagCount,
+    Unshared, Writer, caller::Caller, heartbeat, lease::ActiveRun, ops, share, shared::Shared,
 };
 
 /// How much of an unknown run's id an error repeats.
@@ -55,13 +55,12 @@ impl Memory {
         }
     }
 
-    /// Returns the same memory without the domains that are tied to project folders other than
-    /// those above `dir`.
+    /// Returns the same memory without the domains that are tied to projects other than the one
+    /// around `dir`.
     #[must_use]
     pub fn for_project(&self, dir: &Path) -> Self {
-        let folder = dunce::canonicalize(dir).unwrap_or_else(|_| dir.to_owned());
         let offered = (self.caller.readable())
-            .filter(|domain| domain.settings.is_offered_in(&folder))
+            .filter(|domain| domain.is_offered_in(dir))
             .map(|domain| domain.name.clone());
         Self {
             caller: self.caller.limited_to(offered.collect()),
@@ -126,6 +125,28 @@ impl Memory {
     /// Returns the day that the memory reasons from.
     pub fn today(&self) -> Date {
         self.caller.today()
+    }
+
+    /// Returns the names of the domains for work in the options' project, if that has a domain of its
+    /// own and others belong to other projects. Else the list is empty, which stands for all.
+    #[doc(hidden)]
+    pub fn domains_here(&self) -> Vec<String> {
+        let Some(folder) = &self.caller.shared.options.project else {
+            return Vec::new();
+        };
+        let (of_projects, others): (Vec<_>, Vec<_>) = self
+            .caller
+            .readable()
+            .partition(|domain| domain.manifest().is_of_project());
+        let mut here = of_projects.clone();
+        here.retain(|domain| domain.is_offered_in(folder));
+        if here.is_empty() || here.len() == of_projects.len() {
+            return Vec::new();
+        }
+        here.iter()
+            .chain(&others)
+            .map(|domain| domain.name.clone())
+            .collect()
     }
 
     /// Returns the name and folder of each readable domain.
@@ -230,6 +251,21 @@ impl Memory {
         limit: usize,
     ) -> Result<Vec<LogEntry>, Error> {
         self.run("log", |caller| ops::log::log(caller, domains, id, limit))
+    }
+
+    /// Lists the engrams that some code bears on, those that are probably false first.
+    ///
+    /// `subject` is a git revision, for the changes since the branch left it, or else the path of a
+    /// file or a folder. With none, it is the changes that are not committed.
+    pub fn affected(&self, subject: Option<&str>, domains: &[String]) -> Result<Affected, Error> {
+        self.run("affected", |caller| {
+            ops::affected::affected(caller, subject, domains)
+        })
+    }
+
+    /// Lists the pinned engrams and the pins that wait for a person, the most salient first.
+    pub fn pins(&self, domains: &[String]) -> Result<Vec<PinnedEngram>, Error> {
+        self.run("pins", |caller| ops::pins::pins(caller, domains))
     }
 
     /// Sweeps the files as they are now. It changes nothing.

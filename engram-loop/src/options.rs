@@ -27,6 +27,9 @@ pub struct Options {
     pub roots: Vec<PathBuf>,
     /// Opens only the domains with these names; all if empty.
     pub domains: Vec<String>,
+    /// The folder in which the actor works. In a worktree or an accepted clone of a repository, a
+    /// domain that lies in that repository is opened from there, and so follows the branch.
+    pub project: Option<PathBuf>,
     /// The day to reason from; the clock's if absent.
     pub today: Option<Date>,
     /// Who acts; else the config's `actor`, else the login name, else git's `user.name`.
@@ -73,6 +76,7 @@ impl Options {
             home,
             roots: Vec::new(),
             domains: Vec::new(),
+            project: None,
             today: None,
             actor: None,
             offline: false,

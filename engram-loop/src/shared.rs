@@ -8,14 +8,14 @@ use std::{
 
 use engram_store::{
     Folder, History, StoreError,
-    plumbing::{DataDir, DomainId, Identified, Watcher, history_in},
+    plumbing::{Checkout, DataDir, DomainId, Identified, Watcher, history_in},
 };
 
 use crate::{
     Config, Error, Home, Options,
     domain::{Domain, Equipment, cache_folder},
     models::Models,
-    setup::{DomainSettings, name_of, refuse_clash},
+    setup::{CheckedOut, DomainSettings, copy_in, name_of, refuse_clash},
     sweeps::Sweeps,
 };
 
@@ -33,6 +33,8 @@ pub(crate) struct Shared {
     pub(crate) unavailable: Vec<Unavailable>,
     pub(crate) watcher: Option<Arc<Watcher>>,
     pub(crate) sweeps: Sweeps,
+    /// The checkout in which the actor works.
+    pub(crate) checkout: Option<Checkout>,
 }
 
 /// A registered domain that could not be opened.
@@ -47,6 +49,8 @@ struct Chosen {
     name: String,
     folder: Folder,
     settings: Option<DomainSettings>,
+    /// The registered folder, if `folder` is a checkout's own copy of that.
+    copy_of: Option<PathBuf>,
 }
 
 impl Shared {
@@ -55,7 +59,8 @@ impl Shared {
         let config = Config::load(&options.home)?;
         let models = Models::new(&options, &config.settings);
         let data = options.home.data_dir();
-        let (chosen, unavailable) = choose_folders(&options, &config)?;
+        let checkout = options.project.as_deref().and_then(Checkout::around);
+        let (chosen, unavailable) = choose_folders(&options, &config, checkout.as_ref())?;
         let identities = identify(&data, &config, &chosen)?;
         let watcher = start_watcher(&options);
         let equipment = Equipment {
@@ -71,6 +76,9 @@ impl Shared {
             }
             let settings = chosen.settings.unwrap_or_default();
             let domain = Domain::new(identity.id, chosen.name, chosen.folder, settings, equipment);
+            if chosen.copy_of.is_some() {
+                domain.mark_as_enrolled();
+            }
             // A server's accounts, and runs that an earlier release recorded, follow a move too.
             if options.watch || data.runs(domain.id).exists() {
                 domain.enroll(&data)?;
@@ -87,6 +95,7 @@ impl Shared {
             unavailable,
             watcher,
             sweeps: Sweeps::default(),
+            checkout,
         });
         if shared.watcher.is_some() {
             let shared = Arc::downgrade(&shared);
@@ -115,17 +124,36 @@ impl Shared {
 fn choose_folders(
     options: &Options,
     config: &Config,
+    checkout: Option<&Checkout>,
 ) -> Result<(Vec<Chosen>, Vec<Unavailable>), Error> {
     let mut registered = Vec::new();
     let mut unavailable = Vec::new();
     for listed in config.listed() {
-        match listed.folder {
-            Some(folder) => registered.push(Chosen {
+        let settings = &config.settings.domains[listed.key];
+        let checkout = checkout.filter(|_| options.roots.is_empty());
+        let copy = checkout.map(|checkout| copy_in(checkout, &listed.root, settings));
+        match (copy, listed.folder) {
+            (Some(CheckedOut::Own(folder)), _) => registered.push(Chosen {
                 name: listed.name,
                 folder,
-                settings: config.settings.domains.get(listed.key).cloned(),
+                settings: Some(settings.clone()),
+                copy_of: Some(listed.root),
             }),
-            None => unavailable.push(Unavailable {
+            (Some(CheckedOut::Missing(root)), _) => unavailable.push(Unavailable {
+                name: listed.name,
+                reason:
+                    "this checkout's branch does not have it; commit it in the first checkout, \
+                         and merge that here"
+                        .into(),
+                root,
+            }),
+            (_, Some(folder)) => registered.push(Chosen {
+                name: listed.name,
+                folder,
+                settings: Some(settings.clone()),
+                copy_of: None,
+            }),
+            (_, None) => unavailable.push(Unavailable {
                 reason: format!(
                     "its folder {} is not there; restore it, say where it is with `engram config \
                      set domains.{name}.path FOLDER`, or run `engram domain remove {name}`",
@@ -151,6 +179,7 @@ fn choose_folders(
                 name: name_of(&folder, None),
                 folder,
                 settings: None,
+                copy_of: None,
             },
         });
     }
@@ -173,8 +202,12 @@ fn distinct(candidates: Vec<Chosen>) -> Result<Vec<Chosen>, Error> {
 }
 
 impl Chosen {
+    /// Returns the name and the folder by which the domain is known.
     fn place(&self) -> (&str, &Path) {
-        (&self.name, self.folder.root())
+        (
+            &self.name,
+            self.copy_of.as_deref().unwrap_or(self.folder.root()),
+        )
     }
 }
 

@@ -6,6 +6,7 @@ use std::{
 };
 
 use engram_index::Vectors;
+use engram_model::Checksum;
 use engram_sweep::Report;
 
 use crate::sync::lock;
@@ -32,6 +33,8 @@ pub(crate) struct SweepInputs {
     pub(crate) request: String,
     /// The version of each domain's folder, and the length of each ledger that was read.
     pub(crate) versions: Vec<u64>,
+    /// The stamp of each checkout whose code the domains describe.
+    pub(crate) heads: Vec<Checksum>,
     pub(crate) vectors: Vec<Arc<Vectors>>,
 }
 
@@ -67,6 +70,7 @@ impl SweepInputs {
         let mut vectors = self.vectors.iter().zip(&other.vectors);
         self.request == other.request
             && self.versions == other.versions
+            && self.heads == other.heads
             && vectors.all(|(ours, theirs)| are_same(ours, theirs))
     }
 }

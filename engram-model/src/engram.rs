@@ -17,6 +17,7 @@ use crate::{
     link::{self, Link},
     merge::CONFLICTS_FIELD,
     naming,
+    pin::Pin,
     problem::{Problem, ProblemKind},
     summary::{Summary, Traits},
     text::{self, Lines, distinct, fold, split_path, strip_md},
@@ -64,6 +65,7 @@ impl Engram {
         engram.summary.traits.is_template = naming::is_template(&engram);
         conventions.complete(&mut engram);
         decision::complete(&mut engram);
+        engram.summary.traits.pin = Pin::of(&engram);
         engram
     }
 

@@ -35,6 +35,7 @@ mod link;
 mod manifest;
 mod merge;
 mod naming;
+mod pin;
 mod problem;
 mod readable;
 mod span;
@@ -63,6 +64,7 @@ pub use manifest::{Level, Manifest};
 pub use merge::{Conflict, Keep, MergeError, Merged, merge};
 #[doc(hidden)]
 pub use merge::{merge_with_deletion, telling_lines};
+pub use pin::Pin;
 pub use problem::{Problem, ProblemKind};
 pub use summary::Summary;
 pub use value::Value;

@@ -165,6 +165,11 @@ impl Manifest {
         self.setting(key).and_then(|value| read_switch(key, value)) == Some(true)
     }
 
+    /// Returns whether the domain belongs to the repository that it lies in, as `project: on` says.
+    pub fn is_of_project(&self) -> bool {
+        self.is_on("project")
+    }
+
     /// Returns what could not be read as meant.
     pub fn problems(&self) -> &[Problem] {
         &self.problems

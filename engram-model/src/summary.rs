@@ -8,6 +8,7 @@ use crate::{
     dialect::Dialect,
     lifecycle::{Status, Window},
     link::Link,
+    pin::Pin,
     text::{split_path, strip_md},
 };
 
@@ -71,6 +72,8 @@ pub struct Traits {
     pub is_decision: bool,
     /// Whether it is a page of Logseq's journal.
     pub is_daily: bool,
+    /// How far it is pinned.
+    pub pin: Option<Pin>,
 }
 
 impl Summary {

@@ -16,7 +16,7 @@ const MAX_OUTPUT_BYTES: u64 = 16 << 20;
 /// How long a command that is past its time limit has to tidy up, as git does with its lock files.
 const GRACE_PERIOD: Duration = Duration::from_secs(2);
 /// How often a short command is looked at. Most of them take a few milliseconds.
-const SHORT_POLL_INTERVAL: Duration = Duration::from_millis(3);
+const SHORT_POLL_INTERVAL: Duration = Duration::from_micros(500);
 /// How often a supervised program is looked at.
 const LONG_POLL_INTERVAL: Duration = Duration::from_millis(20);
 
@@ -33,7 +33,7 @@ pub struct Output {
 pub(crate) struct Streams {
     pub(crate) succeeded: bool,
     /// All of its standard output.
-    pub(crate) output: String,
+    pub(crate) output: Vec<u8>,
     /// The start of its standard error.
     pub(crate) errors: String,
 }
@@ -78,7 +78,7 @@ pub fn run_in_shell(line: &str, folder: &Path, timeout: Duration) -> io::Result<
         .stderr(printed.try_clone()?);
     Ok(Output {
         succeeded: run(command, b"", timeout)?.success(),
-        text: read_back(printed, MAX_OUTPUT_BYTES)?,
+        text: read_text(printed)?,
     })
 }
 
@@ -96,7 +96,7 @@ pub(crate) fn capture(
     Ok(Streams {
         succeeded: run(command, input, timeout)?.success(),
         output: read_back(output, u64::MAX)?,
-        errors: read_back(errors, MAX_OUTPUT_BYTES)?,
+        errors: read_text(errors)?,
     })
 }
 
@@ -133,11 +133,15 @@ fn run(mut command: Command, input: &[u8], timeout: Duration) -> io::Result<Exit
     Err(io::Error::new(io::ErrorKind::TimedOut, message))
 }
 
-fn read_back(mut file: File, max_bytes: u64) -> io::Result<String> {
-    let mut printed = Vec::new();
+fn read_text(file: File) -> io::Result<String> {
+    Ok(String::from_utf8_lossy(&read_back(file, MAX_OUTPUT_BYTES)?).into_owned())
+}
+
+fn read_back(mut file: File, max_bytes: u64) -> io::Result<Vec<u8>> {
+    let mut printed = Vec::with_capacity(file.metadata()?.len().min(max_bytes) as usize);
     file.rewind()?;
     file.take(max_bytes).read_to_end(&mut printed)?;
-    Ok(String::from_utf8_lossy(&printed).into_owned())
+    Ok(printed)
 }
 
 impl Program {

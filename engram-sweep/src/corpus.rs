@@ -1,5 +1,6 @@
 //! What a sweep reads: the notes of a domain, and the facts that others have gathered on them.
 
+use engram_code::Drift;
 use engram_model::{Date, Engram, Manifest};
 
 /// One domain, as the sweep reads it.
@@ -24,6 +25,8 @@ pub struct Corpus {
     pub contradicted: Vec<(String, usize)>,
     /// Paths, each with the day of a review that left a miss standing.
     pub missed_reviews: Vec<(String, Date)>,
+    /// Paths, each with a sign that the code has changed under that note. The surest come first.
+    pub drifts: Vec<(String, Drift)>,
 }
 
 /// Two notes of one domain, and how alike they are.

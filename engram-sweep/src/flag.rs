@@ -110,7 +110,7 @@ impl Flag {
     }
 }
 
-fn scope_of(essence: &str) -> String {
+pub(crate) fn scope_of(essence: &str) -> String {
     let mut scope = Checksum::of(essence).to_string();
     scope.truncate(SCOPE_DIGITS);
     scope

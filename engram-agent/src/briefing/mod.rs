@@ -4,6 +4,7 @@
 //! prompt injection.
 
 mod house_rules;
+mod pins;
 mod routing;
 mod sharing;
 
@@ -12,6 +13,7 @@ use std::time::Duration;
 use engram_loop::{JournalMode, Memory, Route};
 use engram_model::text::{count, excerpt};
 use house_rules::house_rules;
+use pins::pins;
 use routing::routing;
 pub use sharing::sharing_lines;
 
@@ -34,14 +36,15 @@ const MAX_NAME_CHARS: usize = 60;
 
 /// Returns the text with which an agent's session starts.
 ///
-/// It holds, in this order: how engram is used, a line for each domain, the house rules, the
-/// learned preferences, the upkeep that waits, and each journal's handover.
+/// It holds, in this order: how engram is used, a line for each domain, the pinned engrams,
+/// the house rules, the learned preferences, the upkeep that waits, and each journal's handover.
 pub fn briefing(memory: &Memory) -> String {
     // The sweep and the handovers share one look at the files.
     let memory = &memory.pinned();
     let routes = memory.routes();
 
-    let mut details = house_rules(memory, &routes);
+    let mut details = pins(memory, pins::BUDGET);
+    details += &house_rules(memory, &routes);
     details += &upkeep_line(memory);
     if routes.iter().any(|route| route.learn) {
         details += &learning_line(memory);
@@ -55,8 +58,18 @@ pub fn briefing(memory: &Memory) -> String {
 /// Returns the parts of the briefing that need no index or sweep. The start hook falls back on
 /// them when the whole briefing takes too long.
 pub(crate) fn quick_briefing(memory: &Memory) -> String {
+    short_briefing(memory, String::new())
+}
+
+/// Returns the quick briefing with the pinned engrams, which need the index, if there are any.
+pub(crate) fn quick_briefing_with_pins(memory: &Memory) -> Option<String> {
+    let pins = pins(memory, pins::BUDGET);
+    (!pins.is_empty()).then(|| short_briefing(memory, pins))
+}
+
+fn short_briefing(memory: &Memory, pins: String) -> String {
     let routes = memory.routes();
-    let rules = house_rules(memory, &routes);
+    let rules = pins + &house_rules(memory, &routes);
     routing(&routes, BRIEFING_BUDGET - rules.len()) + &rules
 }
 

@@ -48,6 +48,7 @@ pub fn run_hook(
     run_in_time(hook, move |answer| {
         let payload = Payload::read(input, harness)?;
         let project = payload.project_folder();
+        options.project = Some(project.clone());
         let memory = Memory::open(options)?
             .narrowed(Scope::agent("process:hook"))
             .for_project(&project);

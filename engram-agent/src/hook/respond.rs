@@ -12,7 +12,7 @@ use super::{
     transcript::REAL_WORK_PROMPTS,
 };
 use crate::{
-    briefing::{briefing, quick_briefing},
+    briefing::{briefing, quick_briefing, quick_briefing_with_pins},
     log::tolerate,
 };
 
@@ -63,6 +63,13 @@ pub(super) fn respond(
             // The quick briefing stands if the whole one is not ready in time.
             let quick = format!("{preface}{}{tag_line}", quick_briefing(memory));
             answer(add_context(harness, hook, &quick));
+            if let Some(with_pins) = quick_briefing_with_pins(memory) {
+                answer(add_context(
+                    harness,
+                    hook,
+                    &format!("{preface}{with_pins}{tag_line}"),
+                ));
+            }
             let whole = format!("{preface}{}{tag_line}", briefing(memory));
             answer(add_context(harness, hook, &whole));
 
@@ -143,12 +150,17 @@ fn offer_line(hit: &Hit) -> String {
     let address = excerpt(&hit.address.to_string(), MAX_ADDRESS_CHARS);
     let title = excerpt(&hit.title, MAX_TITLE_CHARS);
     let snippet = excerpt(&hit.snippet, MAX_SNIPPET_CHARS);
-    let mark = if hit.has_conflict {
-        " (has an unsettled conflict)"
-    } else {
-        ""
-    };
-    format!("- {address} {title:?}{mark}: {snippet:?}\n")
+    let mut marks = String::new();
+    if hit.has_conflict {
+        marks += " (has an unsettled conflict)";
+    }
+    if let Some(drift) = hit.drift.first() {
+        marks += &format!(
+            " (the code has drifted, so check it first: {:?})",
+            drift.to_string()
+        );
+    }
+    format!("- {address} {title:?}{marks}: {snippet:?}\n")
 }
 
 /// Returns what the agent should still do before it ends its turn, if there is anything.

@@ -79,7 +79,8 @@ pub fn mcp_handler(host: Host, memory: Memory) -> impl ServerHandler {
 }
 
 /// Returns the offer to an agent on this machine.
-fn local_offer(options: McpOptions) -> Offer {
+fn local_offer(mut options: McpOptions) -> Offer {
+    options.memory.project = Some(options.project.clone());
     let caller = match options.run {
         Some(_) => Caller::Run,
         None => {

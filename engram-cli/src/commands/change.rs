@@ -134,8 +134,8 @@ impl Edit {
 pub(crate) struct Supersede {
     #[command(flatten)]
     target: Target,
-    /// The title of a successor to write
-    #[arg(long, allow_hyphen_values = true, required_unless_present = "by")]
+    /// The title of a successor to write [default: the same, and the old engram gets a dated one]
+    #[arg(long, allow_hyphen_values = true, required_unless_present_any = ["by", "content"])]
     title: Option<String>,
     #[command(flatten)]
     content: Content,

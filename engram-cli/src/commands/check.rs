@@ -3,12 +3,13 @@
 use std::process::ExitCode;
 
 use clap::{Args, ValueEnum};
-use engram_loop::Checked;
+use engram_loop::{Affected, Checked, Memory};
 use engram_model::text::count;
+use serde::Serialize;
 
-use super::findings;
+use super::{affected, findings};
 use crate::{
-    annotations::Annotator,
+    annotations::{self, Annotator},
     failure::Outcome,
     global::Global,
     output::{
@@ -23,6 +24,9 @@ pub(crate) struct Check {
     /// Fail on warnings too
     #[arg(long)]
     strict: bool,
+    /// Also name the engrams that the changes since this git revision bear on
+    #[arg(long, value_name = "REVISION")]
+    base: Option<String>,
     /// The form of the output
     #[arg(long, value_enum, default_value = "text")]
     format: Format,
@@ -36,10 +40,25 @@ enum Format {
     Sarif,
 }
 
+/// The result as JSON.
+#[derive(Serialize)]
+struct Verdict<'a> {
+    #[serde(flatten)]
+    checked: &'a Checked,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    affected: Option<&'a Affected>,
+}
+
 impl Check {
     pub(crate) fn run(self, global: &Global) -> Outcome {
         let memory = global.open()?;
-        let checked = memory.check(&global.domains, self.strict)?;
+        let domains = global.domains_here(&memory);
+        let checked = memory.check(&domains, self.strict)?;
+        let affected = self.affected(&memory, &domains);
+        let verdict = Verdict {
+            checked: &checked,
+            affected: affected.as_ref(),
+        };
         let evolved = &checked.evolved;
         output::notices(&evolved.notices);
         let annotator = Annotator {
@@ -47,14 +66,20 @@ impl Check {
             strict: self.strict,
         };
         let printed = match self.format {
-            Format::Text => global.show(&checked, |text| {
+            Format::Text => global.show(&verdict, |text| {
+                if let Some(affected) = &affected {
+                    affected::render(affected, text);
+                }
                 findings::render(&memory, evolved, text);
                 render_verdict(&checked, text);
             }),
-            Format::Json => output::json(&checked),
+            Format::Json => output::json(&verdict),
             Format::Github => output::text(|text| {
                 for finding in &evolved.report.findings {
                     text.line(Plain, annotator.github(finding));
+                }
+                for engram in affected.iter().flat_map(|affected| &affected.engrams) {
+                    text.line(Plain, annotations::github_affected(engram));
                 }
             }),
             Format::Sarif => output::json(&annotator.sarif(&evolved.report.findings)),
@@ -64,6 +89,18 @@ impl Check {
             return Ok(ExitCode::FAILURE);
         }
         printed
+    }
+
+    /// Returns what the changes since the base bear on. That never decides the verdict, so a base
+    /// that a shallow clone lacks is only a notice.
+    fn affected(&self, memory: &Memory, domains: &[String]) -> Option<Affected> {
+        match memory.affected(Some(self.base.as_deref()?), domains) {
+            Ok(affected) => Some(affected),
+            Err(error) => {
+                output::note(format!("the changes were not looked at: {error}"));
+                None
+            }
+        }
     }
 }
 

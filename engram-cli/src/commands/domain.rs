@@ -18,9 +18,9 @@ use crate::{
 
 #[derive(Args)]
 pub(crate) struct Init {
-    /// The folder
-    dir: PathBuf,
-    /// The domain's name; else the folder's
+    /// The folder [default: `engrams` in this repository, as the project's own domain]
+    dir: Option<PathBuf>,
+    /// The domain's name; else the folder's or the repository's
     #[arg(long)]
     name: Option<String>,
 }
@@ -30,8 +30,21 @@ impl Init {
         let options = global.options()?;
         let actor = options.actor(&Config::load(&options.home)?);
         let name = self.name.as_deref();
-        let (domain, diff) = Config::init(&options.home, &self.dir, name, &actor, global.dry_run)?;
-        show_registration(global, &domain, &diff)
+        if let Some(folder) = &self.dir {
+            let (domain, diff) = Config::init(&options.home, folder, name, &actor, global.dry_run)?;
+            return show_registration(global, &domain, &diff);
+        }
+        let here = std::env::current_dir()?;
+        let (domain, diff) =
+            Config::init_project(&options.home, &here, name, &actor, global.dry_run)?;
+        let message = format!(
+            "{} is the domain {}, for work in this project. Commit it with the code. `engram \
+             import` fills it with what your agents know already.",
+            domain.root.display(),
+            domain.name
+        );
+        let value = json!({ "name": domain.name, "root": domain.root, "diff": diff });
+        show_change(global, &value, &diff, &message)
     }
 }
 

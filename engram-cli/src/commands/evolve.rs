@@ -44,8 +44,9 @@ impl Evolve {
         if let Some(command) = self.command {
             return command.run(global, Loop::Evolve);
         }
+        let memory = global.open()?;
         let mut request = engram_loop::Evolve::default();
-        request.domains = global.domains.clone();
+        request.domains = global.domains_here(&memory);
         request.families = self.family;
         request.rules = self.rule;
         if self.fix {
@@ -55,7 +56,6 @@ impl Evolve {
             None if !global.json => Some(DEFAULT_LIMIT),
             limit => limit,
         };
-        let memory = global.open()?;
         let evolved = memory.evolve(&request)?;
         output::notices(&evolved.notices);
         global.show(&evolved, |text| {

@@ -43,8 +43,9 @@ pub(crate) struct List {
 
 impl List {
     pub(crate) fn run(self, global: &Global) -> Outcome {
+        let memory = global.open()?;
         let mut request = engram_loop::List::default();
-        request.domains = global.domains.clone();
+        request.domains = global.domains_here(&memory);
         request.folder = self.folder;
         request.tags = self.tag;
         request.types = self.kind;
@@ -53,7 +54,7 @@ impl List {
         request.order = self.sort;
         request.limit = self.limit;
         request.offset = self.offset;
-        let listing = global.open()?.list(&request)?;
+        let listing = memory.list(&request)?;
         output::notices(&listing.notices);
         global.show(&listing, |text| {
             for engram in &listing.engrams {

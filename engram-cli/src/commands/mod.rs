@@ -1,5 +1,6 @@
 //! Each command's own arguments, its call into the libraries, and its text.
 
+pub(crate) mod affected;
 pub(crate) mod agent;
 pub(crate) mod change;
 pub(crate) mod check;
@@ -10,11 +11,13 @@ pub(crate) mod explain;
 mod findings;
 pub(crate) mod handover;
 pub(crate) mod history;
+pub(crate) mod import;
 pub(crate) mod install;
 pub(crate) mod learn;
 pub(crate) mod list;
 mod loops;
 pub(crate) mod manual;
+pub(crate) mod pin;
 pub(crate) mod read;
 pub(crate) mod reflect;
 pub(crate) mod search;

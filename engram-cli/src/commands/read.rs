@@ -57,6 +57,9 @@ fn write_remarks(reading: &Reading) {
     if reading.has_conflict {
         output::note("it has an unsettled conflict; `engram evolve` says how to settle it");
     }
+    for drift in &reading.drift {
+        output::note(format!("line {} may no longer hold: {drift}", drift.line));
+    }
     if let Some(successor) = &reading.superseded_by {
         output::note(format!("superseded by {successor}"));
     }

@@ -75,8 +75,9 @@ pub(crate) struct Search {
 impl Search {
     pub(crate) fn run(self, global: &Global) -> Outcome {
         let is_batch = self.batch;
-        let request = self.into_request(global);
         let memory = global.open()?;
+        let mut request = self.into_request();
+        request.domains = global.domains_here(&memory);
         if is_batch {
             return search_each_line(&memory, request);
         }
@@ -92,7 +93,7 @@ impl Search {
         })
     }
 
-    fn into_request(self, global: &Global) -> engram_loop::Search {
+    fn into_request(self) -> engram_loop::Search {
         let words: Vec<String> = self.query.into_iter().chain(self.more).collect();
         let mut request = engram_loop::Search::new(words.join(" "));
         request.mode = self.mode;
@@ -100,7 +101,6 @@ impl Search {
         request.as_of = self.as_of;
         request.limit = self.limit;
         request.explain = self.explain;
-        request.domains = global.domains.clone();
         request.folder = self.folder;
         request.statuses = self.status;
         request.types = self.kind;
@@ -161,7 +161,7 @@ fn render_hit(hit: &Hit, text: &mut Text) {
     text.line(Dim, place);
     let remarks = validity_remarks(hit);
     if !remarks.is_empty() {
-        let style = if hit.current && !hit.has_conflict {
+        let style = if hit.current && !hit.has_conflict && hit.drift.is_empty() {
             Dim
         } else {
             Yellow
@@ -185,8 +185,8 @@ fn render_hit(hit: &Hit, text: &mut Text) {
     text.end_line();
 }
 
-/// Returns what a reader must know before relying on a hit: its status, window, successor and
-/// conflicts.
+/// Returns what a reader must know before relying on a hit: its status, window, successor,
+/// conflicts and drift.
 fn validity_remarks(hit: &Hit) -> Vec<String> {
     let mut remarks = Vec::new();
     if hit.status.as_str() != "stable" {
@@ -203,6 +203,9 @@ fn validity_remarks(hit: &Hit) -> Vec<String> {
     }
     if hit.has_conflict {
         remarks.push("has an unsettled conflict".into());
+    }
+    if let Some(drift) = hit.drift.first() {
+        remarks.push(format!("the code has drifted: {drift}"));
     }
     remarks
 }

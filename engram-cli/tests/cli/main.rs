@@ -1,5 +1,7 @@
 //! The real binary, in a sealed environment with a temporary home and a fixed date.
 
+#[cfg(unix)]
+mod code;
 mod commands;
 mod config;
 mod damage;
@@ -11,6 +13,7 @@ mod logging;
 #[cfg(unix)]
 mod loops;
 mod mcp;
+mod pins;
 mod processes;
 mod reflection;
 mod released;

@@ -15,7 +15,7 @@ const MAX_INSTRUCTIONS_BYTES: usize = 2000;
 /// The most bytes of a tool's reply.
 const MAX_REPLY_BYTES: usize = 24_000;
 /// The most bytes of the list of all tools, which every session pays for in context.
-const MAX_TOOL_LIST_BYTES: usize = 12_000;
+const MAX_TOOL_LIST_BYTES: usize = 14_000;
 
 const EVERYTHING_ON: (&str, &str) = (
     "MANIFEST.md",

@@ -59,15 +59,26 @@ impl Plan<'_> {
         let conventions = self.conventions_of(&Place::new(domain, ""));
         let (folder, stem) = conventions.place_for(chosen_folder, &title);
         let place = self.free_place(domain, &folder, &stem, NEW_EXTENSION, None)?;
+        *self.edit_file(&place.domain, &place.path)? = self.compose(&place, new, &title)?;
+        Ok(place)
+    }
 
+    /// Returns the file that `new` becomes at `place`.
+    pub(super) fn compose(
+        &self,
+        place: &Place,
+        new: &NewEngram,
+        title: &str,
+    ) -> Result<Engram, PlanError> {
+        let conventions = self.conventions_of(place);
         let content = new.content.trim_start_matches('\u{FEFF}');
-        let given = self.parse(&place, content.as_bytes());
-        let mut engram = self.parse(&place, conventions.empty_note().as_bytes());
+        let given = self.parse(place, content.as_bytes());
+        let mut engram = self.parse(place, conventions.empty_note().as_bytes());
         let unique = format!("{} {}", place.path, self.signature.stamp());
         for (key, value) in conventions.required_fields(&unique, self.signature.today) {
             engram.set(key, value)?;
         }
-        for (key, value) in self.frontmatter(new, &title, &given) {
+        for (key, value) in self.frontmatter(new, title, &given) {
             if value != Value::Null {
                 engram.set(&key, value)?;
             }
@@ -76,8 +87,7 @@ impl Plan<'_> {
             let body = given.body().trim_start_matches(['\n', '\r']);
             engram.append(&format!("\n{body}"))?;
         }
-        *self.edit_file(&place.domain, &place.path)? = engram;
-        Ok(place)
+        Ok(engram)
     }
 
     /// Returns the fields of a new engram in the order in which they are written. `given` is its

@@ -16,9 +16,20 @@ impl Plan<'_> {
         new: &NewEngram,
     ) -> Result<Place, PlanError> {
         let domain = self.graph.domain(sibling);
-        let summary = self.graph.summary(sibling);
         self.claim_title(domain, new.title.trim(), None, None)?;
+        let new = self.with_inheritance(sibling, new)?;
+        let place = self.create_at(domain, &new)?;
+        self.draft(&place)?.modelled_on = Some(self.graph.summary(sibling).path.clone());
+        Ok(place)
+    }
 
+    /// Returns `new` with the folder, type, tags and salience of `sibling`, unless it has its own.
+    pub(super) fn with_inheritance(
+        &mut self,
+        sibling: Node,
+        new: &NewEngram,
+    ) -> Result<NewEngram, PlanError> {
+        let summary = self.graph.summary(sibling);
         let mut new = new.clone();
         if new.folder.is_none() {
             // In Dendron a note's siblings are those with the same parent.
@@ -49,10 +60,7 @@ impl Plan<'_> {
         }
         fields.append(&mut new.fields);
         new.fields = fields;
-
-        let place = self.create_at(domain, &new)?;
-        self.draft(&place)?.modelled_on = Some(summary.path.clone());
-        Ok(place)
+        Ok(new)
     }
 
     /// Writes `relation` into `from` and its converse into `to`, where they are not there yet.

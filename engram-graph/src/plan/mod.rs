@@ -7,6 +7,7 @@ mod part;
 mod portable;
 mod relocate;
 mod repair;
+mod same_title;
 mod signature;
 mod split;
 mod supersede;

@@ -265,7 +265,11 @@ fn rebase_file_links(engram: &mut Engram, old: &Summary) -> Result<(), PlanError
 }
 
 /// Puts `new_title` wherever the old one stood: the `title` field, the first heading, or both.
-fn retitle(engram: &mut Engram, old_title: &str, new_title: &str) -> Result<(), PlanError> {
+pub(super) fn retitle(
+    engram: &mut Engram,
+    old_title: &str,
+    new_title: &str,
+) -> Result<(), PlanError> {
     let mut headings = engram.headings().iter();
     if old_title != new_title
         && let Some(heading) =

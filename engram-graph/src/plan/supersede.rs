@@ -29,6 +29,8 @@ pub enum Successor {
 impl Plan<'_> {
     /// Ends `old` on the day before `on`, starts its successor on that day, links the two, and
     /// copies the `keep` bullets forward. Returns the successor's address.
+    ///
+    /// A new successor with the title of `old` takes its file, and `old` gets a dated name.
     pub fn supersede(
         &mut self,
         old: Node,
@@ -41,13 +43,25 @@ impl Plan<'_> {
         let spans = outer_spans(engram, keep)?;
         let kept = spans.iter().map(|span| unindented(engram, span)).collect();
 
-        let heir = self.start_successor(old, successor, on)?;
+        let mut former = self.place(old);
+        let heir = match successor {
+            Successor::New(new) if fold(&new.title) == fold(&self.graph.summary(old).title) => {
+                let aside = self.take_over(old, new, on.plus_days(-1))?;
+                std::mem::replace(&mut former, aside)
+            }
+            Successor::New(new) => self.create_beside(old, new)?,
+            Successor::Existing(node) => {
+                self.refuse_cycle(old, *node)?;
+                self.place(*node)
+            }
+        };
+        self.open_window(&heir, successor, on)?;
         self.carry_forward(old, kept, &heir)?;
-        if !self.restate_as_superseded(old, &heir, on)? {
-            self.retire(old, &Status::new("superseded"), Some(on))?;
+        if !self.restate_as_superseded(&former, &heir, on)? {
+            self.retire_at(&former, &Status::new("superseded"), Some(on))?;
         }
-        self.warn_of_lessons_left(old, &heir)?;
-        self.relate(&self.place(old), SUPERSEDED_BY, &heir)?;
+        self.warn_of_lessons_left(&former, &heir)?;
+        self.relate(&former, SUPERSEDED_BY, &heir)?;
         Ok(self.address_of(&heir))
     }
 
@@ -59,7 +73,16 @@ impl Plan<'_> {
         status: &Status,
         on: Option<Date>,
     ) -> Result<(), PlanError> {
-        let engram = self.edit(node)?;
+        self.retire_at(&self.place(node), status, on)
+    }
+
+    fn retire_at(
+        &mut self,
+        place: &Place,
+        status: &Status,
+        on: Option<Date>,
+    ) -> Result<(), PlanError> {
+        let engram = self.edit_at(place)?;
         engram.set("status", status.as_str())?;
         let Some(on) = on else {
             return Ok(());
@@ -77,21 +100,21 @@ impl Plan<'_> {
     /// day before `on`. Returns false if `old` is no such record, or `heir` starts on another day.
     fn restate_as_superseded(
         &mut self,
-        old: Node,
+        old: &Place,
         heir: &Place,
         on: Date,
     ) -> Result<bool, PlanError> {
-        if !self.graph.summary(old).traits.is_decision {
+        if !self.edit_at(old)?.summary().traits.is_decision {
             return Ok(false);
         }
         let graph = self.preview();
-        let (Some(from), Some(to)) = (self.place(old).node_in(&graph), heir.node_in(&graph)) else {
+        let (Some(from), Some(to)) = (old.node_in(&graph), heir.node_in(&graph)) else {
             return Ok(false);
         };
         let status = format!("superseded by {}", graph.link_text(from, to));
         let ends_then = graph.summary(to).window.valid_from == Some(on)
             && graph.summary(from).window.covers(on.plus_days(-1));
-        Ok(self.edit(old)?.restate_status(&status) && ends_then)
+        Ok(self.edit_at(old)?.restate_status(&status) && ends_then)
     }
 
     fn refuse_second_successor(&self, old: Node, successor: &Successor) -> Result<(), PlanError> {
@@ -125,22 +148,15 @@ impl Plan<'_> {
         Ok(())
     }
 
-    /// Creates the successor if it is new, and opens its window on the day `on`. A start that its
-    /// writer gave is a claim of its own, and stays.
-    fn start_successor(
+    /// Opens the window of the successor at `place` on the day `on`. A start that its writer gave is
+    /// a claim of its own, and stays.
+    fn open_window(
         &mut self,
-        old: Node,
+        place: &Place,
         successor: &Successor,
         on: Date,
-    ) -> Result<Place, PlanError> {
-        let place = match successor {
-            Successor::New(new) => self.create_beside(old, new)?,
-            Successor::Existing(node) => {
-                self.refuse_cycle(old, *node)?;
-                self.place(*node)
-            }
-        };
-        let engram = self.edit_at(&place)?;
+    ) -> Result<(), PlanError> {
+        let engram = self.edit_at(place)?;
         match engram.summary().window.valid_from {
             None => engram.set("valid_from", on)?,
             Some(from) if from != on && matches!(successor, Successor::Existing(_)) => {
@@ -148,7 +164,7 @@ impl Plan<'_> {
             }
             Some(_) => {}
         }
-        Ok(place)
+        Ok(())
     }
 
     /// Appends to `heir` those of the `kept` texts that it lacks, and checks the result.
@@ -186,13 +202,13 @@ impl Plan<'_> {
         Ok(())
     }
 
-    fn warn_of_lessons_left(&mut self, old: Node, heir: &Place) -> Result<(), PlanError> {
+    fn warn_of_lessons_left(&mut self, old: &Place, heir: &Place) -> Result<(), PlanError> {
         let inherited = self.edit_at(heir)?.observations().iter();
         let inherited: HashSet<_> = inherited
             .map(|observation| fold(&observation.text))
             .collect();
         let mut lessons = Vec::new();
-        for observation in self.edit(old)?.observations() {
+        for observation in self.edit_at(old)?.observations() {
             let is_lesson = fold(&observation.category) == "lesson";
             if is_lesson && !inherited.contains(&fold(&observation.text)) {
                 lessons.push(excerpt(&observation.text, QUOTED_LESSON_CHARS));

@@ -7,7 +7,7 @@ use tantivy::schema::{
 
 /// Raise this whenever terms, passages or summaries come out differently. Old indexes are then
 /// rebuilt.
-pub(super) const FORMAT: u32 = 2;
+pub(super) const FORMAT: u32 = 3;
 
 /// The terms of a whole note.
 pub(crate) const NOTE: Field = Field::from_field_id(0);

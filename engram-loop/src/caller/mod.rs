@@ -89,7 +89,7 @@ impl Caller {
         let mut scope = Scope::agent(run.actor.clone().unwrap_or_else(own_name));
         scope.read = Some(run.reads.clone());
         scope.write = Some(vec![run.domain.clone()]);
-        scope.verbs = Some(run.kind.verbs());
+        scope.verbs = Some(run.verbs());
 
         let mut caller = self.unpinned();
         let equipment = self.unwatched_equipment();

@@ -19,13 +19,14 @@ use engram_model::{Engram, Manifest};
 use engram_reflect::Reflections;
 use engram_store::{
     Folder, Lock,
-    plumbing::{DataDir, DomainId, Watcher},
+    plumbing::{Checkout, DataDir, DomainId, Watcher},
 };
 pub(crate) use tracker::{Freshness, Indexed, Tracker};
 
 use crate::{
     Error, Home, Options,
-    setup::{DomainSettings, usable_name},
+    code::KeptVerdicts,
+    setup::{DomainSettings, home_of, usable_name},
 };
 
 /// A folder of engrams that is open.
@@ -41,6 +42,7 @@ pub(crate) struct Domain {
     pub(crate) cache: PathBuf,
     pub(crate) tracker: Tracker,
     pub(crate) vectors: VectorStore,
+    pub(crate) verdicts: KeptVerdicts,
     is_enrolled: AtomicBool,
 }
 
@@ -74,6 +76,7 @@ impl Domain {
             folder,
             settings,
             cache,
+            verdicts: KeptVerdicts::default(),
             is_enrolled: AtomicBool::new(false),
         }
     }
@@ -109,6 +112,38 @@ impl Domain {
             self.is_enrolled.store(true, Ordering::Relaxed);
         }
         Ok(())
+    }
+
+    /// Keeps a second folder of a known domain from being put on record as a domain of its own.
+    pub(crate) fn mark_as_enrolled(&self) {
+        self.is_enrolled.store(true, Ordering::Relaxed);
+    }
+
+    /// Whether the domain is offered only in some projects.
+    pub(crate) fn is_tied(&self) -> bool {
+        !self.settings.project_folders().is_empty() || self.own_checkout().is_some()
+    }
+
+    /// Whether an agent that works in `folder` is offered this domain. One that is tied to no
+    /// project is offered everywhere.
+    pub(crate) fn is_offered_in(&self, folder: &Path) -> bool {
+        let folder = dunce::canonicalize(folder).unwrap_or_else(|_| folder.to_owned());
+        // A folder of a worktree stands for the same folder of the first checkout.
+        let in_first_checkout = home_of(&folder);
+        let mut projects = self.settings.project_folders();
+        projects.extend(
+            self.own_checkout()
+                .map(|checkout| checkout.top().to_owned()),
+        );
+        projects.is_empty()
+            || projects.iter().any(|project| {
+                folder.starts_with(project) || in_first_checkout.starts_with(project)
+            })
+    }
+
+    /// Returns the checkout that the domain lies in, if it is that project's own.
+    fn own_checkout(&self) -> Option<Checkout> {
+        Checkout::around(self.folder.root()).filter(|_| self.manifest().is_of_project())
     }
 
     /// Reads the manifest. One that can't be read counts as empty, and `status` reports it.

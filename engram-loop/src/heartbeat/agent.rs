@@ -111,6 +111,9 @@ impl McpServer {
         for root in options.roots.iter().flat_map(std::path::absolute) {
             arguments.extend(["--root".into(), text(&root)]);
         }
+        if let Some(project) = &options.project {
+            arguments.extend(["--project".into(), text(project)]);
+        }
         if let Some(today) = options.today {
             arguments.extend(["--today".into(), today.to_string()]);
         }

@@ -1,6 +1,5 @@
 //! One beat of a loop: whether a run is due, and if so that run from its lease to its record.
 
-use engram_model::Checksum;
 use serde::{Deserialize, Serialize};
 
 use super::{
@@ -17,9 +16,6 @@ use crate::{
     access::Permit,
     lease::{self, ActiveRun},
 };
-
-/// How many hexadecimal digits a run's id has.
-const ID_LENGTH: usize = 10;
 
 /// What came of a call to run.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -99,16 +95,13 @@ impl Heartbeat<'_> {
         options: &'a RunOptions,
         remote: Option<&'a dyn RemoteAgent>,
     ) -> Result<Run<'a>, Error> {
-        let unique = format!("{} {}", jiff::Timestamp::now(), std::process::id());
-        let mut id = Checksum::of(unique).to_string();
-        id.truncate(ID_LENGTH);
         Ok(Run {
             heartbeat: self,
             permit,
             options,
             remote,
             record: RunRecord {
-                id,
+                id: ActiveRun::new_id(),
                 runner: options.runner.clone(),
                 ..RunRecord::default()
             },

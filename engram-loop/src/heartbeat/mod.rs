@@ -9,6 +9,7 @@ mod prompt;
 mod run;
 mod tasks;
 mod team;
+mod transcripts;
 mod work;
 
 pub use agent::{Ending, run_agent};
@@ -17,3 +18,4 @@ pub(crate) use control::leave_remark;
 pub use control::{Heartbeat, LoopStatus};
 pub(crate) use options::RemoteAgent;
 pub use options::RunOptions;
+pub use transcripts::{Drafted, Handover, Transcript};

@@ -62,6 +62,7 @@ impl Run<'_> {
             places: taken.iter().map(|task| task.place.clone()).collect(),
             worktree: workplace.worktree,
             protected: workplace.protected,
+            drafts_from: None,
         };
         run.save()?;
         heartbeat.caller.within(run)

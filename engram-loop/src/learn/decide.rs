@@ -45,7 +45,7 @@ impl Learner<'_> {
         self.caller.operate("decide", || {
             self.caller.access.require(Attempt::Decide, None)?;
             let id = id.trim();
-            for domain in self.learning_domains()? {
+            for domain in self.deciding_domains()? {
                 if let Some(written) = self.decide_in(domain, id, decision)? {
                     return Ok(written);
                 }

@@ -3,7 +3,10 @@
 use std::{collections::BTreeSet, fmt, fs::File};
 
 use engram_index::{Embedder, Role};
-use engram_learn::plumbing::{Happening, Policy, Process, Record, Space};
+use engram_learn::{
+    ChangeKind, Queued,
+    plumbing::{Happening, Policy, Process, Record, Space},
+};
 use engram_model::Summary;
 
 use crate::{
@@ -55,6 +58,22 @@ impl<'a> Learner<'a> {
         let selected = self.caller.select(&self.domains)?.into_iter();
         let learning = selected.filter(|domain| domain.policy().is_wanted());
         Ok(learning.map(AsRef::as_ref).collect())
+    }
+
+    /// Returns the selected domains that learn, or in which imported drafts wait.
+    pub(super) fn deciding_domains(&self) -> Result<Vec<&'a Domain>, Error> {
+        let mut domains = Vec::new();
+        for domain in self.caller.select(&self.domains)? {
+            let is_waiting =
+                |change: &Queued| change.kind == ChangeKind::Import && change.kept.is_none();
+            if domain.policy().is_wanted()
+                || (Ledgers::of(self.caller, domain).exist()
+                    && self.record_of(domain)?.changes.iter().any(is_waiting))
+            {
+                domains.push(&**domain);
+            }
+        }
+        Ok(domains)
     }
 
     /// Returns the engram that `id` names, and its domain.

@@ -11,6 +11,7 @@ use super::meaning::{add_contradictions, add_twins};
 use crate::{
     Error,
     caller::Caller,
+    code,
     domain::{Domain, describe_unread},
     ledgers::{Ledgers, usage},
     sweeps::{Lookups, SweepInputs, Swept},
@@ -185,6 +186,9 @@ fn new_sweep(caller: &Caller, sweep: &Sweep) -> Result<Swept, Error> {
         if sweep.domains.contains(&domain.name) {
             notices.extend(domain_notices);
         }
+        if sweep.runs(Rule::CODE_DRIFT, &corpus) {
+            notices.extend(code::add_to_corpus(caller, domain, &mut corpus));
+        }
         obstacles.extend(add_contradictions(caller, domain, sweep, &mut corpus));
         if includes(sweep, Family::Usage)
             && let Err(error) = usage::add_to_corpus(caller, domain, &mut corpus)
@@ -241,6 +245,7 @@ fn inputs_of(caller: &Caller, sweep: &Sweep) -> Result<Option<SweepInputs>, Erro
     let mut inputs = SweepInputs {
         request: format!("{request:?} {:?}", caller.setup_notices()),
         versions: Vec::new(),
+        heads: Vec::new(),
         vectors: Vec::new(),
     };
     caller.shared.catch_up();
@@ -249,6 +254,9 @@ fn inputs_of(caller: &Caller, sweep: &Sweep) -> Result<Option<SweepInputs>, Erro
             return Ok(None);
         };
         inputs.versions.push(version);
+        let (projects, _) = code::projects_of(caller, domain);
+        let heads = projects.iter().map(|project| project.checkout.head_stamp());
+        inputs.heads.extend(heads);
         if includes(sweep, Family::Usage) {
             inputs.versions.push(Ledgers::of(caller, domain).length());
         }

@@ -1,5 +1,8 @@
 //! The answer to a search, in which each hit has its address and its successor.
 
+use std::time::{Duration, Instant};
+
+use engram_code::Drift;
 use engram_graph::Graph;
 use engram_index::{Facet, Ranked, Signals};
 use engram_learn::Strength;
@@ -7,7 +10,7 @@ use engram_model::{Address, Date, Status, Summary};
 use serde::Serialize;
 
 use super::{query::SearchMode, rank::Ranking};
-use crate::{Error, caller::Caller, ledgers::usage::Strengths, view::View};
+use crate::{Error, caller::Caller, code, ledgers::usage::Strengths, view::View};
 
 /// With more hits than this, building the graph costs less than asking the index about each.
 const MAX_HITS_WITHOUT_GRAPH: usize = 200;
@@ -48,6 +51,9 @@ pub struct Hit {
     /// Whether it holds two versions of something, from a merge that nobody has settled.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub has_conflict: bool,
+    /// The signs that the code has changed under it, unless someone has acknowledged them.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub drift: Vec<Drift>,
     /// Higher is better. Scores of different searches are not comparable.
     pub score: f32,
     /// The line of the passage that fits best, counted from 1.
@@ -71,6 +77,7 @@ pub(crate) fn present(
     view: &View,
     ranking: Ranking,
     explain: bool,
+    drift_timeout: Duration,
 ) -> Result<Found, Error> {
     let hits_with = |graph: Option<&Graph<'_>>| -> Vec<Hit> {
         let hits = ranking.hits.iter();
@@ -83,6 +90,7 @@ pub(crate) fn present(
     } else {
         hits_with(None)
     };
+    mark_drifted(caller, view, &ranking.hits, &mut hits, drift_timeout);
     if explain {
         let members = view.members().iter();
         let strengths: Vec<_> = members
@@ -98,6 +106,35 @@ pub(crate) fn present(
         hits,
         notices: ranking.notices,
     })
+}
+
+fn mark_drifted(
+    caller: &Caller,
+    view: &View,
+    ranked: &[Ranked],
+    hits: &mut [Hit],
+    timeout: Duration,
+) {
+    let deadline = Instant::now() + timeout;
+    for (position, member) in view.members().iter().enumerate() {
+        let is_of_member = |ranked: &&Ranked| ranked.source == position;
+        let notes = ranked
+            .iter()
+            .filter(is_of_member)
+            .map(|ranked| &ranked.summary);
+        let time_left = deadline.saturating_duration_since(Instant::now());
+        let marks = code::marks(caller, &member.domain, &Vec::from_iter(notes), time_left);
+        for (ranked, hit) in ranked
+            .iter()
+            .zip(&mut *hits)
+            .filter(|(ranked, _)| is_of_member(ranked))
+        {
+            hit.drift = marks
+                .get(&ranked.summary.checksum)
+                .cloned()
+                .unwrap_or_default();
+        }
+    }
 }
 
 /// Whether a hit may have a successor, or shares its permalink or its heading. Most searches have no
@@ -149,6 +186,7 @@ fn hit(caller: &Caller, view: &View, ranked: &Ranked, graph: Option<&Graph<'_>>)
         current: summary.is_current(caller.today()),
         superseded_by,
         has_conflict: summary.has_conflict,
+        drift: Vec::new(),
         score: ranked.score,
         line: ranked.line,
         section: ranked.section.clone(),

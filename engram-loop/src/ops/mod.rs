@@ -1,5 +1,6 @@
 //! The operations that read. Each is a function of a caller and a request, with a typed result.
 
+pub(crate) mod affected;
 pub(crate) mod context;
 pub(crate) mod evolve;
 pub(crate) mod find;
@@ -11,6 +12,7 @@ pub(crate) mod list;
 pub(crate) mod log;
 mod meaning;
 pub(crate) mod pages;
+pub(crate) mod pins;
 pub(crate) mod query;
 pub(crate) mod rank;
 pub(crate) mod read;

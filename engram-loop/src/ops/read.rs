@@ -2,6 +2,7 @@
 
 use std::{collections::HashMap, ops::Range};
 
+use engram_code::Drift;
 use engram_graph::{Graph, Node, Target};
 use engram_learn::Strength;
 use engram_model::{
@@ -10,7 +11,7 @@ use engram_model::{
 use serde::Serialize;
 
 use super::find::find;
-use crate::{Error, caller::Caller, ledgers::usage::Strengths};
+use crate::{Error, caller::Caller, code, ledgers::usage::Strengths};
 
 /// What stands in place of a file that was pasted into a note as a `data:` URL.
 pub(crate) const LEFT_OUT_DATA: &str = "…left-out…";
@@ -53,6 +54,9 @@ pub struct Reading {
     /// Whether it holds two versions of something, from a merge that nobody has settled.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub has_conflict: bool,
+    /// The signs that the code has changed under it, unless someone has acknowledged them.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub drift: Vec<Drift>,
     /// The version of the whole file, for a later edit to expect.
     pub checksum: Checksum,
     /// The text that was asked for. A file that is pasted into it as a `data:` URL is left out,
@@ -152,6 +156,7 @@ pub(crate) fn read(
         let text = &engram.text()[span];
         let shortened =
             without_pasted_data(text).filter(|_| !matches!(excerpt, Excerpt::Lines(..)));
+        let mut marks = code::marks(caller, domain, &[summary], code::MARK_TIMEOUT);
         Ok(Reading {
             address: graph.address(node),
             path: summary.path.clone(),
@@ -165,6 +170,7 @@ pub(crate) fn read(
                 .first()
                 .map(|&successor| graph.address(successor)),
             has_conflict: summary.has_conflict,
+            drift: marks.remove(&summary.checksum).unwrap_or_default(),
             notices: Vec::from_iter(domain.interruption_notice()),
             checksum: summary.checksum,
             whole_content: shortened.is_some().then(|| text.to_owned()),

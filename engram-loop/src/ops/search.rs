@@ -9,7 +9,7 @@ use super::{
     query::{Search, SearchMode},
     rank::{Effort, Meaning, Ranking, rank},
 };
-use crate::{Error, caller::Caller, ledgers::usage, models::Fetch, view::View};
+use crate::{Error, caller::Caller, code, ledgers::usage, models::Fetch, view::View};
 
 /// How many of the first hits count as having been returned to the searcher.
 const RECORDED_HITS: usize = 10;
@@ -58,7 +58,11 @@ pub(super) fn search_with(
                     .push(format!("searched by text only: {error}"));
             }
             sift(view, &mut ranking);
-            present(caller, view, ranking, search.explain)
+            let drift_timeout = match effort.only_current {
+                true => code::UNASKED_MARK_TIMEOUT,
+                false => code::MARK_TIMEOUT,
+            };
+            present(caller, view, ranking, search.explain, drift_timeout)
         })
     })
 }

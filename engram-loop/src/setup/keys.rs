@@ -159,7 +159,7 @@ pub(super) const PER_DOMAIN: &[Key] = &[
     key(
         "projects",
         Kind::Folders,
-        "Offer it to agents only under these folders (comma-separated)",
+        "The code that it describes; agents are offered it only there (comma-separated folders)",
     ),
     key(
         "run_reads",

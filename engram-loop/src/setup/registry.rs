@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use engram_model::{
-    ChangeSet, Engram, FileChange, Manifest,
+    ChangeSet, Engram, FileChange, Manifest, Value,
     text::{fold, is_word_char, slug},
 };
 use engram_store::{Folder, Lock, StoreError, plumbing::history_in};
@@ -15,6 +15,7 @@ use super::{
     home::Home,
     keys::put_item,
     naming::{refuse_clash, usable_name},
+    project::home_of,
 };
 use crate::Error;
 
@@ -78,6 +79,19 @@ impl Config {
         actor: &str,
         dry_run: bool,
     ) -> Result<(Registration, String), Error> {
+        Self::init_as(home, dir, name, actor, dry_run, false)
+    }
+
+    /// Like [`init`](Self::init). With `is_of_project`, a new manifest ties the domain to the
+    /// repository that it lies in.
+    pub(super) fn init_as(
+        home: &Home,
+        dir: &Path,
+        name: Option<&str>,
+        actor: &str,
+        dry_run: bool,
+        is_of_project: bool,
+    ) -> Result<(Registration, String), Error> {
         if dir.is_file() {
             let message = format!("{} is a file; give a folder", dir.display());
             return Err(Error::Invalid(message));
@@ -91,8 +105,9 @@ impl Config {
             let root = dunce::canonicalize(dir)
                 .or_else(|_| std::path::absolute(dir))
                 .map_err(not_created)?;
-            let mut domain = config.register(&root, name)?;
-            let changes = starter_manifest(&domain, actor)?;
+            let is_new_project = is_of_project && !root.join(Manifest::PATH).exists();
+            let mut domain = config.register_as(&root, name, is_new_project)?;
+            let changes = starter_manifest(&domain, actor, is_of_project)?;
             if !dry_run {
                 std::fs::create_dir_all(&root).map_err(not_created)?;
                 domain.exists = true;
@@ -108,21 +123,38 @@ impl Config {
         root: &Path,
         asked: Option<&str>,
     ) -> Result<Registration, Error> {
-        let folder = Folder::open(root).ok();
+        self.register_as(root, asked, false)
+    }
+
+    fn register_as(
+        &mut self,
+        checked_out: &Path,
+        asked: Option<&str>,
+        is_new_project: bool,
+    ) -> Result<Registration, Error> {
+        let folder = Folder::open(checked_out).ok();
         let manifest = folder.as_ref().and_then(|folder| folder.manifest().ok());
+        let is_of_project =
+            is_new_project || manifest.as_ref().is_some_and(Manifest::is_of_project);
+        let root = &if is_of_project {
+            home_of(checked_out)
+        } else {
+            checked_out.to_owned()
+        };
         let (same_folder, others): (Vec<_>, Vec<_>) = self
             .domains()
             .into_iter()
-            .partition(|domain| domain.root == root);
+            .partition(|domain| domain.root == *root);
         let present_name = manifest
             .and_then(|manifest| manifest.name().map(usable_name))
             .or_else(|| Some(same_folder.first()?.name.clone()));
         let name = choose_name(root, asked, present_name)?;
-        for other in &others {
+        let is_clone = is_of_project && same_folder.is_empty() && self.accept_clone(root, &name)?;
+        for other in others.iter().filter(|_| !is_clone) {
             refuse_clash((&other.name, &other.root), (&name, root))?;
         }
 
-        if same_folder.is_empty() {
+        if same_folder.is_empty() && !is_clone {
             let Some(path) = root.to_str() else {
                 let message = format!("{} is not valid Unicode; rename it", root.display());
                 return Err(Error::Invalid(message));
@@ -132,7 +164,7 @@ impl Config {
         }
         Ok(Registration {
             name,
-            root: root.to_owned(),
+            root: checked_out.to_owned(),
             exists: folder.is_some(),
         })
     }
@@ -179,12 +211,21 @@ fn is_plain_name(name: &str) -> bool {
 }
 
 /// Returns the change that gives `domain` a manifest, which is empty if it has one.
-fn starter_manifest(domain: &Registration, actor: &str) -> Result<ChangeSet, Error> {
+fn starter_manifest(
+    domain: &Registration,
+    actor: &str,
+    is_of_project: bool,
+) -> Result<ChangeSet, Error> {
     let mut changes = ChangeSet::new(format!("init {}", domain.name), actor);
     if domain.root.join(Manifest::PATH).symlink_metadata().is_err() {
         let text = format!("\n# {}\n{STARTER_SECTIONS}", domain.name);
         let mut manifest = Engram::parse(Manifest::PATH, text.as_bytes());
         manifest.set("domain_name", domain.name.as_str())?;
+        if is_of_project {
+            manifest.set("project", Value::Literal("on".into()))?;
+            let routing = format!("- Any work on the code of {}", domain.name);
+            manifest.append_to_section("When to Use", &routing)?;
+        }
         changes.push(FileChange::create(&domain.name, &manifest));
     }
     Ok(changes)

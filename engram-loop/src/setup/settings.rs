@@ -137,13 +137,11 @@ impl DomainSettings {
         expand(&self.path)
     }
 
-    /// Whether an agent that works in `folder` is offered this domain. One that is tied to no
-    /// project is offered everywhere.
-    pub(crate) fn is_offered_in(&self, folder: &std::path::Path) -> bool {
-        let holds_folder = |project: &String| {
-            let project = expand(project);
-            folder.starts_with(dunce::canonicalize(&project).unwrap_or(project))
-        };
-        self.projects.is_empty() || self.projects.iter().any(holds_folder)
+    /// Returns the folders that the `projects` setting names.
+    pub(crate) fn project_folders(&self) -> Vec<PathBuf> {
+        let folders = self.projects.iter().map(|project| expand(project));
+        folders
+            .map(|folder| dunce::canonicalize(&folder).unwrap_or(folder))
+            .collect()
     }
 }

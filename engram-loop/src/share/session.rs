@@ -38,8 +38,8 @@ pub(crate) fn unregistered(caller: &Caller, folder: &Path) -> Vec<String> {
         let path = excerpt(&root.to_string_lossy(), MAX_PATH_LENGTH);
         let argument = shlex::try_quote(&path).unwrap_or_default();
         format!(
-            "this checkout holds a domain that is not registered; `engram domain add {argument}` \
-             registers it"
+            "this checkout holds a domain that is not registered; it is used once the user, who \
+             must trust it, accepts it with `engram domain add {argument}`"
         )
     });
     sentences.collect()

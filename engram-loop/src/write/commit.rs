@@ -11,7 +11,10 @@ use super::{
     guard::{self, Purpose},
     writer::{Writer, Written},
 };
-use crate::{Action, Error, access::Permit, caller::Caller, domain::Domain, ledgers::following};
+use crate::{
+    Action, Error, access::Permit, caller::Caller, code::NewClaims, domain::Domain,
+    ledgers::following,
+};
 
 /// A change before it is checked and applied.
 #[derive(Default)]
@@ -202,8 +205,14 @@ fn apply(
         git::refuse_if_busy(caller, permit.domain(), &changes)?;
     }
     let with_hand_edits = git::domains_with_hand_edits(caller, permits, &changes);
+    // An undo brings back claims that were written earlier, and keep their baselines.
+    let new_claims = match undoes {
+        Some(_) => NewClaims::default(),
+        None => NewClaims::before(caller, &changes),
+    };
     let warnings = &mut written.warnings;
     let change = land(caller, &lock, permits, &changes, undoes.as_ref(), warnings)?;
+    new_claims.record();
     let to_push = git::commit(caller, permits, &change, &with_hand_edits, warnings);
     // A push waits for the network, and no other writer need wait for that.
     drop(lock);

@@ -8,6 +8,7 @@ use engram_model::{
 };
 use engram_store::Folder;
 
+use super::pins;
 use crate::{
     Action, Error, Verb,
     access::{Attempt, Permit},
@@ -102,6 +103,15 @@ pub(super) fn check<'a>(
         .iter()
         .filter_map(|file| Some(((&*file.domain, &*file.path), file.before.as_deref()?)))
         .collect();
+    let moved_within_domain: HashSet<(&str, &str)> = files
+        .iter()
+        .filter_map(|file| {
+            file.moved_from
+                .as_ref()
+                .filter(|(domain, _)| *domain == file.domain)
+        })
+        .map(|(domain, path)| (&**domain, &**path))
+        .collect();
     // Text that a change only moves is no new secret.
     let old_texts: Vec<String> = old_bytes.values().map(|bytes| decode(bytes)).collect();
     let old_credentials: HashSet<&str> = old_texts
@@ -126,15 +136,19 @@ pub(super) fn check<'a>(
         }
         check_place(caller, purpose, domain, &file.path)?;
 
-        // An undo brings back what was there, faults and all.
-        let Some(new_bytes) = &file.after else {
-            continue;
-        };
-        if purpose == Verb::Undo.into() {
+        // A file that moves within its domain is checked where it arrives.
+        if file.after.is_none() && moved_within_domain.contains(&(&*file.domain, &*file.path)) {
             continue;
         }
         let before = domain.parse(&file.path, earlier_version(file, &old_bytes))?;
-        let after = domain.parse(&file.path, new_bytes)?;
+        let after = domain.parse(&file.path, file.after.as_deref().unwrap_or_default())?;
+        approval
+            .warnings
+            .extend(pins::check(caller, domain, &before, &after)?);
+        // An undo brings back what was there, faults and all.
+        if file.after.is_none() || purpose == Verb::Undo.into() {
+            continue;
+        }
         check_pasted_data(&before, &after)?;
         check_fields(&before, &after)?;
         check_signatures(caller, domain, &before, &after)?;

@@ -48,6 +48,13 @@ impl Writer<'_> {
         }
         self.commit(Verb::Fix, None, || {
             let (mut corpora, warnings) = read_corpora(caller, &sweep.domains)?;
+            // Even a mechanical fix would take a pinned text out of force.
+            let mut sweep = sweep.clone();
+            let engrams = corpora.iter().flat_map(|corpus| &corpus.engrams);
+            let pinned = engrams.filter(|engram| super::pins::has_seal(engram));
+            sweep
+                .protected_paths
+                .extend(pinned.map(|engram| engram.summary().path.clone()));
             let exists = |domain: &str, path: &str| holds(caller, domain, path);
             let fixed = sweep.fix_beside(&mut corpora, &caller.scope().actor, &exists);
             Ok(Planned {

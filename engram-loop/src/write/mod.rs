@@ -1,13 +1,16 @@
 //! Every way to change a domain. All of them go through [`Writer::commit`].
 
 mod commit;
+mod drafts;
 mod edit;
 mod git;
 mod guard;
 mod handover;
 mod history;
+mod import;
 mod maintenance;
 mod pages;
+mod pins;
 mod sharing;
 mod similar;
 mod switches;
@@ -17,4 +20,5 @@ mod writer;
 pub(crate) use commit::{Subject, land};
 pub use edit::{Edit, EditRequest, Successor};
 pub(crate) use git::{commit_leftovers, committing_repository};
+pub use import::{ImportOutcome, Imported, ImportedEngram, Passage};
 pub use writer::{SimilarEngram, Writer, Written};

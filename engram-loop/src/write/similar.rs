@@ -1,5 +1,7 @@
 //! Looks for the engrams that a new one might repeat.
 
+use std::time::Duration;
+
 use engram_graph::NewEngram;
 use engram_index::Signals;
 use engram_model::{Address, text::excerpt};
@@ -53,7 +55,7 @@ pub(super) fn find_similar(
         ranking
             .hits
             .retain(|hit| is_similar(&hit.signals, relevant));
-        present(caller, view, ranking, false)
+        present(caller, view, ranking, false, Duration::ZERO)
     })?;
     let others = found
         .hits

@@ -8,6 +8,7 @@ use engram_model::{
 
 use super::{
     commit::Subject,
+    drafts,
     edit::{Edit, Successor},
     similar,
     writer::{Writer, Written},
@@ -30,6 +31,10 @@ impl Writer<'_> {
     /// Writes a new engram, and names the existing ones that are most like it.
     pub fn write(&self, domain: &str, new: &NewEngram) -> Result<Written, Error> {
         let domain = self.caller.domain(domain)?;
+        let run = self.caller.access.run();
+        let session = run.and_then(|run| run.drafts_from.as_deref());
+        let draft = session.map(|session| drafts::as_draft(new, session));
+        let new = draft.as_ref().unwrap_or(new);
         let query = similar::query_for(new);
         // The model reads the new engram while the change waits for the disk.
         std::thread::scope(|threads| {
@@ -38,6 +43,9 @@ impl Writer<'_> {
                 let reason = format!("write {}", excerpt(&new.title, TITLE_LENGTH_IN_REASON));
                 Ok(Subject::new(plan.create(&domain.name, new)?, reason))
             })?;
+            if let Some(session) = session {
+                drafts::enqueue(self.caller, domain, &written, session)?;
+            }
             let meaning = join_embedding(embedding).ok();
             let reader = self.caller.after_scan();
             let address = written.address.as_ref();
@@ -104,6 +112,9 @@ impl Writer<'_> {
     }
 
     /// Replaces a fact that once held and no longer does, from the day `on` (today if absent).
+    ///
+    /// A new successor with the same title, or with none, takes the old engram's name and the
+    /// links to it. The old one stays readable under a dated name.
     pub fn supersede(
         &self,
         id: &str,
@@ -113,7 +124,13 @@ impl Writer<'_> {
     ) -> Result<Written, Error> {
         self.change(Verb::Supersede, "supersede", id, |plan, node| {
             let successor = match by {
-                Successor::New(new) => engram_graph::Successor::New(new.clone()),
+                Successor::New(new) => {
+                    let mut new = new.clone();
+                    if new.title.is_empty() {
+                        new.title.clone_from(&plan.graph().summary(node).title);
+                    }
+                    engram_graph::Successor::New(new)
+                }
                 Successor::Existing(id) => {
                     let find_in = |domains| find(self.caller, plan.graph(), id, domains);
                     let existing = find_in(&self.domains).or_else(|_| find_in(&[]))?;

@@ -12,7 +12,7 @@ use crate::caller::Caller;
 #[derive(Clone)]
 #[non_exhaustive]
 pub struct Writer<'a> {
-    pub(super) caller: &'a Caller,
+    pub(crate) caller: &'a Caller,
     /// Gives the diff and changes nothing.
     pub dry_run: bool,
     /// Writes text even if it looks like a credential.

@@ -12,6 +12,7 @@ mod listing;
 mod queue;
 #[cfg(feature = "models")]
 mod real_model;
+mod same_title;
 mod searching;
 #[cfg(feature = "models")]
 mod switching;

@@ -336,7 +336,7 @@ fn a_damaged_cache_gives_the_same_answer() {
     world.put("a.md", "umber");
 
     for cache in caches {
-        for file in fs::read_dir(cache.join("text-2-english")).unwrap() {
+        for file in fs::read_dir(cache.join("text-3-english")).unwrap() {
             fs::write(file.unwrap().path(), "junk").unwrap();
         }
     }

@@ -61,6 +61,11 @@ impl DataDir {
         disk::entries(&self.root.join(LEARN_FOLDER))
     }
 
+    /// Returns the ledger that says at which commit each of a domain's claims was written.
+    pub fn baselines(&self, domain: DomainId) -> PathBuf {
+        self.root.join("baselines").join(format!("{domain}.jsonl"))
+    }
+
     /// Returns the folder of a domain's runs, which has one folder for each loop.
     pub fn runs(&self, domain: DomainId) -> PathBuf {
         self.root.join(RUNS_FOLDER).join(domain.to_string())

@@ -86,6 +86,11 @@ impl<'a> Call<'a> {
         self.with_variable("GIT_OPTIONAL_LOCKS", "0")
     }
 
+    /// Keeps a partial clone from fetching the objects that it lacks.
+    pub(super) fn offline(self) -> Self {
+        self.with_variable("GIT_NO_LAZY_FETCH", "1")
+    }
+
     /// Uses the file `index` in place of the checkout's own index.
     pub(super) fn with_index(mut self, index: &Path) -> Self {
         self.command.env("GIT_INDEX_FILE", index);
@@ -113,7 +118,12 @@ impl<'a> Call<'a> {
     }
 
     /// Runs git and returns its standard output.
-    pub(super) fn output(mut self) -> Result<String, GitError> {
+    pub(super) fn output(self) -> Result<String, GitError> {
+        Ok(String::from_utf8_lossy(&self.bytes()?).into_owned())
+    }
+
+    /// Like [`output`](Self::output), for output that need not be text.
+    pub(super) fn bytes(mut self) -> Result<Vec<u8>, GitError> {
         let subcommand = self.arguments[0];
         let _span = tracing::debug_span!("git", subcommand).entered();
         self.command.args(&self.arguments);
@@ -122,7 +132,8 @@ impl<'a> Call<'a> {
         if streams.succeeded {
             return Ok(streams.output);
         }
-        let lines = streams.errors.lines().chain(streams.output.lines());
+        let output = String::from_utf8_lossy(&streams.output);
+        let lines = streams.errors.lines().chain(output.lines());
         // git's hints advise commands of its own, which would mislead beside engram's advice.
         let message: Vec<&str> = lines.filter(|line| !line.starts_with("hint:")).collect();
         let message = without_controls(&message.join("\n"));

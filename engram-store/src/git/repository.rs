@@ -8,7 +8,10 @@ use std::{
 
 use engram_model::text::without_controls;
 
-use super::call::{Call, GitError};
+use super::{
+    call::{Call, GitError},
+    checkout::Checkout,
+};
 use crate::disk;
 
 /// The name under which git knows engram's merge.
@@ -73,6 +76,16 @@ impl Repository {
         })
     }
 
+    /// Returns the top folder of `checkout` as a repository, without asking git.
+    pub fn of(checkout: &Checkout) -> Self {
+        Self {
+            folder: checkout.top().to_owned(),
+            top: checkout.top().to_owned(),
+            git_dir: checkout.git_dir.clone(),
+            prefix: String::new(),
+        }
+    }
+
     /// Returns git's own folder, which is the same for all domains of one checkout.
     pub fn git_dir(&self) -> &Path {
         &self.git_dir
@@ -92,6 +105,15 @@ impl Repository {
     pub fn branch(&self) -> Option<String> {
         let reference = self.git(&["symbolic-ref", "--quiet", "HEAD"]).line().ok()?;
         Some(reference.strip_prefix("refs/heads/")?.to_owned())
+    }
+
+    /// Returns the top folder of each of the repository's checkouts.
+    pub fn worktrees(&self) -> Result<Vec<PathBuf>, GitError> {
+        let list = self.git(&["worktree", "list", "--porcelain"]).output()?;
+        let tops = list
+            .lines()
+            .filter_map(|line| line.strip_prefix("worktree "));
+        Ok(tops.map(PathBuf::from).collect())
     }
 
     /// Whether some git is changing the index, or was killed while it did.

@@ -3,7 +3,7 @@
 pub(crate) mod meaning;
 mod redundancy;
 mod structural;
-mod temporal;
+pub(crate) mod temporal;
 pub(crate) mod usage;
 
 use engram_model::text::slug;
@@ -19,6 +19,7 @@ impl Rule {
         &temporal::unfinished_retirement::RULE,
         &temporal::missing_successor::RULE,
         &temporal::lost_observations::RULE,
+        &temporal::code_drift::RULE,
         &structural::unresolved_link::RULE,
         &structural::ambiguous_link::RULE,
         &structural::unportable_link::RULE,
@@ -29,6 +30,7 @@ impl Rule {
         &structural::orphan::RULE,
         &structural::oversized::RULE,
         &structural::malformed::RULE,
+        &structural::unconfirmed_pin::RULE,
         &structural::state_over_budget::RULE,
         &structural::state_unmarked::RULE,
         &structural::state_undated::RULE,
@@ -42,6 +44,10 @@ impl Rule {
         &usage::contradicted::RULE,
         &usage::missed_review::RULE,
     ];
+
+    /// The rule whose facts come from the code that a domain describes.
+    #[doc(hidden)]
+    pub const CODE_DRIFT: &Self = &temporal::code_drift::RULE;
 
     /// Returns the rule with this name, in any letter case, with `-` or `_`.
     pub fn named(name: &str) -> Option<&'static Self> {

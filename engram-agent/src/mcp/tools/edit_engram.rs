@@ -26,7 +26,7 @@ pub(super) struct EditEngram {
     section: Option<String>,
     /// The section's new text
     content: Option<String>,
-    /// Fields to set; null removes one
+    /// Fields to set; null removes one. pinned: proposed asks the user for a standing rule
     #[serde(default)]
     metadata: Map<String, Value>,
     /// To add

@@ -23,6 +23,8 @@ const MAX_HITS: usize = 50;
 pub(super) struct SearchEngrams {
     #[serde(default)]
     query: String,
+    /// In place of a query: a source file, or a git revision for the diff since it
+    code: Option<String>,
     /// Default: all
     #[serde(default)]
     domains: Vec<String>,
@@ -61,6 +63,12 @@ impl Tool for SearchEngrams {
 
     fn call(self, memory: &Memory) -> Result<Value, Error> {
         let has_query = !self.query.trim().is_empty();
+        if let Some(subject) = &self.code {
+            if has_query {
+                return Err(invalid("give either `query` or `code`"));
+            }
+            return self.affected(memory, subject);
+        }
         let is_search = has_query
             || self.as_of.is_some()
             || !self.categories.is_empty()
@@ -76,6 +84,23 @@ impl Tool for SearchEngrams {
 }
 
 impl SearchEngrams {
+    fn affected(&self, memory: &Memory, subject: &str) -> Result<Value, Error> {
+        let mut affected = memory.affected(Some(subject), &self.domains)?;
+        let total = affected.engrams.len();
+        let end = self
+            .offset
+            .saturating_add(self.limit.unwrap_or(DEFAULT_LISTED).min(MAX_HITS));
+        affected.engrams = affected
+            .engrams
+            .into_iter()
+            .take(end)
+            .skip(self.offset)
+            .collect();
+        let mut reply = json!(affected);
+        reply["next_offset"] = next_offset(end, total).into();
+        Ok(reply)
+    }
+
     fn list(self, memory: &Memory) -> Result<Value, Error> {
         let mut list = List::default();
         list.order = parse("sort", self.sort.as_deref())?.unwrap_or_default();

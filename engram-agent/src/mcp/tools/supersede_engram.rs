@@ -12,7 +12,7 @@ use crate::mcp::tool::{Effect, Tool};
 pub(super) struct SupersedeEngram {
     /// Address, path or title
     id: String,
-    /// Of the successor
+    /// Of the successor; default the same
     title: Option<String>,
     #[schemars(extend("x-keeps-empty" = true))]
     content: Option<String>,
@@ -33,18 +33,22 @@ pub(super) struct SupersedeEngram {
 impl Tool for SupersedeEngram {
     const NAME: &str = "supersede_engram";
     const DESCRIPTION: &str = "Replace a fact that once held and no longer does. The old engram \
-        is kept, dated and linked. Give title and content, or by.";
+        is kept, dated and linked. Give content, or by.";
     const EFFECT: Effect = Effect::Changes(Verb::Supersede);
 
     fn call(self, memory: &Memory) -> Result<Value, Error> {
         let successor = match (self.by, self.title, self.content.as_deref()) {
             (Some(id), None, None | Some("")) => Successor::Existing(id),
-            (None, Some(title), Some(content)) => {
-                let mut engram = NewEngram::new(title, content);
+            (None, title, Some(content)) if title.is_some() || !content.is_empty() => {
+                let mut engram = NewEngram::new(title.unwrap_or_default(), content);
                 engram.tags = self.tags;
                 Successor::New(engram)
             }
-            _ => return Err(invalid("give either `title` and `content`, or `by`")),
+            _ => {
+                return Err(invalid(
+                    "give either `content`, with a `title` if that changes, or `by`",
+                ));
+            }
         };
         let writer = self.options.writer(memory)?;
         let first_day = parse("on", self.on.as_deref())?;

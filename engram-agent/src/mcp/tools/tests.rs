@@ -101,7 +101,7 @@ fn a_successor_is_either_written_or_named() {
 
     assert_eq!(
         refusal("supersede_engram", arguments),
-        "give either `title` and `content`, or `by`"
+        "give either `content`, with a `title` if that changes, or `by`"
     );
 }
 

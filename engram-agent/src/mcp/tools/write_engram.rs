@@ -21,7 +21,7 @@ pub(super) struct WriteEngram {
     #[serde(default)]
     tags: Vec<String>,
     folder: Option<String>,
-    /// Frontmatter: type, salience, valid_from, valid_to, stale_after
+    /// Frontmatter: type, salience, valid_from, valid_to, stale_after, code (paths it is about)
     #[serde(default)]
     metadata: Map<String, Value>,
     /// For the log

@@ -16,5 +16,6 @@ pub(super) mod state_over_budget;
 pub(super) mod state_undated;
 pub(super) mod state_unmarked;
 pub(super) mod supersession_cycle;
+pub(super) mod unconfirmed_pin;
 pub(super) mod unportable_link;
 pub(super) mod unresolved_link;

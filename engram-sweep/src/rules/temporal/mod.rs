@@ -1,5 +1,6 @@
 //! The rules on what time has done.
 
+pub(crate) mod code_drift;
 pub(super) mod expired_window;
 pub(super) mod long_unverified;
 pub(super) mod lost_observations;
