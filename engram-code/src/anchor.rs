@@ -12,7 +12,7 @@ use crate::{
 };
 
 /// A name that stands in more files is followed only into those that the claim points at.
-const MAX_FILES: usize = 150;
+pub(crate) const MAX_FILES: usize = 150;
 /// A name with more definitions could mean any of them.
 const MAX_DEFINITIONS: usize = 4;
 /// A name that is defined nowhere is judged by the statements that use it, if they are this few.
@@ -49,44 +49,64 @@ pub(crate) struct Anchor<'a> {
 }
 
 impl<'a> Reference<'a> {
-    /// Returns the versions of `revision` in which the name may stand.
-    pub(crate) fn holders(self, codebase: &Codebase<'_>, revision: &Revision) -> Vec<usize> {
-        revision.among(codebase.holders(key_of(self.name)))
+    /// Returns the versions of `revision` with this `role` or a greater, in which the name may stand.
+    fn holders(
+        self,
+        codebase: &'a Codebase<'_>,
+        revision: &'a Revision,
+        role: Role,
+    ) -> impl Iterator<Item = usize> {
+        let holders = codebase.holders(key_of(self.name)).iter().copied();
+        holders
+            .filter(move |&version| revision.has(version) && codebase.version(version).role >= role)
     }
 
     /// Returns a version whose code has the name. The product's code is preferred to tests.
     pub(crate) fn witness(self, codebase: &Codebase<'_>, revision: &Revision) -> Option<usize> {
-        let mut holders = self.holders(codebase, revision);
-        holders.sort_by_key(|&version| std::cmp::Reverse(codebase.version(version).role));
-        let mut holders = holders.into_iter();
-        holders.find(|&version| has_phrase(&codebase.source(version).code, self.name))
+        [Role::Product, Role::Support].into_iter().find_map(|role| {
+            let mut holders = self.holders(codebase, revision, role);
+            holders.find(|&version| has_phrase(&codebase.source(version).code, self.name))
+        })
     }
 
-    /// Returns every place of the name in the files with this `role`, or `None` if the name is too
-    /// common to look at them all.
-    pub(crate) fn places(
+    /// Returns the versions with this `role` in which to look for the name's definition, or `None`
+    /// if the name is too common to look at them all.
+    pub(crate) fn candidates(
         self,
-        codebase: &'a Codebase<'_>,
+        codebase: &Codebase<'_>,
         revision: &Revision,
         role: Role,
-    ) -> Option<Vec<Place<'a>>> {
-        let mut holders = self.holders(codebase, revision);
-        holders.retain(|&version| codebase.version(version).role >= role);
-        if holders.len() > MAX_FILES {
-            let with_owner = self.owner.map_or(&[][..], |owner| codebase.holders(owner));
-            holders.retain(|version| {
-                with_owner.binary_search(version).is_ok() || self.named_files.contains(version)
-            });
-            if holders.is_empty() || holders.len() > MAX_FILES {
-                return None;
-            }
+    ) -> Option<Vec<usize>> {
+        let all: Vec<usize> = self
+            .holders(codebase, revision, role)
+            .take(MAX_FILES + 1)
+            .collect();
+        if all.len() <= MAX_FILES {
+            return Some(all);
         }
+        let with_name = codebase.holders(key_of(self.name));
+        let with_owner = self.owner.map_or(&[][..], |owner| codebase.holders(owner));
+        let pointed_at = self.named_files.iter().chain(with_owner).copied();
+        let mut candidates: Vec<usize> = pointed_at
+            .filter(|&version| revision.has(version) && codebase.version(version).role >= role)
+            .filter(|version| with_name.binary_search(version).is_ok())
+            .take(MAX_FILES + 1)
+            .collect();
+        candidates.sort_unstable();
+        candidates.dedup();
+        (1..=MAX_FILES)
+            .contains(&candidates.len())
+            .then_some(candidates)
+    }
+
+    /// Returns every place of the name in these versions.
+    pub(crate) fn places(self, codebase: &'a Codebase<'_>, versions: &[usize]) -> Vec<Place<'a>> {
         let mut places = Vec::new();
-        for version in holders {
+        for &version in versions {
             let sites = sites(codebase.source(version), self.name);
             places.extend(sites.map(|site| Place { version, site }));
         }
-        Some(places)
+        places
     }
 
     /// Picks those of `places` that the claim most likely means, or `None` if it is too vague.

@@ -4,10 +4,17 @@ use std::{ops::Range, sync::Arc};
 
 use engram_model::{Checksum, Engram, LinkForm, text::squeeze};
 
-use crate::mention::{Mention, add_mentions, mentions};
+use crate::{
+    file_kind::is_config,
+    mention::{Mention, add_mentions, mentions},
+};
 
 /// The frontmatter field that adds anchors.
 const CODE_FIELD: &str = "code";
+/// The key that every file has.
+const ANY_PATH: &str = "any path";
+/// The key of the files that may state a release.
+const ANY_CONFIG: &str = "any config";
 /// A block with more mentions is a listing or a pasted log. Only its first ones count.
 const MAX_MENTIONS: usize = 40;
 /// How much of a block is read.
@@ -79,18 +86,29 @@ pub fn claims(engram: &Engram) -> Vec<Claim> {
 }
 
 impl Claim {
-    /// Returns the tokens and the parts of paths of which a change must touch one to bear on it.
+    /// Returns the keys of which a changed file must have one to bear on the claim. A file's keys
+    /// are its tokens, and [`keys_of_path`].
     pub fn keys(&self) -> Vec<&str> {
         let mut keys = Vec::new();
         for mention in self.topics() {
             match mention {
                 Mention::Name(name) => keys.extend(name.keys()),
-                Mention::Path(text) | Mention::Version(text) => {
-                    keys.extend(crate::terms::tokens(text).last());
-                }
+                Mention::Path(pattern) if pattern.contains('*') => keys.push(ANY_PATH),
+                Mention::Path(path) => keys.extend(path.split('/').rfind(|name| !name.is_empty())),
+                Mention::Version(_) => keys.push(ANY_CONFIG),
             }
         }
         keys
+    }
+
+    /// Returns the tokens by which the claim points at the files that define a common name.
+    pub fn owners(&self) -> impl Iterator<Item = &str> {
+        self.topics()
+            .into_iter()
+            .filter_map(|mention| match mention {
+                Mention::Name(name) => name.owner.as_deref(),
+                Mention::Path(_) | Mention::Version(_) => None,
+            })
     }
 
     /// Returns what the claim is about: what it names, and the subjects of its engram.
@@ -103,6 +121,12 @@ impl Claim {
         }
         topics
     }
+}
+
+/// Returns the keys that a file has by its path. See [`Claim::keys`].
+pub fn keys_of_path(path: &str) -> impl Iterator<Item = &str> {
+    let kinds = [Some(ANY_PATH), is_config(path).then_some(ANY_CONFIG)];
+    path.split('/').chain(kinds.into_iter().flatten())
 }
 
 /// Returns a text that changes when someone vouches for all of the engram's claims. A successor

@@ -7,11 +7,12 @@ use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
 use crate::{
+    anchor::MAX_FILES,
     claim::Claim,
     file_kind::{Role, is_config},
     mention::Mention,
+    scan::Scanner,
     source::Source,
-    terms::tokens,
 };
 
 /// Returns the bytes of the version with this number, or none if they can't be read.
@@ -79,14 +80,13 @@ impl<'a> Codebase<'a> {
                 wanted.extend(name.keys().chain(name.owner.as_deref()));
             }
         }
-        let wanted_in = |(number, version): (usize, &Version<'_>)| -> HashSet<&'a str> {
+        let wanted = Vec::from_iter(wanted);
+        let scanner = Scanner::new(&wanted);
+        let wanted_in = |(number, version): (usize, &Version<'_>)| {
             if version.role == Role::Other || wanted.is_empty() {
-                return HashSet::default();
+                return Vec::new();
             }
-            let text = decode(&(self.read)(number));
-            tokens(&text)
-                .filter_map(|token| wanted.get(token).copied())
-                .collect()
+            scanner.find(decode(&(self.read)(number)).as_bytes())
         };
         let found: Vec<_> = self
             .versions
@@ -94,11 +94,25 @@ impl<'a> Codebase<'a> {
             .enumerate()
             .map(wanted_in)
             .collect();
+        let mut holders = vec![Vec::new(); wanted.len()];
         for (number, tokens) in found.into_iter().enumerate() {
             for token in tokens {
-                self.holders.entry(token).or_default().push(number);
+                holders[token].push(number);
             }
         }
+        self.holders = wanted.into_iter().zip(holders).collect();
+    }
+
+    /// Returns whether so many of the product's files in `revision` have `token` that an edit to one
+    /// of them matters only if it drops the token, or if a claim points at that file.
+    pub fn is_common(&self, token: &str, revision: &Revision) -> bool {
+        let is_counted =
+            |&&number: &&usize| revision.has(number) && self.versions[number].role == Role::Product;
+        self.holders(token)
+            .iter()
+            .filter(is_counted)
+            .nth(MAX_FILES)
+            .is_some()
     }
 
     pub(crate) fn version(&self, number: usize) -> &Version<'a> {

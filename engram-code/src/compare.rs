@@ -151,8 +151,17 @@ impl<'a> Trial<'a> {
         let Comparison { codebase, old, new } = self.comparison;
         let (reference, witness) = self.changed_reference(name, old)?;
         let role = codebase.version(witness).role;
-        let old_places = reference.places(codebase, old, role);
-        let old_anchor = old_places.and_then(|places| reference.choose(&places));
+        let old_files = reference.candidates(codebase, old, role);
+        let new_files = reference.candidates(codebase, new, role);
+        let survives = self.references(name).any(|reference| {
+            let witness = reference.witness(codebase, new);
+            witness.is_some_and(|version| codebase.version(version).role >= role)
+        });
+        if survives && old_files == new_files {
+            return None;
+        }
+        let old_anchor =
+            old_files.and_then(|files| reference.choose(&reference.places(codebase, &files)));
         let old_rank = old_anchor.as_ref().map_or(Rank::Used, |anchor| anchor.rank);
         // Tests and examples mention much that is not theirs.
         if role != Role::Product && old_rank != Rank::Defined {
@@ -166,15 +175,11 @@ impl<'a> Trial<'a> {
             suspicion.about(reference.name, old_rank)
         };
 
-        let survives = self.references(name).any(|reference| {
-            let witness = reference.witness(codebase, new);
-            witness.is_some_and(|version| codebase.version(version).role >= role)
-        });
         if !survives {
             return Some(suspect(DriftKind::Gone));
         }
         let old_anchor = old_anchor?;
-        let new_places = reference.places(codebase, new, role)?;
+        let new_places = reference.places(codebase, &new_files?);
         if old_rank == Rank::Defined {
             let is_heir = |place: &Place<'_>| {
                 place.site.rank > Rank::Used
@@ -279,10 +284,23 @@ impl<'a> Trial<'a> {
 
     fn touches_of_name(&self, name: &Name) -> Vec<Touch> {
         let Comparison { codebase, old, new } = self.comparison;
+        let files_in = |revision| {
+            let references = self.references(name);
+            Vec::from_iter(
+                references.map(|reference| reference.candidates(codebase, revision, Role::Support)),
+            )
+        };
+        if files_in(old) == files_in(new) && !files_in(old).contains(&None) {
+            return Vec::new();
+        }
         let places_in = |revision| {
             let (reference, witness) = self.changed_reference(name, revision)?;
-            let places = reference.places(codebase, revision, codebase.version(witness).role)?;
-            Some(reference.choose(&places)?.all_places())
+            let files = reference.candidates(codebase, revision, codebase.version(witness).role)?;
+            Some(
+                reference
+                    .choose(&reference.places(codebase, &files))?
+                    .all_places(),
+            )
         };
         let old_places = places_in(old).unwrap_or_default();
         let new_places = places_in(new).unwrap_or_default();

@@ -16,6 +16,7 @@ mod drift;
 mod file_kind;
 mod mention;
 mod rename;
+mod scan;
 mod source;
 mod terms;
 mod wording;
@@ -26,7 +27,7 @@ pub use drift::{Drift, DriftKind};
 #[doc(hidden)]
 pub mod plumbing {
     pub use crate::{
-        claim::{Claim, claims},
+        claim::{Claim, claims, keys_of_path},
         codebase::{Codebase, Revision},
         compare::{Comparison, Touch},
         drift::{Suspicion, keep_telling},

@@ -44,8 +44,8 @@ pub mod plumbing {
     pub use crate::{
         data::{DataDir, DomainId, Identified},
         git::{
-            Checkout, Commit, CommittedFile, Entry, EntryChange, FileEdit, GitError, RemoteBranch,
-            Repository, Step, Worktree, clone, operation_under_way, user_name,
+            Checkout, Commit, CommittedFile, Contents, Entry, EntryChange, FileEdit, GitError,
+            RemoteBranch, Repository, Step, Worktree, clone, operation_under_way, user_name,
         },
         github::{GitHub, GitHubError},
         history::history_in,

@@ -9,7 +9,7 @@ use engram_code::{
     DriftKind,
     plumbing::{Suspicion, new_name},
 };
-use engram_store::plumbing::{FileEdit, Step};
+use engram_store::plumbing::{Contents, FileEdit, Step};
 use rayon::prelude::*;
 
 use super::project::{MAX_SOURCE_BYTES, Project};
@@ -146,10 +146,7 @@ fn new_place(anchor: &str, old_path: &str, new_path: &str) -> String {
     new_path.strip_suffix(within).unwrap_or(new_path).to_owned()
 }
 
-fn read<'a>(
-    project: &Project,
-    ids: impl Iterator<Item = &'a str>,
-) -> Result<HashMap<&'a str, Vec<u8>>, Error> {
+fn read<'a>(project: &Project, ids: impl Iterator<Item = &'a str>) -> Result<Contents, Error> {
     let ids = Vec::from_iter(ids.collect::<HashSet<_>>());
     Ok(project.repository.contents(&ids, MAX_SOURCE_BYTES)?)
 }
@@ -161,13 +158,13 @@ impl<'a> Hunt<'a> {
         (end - start > 1).then(|| (start + end - 1) / 2)
     }
 
-    fn halve(&mut self, contents: &HashMap<&str, Vec<u8>>) {
+    fn halve(&mut self, contents: &Contents) {
         let Some(middle) = self.middle() else {
             return;
         };
         let id = self.history[middle].1.new.as_deref();
         let content = id.and_then(|id| contents.get(id));
-        if self.suspicion.shows_in(content.map(Vec::as_slice)) {
+        if self.suspicion.shows_in(content) {
             self.suspects.end = middle + 1;
         } else {
             self.suspects.start = middle + 1;

@@ -235,7 +235,7 @@ fn judge(
     }
     let notes: Vec<Note<'_>> = engrams.par_iter().map(|engram| Note::of(engram)).collect();
     let baselines = baselines(project, head, domain, &Record::of(caller, domain), &notes)?;
-    let mut suspicions = compare(project, head, &files, &notes, &baselines)?;
+    let (mut suspicions, common) = compare(project, head, &files, &notes, &baselines)?;
 
     let mut unexplained = Vec::new();
     for (note, suspicions) in notes.iter().zip(&mut suspicions) {
@@ -252,19 +252,20 @@ fn judge(
         let checksum = note.engram.summary().checksum;
         verdicts
             .by_note
-            .insert(checksum, verdict(note, suspicions, &baselines));
+            .insert(checksum, verdict(note, suspicions, &baselines, &common));
     }
     Ok(())
 }
 
-/// Holds each claim against the change from its baseline to `head`.
-fn compare(
+/// Holds each claim against the change from its baseline to `head`. Also returns the claims' keys
+/// that are common in the code.
+fn compare<'a>(
     project: &Project,
     head: &str,
     files: &[(String, String)],
-    notes: &[Note<'_>],
+    notes: &'a [Note<'_>],
     baselines: &Baselines,
-) -> Result<Vec<Vec<Suspicion>>, Error> {
+) -> Result<(Vec<Vec<Suspicion>>, HashSet<&'a str>), Error> {
     let baseline_of = |claim: &Claim| {
         let baseline = baselines.commits.get(&claim.fingerprint)?;
         (baseline != head).then_some(baseline.as_str())
@@ -274,7 +275,7 @@ fn compare(
         .filter(|claim| baseline_of(claim).is_some())
         .collect();
     if claims.is_empty() {
-        return Ok(vec![Vec::new(); notes.len()]);
+        return Ok((vec![Vec::new(); notes.len()], HashSet::new()));
     }
     let commits: HashSet<&str> = claims
         .iter()
@@ -297,21 +298,32 @@ fn compare(
             keep_telling(&mut suspicions);
             suspicions
         };
-        notes.par_iter().map(suspicions_of).collect()
+        let mut common: HashSet<&str> = claims.iter().flat_map(|claim| claim.keys()).collect();
+        common.retain(|key| codebase.is_common(key, revisions.at(head)));
+        (notes.par_iter().map(suspicions_of).collect(), common)
     }))
 }
 
-fn verdict(note: &Note<'_>, suspicions: Vec<Suspicion>, baselines: &Baselines) -> Verdict {
+fn verdict(
+    note: &Note<'_>,
+    suspicions: Vec<Suspicion>,
+    baselines: &Baselines,
+    common: &HashSet<&str>,
+) -> Verdict {
     let drifts: Vec<Drift> = suspicions.into_iter().map(|found| found.drift).collect();
     let claims = || note.claims.iter();
     let commits: HashSet<&String> = claims()
         .filter_map(|claim| baselines.commits.get(&claim.fingerprint))
         .collect();
-    let keys: HashSet<u64> = claims().flat_map(Claim::keys).map(hash_of_key).collect();
+    let (common_keys, mut keys): (HashSet<&str>, HashSet<&str>) = claims()
+        .flat_map(Claim::keys)
+        .partition(|key| common.contains(key));
+    keys.extend(claims().flat_map(Claim::owners));
     Verdict {
         is_acknowledged: engram_sweep::acknowledges_drifts(note.engram, &drifts),
         drifts,
         baselines: commits.into_iter().cloned().collect(),
-        keys: Vec::from_iter(keys),
+        keys: keys.into_iter().map(hash_of_key).collect(),
+        common_keys: common_keys.into_iter().map(hash_of_key).collect(),
     }
 }

@@ -48,7 +48,7 @@ pub(super) fn first_appearances(
         let contents = repository.contents(&ids, MAX_NOTE_BYTES)?;
         let claims_of = |&(_, path, id): &(&Step, &String, &str)| {
             let path = path.strip_prefix(prefix).unwrap_or(path);
-            let bytes = contents.get(id).map_or(&[][..], Vec::as_slice);
+            let bytes = contents.get(id).unwrap_or_default();
             claims(&Engram::parse_as(path, bytes, &conventions))
         };
         let claims_by_version: Vec<_> = batch.par_iter().map(claims_of).collect();

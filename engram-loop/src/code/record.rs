@@ -6,7 +6,7 @@ use std::{
     time::SystemTime,
 };
 
-use engram_code::plumbing::{Claim, claims, is_code, tokens};
+use engram_code::plumbing::{Claim, claims, is_code, keys_of_path, tokens};
 use engram_model::{ChangeSet, Checksum, Engram, text::decode};
 use engram_store::Ledger;
 use jiff::Timestamp;
@@ -49,7 +49,7 @@ pub(super) struct UncommittedWork(Vec<UncommittedFile>);
 struct UncommittedFile {
     path: String,
     changed_at: Option<SystemTime>,
-    /// The tokens of its path, and of its text before and after.
+    /// The keys of its path, and the tokens of its text before and after.
     tokens: HashSet<String>,
 }
 
@@ -184,13 +184,15 @@ impl UncommittedWork {
         paths.truncate(MAX_UNCOMMITTED_FILES);
         let ids: Vec<String> = paths.iter().map(|path| format!("{head}:{path}")).collect();
         let ids: Vec<&str> = ids.iter().map(String::as_str).collect();
-        let mut committed = project.repository.contents(&ids, MAX_SOURCE_BYTES)?;
+        let committed = project.repository.contents(&ids, MAX_SOURCE_BYTES)?;
 
         let mut files = Vec::new();
         for (path, id) in paths.into_iter().zip(ids) {
-            let before = decode(&committed.remove(id).unwrap_or_default());
+            let before = decode(committed.get(id).unwrap_or_default());
             let after = decode(&project.read(&path).unwrap_or_default());
-            let all = tokens(&path).chain(tokens(&before)).chain(tokens(&after));
+            let all = keys_of_path(&path)
+                .chain(tokens(&before))
+                .chain(tokens(&after));
             let tokens = all.map(str::to_owned).collect();
             // The time of a deletion is that of the folder.
             let file = project.checkout.top().join(&path);

@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use engram_code::plumbing::{Claim, Codebase, Revision, is_code};
+use engram_store::plumbing::Contents;
 
 use super::project::{MAX_SOURCE_BYTES, Project};
 use crate::Error;
@@ -17,9 +18,9 @@ pub(crate) struct Revisions<'a> {
     by_commit: HashMap<String, Revision>,
     /// The files as they are in the checkout, if they were asked for.
     checked_out: Revision,
-    /// The contents that come from git, by their ids. The others are read from the checkout, which
-    /// is several times quicker.
-    contents: HashMap<String, Vec<u8>>,
+    /// The contents that come from git, which are read in two halves at once. The others are read
+    /// from the checkout, which is several times quicker.
+    contents: [Contents; 2],
 }
 
 struct Version {
@@ -43,7 +44,7 @@ impl<'a> Revisions<'a> {
             numbers: HashMap::new(),
             by_commit: HashMap::new(),
             checked_out: Revision::default(),
-            contents: HashMap::new(),
+            contents: Default::default(),
         };
         // Each commit is compared with the one before it in time, so that the work is that of the
         // changes and not of all files for each commit.
@@ -164,7 +165,11 @@ impl<'a> Revisions<'a> {
     fn bytes(&self, number: usize) -> Vec<u8> {
         let version = &self.versions[number];
         let bytes = match &version.id {
-            Some(id) => self.contents.get(id).cloned(),
+            Some(id) => self
+                .contents
+                .iter()
+                .find_map(|half| half.get(id))
+                .map(<[u8]>::to_vec),
             None => self.project.read(&version.path),
         };
         bytes.unwrap_or_default()
@@ -190,8 +195,7 @@ impl<'a> Revisions<'a> {
         let (first_half, second_half) = ids.split_at(ids.len() / 2);
         let read = |ids| self.project.repository.contents(ids, MAX_SOURCE_BYTES);
         let (first, second) = rayon::join(|| read(first_half), || read(second_half));
-        let contents = first?.into_iter().chain(second?);
-        self.contents = contents.map(|(id, bytes)| (id.to_owned(), bytes)).collect();
+        self.contents = [first?, second?];
         Ok(())
     }
 }

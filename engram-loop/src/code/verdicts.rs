@@ -8,7 +8,7 @@ use std::{
 
 use engram_code::{
     Drift,
-    plumbing::{is_code, tokens},
+    plumbing::{is_code, keys_of_path, tokens},
 };
 use engram_model::{Checksum, text::decode};
 use engram_store::plumbing::{DomainId, disk};
@@ -53,6 +53,8 @@ pub(super) struct Verdict {
     pub(super) baselines: Vec<String>,
     /// The hashes of the tokens that a change must touch to alter the verdict.
     pub(super) keys: Vec<u64>,
+    /// The same for tokens that many files have. These count only when a file loses them.
+    pub(super) common_keys: Vec<u64>,
 }
 
 impl Verdicts {
@@ -150,22 +152,26 @@ impl Verdicts {
         let code = edits.iter().filter(|edit| is_code(&edit.path));
         let ids = code.flat_map(|edit| [&edit.old, &edit.new]).flatten();
         let ids: Vec<&str> = ids.map(String::as_str).collect();
+        let contents = project.repository.contents(&ids, MAX_SOURCE_BYTES)?;
+        let keys_in = |id: &Option<String>| -> HashSet<u64> {
+            let bytes = id.as_deref().and_then(|id| contents.get(id));
+            tokens(&decode(bytes.unwrap_or_default()))
+                .map(hash_of_key)
+                .collect()
+        };
         let mut touched = HashSet::new();
-        for bytes in project
-            .repository
-            .contents(&ids, MAX_SOURCE_BYTES)?
-            .values()
-        {
-            touched.extend(tokens(&decode(bytes)).map(hash_of_key));
+        let mut dropped = HashSet::new();
+        for edit in edits {
+            let before = keys_in(&edit.old);
+            let after = keys_in(&edit.new);
+            dropped.extend(before.difference(&after).copied());
+            touched.extend(before.into_iter().chain(after));
+            touched.extend(keys_of_path(&edit.path).map(hash_of_key));
         }
-        touched.extend(
-            edits
-                .iter()
-                .flat_map(|edit| tokens(&edit.path))
-                .map(hash_of_key),
-        );
-        self.by_note
-            .retain(|_, verdict| !verdict.keys.iter().any(|key| touched.contains(key)));
+        self.by_note.retain(|_, verdict| {
+            !verdict.keys.iter().any(|key| touched.contains(key))
+                && !verdict.common_keys.iter().any(|key| dropped.contains(key))
+        });
         Ok(())
     }
 }

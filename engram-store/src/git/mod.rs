@@ -14,7 +14,7 @@ pub use call::GitError;
 pub use checkout::Checkout;
 pub use commits::{Commit, CommittedFile};
 pub use operation::operation_under_way;
-pub use past::{FileEdit, Step};
+pub use past::{Contents, FileEdit, Step};
 pub use proposal::Worktree;
 pub use remote::{RemoteBranch, clone};
 pub use repository::{Repository, user_name};

@@ -1,7 +1,10 @@
 //! Reads many versions of many files, with one run of git for each question. All paths here are
 //! full paths, and only plain files are reported.
 
-use std::collections::{HashMap, HashSet};
+use std::{
+    collections::{HashMap, HashSet},
+    ops::Range,
+};
 
 use super::{
     call::{Call, GitError},
@@ -41,6 +44,20 @@ pub struct FileEdit {
     pub old: Option<String>,
     /// The id of its content after, if it is there.
     pub new: Option<String>,
+}
+
+/// The contents of some of git's objects.
+#[derive(Debug, Default)]
+pub struct Contents {
+    output: Vec<u8>,
+    spans: HashMap<String, Range<usize>>,
+}
+
+impl Contents {
+    /// Returns the content of the object `id`, if it was read.
+    pub fn get(&self, id: &str) -> Option<&[u8]> {
+        self.output.get(self.spans.get(id)?.clone())
+    }
 }
 
 impl Repository {
@@ -89,27 +106,20 @@ impl Repository {
 
     /// Returns the content of each of the objects `ids` that git has, unless it is larger than
     /// `max_bytes`. An id may also be `COMMIT:PATH`.
-    pub fn contents<'a>(
-        &self,
-        ids: &[&'a str],
-        max_bytes: usize,
-    ) -> Result<HashMap<&'a str, Vec<u8>>, GitError> {
+    pub fn contents(&self, ids: &[&str], max_bytes: usize) -> Result<Contents, GitError> {
         let mut wanted = self.sizes(ids)?;
         wanted.retain(|&(_, size)| size <= max_bytes);
-        let mut contents = HashMap::new();
+        let mut contents = Contents::default();
         if wanted.is_empty() {
             return Ok(contents);
         }
         let list = lines(wanted.iter().map(|&(id, _)| id));
         let read = self.read(&["cat-file", "--buffer", "--batch="]);
-        let output = read.with_input(list).bytes()?;
+        contents.output = read.with_input(list).bytes()?;
         // Each content stands between two line breaks.
         let mut start = 1;
         for (id, size) in wanted {
-            let Some(content) = output.get(start..start + size) else {
-                return Err(GitError::new("cat-file", "its output ends too early"));
-            };
-            contents.insert(id, content.to_vec());
+            contents.spans.insert(id.to_owned(), start..start + size);
             start += size + 2;
         }
         Ok(contents)
