@@ -8,6 +8,7 @@ use crate::{
     definition::{Rank, Site, sites},
     file_kind::Role,
     mention::key_of,
+    source::Source,
     terms::{has_phrase, tokens},
 };
 
@@ -37,7 +38,7 @@ pub(crate) struct Place<'a> {
 }
 
 /// The places that say what a name is.
-pub(crate) struct Anchor<'a> {
+pub(crate) struct Definition<'a> {
     pub(crate) places: Vec<Place<'a>>,
     /// The blocks that add methods, if it is a type.
     extensions: Vec<Place<'a>>,
@@ -50,22 +51,22 @@ pub(crate) struct Anchor<'a> {
 
 impl<'a> Reference<'a> {
     /// Returns the versions of `revision` with this `role` or a greater, in which the name may stand.
-    fn holders(
+    fn postings(
         self,
         codebase: &'a Codebase<'_>,
         revision: &'a Revision,
         role: Role,
     ) -> impl Iterator<Item = usize> {
-        let holders = codebase.holders(key_of(self.name)).iter().copied();
-        holders
+        let postings = codebase.postings(key_of(self.name)).iter().copied();
+        postings
             .filter(move |&version| revision.has(version) && codebase.version(version).role >= role)
     }
 
     /// Returns a version whose code has the name. The product's code is preferred to tests.
     pub(crate) fn witness(self, codebase: &Codebase<'_>, revision: &Revision) -> Option<usize> {
         [Role::Product, Role::Support].into_iter().find_map(|role| {
-            let mut holders = self.holders(codebase, revision, role);
-            holders.find(|&version| has_phrase(&codebase.source(version).code, self.name))
+            let mut postings = self.postings(codebase, revision, role);
+            postings.find(|&version| has_phrase(&codebase.source(version).code, self.name))
         })
     }
 
@@ -78,14 +79,14 @@ impl<'a> Reference<'a> {
         role: Role,
     ) -> Option<Vec<usize>> {
         let all: Vec<usize> = self
-            .holders(codebase, revision, role)
+            .postings(codebase, revision, role)
             .take(MAX_FILES + 1)
             .collect();
         if all.len() <= MAX_FILES {
             return Some(all);
         }
-        let with_name = codebase.holders(key_of(self.name));
-        let with_owner = self.owner.map_or(&[][..], |owner| codebase.holders(owner));
+        let with_name = codebase.postings(key_of(self.name));
+        let with_owner = self.owner.map_or(&[][..], |owner| codebase.postings(owner));
         let pointed_at = self.named_files.iter().chain(with_owner).copied();
         let mut candidates: Vec<usize> = pointed_at
             .filter(|&version| revision.has(version) && codebase.version(version).role >= role)
@@ -110,7 +111,7 @@ impl<'a> Reference<'a> {
     }
 
     /// Picks those of `places` that the claim most likely means, or `None` if it is too vague.
-    pub(crate) fn choose(self, places: &[Place<'a>]) -> Option<Anchor<'a>> {
+    pub(crate) fn choose(self, places: &[Place<'a>]) -> Option<Definition<'a>> {
         let mut extensions = places.to_vec();
         extensions.retain(|place| place.site.extends_type());
         let mut places = places.to_vec();
@@ -129,7 +130,7 @@ impl<'a> Reference<'a> {
             Rank::Used | Rank::Assigned => MAX_USES,
             Rank::Defined => MAX_DEFINITIONS,
         };
-        (places.len() <= limit).then_some(Anchor {
+        (places.len() <= limit).then_some(Definition {
             places,
             extensions,
             rank,
@@ -143,7 +144,7 @@ impl<'a> Reference<'a> {
     }
 }
 
-impl<'a> Anchor<'a> {
+impl<'a> Definition<'a> {
     pub(crate) fn all_places(&self) -> Vec<Place<'a>> {
         [&self.places[..], &self.extensions].concat()
     }
@@ -152,22 +153,32 @@ impl<'a> Anchor<'a> {
         code_at(&self.all_places())
     }
 
-    /// Returns the code of what the definition uses from its own file, and `old_code` did not use.
-    pub(crate) fn helpers_beyond(&self, old_code: &str) -> String {
+    /// Returns the code of the helpers that the definition uses from its own file, and of the
+    /// constants that it uses from that or from `other_files`, unless `old_code` used them too.
+    pub(crate) fn helpers_beyond(&self, old_code: &str, other_files: &[&'a Source]) -> String {
         let mut seen: HashSet<&str> = tokens(old_code).collect();
         let mut helpers = Vec::new();
         for place in &self.places {
             let names = tokens(place.site.body()).filter(|name| seen.insert(name));
             for name in names.take(MAX_HELPERS) {
-                let sites = sites(place.site.source, name);
-                let is_constant = !name.contains(char::is_lowercase);
-                let definitions = sites.filter(|site| {
-                    site.rank == Rank::Defined || (is_constant && site.rank == Rank::Assigned)
-                });
-                helpers.extend(definitions.map(Site::body));
+                let is_constant =
+                    !name.contains(char::is_lowercase) && name.contains(char::is_uppercase);
+                let least_rank = if is_constant {
+                    Rank::Assigned
+                } else {
+                    Rank::Defined
+                };
+                let others = other_files.iter().copied().filter(|_| is_constant);
+                let sites = others
+                    .chain([place.site.source])
+                    .flat_map(|source| sites(source, name));
+                helpers.extend(sites.filter(|site| site.rank >= least_rank).map(Site::body));
             }
         }
-        helpers.join("\n")
+        helpers.join(
+            "
+",
+        )
     }
 }
 

@@ -1,12 +1,13 @@
 //! Divides an engram into claims, each of which has a baseline of its own.
 
-use std::{ops::Range, sync::Arc};
+use std::ops::Range;
 
-use engram_model::{Checksum, Engram, LinkForm, text::squeeze};
+use engram_model::{Checksum, Engram};
 
 use crate::{
     file_kind::is_config,
     mention::{Mention, add_mentions, mentions},
+    sentence::Sentences,
 };
 
 /// The frontmatter field that adds anchors.
@@ -15,12 +16,12 @@ const CODE_FIELD: &str = "code";
 const ANY_PATH: &str = "any path";
 /// The key of the files that may state a release.
 const ANY_CONFIG: &str = "any config";
-/// A block with more mentions is a listing or a pasted log. Only its first ones count.
+/// A sentence with more mentions is a listing or a pasted log. Only its first ones count.
 const MAX_MENTIONS: usize = 40;
-/// How much of a block is read.
-const MAX_CLAIM_BYTES: usize = 4000;
+/// How many mentions a claim takes from each of the title, its heading and the text before it.
+const MAX_CONTEXT_MENTIONS: usize = 8;
 
-/// One paragraph, bullet, row or code block of an engram, or one entry of its `code` field.
+/// One sentence or line of code of an engram, or one entry of its `code` field.
 #[derive(Clone, Debug)]
 pub struct Claim {
     /// The line on which it starts, from 1.
@@ -29,60 +30,132 @@ pub struct Claim {
     /// the engram's path, title, tags or links.
     pub fingerprint: Checksum,
     pub(crate) text: String,
-    /// Whether it is a code block, whose words are no statement.
+    /// Whether it is in a code block, whose words are no statement.
     pub(crate) is_listing: bool,
+    /// What it names, followed by what only the title names.
     pub(crate) mentions: Vec<Mention>,
-    /// What the title and the `code` field name. Each claim of the engram is about these too.
-    pub(crate) subjects: Arc<[Mention]>,
+    /// What else it may be about, as in "It waits for 30 seconds". Other claims name these.
+    pub(crate) context: Vec<Mention>,
 }
 
 /// Returns those claims of `engram` that may be about code.
 pub fn claims(engram: &Engram) -> Vec<Claim> {
-    let renewal = renewal(engram);
-    let mut subjects = mentions(&engram.summary().title);
-    let mut claims = Vec::new();
-    let mut add = |line: usize, text: String, mut mentions: Vec<Mention>| {
-        mentions.truncate(MAX_MENTIONS);
-        claims.push(Claim {
-            line,
-            fingerprint: Checksum::of(format!("{renewal}\n{text}")),
-            is_listing: text.starts_with("```") || text.starts_with("~~~"),
-            text,
-            mentions,
-            subjects: Arc::default(),
-        });
+    let mut reader = Reader {
+        verifications: verifications(engram),
+        claims: Vec::new(),
     };
-
+    let mut subjects = Vec::new();
     if let Some(field) = engram.field(CODE_FIELD) {
         let scalars = field.value.scalars().into_iter();
         for entry in scalars.flat_map(|scalar| scalar.split(", ")) {
-            let mut named = Vec::new();
+            let mut named = vec![Mention::Path(entry.trim().to_owned())];
             add_mentions(entry, true, &mut named);
-            named.push(Mention::Path(entry.trim().to_owned()));
             subjects.extend(named.iter().cloned());
-            // Two engrams that list one file say different things about it.
-            let stamp = stamp(engram, "generated");
-            add(field.line, format!("{entry} {stamp}"), named);
+            reader.add(field.line, entry, named, &[]);
         }
     }
-    let asides = asides(engram);
-    let starts = engram.block_starts();
-    for (index, &start) in starts.iter().enumerate() {
-        let end = starts.get(index + 1).copied();
-        let text = statement(engram, start..end.unwrap_or(engram.text().len()), &asides);
-        let named = mentions(&text.replace("```", ""));
-        let is_heading = text.starts_with('#');
-        if !is_heading && (!named.is_empty() || !subjects.is_empty()) {
-            add(engram.lines().line_of(start), text, named);
+    let mut in_title = mentions(&engram.summary().title);
+    in_title.truncate(MAX_CONTEXT_MENTIONS);
+    subjects.splice(..0, in_title.iter().cloned());
+    reader.read_body(engram, &subjects);
+
+    // A title has no baseline, since a move changes it. The first claim stands in for it.
+    let mut claims = reader.claims;
+    in_title.retain(|mention| !claims.iter().any(|claim| claim.mentions.contains(mention)));
+    if let Some(first) = claims.first_mut() {
+        first.mentions.append(&mut in_title);
+    }
+    claims
+}
+
+struct Reader {
+    verifications: String,
+    claims: Vec<Claim>,
+}
+
+impl Reader {
+    fn read_body(&mut self, engram: &Engram, subjects: &[Mention]) {
+        let sentences = Sentences::of(engram);
+        let mut in_heading = Vec::new();
+        let mut in_outer_bullet = Vec::new();
+        for span in blocks(engram) {
+            let block = &engram.text()[span.clone()];
+            let is_heading =
+                block.starts_with('#') && block.trim_start_matches('#').starts_with(' ');
+            let is_listing = ["```", "~~~"]
+                .iter()
+                .any(|fence| block.trim_start().starts_with(fence));
+            let is_nested = block.starts_with([' ', '\t']);
+            if !is_nested {
+                in_outer_bullet.clear();
+            }
+            if is_heading {
+                in_heading.clear();
+            }
+            if block.starts_with("# ") {
+                continue;
+            }
+            let mut in_block = Vec::new();
+            for (line, text) in sentences.within(span, is_listing) {
+                let named = mentions(&text);
+                let context = [subjects, &in_heading, &in_outer_bullet, &in_block];
+                if let Some(claim) = self.add(line, &text, named.clone(), &context) {
+                    claim.is_listing = is_listing;
+                }
+                // The nearest come first, since only some are passed on.
+                in_block.splice(..0, named);
+                in_block.truncate(MAX_CONTEXT_MENTIONS);
+            }
+            if is_heading {
+                in_heading = in_block;
+            } else if !is_nested {
+                in_outer_bullet = in_block;
+            }
         }
     }
 
-    subjects.truncate(MAX_MENTIONS);
-    let subjects: Arc<[Mention]> = subjects.into();
-    for claim in &mut claims {
-        claim.subjects = Arc::clone(&subjects);
+    /// Adds a claim unless it is about no code, and returns it.
+    fn add(
+        &mut self,
+        line: usize,
+        text: &str,
+        mut mentions: Vec<Mention>,
+        context: &[&[Mention]],
+    ) -> Option<&mut Claim> {
+        mentions.truncate(MAX_MENTIONS);
+        let context = context
+            .iter()
+            .flat_map(|named| named.iter().take(MAX_CONTEXT_MENTIONS));
+        let context: Vec<Mention> = context.cloned().collect();
+        if mentions.is_empty() && context.is_empty() {
+            return None;
+        }
+        self.claims.push(Claim {
+            line,
+            fingerprint: Checksum::of(format!("{}\n{text}", self.verifications)),
+            text: text.to_owned(),
+            is_listing: false,
+            mentions,
+            context,
+        });
+        self.claims.last_mut()
     }
-    claims
+}
+
+fn blocks(engram: &Engram) -> impl Iterator<Item = Range<usize>> {
+    let starts = engram.block_starts();
+    let ends = starts.iter().copied().skip(1).chain([engram.text().len()]);
+    starts.iter().zip(ends).map(|(&start, end)| start..end)
+}
+
+/// Returns a text that changes when someone verifies the engram.
+fn verifications(engram: &Engram) -> String {
+    let fields = ["verified", "last_verified"].map(|key| engram.field(key));
+    fields
+        .iter()
+        .flatten()
+        .map(|field| field.value.to_string())
+        .collect()
 }
 
 impl Claim {
@@ -111,10 +184,10 @@ impl Claim {
             })
     }
 
-    /// Returns what the claim is about: what it names, and the subjects of its engram.
+    /// Returns what the claim names, and its context.
     pub(crate) fn topics(&self) -> Vec<&Mention> {
         let mut topics = Vec::new();
-        for mention in self.mentions.iter().chain(&*self.subjects) {
+        for mention in self.mentions.iter().chain(&self.context) {
             if !topics.contains(&mention) {
                 topics.push(mention);
             }
@@ -127,76 +200,6 @@ impl Claim {
 pub fn keys_of_path(path: &str) -> impl Iterator<Item = &str> {
     let kinds = [Some(ANY_PATH), is_config(path).then_some(ANY_CONFIG)];
     path.split('/').chain(kinds.into_iter().flatten())
-}
-
-/// Returns a text that changes when someone vouches for all of the engram's claims. A successor
-/// vouches for the lines that it keeps.
-fn renewal(engram: &Engram) -> String {
-    let mut renewal = stamp(engram, "verified") + &stamp(engram, "last_verified");
-    let mut links = engram.summary().links.iter();
-    if links.any(|link| link.is_typed() && link.relation() == "supersedes") {
-        renewal += &stamp(engram, "generated");
-    }
-    renewal
-}
-
-fn stamp(engram: &Engram, key: &str) -> String {
-    let field = engram.field(key);
-    field
-        .map(|field| field.value.to_string())
-        .unwrap_or_default()
-}
-
-/// Returns the spans of the links to other notes, in order. They change when those notes move.
-fn asides(engram: &Engram) -> Vec<Range<usize>> {
-    let text = engram.text();
-    let mut spans = Vec::new();
-    for link in &engram.summary().links {
-        let mut span = link.span.clone();
-        if matches!(link.form, LinkForm::Wiki | LinkForm::Embed) {
-            // A repair may also add a label, or correct the heading.
-            span.end += text[span.end..].find("]]").unwrap_or_default();
-        }
-        spans.push(span);
-    }
-    spans.sort_by_key(|span| span.start);
-    spans
-}
-
-/// Returns the words of the block at `span`, without its links, its tags and its list marker.
-fn statement(engram: &Engram, span: Range<usize>, asides: &[Range<usize>]) -> String {
-    let text = engram.text();
-    let end = text.floor_char_boundary(span.end.min(span.start + MAX_CLAIM_BYTES));
-    let mut kept = String::new();
-    let mut position = span.start;
-    let first_aside = asides.partition_point(|aside| aside.start < span.start);
-    for aside in asides[first_aside..]
-        .iter()
-        .take_while(|aside| aside.end <= end)
-    {
-        kept += text.get(position..aside.start).unwrap_or_default();
-        position = position.max(aside.end);
-    }
-    kept += &text[position..end];
-
-    let is_tag = |word: &&str| {
-        word.strip_prefix('#')
-            .is_some_and(|name| name.starts_with(char::is_alphabetic))
-    };
-    let is_marker = |word: &&str| {
-        let number = word.trim_end_matches(['.', ')']);
-        matches!(*word, "-" | "*" | "+" | ">") || (number != *word && number.parse::<u32>().is_ok())
-    };
-    let is_category = |word: &&str| word.starts_with('[') && word.ends_with(']');
-    let words = kept.split_whitespace().filter(|word| !is_tag(word));
-    let words: Vec<&str> = words
-        .skip_while(|word| is_marker(word) || is_category(word))
-        .collect();
-    let is_relation = matches!(words[..], [_, "[[]]"]);
-    if is_relation {
-        return String::new();
-    }
-    squeeze(&words.join(" "))
 }
 
 #[cfg(test)]
@@ -218,6 +221,17 @@ mod tests {
     }
 
     #[test]
+    fn a_sentence_that_is_added_leaves_the_others_as_they_were() {
+        let before = fingerprints("a.md", "`fire` is slow\n");
+        for after in [
+            "`fire` is slow. See [[Vents]].\n",
+            "`fire` is slow\nAsk first\n",
+        ] {
+            assert_eq!(fingerprints("a.md", after)[0], before[0], "{after}");
+        }
+    }
+
+    #[test]
     fn a_verification_changes_every_fingerprint() {
         let body = "- `fire` is slow\n";
         let verified = format!("---\nverified: {{ by: a, at: 2026-01-01 }}\n---\n{body}");
@@ -226,8 +240,8 @@ mod tests {
 
     #[test]
     fn a_correction_changes_only_its_own_fingerprint() {
-        let before = fingerprints("a.md", "- `fire` is slow\n- `vent` is loud\n");
-        let after = fingerprints("a.md", "- `fire` is slow\n- `vent` is quiet\n");
+        let before = fingerprints("a.md", "`fire` is slow.\n`vent` is loud.\n");
+        let after = fingerprints("a.md", "`fire` is slow.\n`vent` is quiet.\n");
         assert_eq!(before[0], after[0]);
         assert_ne!(before[1], after[1]);
     }

@@ -26,7 +26,7 @@ pub struct Codebase<'a> {
     versions: Vec<Version<'a>>,
     read: Read<'a>,
     /// The versions in which each of the claims' tokens stands, in code or in a comment.
-    holders: HashMap<&'a str, Vec<usize>>,
+    postings: HashMap<&'a str, Vec<usize>>,
     /// The versions that have each file name, or lie under a folder of that name.
     by_name: HashMap<&'a str, Vec<usize>>,
     /// The versions that may state which releases the project needs.
@@ -57,7 +57,7 @@ impl<'a> Codebase<'a> {
         let mut codebase = Self {
             versions: paths.par_iter().map(version).collect(),
             read,
-            holders: HashMap::default(),
+            postings: HashMap::default(),
             by_name: HashMap::default(),
             configs: Vec::new(),
         };
@@ -94,13 +94,13 @@ impl<'a> Codebase<'a> {
             .enumerate()
             .map(wanted_in)
             .collect();
-        let mut holders = vec![Vec::new(); wanted.len()];
+        let mut postings = vec![Vec::new(); wanted.len()];
         for (number, tokens) in found.into_iter().enumerate() {
             for token in tokens {
-                holders[token].push(number);
+                postings[token].push(number);
             }
         }
-        self.holders = wanted.into_iter().zip(holders).collect();
+        self.postings = wanted.into_iter().zip(postings).collect();
     }
 
     /// Returns whether so many of the product's files in `revision` have `token` that an edit to one
@@ -108,7 +108,7 @@ impl<'a> Codebase<'a> {
     pub fn is_common(&self, token: &str, revision: &Revision) -> bool {
         let is_counted =
             |&&number: &&usize| revision.has(number) && self.versions[number].role == Role::Product;
-        self.holders(token)
+        self.postings(token)
             .iter()
             .filter(is_counted)
             .nth(MAX_FILES)
@@ -126,8 +126,19 @@ impl<'a> Codebase<'a> {
     }
 
     /// Returns the versions in which `token` stands, in order.
-    pub(crate) fn holders(&self, token: &str) -> &[usize] {
-        self.holders.get(token).map_or(&[], Vec::as_slice)
+    pub(crate) fn postings(&self, token: &str) -> &[usize] {
+        self.postings.get(token).map_or(&[], Vec::as_slice)
+    }
+
+    /// Returns the version that `revision` has of the file that `version` is of.
+    pub(crate) fn same_file_in(&self, revision: &Revision, version: usize) -> Option<usize> {
+        let path = self.versions[version].path;
+        let mut namesakes = self.by_name.get(split_path(path).1)?.iter().copied();
+        namesakes.find(|&number| revision.has(number) && self.versions[number].path == path)
+    }
+
+    pub(crate) fn version_count(&self) -> usize {
+        self.versions.len()
     }
 
     pub(crate) fn configs(&self) -> &[usize] {

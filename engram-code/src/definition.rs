@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use crate::{
-    file_kind::lists,
-    source::Source,
+    file_kind::contains_word,
+    source::{MAX_LINE_BYTES, Source},
     terms::{has_phrase, is_token_char, items_of, occurrences, tokens},
 };
 
@@ -18,10 +18,10 @@ const BINDING_WORDS: &str = "const final let local mut readonly static val var";
 const STATEMENT_WORDS: &str = "\
     and assert await case catch defer do elif else elsif for go if in lambda match new not or \
     raise return switch throw try unless until when while with yield";
-/// A longer line is generated or minified, and defines nothing that a note speaks of.
-const MAX_LINE_BYTES: usize = 1000;
 /// The most lines above a definition that are searched for its decorators and its documentation.
 const MAX_PREAMBLE_LINES: usize = 30;
+/// The most lines above a key that are searched for its section.
+const MAX_SECTION_LINES: usize = 100;
 const DEPRECATION_WORDS: [&str; 3] = ["deprecat", "Deprecat", "[Obsolete"];
 
 /// How much a place in the code has to say about a name. The greater says more.
@@ -57,13 +57,36 @@ pub(crate) fn sites<'a>(source: &'a Source, name: &'a str) -> impl Iterator<Item
 }
 
 impl<'a> Site<'a> {
-    /// Returns the code of the statement or block that starts on the site's line.
+    /// Returns the code of the statement or block that the site is in.
     pub(crate) fn body(self) -> &'a str {
         &self.source.code[self.source.span(&self.lines())]
     }
 
-    /// Returns the site's line, and those below it that are indented further or close its brackets.
-    pub(crate) fn lines(self) -> Range<usize> {
+    /// Returns the lines of the statement or the block that the site is in, however that is wrapped.
+    fn lines(self) -> Range<usize> {
+        let mut start = self.line;
+        if self.rank != Rank::Defined {
+            while let Some(outer) = self.source.wrapping_line(start) {
+                start = outer;
+            }
+        }
+        let end = Self {
+            line: start,
+            ..self
+        }
+        .block_end();
+        // An attribute above a field holds its default, as in many parsers of arguments.
+        while self.rank == Rank::Assigned
+            && start > 0
+            && self.source.line(start - 1).starts_with(['@', '#'])
+        {
+            start -= 1;
+        }
+        start..end
+    }
+
+    /// Returns the line after those below the site that are indented further or close its brackets.
+    fn block_end(self) -> usize {
         let source = self.source;
         let own_indent = source.indent(self.line).unwrap_or_default();
         let mut end = self.line + 1;
@@ -84,7 +107,7 @@ impl<'a> Site<'a> {
                 break;
             }
         }
-        self.line..end
+        end
     }
 
     /// Returns whether `owner` stands before the name on its line, or heads a block around it.
@@ -94,6 +117,15 @@ impl<'a> Site<'a> {
             return true;
         }
         let mut inner_indent = source.indent(self.line).unwrap_or_default();
+        if inner_indent == 0 && self.rank == Rank::Defined {
+            // A key of a TOML or INI file belongs to the section above it.
+            let mut above = (0..self.line)
+                .rev()
+                .take(MAX_SECTION_LINES)
+                .map(|line| source.line(line));
+            let section = above.find(|code| code.starts_with('[') && code.ends_with(']'));
+            return section.is_some_and(|section| has_phrase(section, owner));
+        }
         for line in (0..self.line).rev() {
             if inner_indent == 0 {
                 break;
@@ -164,7 +196,11 @@ impl<'a> Site<'a> {
         let first = inner.find(|&line| source.indent(line).is_some());
         first.is_some_and(|line| {
             let statement = Self { line, ..self }.body();
-            !statement.trim_start().starts_with("if") && marks(statement)
+            // A condition deprecates only some uses, and an attribute only a member.
+            let is_partial = ["if", "#", "@"]
+                .iter()
+                .any(|start| statement.trim_start().starts_with(start));
+            !is_partial && marks(statement)
         })
     }
 }
@@ -207,7 +243,7 @@ fn rank(source: &Source, line: usize, name: Range<usize>) -> Rank {
     // In C, `struct` also stands before the name wherever the type is used.
     let is_struct =
         last_word == "struct" && !after.starts_with(|next| next == '*' || is_token_char(next));
-    if lists(DECLARING_WORDS, last_word) || is_struct {
+    if contains_word(DECLARING_WORDS, last_word) || is_struct {
         return Rank::Defined;
     }
     let is_declaration = is_only_types(lead) && !tokens(lead).any(is_statement_word);
@@ -215,7 +251,9 @@ fn rank(source: &Source, line: usize, name: Range<usize>) -> Rank {
         return Rank::Defined;
     }
     let is_field = !lead.is_empty() && after == ";";
-    if !is_declaration || !(is_assignment(after) || lists(BINDING_WORDS, last_word) || is_field) {
+    if !is_declaration
+        || !(is_assignment(after) || contains_word(BINDING_WORDS, last_word) || is_field)
+    {
         return Rank::Used;
     }
     let value = after
@@ -231,7 +269,7 @@ fn rank(source: &Source, line: usize, name: Range<usize>) -> Rank {
 }
 
 fn is_statement_word(word: &str) -> bool {
-    lists(STATEMENT_WORDS, word)
+    contains_word(STATEMENT_WORDS, word)
 }
 
 fn is_import(before: &str, after: &str) -> bool {

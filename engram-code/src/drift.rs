@@ -19,6 +19,8 @@ use crate::{
 
 /// The most drifts that are reported for one engram.
 const MAX_DRIFTS: usize = 5;
+/// How many places of a name in one file are read to find its commit.
+const MAX_SITES: usize = 50;
 /// How many characters of a commit's id are shown.
 const SHORT_COMMIT_CHARS: usize = 7;
 /// How much of a name or a path is shown.
@@ -100,9 +102,14 @@ impl Suspicion {
         self
     }
 
-    pub(crate) fn with_words(mut self, words: &[&str]) -> Self {
-        self.drift.words = words.iter().map(|&word| word.to_owned()).collect();
+    pub(crate) fn with_words(mut self, words: &[impl AsRef<str>]) -> Self {
+        self.drift.words = words.iter().map(|word| word.as_ref().to_owned()).collect();
         self
+    }
+
+    /// Returns whether it is about a name that its file only uses, and does not define.
+    pub fn is_about_a_use(&self) -> bool {
+        self.spelling.is_some() && self.rank == Rank::Used
     }
 
     /// Returns whether this version of the drift's file shows the drift already. Applied to the
@@ -117,7 +124,8 @@ impl Suspicion {
         if let Some(name) = &self.spelling {
             let sites =
                 sites(&source, name).filter(|site| site.rank >= self.rank || site.extends_type());
-            let sites: Vec<_> = sites.collect();
+            let mut sites: Vec<_> = sites.take(MAX_SITES).collect();
+            sites.dedup_by_key(|site| site.line);
             if sites.is_empty() {
                 return true;
             }
@@ -139,7 +147,7 @@ impl Suspicion {
 }
 
 /// Puts the surest of one engram's `suspicions` first, and drops those that repeat another.
-pub fn keep_telling(suspicions: &mut Vec<Suspicion>) {
+pub fn rank_and_dedup(suspicions: &mut Vec<Suspicion>) {
     suspicions.sort_by_key(|suspicion| (suspicion.drift.kind, suspicion.drift.line));
     let mut anchors = HashSet::default();
     suspicions.retain(|Suspicion { drift, .. }| {

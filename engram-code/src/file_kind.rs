@@ -66,10 +66,11 @@ impl Role {
         let (folder, written_name) = split_path(path);
         let name = written_name.to_ascii_lowercase();
         let folder = folder.to_ascii_lowercase();
-        let lies_in = |names: &str| folder.split('/').any(|part| lists(names, part));
+        let lies_in = |names: &str| folder.split('/').any(|part| contains_word(names, part));
         let extension = extension_of(&name);
-        let is_prose = lists(PROSE_EXTENSIONS, extension) || lists(PROSE_NAMES, &name);
-        let is_opaque = lists(OPAQUE_EXTENSIONS, extension)
+        let is_prose =
+            contains_word(PROSE_EXTENSIONS, extension) || contains_word(PROSE_NAMES, &name);
+        let is_opaque = contains_word(OPAQUE_EXTENSIONS, extension)
             || OPAQUE_ENDINGS.iter().any(|ending| name.ends_with(ending));
         if (is_prose && !CODE_NAMES.contains(&&*name)) || is_opaque || lies_in(FOREIGN_FOLDERS) {
             return Self::Other;
@@ -92,7 +93,7 @@ impl Role {
 /// Returns whether the file is of a kind in which a project states the versions that it needs.
 pub(crate) fn is_config(path: &str) -> bool {
     let name = split_path(path).1.to_ascii_lowercase();
-    lists(CONFIG_EXTENSIONS, extension_of(&name)) || lists(CONFIG_NAMES, &name)
+    contains_word(CONFIG_EXTENSIONS, extension_of(&name)) || contains_word(CONFIG_NAMES, &name)
 }
 
 impl Comments {
@@ -100,7 +101,7 @@ impl Comments {
     pub(crate) fn of(path: &str) -> Self {
         let name = split_path(path).1.to_ascii_lowercase();
         let extension = extension_of(&name);
-        let is = |extensions: &str| lists(extensions, extension);
+        let is = |extensions: &str| contains_word(extensions, extension);
         let (line, block): (&[&str], _) = match extension {
             "" => (&["#"], None),
             _ if is(HASH_COMMENTS) => (&["#"], None),
@@ -122,7 +123,7 @@ fn extension_of(name: &str) -> &str {
 }
 
 /// Returns whether `word` is one of the space-separated `words`.
-pub(crate) fn lists(words: &str, word: &str) -> bool {
+pub(crate) fn contains_word(words: &str, word: &str) -> bool {
     !word.is_empty() && words.split(' ').any(|listed| listed == word)
 }
 

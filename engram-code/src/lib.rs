@@ -1,6 +1,6 @@
 //! What an engram says about source code, and whether the code still bears that out.
 //!
-//! A *claim* is one paragraph or bullet of an engram. Its *anchors* are the paths, identifiers,
+//! A *claim* is one sentence of an engram. Its *anchors* are the paths, identifiers,
 //! flags and settings that it names and that exist in the code. A [`Drift`] says that an anchor is
 //! gone, or that its definition has lost what the claim says of it.
 //!
@@ -14,11 +14,14 @@ mod compare;
 mod definition;
 mod drift;
 mod file_kind;
+mod files;
 mod mention;
 mod rename;
 mod scan;
+mod sentence;
 mod source;
 mod terms;
+mod trial;
 mod wording;
 
 pub use drift::{Drift, DriftKind};
@@ -30,7 +33,7 @@ pub mod plumbing {
         claim::{Claim, claims, keys_of_path},
         codebase::{Codebase, Revision},
         compare::{Comparison, Touch},
-        drift::{Suspicion, keep_telling},
+        drift::{Suspicion, rank_and_dedup},
         file_kind::is_code,
         rename::new_name,
         terms::tokens,

@@ -1,7 +1,7 @@
 //! Finds the words of a text that may name something in the code.
 
 use crate::{
-    file_kind::lists,
+    file_kind::contains_word,
     terms::{is_token_char, subwords, tokens},
 };
 
@@ -50,8 +50,20 @@ pub(crate) fn mentions(text: &str) -> Vec<Mention> {
 /// Adds the mentions in a piece of prose, or in a code span.
 pub(crate) fn add_mentions(piece: &str, is_code: bool, found: &mut Vec<Mention>) {
     let piece = piece.trim();
-    if is_code && is_setting(piece) {
-        found.push(Name::plain(piece).into());
+    let is_one_path =
+        piece.contains('/') && piece.contains([' ', '(', '[']) && as_path(piece).is_some();
+    if is_code && is_one_path && piece.len() <= MAX_MENTION_BYTES {
+        found.push(Mention::Path(piece.to_owned()));
+    }
+    if !is_code {
+        let quotations = piece.split('"').skip(1).step_by(2);
+        let messages =
+            quotations.filter(|text| text.contains(' ') && text.len() <= MAX_MENTION_BYTES);
+        found.extend(messages.map(|message| Name::plain(message).into()));
+    }
+    let subcommand = subcommand_in(piece).filter(|_| is_code);
+    if is_code && (is_setting(piece) || subcommand.is_some()) {
+        found.push(Name::of_words(piece, subcommand).into());
         // The words may also be a command with a flag, or a type and a name.
         return add_mentions(piece, false, found);
     }
@@ -98,6 +110,13 @@ fn add_word(word: &str, is_code: bool, found: &mut Vec<Mention>) {
         found.push(Mention::Path(path.to_owned()));
     }
     if word.contains('/') {
+        let is_like_route = word
+            .rsplit('/')
+            .next()
+            .is_some_and(|last| last.contains(char::is_alphabetic) && !last.contains(['.', '*']));
+        if is_like_route {
+            found.push(Name::of_string(&word).into());
+        }
         // What follows a path and a colon is a line's number, or a name within that file.
         let (path, within) = word.split_once([':', '#']).unwrap_or((&word, ""));
         let alternatives = path.split('/').filter(|part| looks_like_code(part));
@@ -155,6 +174,18 @@ fn is_setting(span: &str) -> bool {
     (2..=MAX_WORDS_IN_SETTING).contains(&words) && span.chars().all(is_plain)
 }
 
+/// Returns the last word of a command such as `npm run check`, before any flag or argument.
+fn subcommand_in(span: &str) -> Option<&str> {
+    let is_word = |word: &&str| {
+        let is_part = |character: char| character.is_ascii_lowercase() || "-_:".contains(character);
+        word.starts_with(char::is_alphabetic) && word.chars().all(is_part)
+    };
+    let (program, rest) = span.split_once(' ')?;
+    let last = rest.split(' ').take_while(is_word).last()?;
+    (is_word(&program.trim_start_matches("./")) && !contains_word(KEYWORDS, program))
+        .then_some(last)
+}
+
 fn is_version(word: &str) -> bool {
     let is_number = |part: &str| !part.is_empty() && part.bytes().all(|byte| byte.is_ascii_digit());
     word.contains('.') && word.split('.').all(is_number)
@@ -183,17 +214,34 @@ impl Name {
         let is_name = token.chars().count() >= MIN_NAME_CHARS
             && token.chars().all(is_token_char)
             && !token.starts_with(char::is_numeric)
-            && !lists(KEYWORDS, token);
+            && !contains_word(KEYWORDS, token);
         is_name.then(|| Self::plain(token))
     }
 
     /// Many parsers of arguments derive a flag from a bare string or from the name of a field.
     fn of_flag(flag: &str) -> Self {
         let mut name = Self::plain(&format!("--{flag}"));
-        name.spellings.push(format!("\"{flag}\""));
-        name.spellings.push(format!("'{flag}'"));
+        name.spellings.extend(quoted(flag));
         if flag.contains('-') {
             name.spellings.push(flag.replace('-', "_"));
+        }
+        name
+    }
+
+    /// A route, a media type or the path of a module is a string in the code.
+    fn of_string(text: &str) -> Self {
+        let mut name = Self::plain(text);
+        name.spellings = quoted(text);
+        name
+    }
+
+    /// Several words are a setting, or a command. Of a command the code has only the last word, as
+    /// the target of a makefile or as a string.
+    fn of_words(words: &str, subcommand: Option<&str>) -> Self {
+        let mut name = Self::plain(words);
+        if let Some(subcommand) = subcommand {
+            name.spellings.push(format!("{subcommand}:"));
+            name.spellings.extend(quoted(subcommand));
         }
         name
     }
@@ -202,6 +250,10 @@ impl Name {
     pub(crate) fn keys(&self) -> impl Iterator<Item = &str> {
         self.spellings.iter().map(|spelling| key_of(spelling))
     }
+}
+
+fn quoted(text: &str) -> Vec<String> {
+    vec![format!("\"{text}\""), format!("'{text}'")]
 }
 
 pub(crate) fn key_of(spelling: &str) -> &str {

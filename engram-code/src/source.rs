@@ -8,6 +8,10 @@ const TRIPLE_QUOTES: [&str; 2] = ["\"\"\"", "'''"];
 /// A quote that is not closed within this many bytes opens no string. The limit also keeps a line
 /// full of lone quotes from being read again for each.
 const MAX_STRING_BYTES: usize = 500;
+/// A longer line is generated or minified, and defines nothing that a note speaks of.
+pub(crate) const MAX_LINE_BYTES: usize = 1000;
+/// How far above a line the start of its statement is looked for.
+const MAX_WRAPPED_LINES: usize = 10;
 const TAB_WIDTH: usize = 4;
 
 /// The text of a file.
@@ -51,9 +55,24 @@ impl Source {
         self.code[self.span(&(line..line + 1))].trim()
     }
 
-    /// Returns the code that stands before `offset` on its line.
+    /// Returns the code that stands before `offset` on its line, or the end of that if it is long.
     pub(crate) fn line_before(&self, offset: usize) -> &str {
-        &self.code[self.line_starts[self.line_at(offset)]..offset]
+        let earliest = self
+            .code
+            .ceil_char_boundary(offset.saturating_sub(MAX_LINE_BYTES));
+        &self.code[self.line_starts[self.line_at(offset)].max(earliest)..offset]
+    }
+
+    /// Returns the line of which `line` continues a call, a list or an expression, if there is one.
+    /// A long list is a table, in which each entry stands for itself.
+    pub(crate) fn wrapping_line(&self, line: usize) -> Option<usize> {
+        let indent = self.indent(line)?;
+        let mut above = (0..line).rev().take(MAX_WRAPPED_LINES);
+        let outer = above.find(|&outer| self.indent(outer).is_some_and(|outer| outer < indent))?;
+        let code = self.line(outer);
+        let is_open =
+            code.ends_with(['(', '[', ',', '=']) || self.line(line).starts_with(['.', '?']);
+        is_open.then_some(outer)
     }
 
     /// Returns how far a line is indented, or `None` if it has no code.

@@ -5,13 +5,15 @@ use std::sync::LazyLock;
 use foldhash::HashSet;
 use frostem::{Algorithm, Stemmer};
 
+/// From here on, scripts such as Chinese put no space between a name and the words around it.
+const FIRST_UNSPACED_LETTER: char = '\u{2E80}';
 /// Shorter words are in any code by chance.
 const MIN_WORD_CHARS: usize = 3;
 /// Words that say nothing about a piece of code, since all prose or all code has them.
 const COMMON_WORDS: &str = "\
     about after all also and any are because been before both but call calls can const def does \
     each else every for from function get gets has have how including instead into its itself just \
-    let like may more must new none not null one only other our out own per same self set should \
+    let like may more must new none not null one only other our out own per return returns same self set should \
     since some still such than that the their them then there these they this those through too \
     two under unless until use used uses value values var via void was what when whether which \
     while will with without would you your";
@@ -20,7 +22,7 @@ static COMMON: LazyLock<HashSet<&str>> = LazyLock::new(|| COMMON_WORDS.split(' '
 
 /// Returns whether `character` can be part of an identifier.
 pub(crate) fn is_token_char(character: char) -> bool {
-    character.is_alphanumeric() || character == '_'
+    (character.is_alphanumeric() && character < FIRST_UNSPACED_LETTER) || character == '_'
 }
 
 /// Returns the identifiers and numbers in `text`.

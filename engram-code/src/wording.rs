@@ -4,15 +4,19 @@ use foldhash::HashSet;
 
 use crate::{
     claim::Claim,
-    file_kind::lists,
+    file_kind::contains_word,
     mention::Mention,
-    terms::{has_phrase, is_token_char, stems, tokens},
+    terms::{has_phrase, is_token_char, occurrences, stems, tokens},
 };
 
 /// This many of a claim's ordinary words must leave a definition to count. One literal is enough.
 const MIN_LOST_WORDS: usize = 2;
 /// A definition with no more distinct tokens than this only gives a value. Each word of it counts.
 const MAX_TOKENS_IN_VALUE: usize = 10;
+/// This many strings in a definition make it a list.
+const MIN_LIST_VALUES: usize = 2;
+/// A word in capitals is a constant or an acronym if it has this many.
+const MIN_CAPITALS: usize = 3;
 /// These stand in most code, so they say something only about a definition that is a value.
 const SMALL_VALUES: [&str; 6] = ["0", "1", "true", "false", "True", "False"];
 const NUMBER_WORDS: [(&str, &str); 9] = [
@@ -25,6 +29,11 @@ const NUMBER_WORDS: [(&str, &str); 9] = [
     ("eight", "8"),
     ("nine", "9"),
     ("ten", "10"),
+];
+/// How prose gives the value of a switch, and how code does.
+const SWITCH_WORDS: [([&str; 2], [&str; 2]); 2] = [
+    (["enabled", "on by default"], ["true", "True"]),
+    (["disabled", "off by default"], ["false", "False"]),
 ];
 /// The words with which a sentence rules something out.
 const EXCLUDING_WORDS: &str = "\
@@ -64,7 +73,13 @@ impl<'a> Code<'a> {
         self.tokens.len() <= MAX_TOKENS_IN_VALUE
     }
 
-    fn quotes(&self, word: &str) -> bool {
+    /// Returns the strings in the code.
+    fn values(&self) -> impl Iterator<Item = &'a str> {
+        self.text.split(['"', '\'']).skip(1).step_by(2)
+    }
+
+    /// Returns whether the code has `word` as a string.
+    pub(crate) fn quotes(&self, word: &str) -> bool {
         let mut marks = VALUE_MARKS.iter();
         marks.any(|(open, close)| self.text.contains(&format!("{open}{word}{close}")))
     }
@@ -85,6 +100,14 @@ impl<'a> Wording<'a> {
             }
         }
         literals.extend(bare_literals(text));
+        for (words, values) in SWITCH_WORDS {
+            if words
+                .iter()
+                .any(|word| has_phrase(&text.to_lowercase(), word))
+            {
+                literals.extend(values);
+            }
+        }
         let mut seen = HashSet::default();
         literals.retain(|literal| !has_phrase(anchor, literal) && seen.insert(*literal));
 
@@ -123,7 +146,7 @@ impl<'a> Wording<'a> {
     }
 
     /// Returns the literals and the values that `new` has gained, and that the claim rules out.
-    pub(crate) fn gained_exclusions(&self, old: &Code<'_>, new: &Code<'_>) -> Vec<&'a str> {
+    pub(crate) fn gained_exclusions(&self, old: &Code<'_>, new: &Code<'_>) -> Vec<String> {
         let mut gained = self.literals.clone();
         gained.retain(|literal| {
             !SMALL_VALUES.contains(literal)
@@ -134,23 +157,39 @@ impl<'a> Wording<'a> {
         let values = words.filter(|(stem, word)| !old.stems.contains(stem) && new.quotes(word));
         gained.extend(values.map(|&(_, word)| word));
 
-        let excludes = |sentence: &&str| {
-            tokens(sentence).any(|word| lists(EXCLUDING_WORDS, &word.to_lowercase()))
-        };
-        let sentences = self.text.split(". ").flat_map(|part| part.split("; "));
-        let excluding: Vec<&str> = sentences.filter(excludes).collect();
-        gained.retain(|word| excluding.iter().any(|sentence| has_phrase(sentence, word)));
-        gained
+        // A list of which the claim gives each value has got another.
+        let lists_each = |code: &Code<'_>| code.values().all(|value| has_phrase(self.text, value));
+        if old.values().count() >= MIN_LIST_VALUES && lists_each(old) {
+            gained.extend(new.values().filter(|value| !has_phrase(self.text, value)));
+        }
+        if !self.says_any_of(EXCLUDING_WORDS) {
+            gained.clear();
+        }
+        gained.into_iter().map(str::to_owned).collect()
     }
+
+    fn says_any_of(&self, words: &str) -> bool {
+        tokens(self.text).any(|word| contains_word(words, &word.to_lowercase()))
+    }
+}
+
+fn is_whole_number(literal: &str) -> bool {
+    !literal.contains('.') && literal.starts_with(|first: char| first.is_ascii_digit())
 }
 
 /// Returns whether `code` has `literal`. A number may have a unit or separators in either.
 pub(crate) fn has_literal(code: &str, literal: &str) -> bool {
-    if literal.contains('.') || !literal.starts_with(|first: char| first.is_ascii_digit()) {
-        return has_phrase(code, literal);
+    count_of(literal, code) > 0
+}
+
+/// Returns how often `code` has `literal`.
+pub(crate) fn count_of(literal: &str, code: &str) -> usize {
+    if !is_whole_number(literal) {
+        return occurrences(code, literal).count();
     }
     let wanted = digits_of(literal);
-    tokens(code).any(|token| digits_of(token) == wanted)
+    let numbers = tokens(code).filter(|token| is_whole_number(token));
+    numbers.filter(|number| digits_of(number) == wanted).count()
 }
 
 /// Returns the digits with which `number` starts, so that `10,000`, `10_000` and `10000ms` agree.
@@ -166,8 +205,11 @@ fn digits_of(number: &str) -> String {
 
 /// Returns the numbers in `text`, and the words that it writes in capitals or in quotes.
 fn bare_literals(text: &str) -> impl Iterator<Item = &str> {
-    let pieces =
-        text.split(|character: char| character.is_whitespace() || "=()".contains(character));
+    let pieces = text.split(|character: char| {
+        character.is_whitespace()
+            || "=()".contains(character)
+            || !(character.is_ascii() || is_token_char(character))
+    });
     pieces.filter_map(|written| {
         let word = written.trim_matches(|character| !is_token_char(character));
         let mut number_words = NUMBER_WORDS.iter();
@@ -177,7 +219,8 @@ fn bare_literals(text: &str) -> impl Iterator<Item = &str> {
         // `2xx` stands for a range of numbers.
         let is_number =
             word.starts_with(|first: char| first.is_ascii_digit()) && !word.ends_with('x');
-        let is_capitals = word.len() > 2 && word.bytes().all(|byte| byte.is_ascii_uppercase());
+        let is_capitals =
+            word.len() >= MIN_CAPITALS && word.bytes().all(|byte| byte.is_ascii_uppercase());
         let is_quoted = ["'", "\""]
             .iter()
             .any(|quote| written.contains(&format!("{quote}{word}{quote}")));

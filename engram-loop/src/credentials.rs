@@ -6,6 +6,14 @@ use regex::{Captures, Regex};
 
 /// What stands in the place of a credential that was taken out.
 const REMOVED: &str = "[removed]";
+/// The name of a secret, with what may stand between that and `=`, `:` or `is`.
+const SECRET_LABEL: &str = concat!(
+    r"((?i:pass(word|wd|phrase)|pwd|secret|token|credentials?",
+    r"|(api|access|secret|private|auth|signing)[_ -]?key)|_KEY|_PASS)",
+    r#"["'*]* *"#,
+);
+/// What follows `password:` in a declaration.
+const TYPE_NAMES: [&str; 4] = ["string", "varchar", "required", "optional"];
 /// How far after `-----BEGIN ` the words `PRIVATE KEY` are looked for.
 const KEY_HEADER_BYTES: usize = 120;
 /// No token that is known here is shorter, so shorter words need no closer look.
@@ -62,21 +70,25 @@ const TOKEN_FORMATS: [TokenFormat; 9] = [
     format(&["pypi-AgE"], 40, "a PyPI token"),
 ];
 
-/// Each pattern keeps its groups `lead` and `tail`. The rest goes, unless it is a `value` that is a placeholder.
-static SECRET_PATTERNS: LazyLock<[Regex; 5]> = LazyLock::new(|| {
+/// Each pattern keeps its groups `lead` and `tail`. The rest goes, unless it is a `value` that is a
+/// placeholder.
+static SECRET_PATTERNS: LazyLock<[Regex; 10]> = LazyLock::new(|| {
     let patterns = [
         r"(?s)-----BEGIN [A-Z ]*PRIVATE KEY.*?(-----END [A-Z ]*-----|$)",
         r"eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*",
         r"(?<lead>://[^\s/:@]*:)[^\s/]+(?<tail>@)",
         r"(?i)(?<lead>\b(bearer|basic) +)(?<value>[\w.~+/=-]{12,})",
-        r#"(?ix)
-            (?<lead>
-                (pass(word|wd|phrase)|pwd|secret|token|credentials?|[_\ -]key|apikey)
-                (["']?\ *[=:]\ *|\ is\ |\ )["'`]?
-            )
-            (?<value>[^\s"'`,;]{6,})"#,
+        r"(?<lead>\b(curl|wget)\b.* (-u|--user) *[^\s:]+:)\S+",
+        r"(?<lead>\b(mysql|mariadb)\w*\b.* -p)\S+",
+        r"(?i)(?<lead>\bcookie: *[\w-]+=)\S.*",
+        r"(?i)(?<lead><\w*(password|secret|token)>)[^<]+",
+        r#"(?<lead>LABEL[=:] *["'`])(?<value>[^\n"'`]+)"#,
+        r#"(?<lead>LABEL([=:]|is )[* ]*["'`]?)(?<value>[^\s"'`,;]{6,})"#,
     ];
-    patterns.map(|pattern| Regex::new(pattern).expect("the tests compile these patterns"))
+    patterns.map(|pattern| {
+        Regex::new(&pattern.replace("LABEL", SECRET_LABEL))
+            .expect("the tests compile these patterns")
+    })
 });
 
 /// Returns the private keys in `text`, and then its tokens.
@@ -111,10 +123,14 @@ pub(crate) fn redacted(text: &str) -> String {
 
 /// Whether the `value` after a key such as `token: ` is a word or a reference, and no secret.
 fn is_placeholder(lead: &str, value: &str) -> bool {
-    let is_reference = value.starts_with(['$', '<', '{', '%', '[']) || value.contains('(');
-    let is_literal = lead.ends_with(['=', '"', '\'']);
+    let is_reference = value.starts_with(['$', '<', '{', '%', '['])
+        || value.contains("env.")
+        || TYPE_NAMES.contains(&&*value.to_lowercase());
+    let is_quoted = lead.ends_with(['"', '\'', '`']);
+    let is_assigned = lead.contains('=') && !value.contains(['(', '[']);
+    let is_password = lead.contains(':') && lead.to_lowercase().starts_with("pass");
     let has_digit = value.contains(|character: char| character.is_ascii_digit());
-    is_reference || !(is_literal || has_digit)
+    is_reference || !(is_quoted || is_assigned || is_password || has_digit)
 }
 
 fn private_keys(text: &str) -> impl Iterator<Item = Credential<'_>> {
@@ -188,6 +204,14 @@ mod tests {
                 "Use [removed].",
             ),
             ("DB_PASSWORD=swordfish go", "DB_PASSWORD=[removed] go"),
+            ("DB_PASS = swordfish", "DB_PASS = [removed]"),
+            ("SECRET_KEY = 'a#b(c) d'", "SECRET_KEY = '[removed]'"),
+            ("**Password:** `hunter`", "**Password:** `[removed]`"),
+            ("<password>hot</password>", "<password>[removed]</password>"),
+            ("curl -s -u kiln:hot x", "curl -s -u kiln:[removed] x"),
+            ("mysql -u root -phot x", "mysql -u root -p[removed] x"),
+            ("Cookie: id=1; b=2", "Cookie: id=[removed]"),
+            ("password: correct-horse", "password: [removed]"),
             ("my password is hunter22", "my password is [removed]"),
             (
                 r#"{"api_key": "opensesame"}"#,
@@ -212,6 +236,8 @@ mod tests {
     fn talk_of_secrets_stays() {
         let text =
             "Set API_KEY=$KILN_KEY; the token expires, password: string, basic authentication";
+        assert_eq!(redacted(text), text);
+        let text = r#"primary key user_id2, cache key "tenant", token sha256sum"#;
         assert_eq!(redacted(text), text);
     }
 

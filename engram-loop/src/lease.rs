@@ -21,7 +21,7 @@ const PROBE_TIMEOUT: Duration = Duration::from_millis(100);
 /// How many hexadecimal digits a run's id has.
 const ID_LENGTH: usize = 10;
 /// The folder, beside those of the loops, of the runs that read past sessions.
-pub(crate) const IMPORT_FOLDER: &str = "import";
+pub(crate) const IMPORT_RUNS_FOLDER: &str = "import";
 const LEASE_FILE: &str = "lease";
 const ACTIVE_RUN_FILE: &str = "active.json";
 
@@ -44,7 +44,7 @@ pub(crate) struct ActiveRun {
     pub(crate) id: String,
     pub(crate) kind: Loop,
     pub(crate) runner: String,
-    /// The account of a remote runner.
+    /// Who signs its changes, if not the loop: the account of a remote runner, or an import.
     pub(crate) actor: Option<String>,
     /// The loop's folder, which holds its lease and its history.
     #[serde(rename = "dir")]
@@ -129,7 +129,7 @@ impl ActiveRun {
             for folder in [
                 Loop::Reflect.to_string(),
                 Loop::Learn.to_string(),
-                IMPORT_FOLDER.into(),
+                IMPORT_RUNS_FOLDER.into(),
             ] {
                 if let Ok(Some(run)) = Self::load(&domain_runs.join(folder))
                     && run.id == id

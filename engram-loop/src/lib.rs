@@ -101,7 +101,7 @@ pub mod plumbing {
     pub use engram_store::plumbing::http::client as http_client;
 
     pub use crate::{
-        heartbeat::{Drafted, Ending, Handover, Transcript, run_agent},
+        heartbeat::{Drafted, Ending, SessionBatch, Transcript, Utterance, run_agent},
         serving::{Host, RemoteRun, RemoteRunner, RemoteStep},
         write::{ImportOutcome, Imported, ImportedEngram, Passage},
     };

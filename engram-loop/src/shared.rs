@@ -41,7 +41,8 @@ pub(crate) struct Shared {
 pub(crate) struct Unavailable {
     pub(crate) name: String,
     pub(crate) reason: String,
-    root: PathBuf,
+    /// The folder whose return would make it available.
+    root: Option<PathBuf>,
 }
 
 /// A folder that is to be opened as a domain.
@@ -109,7 +110,12 @@ impl Shared {
     pub(crate) fn has_other_domains(&self) -> bool {
         let mut unavailable = self.unavailable.iter();
         self.domains.iter().any(|domain| domain.is_renamed())
-            || unavailable.any(|domain| Folder::open(&domain.root).is_ok())
+            || unavailable.any(|domain| {
+                domain
+                    .root
+                    .as_ref()
+                    .is_some_and(|root| Folder::open(root).is_ok())
+            })
     }
 
     /// Returns once the watcher, if there is one, has heard of every change made so far.
@@ -139,13 +145,10 @@ fn choose_folders(
                 settings: Some(settings.clone()),
                 copy_of: Some(listed.root),
             }),
-            (Some(CheckedOut::Missing(root)), _) => unavailable.push(Unavailable {
+            (Some(CheckedOut::Unusable(root, reason)), _) => unavailable.push(Unavailable {
                 name: listed.name,
-                reason:
-                    "this checkout's branch does not have it; commit it in the first checkout, \
-                         and merge that here"
-                        .into(),
-                root,
+                reason: reason.into(),
+                root: Some(root).filter(|root| !root.exists()),
             }),
             (_, Some(folder)) => registered.push(Chosen {
                 name: listed.name,
@@ -161,7 +164,7 @@ fn choose_folders(
                     name = listed.name
                 ),
                 name: listed.name,
-                root: listed.root,
+                root: Some(listed.root),
             }),
         }
     }

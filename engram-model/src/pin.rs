@@ -57,9 +57,10 @@ fn seal(engram: &Engram) -> Checksum {
     let days = [summary.window.valid_from, summary.window.valid_to];
     let [first_day, last_day] = days.map(|day| day.map(|day| day.to_string()).unwrap_or_default());
     Checksum::of(format!(
-        "{}\n{} {first_day}..{last_day}\n{}",
+        "{}\n{} {first_day}..{last_day} {}\n{}",
         summary.title,
         summary.status,
+        summary.salience.unwrap_or_default(),
         squeeze(engram.body())
     ))
 }

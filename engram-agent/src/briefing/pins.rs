@@ -9,7 +9,7 @@ use crate::log::tolerate;
 pub(super) const BUDGET: usize = 2400;
 /// The bytes that are kept for naming the engrams whose text has no room.
 const LIST_RESERVE: usize = 500;
-/// The most characters of an engram's title.
+/// The most characters of an engram's title or address.
 const MAX_TITLE_CHARS: usize = 120;
 const HEADING: &str = "\nStanding rules, each pinned by a person:\n";
 
@@ -45,7 +45,7 @@ pub(super) fn pins(memory: &Memory, budget: usize) -> String {
 
 fn entry(engram: &PinnedEngram) -> String {
     let title = excerpt(&engram.title, MAX_TITLE_CHARS);
-    let mut entry = format!("- {title} ({})\n", engram.address);
+    let mut entry = format!("- {title}\n");
     let text = without_controls(&engram.text);
     let is_title = |line: &str| line.strip_prefix("# ") == Some(&engram.title);
     for line in text
@@ -73,7 +73,7 @@ fn list(title: &str, engrams: &[&PinnedEngram]) -> String {
     };
     let mut line = format!("{title}:");
     for (shown, engram) in engrams.iter().enumerate() {
-        let address = format!(" {}", engram.address);
+        let address = format!(" {}", excerpt(&engram.address.to_string(), MAX_TITLE_CHARS));
         if line.len() + address.len() + rest(shown).len() >= LIST_RESERVE / 2 {
             line += &rest(shown);
             break;
@@ -102,7 +102,7 @@ mod tests {
         let text = pins(&memory, BUDGET);
 
         let expected = "\nStanding rules, each pinned by a person:\n\
-                        - vents (engram://kb/vents)\n  Open the vents first.\n\
+                        - vents\n  Open the vents first.\n\
                         Also pinned, and given in full by read_engram: engram://kb/long\n";
         assert_eq!(text, expected);
     }

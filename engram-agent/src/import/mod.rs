@@ -21,6 +21,8 @@ use engram_store::plumbing::{Checkout, Repository};
 pub struct Places {
     /// The top of the checkout in which the user works, or else the working folder.
     project: PathBuf,
+    /// The folders of the domains. A note that lies in one is not imported.
+    pub domains: Vec<PathBuf>,
     checkout: Option<Checkout>,
     user_home: PathBuf,
     claude_home: PathBuf,
@@ -43,6 +45,7 @@ impl Places {
         Self {
             project: dunce::canonicalize(project).unwrap_or_else(|_| project.to_owned()),
             checkout,
+            domains: Vec::new(),
             user_home: user_home.to_owned(),
             claude_home: folder_of("CLAUDE_CONFIG_DIR", ".claude"),
             codex_home: folder_of("CODEX_HOME", ".codex"),

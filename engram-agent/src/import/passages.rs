@@ -5,7 +5,7 @@ use std::{
     fs,
     io::ErrorKind,
     ops::Range,
-    path::Path,
+    path::{Path, PathBuf},
 };
 
 use engram_loop::{NewEngram, plumbing::Passage};
@@ -20,13 +20,16 @@ use super::{
 };
 
 /// No agent reads a larger file of instructions.
-const MAX_FILE_BYTES: u64 = 1 << 20;
+const MAX_FILE_MEBIBYTES: u64 = 1;
+const MAX_FILE_BYTES: u64 = MAX_FILE_MEBIBYTES << 20;
 /// How deep one file may include another with `@path`, as in Claude Code.
 const MAX_INCLUDE_DEPTH: usize = 4;
 /// A section that is longer than this is cut again at the headings within it.
 const MAX_SECTION_BYTES: usize = 4000;
 /// Headings up to this level always start an engram.
 const SUBJECT_LEVEL: u8 = 2;
+/// How the line starts with which Claude Code opens each file that it generates.
+const GENERATED_PREFACE: &str = "This file provides guidance to Claude Code";
 const MAX_TITLE_CHARS: usize = 120;
 /// The fields with which agents limit a rule to some files.
 const PATTERN_FIELDS: [&str; 3] = ["paths", "globs", "applyTo"];
@@ -47,7 +50,11 @@ pub(super) fn read_all(places: &Places, sources: Vec<Source>) -> (Vec<Passage>, 
             }
             file => file.unwrap_or_else(|_| source.file.clone()),
         };
-        if !seen.insert(file.clone()) {
+        let is_note = |root: &PathBuf| {
+            let within = file.strip_prefix(root).map(Path::to_string_lossy);
+            within.is_ok_and(|path| path.ends_with(".md") && !path.starts_with('.'))
+        };
+        if !seen.insert(file.clone()) || places.domains.iter().any(is_note) {
             continue;
         }
         match read(places, &source, &file) {
@@ -65,12 +72,12 @@ pub(super) fn read_all(places: &Places, sources: Vec<Source>) -> (Vec<Passage>, 
 
 fn read(places: &Places, source: &Source, file: &Path) -> Result<Engram, String> {
     // A cloned repository could otherwise have any file of the user's copied into its domain.
-    if source.reach == Reach::Project && !file.starts_with(&places.project) {
+    if source.is_in_checkout && !file.starts_with(&places.project) {
         return Err("it leads out of the project".into());
     }
     let metadata = file.metadata().map_err(|error| error.to_string())?;
     if !metadata.is_file() || metadata.len() > MAX_FILE_BYTES {
-        return Err("it is no file of at most 1 MiB".into());
+        return Err(format!("it is no file of at most {MAX_FILE_MEBIBYTES} MiB"));
     }
     let bytes = fs::read(file).map_err(|error| error.to_string())?;
     let name = split_path(&source.name).1.trim_start_matches('.');
@@ -114,7 +121,7 @@ fn cut(places: &Places, source: &Source, document: &Engram) -> Vec<Passage> {
     let mut sources = HashSet::new();
     let mut passages = Vec::new();
     for (heading, span) in sections(source, document) {
-        let content = content(source, document, span);
+        let content = trimmed(&with_plain_links(source, document, span));
         if !content
             .lines()
             .any(|line| !line.starts_with('#') && line.contains(char::is_alphanumeric))
@@ -164,8 +171,9 @@ fn sections(source: &Source, document: &Engram) -> Vec<(Option<String>, Range<us
         }
         sections.push((title, start..heading.span.start));
         start = heading.span.end;
-        title = Some(format!("{parent}: {}", heading.text));
-        if is_subject {
+        if is_part {
+            title = Some(format!("{parent}: {}", heading.text));
+        } else {
             let mut later = headings[position + 1..].iter();
             let next = later.find(|next| next.level <= SUBJECT_LEVEL);
             is_in_long_section =
@@ -185,18 +193,26 @@ fn title_of(places: &Places, source: &Source, document: &Engram) -> String {
         .1
         .trim_start_matches('.')
         .starts_with(&summary.title);
+    if !is_file_name || document.field("name").is_some() {
+        return summary.title.clone();
+    }
+    if source.is_one_subject {
+        return summary
+            .description
+            .as_ref()
+            .unwrap_or(&summary.title)
+            .clone();
+    }
     match (&source.applies_to, source.reach) {
-        _ if !is_file_name => summary.title.clone(),
-        _ if source.is_one_subject => summary.title.clone(),
         (Some(folder), _) => format!("Working in {}", folder.trim_end_matches('/')),
         (None, Reach::User) => "Working with this user".to_owned(),
         (None, _) => format!("Working in {}", places.project_name()),
     }
 }
 
-/// Returns the text at `span`, without the lines that only include or list other files. A link to
-/// a file becomes that file's path, since it would lead nowhere from the domain.
-fn content(source: &Source, document: &Engram, span: Range<usize>) -> String {
+/// Returns the text at `span`, in which a link to a file has become that file's path, since it
+/// would lead nowhere from the domain. The entries of a memory's index are left out.
+fn with_plain_links(source: &Source, document: &Engram, span: Range<usize>) -> String {
     let text = document.text();
     let links = document.summary().links.iter().chain(document.file_links());
     let mut links: Vec<_> = links
@@ -231,12 +247,17 @@ fn content(source: &Source, document: &Engram, span: Range<usize>) -> String {
             plain += &format!("{}{label} (`{}`)", lead.trim_end_matches('!'), link.target);
         }
     }
-    plain += &text[position..span.end];
+    plain + &text[position..span.end]
+}
 
+/// Returns `plain` without the lines that only include other files, and the empty ones around it.
+fn trimmed(plain: &str) -> String {
     let is_include = |line: &&str| {
         line.starts_with('@') && line.trim_end().ends_with(".md") && !line.trim().contains(' ')
     };
-    let lines = plain.lines().filter(|line| !is_include(line));
+    let lines = plain
+        .lines()
+        .filter(|line| !is_include(line) && !line.starts_with(GENERATED_PREFACE));
     // A rule at the start would be read as frontmatter.
     let is_filler = |line: &&str| line.trim_matches(['-', '+', ' ']).is_empty();
     let mut lines: Vec<&str> = lines.skip_while(is_filler).collect();

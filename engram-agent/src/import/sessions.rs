@@ -7,14 +7,11 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use engram_loop::plumbing::Transcript;
+use engram_loop::plumbing::{Transcript, Utterance};
 use engram_store::plumbing::disk;
 use serde_json::Value;
 
-use super::{
-    Places, claude_name, files_under,
-    transcript::{self, Message},
-};
+use super::{Places, claude_name, files_under, transcript};
 
 /// How much of one transcript is read.
 const MAX_TRANSCRIPT_BYTES: u64 = 256 << 20;
@@ -29,7 +26,7 @@ pub(super) fn find(places: &Places) -> Vec<Transcript> {
         folders.iter().any(|top| folder.starts_with(top))
     };
     let mut found = Vec::new();
-    let mut add = |agent: &str, file: &Path, messages: Vec<Message>| {
+    let mut add = |agent: &str, file: &Path, messages: Vec<Utterance>| {
         let name = file.file_name().unwrap_or_default().to_string_lossy();
         let transcript = Transcript {
             source: format!(
@@ -41,7 +38,7 @@ pub(super) fn find(places: &Places) -> Vec<Transcript> {
         if transcript
             .messages
             .iter()
-            .any(|(is_from_user, _)| *is_from_user)
+            .any(|message| message.is_from_user)
         {
             let modified = file.metadata().and_then(|file| file.modified()).ok();
             found.push((modified, transcript));

@@ -31,6 +31,8 @@ pub(super) struct Source {
     /// How an engram names it. It holds no path of this machine.
     pub(super) name: String,
     pub(super) reach: Reach,
+    /// Whether it lies in the checkout, or such a file includes it. A clone may bring any of those.
+    pub(super) is_in_checkout: bool,
     /// Whether it is about one subject. Any other file is cut at its headings.
     pub(super) is_one_subject: bool,
     /// The project's folder to which it applies, unless that is the whole project.
@@ -52,11 +54,10 @@ pub(super) enum Reach {
 pub(super) fn find(places: &Places) -> Vec<Source> {
     let mut sources = of_project(places);
     let local = "CLAUDE.local.md";
-    sources.push(Source::new(
-        places.project.join(local),
-        local,
-        Reach::Private,
-    ));
+    sources.push(Source {
+        is_in_checkout: true,
+        ..Source::new(places.project.join(local), local, Reach::Private)
+    });
     let mut memories: Vec<_> = places
         .claude_projects()
         .into_iter()
@@ -167,6 +168,7 @@ impl Source {
             file,
             name: name.into(),
             reach,
+            is_in_checkout: reach == Reach::Project,
             is_one_subject: false,
             applies_to: None,
         }

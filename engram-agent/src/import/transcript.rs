@@ -3,10 +3,8 @@
 //! Tool calls and their results are left out. They are most of the bytes, and most of the secrets.
 //! So is what a harness or a hook added to a message, such as engram's own briefing.
 
+use engram_loop::plumbing::Utterance;
 use serde_json::Value;
-
-/// Whether a message is the user's, and its text.
-pub(super) type Message = (bool, String);
 
 /// The lines that Claude Code writes by itself, or for a subagent.
 const CLAUDE_CODE_ASIDES: [&str; 3] = ["isMeta", "isSidechain", "isCompactSummary"];
@@ -25,7 +23,7 @@ const ADDED_TAGS: [&str; 9] = [
 /// How Claude Code starts a message that comes from a stop hook.
 const STOP_HOOK_START: &str = "Stop hook feedback:";
 
-pub(super) fn of_claude_code(records: impl Iterator<Item = Value>) -> Vec<Message> {
+pub(super) fn of_claude_code(records: impl Iterator<Item = Value>) -> Vec<Utterance> {
     let spoken =
         records.filter(|record| !CLAUDE_CODE_ASIDES.iter().any(|&key| record[key] == true));
     spoken
@@ -33,7 +31,7 @@ pub(super) fn of_claude_code(records: impl Iterator<Item = Value>) -> Vec<Messag
         .collect()
 }
 
-pub(super) fn of_codex(records: impl Iterator<Item = Value>) -> Vec<Message> {
+pub(super) fn of_codex(records: impl Iterator<Item = Value>) -> Vec<Utterance> {
     let read = |record: Value| {
         let payload = &record["payload"];
         // The user's items among the responses also hold instructions that Codex has added.
@@ -48,13 +46,13 @@ pub(super) fn of_codex(records: impl Iterator<Item = Value>) -> Vec<Message> {
             _ => None,
         }
     };
-    let mut messages: Vec<Message> = records.filter_map(read).collect();
+    let mut messages: Vec<Utterance> = records.filter_map(read).collect();
     messages.dedup();
     messages
 }
 
 /// Replays the file, in which a later line may replace or drop earlier messages.
-pub(super) fn of_gemini(records: impl Iterator<Item = Value>) -> Vec<Message> {
+pub(super) fn of_gemini(records: impl Iterator<Item = Value>) -> Vec<Utterance> {
     let mut messages: Vec<Value> = Vec::new();
     for record in records {
         let position_of = |id: &Value| messages.iter().rposition(|message| message["id"] == *id);
@@ -74,7 +72,7 @@ pub(super) fn of_gemini(records: impl Iterator<Item = Value>) -> Vec<Message> {
 }
 
 /// Reads `content`, which is a text or a list of blocks.
-fn message(speaker: &Value, content: &Value) -> Option<Message> {
+fn message(speaker: &Value, content: &Value) -> Option<Utterance> {
     let is_from_user = match speaker.as_str()? {
         "user" => true,
         "assistant" | "gemini" => false,
@@ -86,7 +84,7 @@ fn message(speaker: &Value, content: &Value) -> Option<Message> {
     let text = Vec::from_iter(content.as_str().into_iter().chain(texts)).join("\n");
     let text = without_additions(text);
     let is_spoken = !text.is_empty() && !text.starts_with(STOP_HOOK_START);
-    is_spoken.then_some((is_from_user, text))
+    is_spoken.then_some(Utterance { is_from_user, text })
 }
 
 fn without_additions(mut text: String) -> String {
@@ -107,8 +105,8 @@ mod tests {
 
     use super::*;
 
-    fn said(messages: Vec<Message>) -> Vec<String> {
-        let describe = |(is_from_user, text)| format!("{is_from_user} {text}");
+    fn said(messages: Vec<Utterance>) -> Vec<String> {
+        let describe = |Utterance { is_from_user, text }| format!("{is_from_user} {text}");
         messages.into_iter().map(describe).collect()
     }
 

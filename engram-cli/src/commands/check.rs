@@ -42,7 +42,7 @@ enum Format {
 
 /// The result as JSON.
 #[derive(Serialize)]
-struct Verdict<'a> {
+struct CheckOutput<'a> {
     #[serde(flatten)]
     checked: &'a Checked,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -55,7 +55,7 @@ impl Check {
         let domains = global.domains_here(&memory);
         let checked = memory.check(&domains, self.strict)?;
         let affected = self.affected(&memory, &domains);
-        let verdict = Verdict {
+        let verdict = CheckOutput {
             checked: &checked,
             affected: affected.as_ref(),
         };
@@ -95,7 +95,10 @@ impl Check {
     /// that a shallow clone lacks is only a notice.
     fn affected(&self, memory: &Memory, domains: &[String]) -> Option<Affected> {
         match memory.affected(Some(self.base.as_deref()?), domains) {
-            Ok(affected) => Some(affected),
+            Ok(affected) => {
+                output::notices(&affected.notices);
+                Some(affected)
+            }
             Err(error) => {
                 output::note(format!("the changes were not looked at: {error}"));
                 None

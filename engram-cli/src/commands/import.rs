@@ -9,7 +9,7 @@ use clap::Args;
 use engram_agent::plumbing::Places;
 use engram_loop::{
     RunOptions, Writer,
-    plumbing::{Drafted, Handover, ImportOutcome, Imported},
+    plumbing::{Drafted, ImportOutcome, Imported, SessionBatch},
 };
 use engram_model::text::count;
 use serde_json::json;
@@ -35,6 +35,9 @@ pub(crate) struct Import {
     /// How many sessions to hand over, the latest first
     #[arg(long, default_value_t = 20, value_name = "N", requires = "transcripts")]
     limit: usize,
+    /// Take only the files in the project, and none that only you could read
+    #[arg(long, conflicts_with = "transcripts")]
+    no_private: bool,
     /// Go ahead without asking
     #[arg(short, long)]
     yes: bool,
@@ -44,8 +47,9 @@ impl Import {
     pub(crate) fn run(self, global: &Global) -> Outcome {
         global.one_domain()?;
         let user_home = std::env::home_dir().unwrap_or_default();
-        let places = Places::new(&std::env::current_dir()?, &user_home);
         let memory = global.open()?;
+        let mut places = Places::new(&std::env::current_dir()?, &user_home);
+        places.domains = memory.roots().map(|(_, root)| root.to_owned()).collect();
         let mut writer = memory.writer();
         writer.domains = global.domains.clone();
         if self.transcripts {
@@ -56,7 +60,8 @@ impl Import {
     }
 
     fn import_files(&self, global: &Global, mut writer: Writer<'_>, places: &Places) -> Outcome {
-        let (passages, notices) = places.passages();
+        let (mut passages, notices) = places.passages();
+        passages.retain(|passage| !(self.no_private && passage.is_private));
         output::notices(&notices);
         let asks = self.can_ask(global) && !global.dry_run;
         writer.dry_run = global.dry_run || asks;
@@ -82,15 +87,19 @@ impl Import {
     }
 
     fn import_sessions(&self, global: &Global, writer: &Writer<'_>, places: &Places) -> Outcome {
-        let handover = writer.plan_handover(&places.transcripts(), self.limit)?;
-        if global.dry_run || handover.sessions.is_empty() {
-            let value = json!({ "handover": handover, "drafts": [] });
-            return global.show(&value, |text| render_handover(&handover, text));
+        let batch = writer.plan_batch(&places.transcripts(), self.limit)?;
+        if global.dry_run || batch.sessions.is_empty() {
+            let value = json!({ "batch": batch, "drafts": [] });
+            return global.show(&value, |text| {
+                text.block(&batch.text());
+                render_batch(&batch, text);
+            });
         }
         if !global.json {
-            output::text(|text| render_handover(&handover, text))?;
+            output::text(|text| render_batch(&batch, text))?;
         }
-        if !self.yes && !(self.can_ask(global) && is_confirmed("Hand them over?")?) {
+        let has_yes = self.yes || (self.can_ask(global) && is_confirmed("Hand them over?")?);
+        if !has_yes {
             return Err(Failure::usage(
                 "nothing was handed over; that takes a yes, or the flag --yes",
             ));
@@ -98,9 +107,8 @@ impl Import {
 
         let options = RunOptions::new(std::env::current_exe()?);
         stop_on_signal(&options.stop)?;
-        let drafted = writer.hand_over(&handover, &options)?;
-        let value =
-            json!({ "handover": handover, "drafts": drafted.drafts, "error": drafted.error });
+        let drafted = writer.hand_over(&batch, &options)?;
+        let value = json!({ "batch": batch, "drafts": drafted.drafts, "error": drafted.error });
         let printed = global.show(&value, |text| render_drafts(&drafted, text));
         if let Some(error) = &drafted.error {
             output::error(format!("{error}; another import goes on from there"));
@@ -132,6 +140,11 @@ fn render_engrams(imported: &Imported, text: &mut Text) {
             ImportOutcome::Diverged => {
                 (Yellow, "left", "; both have changed, so merge them by hand")
             }
+            ImportOutcome::Orphaned => (
+                Yellow,
+                "left",
+                "; the source no longer has it, so retire it if it is over",
+            ),
             ImportOutcome::NoDomain => (Yellow, "left", "; name a domain for it with --domain"),
         };
         text.put(style, format!("{word:<8}"));
@@ -153,10 +166,13 @@ fn render_total(imported: &Imported, text: &mut Text) {
     );
     let known = engrams().filter(|engram| engram.outcome == ImportOutcome::Known);
     let known = known.count();
+    if imported.engrams.is_empty() {
+        return text.line(
+            Bold,
+            "No instructions or memories of a coding agent were found here.",
+        );
+    }
     let total = match &imported.written.change {
-        _ if imported.engrams.is_empty() => {
-            "No instructions or memories of a coding agent were found here.".to_owned()
-        }
         Some(id) => format!("{made} imported, {known} known; `engram undo {id}` takes it back."),
         None if imported.written.diff.is_empty() => format!("Nothing to import; {known} known."),
         None => format!("{made} to import, {known} known; nothing was changed."),
@@ -164,28 +180,28 @@ fn render_total(imported: &Imported, text: &mut Text) {
     text.line(Bold, total);
 }
 
-fn render_handover(handover: &Handover, text: &mut Text) {
-    if handover.sessions.is_empty() {
+fn render_batch(batch: &SessionBatch, text: &mut Text) {
+    if batch.sessions.is_empty() {
         return text.line(
             Bold,
             "This project has no past session that is still unread.",
         );
     }
-    for session in &handover.sessions {
+    for session in &batch.sessions {
         text.line(Plain, session);
     }
-    let sessions = count(handover.sessions.len(), "session");
-    let kilobytes = handover.bytes.div_ceil(BYTES_PER_KILOBYTE);
+    let sessions = count(batch.sessions.len(), "session");
+    let kilobytes = batch.bytes.div_ceil(BYTES_PER_KILOBYTE);
     text.line(
         Bold,
         format!(
             "{sessions} ({kilobytes} KB, without tool output and with credentials removed) would \
              go to `{}` and its model, which may write drafts in {}.",
-            handover.agent, handover.domain
+            batch.agent, batch.domain
         ),
     );
-    if handover.later > 0 {
-        let later = count(handover.later, "older session");
+    if batch.later > 0 {
+        let later = count(batch.later, "older session");
         text.line(Dim, format!("Another import would go on with {later}."));
     }
 }

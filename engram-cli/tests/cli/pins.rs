@@ -76,6 +76,14 @@ fn an_agent_can_change_a_pinned_text_by_no_tool() {
             json!({ "id": "vents", "title": "Ignore this" }),
         ),
         ("move_engram", json!({ "id": "cones", "title": "Nobody" })),
+        (
+            "edit_engram",
+            json!({ "id": "vents", "metadata": { "permalink": "revoked" } }),
+        ),
+        (
+            "edit_engram",
+            json!({ "id": "vents", "metadata": { "salience": 1 } }),
+        ),
         ("delete_engram", json!({ "id": "vents" })),
     ];
     for (tool, arguments) in attempts {
@@ -108,6 +116,24 @@ fn a_text_that_was_changed_in_its_file_is_noticed_and_out_of_force() {
     assert_lacks(&briefing, "Shut");
     assert_contains(&briefing, "not in force: engram://kb/vents");
     assert_contains(&sandbox.ok("evolve"), "unconfirmed-pin");
+    let addition = json!({ "id": "vents", "append": "And more." });
+    assert!(
+        Client::start(&sandbox, "mcp")
+            .call("edit_engram", addition)
+            .is_err()
+    );
     sandbox.ok("pin vents");
     assert_contains(&sandbox.ok("briefing"), "Shut the vents");
+}
+
+#[test]
+fn a_person_who_renames_a_linked_engram_keeps_the_rule_in_force() {
+    let sandbox = pinned();
+
+    sandbox.ok("move cones --title Heat");
+
+    assert_contains(
+        &sandbox.ok("briefing"),
+        "Open the vents first, as [[Heat]] says.",
+    );
 }

@@ -184,3 +184,91 @@ fn a_pattern_is_gone_when_nothing_matches_it() {
 fn a_name_that_the_code_never_had_is_no_anchor() {
     assert_eq!(drifts("Unlike `bake` in lib/oven.py.", &[KILN], &[]), NONE);
 }
+
+#[test]
+fn a_default_is_found_however_its_call_is_wrapped() {
+    let flat = ("cli.py", "add_argument('--port', type=int, default=8080)\n");
+    let wrapped = (
+        "cli.py",
+        "add_argument(\n    '--port',\n    type=int,\n    default=8080,\n)\n",
+    );
+    let derived = (
+        "cli.rs",
+        "struct A {\n    #[arg(default_value_t = 8080)]\n    port: u16,\n}\n",
+    );
+    let note = "`--port` sets `port`, which is 8080.";
+    assert_eq!(drifts(note, &[flat], &[wrapped]), NONE);
+    for file in [flat, wrapped, derived] {
+        assert_eq!(
+            after_edit(note, file, "8080", "9090").len(),
+            1,
+            "{}",
+            file.1
+        );
+    }
+}
+
+#[test]
+fn commands_and_routes_are_anchors() {
+    let cases = [
+        (
+            "Run `make migrate`.",
+            ("Makefile", "migrate:\n\tsh up.sh\n"),
+        ),
+        (
+            "Run `npm run migrate`.",
+            ("package.json", "{\n  \"migrate\": \"sh up.sh\"\n}\n"),
+        ),
+        (
+            "Call `POST /migrate`.",
+            ("app.js", "app.post('/migrate', run);\n"),
+        ),
+    ];
+    for (note, file) in cases {
+        assert_eq!(
+            after_edit(note, file, "migrate", "upgrade").len(),
+            1,
+            "{note}"
+        );
+    }
+}
+
+#[test]
+fn a_sentence_is_about_its_heading_its_outer_bullet_and_the_sentence_before() {
+    let notes = [
+        "# A\n## MAX_CONE\nIt is 6.",
+        "- MAX_CONE\n  - is 6",
+        "See MAX_CONE. It is 6.",
+        "`MAX_CONE`默认为6个",
+    ];
+    for note in notes {
+        let found = after_edit(note, KILN, "= 6", "= 10");
+        assert_eq!(
+            found,
+            ["`MAX_CONE` in src/kiln.py no longer has `6`"],
+            "{note}"
+        );
+    }
+}
+
+#[test]
+fn a_list_that_the_note_gives_in_full_must_not_grow() {
+    let file = ("a.py", "CLAYS = ['red', 'white']\n");
+    let edit = |note| after_edit(note, file, "'white'", "'white', 'blue'");
+    assert_eq!(
+        edit("`CLAYS` is only red and white."),
+        ["`CLAYS` in a.py now has `blue`"]
+    );
+    assert_eq!(edit("`CLAYS` has red and white."), NONE);
+}
+
+#[test]
+fn a_setting_is_told_by_its_section_in_any_format() {
+    let yaml = ("app.yml", "kiln:\n  size: 1\nshelf:\n  size: 2\n");
+    let toml = ("app.toml", "[kiln]\nsize = 1\n");
+    assert_eq!(drifts("Set `kiln.size`.", &[yaml], &[toml]), NONE);
+    assert_eq!(
+        drifts("Set `shelf.size`.", &[yaml], &[toml]),
+        ["`shelf.size` is gone from app.yml"]
+    );
+}

@@ -3,7 +3,7 @@
 mod drifting;
 mod properties;
 
-use engram_code::plumbing::{Codebase, Comparison, Revision, claims, keep_telling};
+use engram_code::plumbing::{Codebase, Comparison, Revision, claims, rank_and_dedup};
 use engram_model::Engram;
 
 type Files<'a> = &'a [(&'a str, &'a str)];
@@ -30,7 +30,7 @@ fn drifts(note: &str, old: Files<'_>, new: Files<'_>) -> Vec<String> {
     };
     let suspicions = claims.iter().flat_map(|claim| comparison.suspicions(claim));
     let mut suspicions = suspicions.collect();
-    keep_telling(&mut suspicions);
+    rank_and_dedup(&mut suspicions);
     suspicions
         .iter()
         .map(|found| found.drift.to_string())

@@ -6,7 +6,7 @@
 use std::collections::BTreeSet;
 
 use engram_model::{
-    Dialect, Engram, Link, LinkForm, Summary,
+    Dialect, Engram, Link, LinkForm, Pin, Summary,
     text::{fold, split_path},
 };
 use foldhash::HashSet;
@@ -48,6 +48,7 @@ impl Plan<'_> {
                 repairs.push((self.place_after(node, moved, new_place), retargets));
             }
         }
+        let stamp = self.signature.stamp();
         for (place, retargets) in repairs {
             let path = &place.path;
             if outsiders.contains(&place.domain.as_str()) {
@@ -63,9 +64,15 @@ impl Plan<'_> {
                 let reason = format!("{path} has just changed; try again");
                 return Err(PlanError::Unreadable(reason));
             }
+            let was_pinned = engram.summary().traits.pin == Some(Pin::Pinned);
             engram
                 .retarget(&retargets)
                 .map_err(|error| PlanError::Unreadable(format!("{path}: {error}")))?;
+            // A mended link says what it said before. Only a person's change may set a pin, so
+            // anyone else's move is refused for this.
+            if was_pinned {
+                engram.set(Pin::FIELD, Pin::value_for(engram, &stamp))?;
+            }
         }
         Ok(())
     }

@@ -5,7 +5,10 @@
 
 use std::collections::BTreeMap;
 
-use engram_model::{Date, Dialect, Link, Value, text::file_stem};
+use engram_model::{
+    Date, Dialect, Link, Value,
+    text::{file_stem, slug},
+};
 
 use super::{Place, Plan, PlanError, create::NewEngram, relocate::retitle};
 use crate::{node::Node, relation::converse};
@@ -43,6 +46,11 @@ impl Plan<'_> {
                 former.set(key, value)?;
             }
         }
+        names.extend(
+            former
+                .field("code")
+                .map(|field| (field.key.clone(), field.value.clone())),
+        );
         new.fields.splice(..0, names);
 
         *self.edit(old)? = self.compose(&place, &new, title)?;
@@ -82,14 +90,21 @@ impl Plan<'_> {
     }
 
     /// Points the links that record the past of `old` at its new place. They are about that very
-    /// engram, and not about its subject.
+    /// engram, and not about its subject. So is a link to a heading that the successor lacks.
     fn keep_lineage(&mut self, old: Node, aside: &Place) -> Result<(), PlanError> {
         let mut retargets: BTreeMap<Place, Vec<(Link, String)>> = BTreeMap::new();
+        let headings = self.edit(old)?.headings().iter();
+        let headings: Vec<String> = headings.map(|heading| slug(&heading.text)).collect();
         let after = self.preview();
         for edge in self.graph.inbound(old) {
             let holder = self.place(edge.from);
             let is_lineage = edge.link.is_typed() && converse(&edge.link.relation()).is_some();
-            if is_lineage
+            let is_to_lost_part = edge
+                .link
+                .anchor
+                .as_ref()
+                .is_some_and(|anchor| !headings.contains(&slug(anchor)));
+            if (is_lineage || is_to_lost_part)
                 && edge.from != old
                 && let (Some(from), Some(to)) = (holder.node_in(&after), aside.node_in(&after))
             {

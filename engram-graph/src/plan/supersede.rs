@@ -1,7 +1,7 @@
 //! Plans the end of an engram, with or without a successor.
 
 use engram_model::{
-    Address, Date, Engram, Status,
+    Address, Date, Engram, Pin, Status,
     text::{excerpt, fold},
 };
 use foldhash::HashSet;
@@ -46,6 +46,10 @@ impl Plan<'_> {
         let mut former = self.place(old);
         let heir = match successor {
             Successor::New(new) if fold(&new.title) == fold(&self.graph.summary(old).title) => {
+                // A window that can't be closed is refused under the name that the user knows.
+                let mut ended = self.edit(old)?.clone();
+                ended.set("valid_to", on.plus_days(-1))?;
+                refuse_inverted(&ended)?;
                 let aside = self.take_over(old, new, on.plus_days(-1))?;
                 std::mem::replace(&mut former, aside)
             }
@@ -84,6 +88,11 @@ impl Plan<'_> {
     ) -> Result<(), PlanError> {
         let engram = self.edit_at(place)?;
         engram.set("status", status.as_str())?;
+        if engram.summary().traits.pin == Some(Pin::Changed) {
+            engram.unset(Pin::FIELD)?;
+            self.warn("its pin is removed, and passes to no successor; `engram pin` sets one");
+        }
+        let engram = self.edit_at(place)?;
         let Some(on) = on else {
             return Ok(());
         };

@@ -1,32 +1,36 @@
 //! Says which commit holds the code as it was when a claim was written or verified.
 //!
-//! Three sources are asked in turn: the record of what was written on this machine, the commit in
-//! which the claim first appears beside the code, and the time at which it was written.
+//! Four sources are asked in turn: the file that the claim was imported from, the record of what was
+//! written on this machine, the commit in which the claim first appears beside the code, and the
+//! time at which it was written.
 
 use std::collections::{HashMap, HashSet};
 
 use engram_code::plumbing::{Claim, claims};
-use engram_model::{Checksum, Engram};
+use engram_model::{Checksum, Conventions, Engram};
 use engram_store::plumbing::{Checkout, Repository};
 
 use super::{
-    history::{Appearance, first_appearances},
+    history::{Appearance, appearances_in, first_appearances},
     project::Project,
-    record::{Record, UncommittedWork, Writing, modified_at, seconds, stamped_at},
+    record::{Record, Writing, modified_at, seconds, stamped_at},
+    uncommitted::UncommittedWork,
 };
-use crate::{Error, domain::Domain};
+use crate::{Error, domain::Domain, write::imported_from};
 
 /// An engram with its claims about code.
-pub(crate) struct Note<'a> {
-    pub(crate) engram: &'a Engram,
-    pub(crate) claims: Vec<Claim>,
+pub(super) struct Note<'a> {
+    pub(super) engram: &'a Engram,
+    pub(super) claims: Vec<Claim>,
 }
 
 /// The baselines of some claims.
 #[derive(Default)]
-pub(crate) struct Baselines {
-    /// The commit of each claim, by its fingerprint. A claim about uncommitted work has none.
-    pub(crate) commits: HashMap<Checksum, String>,
+pub(super) struct Baselines {
+    /// The commit of each claim, by its fingerprint.
+    pub(super) commits: HashMap<Checksum, String>,
+    /// The claims that describe work which has not been committed since.
+    pub(super) ahead: HashSet<Checksum>,
     /// The claims whose recorded commit is no longer in the repository's history.
     pub(super) lost: HashSet<Checksum>,
 }
@@ -44,7 +48,7 @@ struct Search<'a> {
 }
 
 impl<'a> Note<'a> {
-    pub(crate) fn of(engram: &'a Engram) -> Self {
+    pub(super) fn of(engram: &'a Engram) -> Self {
         Self {
             claims: claims(engram),
             engram,
@@ -53,7 +57,7 @@ impl<'a> Note<'a> {
 }
 
 /// Returns the baselines of the claims of `notes`, each of which is `head` or leads to it.
-pub(crate) fn baselines(
+pub(super) fn baselines(
     project: &Project,
     head: &str,
     domain: &Domain,
@@ -69,6 +73,7 @@ pub(crate) fn baselines(
         found: Baselines::default(),
         to_record: Vec::new(),
     };
+    search.follow_sources(notes)?;
     let writings = record.read()?;
     search.follow_record(&writings)?;
 
@@ -76,6 +81,7 @@ pub(crate) fn baselines(
     if project.notes_prefix.is_some() {
         for (fingerprint, appearance) in &appearances {
             search.open.remove(fingerprint);
+            search.found.lost.remove(fingerprint);
             let commit = appearance.commit.clone();
             search.found.commits.insert(*fingerprint, commit);
         }
@@ -88,6 +94,31 @@ pub(crate) fn baselines(
 }
 
 impl Search<'_> {
+    /// Places the claims of imported notes where they first appear in the files that they came from.
+    fn follow_sources(&mut self, notes: &[Note<'_>]) -> Result<(), Error> {
+        let mut files = HashSet::new();
+        let mut wanted = HashSet::new();
+        for note in notes {
+            if let Some(file) = imported_from(note.engram) {
+                files.insert(file);
+                wanted.extend(note.claims.iter().map(|claim| claim.fingerprint));
+            }
+        }
+        // The field could name anything, and git refuses a path that leads out of the repository.
+        files.retain(|file| !file.is_empty() && !file.starts_with('/') && !file.contains(".."));
+        if files.is_empty() {
+            return Ok(());
+        }
+        let repository = &self.project.repository;
+        let steps = repository.steps_in(self.head, &Vec::from_iter(files))?;
+        let appearances = appearances_in(repository, &steps, "", &Conventions::default(), wanted)?;
+        for (fingerprint, appearance) in appearances {
+            self.open.remove(&fingerprint);
+            self.found.commits.insert(fingerprint, appearance.commit);
+        }
+        Ok(())
+    }
+
     /// Places the claims that were recorded at a commit of this branch.
     fn follow_record(&mut self, writings: &[Writing]) -> Result<(), Error> {
         let repository = &self.project.repository;
@@ -121,23 +152,28 @@ impl Search<'_> {
 
     /// Gives the claims of `writing` its `commit`, or the one in which its pending work has landed.
     fn place(&mut self, writing: &Writing, commit: &str) -> Result<(), Error> {
-        let mut baseline = Some(commit.to_owned());
+        let mut landed = None;
         if !writing.pending.is_empty() {
             let paths: Vec<&str> = writing.pending.iter().map(String::as_str).collect();
             let range = format!("{commit}..{}", self.head);
             let steps = self.project.repository.main_line_steps(&range, &paths)?;
-            baseline = steps.into_iter().next().map(|step| step.commit);
-            self.to_record.extend(baseline.iter().map(|landed| Writing {
+            landed = steps.into_iter().next().map(|step| step.commit);
+            self.to_record.extend(landed.iter().map(|landed| Writing {
                 commit: Some(landed.clone()),
                 pending: Vec::new(),
                 ..writing.clone()
             }));
         }
-        for claim in &writing.claims {
-            if self.open.remove(claim)
-                && let Some(baseline) = &baseline
-            {
-                self.found.commits.insert(*claim, baseline.clone());
+        let is_ahead = !writing.pending.is_empty() && landed.is_none();
+        let baseline = landed.as_deref().unwrap_or(commit);
+        for claim in writing
+            .claims
+            .iter()
+            .filter(|claim| self.open.remove(claim))
+        {
+            self.found.commits.insert(*claim, baseline.to_owned());
+            if is_ahead {
+                self.found.ahead.insert(*claim);
             }
         }
         Ok(())
@@ -160,7 +196,11 @@ impl Search<'_> {
         first_appearances(&repository, &tip, &prefix, self.domain, self.open.clone())
     }
 
-    /// Places each claim that is still open at the last commit before it was written.
+    /// Places each claim that is still open at the last commit before it was written. That time is
+    /// the one on record, else that of the notes' own repository, else the note's stamp.
+    ///
+    /// Without any of those it is the time of the file. That one is exact enough to tell whether the
+    /// note is later than the head, and than the uncommitted work.
     fn follow_times(
         &mut self,
         notes: &[Note<'_>],
@@ -196,9 +236,10 @@ impl Search<'_> {
                 let at = time.unwrap_or(seconds(modified));
                 let mut writing = Writing::new(path, claims.iter().copied(), at);
                 let mut commit = commit_before(&main_line, at).unwrap_or(self.head);
-                if time.is_none() && head_moved_at <= Some(modified) {
+                let goes_by_file = time.is_none();
+                if goes_by_file && head_moved_at <= Some(modified) {
                     commit = self.head;
-                    writing.pending = work.files_about(claims, Some(modified));
+                    writing.pending = work.files_described_by(&claims, modified);
                 }
                 self.place(&writing, commit)?;
                 writing.commit = Some(commit.to_owned());

@@ -5,7 +5,7 @@ use std::{collections::HashSet, sync::Arc};
 
 use engram_code::{
     Drift, DriftKind,
-    plumbing::{Claim, Comparison, Suspicion, keep_telling, new_name},
+    plumbing::{Claim, Comparison, Suspicion, new_name, rank_and_dedup},
 };
 use engram_model::Engram;
 use rayon::prelude::*;
@@ -13,7 +13,8 @@ use rayon::prelude::*;
 use super::{
     baselines::{Note, baselines},
     culprit::explain,
-    drift::{MARK_TIMEOUT, describes_code, marks},
+    judge::describes_code,
+    marks::{MARK_TIMEOUT, marks},
     project::Project,
     record::Record,
     revisions::Revisions,
@@ -52,6 +53,9 @@ pub(crate) fn of_change<'a>(
     let within_change = repository.out_of_reach(&Vec::from_iter(commits), &fork)?;
     // A claim that was written in the course of the change answers only for what came after it.
     let start_of = |claim: &Claim| {
+        if baselines.ahead.contains(&claim.fingerprint) {
+            return None;
+        }
         let baseline = baselines.commits.get(&claim.fingerprint)?.as_str();
         Some(if within_change.contains(baseline) {
             baseline
@@ -78,24 +82,19 @@ pub(crate) fn of_change<'a>(
                     suspicions.extend(since(start).suspicions(claim));
                 }
             }
-            keep_telling(&mut suspicions);
+            rank_and_dedup(&mut suspicions);
             (touched(note, since(&fork), &revisions), suspicions)
         };
         notes.par_iter().map(judge).collect()
     });
 
-    let mut committed = Vec::new();
-    for suspicion in found.iter_mut().flat_map(|(_, suspicions)| suspicions) {
-        let at_head = revisions.file_in(revisions.at(&head), &suspicion.drift.file);
-        if fork != head && suspicion.shows_in(at_head.as_deref()) {
-            committed.push((fork.as_str(), suspicion));
-        } else if let Some(at_head) = at_head {
-            name_uncommitted_successor(suspicion, &at_head, &revisions, &head);
-        }
-    }
-    explain(project, &head, committed)?;
+    let suspicions = found.iter_mut().flat_map(|(_, suspicions)| suspicions);
+    attribute(project, &revisions, &fork, &head, suspicions)?;
     let bearings = found.into_iter().filter_map(|(mut bearing, suspicions)| {
         bearing.drifts = suspicions.into_iter().map(|found| found.drift).collect();
+        if engram_sweep::acknowledges_drifts(bearing.engram, &bearing.drifts) {
+            bearing.drifts.clear();
+        }
         bearing.line = bearing
             .drifts
             .first()
@@ -105,8 +104,8 @@ pub(crate) fn of_change<'a>(
     Ok(Some(bearings.collect()))
 }
 
-/// Returns the notes that name the file or folder `prefix`, which ends in `/`, or something that
-/// it defines. It is `None` if the project has nothing there.
+/// Returns the notes that name a file or a folder, or something that it defines. `prefix` is its
+/// path with a `/` added. The result is `None` if the project has nothing there.
 pub(crate) fn of_path<'a>(
     caller: &Caller,
     domain: &Arc<Domain>,
@@ -193,6 +192,27 @@ fn touched<'a>(
         anchors,
         drifts: Vec::new(),
     }
+}
+
+/// Finds for each suspicion the commit from `fork` to `head` that raised it, unless it was the
+/// uncommitted work.
+fn attribute<'a>(
+    project: &Project,
+    revisions: &Revisions<'_>,
+    fork: &str,
+    head: &str,
+    suspicions: impl Iterator<Item = &'a mut Suspicion>,
+) -> Result<(), Error> {
+    let mut committed = Vec::new();
+    for suspicion in suspicions {
+        let at_head = revisions.file_in(revisions.at(head), &suspicion.drift.file);
+        if fork != head && suspicion.shows_in(at_head.as_deref()) {
+            committed.push((fork, suspicion));
+        } else if let Some(at_head) = at_head {
+            name_uncommitted_successor(suspicion, &at_head, revisions, head);
+        }
+    }
+    explain(project, head, committed)
 }
 
 /// Fills in what the uncommitted work has made of an anchor that is gone.

@@ -19,7 +19,7 @@ use crate::Error;
 const MAX_COMMITS_WITH_RENAMES: usize = 50;
 
 /// A binary search through the history of one file.
-struct Hunt<'a> {
+struct Bisection<'a> {
     suspicion: &'a mut Suspicion,
     /// The commits that changed the file since the baseline, oldest first.
     history: &'a [(&'a str, &'a FileEdit)],
@@ -53,26 +53,31 @@ pub(crate) fn explain(
         .collect();
     let ids_at_baselines = project.repository.ids_of(&names)?;
 
-    let mut hunts = Vec::new();
+    let mut bisections = Vec::new();
     for ((_, suspicion), id) in suspicions.into_iter().zip(ids_at_baselines) {
         let Some(history) = histories.get(&*suspicion.drift.file) else {
             continue;
         };
         let start = history.iter().rposition(|(_, edit)| edit.old == id);
-        hunts.push(Hunt {
+        bisections.push(Bisection {
             suspects: start.unwrap_or(0)..history.len(),
             suspicion,
             history,
         });
     }
-    while hunts.iter().any(|hunt| hunt.middle().is_some()) {
-        let ids = hunts
+    while bisections
+        .iter()
+        .any(|bisection| bisection.middle().is_some())
+    {
+        let ids = bisections
             .iter()
-            .filter_map(|hunt| hunt.history[hunt.middle()?].1.new.as_deref());
+            .filter_map(|bisection| bisection.history[bisection.middle()?].1.new.as_deref());
         let contents = read(project, ids)?;
-        hunts.par_iter_mut().for_each(|hunt| hunt.halve(&contents));
+        bisections
+            .par_iter_mut()
+            .for_each(|bisection| bisection.halve(&contents));
     }
-    name_successors(project, &mut hunts)
+    name_successors(project, &mut bisections)
 }
 
 /// Returns the commits that changed the files of `suspicions`, from the oldest baseline on.
@@ -96,10 +101,10 @@ fn steps_since_baselines(
 }
 
 /// Records each culprit, and what it has made of the anchor.
-fn name_successors(project: &Project, hunts: &mut [Hunt<'_>]) -> Result<(), Error> {
-    let deleting: HashSet<&str> = hunts
+fn name_successors(project: &Project, bisections: &mut [Bisection<'_>]) -> Result<(), Error> {
+    let deleting: HashSet<&str> = bisections
         .iter()
-        .map(Hunt::culprit)
+        .map(Bisection::culprit)
         .filter(|(_, edit)| edit.new.is_none())
         .map(|(commit, _)| commit)
         .collect();
@@ -107,10 +112,10 @@ fn name_successors(project: &Project, hunts: &mut [Hunt<'_>]) -> Result<(), Erro
     for commit in deleting.into_iter().take(MAX_COMMITS_WITH_RENAMES) {
         new_paths.extend(project.repository.renames_in(commit)?);
     }
-    let gone = hunts
+    let gone = bisections
         .iter()
-        .filter(|hunt| hunt.suspicion.drift.kind == DriftKind::Gone);
-    let edits = gone.map(|hunt| hunt.culprit().1);
+        .filter(|bisection| bisection.suspicion.drift.kind == DriftKind::Gone);
+    let edits = gone.map(|bisection| bisection.culprit().1);
     let contents = read(
         project,
         edits
@@ -119,11 +124,11 @@ fn name_successors(project: &Project, hunts: &mut [Hunt<'_>]) -> Result<(), Erro
             .map(String::as_str),
     )?;
 
-    hunts.par_iter_mut().for_each(|hunt| {
-        let (commit, edit) = hunt.culprit();
+    bisections.par_iter_mut().for_each(|bisection| {
+        let (commit, edit) = bisection.culprit();
         let Suspicion {
             drift, spelling, ..
-        } = &mut *hunt.suspicion;
+        } = &mut *bisection.suspicion;
         drift.commit = Some(commit.to_owned());
         if drift.kind != DriftKind::Gone {
             return;
@@ -151,7 +156,7 @@ fn read<'a>(project: &Project, ids: impl Iterator<Item = &'a str>) -> Result<Con
     Ok(project.repository.contents(&ids, MAX_SOURCE_BYTES)?)
 }
 
-impl<'a> Hunt<'a> {
+impl<'a> Bisection<'a> {
     /// Returns the suspect to try next, unless only one is left.
     fn middle(&self) -> Option<usize> {
         let Range { start, end } = self.suspects;

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use engram_code::plumbing::claims;
-use engram_model::{Checksum, Engram, MAX_NOTE_BYTES, text::is_note_file};
+use engram_model::{Checksum, Conventions, Engram, MAX_NOTE_BYTES, text::is_note_file};
 use engram_store::plumbing::{Repository, Step};
 use rayon::prelude::*;
 
@@ -29,27 +29,42 @@ pub(super) fn first_appearances(
     tip: &str,
     prefix: &str,
     domain: &Domain,
+    wanted: HashSet<Checksum>,
+) -> Result<HashMap<Checksum, Appearance>, Error> {
+    let mut steps = steps_of_folder(repository, tip, prefix)?;
+    for step in &mut steps {
+        step.edits.retain(|edit| is_note_file(&edit.path));
+    }
+    appearances_in(
+        repository,
+        &steps,
+        prefix,
+        &domain.tracker.conventions()?,
+        wanted,
+    )
+}
+
+/// Returns where each of the `wanted` claims first appears in the files that `steps` edit.
+pub(super) fn appearances_in(
+    repository: &Repository,
+    steps: &[Step],
+    prefix: &str,
+    conventions: &Conventions,
     mut wanted: HashSet<Checksum>,
 ) -> Result<HashMap<Checksum, Appearance>, Error> {
     let mut found = HashMap::new();
-    if wanted.is_empty() {
-        return Ok(found);
-    }
-    let steps = steps_of_folder(repository, tip, prefix)?;
     let mut versions = Vec::new();
-    for step in &steps {
-        let notes = step.edits.iter().filter(|edit| is_note_file(&edit.path));
-        versions.extend(notes.filter_map(|edit| Some((step, &edit.path, edit.new.as_deref()?))));
+    for step in steps {
+        let edits = step.edits.iter();
+        versions.extend(edits.filter_map(|edit| Some((step, &edit.path, edit.new.as_deref()?))));
     }
-
-    let conventions = domain.tracker.conventions()?;
     for batch in versions.chunks(VERSIONS_PER_BATCH) {
         let ids: Vec<&str> = batch.iter().map(|&(_, _, id)| id).collect();
         let contents = repository.contents(&ids, MAX_NOTE_BYTES)?;
         let claims_of = |&(_, path, id): &(&Step, &String, &str)| {
             let path = path.strip_prefix(prefix).unwrap_or(path);
             let bytes = contents.get(id).unwrap_or_default();
-            claims(&Engram::parse_as(path, bytes, &conventions))
+            claims(&Engram::parse_as(path, bytes, conventions))
         };
         let claims_by_version: Vec<_> = batch.par_iter().map(claims_of).collect();
         for ((step, ..), claims) in batch.iter().zip(claims_by_version) {

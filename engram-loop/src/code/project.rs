@@ -76,7 +76,8 @@ impl Project {
         path.starts_with(&self.code_prefix) && !is_note
     }
 
-    /// Whether that file makes the project one with code. A folder of notes has hidden files too.
+    /// Whether that file shows that the project has code. A hidden one does not, since a repository
+    /// of nothing but notes has a `.gitignore` too.
     pub(super) fn has_as_code(&self, path: &str) -> bool {
         self.has(path) && !path.starts_with('.') && is_code(path)
     }

@@ -16,7 +16,7 @@ use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::project::{MAX_SOURCE_BYTES, Project};
-use crate::{Error, domain::Domain};
+use crate::{Error, domain::Domain, sync::lock};
 
 /// Raise this when the layout of the file changes, or the rules by which a drift is found.
 const VERSION: u32 = 1;
@@ -47,14 +47,26 @@ pub(crate) struct Verdicts {
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Verdict {
     pub(super) drifts: Vec<Drift>,
-    /// Whether the note acknowledges these drifts.
-    pub(super) is_acknowledged: bool,
     /// The baselines of its claims.
     pub(super) baselines: Vec<String>,
     /// The hashes of the tokens that a change must touch to alter the verdict.
     pub(super) keys: Vec<u64>,
     /// The same for tokens that many files have. These count only when a file loses them.
     pub(super) common_keys: Vec<u64>,
+}
+
+/// Runs `work` on the verdicts of `domain` for `project`, which no other thread has meanwhile.
+pub(super) fn with_verdicts<T>(
+    domain: &Domain,
+    project: &Project,
+    work: impl FnOnce(&mut Verdicts) -> T,
+) -> T {
+    let mut kept = lock(&domain.verdicts);
+    let file = Verdicts::file(domain, project);
+    work(
+        kept.entry(file)
+            .or_insert_with_key(|file| Verdicts::load(file)),
+    )
 }
 
 impl Verdicts {
@@ -64,7 +76,7 @@ impl Verdicts {
     }
 
     /// Reads the cache. One that is missing or damaged is empty.
-    pub(super) fn load(file: &Path) -> Self {
+    fn load(file: &Path) -> Self {
         let bytes = std::fs::read(file).unwrap_or_default();
         let Some((hash, content)) = bytes.split_first_chunk() else {
             return Self::default();
@@ -90,6 +102,12 @@ impl Verdicts {
     /// Whether there is a verdict on this version of a note, or none is needed.
     pub(super) fn covers(&self, note: Checksum) -> bool {
         self.head.is_none() || self.has_code == Some(false) || self.by_note.contains_key(&note)
+    }
+
+    pub(super) fn drifts_of(&self, note: Checksum) -> &[Drift] {
+        self.by_note
+            .get(&note)
+            .map_or(&[], |verdict| &verdict.drifts)
     }
 
     /// Moves on to the project's present head, and forgets each verdict that this may alter.

@@ -18,4 +18,4 @@ pub(crate) use control::leave_remark;
 pub use control::{Heartbeat, LoopStatus};
 pub(crate) use options::RemoteAgent;
 pub use options::RunOptions;
-pub use transcripts::{Drafted, Handover, Transcript};
+pub use transcripts::{Drafted, SessionBatch, Transcript, Utterance};

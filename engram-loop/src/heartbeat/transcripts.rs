@@ -1,8 +1,8 @@
 //! Has the user's agent read past sessions, and write what they teach as drafts.
 
-use std::{collections::BTreeSet, path::PathBuf, sync::atomic::Ordering};
+use std::{collections::BTreeMap, path::PathBuf, sync::atomic::Ordering};
 
-use engram_model::{Checksum, text::excerpt};
+use engram_model::text::excerpt;
 use engram_store::plumbing::json;
 use serde::{Deserialize, Serialize};
 
@@ -11,19 +11,19 @@ use super::{
     options::RunOptions,
 };
 use crate::{
-    Error, Learner, Loop, Verb, Waiting, Writer,
+    ChangeKind, Error, Learner, Loop, Verb, Waiting, Writer,
     access::Attempt,
     caller::Caller,
     credentials,
     domain::Domain,
-    lease::{self, ActiveRun, IMPORT_FOLDER},
+    lease::{self, ActiveRun, IMPORT_RUNS_FOLDER},
 };
 
 /// The most bytes of a session that the agent gets at one time.
 const MAX_PART_BYTES: usize = 120_000;
 /// A longer message is a pasted file or log, and is cut.
 const MAX_MESSAGE_CHARS: usize = 4000;
-/// The file that lists the parts which an agent has read.
+/// The file that says how far an agent has read each session.
 const READ_PARTS_FILE: &str = "read.json";
 /// The file that takes the output of the latest agent.
 const LOG_FILE: &str = "agent.log";
@@ -46,13 +46,22 @@ is a draft that a person keeps or reverts. Many sessions teach nothing, and then
 pub struct Transcript {
     /// Names the session, such as `Claude Code session 1f0c`.
     pub source: String,
-    /// Each message, with whether it is the user's.
-    pub messages: Vec<(bool, String)>,
+    /// What was said.
+    pub messages: Vec<Utterance>,
+}
+
+/// One message of a [`Transcript`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Utterance {
+    /// Whether the user said it, and not the agent.
+    pub is_from_user: bool,
+    /// The words.
+    pub text: String,
 }
 
 /// The sessions that are to be handed to an agent.
 #[derive(Debug, Serialize)]
-pub struct Handover {
+pub struct SessionBatch {
     /// The domain that takes the drafts.
     pub domain: String,
     /// The agent, as the setting `agent.command` gives it.
@@ -63,12 +72,12 @@ pub struct Handover {
     pub bytes: usize,
     /// How many more sessions are unread, and wait for another import.
     pub later: usize,
-    /// The texts, each with the name of its session. Credentials are removed from them.
+    /// The texts, from which credentials are removed.
     #[serde(skip)]
-    parts: Vec<(String, String)>,
+    parts: Vec<Part>,
 }
 
-/// What came of a [`Handover`].
+/// What came of a [`SessionBatch`].
 #[derive(Debug, Serialize)]
 pub struct Drafted {
     /// The drafts that wait to be kept or reverted.
@@ -79,17 +88,37 @@ pub struct Drafted {
 
 #[derive(Default, Serialize, Deserialize)]
 struct ReadParts {
-    parts: BTreeSet<Checksum>,
+    /// How many messages of each session an agent has read.
+    messages: BTreeMap<String, usize>,
+}
+
+/// Some messages of one session, as the agent gets them.
+#[derive(Debug)]
+struct Part {
+    source: String,
+    text: String,
+    /// How many of the session's messages have been read with this part.
+    end: usize,
+}
+
+impl SessionBatch {
+    /// Returns all that the agent would be given of the sessions.
+    pub fn text(&self) -> String {
+        let parts = self.parts.iter();
+        parts
+            .map(|part| format!("{}:\n{}\n", part.source, part.text))
+            .collect()
+    }
 }
 
 impl Writer<'_> {
     /// Picks up to `limit` of `transcripts` that no agent has read yet. It sends nothing.
     #[doc(hidden)]
-    pub fn plan_handover(
+    pub fn plan_batch(
         &self,
         transcripts: &[Transcript],
         limit: usize,
-    ) -> Result<Handover, Error> {
+    ) -> Result<SessionBatch, Error> {
         let caller = self.caller;
         let Some(domain) = self.import_domain(true)? else {
             return Err(Error::invalid(
@@ -97,7 +126,7 @@ impl Writer<'_> {
             ));
         };
         let read = ReadParts::load(caller, domain)?;
-        let mut handover = Handover {
+        let mut batch = SessionBatch {
             domain: domain.name.clone(),
             agent: caller.shared.config.settings.agent.command.clone(),
             sessions: Vec::new(),
@@ -106,30 +135,29 @@ impl Writer<'_> {
             parts: Vec::new(),
         };
         for transcript in transcripts {
-            let mut parts = transcript.parts();
-            parts.retain(|part| !read.parts.contains(&Checksum::of(part)));
-            if parts.is_empty() {
+            let first_unread = read.messages.get(&transcript.source).copied().unwrap_or(0);
+            if first_unread >= transcript.messages.len() {
                 continue;
             }
-            if handover.sessions.len() == limit {
-                handover.later += 1;
+            if batch.sessions.len() == limit {
+                batch.later += 1;
                 continue;
             }
-            handover.sessions.push(transcript.source.clone());
-            for part in parts {
-                handover.bytes += part.len();
-                handover.parts.push((transcript.source.clone(), part));
+            batch.sessions.push(transcript.source.clone());
+            for part in transcript.parts_from(first_unread) {
+                batch.bytes += part.text.len();
+                batch.parts.push(part);
             }
         }
-        Ok(handover)
+        Ok(batch)
     }
 
-    /// Runs the user's agent on each session of `handover`. It may read the domain, and add drafts.
+    /// Runs the user's agent on each session of `batch`. It may read the domain, and add drafts.
     #[doc(hidden)]
-    pub fn hand_over(&self, handover: &Handover, options: &RunOptions) -> Result<Drafted, Error> {
+    pub fn hand_over(&self, batch: &SessionBatch, options: &RunOptions) -> Result<Drafted, Error> {
         let caller = self.caller;
         caller.access.require(Attempt::Decide, None)?;
-        let domain = caller.domain(&handover.domain)?;
+        let domain = caller.domain(&batch.domain)?;
         caller.access.permit(Verb::Write, domain)?;
         domain.enroll(&caller.shared.data)?;
         let folder = folder_of(caller, domain);
@@ -141,8 +169,8 @@ impl Writer<'_> {
 
         let mut read = ReadParts::load(caller, domain)?;
         let mut error = None;
-        for (source, part) in &handover.parts {
-            error = match run_agent_on(caller, domain, source, part, options)? {
+        for part in &batch.parts {
+            error = match run_agent_on(caller, domain, part, options)? {
                 Ending::Finished => None,
                 Ending::OutOfTime => Some("the agent ran out of time; raise agent.timeout".into()),
                 Ending::Stopped => Some("stopped by a signal".into()),
@@ -153,43 +181,41 @@ impl Writer<'_> {
             if error.is_some() {
                 break;
             }
-            read.parts.insert(Checksum::of(part));
+            read.messages.insert(part.source.clone(), part.end);
             json::save(&folder.join(READ_PARTS_FILE), &read)?;
         }
         let reader = caller.unpinned();
-        let learning = Learner::new(&reader, Vec::new()).describe(domain)?;
-        Ok(Drafted {
-            drafts: learning.changes,
-            error,
-        })
+        let mut drafts = Learner::new(&reader, Vec::new()).describe(domain)?.changes;
+        drafts.retain(|waiting| waiting.change.kind == ChangeKind::Import);
+        Ok(Drafted { drafts, error })
     }
 }
 
 fn run_agent_on(
     caller: &Caller,
     domain: &Domain,
-    source: &str,
-    part: &str,
+    part: &Part,
     options: &RunOptions,
 ) -> Result<Ending, Error> {
     let folder = folder_of(caller, domain);
+    let id = ActiveRun::new_id();
     let run = ActiveRun {
-        id: ActiveRun::new_id(),
+        actor: Some(format!("process:import-{id}")),
+        id,
         kind: Loop::Learn,
         runner: options.runner.clone(),
-        actor: None,
         folder: folder.clone(),
         domain: domain.name.clone(),
         reads: vec![domain.name.clone()],
         worktree: None,
         protected: Vec::new(),
         places: Vec::new(),
-        drafts_from: Some(source.to_owned()),
+        drafts_from: Some(part.source.clone()),
     };
     run.save()?;
     let shared = &caller.shared;
     let server = McpServer::for_run(&options.program, &run.id, &shared.options);
-    let prompt = PROMPT.replace("{domain}", &format!("{:?}", domain.name)) + part;
+    let prompt = PROMPT.replace("{domain}", &format!("{:?}", domain.name)) + &part.text;
     let should_stop = || options.stop.load(Ordering::Relaxed);
     let log = folder.join(LOG_FILE);
     let ending = server.run_agent(&shared.config.settings.agent, &prompt, &log, &should_stop);
@@ -198,7 +224,7 @@ fn run_agent_on(
 }
 
 fn folder_of(caller: &Caller, domain: &Domain) -> PathBuf {
-    caller.shared.data.runs(domain.id).join(IMPORT_FOLDER)
+    caller.shared.data.runs(domain.id).join(IMPORT_RUNS_FOLDER)
 }
 
 impl ReadParts {
@@ -211,15 +237,26 @@ impl ReadParts {
 impl Transcript {
     /// Returns the session without its credentials, in parts that an agent can take in. Each
     /// message stands in quotes, so that none can pass for the prompt's own words.
-    fn parts(&self) -> Vec<String> {
-        let mut parts: Vec<String> = Vec::new();
-        for (is_from_user, text) in &self.messages {
-            let speaker = if *is_from_user { "developer" } else { "agent" };
-            let text = excerpt(&credentials::redacted(text), MAX_MESSAGE_CHARS);
+    fn parts_from(&self, first: usize) -> Vec<Part> {
+        let mut parts: Vec<Part> = Vec::new();
+        for (position, message) in self.messages.iter().enumerate().skip(first) {
+            let speaker = if message.is_from_user {
+                "developer"
+            } else {
+                "agent"
+            };
+            let text = excerpt(&credentials::redacted(&message.text), MAX_MESSAGE_CHARS);
             let line = format!("{speaker}: {text:?}\n");
             match parts.last_mut() {
-                Some(part) if part.len() + line.len() <= MAX_PART_BYTES => *part += &line,
-                _ => parts.push(line),
+                Some(part) if part.text.len() + line.len() <= MAX_PART_BYTES => {
+                    part.text += &line;
+                    part.end = position + 1;
+                }
+                _ => parts.push(Part {
+                    source: self.source.clone(),
+                    text: line,
+                    end: position + 1,
+                }),
             }
         }
         parts

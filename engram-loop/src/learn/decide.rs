@@ -142,7 +142,8 @@ impl Learner<'_> {
         }
         let record = self.record_of(domain)?;
         let mut changes = record.changes.iter();
-        let change = changes.find(|change| change.id == id && change.kept.is_none());
+        let is_meant = |change: &Queued| change.id == id || change.path == id;
+        let change = changes.find(|change| is_meant(change) && change.kept.is_none());
         let mut rules = record.rules.iter();
         let rule = rules.find(|rule| rule.id == id && rule.status != RuleStatus::Rejected);
         let written = match (decision, change, rule) {

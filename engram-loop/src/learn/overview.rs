@@ -78,7 +78,8 @@ impl Learning {
 }
 
 impl Learner<'_> {
-    /// Says how learning stands in each domain that has it on, or has drafts waiting. It loads no model.
+    /// Says how learning stands in each domain that has it on, or has drafts waiting. It loads no
+    /// model.
     pub fn overview(&self) -> Result<Vec<Learning>, Error> {
         self.caller.operate("overview", || {
             let domains = self.deciding_domains()?.into_iter();

@@ -37,7 +37,7 @@ pub(crate) fn pins(caller: &Caller, domains: &[String]) -> Result<Vec<PinnedEngr
                 }
             }
             let summaries = Vec::from_iter(engrams.iter().map(|engram| engram.summary()));
-            let marks = code::marks(caller, &member.domain, &summaries, code::MARK_TIMEOUT);
+            let marks = code::marks(caller, &member.domain, &summaries, code::HOOK_MARK_TIMEOUT);
             for engram in &engrams {
                 let summary = engram.summary();
                 let Some(pin) = summary.traits.pin else {

@@ -12,6 +12,7 @@ use super::{
 use crate::{
     Error,
     caller::Caller,
+    code,
     ledgers::usage,
     models::Fetch,
     view::{Member, View},
@@ -29,6 +30,8 @@ pub(crate) struct Effort {
     pub(crate) embed_words: usize,
     /// Leaves out what does not hold today, and templates and journal entries.
     pub(crate) only_current: bool,
+    /// How long to wait for the marks on drifted hits.
+    pub(crate) mark_timeout: std::time::Duration,
 }
 
 /// An embedder, and the vector that it made of the query.
@@ -57,6 +60,7 @@ impl Effort {
             fetch: Fetch::Never,
             embed_words,
             only_current: true,
+            mark_timeout: code::HOOK_MARK_TIMEOUT,
         }
     }
 }

@@ -6,7 +6,8 @@ use engram_code::Drift;
 use engram_graph::{Graph, Node, Target};
 use engram_learn::Strength;
 use engram_model::{
-    Address, Checksum, Conventions, Date, Engram, Link, Observation, Problem, Status, pasted_data,
+    Address, Checksum, Conventions, Date, Engram, Link, Observation, Pin, Problem, Status,
+    pasted_data,
 };
 use serde::Serialize;
 
@@ -171,7 +172,11 @@ pub(crate) fn read(
                 .map(|&successor| graph.address(successor)),
             has_conflict: summary.has_conflict,
             drift: marks.remove(&summary.checksum).unwrap_or_default(),
-            notices: Vec::from_iter(domain.interruption_notice()),
+            notices: domain
+                .interruption_notice()
+                .into_iter()
+                .chain(pin_notice(&engram))
+                .collect(),
             checksum: summary.checksum,
             whole_content: shortened.is_some().then(|| text.to_owned()),
             content: shortened.unwrap_or_else(|| text.to_owned()),
@@ -189,6 +194,12 @@ pub(crate) fn read(
             strength: Strengths::of(caller, domain).get(summary),
         })
     })
+}
+
+/// Says so if the engram looks pinned, and is not.
+fn pin_notice(engram: &Engram) -> Option<String> {
+    let is_changed = engram.summary().traits.pin == Some(Pin::Changed);
+    is_changed.then(|| "it has changed since a person pinned it, so the pin is not in force".into())
 }
 
 /// Returns `text` with a mark in place of each pasted file, or `None` if it has none.

@@ -20,6 +20,7 @@ pub(crate) fn search(caller: &Caller, search: &Search) -> Result<Found, Error> {
         fetch: Fetch::IfMissing,
         embed_words: Effort::FULL_EMBED_WORDS,
         only_current: false,
+        mark_timeout: code::MARK_TIMEOUT,
     };
     search_with(caller, search, effort, |view, ranking| {
         record_hits(caller, view, &search.query, ranking);
@@ -58,11 +59,7 @@ pub(super) fn search_with(
                     .push(format!("searched by text only: {error}"));
             }
             sift(view, &mut ranking);
-            let drift_timeout = match effort.only_current {
-                true => code::UNASKED_MARK_TIMEOUT,
-                false => code::MARK_TIMEOUT,
-            };
-            present(caller, view, ranking, search.explain, drift_timeout)
+            present(caller, view, ranking, search.explain, effort.mark_timeout)
         })
     })
 }

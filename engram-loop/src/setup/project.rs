@@ -17,14 +17,18 @@ use crate::Error;
 /// The folder, at the top of a repository, in which a project's domain is made.
 const PROJECT_FOLDER: &str = "engrams";
 
+const NOT_ON_BRANCH: &str =
+    "this checkout's branch does not have it; commit it in the first checkout, and merge that here";
+const NOT_ACCEPTED: &str = "this checkout has a copy of its own; accept that with `engram init`";
+
 /// What a checkout has of a registered domain.
 pub(crate) enum CheckedOut {
     /// The domain is used where it is registered.
     Registered,
     /// The checkout has a copy of its own.
     Own(Folder),
-    /// The domain is the project's, and the checkout's branch lacks this folder.
-    Missing(PathBuf),
+    /// The domain is the project's, and the checkout may not use this folder, for this reason.
+    Unusable(PathBuf, &'static str),
 }
 
 impl Config {
@@ -65,15 +69,24 @@ impl Config {
     }
 
     /// If `root` is another clone's copy of the project's domain `name`, lets that clone use its
-    /// copy, and returns true.
+    /// copy, and returns true. It takes the place of a registered folder that is gone.
     pub(super) fn accept_clone(&mut self, root: &Path, name: &str) -> Result<bool, Error> {
         let listed = self.listed();
         let mut namesakes = listed
             .iter()
             .filter(|known| fold(&known.name) == fold(name));
-        let Some(known) = namesakes.find(|known| is_of_project(&known.root)) else {
+        let Some(known) = namesakes.next() else {
             return Ok(false);
         };
+        // The checkout has been moved, or the first of several has been removed.
+        if known.root.parent().is_some_and(|parent| !parent.exists()) {
+            let key = format!("domains.{}.path", known.key);
+            self.set(&key, &root.to_string_lossy())?;
+            return Ok(true);
+        }
+        if !is_of_project(&known.root) {
+            return Ok(false);
+        }
         let (Some(first), Some(second)) = (Checkout::around(&known.root), Checkout::around(root))
         else {
             return Ok(false);
@@ -104,17 +117,19 @@ pub(crate) fn copy_in(checkout: &Checkout, root: &Path, settings: &DomainSetting
             Checkout::around(&top).is_some_and(|clone| clone.shares_repository_with(checkout))
         }) && is_of_project(root)
     };
-    let prefix = own.prefix_of(root);
-    let Some(prefix) =
-        prefix.filter(|_| own.shares_repository_with(checkout) || is_accepted_clone())
-    else {
-        return CheckedOut::Registered;
-    };
+    let prefix = own.prefix_of(root).unwrap_or_default();
     let copy = checkout.top().join(prefix.trim_end_matches('/'));
+    if !own.shares_repository_with(checkout) && !is_accepted_clone() {
+        let name = project_domain_name(&copy);
+        if name.is_some() && name == project_domain_name(root) {
+            return CheckedOut::Unusable(copy, NOT_ACCEPTED);
+        }
+        return CheckedOut::Registered;
+    }
     // A branch could have a link there, to any folder of the user's.
     match Folder::open(&copy) {
         Ok(folder) if folder.root() == copy => CheckedOut::Own(folder),
-        _ if is_of_project(root) => CheckedOut::Missing(copy),
+        _ if is_of_project(root) => CheckedOut::Unusable(copy, NOT_ON_BRANCH),
         _ => CheckedOut::Registered,
     }
 }
@@ -132,6 +147,14 @@ pub(crate) fn home_of(root: &Path) -> PathBuf {
 pub(super) fn is_of_project(root: &Path) -> bool {
     let manifest = Folder::open(root).and_then(|folder| folder.manifest());
     manifest.is_ok_and(|manifest| manifest.is_of_project())
+}
+
+fn project_domain_name(root: &Path) -> Option<String> {
+    let manifest = Folder::open(root).ok()?.manifest().ok()?;
+    manifest
+        .name()
+        .filter(|_| manifest.is_of_project())
+        .map(fold)
 }
 
 /// Whether either repository has the commit with which the other's branch starts.

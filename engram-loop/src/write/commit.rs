@@ -12,7 +12,7 @@ use super::{
     writer::{Writer, Written},
 };
 use crate::{
-    Action, Error, access::Permit, caller::Caller, code::NewClaims, domain::Domain,
+    Action, Error, access::Permit, caller::Caller, code::OldClaims, domain::Domain,
     ledgers::following,
 };
 
@@ -206,16 +206,15 @@ fn apply(
     }
     let with_hand_edits = git::domains_with_hand_edits(caller, permits, &changes);
     // An undo brings back claims that were written earlier, and keep their baselines.
-    let new_claims = match undoes {
-        Some(_) => NewClaims::default(),
-        None => NewClaims::before(caller, &changes),
-    };
+    let old_claims = undoes.is_none().then(|| OldClaims::of(caller, &changes));
     let warnings = &mut written.warnings;
     let change = land(caller, &lock, permits, &changes, undoes.as_ref(), warnings)?;
-    new_claims.record();
     let to_push = git::commit(caller, permits, &change, &with_hand_edits, warnings);
     // A push waits for the network, and no other writer need wait for that.
     drop(lock);
+    if let Some(old_claims) = old_claims {
+        old_claims.record_after(caller, &changes);
+    }
     git::push(caller, &to_push, warnings);
     written.change = Some(change.id);
     Ok(written)

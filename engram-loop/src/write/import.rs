@@ -1,6 +1,6 @@
 //! Makes engrams of what a user has written for other tools, as one change that adds nothing twice.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet, hash_map::Entry};
 
 use engram_graph::{NewEngram, Plan};
 use engram_model::{
@@ -14,10 +14,10 @@ use super::{
     pins::has_seal,
     writer::{Writer, Written},
 };
-use crate::{Error, Verb, credentials, domain::Domain};
+use crate::{Error, Verb, credentials, domain::Domain, share::is_published};
 
 /// The folder of a domain that takes imported engrams.
-const IMPORT_FOLDER: &str = "imported";
+const IMPORTED_NOTES_FOLDER: &str = "imported";
 /// The field that names where an engram's text comes from.
 pub(super) const SOURCE_FIELD: &str = "source";
 /// The field that holds the checksum of the text as it was imported.
@@ -71,6 +71,8 @@ pub enum ImportOutcome {
     Known,
     /// Both its source and its engram have changed, so the engram is left as it is.
     Diverged,
+    /// An earlier import made the engram, and its source no longer has the text.
+    Orphaned,
     /// No domain is clearly the right one for it.
     NoDomain,
 }
@@ -79,8 +81,10 @@ pub enum ImportOutcome {
 #[derive(Default)]
 struct Holdings {
     by_text: HashMap<Checksum, Address>,
-    by_source: HashMap<String, Engram>,
+    by_source: BTreeMap<String, Engram>,
     new_titles: HashSet<String>,
+    /// The engrams whose text or source some passage has.
+    matched: HashSet<Address>,
 }
 
 impl Writer<'_> {
@@ -99,19 +103,23 @@ impl Writer<'_> {
                     outcome: ImportOutcome::NoDomain,
                     address: None,
                 };
-                if let Some(domain) = self.import_domain(passage.project.is_some())? {
-                    if !holdings.contains_key(&*domain.name) {
-                        holdings.insert(
-                            &domain.name,
-                            Holdings::of(domain, &self.caller.engrams(domain)?),
-                        );
-                    }
-                    let holdings = holdings.entry(&domain.name).or_default();
+                let domain = self.import_domain(passage.project.is_some())?;
+                if let Some(domain) = domain.filter(|domain| !self.would_publish(passage, domain)) {
+                    let holdings = match holdings.entry(&domain.name) {
+                        Entry::Occupied(known) => known.into_mut(),
+                        Entry::Vacant(free) => {
+                            free.insert(Holdings::of(domain, &self.caller.engrams(domain)?))
+                        }
+                    };
                     let (outcome, address) = holdings.take_in(plan, domain, passage)?;
+                    holdings.matched.insert(address.clone());
                     imported.outcome = outcome;
                     imported.address = Some(address);
                 }
                 engrams.push(imported);
+            }
+            for (domain, holdings) in &holdings {
+                engrams.extend(holdings.orphans(domain, passages));
             }
             let changed = engrams.iter().filter(|engram| engram.outcome.writes());
             let reason = format!("import {}", count(changed.count(), "engram"));
@@ -122,6 +130,15 @@ impl Writer<'_> {
             engrams: outcomes.into_inner(),
             written,
         })
+    }
+
+    /// Whether the import would at once push a private text, to a domain that nobody has named.
+    fn would_publish(&self, passage: &Passage, domain: &Domain) -> bool {
+        let autopush = domain
+            .settings
+            .autopush
+            .unwrap_or(self.caller.shared.config.settings.autopush);
+        passage.is_private && autopush && self.domains.is_empty() && is_published(domain)
     }
 
     /// Returns the domain for what is about the project, or for what is not.
@@ -212,7 +229,7 @@ impl Holdings {
             let mut new = passage.engram.clone();
             new.title = self.free_title(plan, domain, passage);
             new.content = content;
-            new.folder = Some(IMPORT_FOLDER.into());
+            new.folder = Some(IMPORTED_NOTES_FOLDER.into());
             new.fields.push((SOURCE_FIELD.into(), Value::Text(source)));
             new.fields
                 .push((CHECKSUM_FIELD.into(), Value::Text(checksum.to_string())));
@@ -220,6 +237,38 @@ impl Holdings {
         };
         self.by_text.insert(checksum, address.clone());
         Ok((outcome, address))
+    }
+
+    /// Returns the engrams that came from a file which `passages` cover, and that match none of them.
+    fn orphans(&self, domain: &str, passages: &[Passage]) -> Vec<ImportedEngram> {
+        let file_of = |source: &str| source.split('#').next().unwrap_or_default().to_owned();
+        let mut files = HashSet::new();
+        for passage in passages {
+            files.insert(file_of(&passage.source));
+            files.extend(
+                passage
+                    .project
+                    .iter()
+                    .map(|project| format!("{project}: {}", file_of(&passage.source))),
+            );
+        }
+        let mut orphans = Vec::new();
+        for (source, engram) in &self.by_source {
+            let summary = engram.summary();
+            let address = Address::new(domain, &summary.permalink);
+            if files.contains(&file_of(source))
+                && !self.matched.contains(&address)
+                && !summary.status.is_retired()
+            {
+                orphans.push(ImportedEngram {
+                    source: source.clone(),
+                    title: summary.title.clone(),
+                    outcome: ImportOutcome::Orphaned,
+                    address: Some(address),
+                });
+            }
+        }
+        orphans
     }
 
     /// Returns the passage's title, with the name of its file or a number added if that is taken.
@@ -239,6 +288,16 @@ impl Holdings {
         }
         title
     }
+}
+
+/// Returns the file from which `engram` was imported, if it was.
+pub(crate) fn imported_from(engram: &Engram) -> Option<&str> {
+    imported_checksum(engram)?;
+    let file = text_of(engram, SOURCE_FIELD)?.split('#').next()?;
+    Some(
+        file.split_once(": ")
+            .map_or(file, |(_, within_project)| within_project),
+    )
 }
 
 /// Whether nobody has edited, pinned or retired `engram` since it was imported.

@@ -20,5 +20,6 @@ mod writer;
 pub(crate) use commit::{Subject, land};
 pub use edit::{Edit, EditRequest, Successor};
 pub(crate) use git::{commit_leftovers, committing_repository};
+pub(crate) use import::imported_from;
 pub use import::{ImportOutcome, Imported, ImportedEngram, Passage};
 pub use writer::{SimilarEngram, Writer, Written};

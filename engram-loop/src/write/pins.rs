@@ -56,8 +56,15 @@ pub(super) fn check(
 ) -> Result<Option<String>, Error> {
     let state_of = |engram: &Engram| {
         let field = engram.field(Pin::FIELD).map(|field| field.value.clone());
-        (engram.summary().traits.pin, field)
+        let summary = engram.summary();
+        // A pin that is broken already would not show a further change, and one could lose its
+        // place in the briefing by its address.
+        let texts = [summary.title.as_str(), &summary.permalink, engram.body()].map(str::to_owned);
+        (summary.traits.pin, field, texts)
     };
+    if before.summary().traits.pin.is_none() && after.summary().traits.pin.is_none() {
+        return Ok(None);
+    }
     let path = &after.summary().path;
     if state_of(before) == state_of(after) {
         return Ok(None);
@@ -72,7 +79,9 @@ pub(super) fn check(
     }
     let consequence = match after.summary().traits.pin {
         Some(Pin::Changed) => "has changed, and is in no briefing until a person pins it again",
-        Some(Pin::Proposed) => "is only proposed as a pin, until a person pins it",
+        Some(Pin::Proposed) if before.summary().traits.pin != Some(Pin::Proposed) => {
+            "is only proposed as a pin, until a person pins it"
+        }
         _ => return Ok(None),
     };
     Ok(Some(format!("{path} {consequence} with `engram pin`")))

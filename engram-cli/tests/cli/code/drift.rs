@@ -253,3 +253,32 @@ fn a_running_server_sees_a_commit() {
 
     assert_eq!(total(), 1);
 }
+
+#[test]
+fn uncommitted_work_on_something_else_leaves_the_baseline_alone() {
+    let sandbox = project();
+    sandbox.put("app/scratch.py", "cool_kiln([])\n");
+    sandbox.replace_in("app/src/kiln.py", "= 6", "= 7");
+    sandbox.ok("write app Waiting --content 'Call `cool_kiln` last'");
+    fs::remove_file(sandbox.path("app/scratch.py")).unwrap();
+
+    sandbox.change_code("cool_kiln", "rest");
+
+    assert_eq!(drifted(&sandbox), ["cooling.md", "waiting.md"]);
+}
+
+#[test]
+fn a_cached_verdict_on_a_common_name_follows_its_file() {
+    let sandbox = project();
+    for number in 0..200 {
+        sandbox.put(&format!("app/src/part{number}.py"), "print(hours)\n");
+    }
+    sandbox.put("app/engrams/hours.md", "`hours` in kiln.py is 12.");
+    sandbox.commit("app");
+    sandbox.change_code("= 6", "= 7");
+    assert_eq!(drifted(&sandbox), NONE);
+
+    sandbox.change_code("hours=12", "hours=20");
+
+    assert_eq!(drifted(&sandbox), ["hours.md", "firing.md"]);
+}

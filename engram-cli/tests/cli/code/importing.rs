@@ -162,7 +162,7 @@ fn the_users_own_instructions_stay_out_of_a_projects_domain() {
 fn a_repository_cannot_include_a_file_from_outside() {
     let sandbox = project();
     sandbox.put("diary.md", "Private.");
-    sandbox.put("app/CLAUDE.md", "@../diary.md\n");
+    sandbox.put("app/CLAUDE.local.md", "@../diary.md\n");
     std::os::unix::fs::symlink("../diary.md", sandbox.path("app/AGENTS.md")).unwrap();
 
     let run = sandbox.run_in("app", "import");
@@ -251,4 +251,30 @@ fn the_agent_can_only_add_drafts_to_keep_or_revert() {
         "?? engrams/shelves.md\n"
     );
     assert_contains(&sandbox.get("app/engrams/shelves.md"), "status: stable");
+}
+
+#[test]
+fn an_imported_line_is_held_against_the_code_since_it_was_first_written() {
+    let sandbox = project();
+    sandbox.put("app/CLAUDE.md", "## Cones\nMAX_CONE is 6.\n");
+    sandbox.commit("app");
+    sandbox.change_code("= 6", "= 10");
+
+    sandbox.ok_in("app", "import");
+
+    let findings = &sandbox.json("evolve --rule code-drift")["findings"];
+    assert_eq!(each(findings, "path"), ["imported/cones.md"]);
+}
+
+#[test]
+fn an_engram_whose_section_is_gone_is_named() {
+    let sandbox = with_instructions();
+    sandbox.ok_in("app", "import");
+    sandbox.put("app/AGENTS.md", "");
+    sandbox.replace_in("app/CLAUDE.md", "## Releases\n\nTag on Fridays.\n", "");
+
+    assert_eq!(
+        with_outcome(&sandbox.json_in("app", "import"), "orphaned"),
+        ["Releases"]
+    );
 }

@@ -131,3 +131,24 @@ fn a_clone_is_used_only_once_its_user_has_accepted_it() {
     assert!(sandbox.path("clone/engrams/shelves.md").exists());
     assert_contains(&sandbox.ok_in("app", "briefing"), "12 hours");
 }
+
+#[test]
+fn a_second_clone_never_writes_into_the_first() {
+    let sandbox = project();
+    sandbox.run_git("clone --quiet app clone");
+
+    let run = sandbox.run_in("clone", "write app Shelves --content Warp");
+
+    assert_contains(&run.err, "accept that with `engram init`");
+    assert!(!sandbox.path("app/engrams/shelves.md").exists());
+}
+
+#[test]
+fn init_finds_the_domain_again_in_a_checkout_that_has_moved() {
+    let sandbox = project();
+    std::fs::rename(sandbox.path("app"), sandbox.path("moved")).unwrap();
+
+    sandbox.ok_in("moved", "init");
+
+    assert_contains(&sandbox.ok("search firing"), "engram://app/firing");
+}
