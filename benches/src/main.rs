@@ -12,6 +12,7 @@ mod learning;
 mod load;
 mod random;
 mod ranking;
+mod recall;
 mod setup;
 mod shapes;
 mod speed;
@@ -34,6 +35,8 @@ type Outcome<T = ()> = Result<T, Box<dyn std::error::Error>>;
 enum Command {
     /// Score any folder against a file of queries and their relevant notes
     Rank(ranking::Rank),
+    /// Score the prompt hook on conversations, and fit its gate
+    Recall(recall::Recall),
     /// Turn a public data set into a folder and a file of queries
     #[command(subcommand)]
     Convert(convert::Convert),
@@ -59,6 +62,7 @@ enum Command {
 fn main() -> ExitCode {
     let outcome = match Command::parse() {
         Command::Rank(command) => command.run(),
+        Command::Recall(command) => command.run(),
         Command::Convert(command) => command.run(),
         Command::Speed(command) => command.run(),
         Command::Shapes(command) => command.run(),

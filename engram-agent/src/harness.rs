@@ -18,16 +18,24 @@ pub enum Harness {
     Gemini,
     /// Cursor.
     Cursor,
+    /// OpenCode.
+    OpenCode,
 }
 
 impl Harness {
-    pub(crate) const ALL: [Self; 5] = [
+    pub(crate) const ALL: [Self; 6] = [
         Self::ClaudeCode,
         Self::Codex,
         Self::Copilot,
         Self::Gemini,
         Self::Cursor,
+        Self::OpenCode,
     ];
+
+    /// Returns every harness.
+    pub fn all() -> impl Iterator<Item = Self> {
+        Self::ALL.into_iter()
+    }
 
     /// Returns the name of every harness, as `Display` writes it and `FromStr` reads it.
     pub fn names() -> Vec<&'static str> {
@@ -41,6 +49,7 @@ impl Harness {
             Self::Copilot => "copilot",
             Self::Gemini => "gemini",
             Self::Cursor => "cursor",
+            Self::OpenCode => "opencode",
         }
     }
 }
@@ -83,7 +92,7 @@ mod tests {
     fn an_unknown_name_is_refused_with_the_known_ones() {
         assert_eq!(
             "vim".parse::<Harness>().unwrap_err(),
-            "the agents are claude-code, codex, copilot, gemini, cursor"
+            "the agents are claude-code, codex, copilot, gemini, cursor, opencode"
         );
     }
 }

@@ -3,9 +3,10 @@
 //! A *harness* is the program that runs a coding agent, such as Claude Code; see [`Harness`].
 //!
 //! - [`serve_mcp`] gives the agent tools to search and change its memory.
-//! - [`run_hook`] answers the harness when a session starts, a prompt is sent or a turn ends.
+//! - [`run_hook`] answers the harness when a session starts, a prompt is sent, a tool has run or
+//!   a turn ends.
 //! - [`briefing()`] is the text with which a session starts.
-//! - [`Installer`] puts the server and the hooks into a harness's settings.
+//! - [`Installer`] puts the server and the hooks into a harness's settings, and tries them.
 //! - [`Remote`] sends that work to a shared server in place of the local folders.
 //!
 //! This crate only builds requests for [`engram_loop::Memory`] and words the results for an agent.
@@ -20,6 +21,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod additions;
 mod briefing;
 #[cfg(test)]
 mod fixture;
@@ -29,12 +31,13 @@ mod import;
 mod install;
 mod log;
 mod mcp;
+mod project;
 mod remote;
 
 pub use briefing::{briefing, sharing_lines};
 pub use harness::Harness;
 pub use hook::{Hook, run_hook, run_remote_hook};
-pub use install::{InstallError, Installed, Installer};
+pub use install::{Diagnosis, InstallError, Installed, Installer};
 pub use mcp::{McpOptions, serve_mcp};
 pub use remote::Remote;
 
@@ -47,7 +50,7 @@ pub mod plumbing {
     pub use crate::{
         hook::answer_hook,
         import::Places,
-        mcp::mcp_handler,
+        mcp::{mcp_handler, serve_no_tools},
         remote::{Assignment, RunRequest, Step},
     };
 }

@@ -6,9 +6,9 @@ use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::{
     commands::{
-        affected, agent, change, check, config, domain, evolve, explain, handover, history, import,
-        install, learn, list, manual, pin, read, reflect, search, serve, share, status, tags,
-        users,
+        affected, agent, change, check, config, doctor, domain, evolve, explain, handover, history,
+        import, install, learn, list, manual, pin, read, reflect, search, serve, share, status,
+        tags, users,
     },
     failure::Outcome,
     global::Global,
@@ -93,6 +93,8 @@ enum Command {
     Install(install::Install),
     /// Remove what `install` added
     Uninstall(install::Install),
+    /// Run each installed hook and server as its agent would, and say what is wrong
+    Doctor,
     /// Print what an agent is told at the start of a session
     Briefing,
     /// Serve the tools over MCP on stdin and stdout
@@ -188,6 +190,7 @@ impl Command {
             Self::Uninstall(command) => command.uninstall(global),
             Self::Briefing => agent::briefing(global),
             Self::Mcp(command) => command.run(global),
+            Self::Doctor => doctor::doctor(global),
             Self::Hook(command) => command.run(global),
             Self::Journal(command) => command.run(global),
             Self::Settle(command) => command.run(global),

@@ -135,6 +135,16 @@ pub(crate) fn error(message: impl Display) {
     write_labelled("error", message);
 }
 
+/// Asks a question that takes yes or no.
+pub(crate) fn is_confirmed(question: &str) -> Result<bool, crate::failure::Failure> {
+    text(|text| {
+        text.put(Style::Bold, format!("{question} [y/N] "));
+    })?;
+    let mut answer = String::new();
+    io::stdin().read_line(&mut answer)?;
+    Ok(matches!(&*answer.trim().to_lowercase(), "y" | "yes"))
+}
+
 /// Writes the first few notices to stderr, and says how many more there are.
 pub(crate) fn notices(notices: &[String]) {
     for notice in notices.iter().take(MAX_NOTICES) {

@@ -155,7 +155,11 @@ impl<'a> Definition<'a> {
 
     /// Returns the code of the helpers that the definition uses from its own file, and of the
     /// constants that it uses from that or from `other_files`, unless `old_code` used them too.
-    pub(crate) fn helpers_beyond(&self, old_code: &str, other_files: &[&'a Source]) -> String {
+    pub(crate) fn helpers_beyond(
+        &self,
+        old_code: &str,
+        other_files: &dyn Fn() -> Vec<&'a Source>,
+    ) -> String {
         let mut seen: HashSet<&str> = tokens(old_code).collect();
         let mut helpers = Vec::new();
         for place in &self.places {
@@ -168,7 +172,7 @@ impl<'a> Definition<'a> {
                 } else {
                     Rank::Defined
                 };
-                let others = other_files.iter().copied().filter(|_| is_constant);
+                let others = is_constant.then(other_files).into_iter().flatten();
                 let sites = others
                     .chain([place.site.source])
                     .flat_map(|source| sites(source, name));

@@ -202,7 +202,7 @@ impl<'a> Trial<'a> {
         }
 
         // What has only moved into a helper or a constant has not left.
-        let helpers = new.helpers_beyond(&old_text, &self.changed_files());
+        let helpers = new.helpers_beyond(&old_text, &|| self.changed_files());
         let with_helpers = format!("{new_text} {helpers}");
         let wording = Wording::new(self.claim, &name.written);
         let mut lost = wording.lost_literals(&old_text, &with_helpers);

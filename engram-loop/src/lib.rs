@@ -102,6 +102,7 @@ pub mod plumbing {
 
     pub use crate::{
         heartbeat::{Drafted, Ending, SessionBatch, Transcript, Utterance, run_agent},
+        ops::recall::{Conversation, Cue, INPUTS, Recalled, failure_in, is_small_talk, request_in},
         serving::{Host, RemoteRun, RemoteRunner, RemoteStep},
         write::{ImportOutcome, Imported, ImportedEngram, Passage},
     };

@@ -10,7 +10,16 @@ use crate::{
     Action, Affected, Checked, Context, Error, Evolve, Evolved, Excerpt, Found, Heartbeat, Home,
     Learner, Lineage, List, Listing, LogEntry, Loop, MemoryStatus, Options, PageLink, PinnedEngram,
     Reading, ReflectQueue, ReflectionPage, Remark, Route, Scope, Search, SearchMode, TagCount,
-    Unshared, Writer, caller::Caller, heartbeat, lease::ActiveRun, ops, share, shared::Shared,
+    Unshared, Writer,
+    caller::Caller,
+    heartbeat,
+    lease::ActiveRun,
+    ops::{
+        self,
+        recall::{Conversation, Cue, Recalled},
+    },
+    share,
+    shared::Shared,
 };
 
 /// How much of an unknown run's id an error repeats.
@@ -206,7 +215,29 @@ impl Memory {
     /// Returns at most three current engrams that clearly bear on `prompt`, or none. It never
     /// downloads, and sends the prompt to a remote embedder only after the user's opt-in.
     pub fn recall(&self, prompt: &str, mode: SearchMode) -> Result<Found, Error> {
-        self.run("recall", |caller| ops::recall::recall(caller, prompt, mode))
+        let recalled = self.recall_for(Cue::Prompt(prompt), mode, &mut Conversation::default())?;
+        Ok(recalled.found)
+    }
+
+    /// Like [`recall`](Self::recall), within a `conversation` and for a failed command too.
+    #[doc(hidden)]
+    pub fn recall_for(
+        &self,
+        cue: Cue<'_>,
+        mode: SearchMode,
+        conversation: &mut Conversation,
+    ) -> Result<Recalled, Error> {
+        self.run("recall", |caller| {
+            ops::recall::recall(caller, cue, mode, conversation)
+        })
+    }
+
+    /// Returns how many current engrams `domain` has, and the titles of the `limit` most useful.
+    #[doc(hidden)]
+    pub fn useful_titles(&self, domain: &str, limit: usize) -> Result<(usize, Vec<String>), Error> {
+        self.run("titles", |caller| {
+            ops::titles::useful_titles(caller, domain, limit)
+        })
     }
 
     /// Reads the engram that `id` names: an address, a permalink, a path or a title. `domains`

@@ -28,6 +28,8 @@ mod edit;
 mod encoding;
 mod engram;
 mod frontmatter;
+#[doc(hidden)]
+pub mod host;
 mod known_fields;
 mod lifecycle;
 mod limits;

@@ -39,7 +39,13 @@ pub(crate) async fn hook(
         "start" => Hook::Start,
         "prompt" => Hook::Prompt,
         "stop" => Hook::Stop,
-        _ => return Err(Refusal::invalid("the hooks are start, prompt and stop")),
+        "tool" => Hook::Tool,
+        "compact" => Hook::Compact,
+        _ => {
+            return Err(Refusal::invalid(
+                "the hooks are start, prompt, tool, compact and stop",
+            ));
+        }
     };
     let harness = match query.agent {
         Some(name) => Some(name.parse::<Harness>().map_err(Refusal::invalid)?),

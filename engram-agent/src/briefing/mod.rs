@@ -7,6 +7,7 @@ mod house_rules;
 mod pins;
 mod routing;
 mod sharing;
+mod titles;
 
 use std::time::Duration;
 
@@ -16,6 +17,8 @@ use house_rules::house_rules;
 use pins::pins;
 use routing::routing;
 pub use sharing::sharing_lines;
+
+use titles::titles;
 
 use crate::log::tolerate;
 
@@ -37,7 +40,8 @@ const MAX_NAME_CHARS: usize = 60;
 /// Returns the text with which an agent's session starts.
 ///
 /// It holds, in this order: how engram is used, a line for each domain, the pinned engrams,
-/// the house rules, the learned preferences, the upkeep that waits, and each journal's handover.
+/// the house rules, the learned preferences, the upkeep that waits, each journal's handover, and
+/// as many titles as there is room for.
 pub fn briefing(memory: &Memory) -> String {
     // The sweep and the handovers share one look at the files.
     let memory = &memory.pinned();
@@ -52,7 +56,9 @@ pub fn briefing(memory: &Memory) -> String {
     let room = (BRIEFING_BUDGET - ROUTING_RESERVE).saturating_sub(details.len());
     details += &handovers(memory, &routes, room.min(HANDOVER_BUDGET));
 
-    routing(&routes, BRIEFING_BUDGET.saturating_sub(details.len())) + &details
+    let text = routing(&routes, BRIEFING_BUDGET.saturating_sub(details.len())) + &details;
+    let room = BRIEFING_BUDGET.saturating_sub(text.len());
+    text + &titles(memory, &routes, room.min(titles::BUDGET))
 }
 
 /// Returns the parts of the briefing that need no index or sweep. The start hook falls back on

@@ -2,24 +2,27 @@
 
 use serde_json::json;
 
-use super::moment::Hook;
 use crate::harness::Harness;
 
-/// Returns the answer that adds `text` to the agent's context.
-pub(super) fn add_context(harness: Harness, hook: Hook, text: &str) -> String {
+/// Returns the answer that adds `text` to the agent's context at the harness's `event`.
+pub(super) fn add_context(harness: Harness, event: &str, text: &str) -> String {
     let answer = match harness {
-        Harness::Copilot => json!({ "additionalContext": text }),
+        Harness::Copilot | Harness::OpenCode => json!({ "additionalContext": text }),
         Harness::Cursor => json!({ "additional_context": text }),
         Harness::ClaudeCode | Harness::Codex | Harness::Gemini => {
-            let event = match (hook, harness) {
-                (Hook::Start, _) => "SessionStart",
-                (_, Harness::Gemini) => "BeforeAgent",
-                _ => "UserPromptSubmit",
-            };
             json!({ "hookSpecificOutput": { "hookEventName": event, "additionalContext": text } })
         }
     };
     answer.to_string()
+}
+
+/// Returns the answer that has the agent read `text` before it ends its turn. Claude Code shows a
+/// block as an error, and goes on for added context too.
+pub(super) fn remind(harness: Harness, text: &str) -> String {
+    match harness {
+        Harness::ClaudeCode => add_context(harness, "Stop", text),
+        _ => keep_working(harness, text),
+    }
 }
 
 /// Returns the answer that keeps the agent from ending its turn, and tells it the `reason`.
@@ -36,27 +39,27 @@ mod tests {
     use super::*;
 
     #[test]
-    fn context_names_the_event_as_the_harness_does() {
-        for (harness, hook, event) in [
-            (Harness::ClaudeCode, Hook::Start, "SessionStart"),
-            (Harness::Codex, Hook::Prompt, "UserPromptSubmit"),
-            (Harness::Gemini, Hook::Start, "SessionStart"),
-            (Harness::Gemini, Hook::Prompt, "BeforeAgent"),
-        ] {
-            let output = json!({ "hookEventName": event, "additionalContext": "hi" });
-            let expected = json!({ "hookSpecificOutput": output }).to_string();
-            assert_eq!(add_context(harness, hook, "hi"), expected);
-        }
+    fn a_reminder_is_no_block_in_claude_code() {
+        let output = json!({ "hookEventName": "Stop", "additionalContext": "hi" });
+
+        assert_eq!(
+            remind(Harness::ClaudeCode, "hi"),
+            json!({ "hookSpecificOutput": output }).to_string()
+        );
+        assert_eq!(
+            remind(Harness::Gemini, "hi"),
+            keep_working(Harness::Gemini, "hi")
+        );
     }
 
     #[test]
     fn copilot_and_cursor_take_context_in_a_single_field() {
         assert_eq!(
-            add_context(Harness::Copilot, Hook::Start, "hi"),
+            add_context(Harness::Copilot, "sessionStart", "hi"),
             r#"{"additionalContext":"hi"}"#
         );
         assert_eq!(
-            add_context(Harness::Cursor, Hook::Start, "hi"),
+            add_context(Harness::Cursor, "sessionStart", "hi"),
             r#"{"additional_context":"hi"}"#
         );
     }

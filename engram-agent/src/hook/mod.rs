@@ -3,13 +3,18 @@
 //! A hook never downloads, and says nothing on any failure, so that it can't hold up a session.
 
 mod answer;
+mod echoes;
 mod error;
 mod moment;
+mod offers;
 mod payload;
 mod report;
 mod respond;
 mod session;
+mod stop;
+mod tool_use;
 mod transcript;
+mod work;
 
 use std::{
     io::Read,
@@ -19,14 +24,15 @@ use std::{
 use engram_loop::{Memory, Options, Scope};
 use error::HookError;
 pub use moment::Hook;
+pub(crate) use offers::quoted;
 use payload::Payload;
 use report::Report;
 use respond::respond;
 
 use crate::{briefing::sharing_lines, harness::Harness, log, remote::Remote};
 
-/// How long the prompt hook may take. The user waits for it after every prompt.
-const PROMPT_TIMEOUT: Duration = Duration::from_millis(950);
+/// How long a hook may take for which the user waits after every prompt or tool call.
+const SHORT_TIMEOUT: Duration = Duration::from_millis(950);
 /// How long the start and stop hooks may take. The installer tells harnesses to wait ten seconds.
 const TIMEOUT: Duration = Duration::from_secs(8);
 /// How long a hook waits for another process that is updating an index.
@@ -34,7 +40,7 @@ const INDEX_LOCK_TIMEOUT: Duration = Duration::from_millis(300);
 
 /// Reads a harness's payload from `input`, and returns the JSON to print, if there is any.
 ///
-/// It returns within a second for a prompt, and within eight for the other hooks. Work that is not
+/// It returns within eight seconds at a start or a stop, and else within one. Work that is not
 /// done by then goes on in a thread, which the exit of the process ends.
 pub fn run_hook(
     hook: Hook,
@@ -63,7 +69,8 @@ pub fn run_hook(
 
 /// Does what [`run_hook`] does, with the answer of a server.
 ///
-/// The server gets the session's id and the prompt, and no path or transcript.
+/// The server gets the session's id, the prompt, the kind of a tool call and the error of a failed
+/// command. It gets no transcript and no file's name.
 pub fn run_remote_hook(
     hook: Hook,
     harness: Option<Harness>,
@@ -73,7 +80,7 @@ pub fn run_remote_hook(
     run_in_time(hook, move |answer| {
         let payload = Payload::read(input, harness)?;
         let path = format!("/api/hooks/{}?agent={}", hook.name(), payload.harness());
-        let text = remote.post(&path, &payload.for_server(), TIMEOUT)?;
+        let text = remote.post(&path, &payload.for_server(hook), TIMEOUT)?;
         if !text.is_empty() {
             answer(text);
         }
@@ -103,7 +110,7 @@ fn run_in_time(
     work: impl FnOnce(&mut dyn FnMut(String)) -> Result<(), HookError> + Send + 'static,
 ) -> Option<String> {
     let timeout = match hook {
-        Hook::Prompt => PROMPT_TIMEOUT,
+        Hook::Prompt | Hook::Tool | Hook::Compact => SHORT_TIMEOUT,
         Hook::Start | Hook::Stop => TIMEOUT,
     };
     let started = Instant::now();

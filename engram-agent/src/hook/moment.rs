@@ -10,10 +10,20 @@ pub enum Hook {
     Prompt,
     /// The agent is about to end its turn.
     Stop,
+    /// The agent has read or edited a file, run a command, or written an engram.
+    Tool,
+    /// The context is being compacted, by a harness that does not start the session afresh then.
+    Compact,
 }
 
 impl Hook {
-    pub(crate) const ALL: [Self; 3] = [Self::Start, Self::Prompt, Self::Stop];
+    pub(crate) const ALL: [Self; 5] = [
+        Self::Start,
+        Self::Prompt,
+        Self::Stop,
+        Self::Tool,
+        Self::Compact,
+    ];
 
     /// Returns the hook's name on the command line and in a server's route.
     pub(crate) fn name(self) -> &'static str {
@@ -21,6 +31,8 @@ impl Hook {
             Self::Start => "start",
             Self::Prompt => "prompt",
             Self::Stop => "stop",
+            Self::Tool => "tool",
+            Self::Compact => "compact",
         }
     }
 }

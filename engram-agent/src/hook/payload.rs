@@ -5,16 +5,37 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use engram_model::text::{decode, excerpt};
+use engram_loop::plumbing::request_in;
+use engram_model::{Checksum, text::decode};
+use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{error::HookError, transcript};
-use crate::{harness::Harness, log::tolerate};
+use super::{
+    echoes::Call,
+    error::HookError,
+    moment::Hook,
+    tool_use::{Activity, ToolUse},
+    transcript,
+    work::REAL_WORK_POINTS,
+};
+use crate::{
+    additions::without_additions, harness::Harness, log::tolerate, project::project_folder,
+};
 
 /// The most bytes of a payload that are read.
 const MAX_PAYLOAD_BYTES: u64 = 16 * 1024 * 1024;
-/// The most characters of a prompt that go to a server. Recall reads no more than that.
-const MAX_PROMPT_CHARS: usize = 1500;
+/// The fields beside the session's id that a server acts on. None of them names a file.
+const SERVER_FIELDS: [&str; 9] = [
+    "source",
+    "trigger",
+    "agent_id",
+    "prompt",
+    "tool_use",
+    "stop_hook_active",
+    "long_transcript",
+    "transcript_points",
+    "call",
+];
 
 /// What a harness has told a hook. A field that is missing or has another type counts as absent.
 pub(super) struct Payload {
@@ -30,32 +51,44 @@ impl Payload {
             .take(MAX_PAYLOAD_BYTES)
             .read_to_end(&mut bytes)
             .map_err(|_| HookError::BadPayload)?;
-        let Ok(fields @ Value::Object(_)) = serde_json::from_str(&decode(&bytes)) else {
+        let Ok(mut fields @ Value::Object(_)) = serde_json::from_str(&decode(&bytes)) else {
             return Err(HookError::BadPayload);
         };
         let harness = harness.unwrap_or_else(|| recognize_harness(&fields));
+        // A server is told of the call that the agent's machine got.
+        if fields["call"].is_null() {
+            fields["call"] = json!(Call {
+                event: Checksum::of(&bytes),
+                install: Checksum::of(format!("{:?}", std::env::args_os())),
+            });
+        }
         Ok(Self { fields, harness })
     }
 
-    /// Returns the payload to send to a server, which holds no path and no transcript.
-    pub(super) fn for_server(&self) -> Value {
+    /// Returns the payload of `hook` to send to a server, which holds no path and no transcript.
+    pub(super) fn for_server(&self, hook: Hook) -> Value {
+        let transcript_points = (hook == Hook::Stop).then(|| self.transcript_points());
         json!({
             "session_id": self.session_id(),
             "source": self.fields["source"].as_str(),
-            "prompt": self.prompt().map(|prompt| excerpt(prompt, MAX_PROMPT_CHARS)),
+            "trigger": self.fields["trigger"].as_str(),
+            "agent_id": self.subagent(),
+            "prompt": self.prompt().as_deref().map(request_in),
+            "tool_use": self.tool_use(),
             "stop_hook_active": self.must_let_stop(),
-            "long_transcript": self.has_long_transcript(),
+            "transcript_points": transcript_points,
+            "call": self.call(),
         })
     }
 
     /// Makes a payload that came over the network safe to act on.
     ///
-    /// Only the fields of [`Self::for_server`] stay, so it can't name a file on the server. The
-    /// session's id gets `actor` in front, so it can't name a session of another account.
+    /// Only the fields that name no file on the server stay. The session's id gets `actor` in
+    /// front, so it can't name a session of another account.
     pub(super) fn confined_to(self, actor: &str) -> Self {
         let session_id = self.session_id().map(|id| format!("{actor} {id}"));
         let mut fields = json!({ "session_id": session_id });
-        for key in ["source", "prompt", "stop_hook_active", "long_transcript"] {
+        for key in SERVER_FIELDS {
             fields[key] = self.fields[key].clone();
         }
         Self { fields, ..self }
@@ -69,17 +102,64 @@ impl Payload {
         self.first_text(&["conversation_id", "session_id", "sessionId"])
     }
 
-    pub(super) fn prompt(&self) -> Option<&str> {
-        self.fields["prompt"].as_str()
+    /// Returns the id of the subagent that has called a tool, if it was not the session's own agent.
+    pub(super) fn subagent(&self) -> Option<&str> {
+        self.fields["agent_id"].as_str()
     }
 
-    /// Returns the folder that the agent works in.
+    pub(super) fn call(&self) -> Option<Call> {
+        Call::deserialize(&self.fields["call"]).ok()
+    }
+
+    /// Returns the harness's name for the event at which `hook` was called.
+    pub(super) fn event(&self, hook: Hook) -> &'static str {
+        let has_failed = || match self.fields["hook_event_name"].as_str() {
+            Some(event) => event == "PostToolUseFailure",
+            None => self
+                .tool_use()
+                .is_some_and(|tool_use| tool_use.activity == Activity::FailedCommand),
+        };
+        match (hook, self.harness) {
+            (Hook::Start, _) => "SessionStart",
+            (Hook::Tool, Harness::Gemini) => "AfterTool",
+            (Hook::Tool, Harness::ClaudeCode) if has_failed() => "PostToolUseFailure",
+            (Hook::Tool, _) => "PostToolUse",
+            (_, Harness::Gemini) => "BeforeAgent",
+            _ => "UserPromptSubmit",
+        }
+    }
+
+    /// Returns what the user has typed, without what the harness or a hook has added to it.
+    pub(super) fn prompt(&self) -> Option<String> {
+        self.fields["prompt"].as_str().map(without_additions)
+    }
+
+    /// Returns what the agent has just done. A server is told the answer.
+    pub(super) fn tool_use(&self) -> Option<ToolUse> {
+        let told = ToolUse::deserialize(&self.fields["tool_use"]).ok();
+        told.or_else(|| ToolUse::read(&self.fields, self.harness, &self.working_folder()))
+    }
+
+    /// Returns the folder of the project that the agent works on.
     pub(super) fn project_folder(&self) -> PathBuf {
+        match self.harness {
+            Harness::ClaudeCode => project_folder(self.working_folder()),
+            _ => self.working_folder(),
+        }
+    }
+
+    fn working_folder(&self) -> PathBuf {
         let workspace = self.fields["workspace_roots"][0].as_str();
         match workspace.or(self.fields["cwd"].as_str()) {
             Some(folder) => PathBuf::from(folder),
             None => std::env::current_dir().unwrap_or_default(),
         }
+    }
+
+    /// Returns whether the context is really being compacted. Gemini also reports each turn at which
+    /// it checks whether to compact by itself.
+    pub(super) fn is_compacting(&self) -> bool {
+        self.harness != Harness::Gemini || self.fields["trigger"] == "manual"
     }
 
     /// Returns whether the session starts again because its context was compacted or cleared.
@@ -96,17 +176,20 @@ impl Payload {
         was_prolonged || was_cut_off
     }
 
-    /// Returns whether the session's transcript shows real work. A server can't read the
-    /// transcript, and is told the answer.
-    pub(super) fn has_long_transcript(&self) -> bool {
+    /// Returns the points of work in the session's transcript. A server can't read the transcript,
+    /// and is told the answer, which an older client gives as `long_transcript`.
+    pub(super) fn transcript_points(&self) -> u32 {
+        if let Ok(points) = u32::deserialize(&self.fields["transcript_points"]) {
+            return points;
+        }
         if self.fields["long_transcript"] == true {
-            return true;
+            return REAL_WORK_POINTS;
         }
         let Some(path) = self.first_text(&["transcript_path", "transcriptPath"]) else {
-            return false;
+            return 0;
         };
-        let is_long = transcript::is_long(Path::new(path));
-        tolerate(is_long, "an unreadable transcript counts as short").unwrap_or(false)
+        let points = transcript::points_in(Path::new(path));
+        tolerate(points, "an unreadable transcript shows no work").unwrap_or(0)
     }
 
     /// Returns the value of the first of these fields that holds text.
@@ -115,11 +198,16 @@ impl Payload {
     }
 }
 
-/// Tells the harness from its payload. Codex passes for Claude Code, whose answers it takes.
+/// Tells the harness from its payload.
 fn recognize_harness(fields: &Value) -> Harness {
     let event = fields["hook_event_name"].as_str();
-    if matches!(event, Some("BeforeAgent" | "AfterAgent")) {
+    if matches!(
+        event,
+        Some("BeforeAgent" | "AfterAgent" | "AfterTool" | "PreCompress")
+    ) {
         Harness::Gemini
+    } else if fields["turn_id"].is_string() {
+        Harness::Codex
     } else if fields["conversation_id"].is_string() {
         Harness::Cursor
     } else if fields["sessionId"].is_string() {
@@ -193,32 +281,37 @@ mod tests {
     }
 
     #[test]
-    fn a_server_is_sent_no_path() {
+    fn a_server_is_sent_no_path_and_no_code() {
         let payload = payload(json!({
-            "sessionId": "s",
+            "session_id": "s",
             "prompt": "hello",
             "cwd": "shop",
-            "transcriptPath": "missing.jsonl",
+            "transcript_path": "shop.jsonl",
+            "tool_name": "Write",
+            "tool_input": { "file_path": "shop.rs", "content": "fn shop() {}" },
         }));
 
-        let expected = json!({
-            "session_id": "s",
-            "source": null,
-            "prompt": "hello",
-            "stop_hook_active": false,
-            "long_transcript": false,
-        });
-        assert_eq!(payload.for_server(), expected);
+        let sent = payload.for_server(Hook::Tool);
+
+        assert_eq!(sent["prompt"], "hello");
+        assert_eq!(sent["tool_use"]["activity"], "edit");
+        assert!(!sent.to_string().contains("shop"), "{sent}");
     }
 
     #[test]
     fn a_confined_payload_names_no_file() {
         let file = tempfile::NamedTempFile::new().unwrap();
-        std::fs::write(&file, "{}\n".repeat(100)).unwrap();
-        let payload = payload(json!({ "transcript_path": file.path() }));
-        assert!(payload.has_long_transcript());
+        std::fs::write(&file, r#"{"name":"Edit","input":{}}"#).unwrap();
+        let payload = payload(json!({
+            "transcript_path": file.path(),
+            "tool_use": { "activity": "read", "files": [file.path()] },
+        }));
+        assert!(payload.transcript_points() > 0);
 
-        assert!(!payload.confined_to("process:bot").has_long_transcript());
+        let confined = payload.confined_to("process:bot");
+
+        assert_eq!(confined.transcript_points(), 0);
+        assert!(confined.tool_use().unwrap().files.is_empty());
     }
 
     #[test]

@@ -1,5 +1,5 @@
-//! What the hooks remember of a session. It is kept in the cache, and holds counts and hashes but
-//! never a prompt's text.
+//! What the hooks remember of a session. It is kept in the cache, and holds counts, hashes and a
+//! vector, but never a prompt's text.
 
 use std::{
     collections::BTreeSet,
@@ -8,12 +8,12 @@ use std::{
     time::Duration,
 };
 
-use engram_loop::{JournalMode, Memory};
-use engram_model::Checksum;
+use engram_loop::{JournalMode, Memory, plumbing::Conversation};
+use engram_model::{Address, Checksum};
 use engram_store::plumbing::disk;
 use serde::{Deserialize, Serialize};
 
-use super::error::HookError;
+use super::{echoes::Echoes, error::HookError, work::Work};
 use crate::log::tolerate;
 
 /// The file whose lock guards all sessions.
@@ -29,15 +29,19 @@ const JOURNAL_DAYS: usize = 2;
 
 /// The record of one session of an agent.
 #[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
 pub(super) struct Session {
     /// The short name by which journal entries refer to the session.
     pub(super) tag: String,
-    /// How many prompts the user has sent.
-    pub(super) prompts: usize,
-    /// The hashed addresses of the engrams that the prompt hook has offered.
+    /// What the user's prompts have been about.
+    pub(super) conversation: Conversation,
+    /// The [keys](Self::offer_key) of the engrams that the agent's context holds.
     pub(super) offered: BTreeSet<Checksum>,
-    /// Whether the stop hook has asked for durable learnings.
-    pub(super) nudged: bool,
+    #[serde(flatten)]
+    pub(super) work: Work,
+    /// Whether the briefing was compacted away, and is to come with the next prompt.
+    pub(super) needs_briefing: bool,
+    pub(super) echoes: Echoes,
     /// How often the stop hook has held the agent for a journal entry.
     pub(super) holds: usize,
     /// The ids of the journal entries that were there when the session was first seen.
@@ -65,6 +69,17 @@ impl Session {
         let result = change(&mut session);
         session.save(&path).map_err(HookError::SessionNotSaved)?;
         Ok(result)
+    }
+
+    /// Returns the key under which it is noted that the agent, or a subagent, was offered an engram.
+    pub(super) fn offer_key(address: &Address, subagent: Option<&str>) -> Checksum {
+        Checksum::of(format!("{}{address}", subagent.unwrap_or_default()))
+    }
+
+    /// Notes that the agent no longer has what the hooks have told it.
+    pub(super) fn lose_context(&mut self) {
+        self.offered.clear();
+        self.work.forget_reminder();
     }
 
     /// Returns whether the journal of `domain` has an entry from this session: one with its tag, or
@@ -175,11 +190,11 @@ mod tests {
 
     const JOURNAL_REQUIRED: (&str, &str) = ("MANIFEST.md", "---\njournal: required\n---\n");
 
-    /// Counts a prompt, and returns the session's count.
-    fn count_prompt(memory: &Memory, id: &str) -> usize {
+    /// Counts a hold, and returns the session's count.
+    fn count_hold(memory: &Memory, id: &str) -> usize {
         let count = Session::update(memory, id, |session| {
-            session.prompts += 1;
-            session.prompts
+            session.holds += 1;
+            session.holds
         });
         count.unwrap()
     }
@@ -199,7 +214,7 @@ mod tests {
         let fixture = Fixture::new(&[]);
         let memory = fixture.memory();
 
-        let counts = ["one", "one", "two"].map(|id| count_prompt(&memory, id));
+        let counts = ["one", "one", "two"].map(|id| count_hold(&memory, id));
 
         assert_eq!(counts, [1, 2, 1]);
     }
@@ -208,11 +223,11 @@ mod tests {
     fn a_damaged_record_starts_afresh() {
         let fixture = Fixture::new(&[]);
         let memory = fixture.memory();
-        count_prompt(&memory, "one");
+        count_hold(&memory, "one");
 
         fs::write(record_path(&memory, "one"), "{ broken").unwrap();
 
-        assert_eq!(count_prompt(&memory, "one"), 1);
+        assert_eq!(count_hold(&memory, "one"), 1);
     }
 
     #[test]
@@ -232,15 +247,17 @@ mod tests {
 
         let session: Session = serde_json::from_str(stored).unwrap();
 
-        assert_eq!(serde_json::to_string(&session).unwrap(), stored);
+        let saved = serde_json::to_value(&session).unwrap();
+        assert_eq!((&*session.tag, session.holds), ("t", 1));
+        assert_eq!(saved["nudged"], true);
     }
 
     #[test]
     fn pruning_removes_only_expired_records() {
         let fixture = Fixture::new(&[]);
         let memory = fixture.memory();
-        count_prompt(&memory, "old");
-        count_prompt(&memory, "recent");
+        count_hold(&memory, "old");
+        count_hold(&memory, "recent");
         let lock = sessions_folder(&memory).join(LOCK_FILE);
         for path in [&record_path(&memory, "old"), &lock] {
             let file = fs::File::options().write(true).open(path).unwrap();

@@ -6,22 +6,10 @@
 use engram_loop::plumbing::Utterance;
 use serde_json::Value;
 
+use crate::additions::without_additions;
+
 /// The lines that Claude Code writes by itself, or for a subagent.
 const CLAUDE_CODE_ASIDES: [&str; 3] = ["isMeta", "isSidechain", "isCompactSummary"];
-/// The tags within which harnesses add their own text to a message.
-const ADDED_TAGS: [&str; 9] = [
-    "system-reminder",
-    "hook_context",
-    "hook_prompt",
-    "session_context",
-    "user-prompt-submit-hook",
-    "local-command-stdout",
-    "bash-stdout",
-    "bash-stderr",
-    "task-notification",
-];
-/// How Claude Code starts a message that comes from a stop hook.
-const STOP_HOOK_START: &str = "Stop hook feedback:";
 
 pub(super) fn of_claude_code(records: impl Iterator<Item = Value>) -> Vec<Utterance> {
     let spoken =
@@ -82,21 +70,8 @@ fn message(speaker: &Value, content: &Value) -> Option<Utterance> {
     let spoken = blocks.filter(|block| block["thought"] != true);
     let texts = spoken.filter_map(|block| block["text"].as_str());
     let text = Vec::from_iter(content.as_str().into_iter().chain(texts)).join("\n");
-    let text = without_additions(text);
-    let is_spoken = !text.is_empty() && !text.starts_with(STOP_HOOK_START);
-    is_spoken.then_some(Utterance { is_from_user, text })
-}
-
-fn without_additions(mut text: String) -> String {
-    for tag in ADDED_TAGS {
-        let opening = format!("<{tag}");
-        let closing = format!("</{tag}>");
-        let mut pieces = text.split(&opening);
-        let start = pieces.next().unwrap_or_default();
-        let rests = pieces.filter_map(|piece| Some(piece.split_once(&closing)?.1));
-        text = [start].into_iter().chain(rests).collect();
-    }
-    text.trim().to_owned()
+    let text = without_additions(&text);
+    (!text.is_empty()).then_some(Utterance { is_from_user, text })
 }
 
 #[cfg(test)]

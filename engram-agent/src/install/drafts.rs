@@ -10,7 +10,10 @@ use engram_model::{FileChange, text::decode};
 use engram_store::{StoreError, plumbing::disk};
 use serde_json::{Map, Value};
 
-use super::error::{InstallError, MergeError};
+use super::{
+    error::{InstallError, MergeError},
+    jsonc,
+};
 
 /// The files that the installer is about to change. Several edits may go to one file.
 #[derive(Default)]
@@ -36,37 +39,33 @@ impl Drafts {
             Some(draft) => draft,
             None => Draft::read(path)?,
         };
-        draft.after = edit(&draft.after).map_err(|cause| InstallError::Settings {
-            path: path.to_owned(),
-            cause: cause.to_string(),
-        })?;
+        draft.after = edit(&draft.after).map_err(|cause| cause.in_file(path))?;
         self.files.insert(path.to_owned(), draft);
         Ok(())
     }
 
-    /// Edits a file that holds a JSON object. If the object stays the same, so does its layout.
+    /// Edits a file that holds a JSON object. Its comments and its layout stay.
     pub(super) fn edit_json(
         &mut self,
         path: &Path,
         edit: impl FnOnce(&mut Map<String, Value>) -> Result<(), MergeError>,
     ) -> Result<(), InstallError> {
         self.edit_text(path, |text| {
-            let before = if text.trim().is_empty() {
-                Map::new()
-            } else {
-                serde_json::from_str(text)?
-            };
+            let before = jsonc::parse(text)?;
             let mut settings = before.clone();
             edit(&mut settings)?;
 
             if settings == before {
                 return Ok(text.to_owned());
             }
+            let is_new = text.trim().is_empty();
+            let changed = jsonc::rewrite(if is_new { "{}\n" } else { text }, &settings)?;
             // The installer adds `version` to some files, so a file with nothing else is empty.
-            if settings.keys().all(|key| key == "version") {
+            let has_comments = changed.contains('/');
+            if settings.keys().all(|key| key == "version") && !has_comments {
                 return Ok(String::new());
             }
-            Ok(format!("{:#}\n", Value::Object(settings)))
+            Ok(changed)
         })
     }
 

@@ -1,6 +1,6 @@
 //! The ways in which the installer can fail.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use engram_store::StoreError;
 
@@ -25,8 +25,10 @@ pub enum InstallError {
 /// Why a settings file can't be merged into. It becomes the cause of [`InstallError::Settings`].
 #[derive(Debug, thiserror::Error)]
 pub(super) enum MergeError {
-    #[error("it is not a valid JSON object ({0})")]
-    Json(#[from] serde_json::Error),
+    #[error("it is not valid JSON ({0})")]
+    Json(#[from] jsonc_parser::errors::ParseError),
+    #[error("it is not a JSON object")]
+    NoObject,
     #[error("it is not valid TOML ({0})")]
     Toml(#[from] toml_edit::TomlError),
     #[error("`{key}` is not {expected}")]
@@ -40,6 +42,13 @@ pub(super) enum MergeError {
 }
 
 impl MergeError {
+    pub(super) fn in_file(self, path: &Path) -> InstallError {
+        InstallError::Settings {
+            path: path.to_owned(),
+            cause: self.to_string(),
+        }
+    }
+
     pub(super) fn wrong_type(key: &str, expected: &'static str) -> Self {
         Self::WrongType {
             key: key.to_owned(),

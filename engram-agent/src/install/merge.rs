@@ -11,7 +11,7 @@ type Object = Map<String, Value>;
 /// Every command that we install has this option, which tells it from the user's own commands.
 pub(super) const MARKER_OPTION: &str = "--agent";
 /// The name under which our MCP server is listed.
-const SERVER_NAME: &str = "engram";
+pub(super) const SERVER_NAME: &str = "engram";
 
 /// Makes `entry` our only hook for `event`. With no entry, removes our hooks for that event.
 pub(super) fn set_hook(
@@ -50,7 +50,7 @@ fn remove_our_hooks(entries: &mut Vec<Value>) {
     });
 }
 
-fn is_our_handler(handler: &Value) -> bool {
+pub(super) fn is_our_handler(handler: &Value) -> bool {
     let Some(command) = handler["command"].as_str() else {
         return false;
     };
@@ -63,15 +63,16 @@ fn is_our_handler(handler: &Value) -> bool {
 /// no entry, removes the server.
 pub(super) fn set_json_server(
     settings: &mut Object,
+    key: &str,
     entry: Option<Value>,
 ) -> Result<(), MergeError> {
-    edit_child(settings, "mcpServers", json!({}), |servers| {
+    edit_child(settings, key, json!({}), |servers| {
         let Value::Object(servers) = servers else {
-            return Err(MergeError::wrong_type("mcpServers", "an object"));
+            return Err(MergeError::wrong_type(key, "an object"));
         };
         let is_foreign = servers
             .get(SERVER_NAME)
-            .is_some_and(|server| !is_our_json_server(server));
+            .is_some_and(|server| our_command_line(server).is_none());
 
         let Some(entry) = entry else {
             if !is_foreign {
@@ -82,20 +83,59 @@ pub(super) fn set_json_server(
         if is_foreign {
             return Err(MergeError::ForeignServer);
         }
-        match (servers.get_mut(SERVER_NAME), entry) {
-            (Some(Value::Object(server)), Value::Object(fields)) => server.extend(fields),
-            (_, entry) => {
-                servers.insert(SERVER_NAME.to_owned(), entry);
+        let server = servers.entry(SERVER_NAME).or_insert(json!({}));
+        for (key, value) in entry.as_object().into_iter().flatten() {
+            match (&mut server[key], value) {
+                (Value::Object(variables), Value::Object(ours)) => {
+                    for (name, reference) in ours {
+                        variables.entry(name).or_insert(reference.clone());
+                    }
+                }
+                (field, _) => *field = value.clone(),
             }
         }
         Ok(())
     })
 }
 
-fn is_our_json_server(server: &Value) -> bool {
-    server["args"]
-        .as_array()
-        .is_some_and(|args| args.iter().any(|arg| arg == MARKER_OPTION))
+/// Returns the command line of a server's entry, if the entry is ours. OpenCode has it in one list.
+pub(super) fn our_command_line(server: &Value) -> Option<Vec<String>> {
+    let words = match &server["command"] {
+        Value::Array(words) => words.clone(),
+        program => [std::slice::from_ref(program), server["args"].as_array()?].concat(),
+    };
+    let words: Vec<String> = serde_json::from_value(words.into()).ok()?;
+    words
+        .iter()
+        .skip(1)
+        .any(|word| word == MARKER_OPTION)
+        .then_some(words)
+}
+
+/// Adds `rules` to Claude Code's `permissions.allow`, or takes them out.
+pub(super) fn set_allowed(
+    settings: &mut Object,
+    rules: &[String],
+    are_allowed: bool,
+) -> Result<(), MergeError> {
+    edit_child(settings, "permissions", json!({}), |permissions| {
+        let Value::Object(permissions) = permissions else {
+            return Err(MergeError::wrong_type("permissions", "an object"));
+        };
+        edit_child(permissions, "allow", json!([]), |allowed| {
+            let Value::Array(allowed) = allowed else {
+                return Err(MergeError::wrong_type("permissions.allow", "a list"));
+            };
+            for rule in rules.iter().map(|rule| json!(rule)) {
+                if !are_allowed {
+                    allowed.retain(|listed| *listed != rule);
+                } else if !allowed.contains(&rule) {
+                    allowed.push(rule);
+                }
+            }
+            Ok(())
+        })
+    })
 }
 
 /// Edits `parent[key]`, starting from `empty` if it is missing. If the edit empties the child, the
@@ -121,11 +161,7 @@ fn edit_child(
 }
 
 /// Returns the TOML settings `text` with our MCP server in them.
-pub(super) fn add_toml_server(
-    text: &str,
-    program: &str,
-    args: &[String],
-) -> Result<String, MergeError> {
+pub(super) fn add_toml_server(text: &str, entry: &Value) -> Result<String, MergeError> {
     let mut document: DocumentMut = text.parse()?;
     let servers = toml_servers(&mut document)?;
     let existing = servers.get(SERVER_NAME);
@@ -133,8 +169,26 @@ pub(super) fn add_toml_server(
         return Err(MergeError::ForeignServer);
     }
     let server = servers.entry(SERVER_NAME).or_insert(Table::new().into());
-    server["command"] = toml_edit::value(program);
-    server["args"] = toml_edit::value(args.iter().collect::<Array>());
+    let texts = |key: &str| {
+        entry[key]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .filter_map(Value::as_str)
+    };
+    server["command"] = toml_edit::value(entry["command"].as_str().unwrap_or_default());
+    server["args"] = toml_edit::value(texts("args").collect::<Array>());
+    let mut variables = server
+        .get("env_vars")
+        .and_then(Item::as_array)
+        .cloned()
+        .unwrap_or_default();
+    for name in texts("env_vars") {
+        if !variables.iter().any(|listed| listed.as_str() == Some(name)) {
+            variables.push(name);
+        }
+    }
+    server["env_vars"] = toml_edit::value(variables);
     Ok(document.to_string())
 }
 
@@ -194,12 +248,15 @@ mod tests {
     }
 
     fn with_server(mut settings: Value, entry: Option<Value>) -> Result<Value, MergeError> {
-        set_json_server(settings.as_object_mut().unwrap(), entry)?;
+        set_json_server(settings.as_object_mut().unwrap(), "mcpServers", entry)?;
         Ok(settings)
     }
 
     fn with_toml_server(text: &str) -> Result<String, MergeError> {
-        add_toml_server(text, "engram", &["mcp".into(), "--agent".into()])
+        add_toml_server(
+            text,
+            &json!({ "command": "engram", "args": ["mcp", "--agent"], "env_vars": ["TZ"] }),
+        )
     }
 
     #[test]
@@ -289,7 +346,8 @@ mod tests {
 
         let merged = with_toml_server(text).unwrap();
 
-        let server = "[mcp_servers.engram]\ncommand = \"engram\"\nargs = [\"mcp\", \"--agent\"]\n";
+        let server = "[mcp_servers.engram]\ncommand = \"engram\"\nargs = [\"mcp\", \"--agent\"]\n\
+                      env_vars = [\"TZ\"]\n";
         assert_eq!(merged, format!("{text}\n{server}"));
         assert_eq!(remove_toml_server(&merged).unwrap(), text);
     }

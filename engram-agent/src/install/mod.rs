@@ -1,28 +1,41 @@
 //! Puts the MCP server, the hooks and the skill into a harness's settings, and takes them out.
 
+mod doctor;
 mod drafts;
 mod error;
+mod found;
+mod jsonc;
 mod layout;
 mod merge;
+mod permissions;
+#[cfg(test)]
+mod plugins;
 #[cfg(test)]
 mod tests;
+mod trial;
 
 use std::path::{Path, PathBuf};
 
+pub use doctor::Diagnosis;
 use drafts::Drafts;
 pub use error::InstallError;
 use error::MergeError;
 use layout::Layout;
 use serde::Serialize;
+use serde_json::Value;
 
 use crate::{harness::Harness, hook::Hook};
 
 const SKILL: &str = include_str!("SKILL.md");
-/// A skill file with these words is ours to replace. A user who deletes them keeps their edits.
-const SKILL_MARKER: &str = "Written by `engram install`";
+const OPENCODE_PLUGIN: &str = include_str!("opencode.js");
+/// A file with these words is ours to replace. A user who deletes them keeps their edits.
+const OUR_MARKER: &str = "Written by `engram install`";
 
 const PROJECT_NOTICE: &str =
     "the agent asks you to trust the project's settings, and needs engram on its PATH";
+
+const GEMINI_PROJECT_NOTICE: &str =
+    "only a user can let Gemini search without asking, with `engram install gemini`";
 
 /// Adds engram to a harness's settings, or removes it. The fields say what to install, and where.
 #[derive(Clone, Debug)]
@@ -48,6 +61,8 @@ pub struct Installer {
     /// A shared server's URL, and the file that holds the token. The token itself never goes into
     /// the settings.
     pub remote: Option<(String, PathBuf)>,
+    /// The names of further variables that the server needs, such as that of an embedder's key.
+    pub secret_variables: Vec<String>,
     /// Gives the diff and changes nothing.
     pub dry_run: bool,
 }
@@ -78,22 +93,24 @@ impl Installer {
         user_home: impl Into<PathBuf>,
         program: impl Into<String>,
     ) -> Self {
-        let config_dir = layout::config_dir_variable(harness)
-            .and_then(std::env::var_os)
-            .filter(|dir| !dir.is_empty())
-            .map(PathBuf::from);
         Self {
             harness,
             user_home: user_home.into(),
-            config_dir,
+            config_dir: layout::moved_folder(harness),
             project: None,
             program: program.into(),
             home: None,
             roots: Vec::new(),
             domains: Vec::new(),
             remote: None,
+            secret_variables: Vec::new(),
             dry_run: false,
         }
+    }
+
+    /// Whether the user has this harness: its folder is there, or its program is on the PATH.
+    pub fn is_harness_present(&self) -> bool {
+        self.user_folder().is_dir() || which::which(layout::program_name(self.harness)).is_ok()
     }
 
     /// Merges our entries into the settings. A second run changes nothing.
@@ -104,6 +121,9 @@ impl Installer {
         }
         if self.project.is_some() {
             installed.notices.push(PROJECT_NOTICE.to_owned());
+            if self.harness == Harness::Gemini {
+                installed.notices.push(GEMINI_PROJECT_NOTICE.to_owned());
+            }
         }
         Ok(installed)
     }
@@ -113,15 +133,28 @@ impl Installer {
         self.apply(Direction::Uninstall)
     }
 
-    fn apply(&self, direction: Direction) -> Result<Installed, InstallError> {
-        let layout = match &self.project {
+    fn layout(&self) -> Layout {
+        match &self.project {
             Some(project) => Layout::for_project(self.harness, project),
             None => Layout::for_user(self.harness, &self.user_home, self.config_dir.as_deref()),
-        };
+        }
+    }
+
+    fn user_folder(&self) -> PathBuf {
+        layout::user_folder(self.harness, &self.user_home, self.config_dir.as_deref())
+    }
+
+    fn gemini_policy_path(&self) -> PathBuf {
+        self.user_folder().join("policies/engram.toml")
+    }
+
+    fn apply(&self, direction: Direction) -> Result<Installed, InstallError> {
+        let layout = self.layout();
         let mut drafts = Drafts::default();
         self.draft_server(&mut drafts, &layout.servers, direction)?;
         self.draft_hooks(&mut drafts, &layout.hooks, direction)?;
-        draft_skill(&mut drafts, &layout.skill, direction)?;
+        self.draft_permissions(&mut drafts, &layout.hooks, direction)?;
+        draft_own_file(&mut drafts, &layout.skill, SKILL, direction)?;
 
         let mut installed = Installed::default();
         for draft in drafts.into_changed() {
@@ -140,19 +173,23 @@ impl Installer {
         path: &Path,
         direction: Direction,
     ) -> Result<(), InstallError> {
-        let program = self.program_to_call();
         let args = self.arguments(&["mcp"]);
+        let entry = layout::server_entry(
+            self.harness,
+            self.program_to_call(),
+            &args,
+            &self.secret_variables,
+        );
         if self.harness == Harness::Codex {
             return drafts.edit_text(path, |text| match direction {
-                Direction::Install => merge::add_toml_server(text, program, &args),
+                Direction::Install => merge::add_toml_server(text, &entry),
                 Direction::Uninstall => merge::remove_toml_server(text),
             });
         }
-        let entry = match direction {
-            Direction::Install => Some(layout::server_entry(self.harness, program, &args)),
-            Direction::Uninstall => None,
-        };
-        drafts.edit_json(path, |settings| merge::set_json_server(settings, entry))
+        let entry = (direction == Direction::Install).then_some(entry);
+        drafts.edit_json(path, |settings| {
+            merge::set_json_server(settings, layout::servers_key(self.harness), entry)
+        })
     }
 
     fn draft_hooks(
@@ -161,32 +198,77 @@ impl Installer {
         path: &Path,
         direction: Direction,
     ) -> Result<(), InstallError> {
+        if self.harness == Harness::OpenCode {
+            return draft_own_file(drafts, path, &self.opencode_plugin(), direction);
+        }
         drafts.edit_json(path, |settings| {
             let needs_version = matches!(self.harness, Harness::Copilot | Harness::Cursor);
             if needs_version && direction == Direction::Install {
                 settings.entry("version").or_insert(1.into());
             }
             for hook in Hook::ALL {
-                let Some(event) = layout::event_name(self.harness, hook) else {
-                    continue;
-                };
                 let command = self.hook_command(hook)?;
-                let entry = match direction {
-                    Direction::Install => Some(layout::hook_entry(self.harness, &command)),
-                    Direction::Uninstall => None,
-                };
-                merge::set_hook(settings, event, entry)?;
+                for event in layout::events(self.harness, hook) {
+                    let name = event.name;
+                    let entry = layout::hook_entry(self.harness, event, &command);
+                    merge::set_hook(
+                        settings,
+                        name,
+                        (direction == Direction::Install).then_some(entry),
+                    )?;
+                }
             }
             Ok(())
         })
     }
 
+    fn draft_permissions(
+        &self,
+        drafts: &mut Drafts,
+        settings_path: &Path,
+        direction: Direction,
+    ) -> Result<(), InstallError> {
+        match self.harness {
+            Harness::ClaudeCode => drafts.edit_json(settings_path, |settings| {
+                merge::set_allowed(
+                    settings,
+                    &permissions::claude_code_rules(),
+                    direction == Direction::Install,
+                )
+            }),
+            // Gemini takes no policy from a project.
+            Harness::Gemini if self.project.is_none() => {
+                let policy = permissions::gemini_policy(OUR_MARKER);
+                draft_own_file(drafts, &self.gemini_policy_path(), &policy, direction)
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Returns OpenCode's plugin, with the command line of each hook filled in.
+    fn opencode_plugin(&self) -> String {
+        let commands =
+            layout::hooks_of(self.harness).map(|hook| (hook.name(), self.hook_words(hook)));
+        let start = found::COMMANDS_START;
+        OPENCODE_PLUGIN.replace(
+            &format!("{start}{{}}"),
+            &format!("{start}{}", Value::from_iter(commands)),
+        )
+    }
+
+    fn hook_words(&self, hook: Hook) -> Vec<String> {
+        [
+            vec![self.program_to_call().to_owned()],
+            self.arguments(&["hook", hook.name()]),
+        ]
+        .concat()
+    }
+
     /// Returns the shell line that runs `hook`.
     fn hook_command(&self, hook: Hook) -> Result<String, MergeError> {
-        let args = self.arguments(&["hook", hook.name()]);
-        let mut words = vec![self.program_to_call()];
-        words.extend(args.iter().map(String::as_str));
-        Ok(shlex::try_join(words)?)
+        Ok(shlex::try_join(
+            self.hook_words(hook).iter().map(String::as_str),
+        )?)
     }
 
     /// A project's settings are shared with others, whose engram is somewhere else.
@@ -235,14 +317,20 @@ impl Installer {
     }
 }
 
-fn draft_skill(drafts: &mut Drafts, path: &Path, direction: Direction) -> Result<(), InstallError> {
+/// Writes or removes a file that is all ours, unless the user has made it their own.
+fn draft_own_file(
+    drafts: &mut Drafts,
+    path: &Path,
+    ours: &str,
+    direction: Direction,
+) -> Result<(), InstallError> {
     drafts.edit_text(path, |text| {
-        let is_users_own = !text.is_empty() && !text.contains(SKILL_MARKER);
+        let is_users_own = !text.is_empty() && !text.contains(OUR_MARKER);
         if is_users_own {
             return Ok(text.to_owned());
         }
         match direction {
-            Direction::Install => Ok(SKILL.to_owned()),
+            Direction::Install => Ok(ours.to_owned()),
             Direction::Uninstall => Ok(String::new()),
         }
     })
@@ -254,8 +342,8 @@ fn harness_notice(harness: Harness) -> Option<&'static str> {
         Harness::Codex => Some("Codex skips new hooks until you trust them in /hooks"),
         Harness::Copilot => Some("Copilot may drop what the prompt hook says"),
         Harness::Cursor => {
-            Some("Cursor has no hook that adds context to a prompt, so it gets the other two")
+            Some("Cursor has no hook that adds context to a prompt, so it gets only start and stop")
         }
-        Harness::ClaudeCode | Harness::Gemini => None,
+        Harness::ClaudeCode | Harness::Gemini | Harness::OpenCode => None,
     }
 }

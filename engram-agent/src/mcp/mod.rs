@@ -25,7 +25,7 @@ use relay::Relay;
 use rmcp::ServerHandler;
 use server::Server;
 
-use crate::remote::Remote;
+use crate::{project::project_folder, remote::Remote};
 
 /// The settings of [`serve_mcp`].
 #[derive(Clone, Debug)]
@@ -51,11 +51,26 @@ impl McpOptions {
         Self {
             memory,
             read_only: false,
-            project: std::env::current_dir().unwrap_or_default(),
+            project: project_folder(std::env::current_dir().unwrap_or_default()),
             run: None,
             remote: None,
         }
     }
+}
+
+/// Returns the names of the tools that can only read, which need no permission.
+pub(crate) fn reading_tools() -> impl Iterator<Item = &'static str> {
+    let reading = tools::TOOLS
+        .iter()
+        .filter(|tool| tool.effect == tool::Effect::Reads);
+    reading.map(|tool| tool.name)
+}
+
+/// Serves MCP with no tools. A plugin's server does so where engram is also installed otherwise.
+pub fn serve_no_tools() -> io::Result<()> {
+    struct Idle;
+    impl ServerHandler for Idle {}
+    protocol::serve_on_stdio(Idle)
 }
 
 /// Serves MCP on stdin and stdout until the client closes them.

@@ -202,6 +202,24 @@ mod tests {
     }
 
     #[test]
+    fn the_hints_tell_the_worst_that_a_tool_can_do() {
+        let tools = client(&Fixture::new(&[EVERYTHING_ON])).list();
+        let hints = |name: &str| {
+            tools
+                .iter()
+                .find(|tool| tool.name == name)
+                .unwrap()
+                .annotations
+                .clone()
+                .unwrap()
+        };
+
+        assert_eq!(hints("reflect").read_only_hint, Some(false));
+        assert_eq!(hints("evolve_engrams").destructive_hint, Some(true));
+        assert_eq!(hints("journal").destructive_hint, Some(true));
+    }
+
+    #[test]
     fn a_switch_in_the_manifest_adds_its_own_tools() {
         let plain = further_tools(&client(&Fixture::new(&[])));
         for (switch, added) in [

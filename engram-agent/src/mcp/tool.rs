@@ -12,6 +12,10 @@ use super::{
     schema::{self, Parameter},
 };
 
+/// Our hooks send an agent to these tools, so Claude Code is to load them at the start. It loads the
+/// others when the agent looks for them.
+const ALWAYS_LOADED: [&str; 4] = ["search_engrams", "read_engram", "write_engram", "journal"];
+
 /// An MCP tool, implemented by the struct of its arguments.
 ///
 /// The struct's fields are the tool's parameters, and their doc comments are the descriptions that
@@ -37,6 +41,8 @@ pub(super) enum Effect {
     Reads,
     /// It reads, unless it is asked to apply the mechanical findings.
     MayFix,
+    /// It reads, unless an unattended run leaves a note for later runs.
+    MayNote,
     /// It adds, and leaves what is there as it is.
     Adds(Verb),
     /// It can change or remove what is there.
@@ -49,7 +55,8 @@ impl Effect {
         match self {
             Self::Reads => Some(Extent::ReadOnly),
             Self::MayFix if may_use(Verb::Fix) => Some(Extent::Whole),
-            Self::MayFix => Some(Extent::ReadOnly),
+            Self::MayNote if may_use(Verb::Reflect) => Some(Extent::Whole),
+            Self::MayFix | Self::MayNote => Some(Extent::ReadOnly),
             Self::Adds(verb) | Self::Changes(verb) => may_use(verb).then_some(Extent::Whole),
         }
     }
@@ -127,12 +134,18 @@ impl Definition {
             Extent::Whole => self.effect,
             Extent::ReadOnly => Effect::Reads,
         };
+        // Clients approve calls by these hints, so they tell the worst that a call can do.
         let annotations = ToolAnnotations::new()
             .read_only(effect == Effect::Reads)
-            .destructive(matches!(effect, Effect::Changes(_)))
+            .destructive(matches!(effect, Effect::Changes(_) | Effect::MayFix))
             .idempotent(matches!(effect, Effect::Reads | Effect::MayFix))
             .open_world(false);
-        rmcp::model::Tool::new(self.name, self.description, schema::input_schema(shown))
-            .with_annotations(annotations)
+        let mut tool =
+            rmcp::model::Tool::new(self.name, self.description, schema::input_schema(shown))
+                .with_annotations(annotations);
+        if ALWAYS_LOADED.contains(&self.name) {
+            tool.meta = Some(Map::from_iter([("anthropic/alwaysLoad".into(), true.into())]).into());
+        }
+        tool
     }
 }

@@ -67,7 +67,7 @@ impl Remote {
         body: &impl Serialize,
         timeout: Duration,
     ) -> Result<String, Error> {
-        let mut response = http_client(timeout)
+        let mut response = http_client(&self.url, timeout)
             .post(format!("{}{path}", self.url))
             .header("Authorization", format!("Bearer {}", self.token))
             .header("Accept", "application/json, text/event-stream")

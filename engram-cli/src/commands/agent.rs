@@ -1,10 +1,15 @@
 //! The commands that a coding agent calls: `mcp`, `hook` and `briefing`.
 
-use std::{io, path::PathBuf, process::ExitCode};
+use std::{
+    io,
+    path::{Path, PathBuf},
+    process::ExitCode,
+};
 
 use clap::{Args, ValueEnum};
 use engram_agent::{Harness, McpOptions};
 
+use super::install::installer_for;
 use crate::{
     failure::{Failure, Outcome},
     global::{Global, Server},
@@ -25,6 +30,9 @@ pub(crate) struct Mcp {
     /// Marks the entry as the installer's
     #[arg(long, hide = true)]
     agent: Option<String>,
+    /// Marks the entry as a plugin's
+    #[arg(long, hide = true)]
+    plugin: bool,
     #[command(flatten)]
     server: Server,
 }
@@ -32,6 +40,10 @@ pub(crate) struct Mcp {
 impl Mcp {
     pub(crate) fn run(self, global: &Global) -> Outcome {
         let mut options = McpOptions::new(global.options()?);
+        if self.plugin && self.is_installed_otherwise(&options.project)? {
+            engram_agent::plumbing::serve_no_tools()?;
+            return Ok(ExitCode::SUCCESS);
+        }
         options.memory.domains = global.domains.clone();
         options.read_only = self.read_only || global.dry_run;
         if let Some(project) = self.project {
@@ -46,6 +58,15 @@ impl Mcp {
         engram_agent::serve_mcp(options)?;
         Ok(ExitCode::SUCCESS)
     }
+
+    /// Claude Code would list each tool twice. The other agents start only one server of a name.
+    fn is_installed_otherwise(&self, project: &Path) -> Result<bool, Failure> {
+        let for_user = installer_for(Harness::ClaudeCode)?;
+        let mut for_project = for_user.clone();
+        for_project.project = Some(project.to_owned());
+        let is_claude_code = self.agent == Some(Harness::ClaudeCode.to_string());
+        Ok(is_claude_code && (for_user.has_server() || for_project.has_server()))
+    }
 }
 
 #[derive(Args)]
@@ -55,6 +76,9 @@ pub(crate) struct Hook {
     /// The agent whose form of answer to use; else it is told from the payload
     #[arg(long)]
     agent: Option<Harness>,
+    /// Tells a plugin's command line from the installer's
+    #[arg(long = "plugin", hide = true)]
+    _plugin: bool,
     #[command(flatten)]
     server: Server,
 }
@@ -63,6 +87,8 @@ pub(crate) struct Hook {
 enum Moment {
     Start,
     Prompt,
+    Tool,
+    Compact,
     Stop,
 }
 
@@ -81,6 +107,8 @@ impl Hook {
         let hook = match self.moment {
             Moment::Start => engram_agent::Hook::Start,
             Moment::Prompt => engram_agent::Hook::Prompt,
+            Moment::Tool => engram_agent::Hook::Tool,
+            Moment::Compact => engram_agent::Hook::Compact,
             Moment::Stop => engram_agent::Hook::Stop,
         };
         let mut options = global.options()?;

@@ -71,7 +71,7 @@ impl Import {
         }
         if asks && !imported.written.diff.is_empty() {
             output::text(|text| render_engrams(&imported, text))?;
-            if is_confirmed("Make these engrams?")? {
+            if output::is_confirmed("Make these engrams?")? {
                 writer.dry_run = false;
                 imported = writer.import(&passages)?;
             }
@@ -98,7 +98,8 @@ impl Import {
         if !global.json {
             output::text(|text| render_batch(&batch, text))?;
         }
-        let has_yes = self.yes || (self.can_ask(global) && is_confirmed("Hand them over?")?);
+        let has_yes =
+            self.yes || (self.can_ask(global) && output::is_confirmed("Hand them over?")?);
         if !has_yes {
             return Err(Failure::usage(
                 "nothing was handed over; that takes a yes, or the flag --yes",
@@ -120,15 +121,6 @@ impl Import {
     fn can_ask(&self, global: &Global) -> bool {
         !self.yes && !global.json && io::stdin().is_terminal()
     }
-}
-
-fn is_confirmed(question: &str) -> Result<bool, Failure> {
-    output::text(|text| {
-        text.put(Bold, format!("{question} [y/N] "));
-    })?;
-    let mut answer = String::new();
-    io::stdin().read_line(&mut answer)?;
-    Ok(matches!(&*answer.trim().to_lowercase(), "y" | "yes"))
 }
 
 fn render_engrams(imported: &Imported, text: &mut Text) {

@@ -1,9 +1,15 @@
 //! The commands that change a coding agent's settings: `install` and `uninstall`.
 
-use std::{env, path::PathBuf};
+use std::{
+    env,
+    io::{self, IsTerminal},
+    path::PathBuf,
+};
 
 use clap::Args;
 use engram_agent::{Harness, InstallError, Installed, Installer};
+use engram_loop::Config;
+use serde_json::json;
 
 use crate::{
     failure::{Failure, Outcome},
@@ -13,8 +19,11 @@ use crate::{
 
 #[derive(Args)]
 pub(crate) struct Install {
-    /// claude-code, codex, copilot, gemini or cursor
-    agent: Harness,
+    /// claude-code, codex, copilot, gemini, cursor or opencode [default: offer those that you have]
+    agent: Option<Harness>,
+    /// With no agent named, take each that you have without asking
+    #[arg(long, short)]
+    yes: bool,
     /// For this project folder, or the working one, and not for the user
     #[arg(long, value_name = "DIR", num_args = 0..=1, default_missing_value = ".")]
     project: Option<PathBuf>,
@@ -22,9 +31,11 @@ pub(crate) struct Install {
     server: Server,
 }
 
+type Change = fn(&Installer) -> Result<Installed, InstallError>;
+
 impl Install {
     pub(crate) fn install(self, global: &Global) -> Outcome {
-        let mut installer = self.installer(global)?;
+        let mut remote = None;
         if let Some(url) = self.server.url() {
             let Some(token_file) = self.server.token_file() else {
                 return Err(Failure::usage(
@@ -34,35 +45,109 @@ impl Install {
             };
             // Making a client checks the URL and the token file before they go into the settings.
             self.server.remote()?;
-            installer.remote = Some((url, token_file));
+            remote = Some((url, token_file));
         }
-        report(global, installer.install())
+        let key_variable = Config::load(&global.options()?.home)?
+            .get("embedding.api_key_env")?
+            .value;
+        let mut installers = self.installers(global)?;
+        for installer in &mut installers {
+            installer.remote.clone_from(&remote);
+            installer.secret_variables.extend(key_variable.clone());
+        }
+        self.apply(global, "install", &installers, Installer::install)
     }
 
     pub(crate) fn uninstall(self, global: &Global) -> Outcome {
-        report(global, self.installer(global)?.uninstall())
+        self.apply(
+            global,
+            "uninstall",
+            &self.installers(global)?,
+            Installer::uninstall,
+        )
     }
 
-    fn installer(&self, global: &Global) -> Result<Installer, Failure> {
-        let Some(user_home) = env::home_dir() else {
-            return Err(Failure::usage("there is no home folder; set HOME"));
-        };
-        let program = env::current_exe()?;
-        let mut installer = Installer::new(self.agent, user_home, program.to_string_lossy());
-        let home_from_environment = env::var_os("ENGRAM_HOME").map(PathBuf::from);
-        installer.home = global.home.clone().or(home_from_environment);
-        installer.roots = global.roots.clone();
-        installer.domains = global.domains.clone();
-        installer.project = self.project.clone();
-        installer.dry_run = global.dry_run;
-        Ok(installer)
+    /// Returns an installer for the agent that is named, or else for each that the user has.
+    fn installers(&self, global: &Global) -> Result<Vec<Installer>, Failure> {
+        let mut installers = Vec::new();
+        for harness in Harness::all() {
+            let mut installer = installer_for(harness)?;
+            let home_from_environment = env::var_os("ENGRAM_HOME").map(PathBuf::from);
+            installer.home = global.home.clone().or(home_from_environment);
+            installer.roots = global.roots.clone();
+            installer.domains = global.domains.clone();
+            installer.project = self.project.clone();
+            installer.dry_run = global.dry_run;
+            if self
+                .agent
+                .map_or_else(|| installer.is_harness_present(), |agent| agent == harness)
+            {
+                installers.push(installer);
+            }
+        }
+        if installers.is_empty() {
+            let names = Harness::names().join(", ");
+            return Err(Failure::usage(format!(
+                "no coding agent was found; name one of {names}"
+            )));
+        }
+        Ok(installers)
+    }
+
+    fn apply(
+        &self,
+        global: &Global,
+        verb: &str,
+        installers: &[Installer],
+        change: Change,
+    ) -> Outcome {
+        let must_ask = self.agent.is_none() && !self.yes && !global.dry_run;
+        if must_ask && (global.json || !io::stdin().is_terminal()) {
+            let found = Vec::from_iter(
+                installers
+                    .iter()
+                    .map(|installer| installer.harness.to_string()),
+            );
+            let advice = format!(
+                "found {}; run `engram {verb} AGENT` for one, or `engram {verb} --yes` for all",
+                found.join(", ")
+            );
+            return global.show_line(&json!({ "found": found }), &advice);
+        }
+        let mut all = Installed::default();
+        for installer in installers {
+            if must_ask
+                && !output::is_confirmed(&format!(
+                    "Found {}. Go on to {verb} engram there?",
+                    installer.harness
+                ))?
+            {
+                continue;
+            }
+            let installed = change(installer).map_err(|error| Failure::usage(error.to_string()))?;
+            all.files.extend(installed.files);
+            all.diff += &installed.diff;
+            all.notices.extend(installed.notices);
+        }
+        report(global, &all)
     }
 }
 
-fn report(global: &Global, result: Result<Installed, InstallError>) -> Outcome {
-    let installed = result.map_err(|error| Failure::usage(error.to_string()))?;
+/// Returns an installer of this program for the user.
+pub(super) fn installer_for(harness: Harness) -> Result<Installer, Failure> {
+    let Some(user_home) = env::home_dir() else {
+        return Err(Failure::usage("there is no home folder; set HOME"));
+    };
+    Ok(Installer::new(
+        harness,
+        user_home,
+        env::current_exe()?.to_string_lossy(),
+    ))
+}
+
+fn report(global: &Global, installed: &Installed) -> Outcome {
     output::notices(&installed.notices);
-    global.show(&installed, |text| {
+    global.show(installed, |text| {
         if installed.files.is_empty() {
             text.line(Plain, "nothing to change");
         } else if global.dry_run {

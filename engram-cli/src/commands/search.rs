@@ -204,6 +204,9 @@ fn validity_remarks(hit: &Hit) -> Vec<String> {
     if hit.has_conflict {
         remarks.push("has an unsettled conflict".into());
     }
+    if hit.is_contradicted {
+        remarks.push("reported as contradicted".into());
+    }
     if let Some(drift) = hit.drift.first() {
         remarks.push(format!("the code has drifted: {drift}"));
     }

@@ -70,7 +70,8 @@ struct Harness {
 impl Harness {
     /// Returns every harness, each in its own session, with the user asking `question`.
     fn all(sandbox: &Sandbox, question: &str) -> [Self; 5] {
-        sandbox.put("long.jsonl", &"{\"type\":\"assistant\"}\n".repeat(50));
+        let edit = json!({ "type": "tool_use", "name": "Edit", "input": {} });
+        sandbox.put("long.jsonl", &format!("{edit}\n").repeat(3));
         let cwd = sandbox.path("");
         let like_claude_code = |name: &'static str, event: &str| Self {
             name,
@@ -87,7 +88,8 @@ impl Harness {
             reason_pointer: "/reason",
         };
 
-        let claude_code = like_claude_code("claude-code", "UserPromptSubmit");
+        let mut claude_code = like_claude_code("claude-code", "UserPromptSubmit");
+        claude_code.reason_pointer = claude_code.context_pointer;
         let gemini = like_claude_code("gemini", "BeforeAgent");
         let mut codex = like_claude_code("codex", "UserPromptSubmit");
         codex.payload["turn_id"] = "t1".into();
@@ -167,17 +169,104 @@ fn what_one_session_captures_the_next_gets_back_in_every_harness() {
 }
 
 #[test]
-fn the_nudge_comes_once_and_only_after_real_work() {
+fn the_reminder_comes_once_and_only_after_real_work() {
     let sandbox = Sandbox::new(&[VENTS]);
     assert_eq!(stop(&sandbox, "s1"), "");
 
-    for _ in 0..3 {
-        prompt(&sandbox, "s1", "go on");
+    for text in ["hi", "thanks", "go on", "ok"] {
+        prompt(&sandbox, "s1", text);
+    }
+    assert_eq!(stop(&sandbox, "s1"), "");
+
+    prompt(&sandbox, "s1", "make the kiln hotter");
+    for tool in ["Edit", "Bash"] {
+        let call =
+            json!({ "session_id": "s1", "tool_name": tool, "tool_input": { "command": "make" } });
+        hook(&sandbox, "tool", &call);
     }
 
     assert_eq!(stop_prolonged_turn(&sandbox, "s1"), "");
     assert_contains(&stop(&sandbox, "s1"), "Before finishing");
     assert_eq!(stop(&sandbox, "s1"), "");
+}
+
+#[test]
+fn a_briefing_that_a_harness_puts_before_the_prompt_is_not_searched_for() {
+    let sandbox = indexed_sandbox();
+    let briefing = format!(
+        "<hook_context>{}</hook_context>\n\n",
+        sandbox.ok("briefing")
+    );
+
+    assert_eq!(prompt(&sandbox, "s1", &format!("{briefing}hi")), "");
+    assert_contains(
+        &prompt(&sandbox, "s1", &format!("{briefing}{VENTS_QUESTION}")),
+        "kb/vents",
+    );
+}
+
+#[test]
+fn an_offer_says_that_its_engram_was_contradicted() {
+    let sandbox = Sandbox::new(&[("vents.md", &format!("---\ntype: lesson\n---\n{}", VENTS.1))]);
+    sandbox.ok("learn init");
+    sandbox.ok("learn contradicted vents");
+    sandbox.ok("sync --text-only");
+
+    assert_contains(
+        &prompt(&sandbox, "s1", VENTS_QUESTION),
+        "contradicted by an earlier session",
+    );
+}
+
+#[test]
+fn claude_codes_project_stays_when_its_working_folder_moves() {
+    let sandbox = Sandbox::new(&[VENTS]);
+    sandbox.put("client/src/main.rs", "");
+    sandbox.ok("config set domains.kb.projects client");
+    sandbox.put("payload", &json!({ "cwd": sandbox.path("kb") }).to_string());
+
+    let output = sandbox
+        .sealed(env!("CARGO_BIN_EXE_engram"))
+        .args(["hook", "start"])
+        .env("CLAUDE_PROJECT_DIR", sandbox.path("client"))
+        .stdin(fs::File::open(sandbox.path("payload")).unwrap())
+        .output()
+        .unwrap();
+
+    assert_contains(&String::from_utf8_lossy(&output.stdout), "- kb");
+}
+
+#[test]
+fn a_proxy_gets_nothing_that_is_meant_for_this_machine() {
+    let proxy = TcpListener::bind("127.0.0.1:0").unwrap();
+    let endpoint = TcpListener::bind("127.0.0.1:0").unwrap();
+    let url_of = |listener: &TcpListener| format!("http://{}", listener.local_addr().unwrap());
+    let sandbox = indexed_sandbox();
+    sandbox.ok(&format!("config set embedding.url {}", url_of(&endpoint)));
+    sandbox.ok("config set embedding.model small");
+    sandbox.ok("config set embedding.hooks true");
+    sandbox.put(
+        "payload",
+        &json!({ "session_id": "s", "prompt": VENTS_QUESTION }).to_string(),
+    );
+    proxy.set_nonblocking(true).unwrap();
+    endpoint.set_nonblocking(true).unwrap();
+
+    for options in [vec![], vec!["--remote".to_owned(), url_of(&endpoint)]] {
+        let mut command = sandbox.sealed(env!("CARGO_BIN_EXE_engram"));
+        command.args(["hook", "prompt"]).args(options);
+        command
+            .env("ALL_PROXY", url_of(&proxy))
+            .env("ENGRAM_REMOTE_TOKEN", "made-up");
+        command.env_remove("NO_PROXY").env_remove("no_proxy");
+        command
+            .stdin(fs::File::open(sandbox.path("payload")).unwrap())
+            .output()
+            .unwrap();
+
+        assert!(endpoint.accept().is_ok());
+        assert!(proxy.accept().is_err());
+    }
 }
 
 #[test]

@@ -170,8 +170,8 @@ impl Download {
         file: &ModelFile,
         start: u64,
     ) -> io::Result<ureq::http::Response<ureq::Body>> {
-        let client =
-            http::client(READ_TIMEOUT).redirect_auth_headers(RedirectAuthHeaders::SameHost);
+        let client = http::client(&self.hub, READ_TIMEOUT)
+            .redirect_auth_headers(RedirectAuthHeaders::SameHost);
         let mut request = client.build().new_agent().get(format!(
             "{}/{}/resolve/{}/{}",
             self.hub, model.name, model.commit, file.name

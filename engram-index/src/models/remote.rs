@@ -61,7 +61,7 @@ impl RemoteEmbedder {
     pub fn new(url: &str, model: &str, key: Option<String>, timeout: Duration) -> Self {
         let base = url.trim_end_matches('/').trim_end_matches("/embeddings");
         let url = format!("{base}/embeddings");
-        let client = http::client(timeout)
+        let client = http::client(&url, timeout)
             .timeout_global(Some(timeout))
             .max_redirects(0)
             .build()

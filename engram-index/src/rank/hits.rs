@@ -31,6 +31,8 @@ pub struct Ranked {
     pub signals: Signals,
     /// Its best passage.
     pub passage: String,
+    /// The line on which that passage starts.
+    pub first_line: usize,
     /// The line of that passage that fits best.
     pub line: usize,
     /// The heading under which that passage stands, unless that is the note's title.
@@ -74,6 +76,7 @@ pub(super) fn read(
             summary,
             score: winner.score,
             signals: signals_with_coverage(winner, total_idf),
+            first_line: passage.line,
             line: passage.line + best_line(&passage.text, lane.terms, analyzer),
             section: passage.section().map(str::to_owned),
             passage: passage.text,

@@ -5,9 +5,9 @@ use std::{collections::HashSet, sync::Arc};
 
 use engram_code::{
     Drift, DriftKind,
-    plumbing::{Claim, Comparison, Suspicion, new_name, rank_and_dedup},
+    plumbing::{Claim, Comparison, Suspicion, keys_of_path, new_name, rank_and_dedup, tokens},
 };
-use engram_model::Engram;
+use engram_model::{Engram, text::decode};
 use rayon::prelude::*;
 
 use super::{
@@ -114,6 +114,22 @@ pub(crate) fn of_path<'a>(
     prefix: &str,
 ) -> Result<Option<Vec<Bearing<'a>>>, Error> {
     let repository = &project.repository;
+    // A hook asks this for each file that an agent opens, and most files concern no note.
+    let mut notes = notes_of(caller, engrams);
+    let path = prefix.trim_end_matches('/');
+    if let Some(bytes) = project.read(path) {
+        let text = decode(&bytes);
+        let keys: HashSet<&str> = tokens(&text).chain(keys_of_path(path)).collect();
+        notes.retain(|note| {
+            note.claims
+                .iter()
+                .flat_map(Claim::keys)
+                .any(|key| keys.contains(key))
+        });
+        if notes.is_empty() {
+            return Ok(Some(Vec::new()));
+        }
+    }
     let head = match repository.commit_named("HEAD")? {
         Some(head) => head,
         None => repository.empty_tree()?,
@@ -135,7 +151,6 @@ pub(crate) fn of_path<'a>(
 
     // What a file bears on is what its arrival would touch.
     let without_file = revisions.without(with_file, is_meant);
-    let notes = notes_of(caller, engrams);
     let mut bearings: Vec<_> = revisions.with_codebase(&claims_of(&notes), |codebase| {
         let arrival = Comparison {
             codebase,

@@ -16,14 +16,17 @@ use engram_store::{
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use super::launch::Launch;
 use crate::{Config, Error, Options, setup::AgentSettings};
 
 /// The environment variables that any program needs to run and to reach its own service.
 const BASIC_VARIABLES: &[&str] = &[
+    "ALL_PROXY",
     "APPDATA",
     "COMSPEC",
     "HOME",
     "HTTPS_PROXY",
+    "HTTP_PROXY",
     "LANG",
     "LOCALAPPDATA",
     "NODE_EXTRA_CA_CERTS",
@@ -38,13 +41,11 @@ const BASIC_VARIABLES: &[&str] = &[
     "TMPDIR",
     "USER",
     "USERPROFILE",
+    "all_proxy",
+    "http_proxy",
     "https_proxy",
+    "no_proxy",
 ];
-const CLAUDE_CODE_COMMAND: &str = "claude -p --output-format stream-json --verbose \
-    --strict-mcp-config --allowedTools mcp__engram__* --permission-mode dontAsk --max-turns 120 \
-    --no-session-persistence --settings {\"disableAllHooks\":true}";
-const CODEX_COMMAND: &str = "codex exec --json --ephemeral --skip-git-repo-check \
-    --ignore-user-config --sandbox read-only";
 
 /// How a run's agent ended.
 #[derive(Debug, Serialize, Deserialize)]
@@ -61,18 +62,11 @@ pub enum Ending {
 }
 
 /// How the agent starts engram's MCP server.
+#[derive(Default)]
 pub(super) struct McpServer {
-    program: String,
-    arguments: Vec<String>,
-    environment: BTreeMap<String, String>,
-}
-
-/// How to start one kind of agent.
-struct Launch {
-    /// The program, and then its arguments.
-    words: Vec<String>,
-    /// The environment variables that hold the agent's own sign-in.
-    sign_in_variables: &'static [&'static str],
+    pub(super) program: String,
+    pub(super) arguments: Vec<String>,
+    pub(super) environment: BTreeMap<String, String>,
 }
 
 /// Runs the agent that `config` names on `prompt`, for a runner that works against a server.
@@ -166,20 +160,26 @@ impl McpServer {
         let folder = scratch.path().join("work");
         fs::create_dir(&folder)?;
 
-        let launch = self.launch(&settings.command, &config_file.to_string_lossy());
-        let Some((name, arguments)) = launch.words.split_first() else {
+        let mut launch = match Launch::of(&settings.command, self, &config_file.to_string_lossy()) {
+            Ok(launch) => launch,
+            Err(reason) => return Ok(Ending::Failed(reason)),
+        };
+        for name in BASIC_VARIABLES
+            .iter()
+            .copied()
+            .chain(settings.env.iter().map(String::as_str))
+        {
+            launch.pass(name);
+        }
+        let Launch {
+            words,
+            mut environment,
+        } = launch;
+        let Some((name, arguments)) = words.split_first() else {
             return Ok(Ending::Failed(
                 "agent.command is empty or has an open quote".into(),
             ));
         };
-        let allowed = BASIC_VARIABLES
-            .iter()
-            .chain(launch.sign_in_variables)
-            .copied();
-        let mut environment: Vec<_> = allowed
-            .chain(settings.env.iter().map(String::as_str))
-            .filter_map(|name| Some((name.to_owned(), std::env::var_os(name)?)))
-            .collect();
         environment.push(("ENGRAM_MCP_CONFIG".into(), config_file.into()));
         let program = Program {
             name: name.clone(),
@@ -212,57 +212,6 @@ impl McpServer {
             "args": self.arguments,
             "env": self.environment,
         } } })
-    }
-
-    /// Says how to start `command`: a known agent, or a command line of the user's own.
-    fn launch(&self, command: &str, config_file: &str) -> Launch {
-        let words_of = |line: &str| -> Vec<String> { line.split(' ').map(str::to_owned).collect() };
-        match command {
-            "claude-code" => {
-                let mut words = words_of(CLAUDE_CODE_COMMAND);
-                words.extend(["--tools", "", "--mcp-config", config_file].map(str::to_owned));
-                Launch {
-                    words,
-                    sign_in_variables: &[
-                        "ANTHROPIC_API_KEY",
-                        "CLAUDE_CODE_OAUTH_TOKEN",
-                        "CLAUDE_CONFIG_DIR",
-                    ],
-                }
-            }
-            "codex" => {
-                let mut words = words_of(CODEX_COMMAND);
-                let server_settings = [
-                    ("command", json!(self.program)),
-                    ("args", json!(self.arguments)),
-                    ("required", json!(true)),
-                    ("default_tools_approval_mode", json!("approve")),
-                ];
-                for (key, value) in server_settings {
-                    words.extend(["-c".into(), format!("mcp_servers.engram.{key}={value}")]);
-                }
-                words.push("-".into());
-                Launch {
-                    words,
-                    sign_in_variables: &["CODEX_API_KEY", "CODEX_HOME"],
-                }
-            }
-            line => {
-                // On Windows a backslash parts folders, and must not be read as an escape.
-                let line = if cfg!(windows) {
-                    line.replace('\\', "/")
-                } else {
-                    line.to_owned()
-                };
-                let words = shlex::split(&line).unwrap_or_default().into_iter();
-                Launch {
-                    words: words
-                        .map(|word| word.replace("{mcp_config}", config_file))
-                        .collect(),
-                    sign_in_variables: &[],
-                }
-            }
-        }
     }
 }
 

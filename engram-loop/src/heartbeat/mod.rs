@@ -3,6 +3,7 @@
 mod agent;
 mod beat;
 mod control;
+mod launch;
 mod learn;
 mod options;
 mod prompt;

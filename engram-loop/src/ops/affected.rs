@@ -14,6 +14,7 @@ use crate::{
     caller::Caller,
     code::{self, Bearing, Project, projects_of},
     domain::Domain,
+    ledgers::usage::Strengths,
 };
 
 /// How much of an unknown revision or path an error repeats.
@@ -50,6 +51,9 @@ pub struct AffectedEngram {
     pub line: usize,
     /// What that line says.
     pub snippet: String,
+    /// Whether a session has reported it as wrong since it was last verified.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_contradicted: bool,
     /// Where the code has what the engram names.
     pub anchors: Vec<Anchor>,
     /// The signs that the change makes it false. For a path, they are those of `code-drift`.
@@ -82,7 +86,7 @@ pub(crate) fn affected(
     for (domain, project) in &described {
         let engrams = caller.engrams(domain)?;
         let mut bearings = None;
-        if !revision.is_empty() {
+        if !revision.is_empty() && !Path::new(subject).is_absolute() {
             bearings = code::of_change(caller, domain, project, &engrams, revision)?;
         }
         if bearings.is_some() {
@@ -91,10 +95,11 @@ pub(crate) fn affected(
             bearings = code::of_path(caller, domain, project, &engrams, &path)?;
         }
         is_known |= bearings.is_some();
+        let strengths = Strengths::of(caller, domain);
         let found = bearings.into_iter().flatten();
         affected
             .engrams
-            .extend(found.map(|bearing| present(domain, bearing)));
+            .extend(found.map(|bearing| present(domain, &strengths, bearing)));
     }
     if !is_known && !described.is_empty() {
         return Err(Error::Invalid(format!(
@@ -168,7 +173,7 @@ fn resolved(path: &Path) -> PathBuf {
     })
 }
 
-fn present(domain: &Domain, bearing: Bearing<'_>) -> AffectedEngram {
+fn present(domain: &Domain, strengths: &Strengths, bearing: Bearing<'_>) -> AffectedEngram {
     let summary = bearing.engram.summary();
     let lines = bearing.engram.lines();
     let start = lines.start(bearing.line);
@@ -190,6 +195,9 @@ fn present(domain: &Domain, bearing: Bearing<'_>) -> AffectedEngram {
         title: summary.title.clone(),
         line: bearing.line,
         snippet: excerpt(text, MAX_SNIPPET_CHARS),
+        is_contradicted: strengths
+            .get(summary)
+            .is_some_and(|strength| strength.contradicted > 0),
         anchors,
         drift: bearing.drifts,
     }

@@ -63,7 +63,7 @@ pub(crate) fn wake(
     search.limit = ENGRAMS_AT_WAKE;
     search.domains = vec![domain.name.clone()];
     search.categories = vec!["lesson".into(), "decision".into()];
-    for hit in search_with(caller, &search, Effort::unasked(0), |_, _| ())?.hits {
+    for hit in search_with(caller, &search, Effort::unasked(0), &|_| (), |_, _| ())?.hits {
         wake.engrams.extend(domain.engram(&hit.path)?);
     }
     Ok(wake.render(caller.today(), budget))

@@ -54,6 +54,9 @@ pub struct Hit {
     /// The signs that the code has changed under it, unless someone has acknowledged them.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub drift: Vec<Drift>,
+    /// Whether a session has reported it as wrong since it was last verified.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_contradicted: bool,
     /// Higher is better. Scores of different searches are not comparable.
     pub score: f32,
     /// The line of the passage that fits best, counted from 1.
@@ -91,14 +94,19 @@ pub(crate) fn present(
         hits_with(None)
     };
     mark_drifted(caller, view, &ranking.hits, &mut hits, drift_timeout);
-    if explain {
+    // Reading the ledger takes time, and only an engram that feedback has moved can be contradicted.
+    if explain || ranking.hits.iter().any(|hit| hit.signals.strength != 1.0) {
         let members = view.members().iter();
         let strengths: Vec<_> = members
             .map(|member| Strengths::of(caller, &member.domain))
             .collect();
         for (hit, ranked) in hits.iter_mut().zip(&ranking.hits) {
-            hit.explain = Some(ranked.signals);
-            hit.strength = strengths[ranked.source].get(&ranked.summary);
+            let strength = strengths[ranked.source].get(&ranked.summary);
+            hit.is_contradicted = strength
+                .as_ref()
+                .is_some_and(|strength| strength.contradicted > 0);
+            hit.explain = explain.then_some(ranked.signals);
+            hit.strength = strength.filter(|_| explain);
         }
     }
     Ok(Found {
@@ -187,6 +195,7 @@ fn hit(caller: &Caller, view: &View, ranked: &Ranked, graph: Option<&Graph<'_>>)
         superseded_by,
         has_conflict: summary.has_conflict,
         drift: Vec::new(),
+        is_contradicted: false,
         score: ranked.score,
         line: ranked.line,
         section: ranked.section.clone(),

@@ -21,3 +21,4 @@ pub(crate) mod routes;
 pub(crate) mod search;
 pub(crate) mod status;
 pub(crate) mod tags;
+pub(crate) mod titles;

@@ -22,16 +22,17 @@ pub(crate) fn search(caller: &Caller, search: &Search) -> Result<Found, Error> {
         only_current: false,
         mark_timeout: code::MARK_TIMEOUT,
     };
-    search_with(caller, search, effort, |view, ranking| {
+    search_with(caller, search, effort, &|_| (), |view, ranking| {
         record_hits(caller, view, &search.query, ranking);
     })
 }
 
-/// Searches, and lets `sift` change the ranking before its hits get their addresses.
+/// Searches. `lean` may change the query's vector, and `sift` the ranking before its hits get their addresses.
 pub(super) fn search_with(
     caller: &Caller,
     search: &Search,
     effort: Effort,
+    lean: &(dyn Fn(&mut [f32]) + Sync),
     sift: impl Fn(&View, &mut Ranking),
 ) -> Result<Found, Error> {
     if search.query.len() > MAX_QUERY_BYTES {
@@ -44,7 +45,11 @@ pub(super) fn search_with(
 
     // The model loads and reads the query while the folders are checked.
     std::thread::scope(|threads| {
-        let embed = || Meaning::of(caller, &search.query, effort.fetch);
+        let embed = || {
+            let mut meaning = Meaning::of(caller, &search.query, effort.fetch)?;
+            lean(&mut meaning.vector);
+            Ok(meaning)
+        };
         let mut embedding = needs_meaning.then(|| threads.spawn(embed));
         let mut meaning = None;
         caller.with_view(&search.domains, |view| {

@@ -34,7 +34,7 @@ pub(super) fn call(
     body: Option<Value>,
 ) -> Result<Value, Failure> {
     let _span = tracing::debug_span!("github", method).entered();
-    let client = crate::http::client(TIMEOUT);
+    let client = crate::http::client(url, TIMEOUT);
     let body = body.as_ref().map(Value::to_string).unwrap_or_default();
     let mut url: Uri = url.parse().map_err(unreachable)?;
     let mut attempts = 0;

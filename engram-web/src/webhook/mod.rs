@@ -101,7 +101,7 @@ impl Webhook {
     /// Makes one attempt. The reason for a failure leaves out the address, which can be a secret.
     fn post(&self, body: &str) -> Result<(), String> {
         let timestamp = jiff::Timestamp::now().as_second().to_string();
-        let response = http_client(CALL_TIMEOUT)
+        let response = http_client(&self.url, CALL_TIMEOUT)
             .post(&self.url)
             .header("X-Engram-Timestamp", &timestamp)
             .header("X-Engram-Signature", self.signature(&timestamp, body))

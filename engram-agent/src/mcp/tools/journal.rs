@@ -38,7 +38,7 @@ impl Tool for Journal {
     const NAME: &str = "journal";
     const DESCRIPTION: &str = "Append this session's entry for the next one. Or, with settle, \
         move a line of STATE.md into a decision or lesson.";
-    const EFFECT: Effect = Effect::Adds(Verb::Journal);
+    const EFFECT: Effect = Effect::Changes(Verb::Journal);
     const FEATURE: Option<Feature> = Some(Feature::Journal);
 
     fn call(self, memory: &Memory) -> Result<Value, Error> {

@@ -29,7 +29,7 @@ impl Tool for Reflect {
     const NAME: &str = "reflect";
     const DESCRIPTION: &str =
         "List the pact and what the pages for people need, or read one page with its threads.";
-    const EFFECT: Effect = Effect::Reads;
+    const EFFECT: Effect = Effect::MayNote;
     const FEATURE: Option<Feature> = Some(Feature::Reflection);
 
     fn call(self, memory: &Memory) -> Result<Value, Error> {

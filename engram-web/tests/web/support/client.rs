@@ -72,7 +72,9 @@ impl Client {
             request = request.header(*name, value);
         }
         let request = request.body(body).unwrap();
-        let mut response = http_client(GIVE_UP_AFTER).run(request).unwrap();
+        let mut response = http_client(&request.uri().to_string(), GIVE_UP_AFTER)
+            .run(request)
+            .unwrap();
         Reply {
             status: response.status().as_u16(),
             text: response.body_mut().read_to_string().unwrap(),

@@ -1,0 +1,146 @@
+//! Reads back what a harness's settings hold of engram.
+
+use std::path::Path;
+
+use engram_model::text::decode;
+use engram_store::plumbing::disk;
+use serde_json::{Map, Value};
+
+use super::{
+    Installer,
+    error::{InstallError, MergeError},
+    jsonc, layout, merge,
+    permissions::CLAUDE_CODE_PREFIXES,
+};
+use crate::{harness::Harness, hook::Hook, mcp::reading_tools};
+
+/// The start of the line in OpenCode's plugin that holds the hooks' command lines.
+pub(super) const COMMANDS_START: &str = "const COMMANDS = ";
+
+/// engram's entries in one set of a harness's settings.
+#[derive(Default)]
+pub(super) struct Found {
+    /// The command line of the MCP server.
+    pub(super) server: Option<Vec<String>>,
+    /// The server's whole entry.
+    pub(super) server_entry: Value,
+    /// The command line of each hook.
+    pub(super) hooks: Vec<(Hook, Vec<String>)>,
+    /// Whether engram is switched on as a plugin or an extension.
+    pub(super) has_plugin: bool,
+    /// Whether the reading tools are allowed, as installed and as a plugin.
+    pub(super) may_read: [bool; 2],
+    /// The setting that switches all hooks off, if it is set.
+    pub(super) hooks_off_by: Option<&'static str>,
+    /// Whether the user has trusted any hook, where the harness asks for that.
+    pub(super) are_hooks_trusted: bool,
+}
+
+impl Installer {
+    /// Whether the settings hold our MCP server.
+    #[doc(hidden)]
+    pub fn has_server(&self) -> bool {
+        self.find().is_ok_and(|found| found.server.is_some())
+    }
+
+    pub(super) fn find(&self) -> Result<Found, InstallError> {
+        let layout = self.layout();
+        let servers = read_settings(&layout.servers)?;
+        let settings = read_settings(&layout.hooks)?;
+        let server_entry = servers[layout::servers_key(self.harness)][merge::SERVER_NAME].clone();
+        let mut found = Found {
+            server: merge::our_command_line(&server_entry),
+            server_entry,
+            may_read: [true; 2],
+            are_hooks_trusted: true,
+            ..Found::default()
+        };
+        for hook in Hook::ALL {
+            found
+                .hooks
+                .extend(self.command_of(hook, &settings).map(|words| (hook, words)));
+        }
+        match self.harness {
+            Harness::ClaudeCode => {
+                let allowed = settings["permissions"]["allow"]
+                    .as_array()
+                    .cloned()
+                    .unwrap_or_default();
+                found.may_read = CLAUDE_CODE_PREFIXES.map(|prefix| {
+                    reading_tools().all(|tool| allowed.contains(&format!("{prefix}{tool}").into()))
+                });
+                found.has_plugin =
+                    our_plugin(&settings["enabledPlugins"]).is_some_and(|is_on| is_on == true);
+                found.hooks_off_by =
+                    (settings["disableAllHooks"] == true).then_some("disableAllHooks");
+            }
+            Harness::Codex => {
+                found.has_plugin = our_plugin(&servers["plugins"])
+                    .is_some_and(|plugin| plugin["enabled"] != false);
+                found.hooks_off_by =
+                    (servers["features"]["hooks"] == false).then_some("features.hooks");
+                found.are_hooks_trusted =
+                    self.project.is_some() || servers["hooks"]["state"].is_object();
+            }
+            Harness::Gemini => {
+                found.may_read = [self.gemini_policy_path().exists(); 2];
+                found.has_plugin = layout
+                    .servers
+                    .with_file_name("extensions")
+                    .join("engram")
+                    .exists();
+                found.hooks_off_by =
+                    (settings["hooksConfig"]["enabled"] == false).then_some("hooksConfig.enabled");
+            }
+            Harness::Copilot | Harness::Cursor | Harness::OpenCode => {}
+        }
+        Ok(found)
+    }
+
+    /// Returns the command line of `hook`, if it is set for all of its events.
+    fn command_of(&self, hook: Hook, settings: &Value) -> Option<Vec<String>> {
+        if self.harness == Harness::OpenCode {
+            return serde_json::from_value(settings[hook.name()].clone()).ok();
+        }
+        let command_at = |event: &layout::Event| {
+            let entries = settings["hooks"][event.name].as_array()?;
+            let groups = entries.iter().filter_map(|entry| entry["hooks"].as_array());
+            let ours = groups
+                .flatten()
+                .chain(entries)
+                .find(|handler| merge::is_our_handler(handler))?;
+            shlex::split(ours["command"].as_str()?)
+        };
+        let commands: Option<Vec<_>> = layout::events(self.harness, hook)
+            .iter()
+            .map(command_at)
+            .collect();
+        commands?.pop()
+    }
+}
+
+/// Plugins are listed as `NAME@MARKETPLACE`.
+fn our_plugin(plugins: &Value) -> Option<&Value> {
+    let mut plugins = plugins.as_object()?.iter();
+    plugins.find_map(|(name, plugin)| name.starts_with("engram@").then_some(plugin))
+}
+
+fn read_settings(path: &Path) -> Result<Value, InstallError> {
+    let text = decode(&disk::read_if_present(path)?.unwrap_or_default());
+    let settings: Result<Map<String, Value>, MergeError> =
+        match path.extension().and_then(|ending| ending.to_str()) {
+            Some("toml") => {
+                toml_edit::de::from_str(&text).map_err(|error| MergeError::Toml(error.into()))
+            }
+            Some("js") => {
+                let commands = text
+                    .lines()
+                    .find_map(|line| line.strip_prefix(COMMANDS_START));
+                jsonc::parse(commands.unwrap_or_default().trim_end_matches(';'))
+            }
+            _ => jsonc::parse(&text),
+        };
+    settings
+        .map(Value::Object)
+        .map_err(|cause| cause.in_file(path))
+}
