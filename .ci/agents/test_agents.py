@@ -122,13 +122,14 @@ def test_a_compaction_goes_through_and_brings_the_briefing_and_the_notes_again(i
 
 
 @only("claude-code")
-def test_searching_and_reading_are_loaded_when_other_tools_are_deferred(installed):
+def test_the_main_tools_are_loaded_when_other_tools_are_deferred(installed):
     installed.environment["ENABLE_TOOL_SEARCH"] = "true"
 
     installed.turn("hi")
 
     ours = [tool for tool in installed.offered_tools() if "engram" in tool]
-    assert sorted(ours) == ["mcp__engram__read_engram", "mcp__engram__search_engrams"]
+    names = sorted(tool.removeprefix("mcp__engram__") for tool in ours)
+    assert names == ["read_engram", "search_engrams", "write_engram"]
 
 
 def install_plugin(place):
@@ -139,7 +140,8 @@ def install_plugin(place):
     shutil.copy(REPOSITORY / "gemini-extension.json", copy)
     commands = {
         "claude-code": [
-            f"plugin validate --strict {copy}",
+            # Gemini's hooks must lie at the top, where Claude Code warns of their events.
+            f"plugin validate {copy}",
             f"plugin validate --strict {copy}/plugins/claude-code",
             f"plugin marketplace add {copy}",
             "plugin install engram@engram",

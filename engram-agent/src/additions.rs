@@ -24,9 +24,15 @@ pub(crate) fn without_additions(message: &str) -> String {
         let opening = format!("<{tag}");
         let closing = format!("</{tag}>");
         let mut pieces = text.split(&opening);
-        let start = pieces.next().unwrap_or_default();
-        let rests = pieces.filter_map(|piece| Some(piece.split_once(&closing)?.1));
-        text = [start].into_iter().chain(rests).collect();
+        let mut kept = pieces.next().unwrap_or_default().to_owned();
+        for piece in pieces {
+            match piece.split_once(&closing) {
+                Some((_added, rest)) => kept += rest,
+                // A tag that never closes is one that the speaker talks about.
+                None => kept += &format!("{opening}{piece}"),
+            }
+        }
+        text = kept;
     }
     let text = text.trim();
     if text.starts_with(STOP_HOOK_START) || text.starts_with(OUR_START) {
@@ -44,6 +50,13 @@ mod tests {
         let message = "<hook_context>engram is this user's memory</hook_context>\n\nWhy?";
 
         assert_eq!(without_additions(message), "Why?");
+    }
+
+    #[test]
+    fn a_tag_that_is_only_mentioned_stays() {
+        let message = "why does <system-reminder> appear in exports?";
+
+        assert_eq!(without_additions(message), message);
     }
 
     #[test]

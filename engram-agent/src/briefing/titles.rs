@@ -65,7 +65,7 @@ mod tests {
         ("clay.md", "# Clay"),
         ("glaze.md", "# Glaze"),
         ("kiln.md", "---\nsalience: 9\n---\n# Kiln"),
-        ("old.md", "---\nstatus: retired\n---\n# Old"),
+        ("old.md", "---\nstatus: archived\n---\n# Old"),
     ];
 
     fn titles_within(budget: usize) -> String {

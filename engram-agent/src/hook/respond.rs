@@ -180,10 +180,16 @@ impl Event<'_> {
     }
 
     fn stop(&self, answer: &mut dyn FnMut(String)) -> Result<(), HookError> {
-        if !self.payload.must_let_stop()
-            && let Some(request) =
-                self.update(|session| stop::answer(self.memory, self.payload, session))?
-        {
+        if self.payload.must_let_stop() {
+            return Ok(());
+        }
+        // A transcript can be long, so it is not read under the lock that all sessions share.
+        let mut points = 0;
+        if !self.update(|session| session.work.hears_tools)? {
+            points = self.payload.transcript_points();
+        }
+        let request = |session: &mut _| stop::answer(self.memory, self.payload, points, session);
+        if let Some(request) = self.update(request)? {
             answer(request);
         }
         Ok(())

@@ -19,14 +19,19 @@ const REMINDER: &str = "did this session teach something that a later one would 
     only once they agree. If there is nothing durable, say nothing about this and finish.";
 
 /// Returns the answer that asks for a journal entry or for what was learned, if either is due.
-pub(super) fn answer(memory: &Memory, payload: &Payload, session: &mut Session) -> Option<String> {
+pub(super) fn answer(
+    memory: &Memory,
+    payload: &Payload,
+    transcript_points: u32,
+    session: &mut Session,
+) -> Option<String> {
     if let Some(request) = ask_for_journal(memory, session) {
         return Some(keep_working(
             payload.harness(),
             &format!("{OUR_START} {request}"),
         ));
     }
-    let is_due = session.work.take_reminder(|| payload.transcript_points());
+    let is_due = session.work.take_reminder(transcript_points);
     is_due.then(|| remind(payload.harness(), &format!("{OUR_START} {REMINDER}")))
 }
 

@@ -28,6 +28,8 @@ const CAPTURING_TOOLS: [&str; 3] = ["write_engram", "edit_engram", "supersede_en
 const READING_PROGRAMS: [&str; 7] = ["bat", "cat", "head", "less", "nl", "sed", "tail"];
 /// The programs that look around. What they print is not an error of their own.
 const LOOKING_PROGRAMS: [&str; 8] = ["cd", "echo", "find", "grep", "ls", "pwd", "rg", "wc"];
+/// The commands of git that do the same.
+const LOOKING_GIT_COMMANDS: [&str; 6] = ["blame", "diff", "grep", "log", "show", "status"];
 /// How a patch of Codex or OpenCode names its files.
 const PATCH_HEADERS: [&str; 3] = ["*** Add File: ", "*** Update File: ", "*** Delete File: "];
 /// Codex gives no exit code, so a command counts as failed if its output has one of these.
@@ -93,7 +95,8 @@ impl ToolUse {
             (Activity::Edit, named_paths(input))
         } else if SHELL_TOOLS.contains(&&*name) {
             let commands = simple_commands(input["command"].as_str().unwrap_or_default());
-            let only_looks = commands.iter().all(|words| looks_around(&words[0]));
+            let only_looks =
+                !commands.is_empty() && commands.iter().all(|words| looks_around(words));
             failure = output_of_failure(fields, harness)
                 .filter(|_| !only_looks)
                 .map(failure_in);
@@ -136,12 +139,28 @@ fn named_paths(input: &Value) -> Vec<String> {
 
 /// Returns the words of each command in a shell line. None of them is empty.
 fn simple_commands(line: &str) -> Vec<Vec<String>> {
-    let commands = line.split(['|', ';', '&', '\n']).filter_map(shlex::split);
+    let mut open_quote = None;
+    let ends_command = |character: char| {
+        match open_quote {
+            Some(quote) if character == quote => open_quote = None,
+            None if matches!(character, '"' | '\'') => open_quote = Some(character),
+            _ => {}
+        }
+        open_quote.is_none() && matches!(character, '|' | ';' | '&' | '\n')
+    };
+    let line = line.replace("2>&1", "");
+    let commands = line.split(ends_command).filter_map(shlex::split);
     commands.filter(|words| !words.is_empty()).collect()
 }
 
-fn looks_around(program: &str) -> bool {
-    READING_PROGRAMS.contains(&program) || LOOKING_PROGRAMS.contains(&program)
+fn looks_around(words: &[String]) -> bool {
+    match words {
+        [git, command, ..] if git == "git" => LOOKING_GIT_COMMANDS.contains(&&**command),
+        [program, ..] => {
+            READING_PROGRAMS.contains(&&**program) || LOOKING_PROGRAMS.contains(&&**program)
+        }
+        [] => false,
+    }
 }
 
 fn files_read_by(commands: Vec<Vec<String>>, working_folder: &Path) -> Vec<String> {
@@ -235,6 +254,20 @@ mod tests {
                 Some("fatal: the vents are shut"),
                 "{harness}"
             );
+        }
+    }
+
+    #[test]
+    fn a_quoted_separator_ends_no_command_and_a_diff_is_no_failure() {
+        let activities = [
+            ("python -c \"import a; a.b()\"", Activity::FailedCommand),
+            ("go test -run 'A|B' 2>&1", Activity::FailedCommand),
+            ("sed -n '1,5p;9p' src/lib.rs 2>&1", Activity::Read),
+            ("git diff main", Activity::Read),
+        ];
+        for (line, activity) in activities {
+            let fields = command(line, "ValueError: not found".into());
+            assert_eq!(read(Harness::Codex, &fields).activity, activity, "{line}");
         }
     }
 

@@ -32,7 +32,7 @@ pub(super) struct Work {
     #[serde(rename = "nudged")]
     was_reminded: bool,
     /// Whether the harness reports tool calls. If it does not, the transcript tells of them.
-    hears_tools: bool,
+    pub(super) hears_tools: bool,
     /// The points that the transcript showed at the last reminder.
     transcript_points: u32,
 }
@@ -56,12 +56,7 @@ impl Work {
     }
 
     /// Returns whether a reminder is due, and if so takes it as given.
-    pub(super) fn take_reminder(&mut self, read_transcript: impl FnOnce() -> u32) -> bool {
-        let transcript_points = if self.hears_tools {
-            0
-        } else {
-            read_transcript()
-        };
+    pub(super) fn take_reminder(&mut self, transcript_points: u32) -> bool {
         let new_in_transcript = transcript_points.saturating_sub(self.transcript_points);
         let needed = if self.was_reminded {
             MUCH_WORK_POINTS
@@ -84,7 +79,7 @@ mod tests {
 
     fn is_due_after_edits(work: &mut Work, edits: usize) -> bool {
         (0..edits).for_each(|_| work.add(Activity::Edit));
-        work.take_reminder(|| 0)
+        work.take_reminder(0)
     }
 
     #[test]
@@ -114,16 +109,16 @@ mod tests {
             work.add(activity);
         }
 
-        assert!(!work.take_reminder(|| REAL_WORK_POINTS));
+        assert!(!work.take_reminder(0));
     }
 
     #[test]
     fn the_work_in_a_transcript_counts_once() {
         let mut work = Work::default();
-        assert!(work.take_reminder(|| REAL_WORK_POINTS));
+        assert!(work.take_reminder(REAL_WORK_POINTS));
 
         work.forget_reminder();
 
-        assert!(!work.take_reminder(|| REAL_WORK_POINTS));
+        assert!(!work.take_reminder(REAL_WORK_POINTS));
     }
 }

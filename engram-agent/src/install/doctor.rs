@@ -8,6 +8,9 @@ use serde_json::Value;
 use super::{Installer, found::Found, layout, trial};
 use crate::{harness::Harness, hook::Hook};
 
+/// The options that are tried even though a project's settings give them.
+const PROJECT_OPTIONS: [&str; 3] = ["--agent", "--domain", "--root"];
+
 /// What came of trying one part of an install.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
@@ -64,15 +67,14 @@ impl<'a> Examination<'a> {
     }
 
     fn examine(&mut self, found: &Found) {
-        let [may_read, may_plugin_read] = found.may_read;
         if found.server.is_some() || !found.hooks.is_empty() {
             self.try_parts(found);
-            self.check_settings(found, may_read);
+            self.check_settings(found, found.may_read);
         }
         if found.has_plugin {
             self.install = "plugin";
             self.try_parts(&plugin_entries(self.installer.harness));
-            self.check_settings(found, may_plugin_read);
+            self.check_settings(found, found.may_plugin_read);
         }
     }
 
@@ -104,7 +106,7 @@ impl<'a> Examination<'a> {
     }
 
     /// Returns `words` if they are there and may be run. A project's settings come with a clone, so
-    /// they are not trusted with another program, or with a server to send anything to.
+    /// they are not trusted with another program, another home or a server to send anything to.
     fn command_to_try<'w>(
         &mut self,
         part: &str,
@@ -114,13 +116,21 @@ impl<'a> Examination<'a> {
             self.fail(part, "it is not installed".into(), self.reinstall());
             return None;
         };
-        let is_plain = words[0] == "engram"
-            && matches!(&*words[1], "hook" | "mcp")
-            && !words.iter().any(|word| word.starts_with("--remote"));
+        let [program, subcommand, arguments @ ..] = &words[..] else {
+            self.fail(part, "its command runs nothing".into(), self.reinstall());
+            return None;
+        };
+        let mut options = arguments.iter().filter(|word| word.starts_with('-'));
+        let is_plain = program == "engram"
+            && matches!(&**subcommand, "hook" | "mcp")
+            && options.all(|option| PROJECT_OPTIONS.contains(&&**option));
         if self.install == "project" && !is_plain {
             self.record(
                 part,
-                Ok("it was not tried, since the project names another program or a server".into()),
+                Ok(
+                    "it was not tried, since the project names another program, home or server"
+                        .into(),
+                ),
             );
             return None;
         }

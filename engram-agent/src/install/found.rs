@@ -28,8 +28,10 @@ pub(super) struct Found {
     pub(super) hooks: Vec<(Hook, Vec<String>)>,
     /// Whether engram is switched on as a plugin or an extension.
     pub(super) has_plugin: bool,
-    /// Whether the reading tools are allowed, as installed and as a plugin.
-    pub(super) may_read: [bool; 2],
+    /// Whether the installed server's reading tools are allowed.
+    pub(super) may_read: bool,
+    /// Whether those of the plugin's server are.
+    pub(super) may_plugin_read: bool,
     /// The setting that switches all hooks off, if it is set.
     pub(super) hooks_off_by: Option<&'static str>,
     /// Whether the user has trusted any hook, where the harness asks for that.
@@ -37,10 +39,19 @@ pub(super) struct Found {
 }
 
 impl Installer {
-    /// Whether the settings hold our MCP server.
+    /// Whether the settings hold our MCP server, and the user has not declined it.
     #[doc(hidden)]
     pub fn has_server(&self) -> bool {
-        self.find().is_ok_and(|found| found.server.is_some())
+        self.find().is_ok_and(|found| found.server.is_some()) && !self.is_server_declined()
+    }
+
+    /// Claude Code asks before it starts a project's server, and keeps a no in the local settings.
+    fn is_server_declined(&self) -> bool {
+        let path = self.layout().hooks.with_file_name("settings.local.json");
+        let settings = read_settings(&path).unwrap_or_default();
+        let declined = settings["disabledMcpjsonServers"].as_array();
+        self.project.is_some()
+            && declined.is_some_and(|names| names.contains(&merge::SERVER_NAME.into()))
     }
 
     pub(super) fn find(&self) -> Result<Found, InstallError> {
@@ -51,7 +62,8 @@ impl Installer {
         let mut found = Found {
             server: merge::our_command_line(&server_entry),
             server_entry,
-            may_read: [true; 2],
+            may_read: true,
+            may_plugin_read: true,
             are_hooks_trusted: true,
             ..Found::default()
         };
@@ -66,7 +78,7 @@ impl Installer {
                     .as_array()
                     .cloned()
                     .unwrap_or_default();
-                found.may_read = CLAUDE_CODE_PREFIXES.map(|prefix| {
+                [found.may_read, found.may_plugin_read] = CLAUDE_CODE_PREFIXES.map(|prefix| {
                     reading_tools().all(|tool| allowed.contains(&format!("{prefix}{tool}").into()))
                 });
                 found.has_plugin =
@@ -83,7 +95,8 @@ impl Installer {
                     self.project.is_some() || servers["hooks"]["state"].is_object();
             }
             Harness::Gemini => {
-                found.may_read = [self.gemini_policy_path().exists(); 2];
+                found.may_read = self.gemini_policy_path().exists();
+                found.may_plugin_read = found.may_read;
                 found.has_plugin = layout
                     .servers
                     .with_file_name("extensions")
@@ -120,7 +133,7 @@ impl Installer {
 }
 
 /// Plugins are listed as `NAME@MARKETPLACE`.
-fn our_plugin(plugins: &Value) -> Option<&Value> {
+pub(super) fn our_plugin(plugins: &Value) -> Option<&Value> {
     let mut plugins = plugins.as_object()?.iter();
     plugins.find_map(|(name, plugin)| name.starts_with("engram@").then_some(plugin))
 }

@@ -230,11 +230,12 @@ impl Installer {
     ) -> Result<(), InstallError> {
         match self.harness {
             Harness::ClaudeCode => drafts.edit_json(settings_path, |settings| {
-                merge::set_allowed(
-                    settings,
-                    &permissions::claude_code_rules(),
-                    direction == Direction::Install,
-                )
+                let is_install = direction == Direction::Install;
+                let plugin = settings.get("enabledPlugins").and_then(found::our_plugin);
+                // A plugin that stays installed still needs its rules.
+                let with_plugin_rules = is_install || plugin.is_none();
+                let rules = permissions::claude_code_rules(with_plugin_rules);
+                merge::set_allowed(settings, &rules, is_install)
             }),
             // Gemini takes no policy from a project.
             Harness::Gemini if self.project.is_none() => {

@@ -8,12 +8,14 @@ pub(super) const CLAUDE_CODE_PREFIXES: [&str; 2] = ["mcp__engram__", "mcp__plugi
 const GEMINI_PRIORITY: u32 = 10;
 
 /// Returns the entries for Claude Code's `permissions.allow`.
-pub(super) fn claude_code_rules() -> Vec<String> {
+pub(super) fn claude_code_rules(with_plugin_rules: bool) -> Vec<String> {
     let rules_with = |prefix| reading_tools().map(move |tool| format!("{prefix}{tool}"));
-    CLAUDE_CODE_PREFIXES
-        .into_iter()
-        .flat_map(rules_with)
-        .collect()
+    let [installed, of_plugin] = CLAUDE_CODE_PREFIXES;
+    let mut rules: Vec<_> = rules_with(installed).collect();
+    if with_plugin_rules {
+        rules.extend(rules_with(of_plugin));
+    }
+    rules
 }
 
 /// Returns the text of our file among Gemini's policies. `marker` tells it from the user's own.

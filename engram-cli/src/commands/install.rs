@@ -115,6 +115,7 @@ impl Install {
             return global.show_line(&json!({ "found": found }), &advice);
         }
         let mut all = Installed::default();
+        let mut errors = Vec::new();
         for installer in installers {
             if must_ask
                 && !output::is_confirmed(&format!(
@@ -124,12 +125,24 @@ impl Install {
             {
                 continue;
             }
-            let installed = change(installer).map_err(|error| Failure::usage(error.to_string()))?;
+            let installed = match change(installer) {
+                Ok(installed) => installed,
+                Err(error) => {
+                    errors.push(error.to_string());
+                    continue;
+                }
+            };
             all.files.extend(installed.files);
             all.diff += &installed.diff;
             all.notices.extend(installed.notices);
         }
-        report(global, &all)
+        if errors.is_empty() {
+            return report(global, &all);
+        }
+        if !all.files.is_empty() {
+            report(global, &all)?;
+        }
+        Err(Failure::usage(errors.join("; ")))
     }
 }
 

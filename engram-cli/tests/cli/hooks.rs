@@ -207,7 +207,10 @@ fn a_briefing_that_a_harness_puts_before_the_prompt_is_not_searched_for() {
 
 #[test]
 fn an_offer_says_that_its_engram_was_contradicted() {
-    let sandbox = Sandbox::new(&[("vents.md", &format!("---\ntype: lesson\n---\n{}", VENTS.1))]);
+    let sandbox = Sandbox::new(&[(
+        "vents.md",
+        &format!("---\ntype: decision\n---\n{}", VENTS.1),
+    )]);
     sandbox.ok("learn init");
     sandbox.ok("learn contradicted vents");
     sandbox.ok("sync --text-only");

@@ -104,8 +104,13 @@ impl Launch {
             .words
             .extend(["--tools", "", "--mcp-config", config_file].map(str::to_owned));
         launch.pass_prefixed(&CLAUDE_CODE_PREFIXES);
+        let in_settings = claude_code_variables().unwrap_or_default();
         for (switch, prefixes) in CLAUDE_CODE_CLOUDS {
-            if env::var_os(switch).is_some() {
+            let value = match &in_settings[switch] {
+                serde_json::Value::Null => env::var(switch).unwrap_or_default(),
+                value => value.to_string(),
+            };
+            if !matches!(value.trim_matches('"'), "" | "0" | "false") {
                 launch.pass_prefixed(prefixes);
             }
         }
@@ -240,6 +245,15 @@ impl Launch {
             }
         }
     }
+}
+
+/// Returns the variables that the user's settings for Claude Code set, which may choose a cloud.
+fn claude_code_variables() -> Option<serde_json::Value> {
+    let moved = env::var_os("CLAUDE_CONFIG_DIR").map(PathBuf::from);
+    let folder = moved.or_else(|| Some(env::home_dir()?.join(".claude")))?;
+    let bytes = fs::read(folder.join("settings.json")).ok()?;
+    let settings: serde_json::Value = serde_json::from_slice(&bytes).ok()?;
+    settings.get("env").cloned()
 }
 
 /// Reads the user's settings for Codex. Without them, notes could go to the wrong provider.

@@ -16,6 +16,14 @@ const LONG_NOTE_LINES: usize = 1000;
 /// This many journal lines are more than one page of a list.
 const LONG_LIST: usize = 70;
 
+/// The first release gave these hints, which promised less than the tools can do.
+const CORRECTED_HINTS: [(&str, &str); 4] = [
+    ("mcp evolve_engrams", "destructiveHint false"),
+    ("mcp journal", "destructiveHint false"),
+    ("mcp reflect", "idempotentHint true"),
+    ("mcp reflect", "readOnlyHint true"),
+];
+
 #[test]
 fn every_released_tool_and_argument_is_offered() {
     let manifest = "---\njournal: on\nreflection: on\nlearn: on\n---\n";
@@ -30,6 +38,9 @@ fn every_released_tool_and_argument_is_offered() {
                 surface.add(&subject, &format!("{hint} {value}"));
             }
         }
+    }
+    for (subject, hint) in CORRECTED_HINTS {
+        surface.add(subject, hint);
     }
     assert_keeps_releases("tools.txt", &surface);
 }

@@ -10,27 +10,38 @@ use engram_model::text::{fold, words};
 
 /// How many inputs the model has.
 pub const INPUTS: usize = 13;
-/// The weights of the inputs, in the order in which [`Field::inputs`] gives them.
-const WEIGHTS_WITH_MEANING: [f32; INPUTS] = [
-    -4.68, 3.76, 8.85, 1.92, 0.38, -1.09, 3.34, 0.11, 2.08, -0.24, 0.54, 0.31, -0.84,
-];
-/// The same for a hit that has no vector.
-const WEIGHTS_BY_TEXT: [f32; INPUTS] = [
-    -5.05, 0.0, 0.0, 0.12, 2.09, 0.81, 3.33, 0.32, 1.09, 2.02, 0.29, 0.4, -1.12,
+/// Each input in the order of [`Candidates::inputs`]: what it measures, its weight, and its weight
+/// for a hit that has no vector.
+const WEIGHTS: [(&str, f32, f32); INPUTS] = [
+    ("constant", -4.68, -5.05),
+    ("closeness beyond the threshold of relevance", 3.76, 0.0),
+    ("closeness beyond that of the rivals", 8.85, 0.0),
+    ("share of the best score", 1.92, 0.12),
+    ("lead over the rivals", 0.38, 2.09),
+    ("score of the whole note", -1.09, 0.81),
+    ("coverage of the query", 3.34, 3.33),
+    ("shared words", 0.11, 0.32),
+    ("proximity of those words", 2.08, 1.09),
+    ("share of the title in the query", -0.24, 2.02),
+    ("a shared name from code", 0.54, 0.29),
+    ("length of the query", 0.31, 0.4),
+    ("crowding", -0.84, -1.12),
 ];
 
 /// With this many passages or fewer, the crowding is 0.
 const UNCROWDED_PASSAGES: f32 = 10.0;
 /// More shared words than this are no further evidence.
 const MAX_COUNTED_WORDS: u32 = 6;
-/// A word of a title counts if it is at least this long, and by this many of its first letters.
+/// A word of a title counts if it is at least this long.
 const TITLE_WORD_CHARS: usize = 4;
+/// Such words are compared by this many of their first letters.
+const COMPARED_CHARS: usize = 5;
 
 /// Notes are about code if one hit in this many quotes some.
 const HITS_PER_HIT_WITH_CODE: usize = 5;
 
-/// What all hits for one query have in common.
-pub(super) struct Field<'a> {
+/// All hits for one query, against which each is judged.
+pub(super) struct Candidates<'a> {
     pub(super) query: &'a str,
     pub(super) hits: &'a [Ranked],
     pub(super) thresholds: Thresholds,
@@ -40,19 +51,15 @@ pub(super) struct Field<'a> {
 
 /// Returns the probability that a hit with these inputs is of use.
 pub(super) fn probability(hit: &Ranked, inputs: &[f32; INPUTS]) -> f32 {
-    let weights = match hit.signals.cosine {
-        Some(_) => WEIGHTS_WITH_MEANING,
-        None => WEIGHTS_BY_TEXT,
-    };
-    let logit: f32 = weights
-        .iter()
-        .zip(inputs)
-        .map(|(weight, input)| weight * input)
-        .sum();
-    1.0 / (1.0 + (-logit).exp())
+    let has_vector = hit.signals.cosine.is_some();
+    let mut logit = 0.0;
+    for ((_, weight, weight_by_text), input) in WEIGHTS.iter().zip(inputs) {
+        logit += input * if has_vector { weight } else { weight_by_text };
+    }
+    1.0 / (1.0 + f32::exp(-logit))
 }
 
-impl Field<'_> {
+impl Candidates<'_> {
     /// Returns the model's inputs for `hit`.
     pub(super) fn inputs(&self, hit: &Ranked) -> [f32; INPUTS] {
         let signals = &hit.signals;
@@ -109,7 +116,7 @@ impl Field<'_> {
         let starts = |text: &str| -> HashSet<String> {
             let text = fold(text);
             let long = words(&text).filter(|word| word.chars().count() >= TITLE_WORD_CHARS);
-            long.map(|word| word.chars().take(TITLE_WORD_CHARS + 1).collect())
+            long.map(|word| word.chars().take(COMPARED_CHARS).collect())
                 .collect()
         };
         let title = starts(&hit.summary.title);

@@ -10,7 +10,7 @@ pub use conversation::Conversation;
 use engram_index::Ranked;
 use engram_model::text::split_lines;
 pub use gate::INPUTS;
-use gate::{Field, probability};
+use gate::{Candidates, probability};
 pub use prompt::{failure_in, is_small_talk, request_in};
 
 use super::{
@@ -111,7 +111,7 @@ fn keep_likely(
 ) -> Vec<(String, [f32; INPUTS])> {
     let hits = std::mem::take(&mut ranking.hits);
     let members = view.members().iter();
-    let field = Field {
+    let candidates = Candidates {
         query,
         hits: &hits,
         thresholds: ranking.thresholds,
@@ -122,14 +122,14 @@ fn keep_likely(
     let mut judged = Vec::new();
     let mut likely = Vec::new();
     for hit in &hits {
-        let inputs = field.inputs(hit);
+        let inputs = candidates.inputs(hit);
         likely.push((probability(hit, &inputs), hit));
         judged.push((hit.summary.path.clone(), inputs));
     }
     likely.sort_by(|(first, _), (second, _)| second.total_cmp(first));
     let ([first_bar, further_bar], min_words) = match cue {
         Cue::Failure(_) => (BARS_FOR_FAILURE, MIN_WORDS_OF_FAILURE),
-        Cue::Prompt(_) if field.is_question_beyond_code() => (BARS_FOR_QUESTION, 0),
+        Cue::Prompt(_) if candidates.is_question_beyond_code() => (BARS_FOR_QUESTION, 0),
         Cue::Prompt(_) => (BARS, 0),
     };
     likely.retain(|(_, hit)| hit.signals.words >= min_words);

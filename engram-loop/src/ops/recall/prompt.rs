@@ -1,6 +1,6 @@
 //! Finds what a prompt asks about, among the logs and the code that are pasted into it.
 
-use engram_model::text::{excerpt, fold, words};
+use engram_model::text::{excerpt, fold, squeeze, words};
 
 /// How much of a prompt is read, from each of its ends. A request comes before or after a paste.
 const READ_LINES: usize = 200;
@@ -49,7 +49,7 @@ pub fn is_small_talk(prompt: &str) -> bool {
 pub fn request_in(prompt: &str) -> String {
     let lines = outer_lines(prompt);
     if lines.len() <= MAX_TYPED_LINES {
-        return excerpt(prompt, MAX_QUERY_CHARS);
+        return both_ends(prompt, MAX_QUERY_CHARS);
     }
     let is_at_an_end = |position: usize| position == 0 || position == lines.len() - 1;
     let mut kept = Vec::new();
@@ -65,12 +65,24 @@ pub fn request_in(prompt: &str) -> String {
             kept.push(*line);
         }
     }
-    let mut request = excerpt(&distinct_lines(kept).join("\n"), MAX_LINE_CHARS);
+    let mut request = both_ends(&distinct_lines(kept).join("\n"), MAX_LINE_CHARS);
     request = format!("{request} {}", errors_in(prompt));
     if request.trim().is_empty() {
         return excerpt(prompt, MAX_QUERY_CHARS);
     }
     excerpt(&request, MAX_QUERY_CHARS)
+}
+
+/// Cuts the middle out of a `text` that is too long, since a request comes before or after a paste.
+fn both_ends(text: &str, max_chars: usize) -> String {
+    let characters: Vec<char> = squeeze(text).chars().collect();
+    if characters.len() <= max_chars {
+        return String::from_iter(characters);
+    }
+    let half = max_chars / 2 - 1;
+    let start = String::from_iter(&characters[..half]);
+    let end = String::from_iter(&characters[characters.len() - half..]);
+    format!("{start} {end}")
 }
 
 /// Returns the first and the last line of `output` that report an error.
@@ -168,6 +180,12 @@ mod tests {
             request_in(prompt),
             "why is that? ValueError: the vents are shut"
         );
+    }
+
+    #[test]
+    fn a_request_after_one_long_line_is_found() {
+        let prompt = format!("{}\nwhy does the export hang?", "pots=1 ".repeat(200));
+        assert!(request_in(&prompt).ends_with("why does the export hang?"));
     }
 
     #[test]
