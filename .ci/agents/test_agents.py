@@ -86,7 +86,7 @@ def test_work_brings_its_notes_and_then_one_reminder(installed):
 
     edit = agent.edit(kiln, "PEAK_HEAT = 1220", "PEAK_HEAT = 1240")
     work = [agent.read(kiln), edit, agent.run("sh glaze.sh")]
-    sent = installed.turn("make it hotter", *work, goes_on=True, may_write=True)
+    sent = installed.turn("make the kiln a bit hotter", *work, goes_on=True, may_write=True)
 
     assert "1240" in kiln.read_text()
     assert sent.count("cracks pots that are still damp") == 1
@@ -185,6 +185,9 @@ def test_an_unattended_run_keeps_the_provider_and_has_only_our_tools(installed):
 
     pages = (installed.project / "engrams").rglob("*.md")
     assert any("It comes by barge." in page.read_text() for page in pages)
+    cost = json.loads(installed.run("engram", "reflect", "status", "--json"))["last"]["cost"]
+    assert cost["input_tokens"] > 0
+    assert (cost["usd"] is not None) == (installed.agent.name == "claude-code")
     assert MADE_UP_KEY in installed.model.headers[-1]
     assert BRIEFING not in installed.last_request()
     request = json.loads(installed.last_request())

@@ -101,11 +101,11 @@ enum Command {
     Mcp(agent::Mcp),
     /// Answer a coding agent's hook; always exits 0
     Hook(agent::Hook),
-    /// Append an entry to today's journal, or digest the week
+    /// Leave an entry, state, a hypothesis or a payment for the next session, or digest the week
     Journal(handover::Journal),
     /// Move a line of STATE.md into a decision or a lesson
     Settle(handover::Settle),
-    /// Print what an agent with no memory needs to carry on
+    /// Print what an agent with no memory needs to carry on; exits 3 while its loop is paused
     Wake(handover::Wake),
     /// List what the pages for people need, change them, or run their loop
     Reflect(reflect::Reflect),

@@ -53,6 +53,13 @@ impl Text {
         self.buffer.push('\n');
     }
 
+    /// Follows an engram's title with a mark, if the engram is contradicted.
+    pub(crate) fn mark_contradicted(&mut self, is_contradicted: bool) {
+        if is_contradicted {
+            self.put(Style::Yellow, " (reported as contradicted)");
+        }
+    }
+
     /// Adds text that has lines of its own.
     pub(crate) fn block(&mut self, text: &str) {
         self.buffer += &escape_controls(text);

@@ -34,6 +34,8 @@ mod walk;
 pub use edges::Edge;
 pub use graph::Graph;
 pub use node::{Node, Target};
+#[doc(hidden)]
+pub use paths::{join as join_path, relative as relative_path};
 pub use plan::{Destination, NewEngram, Part, Plan, PlanError, Signature, Successor};
 pub use relation::converse;
 pub use walk::Neighbour;

@@ -20,7 +20,7 @@ impl Distance {
 }
 
 /// Returns `target` as seen from `folder`, or `None` if it climbs out of the domain.
-pub(crate) fn join(folder: &str, target: &str) -> Option<String> {
+pub fn join(folder: &str, target: &str) -> Option<String> {
     let mut path = Vec::new();
     if !target.starts_with('/') {
         path.extend(components(folder));
@@ -38,7 +38,7 @@ pub(crate) fn join(folder: &str, target: &str) -> Option<String> {
 }
 
 /// Returns the relative path that leads from `folder` to the file at `path`.
-pub(crate) fn relative(folder: &str, path: &str) -> String {
+pub fn relative(folder: &str, path: &str) -> String {
     let (target_folder, _) = split_path(path);
     let shared = shared_depth(folder, target_folder);
     let mut steps = vec![".."; depth(folder) - shared];

@@ -2,7 +2,7 @@
 
 mod word_diff;
 
-use std::{collections::BTreeMap, fmt};
+use std::{collections::BTreeMap, fmt, time::Instant};
 
 use engram_model::{
     Checksum, Date,
@@ -18,6 +18,9 @@ use crate::names::variant_name;
 const MAX_DIFF_BYTES: usize = 8000;
 /// The stored note is cut to this many characters.
 const MAX_NOTE_CHARS: usize = 300;
+/// The edit rate over time covers this many weeks.
+const SHOWN_WEEKS: usize = 12;
+const DAYS_IN_WEEK: i32 = 7;
 
 /// The record of how one draft was received.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -39,6 +42,9 @@ pub struct Approval {
     pub(crate) edits: Vec<[String; 2]>,
     /// The [mark](Self::checksum_of) of the approved text, or `None` if the draft was rejected.
     pub outcome: Option<Checksum>,
+    /// The file of the engram that held the draft, if one did.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub path: Option<String>,
 }
 
 /// A draft, and what became of it.
@@ -90,6 +96,46 @@ pub struct EditRate {
     pub rate: f32,
 }
 
+/// How the drafts of one week were received, whatever their kind.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct WeeklyEditRate {
+    /// The week's Monday.
+    pub week: Date,
+    /// How many drafts a person dealt with.
+    pub drafts: usize,
+    /// How many of them were not kept as they were.
+    pub corrected: usize,
+    /// That share.
+    pub rate: f32,
+}
+
+impl WeeklyEditRate {
+    /// Returns the rates of the latest weeks that have any of `approvals`, oldest first.
+    pub(crate) fn latest<'a>(approvals: impl Iterator<Item = &'a Approval>) -> Vec<Self> {
+        let some_monday = Date::new(2024, 1, 1).expect("that day exists");
+        let mut rates = BTreeMap::new();
+        for approval in approvals {
+            let weekday = approval
+                .day
+                .days_since(some_monday)
+                .rem_euclid(DAYS_IN_WEEK);
+            let week = approval.day.plus_days(-weekday);
+            let rate = rates.entry(week).or_insert(Self {
+                week,
+                drafts: 0,
+                corrected: 0,
+                rate: 0.0,
+            });
+            rate.drafts += 1;
+            rate.corrected += usize::from(approval.reception != Reception::Kept);
+            rate.rate = rate.corrected as f32 / rate.drafts as f32;
+        }
+        let older = rates.len().saturating_sub(SHOWN_WEEKS);
+        rates.into_values().skip(older).collect()
+    }
+}
+
 impl Approval {
     /// Compares a draft with what was approved, and returns the result without recording it.
     pub fn new(id: String, day: Date, draft: &Draft) -> Self {
@@ -111,6 +157,7 @@ impl Approval {
             note: excerpt(&draft.note, MAX_NOTE_CHARS),
             edits: edits.unwrap_or_default(),
             outcome: after.as_deref().map(Self::checksum_of),
+            path: None,
         }
     }
 
@@ -159,6 +206,11 @@ impl EditRate {
 /// Returns `text` with LF line ends, and exactly one of them at its end.
 fn normalise_line_ends(text: &str) -> String {
     format!("{}\n", text.replace("\r\n", "\n").trim_end())
+}
+
+/// Returns the time after which a diff settles for a coarser result.
+pub(crate) fn diff_deadline() -> Instant {
+    Instant::now() + DIFF_TIMEOUT
 }
 
 fn line_diff(before: &str, after: &str) -> String {

@@ -191,6 +191,13 @@ fn count_distinct<T: Ord>(items: impl Iterator<Item = T>) -> usize {
     items.collect::<BTreeSet<_>>().len()
 }
 
+/// Notes that a candidate may contradict a line of the engram at `path`.
+pub fn contest(candidate: &mut Candidate, path: &str, line: &str) {
+    candidate
+        .conflicts
+        .push(format!("{path}: {}", excerpt(line, CONFLICT_CHARS)));
+}
+
 /// Compares a candidate with a line of the engram at `path`.
 ///
 /// If the line says the same, the candidate is known. If it nearly does, but the candidate may
@@ -200,9 +207,7 @@ pub fn compare(candidate: &mut Candidate, space: &Space, path: &str, line: &str)
     let existing = space.point(line);
     if lesson.likeness(&existing) >= SAME_LESSON {
         if lesson.may_correct(&existing) {
-            candidate
-                .conflicts
-                .push(format!("{path}: {}", excerpt(line, CONFLICT_CHARS)));
+            contest(candidate, path, line);
         } else {
             candidate.fate = Fate::Known;
             candidate.path = Some(path.to_owned());

@@ -152,6 +152,13 @@ pub enum Happening {
         /// The accepted wording, or `None` if the rule was rejected.
         text: Option<String>,
     },
+    /// A house rule became a file of the domain, which from then on says whether it is in force.
+    Filed {
+        /// The id of the rule.
+        id: String,
+        /// The id, in the history of changes, of the change that wrote the file.
+        change: Option<String>,
+    },
 }
 
 /// A tripped canary: a pass would have changed unusually much, so it applied nothing.

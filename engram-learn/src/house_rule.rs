@@ -1,12 +1,24 @@
-//! House rules, and the corrections behind them. They are stored in the ledger.
+//! House rules, and the corrections behind them. A proposal is stored in the ledger, and an accepted
+//! rule is a file of its domain.
 
 use std::{collections::BTreeSet, fmt};
 
-use engram_model::text::excerpt;
+use engram_model::{
+    EditError, Engram, Value,
+    text::{excerpt, file_stem},
+};
 use serde::{Deserialize, Serialize};
 
 /// How many characters of each text the description of a correction quotes.
 const QUOTED_CHARS: usize = 120;
+/// The folder of a domain that holds its house rules.
+pub const RULES_FOLDER: &str = "house-rules/";
+/// How many of a rule's first words name its file.
+const WORDS_IN_NAME: usize = 6;
+/// The most characters of a rule in a file that count.
+const MAX_RULE_CHARS: usize = 500;
+/// The kind of draft of a rule whose file names none.
+const ANY_KIND: &str = "any";
 
 /// A rule for drafts of one kind. It binds only once a person has accepted it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -26,6 +38,58 @@ pub struct HouseRule {
     pub evidence: Vec<Correction>,
     /// The ids of all the approvals behind it.
     pub(crate) approvals: BTreeSet<String>,
+    /// Its file, once it is accepted.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub path: Option<String>,
+}
+
+/// Returns the rule that `file` holds, with the evidence of the one among `proposals` that it was.
+pub fn read_rule(file: &Engram, proposals: &[HouseRule]) -> HouseRule {
+    let field = |key| file.field(key).and_then(|field| field.value.as_str());
+    let id = field("rule").unwrap_or(file.summary().stem());
+    let lines = Vec::from_iter(file.body().lines().filter(|line| !line.starts_with("# ")));
+    let text = excerpt(&lines.join(" "), MAX_RULE_CHARS);
+    let proposal = proposals.iter().find(|proposal| proposal.id == id);
+    let approver = file
+        .field("approved")
+        .and_then(|field| field.value.get("by")?.as_str());
+    let same_words = proposal.filter(|proposal| proposal.text == text);
+    HouseRule {
+        id: id.to_owned(),
+        kind: field("drafts").unwrap_or(ANY_KIND).to_owned(),
+        worded_by: same_words.map_or(approver.map(str::to_owned), |proposal| {
+            proposal.worded_by.clone()
+        }),
+        text,
+        status: RuleStatus::Accepted,
+        evidence: proposal
+            .map(|proposal| proposal.evidence.clone())
+            .unwrap_or_default(),
+        approvals: proposal
+            .map(|proposal| proposal.approvals.clone())
+            .unwrap_or_default(),
+        path: Some(file.summary().path.clone()),
+    }
+}
+
+/// Returns the path for a new file of `rule`. The id keeps apart two that start alike.
+pub fn rule_path(rule: &HouseRule) -> String {
+    let first_words = Vec::from_iter(rule.text.split_whitespace().take(WORDS_IN_NAME));
+    let name = file_stem(&format!("{} {}", first_words.join(" "), rule.id));
+    format!("{RULES_FOLDER}{name}.md")
+}
+
+/// Makes `file` hold `rule`, which the person in `stamp` has approved.
+pub fn write_rule(file: &mut Engram, rule: &HouseRule, stamp: Value) -> Result<(), EditError> {
+    file.set("type", "house-rule")?;
+    file.set("rule", rule.id.as_str())?;
+    file.set("drafts", rule.kind.as_str())?;
+    file.set("approved", stamp)?;
+    let end = file.text().len();
+    let body = end - file.body().len()..end;
+    file.splice(vec![(body, String::new())])?;
+    // A leading `#` would make a heading of the rule.
+    file.append(&format!("\n{}", rule.text.trim_start_matches(['#', ' '])))
 }
 
 /// How a [`HouseRule`] stands.

@@ -6,6 +6,8 @@ use engram_model::{
 };
 use serde::Serialize;
 
+use crate::cycles::{CycleOutcome, StopReason};
+
 /// Words that point at a context which the next run does not have.
 const VAGUE_WORDS: &str = "\
     a above again all an and as at before carry continue do done earlier else finish follow from \
@@ -33,6 +35,15 @@ pub struct JournalEntry {
     pub next: String,
     /// The agent session, which tells apart the entries of sessions that run at the same time.
     pub session: Option<String>,
+    /// What came of the cycle, in a loop.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub outcome: Option<CycleOutcome>,
+    /// Why the cycle failed.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub cause: String,
+    /// Why the agent stopped. An entry that stops as done needs no Next.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stopped: Option<StopReason>,
 }
 
 /// An entry as a journal file has it.
@@ -68,7 +79,8 @@ impl JournalEntry {
 
     /// Returns the entry as a section of a journal file, or an error if its Next is too vague.
     pub fn render(&self, time: &str, actor: &str) -> Result<String, EntryError> {
-        if count_concrete_words(&self.next) < MIN_CONCRETE_WORDS {
+        let is_done = self.stopped == Some(StopReason::Done);
+        if !is_done && count_concrete_words(&self.next) < MIN_CONCRETE_WORDS {
             return Err(EntryError);
         }
         let mut heading = format!("## {time} {}", squeeze(actor));
@@ -80,10 +92,15 @@ impl JournalEntry {
 
     /// Returns a bullet for each part that has text. Each is one line, so none can pose as another.
     pub(crate) fn bullets(&self) -> String {
+        let outcome = self.outcome.map(|outcome| outcome.to_string());
+        let stopped = self.stopped.map(|reason| reason.to_string());
         let parts = [
             ("Found", &self.found),
             ("Did", &self.did),
             ("Learned", &self.learned),
+            ("Outcome", &outcome.unwrap_or_default()),
+            ("Cause", &self.cause),
+            ("Stopped", &stopped.unwrap_or_default()),
             ("Next", &self.next),
         ];
         let mut bullets = String::new();
@@ -94,6 +111,19 @@ impl JournalEntry {
         }
         bullets
     }
+
+    /// Returns the cause, or what was done if an entry that was written by hand gives none.
+    pub(crate) fn cause_of_failure(&self) -> &str {
+        if self.cause.is_empty() {
+            &self.did
+        } else {
+            &self.cause
+        }
+    }
+}
+
+pub(crate) fn is_vague(word: &str) -> bool {
+    VAGUE_WORDS.split(' ').any(|vague| vague == word)
 }
 
 fn count_concrete_words(text: &str) -> usize {
@@ -101,7 +131,7 @@ fn count_concrete_words(text: &str) -> usize {
     for word in words(&fold(text)) {
         if word.starts_with(|character| character >= FIRST_CJK) {
             count += word.chars().count() / CJK_CHARS_PER_WORD;
-        } else if !VAGUE_WORDS.split(' ').any(|vague| vague == word) {
+        } else if !is_vague(word) {
             count += 1;
         }
     }
@@ -184,6 +214,9 @@ impl Section<'_> {
                 learned: self.learned(),
                 next: self.part("next"),
                 session: session.map(slug),
+                outcome: self.part("outcome").parse().ok(),
+                cause: self.part("cause"),
+                stopped: self.part("stopped").parse().ok(),
             },
         }
     }
@@ -277,6 +310,9 @@ mod tests {
             learned: "Logs grow: prune them".into(),
             next: "Rerun the invoice export".into(),
             session: Some("night-1".into()),
+            outcome: Some(CycleOutcome::Failed),
+            cause: "The disk filled again".into(),
+            stopped: Some(StopReason::ByPerson),
         };
         let entries = read(&entry.render("09:30", "tool/1").unwrap());
         assert_eq!(entries[0].entry, entry);

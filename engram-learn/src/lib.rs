@@ -1,8 +1,8 @@
 //! What experience taught an agent, as pure functions that read no file and load no model.
 //!
 //! The crate has two halves. The *handover* is what one run of an agent leaves for the next: a
-//! journal ([`JournalEntry`]) and a file of what is true at present ([`SettleAs`]). *Learning* is
-//! four processes over a ledger of events:
+//! journal ([`JournalEntry`]), a file of what is true at present ([`SettleAs`]), its hypotheses and
+//! its money. *Learning* is four processes over a ledger of events:
 //!
 //! - Feedback turns each [`Verdict`] on an engram into a [`Strength`] that affects its ranking.
 //! - Review asks about important engrams, and each [`Grade`] sets the next [`Schedule`].
@@ -24,18 +24,24 @@
 
 mod activity;
 mod approval;
+mod authored;
+mod books;
 mod candidate;
 mod citation;
 mod cluster;
+mod cycles;
 mod event;
 mod gate;
 mod house_rule;
+mod hypotheses;
 mod journal;
 mod likeness;
 mod miner;
+mod money;
 mod names;
 mod pass;
 mod policy;
+mod purge;
 mod queue;
 mod queued;
 mod record;
@@ -48,9 +54,10 @@ mod strength;
 mod testing;
 mod wake;
 
-pub use approval::{Approval, Draft, EditRate, Reception};
+pub use approval::{Approval, Draft, EditRate, Reception, WeeklyEditRate};
 pub use candidate::{Candidate, Fate};
 pub use citation::{Activity, ActivityKind};
+pub use cycles::{CycleOutcome, StopReason};
 pub use gate::{GateSignal, Judgment};
 pub use house_rule::{Correction, HouseRule, RuleStatus};
 pub use journal::{EntryError, JournalEntry, RecordedEntry};
@@ -69,18 +76,25 @@ pub use strength::{Strength, Verdict};
 pub mod plumbing {
     pub use crate::{
         activity::{Returned, activity},
-        candidate::{compare, gather, ingest},
+        authored::Authored,
+        books::{BOOKS_PATH, Books, Row, StatedBalance},
+        candidate::{compare, contest, gather, ingest},
+        cycles::Rut,
         event::{Canary, Event, Happening},
+        house_rule::{RULES_FOLDER, read_rule, rule_path, write_rule},
+        hypotheses::{HYPOTHESES_PATH, Hypotheses, Hypothesis},
         journal::{digest, journal_day, journal_path},
         likeness::{Space, overlap},
         miner::{mine, texts_to_mine},
+        money::{Amount, Money},
         names::short_id,
         pass::{DomainPaths, decide},
-        policy::{Policy, Process},
+        policy::{Policy, Process, starter_types},
+        purge::Purge,
         record::{Record, WINDOW_DAYS},
         review::batch,
         staged::Staged,
-        state::STATE_PATH,
+        state::{STARTER_STATE, STATE_PATH, add_line, change_line, marked_line},
         strength::Tally,
         wake::Wake,
     };

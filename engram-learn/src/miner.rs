@@ -163,6 +163,7 @@ fn proposal(typical: &Sample<'_>, evidence: &[&Sample<'_>], drafts: BTreeSet<Str
             .map(|sample| sample.correction.clone())
             .collect(),
         approvals: drafts,
+        path: None,
     }
 }
 

@@ -122,6 +122,14 @@ impl Policy {
     }
 }
 
+/// Returns the types that take feedback in a domain that starts to learn. A manifest that lists
+/// none keeps the narrower default.
+pub fn starter_types() -> impl Iterator<Item = &'static str> {
+    ["engram", "lesson"]
+        .into_iter()
+        .chain(DEFAULT_TYPES.iter().copied())
+}
+
 fn has_type_among(summary: &Summary, types: &[String]) -> bool {
     summary
         .kind

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 pub(crate) use self::entries::Move;
 use self::entries::{LastPass, Verification};
 use crate::{
-    approval::{Approval, EditRate},
+    approval::{Approval, EditRate, WeeklyEditRate},
     citation::Activity,
     event::{Canary, Event, Happening},
     house_rule::{HouseRule, RuleStatus},
@@ -68,6 +68,9 @@ pub struct Record {
     pub approvals: BTreeMap<String, Approval>,
     /// Every house rule that was proposed, whatever became of it.
     pub rules: Vec<HouseRule>,
+    /// The rules that have become files, each with the change that wrote it.
+    #[serde(default)]
+    pub filed: BTreeMap<String, Option<String>>,
 }
 
 impl Record {
@@ -109,6 +112,17 @@ impl Record {
         EditRate::by_kind(self.approvals.values())
     }
 
+    /// Returns how the drafts of each of the latest weeks were received, oldest first.
+    pub fn weekly_edit_rates(&self) -> Vec<WeeklyEditRate> {
+        WeeklyEditRate::latest(self.approvals.values())
+    }
+
+    /// Returns the rules with this `status` that are no file.
+    pub fn unfiled_rules(&self, status: RuleStatus) -> impl Iterator<Item = &HouseRule> {
+        let rules = self.rules.iter();
+        rules.filter(move |rule| rule.status == status && !self.filed.contains_key(&rule.id))
+    }
+
     /// Applies the next event of the ledger.
     pub fn apply(&mut self, event: Event) {
         let Event { day, by, what } = event;
@@ -131,6 +145,8 @@ impl Record {
             Happening::Undone { change } => {
                 self.undo_decisions(&change);
                 self.undo_verification(&change);
+                self.filed
+                    .retain(|_, filed_by| filed_by.as_ref() != Some(&change));
             }
             Happening::Moved { from, to } => self.follow_move(day, from, to),
             Happening::Arrived {
@@ -174,6 +190,9 @@ impl Record {
             Happening::Proposed { rule } => self.rules.push(rule),
             Happening::Worded { id, text } => self.word_proposal(&id, text, by),
             Happening::Ruled { id, text } => self.accept_or_reject(&id, text, by),
+            Happening::Filed { id, change } => {
+                self.filed.insert(id, change);
+            }
         }
     }
 

@@ -24,8 +24,10 @@ pub fn batch<'a>(
     };
     let mut batch = Vec::new();
     for &summary in engrams {
-        let is_knowledge =
-            !summary.is_template() && !summary.is_handover() && summary.is_current(today);
+        let is_knowledge = !summary.is_template()
+            && !summary.is_handover()
+            && !summary.is_house_rule()
+            && summary.is_current(today);
         let is_due = due_day(summary).is_none_or(|due| due <= today);
         if is_knowledge && is_due && policy.is_high_stakes(summary) {
             batch.push(summary);

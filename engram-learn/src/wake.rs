@@ -4,25 +4,36 @@ use std::cmp::Reverse;
 
 use engram_model::{
     Date, Engram,
-    text::{excerpt, fold},
+    text::{count, excerpt, fold},
 };
 
-use crate::journal::RecordedEntry;
+use crate::{
+    books::{BOOKS_PATH, Books},
+    cycles::{CycleOutcome, Rut, StopReason},
+    hypotheses::Hypotheses,
+    journal::RecordedEntry,
+};
 
+/// The entries of this many days that have any are shown in full.
+const SHOWN_DAYS: usize = 2;
+/// How many of the latest outcomes are listed.
+const SHOWN_OUTCOMES: usize = 10;
 /// A decision is recent for this many days.
 const RECENT_DECISION_DAYS: i32 = 30;
 /// The last Next is cut to the budget divided by this, so that the other parts have room.
 const NEXT_BUDGET_DIVISOR: usize = 3;
 /// The bytes that a part keeps free for its line breaks and its count of the lines that were cut.
 const PART_FRAME_BYTES: usize = 30;
-/// Each lesson or decision is cut to this many characters.
+/// Each lesson, decision, cause or hypothesis is cut to this many characters.
 const MAX_OBSERVATION_CHARS: usize = 300;
 
 /// What an agent needs at the start of a run.
-#[derive(Clone, Debug, Default)]
+#[derive(Debug, Default)]
 #[non_exhaustive]
 pub struct Wake {
-    /// The entries of the last two days that have any, oldest first.
+    /// What the agent must know before all else, such as that its loop is paused.
+    pub alerts: Vec<String>,
+    /// The latest entries, oldest first.
     pub entries: Vec<RecordedEntry>,
     /// The body of the state file.
     pub state: String,
@@ -30,15 +41,26 @@ pub struct Wake {
     pub check: Option<String>,
     /// The current engrams that hold lessons or decisions.
     pub engrams: Vec<Engram>,
+    /// The paths of those that have been reported as contradicted.
+    pub contradicted: Vec<String>,
+    /// The hypotheses, open or not.
+    pub hypotheses: Hypotheses,
+    /// The ledger.
+    pub books: Books,
 }
 
 impl Wake {
     /// Returns the text for the agent, in at most `budget` bytes.
     ///
-    /// The last Next comes first. Then each part gets an equal share of the budget, and passes on
+    /// The alerts and the last Next come first. Then each part gets an equal share of the budget, and passes on
     /// what it does not need.
     pub fn render(&self, today: Date, budget: usize) -> String {
-        let mut text = self.last_next(budget / NEXT_BUDGET_DIVISOR);
+        let mut text = String::new();
+        let rut = Rut::of(&self.entries).map(|rut| rut.to_string());
+        for alert in self.alerts.iter().chain(&rut) {
+            text += &format!("{}.\n", excerpt(alert, MAX_OBSERVATION_CHARS));
+        }
+        text += &self.last_next(budget / NEXT_BUDGET_DIVISOR);
         let parts = self.parts(today);
         let shares = share_out(&parts, budget.saturating_sub(text.len()));
         for (part, share) in parts.iter().zip(shares) {
@@ -49,13 +71,16 @@ impl Wake {
     }
 
     fn last_next(&self, max_chars: usize) -> String {
-        let last = self
-            .entries
-            .iter()
-            .rfind(|recorded| !recorded.entry.next.is_empty());
-        let Some(last) = last else {
+        let is_done = |recorded: &RecordedEntry| recorded.entry.stopped == Some(StopReason::Done);
+        let mut entries = self.entries.iter();
+        let Some(last) =
+            entries.rfind(|recorded| is_done(recorded) || !recorded.entry.next.is_empty())
+        else {
             return "The journal has no entry yet.\n".to_owned();
         };
+        if last.entry.next.is_empty() {
+            return format!("The work was done on {}, and left no Next.\n", last.day);
+        }
         let next = excerpt(&last.entry.next, max_chars);
         format!("Next (from {}): {next}\n", last.day)
     }
@@ -63,7 +88,10 @@ impl Wake {
     /// Returns the parts that have anything to say, in the order in which they are shown.
     fn parts(&self, today: Date) -> Vec<Part> {
         let mut journal = String::new();
-        for recorded in self.entries.iter().rev() {
+        let days = self
+            .entries
+            .chunk_by(|first, second| first.day == second.day);
+        for recorded in days.rev().take(SHOWN_DAYS).flat_map(|day| day.iter().rev()) {
             journal += &format!("{} {}\n", recorded.day, recorded.heading);
             journal += &recorded.entry.bullets();
         }
@@ -71,7 +99,10 @@ impl Wake {
         let recent = today.plus_days(-RECENT_DECISION_DAYS);
         let mut parts = vec![
             Part::new("Check", without_blank_lines(check)),
+            Part::new("Cycles", self.cycles()),
             Part::new("State", without_blank_lines(&self.state)),
+            Part::new("Open hypotheses", self.open_hypotheses()),
+            Part::new("Balance", self.balances()),
             Part::new("Journal, newest first", journal),
             Part::new("Lessons", self.observations("lesson", None)),
             Part::new(
@@ -81,6 +112,60 @@ impl Wake {
         ];
         parts.retain(|part| !part.lines.is_empty());
         parts
+    }
+
+    /// Gives the last failure with its cause, and the latest outcomes.
+    fn cycles(&self) -> String {
+        let mut lines = String::new();
+        let mut entries = self.entries.iter();
+        if let Some(failed) =
+            entries.rfind(|recorded| recorded.entry.outcome == Some(CycleOutcome::Failed))
+        {
+            let cause = excerpt(failed.entry.cause_of_failure(), MAX_OBSERVATION_CHARS);
+            lines += &format!(
+                "- Last failure ({} {}): {cause}\n",
+                failed.day, failed.heading
+            );
+        }
+        let outcomes = self
+            .entries
+            .iter()
+            .rev()
+            .filter_map(|recorded| recorded.entry.outcome);
+        let outcomes = Vec::from_iter(
+            outcomes
+                .take(SHOWN_OUTCOMES)
+                .map(|outcome| outcome.to_string()),
+        );
+        if !outcomes.is_empty() {
+            lines += &format!("- Outcomes, newest first: {}\n", outcomes.join(", "));
+        }
+        lines
+    }
+
+    fn open_hypotheses(&self) -> String {
+        let mut lines = String::new();
+        for open in self.hypotheses.open() {
+            let claim = excerpt(&open.claim, MAX_OBSERVATION_CHARS);
+            let test = excerpt(&open.test, MAX_OBSERVATION_CHARS);
+            lines += &format!("- H{} ({}): {claim}; test: {test}\n", open.number, open.day);
+        }
+        lines
+    }
+
+    /// Gives the balance in each currency, after a warning if rows are missing from it.
+    fn balances(&self) -> String {
+        let mut lines = String::new();
+        if let Some((line, cause)) = self.books.faults.first() {
+            let rows = count(self.books.faults.len(), "row");
+            lines += &format!(
+                "- Without {rows} that can't be read, as at {BOOKS_PATH}:{line}: {cause}\n"
+            );
+        }
+        for (currency, amount) in &self.books.balances {
+            lines += &format!("- {amount} {currency}\n");
+        }
+        lines
     }
 
     /// Lists the observations of `category`, newest first, each with its author, day and file.
@@ -110,6 +195,9 @@ impl Wake {
                 }
                 if let Some(day) = day {
                     line += &format!("{day}, ");
+                }
+                if self.contradicted.contains(&engram.summary().path) {
+                    line += "reported as contradicted, ";
                 }
                 line += &format!("{})\n", engram.summary().path);
                 dated_lines.push((day, line));

@@ -48,6 +48,10 @@ pub(crate) enum Attempt<'a> {
     Pin,
     /// Change or remove the pinned engram at this path.
     ChangePinned(&'a str),
+    /// Make, change or remove the house rule at this path.
+    ChangeHouseRule(&'a str),
+    /// Alter or remove an entry of the append-only file at this path.
+    RewriteRecord(&'a str),
     /// Keep, revert, accept, reject or approve what learning has left.
     Decide,
     Purge,
@@ -226,6 +230,15 @@ impl Access {
             }),
             Attempt::ChangePinned(path) => unless(is_human, &|| {
                 format!("a person has pinned {path}, so only a person can change it; ask one to")
+            }),
+            Attempt::ChangeHouseRule(_) if is_human => self.refusal(Action::Curate.into(), domain),
+            Attempt::ChangeHouseRule(path) => Some(format!(
+                "{path} is a house rule, which only a person can make or change; ask one to"
+            )),
+            Attempt::RewriteRecord(path) => unless(is_person, &|| {
+                format!(
+                    "an agent can only add to {path}; reverse a row, or close a hypothesis, with the journal tool"
+                )
             }),
             Attempt::Decide => unless(is_human, &|| {
                 format!("only a person can decide this, and {actor} is none")

@@ -9,7 +9,7 @@ use std::{
     time::Duration,
 };
 
-use engram_model::Checksum;
+use engram_model::{Checksum, text::decode};
 use engram_store::plumbing::{DataDir, disk, json};
 use serde::{Deserialize, Serialize};
 
@@ -100,6 +100,17 @@ pub(crate) fn acquire(folder: &Path) -> Result<Option<File>, Error> {
 /// Whether a run holds the lease of the loop in `folder`.
 pub(crate) fn is_held(folder: &Path) -> bool {
     File::open(folder.join(LEASE_FILE)).is_ok_and(|file| file.try_lock_shared().is_err())
+}
+
+/// Returns the reason in the pause `file`, if it is there.
+pub(crate) fn pause_reason(file: &Path) -> Result<Option<String>, Error> {
+    let Some(bytes) = disk::read_if_present(file)? else {
+        return Ok(None);
+    };
+    Ok(Some(match decode(&bytes).trim() {
+        "" => "the pause file is there".into(),
+        reason => reason.into(),
+    }))
 }
 
 impl ActiveRun {

@@ -51,17 +51,18 @@ pub use engram_code::{Drift, DriftKind};
 pub use engram_graph::{Destination, NewEngram, Part, PlanError};
 pub use engram_index::{Embedder, IndexError, Role, Signals, Thresholds};
 pub use engram_learn::{
-    Activity, ActivityKind, Approval, Candidate, ChangeKind, Correction, Demotion, Draft, EditRate,
-    EntryError, Fate, GateSignal, Grade, HouseRule, JournalEntry, Judgment, KeepRate, Pass, Queued,
-    Reception, RecordedEntry, RuleStatus, Schedule, SettleAs, Strength, Suggestion, Verdict,
+    Activity, ActivityKind, Approval, Candidate, ChangeKind, Correction, CycleOutcome, Demotion,
+    Draft, EditRate, EntryError, Fate, GateSignal, Grade, HouseRule, JournalEntry, Judgment,
+    KeepRate, Pass, Queued, Reception, RecordedEntry, RuleStatus, Schedule, SettleAs, StopReason,
+    Strength, Suggestion, Verdict, WeeklyEditRate,
 };
 pub use engram_model::{
     Address, Basis, Checksum, Date, DateError, Dialect, EditError, Keep, Level, Observation,
     Period, Pin, Problem, ProblemKind, Provenance, Standing, Status, Value,
 };
 pub use engram_reflect::{
-    Cited, Comment, Item, ItemKind, Message, PageInfo, PageSection, ReflectError, SectionDraft,
-    Settlement, Thread,
+    Cited, Comment, Item, ItemKind, Message, PageInfo, PageSection, Rearrangement, ReflectError,
+    SectionDraft, Settlement, Thread,
 };
 pub use engram_store::StoreError;
 pub use engram_sweep::{Class, Family, Finding, Omitted, Report, Rule};
@@ -74,6 +75,7 @@ pub use ops::{
     affected::{Affected, AffectedEngram, Anchor},
     context::{Context, Near},
     evolve::{Checked, Evolve, Evolved},
+    handover::HandoverStatus,
     hits::{Found, Hit},
     lineage::{Lineage, Relative},
     list::{List, Listed, Listing, Order},
@@ -87,21 +89,22 @@ pub use ops::{
     tags::TagCount,
 };
 pub use options::{Options, Progress};
-pub use runs::{Outcome, Remark, RunRecord};
+pub use runs::{Outcome, Remark, RunCost, RunRecord};
 pub use scope::{Scope, Verb};
 pub use setup::{Config, Home, Registration, Setting};
 pub use share::{Exchanged, FileAction, SharedConflict, SharedFile, Unshared};
-pub use write::{Edit, EditRequest, SimilarEngram, Successor, Writer, Written};
+pub use write::{Edit, EditRequest, Handover, SimilarEngram, Successor, Writer, Written};
 
 /// What the other engram crates need of this one. It is private to the workspace, and may change.
 #[doc(hidden)]
 pub mod plumbing {
+    pub use engram_learn::plumbing::Rut;
     pub use engram_reflect::is_pact;
     #[cfg(feature = "http")]
     pub use engram_store::plumbing::http::client as http_client;
 
     pub use crate::{
-        heartbeat::{Drafted, Ending, SessionBatch, Transcript, Utterance, run_agent},
+        heartbeat::{Drafted, Ending, SessionBatch, Spending, Transcript, Utterance, run_agent},
         ops::recall::{Conversation, Cue, INPUTS, Recalled, failure_in, is_small_talk, request_in},
         serving::{Host, RemoteRun, RemoteRunner, RemoteStep},
         write::{ImportOutcome, Imported, ImportedEngram, Passage},

@@ -7,10 +7,10 @@ use engram_model::{Date, text::excerpt};
 use engram_reflect::{PageInfo, PageSection};
 
 use crate::{
-    Action, Affected, Checked, Context, Error, Evolve, Evolved, Excerpt, Found, Heartbeat, Home,
-    Learner, Lineage, List, Listing, LogEntry, Loop, MemoryStatus, Options, PageLink, PinnedEngram,
-    Reading, ReflectQueue, ReflectionPage, Remark, Route, Scope, Search, SearchMode, TagCount,
-    Unshared, Writer,
+    Action, Affected, Checked, Context, Error, Evolve, Evolved, Excerpt, Found, HandoverStatus,
+    Heartbeat, Home, Learner, Lineage, List, Listing, LogEntry, Loop, MemoryStatus, Options,
+    PageLink, PinnedEngram, Reading, ReflectQueue, ReflectionPage, Remark, Route, Scope, Search,
+    SearchMode, TagCount, Unshared, Writer,
     caller::Caller,
     heartbeat,
     lease::ActiveRun,
@@ -232,9 +232,14 @@ impl Memory {
         })
     }
 
-    /// Returns how many current engrams `domain` has, and the titles of the `limit` most useful.
+    /// Returns how many current engrams `domain` has, and the titles of the `limit` most useful, each
+    /// with whether it is contradicted.
     #[doc(hidden)]
-    pub fn useful_titles(&self, domain: &str, limit: usize) -> Result<(usize, Vec<String>), Error> {
+    pub fn useful_titles(
+        &self,
+        domain: &str,
+        limit: usize,
+    ) -> Result<(usize, Vec<(String, bool)>), Error> {
         self.run("titles", |caller| {
             ops::titles::useful_titles(caller, domain, limit)
         })
@@ -330,7 +335,8 @@ impl Memory {
     }
 
     /// Returns what an agent needs to carry on, in at most `budget` bytes. It runs the check
-    /// command that the user's config names for the domain, for at most `check_limit`.
+    /// command that the user's config names for the domain, for at most `check_limit`. An actor who
+    /// may write there first has a change taken back that was cut short.
     pub fn wake(
         &self,
         domain: Option<&str>,
@@ -339,6 +345,20 @@ impl Memory {
     ) -> Result<String, Error> {
         self.run("wake", |caller| {
             ops::handover::wake(caller, domain, budget, check_limit)
+        })
+    }
+
+    /// Says whether the agent's own loop is paused, and why its last cycle stopped.
+    pub fn handover_status(&self, domain: Option<&str>) -> Result<HandoverStatus, Error> {
+        self.run("handover_status", |caller| {
+            ops::handover::status(caller, domain)
+        })
+    }
+
+    /// Pauses the agent's own loop for `reason`, or with none ends the pause. An agent is refused.
+    pub fn pause_handover(&self, domain: Option<&str>, reason: Option<&str>) -> Result<(), Error> {
+        self.run("pause_handover", |caller| {
+            ops::handover::set_pause(caller, domain, reason)
         })
     }
 }

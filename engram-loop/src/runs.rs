@@ -52,6 +52,22 @@ pub struct RunRecord {
     /// When the rate limit that it failed on ends, in RFC 3339.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub rate_limited_until: Option<String>,
+    /// What its agent reported that it cost.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cost: Option<RunCost>,
+}
+
+/// What an agent reported that it cost.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct RunCost {
+    /// The price in US dollars, as an exact decimal. Codex reports none.
+    pub usd: Option<String>,
+    /// The tokens that the model read.
+    pub input_tokens: u64,
+    /// The tokens that it wrote.
+    pub output_tokens: u64,
 }
 
 /// How a run ended.
@@ -210,6 +226,12 @@ impl RunHistory {
             .error
             .as_deref()
             .filter(|_| is_repeated && third.rate_limited_until.is_none())
+    }
+
+    /// Returns the last run, if it failed or left items unsettled.
+    pub(crate) fn last_failure(&self) -> Option<&RunRecord> {
+        let last = self.runs.last()?;
+        (last.error.is_some() || !last.failed.is_empty()).then_some(last)
     }
 
     /// Whether the run `id` left a note or a hypothesis.

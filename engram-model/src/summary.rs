@@ -132,9 +132,17 @@ impl Summary {
         self.path.starts_with("journal/")
     }
 
-    /// Returns whether the file is a journal file or `STATE.md`, which pass work between sessions.
+    /// Returns whether the file passes work between sessions: a journal file, `STATE.md`,
+    /// `LEDGER.md` or `HYPOTHESES.md`.
     pub fn is_handover(&self) -> bool {
-        self.is_journal() || self.path == "STATE.md"
+        self.is_journal() || ["STATE.md", "LEDGER.md", "HYPOTHESES.md"].contains(&&*self.path)
+    }
+
+    /// Returns whether the file is a house rule: it lies in `house-rules/` and has that type.
+    pub fn is_house_rule(&self) -> bool {
+        let is_of_type = |kind: &String| kind.eq_ignore_ascii_case("house-rule");
+        self.folder().eq_ignore_ascii_case("house-rules")
+            && self.kind.as_ref().is_some_and(is_of_type)
     }
 
     /// Returns whether the file only lists other notes: an `index.md`, a `log.md`, the `MEMORY.md`

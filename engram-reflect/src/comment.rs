@@ -65,10 +65,20 @@ impl Reflections {
             text,
         });
 
-        let mut file = Engram::parse(&path, self.bytes(&path));
-        file.append(&thread.render_last())?;
-        self.files.insert(path, file.to_bytes());
+        self.append_to_threads(&name, &thread.render_last())?;
         Ok(thread.id)
+    }
+
+    pub(crate) fn append_to_threads(
+        &mut self,
+        page: &str,
+        messages: &str,
+    ) -> Result<(), ReflectError> {
+        let path = self.threads_file(page, &self.orphaned_threads());
+        let mut file = Engram::parse(&path, self.bytes(&path));
+        file.append(messages)?;
+        self.files.insert(path, file.to_bytes());
+        Ok(())
     }
 
     fn find_thread(&self, page: &str, id: &str) -> Result<Thread, ReflectError> {

@@ -184,7 +184,7 @@ impl Reflections {
     }
 
     /// Returns the page, or a blank one if it does not exist and the pact allows it.
-    fn page_or_new(&self, name: &str) -> Result<Page, ReflectError> {
+    pub(crate) fn page_or_new(&self, name: &str) -> Result<Page, ReflectError> {
         if let Ok(page) = self.page(name) {
             return Ok(page);
         }
@@ -196,7 +196,7 @@ impl Reflections {
     }
 
     /// Returns whether a section holds a person's words, which an agent must not overwrite.
-    fn is_protected(&self, name: &str, page: &Page, section: &Section) -> bool {
+    pub(crate) fn is_protected(&self, name: &str, page: &Page, section: &Section) -> bool {
         page.is_edited(section)
             || page
                 .record(&section.id)
@@ -221,7 +221,7 @@ impl Reflections {
 }
 
 /// Finds a section by its id or heading, also if the heading is given with other markup.
-fn find_section<'a>(page: &'a Page, id_or_heading: &str) -> Option<&'a Section> {
+pub(crate) fn find_section<'a>(page: &'a Page, id_or_heading: &str) -> Option<&'a Section> {
     if let Some(section) = page.section(id_or_heading) {
         return Some(section);
     }

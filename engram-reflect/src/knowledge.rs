@@ -98,6 +98,17 @@ impl<'a> Knowledge<'a> {
             .collect()
     }
 
+    /// Whether every one of `sources` has vanished, or has retired with no successor that holds.
+    pub(crate) fn are_gone(&self, sources: &[Source]) -> bool {
+        let mut present = sources.iter().filter_map(|source| self.locate(source));
+        present.all(|node| {
+            self.graph
+                .summary(self.current_successor(node))
+                .status
+                .is_retired()
+        })
+    }
+
     fn drift(&self, source: &Source) -> Option<Drift> {
         let path = &source.engram;
         let Some(node) = self.locate(source) else {

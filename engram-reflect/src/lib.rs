@@ -20,6 +20,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod arrange;
 mod comment;
 mod edits;
 mod error;
@@ -34,6 +35,7 @@ mod testing;
 mod thread;
 mod view;
 
+pub use arrange::Rearrangement;
 pub use comment::Comment;
 pub use edits::{SectionDraft, Settlement};
 pub use error::ReflectError;

@@ -1,5 +1,6 @@
 //! Reads and edits one page: its H2 sections, and what its frontmatter records of them.
 
+mod layout;
 mod record;
 
 use std::{
@@ -12,7 +13,10 @@ use engram_model::{
     text::{split_lines, squeeze},
 };
 
-pub(crate) use self::record::{Record, Source};
+pub(crate) use self::{
+    layout::ORDER_KEY,
+    record::{Record, Source},
+};
 use crate::error::ReflectError;
 
 /// The number of hex digits in a generated id.
@@ -116,18 +120,29 @@ impl Page {
 
     /// Puts `text` in place of the section `id`, or at the end, with its id line under the heading.
     pub(crate) fn put(&mut self, id: &str, text: &str) -> Result<(), EditError> {
+        let span = self.section_with_id(id).map(|section| section.span.clone());
+        self.put_at(span, id, text)
+    }
+
+    /// Puts the section `id` in place of the bytes at `span`, or with none at the end.
+    fn put_at(
+        &mut self,
+        span: Option<Range<usize>>,
+        id: &str,
+        text: &str,
+    ) -> Result<(), EditError> {
         let (heading, content) = split_heading(text);
         let mut marked = format!("{heading}<!-- r:{id} -->\n{content}");
         let mut file = self.file.clone();
-        if let Some(section) = self.section_with_id(id) {
-            let is_last = section.span.end >= file.text().len();
+        if let Some(span) = span {
+            let is_last = span.end >= file.text().len();
             if !is_last {
                 marked.push('\n');
             }
             if file.text().contains("\r\n") {
                 marked = marked.replace('\n', "\r\n");
             }
-            file.splice(vec![(section.span.clone(), marked)])?;
+            file.splice(vec![(span, marked)])?;
         } else {
             file.append(&format!("\n{marked}"))?;
         }

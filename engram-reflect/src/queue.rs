@@ -7,6 +7,7 @@ use engram_model::{Address, Checksum, FileChange, Standing};
 use serde::Serialize;
 
 use crate::{
+    arrange::removal_proposal,
     error::ReflectError,
     knowledge::{Drift, Knowledge},
     pact::Pact,
@@ -36,6 +37,9 @@ pub struct Item {
     /// The thread that waits.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub thread: Option<Thread>,
+    /// Whether it is a stale section that has lost all its sources, and so should be removed.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_baseless: bool,
     /// A checksum that changes whenever the item does.
     pub version: Checksum,
 }
@@ -81,6 +85,7 @@ impl Item {
             detail,
             diff: None,
             thread: None,
+            is_baseless: false,
         }
     }
 
@@ -110,6 +115,7 @@ impl Reflections {
         let mut cited = HashSet::new();
         for name in self.pages() {
             let page = self.page(name)?;
+            let threads = self.threads_with(name, &orphans);
             items.extend(self.edit_items(name, &page));
             for record in &page.records {
                 // A section that a person removed cites nothing, and can't be stale.
@@ -122,9 +128,9 @@ impl Reflections {
                         .iter()
                         .filter_map(|source| knowledge.locate(source)),
                 );
-                items.extend(stale_item(name, record, knowledge));
+                items.extend(stale_item(name, record, &threads, knowledge));
             }
-            for thread in self.threads_with(name, &orphans) {
+            for thread in threads {
                 if thread.waits_for_agent() {
                     items.push(thread_item(name, thread));
                 }
@@ -180,21 +186,35 @@ impl Reflections {
     }
 }
 
-fn stale_item(page: &str, record: &Record, knowledge: &Knowledge<'_>) -> Option<Item> {
+/// Returns the item for a stale section, unless a person has yet to decide on its removal.
+fn stale_item(
+    page: &str,
+    record: &Record,
+    threads: &[Thread],
+    knowledge: &Knowledge<'_>,
+) -> Option<Item> {
     let drifts = knowledge.drifts(&record.sources);
-    let detail = Drift::describe(&drifts)?;
+    let mut detail = Drift::describe(&drifts)?;
+    let mut is_baseless = false;
+    if knowledge.are_gone(&record.sources) {
+        match removal_proposal(threads, &record.id) {
+            Some(proposal) if !proposal.resolved => return None,
+            Some(_) => detail += "; a person wants it kept, so settle it as current",
+            None => {
+                detail += "; it rests on nothing now, so remove it, or write it from other engrams";
+                is_baseless = true;
+            }
+        }
+    }
     let state: String = drifts
         .iter()
         .filter_map(|drift| drift.checksum)
         .map(|checksum| checksum.to_string())
         .collect();
-    Some(Item::in_section(
-        ItemKind::Stale,
-        page,
-        &record.id,
-        detail,
-        &state,
-    ))
+    Some(Item {
+        is_baseless,
+        ..Item::in_section(ItemKind::Stale, page, &record.id, detail, &state)
+    })
 }
 
 fn thread_item(page: &str, thread: Thread) -> Item {
@@ -211,7 +231,10 @@ fn thread_item(page: &str, thread: Thread) -> Item {
 
 fn needs_cover(node: Node, pact: &Pact, knowledge: &Knowledge<'_>) -> bool {
     let summary = knowledge.graph.summary(node);
-    let is_knowledge = !summary.is_template() && !summary.is_listing() && !summary.is_handover();
+    let is_knowledge = !summary.is_template()
+        && !summary.is_listing()
+        && !summary.is_handover()
+        && !summary.is_house_rule();
     is_knowledge
         && summary.status.standing() == Standing::Live
         && summary.is_current(knowledge.today)
@@ -268,9 +291,17 @@ mod tests {
         studio.put_engram("kiln.md", "Cone 10.");
         assert_eq!(studio.queue()[0].detail, "kiln.md has changed");
         studio.put_engram("kiln.md", "---\nstatus: archived\n---\nCone 10.");
-        assert_eq!(studio.queue()[0].detail, "kiln.md is archived");
+        assert!(
+            studio.queue()[0]
+                .detail
+                .starts_with("kiln.md is archived; it rests on nothing")
+        );
         studio.engrams.clear();
-        assert_eq!(studio.queue()[0].detail, "kiln.md has vanished");
+        assert!(
+            studio.queue()[0]
+                .detail
+                .starts_with("kiln.md has vanished; it rests on nothing")
+        );
     }
 
     #[test]

@@ -18,7 +18,7 @@ use serde::Serialize;
 /// Closes a message, so that whatever is typed below it is known to be a person's.
 const END: &str = "<!-- end -->";
 /// The id and the section of the thread that text above the first message belongs to.
-const WHOLE_PAGE: &str = "page";
+pub(crate) const WHOLE_PAGE: &str = "page";
 
 /// A conversation about a section.
 #[derive(Clone, Debug, Default, Serialize)]
@@ -138,6 +138,27 @@ pub(crate) fn parse(text: &str) -> Vec<Thread> {
         }
     }
     parser.threads
+}
+
+/// Splits a file into the messages on the section `id`, which get `new_id`, and all the rest.
+pub(crate) fn take_section(text: &str, id: &str, new_id: &str) -> (String, String) {
+    let mut taken = String::new();
+    let mut left = String::new();
+    let mut is_taking = false;
+    for line in split_lines(text) {
+        let marker = Marker::parse(line.trim_end());
+        if let Some(marker) = &marker {
+            is_taking = marker.section == id;
+        }
+        match (is_taking, marker) {
+            (true, Some(_)) => {
+                taken += &line.replacen(&format!(" r:{id} "), &format!(" r:{new_id} "), 1)
+            }
+            (true, None) => taken += line,
+            (false, _) => left += line,
+        }
+    }
+    (taken, left)
 }
 
 /// The line that starts a message.

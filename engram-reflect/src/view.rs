@@ -53,17 +53,24 @@ pub struct Cited {
     pub address: Address,
     /// The engram's title.
     pub title: String,
+    /// The engram's file, relative to its domain.
+    pub path: String,
+    /// Whether a session has reported it as wrong since it was last verified.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_contradicted: bool,
 }
 
 impl Reflections {
-    /// Returns each page's title and headings.
+    /// Returns each page's title and headings, by its `order` and then by its path.
     pub fn outline(&self) -> Vec<PageInfo> {
         let orphans = self.orphaned_threads();
         let mut outline = Vec::new();
-        for name in self.pages() {
-            let Ok(page) = self.page(name) else {
-                continue;
-            };
+        let mut pages = Vec::from_iter(
+            self.pages()
+                .filter_map(|name| Some((name, self.page(name).ok()?))),
+        );
+        pages.sort_by_key(|(_, page)| page.order());
+        for (name, page) in pages {
             let threads = self.threads_with(name, &orphans);
             outline.push(PageInfo {
                 page: name.to_owned(),
@@ -159,6 +166,8 @@ impl PageSection {
             cited.push(Cited {
                 address: knowledge.graph.address(node),
                 title: knowledge.graph.summary(node).title.clone(),
+                path: knowledge.graph.summary(node).path.clone(),
+                is_contradicted: false,
             });
         }
         let (_, content) = split_heading(&section.text);

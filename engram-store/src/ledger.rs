@@ -107,6 +107,15 @@ impl<T: Serialize + DeserializeOwned> Ledger<T> {
         Ok(dropped.len())
     }
 
+    /// Lets `change` alter the events in place. This is for purging only.
+    #[doc(hidden)]
+    pub fn rewrite(&self, change: impl FnOnce(&mut Vec<T>)) -> Result<(), StoreError> {
+        let _lock = self.lock()?;
+        let mut events = self.read()?;
+        change(&mut events);
+        disk::replace(&self.path, &self.to_lines(&events)?)
+    }
+
     fn to_lines(&self, events: &[T]) -> Result<Vec<u8>, StoreError> {
         let mut lines = Vec::new();
         for event in events {

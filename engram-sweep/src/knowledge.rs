@@ -83,10 +83,10 @@ impl<'a> Knowledge<'a> {
     }
 }
 
-/// Returns `None` for a template, a listing, a journal entry, or the state beside a journal.
+/// Returns `None` for a template, a listing, a house rule, or a file of the handover.
 fn standing(summary: &Summary, keeps_journal: bool) -> Option<Standing> {
     let is_handover = keeps_journal && summary.is_handover();
-    if summary.is_template() || summary.is_listing() || is_handover {
+    if summary.is_template() || summary.is_listing() || is_handover || summary.is_house_rule() {
         return None;
     }
     Some(summary.status.standing())

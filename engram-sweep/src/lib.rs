@@ -33,9 +33,12 @@ pub use corpus::{Corpus, LinePair, NotePair};
 pub use finding::{Class, Finding, Omitted, Report};
 pub use fix::Fixed;
 pub use rule::{Family, Rule};
-#[doc(hidden)]
-pub use rules::temporal::code_drift::acknowledges_drifts;
 pub use rules::{
     meaning::candidates::contradiction_candidates, usage::contradicted::MIN_CONTRADICTING_SESSIONS,
+};
+#[doc(hidden)]
+pub use rules::{
+    meaning::{candidates::may_contradict, possible_contradiction::MIN_CONTRADICTION_SCORE},
+    temporal::code_drift::acknowledges_drifts,
 };
 pub use sweep::Sweep;

@@ -4,6 +4,7 @@
 //! prompt injection.
 
 mod house_rules;
+mod pages;
 mod pins;
 mod routing;
 mod sharing;
@@ -14,6 +15,7 @@ use std::time::Duration;
 use engram_loop::{JournalMode, Memory, Route};
 use engram_model::text::{count, excerpt};
 use house_rules::house_rules;
+pub(crate) use pages::waiting_pages;
 use pins::pins;
 use routing::routing;
 pub use sharing::sharing_lines;
@@ -40,7 +42,7 @@ const MAX_NAME_CHARS: usize = 60;
 /// Returns the text with which an agent's session starts.
 ///
 /// It holds, in this order: how engram is used, a line for each domain, the pinned engrams,
-/// the house rules, the learned preferences, the upkeep that waits, each journal's handover, and
+/// the house rules, the learned preferences, the upkeep and the pages that wait, each journal's handover, and
 /// as many titles as there is room for.
 pub fn briefing(memory: &Memory) -> String {
     // The sweep and the handovers share one look at the files.
@@ -50,6 +52,7 @@ pub fn briefing(memory: &Memory) -> String {
     let mut details = pins(memory, pins::BUDGET);
     details += &house_rules(memory, &routes);
     details += &upkeep_line(memory);
+    details += &waiting_pages(memory);
     if routes.iter().any(|route| route.learn) {
         details += &learning_line(memory);
     }

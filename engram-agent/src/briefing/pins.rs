@@ -54,6 +54,9 @@ fn entry(engram: &PinnedEngram) -> String {
     {
         entry += &format!("  {line}\n");
     }
+    if engram.is_contradicted {
+        entry += "  (contradicted by an earlier session, so check it first)\n";
+    }
     if let Some(drift) = engram.drift.first() {
         entry += &format!("  (the code has drifted: {:?})\n", drift.to_string());
     }

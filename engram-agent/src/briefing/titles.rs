@@ -37,11 +37,14 @@ pub(super) fn titles(memory: &Memory, routes: &[Route], budget: usize) -> String
     text
 }
 
-fn list(name: &str, total: usize, titles: &[String], budget: usize) -> String {
+fn list(name: &str, total: usize, titles: &[(String, bool)], budget: usize) -> String {
     let mut room = budget.saturating_sub(HEADING_RESERVE + name.len());
     let mut shown = Vec::new();
-    for title in titles {
-        let title = quoted(title, MAX_TITLE_CHARS);
+    for (title, is_contradicted) in titles {
+        let mut title = quoted(title, MAX_TITLE_CHARS);
+        if *is_contradicted {
+            title += " (contradicted)";
+        }
         let Some(rest) = room.checked_sub(title.len() + 1) else {
             break;
         };

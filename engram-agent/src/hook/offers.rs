@@ -166,7 +166,7 @@ mod tests {
     fn offers(count: usize) -> Offers {
         let numbered = |number| {
             entry(
-                Address::new("kb", &format!("note-{number}")),
+                Address::new("kb", format!("note-{number}")),
                 "Vents",
                 "",
                 "Open them",

@@ -1,7 +1,7 @@
 //! What each hook does.
 
 use engram_loop::{JournalMode, Memory, plumbing::is_small_talk};
-use engram_model::Checksum;
+use engram_model::{Checksum, text::words};
 
 use super::{
     answer::add_context,
@@ -11,12 +11,15 @@ use super::{
     offers::Offers,
     payload::Payload,
     session::{self, Session},
-    stop,
+    stop::Request,
 };
 use crate::{
     briefing::{briefing, quick_briefing, quick_briefing_with_pins},
     log::tolerate,
 };
+
+/// A shorter prompt teaches nothing by itself, and counts only by what the agent then does.
+const MIN_WORDS_OF_WORK: usize = 5;
 
 /// Does the work of `hook`, and passes the JSON for the harness to `answer`.
 ///
@@ -126,7 +129,7 @@ impl Event<'_> {
         };
         // The prompt is counted even if the search runs out of time.
         let (mut conversation, needs_briefing) = self.update(|session| {
-            if !is_small_talk(&prompt) {
+            if !is_small_talk(&prompt) && words(&prompt).count() >= MIN_WORDS_OF_WORK {
                 session.work.add_prompt();
             }
             (
@@ -188,9 +191,8 @@ impl Event<'_> {
         if !self.update(|session| session.work.hears_tools)? {
             points = self.payload.transcript_points();
         }
-        let request = |session: &mut _| stop::answer(self.memory, self.payload, points, session);
-        if let Some(request) = self.update(request)? {
-            answer(request);
+        if let Some(request) = self.update(|session| Request::take(self.memory, points, session))? {
+            request.make(self.memory, self.payload.harness(), answer);
         }
         Ok(())
     }

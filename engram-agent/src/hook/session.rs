@@ -8,7 +8,10 @@ use std::{
     time::Duration,
 };
 
-use engram_loop::{JournalMode, Memory, plumbing::Conversation};
+use engram_loop::{
+    JournalMode, Memory,
+    plumbing::{Conversation, Rut},
+};
 use engram_model::{Address, Checksum};
 use engram_store::plumbing::disk;
 use serde::{Deserialize, Serialize};
@@ -87,6 +90,7 @@ impl Session {
     pub(super) fn has_journal_entry(&self, memory: &Memory, domain: &str) -> bool {
         recent_entries(memory, domain)
             .iter()
+            .filter(|entry| !entry.repeats_failed_step)
             .any(|entry| match &entry.session_tag {
                 Some(tag) => *tag == self.tag,
                 None => !self.earlier_entries.contains(&entry.id),
@@ -150,6 +154,8 @@ struct RecentEntry {
     /// A hash of the entry's domain, day and position within the day.
     id: Checksum,
     session_tag: Option<String>,
+    /// Whether it is the last, and plans what has failed three times. Only by hand can one do so.
+    repeats_failed_step: bool,
 }
 
 fn recent_entries(memory: &Memory, domain: &str) -> Vec<RecentEntry> {
@@ -161,8 +167,13 @@ fn recent_entries(memory: &Memory, domain: &str) -> Vec<RecentEntry> {
             entries.push(RecentEntry {
                 id: Checksum::of(format!("{domain} {} {position}", recorded.day)),
                 session_tag: recorded.entry.session.clone(),
+                repeats_failed_step: false,
             });
         }
+    }
+    if let (Some((last, earlier)), Some(entry)) = (journal.split_last(), entries.last_mut()) {
+        entry.repeats_failed_step =
+            Rut::of(earlier).is_some_and(|rut| rut.is_repeated_by(&last.entry));
     }
     entries
 }

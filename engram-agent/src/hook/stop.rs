@@ -4,10 +4,9 @@ use engram_loop::Memory;
 
 use super::{
     answer::{keep_working, remind},
-    payload::Payload,
     session::{self, Session},
 };
-use crate::additions::OUR_START;
+use crate::{additions::OUR_START, briefing::waiting_pages, harness::Harness};
 
 /// The most times that a required journal holds the agent in one session.
 const MAX_HOLDS: usize = 5;
@@ -18,21 +17,42 @@ const REMINDER: &str = "did this session teach something that a later one would 
     naming the domain and whether it is a new engram, a correction or a supersession. Write it \
     only once they agree. If there is nothing durable, say nothing about this and finish.";
 
-/// Returns the answer that asks for a journal entry or for what was learned, if either is due.
-pub(super) fn answer(
-    memory: &Memory,
-    payload: &Payload,
-    transcript_points: u32,
-    session: &mut Session,
-) -> Option<String> {
-    if let Some(request) = ask_for_journal(memory, session) {
-        return Some(keep_working(
-            payload.harness(),
-            &format!("{OUR_START} {request}"),
-        ));
+/// What an agent is asked for before it ends its turn.
+pub(super) enum Request {
+    /// A journal entry, in these words.
+    Journal(String),
+    /// What it has learned.
+    Reminder,
+}
+
+impl Request {
+    /// Returns the request that is due in `session`, and takes it as made.
+    pub(super) fn take(
+        memory: &Memory,
+        transcript_points: u32,
+        session: &mut Session,
+    ) -> Option<Self> {
+        if let Some(request) = ask_for_journal(memory, session) {
+            return Some(Self::Journal(request));
+        }
+        session
+            .work
+            .take_reminder(transcript_points)
+            .then_some(Self::Reminder)
     }
-    let is_due = session.work.take_reminder(transcript_points);
-    is_due.then(|| remind(payload.harness(), &format!("{OUR_START} {REMINDER}")))
+
+    /// Passes the JSON for `harness` to `answer`. A second answer replaces the first.
+    pub(super) fn make(self, memory: &Memory, harness: Harness, answer: &mut dyn FnMut(String)) {
+        if let Self::Journal(request) = self {
+            return answer(keep_working(harness, &format!("{OUR_START} {request}")));
+        }
+        // The plain reminder stands if the queue is not derived in time.
+        answer(remind(harness, &format!("{OUR_START} {REMINDER}")));
+        let pages = waiting_pages(memory);
+        if !pages.is_empty() {
+            answer(remind(harness, &format!("{OUR_START} {REMINDER}\n{pages}")));
+        }
+    }
 }
 
 /// Asks for a journal entry, if a domain requires one that the session has not written.
@@ -47,7 +67,8 @@ fn ask_for_journal(memory: &Memory, session: &mut Session) -> Option<String> {
     Some(format!(
         "the domain {domain} needs a journal entry from this session before it ends. Call the \
          journal tool with found, did, learned, next and session {}, or run `engram journal`. \
-         Next must be something that a reader with no context can act on.",
+         Next must be something that a reader with no context can act on, and no step that has \
+         failed three times.",
         session.tag
     ))
 }

@@ -32,7 +32,7 @@ const LOOKING_PROGRAMS: [&str; 8] = ["cd", "echo", "find", "grep", "ls", "pwd", 
 const LOOKING_GIT_COMMANDS: [&str; 6] = ["blame", "diff", "grep", "log", "show", "status"];
 /// How a patch of Codex or OpenCode names its files.
 const PATCH_HEADERS: [&str; 3] = ["*** Add File: ", "*** Update File: ", "*** Delete File: "];
-/// Codex gives no exit code, so a command counts as failed if its output has one of these.
+/// Where there is no exit code, a command counts as failed if its output has one of these.
 const SIGNS_OF_FAILURE: [&str; 14] = [
     "Error:",
     "error:",
@@ -94,10 +94,12 @@ impl ToolUse {
         } else if is_editing_tool(&name) {
             (Activity::Edit, named_paths(input))
         } else if SHELL_TOOLS.contains(&&*name) {
-            let commands = simple_commands(input["command"].as_str().unwrap_or_default());
+            let line = input["command"].as_str().unwrap_or_default();
+            let commands = simple_commands(line);
             let only_looks =
                 !commands.is_empty() && commands.iter().all(|words| looks_around(words));
             failure = output_of_failure(fields, harness)
+                .or_else(|| piped_failure(fields, line))
                 .filter(|_| !only_looks)
                 .map(failure_in);
             let activity = match failure {
@@ -173,17 +175,25 @@ fn files_read_by(commands: Vec<Vec<String>>, working_folder: &Path) -> Vec<Strin
         .collect()
 }
 
+/// Returns the output of a `line` such as `make | tail` if it looks failed. Such a line has the exit
+/// code of its last command.
+fn piped_failure<'a>(fields: &'a Value, line: &str) -> Option<&'a str> {
+    let response = &fields["tool_response"];
+    let output = response["stdout"]
+        .as_str()
+        .or(response["llmContent"].as_str())?;
+    (line.contains('|') && looks_failed(output)).then_some(output)
+}
+
+fn looks_failed(output: &str) -> bool {
+    SIGNS_OF_FAILURE.iter().any(|sign| output.contains(sign))
+}
+
 /// Returns the output of a command, if the command has failed.
 fn output_of_failure(fields: &Value, harness: Harness) -> Option<&str> {
     let response = &fields["tool_response"];
     match harness {
-        Harness::Codex => {
-            let output = response.as_str()?;
-            SIGNS_OF_FAILURE
-                .iter()
-                .any(|sign| output.contains(sign))
-                .then_some(output)
-        }
+        Harness::Codex => response.as_str().filter(|output| looks_failed(output)),
         Harness::Gemini => {
             let (output, _) = response["llmContent"]
                 .as_str()?
@@ -269,6 +279,19 @@ mod tests {
             let fields = command(line, "ValueError: not found".into());
             assert_eq!(read(Harness::Codex, &fields).activity, activity, "{line}");
         }
+    }
+
+    #[test]
+    fn a_pipe_does_not_hide_a_failure() {
+        let fields = command(
+            "pytest 2>&1 | tail -5",
+            json!({ "stdout": "KeyError: 'cone'" }),
+        );
+
+        assert_eq!(
+            read(Harness::ClaudeCode, &fields).activity,
+            Activity::FailedCommand
+        );
     }
 
     #[test]

@@ -42,17 +42,29 @@ impl Installer {
     pub fn diagnose(&self, folder: &Path) -> Vec<Diagnosis> {
         let mut for_project = self.clone();
         for_project.project = Some(folder.to_owned());
-        let mut diagnoses = Examination::of(self, "user", folder);
+        let mut diagnoses = Examination::of(self, "user", folder, false);
         // In the home folder, the project's settings are the user's.
         if for_project.layout().hooks != self.layout().hooks {
-            diagnoses.extend(Examination::of(&for_project, "project", folder));
+            let is_installed = !diagnoses.is_empty();
+            diagnoses.extend(Examination::of(
+                &for_project,
+                "project",
+                folder,
+                is_installed,
+            ));
         }
         diagnoses
     }
 }
 
 impl<'a> Examination<'a> {
-    fn of(installer: &'a Installer, install: &'static str, folder: &'a Path) -> Vec<Diagnosis> {
+    /// A project's settings can switch off what `is_installed_above` them, for the user.
+    fn of(
+        installer: &'a Installer,
+        install: &'static str,
+        folder: &'a Path,
+        is_installed_above: bool,
+    ) -> Vec<Diagnosis> {
         let mut examination = Self {
             installer,
             install,
@@ -60,7 +72,12 @@ impl<'a> Examination<'a> {
             diagnoses: Vec::new(),
         };
         match installer.find() {
-            Ok(found) => examination.examine(&found),
+            Ok(found) => {
+                examination.examine(&found);
+                if is_installed_above && examination.diagnoses.is_empty() {
+                    examination.check_switches(&found);
+                }
+            }
             Err(error) => examination.fail("settings", error.to_string(), "mend that file".into()),
         }
         examination.diagnoses
@@ -150,19 +167,25 @@ impl<'a> Examination<'a> {
                 fix,
             );
         }
-        if let Some(setting) = found.hooks_off_by {
-            self.fail(
-                "hooks",
-                format!("`{setting}` switches them off"),
-                "take that out of the agent's settings".into(),
-            );
-        }
+        self.check_switches(found);
         if !found.are_hooks_trusted {
             self.fail(
                 "hooks",
                 "Codex skips them until they are trusted".into(),
                 "trust them in Codex's /hooks".into(),
             );
+        }
+    }
+
+    fn check_switches(&mut self, found: &Found) {
+        for (part, setting) in [
+            ("hooks", found.hooks_off_by),
+            ("tools", found.server_off_by),
+        ] {
+            if let Some(setting) = setting {
+                let fix = "take that out of the agent's settings".into();
+                self.fail(part, format!("`{setting}` switches them off"), fix);
+            }
         }
     }
 

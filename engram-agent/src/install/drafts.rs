@@ -40,6 +40,10 @@ impl Drafts {
             None => Draft::read(path)?,
         };
         draft.after = edit(&draft.after).map_err(|cause| cause.in_file(path))?;
+        // The editor of TOML writes every line end as LF.
+        if draft.before.contains("\r\n") && !draft.after.contains('\r') {
+            draft.after = draft.after.replace('\n', "\r\n");
+        }
         self.files.insert(path.to_owned(), draft);
         Ok(())
     }

@@ -34,6 +34,8 @@ pub(super) struct Found {
     pub(super) may_plugin_read: bool,
     /// The setting that switches all hooks off, if it is set.
     pub(super) hooks_off_by: Option<&'static str>,
+    /// The setting that keeps the agent from the server's tools, if it is set.
+    pub(super) server_off_by: Option<&'static str>,
     /// Whether the user has trusted any hook, where the harness asks for that.
     pub(super) are_hooks_trusted: bool,
 }
@@ -47,11 +49,17 @@ impl Installer {
 
     /// Claude Code asks before it starts a project's server, and keeps a no in the local settings.
     fn is_server_declined(&self) -> bool {
+        lists_our_server(&self.local_settings()["disabledMcpjsonServers"])
+    }
+
+    /// Returns the settings that Claude Code keeps for one person in a project.
+    fn local_settings(&self) -> Value {
         let path = self.layout().hooks.with_file_name("settings.local.json");
-        let settings = read_settings(&path).unwrap_or_default();
-        let declined = settings["disabledMcpjsonServers"].as_array();
-        self.project.is_some()
-            && declined.is_some_and(|names| names.contains(&merge::SERVER_NAME.into()))
+        let settings = self
+            .project
+            .as_ref()
+            .and_then(|_| read_settings(&path).ok());
+        settings.unwrap_or_default()
     }
 
     pub(super) fn find(&self) -> Result<Found, InstallError> {
@@ -72,6 +80,7 @@ impl Installer {
                 .hooks
                 .extend(self.command_of(hook, &settings).map(|words| (hook, words)));
         }
+        found.server_off_by = (found.server_entry["enabled"] == false).then_some("enabled");
         match self.harness {
             Harness::ClaudeCode => {
                 let allowed = settings["permissions"]["allow"]
@@ -83,8 +92,11 @@ impl Installer {
                 });
                 found.has_plugin =
                     our_plugin(&settings["enabledPlugins"]).is_some_and(|is_on| is_on == true);
+                let local = self.local_settings();
+                let in_either = |is_set: fn(&Value) -> bool| is_set(&settings) || is_set(&local);
                 found.hooks_off_by =
-                    (settings["disableAllHooks"] == true).then_some("disableAllHooks");
+                    in_either(|set| set["disableAllHooks"] == true).then_some("disableAllHooks");
+                found.server_off_by = in_either(denies_our_server).then_some("permissions.deny");
             }
             Harness::Codex => {
                 found.has_plugin = our_plugin(&servers["plugins"])
@@ -95,6 +107,8 @@ impl Installer {
                     self.project.is_some() || servers["hooks"]["state"].is_object();
             }
             Harness::Gemini => {
+                found.server_off_by =
+                    lists_our_server(&settings["mcp"]["excluded"]).then_some("mcp.excluded");
                 found.may_read = self.gemini_policy_path().exists();
                 found.may_plugin_read = found.may_read;
                 found.has_plugin = layout
@@ -130,6 +144,20 @@ impl Installer {
             .collect();
         commands?.pop()
     }
+}
+
+fn lists_our_server(names: &Value) -> bool {
+    names
+        .as_array()
+        .is_some_and(|names| names.contains(&merge::SERVER_NAME.into()))
+}
+
+fn denies_our_server(settings: &Value) -> bool {
+    let mut rules = settings["permissions"]["deny"]
+        .as_array()
+        .into_iter()
+        .flatten();
+    rules.any(|rule| rule == "mcp__engram" || rule == "mcp__engram__*")
 }
 
 /// Plugins are listed as `NAME@MARKETPLACE`.

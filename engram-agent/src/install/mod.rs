@@ -115,7 +115,16 @@ impl Installer {
 
     /// Merges our entries into the settings. A second run changes nothing.
     pub fn install(&self) -> Result<Installed, InstallError> {
+        let earlier = self.find().ok().and_then(|found| found.server);
         let mut installed = self.apply(Direction::Install)?;
+        let arguments = self.arguments(&["mcp"]);
+        let mut dropped = earlier.unwrap_or_default();
+        dropped.retain(|word| word.starts_with("--") && !arguments.contains(word));
+        dropped.dedup();
+        if !dropped.is_empty() {
+            let options = dropped.join(" and ");
+            installed.notices.push(format!("the earlier install had {options}, and this one does not; give that again to keep it"));
+        }
         if let Some(notice) = harness_notice(self.harness) {
             installed.notices.push(notice.to_owned());
         }

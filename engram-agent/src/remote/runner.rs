@@ -11,7 +11,7 @@ use std::{
 
 use engram_loop::{
     Beat, Config, Error, Home, Loop, RunOptions,
-    plumbing::{Ending, run_agent},
+    plumbing::{Ending, Spending, run_agent},
 };
 use engram_store::plumbing::disk;
 
@@ -50,6 +50,11 @@ impl Remote {
             max_items: options.max_items,
             has_agent: config.get("agent.learn")?.value.as_deref() == Some("true"),
         };
+        let spending = Spending::new(home, &config);
+        let starts_agent = kind == Loop::Reflect || (kind == Loop::Learn && run_request.has_agent);
+        if starts_agent && let Some(reason) = spending.reached_cap()? {
+            return Ok(Beat::Idle(format!("paused: {reason}")));
+        }
         let assignment =
             match self.post_and_parse("/api/runs", &run_request, SERVER_WORK_TIMEOUT)? {
                 Step::Done(beat) => return Ok(beat),
@@ -65,6 +70,7 @@ impl Remote {
         let ending = self
             .run_under_lease(&assignment, &config, &log, options)
             .unwrap_or_else(|error| Ending::Failed(error.to_string()));
+        let cost = spending.record(&log)?;
 
         let path = format!("/api/runs/{id}/finish");
         let last_step = self.post_and_parse(&path, &ending, SERVER_WORK_TIMEOUT)?;
@@ -72,6 +78,7 @@ impl Remote {
             return Err(self.unexpected_answer("no record of the run"));
         };
         record.log = Some(log);
+        record.cost = cost;
         Ok(Beat::Ran(record))
     }
 

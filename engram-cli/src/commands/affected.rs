@@ -58,6 +58,7 @@ pub(super) fn render(affected: &engram_loop::Affected, text: &mut Text) {
 
 fn render_engram(engram: &AffectedEngram, text: &mut Text) {
     text.put(Bold, &engram.title);
+    text.mark_contradicted(engram.is_contradicted);
     text.line(Dim, format!("  {}  line {}", engram.address, engram.line));
     text.line(Plain, format!("  {}", engram.snippet));
     for drift in &engram.drift {

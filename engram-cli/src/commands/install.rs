@@ -47,6 +47,16 @@ impl Install {
             self.server.remote()?;
             remote = Some((url, token_file));
         }
+        if remote.is_none() && !global.domains.is_empty() {
+            let memory = global.open()?;
+            for error in global
+                .domains
+                .iter()
+                .filter_map(|name| memory.root(name).err())
+            {
+                output::warning(error);
+            }
+        }
         let key_variable = Config::load(&global.options()?.home)?
             .get("embedding.api_key_env")?
             .value;

@@ -70,6 +70,7 @@ fn render_engram(engram: &Listed, text: &mut Text) {
         text.put(Dim, format!("{date}  "));
     }
     text.put(Bold, &engram.title);
+    text.mark_contradicted(engram.is_contradicted);
     if engram.status.as_str() != "stable" {
         text.put(Plain, format!(" ({})", engram.status));
     }

@@ -196,6 +196,20 @@ fn render_run(run: &RunRecord, text: &mut Text) {
     if let Some(url) = &run.pull_request {
         text.line(Yellow, url);
     }
+    if let Some(cost) = &run.cost {
+        let price = cost
+            .usd
+            .as_ref()
+            .map(|usd| format!("{usd} USD, "))
+            .unwrap_or_default();
+        text.line(
+            Plain,
+            format!(
+                "cost: {price}{} tokens in, {} out",
+                cost.input_tokens, cost.output_tokens
+            ),
+        );
+    }
     if let Some(log) = &run.log {
         text.line(Plain, format!("log: {}", log.display()));
     }

@@ -56,6 +56,7 @@ fn list(global: &Global) -> Outcome {
 
 fn render(engram: &PinnedEngram, text: &mut Text) {
     text.put(Bold, &engram.title);
+    text.mark_contradicted(engram.is_contradicted);
     match engram.pin {
         engram_loop::Pin::Changed => text.put(Yellow, " (changed since it was pinned)"),
         engram_loop::Pin::Proposed => text.put(Yellow, " (proposed)"),

@@ -57,6 +57,9 @@ fn write_remarks(reading: &Reading) {
     if reading.has_conflict {
         output::note("it has an unsettled conflict; `engram evolve` says how to settle it");
     }
+    if reading.is_contradicted {
+        output::note("it has been reported as contradicted; check it, then correct or verify it");
+    }
     for drift in &reading.drift {
         output::note(format!("line {} may no longer hold: {drift}", drift.line));
     }
@@ -84,6 +87,7 @@ impl Context {
         global.show(&context, |text| {
             output::notices(&context.notices);
             text.put(Bold, &context.title);
+            text.mark_contradicted(context.is_contradicted);
             text.line(Dim, format!("  {}", context.address));
             for neighbour in &context.related {
                 render_neighbour(neighbour, text);
@@ -106,6 +110,7 @@ fn render_neighbour(neighbour: &Near, text: &mut Text) {
     if neighbour.status.is_retired() {
         text.put(Yellow, format!(" ({})", neighbour.status));
     }
+    text.mark_contradicted(neighbour.is_contradicted);
     if neighbour.has_conflict {
         text.put(Yellow, " (has an unsettled conflict)");
     }

@@ -1,7 +1,7 @@
 //! The `reflect` commands, which work on the pages that are written for people.
 
 use clap::{Args, Subcommand};
-use engram_loop::{Loop, SectionDraft, Settlement, Thread};
+use engram_loop::{Loop, Rearrangement, SectionDraft, Settlement, Thread};
 use engram_model::text::count;
 
 use super::{loops::LoopCommand, writing::WriteOptions};
@@ -36,6 +36,8 @@ enum Command {
     Write(Write),
     /// Resolve an edit, a stale section, or with the page PACT.md a changed pact
     Settle(Settle),
+    /// Remove, rename, reorder or move a section, or with no section the page
+    Arrange(Arrange),
     /// Start a thread on a section, or answer in one
     Comment(Comment),
     #[command(flatten)]
@@ -55,6 +57,7 @@ impl Reflect {
             Command::Show { page } => show_page(global, domain, &page),
             Command::Write(command) => command.run(global, domain),
             Command::Settle(command) => command.run(global, domain),
+            Command::Arrange(command) => command.run(global, domain),
             Command::Comment(command) => command.run(global, domain),
             Command::Loop(command) => command.run(global, Loop::Reflect),
         }
@@ -122,6 +125,43 @@ impl Settle {
         }
         self.options
             .apply(global, |writer| writer.settle_pact(domain))
+    }
+}
+
+#[derive(Args)]
+struct Arrange {
+    /// The page, within reflections/
+    page: String,
+    /// The section's heading or id
+    section: Option<String>,
+    /// Remove it
+    #[arg(long)]
+    remove: bool,
+    /// The section's new heading, or the page's new title
+    #[arg(long, allow_hyphen_values = true)]
+    title: Option<String>,
+    /// The page that the section moves to the end of, or the page's new path
+    #[arg(long, value_name = "PAGE")]
+    to: Option<String>,
+    /// The section, or the page, in front of which it is put
+    #[arg(long, value_name = "OTHER")]
+    before: Option<String>,
+    #[command(flatten)]
+    options: WriteOptions,
+}
+
+impl Arrange {
+    fn run(self, global: &Global, domain: Option<&str>) -> Outcome {
+        let mut wanted = Rearrangement::default();
+        wanted.page = self.page;
+        wanted.section = self.section;
+        wanted.remove = self.remove;
+        wanted.title = self.title;
+        wanted.to = self.to;
+        wanted.before = self.before;
+        self.options.apply(global, |writer| {
+            writer.rearrange_reflection(domain, &wanted)
+        })
     }
 }
 

@@ -80,6 +80,7 @@ fn render_written(written: &Written, text: &mut Text) {
     }
     for similar in &written.similar {
         text.put(Plain, format!("similar: {}", similar.title));
+        text.mark_contradicted(similar.is_contradicted);
         text.line(Dim, format!("  {}", similar.address));
     }
     if let Some(address) = &written.address {

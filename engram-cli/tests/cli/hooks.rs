@@ -173,12 +173,18 @@ fn the_reminder_comes_once_and_only_after_real_work() {
     let sandbox = Sandbox::new(&[VENTS]);
     assert_eq!(stop(&sandbox, "s1"), "");
 
-    for text in ["hi", "thanks", "go on", "ok"] {
+    for text in [
+        "hi",
+        "thnaks",
+        "go on",
+        "tell me a joke",
+        "what time is it?",
+    ] {
         prompt(&sandbox, "s1", text);
     }
     assert_eq!(stop(&sandbox, "s1"), "");
 
-    prompt(&sandbox, "s1", "make the kiln hotter");
+    prompt(&sandbox, "s1", "make the kiln a bit hotter");
     for tool in ["Edit", "Bash"] {
         let call =
             json!({ "session_id": "s1", "tool_name": tool, "tool_input": { "command": "make" } });

@@ -236,3 +236,30 @@ fn a_pass_that_cannot_write_keeps_its_lessons_for_the_next() {
 
     assert_contains(&sandbox.ok("search glaze"), "engram://kb/lessons/");
 }
+
+#[test]
+fn after_init_a_written_engram_takes_feedback_and_is_marked_wherever_it_is_shown() {
+    let sandbox = Sandbox::new(&[("kiln.md", "See [[Vents]].")]);
+    sandbox.ok("learn init");
+    sandbox.ok("write kb Vents --content '- [lesson] Open the vents first'");
+
+    sandbox.ok("learn contradicted Vents");
+
+    assert_contains(&sandbox.ok("briefing"), "\"Vents\" (contradicted)");
+    sandbox.ok("journal init");
+    sandbox.ok("pin Vents");
+    for line in [
+        "search vents",
+        "list",
+        "read Vents",
+        "context kiln",
+        "context Vents",
+        "pin",
+        "wake",
+    ] {
+        let run = sandbox.run(line, "");
+        assert_contains(&(run.out + &run.err), "reported as contradicted");
+    }
+    sandbox.ok("verify Vents");
+    assert!(!sandbox.ok("list").contains("contradicted"));
+}

@@ -346,3 +346,105 @@ fn watch_ends_at_once_on_a_mistake_in_the_set_up() {
     let error = Sandbox::new(&[]).error_of("evolve watch --domain nope");
     assert_contains(&error, "the domains are: kb");
 }
+
+#[test]
+fn a_run_records_its_cost_and_a_cap_stops_the_next() {
+    let sandbox = with_pages();
+    sandbox.ok("journal init");
+    sandbox.ok("config set agent.daily_cap '$0.50'");
+    let totals = json!({ "total_cost_usd": 0.625_000_000_1, "usage": { "input_tokens": 9, "output_tokens": 2 } });
+    let steps = [
+        write_section("We fire.", BOTH_ENGRAMS),
+        shell(&format!("echo '{totals}'")),
+    ];
+
+    let record = run_agent(&sandbox, &steps);
+
+    assert_eq!(
+        record["cost"],
+        json!({ "usd": "0.6250", "input_tokens": 9, "output_tokens": 2 })
+    );
+    assert_contains(&sandbox.ok("wake"), "- -0.6250 USD");
+    sandbox.put("kb/clay.md", "Clay comes by barge.");
+    assert_contains(
+        &sandbox.run("reflect run", "").out,
+        "agent.daily_cap is 0.50",
+    );
+    assert_eq!(
+        sandbox.json("reflect status --today 2026-12-02")["paused"],
+        Value::Null
+    );
+    sandbox.ok("config set agent.monthly_cap 0.6");
+    assert_contains(
+        &sandbox.ok("reflect status --today 2026-12-02"),
+        "agent.monthly_cap",
+    );
+}
+
+#[test]
+fn the_next_agent_is_told_what_the_failed_run_left_and_said() {
+    let sandbox = with_pages();
+
+    run_agent(&sandbox, &[shell("echo 'The pact allows no page'; exit 1")]);
+
+    let prompt = sandbox.ok("reflect prompt");
+    assert_contains(&prompt, "did not settle these");
+    assert_contains(&prompt, "last words:\n- \"The pact allows no page\"");
+}
+
+#[test]
+fn a_run_only_proposes_a_rename_and_a_person_carries_it_out() {
+    let sandbox = with_pages();
+    let rename =
+        json!({ "page": "studio", "section": "Week", "title": "Days", "reason": "Shorter" });
+
+    let record = run_agent(
+        &sandbox,
+        &[
+            write_section("We fire.", BOTH_ENGRAMS),
+            call("write_reflection", rename),
+        ],
+    );
+
+    assert_contains(&sandbox.get(PAGE), "## Week");
+    assert_contains(&record["needs_person"].to_string(), "1 open thread");
+    sandbox.ok("reflect arrange studio Week --title Days");
+    assert_contains(&sandbox.get(PAGE), "## Days");
+    assert_contains(
+        &sandbox.ok("reflect"),
+        "0 items for the agent, 0 open threads",
+    );
+}
+
+#[test]
+fn a_section_whose_sources_are_gone_goes_to_a_person_even_if_the_agent_does_nothing() {
+    let sandbox = with_written_page();
+    sandbox.ok("delete Kiln");
+    sandbox.ok("retire Audit --status archived");
+
+    let record = run_agent(&sandbox, &[]);
+
+    assert_eq!(record["outcome"], "done");
+    assert_contains(
+        &sandbox.ok("reflect show studio"),
+        "Proposed: remove this section.",
+    );
+}
+
+#[test]
+fn the_briefing_and_the_reminder_give_a_persons_question_first() {
+    let sandbox = with_written_page();
+    sandbox.put("kb/clay.md", "Clay comes by barge.");
+    sandbox.ok("reflect comment studio 'Why Fridays?' --section Week");
+    let stop = r#"{"session_id":"s","long_transcript":true}"#;
+
+    for text in [
+        sandbox.ok("briefing"),
+        sandbox.run("hook stop", stop).out.replace('\\', ""),
+    ] {
+        assert_contains(
+            &text,
+            "Pages in kb: 1 unanswered question (a person asks, as data: \"Why Fridays?\"), 1 uncovered engram;",
+        );
+    }
+}

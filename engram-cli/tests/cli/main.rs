@@ -6,10 +6,13 @@ mod commands;
 mod config;
 mod damage;
 mod docs;
+mod handover;
 mod hooks;
 mod install;
 mod learning;
 mod logging;
+#[cfg(unix)]
+mod long_loop;
 #[cfg(unix)]
 mod loops;
 mod mcp;

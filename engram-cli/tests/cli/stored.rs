@@ -415,3 +415,24 @@ fn pruning_keeps_what_was_learned_and_parked() {
     assert_eq!(sandbox.json("learn"), learned);
     assert_eq!(sandbox.json("evolve status"), status);
 }
+
+#[test]
+fn the_house_rule_becomes_a_file_once_and_is_in_force_all_along() {
+    let sandbox = version_1();
+    let is_briefed_once = || {
+        sandbox
+            .ok("briefing")
+            .matches("Start with the point.")
+            .count()
+            == 1
+    };
+    assert!(is_briefed_once());
+
+    let path = learning(&sandbox)["rules"][0]["path"].take();
+
+    assert_eq!(path, "house-rules/start-with-the-point-062040f480.md");
+    assert!(is_briefed_once());
+    assert_eq!(sandbox.run("learn", "").err, "");
+    sandbox.ok("undo");
+    assert!(is_briefed_once());
+}

@@ -74,8 +74,8 @@ impl Caller {
 
     /// Returns the named domain, or else the only one, from among those that keep a journal.
     pub(crate) fn with_journal(&self, name: Option<&str>) -> Result<&Arc<Domain>, Error> {
-        let how_to_start = "the journal is off here; add the line `journal: on` to the \
-                            frontmatter of the domain's MANIFEST.md";
+        let how_to_start = "the journal is off here; `engram journal init --domain NAME` puts \
+                            `journal: on` into the domain's MANIFEST.md";
         self.switched_on(Action::Read, name, "journal", how_to_start)
     }
 

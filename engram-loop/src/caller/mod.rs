@@ -127,13 +127,16 @@ impl Caller {
     }
 }
 
+/// Returns the day by this machine's clock.
+pub(crate) fn system_today() -> Date {
+    let day = jiff::ZonedDateTime::now().date();
+    Date::new(day.year(), day.month(), day.day()).expect("the clock gives a real day")
+}
+
 /// Who acts, and when.
 impl Caller {
     pub(crate) fn today(&self) -> Date {
-        self.shared.options.today.unwrap_or_else(|| {
-            let day = jiff::ZonedDateTime::now().date();
-            Date::new(day.year(), day.month(), day.day()).expect("the clock gives a real day")
-        })
+        self.shared.options.today.unwrap_or_else(system_today)
     }
 
     pub(crate) fn signature(&self) -> Signature {

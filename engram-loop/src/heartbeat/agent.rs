@@ -8,7 +8,6 @@ use std::{
     time::Duration,
 };
 
-use engram_model::text::decode;
 use engram_store::{
     StoreError,
     plumbing::process::{Exit, Program},
@@ -16,7 +15,7 @@ use engram_store::{
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::launch::Launch;
+use super::{launch::Launch, output::AgentOutput};
 use crate::{Config, Error, Options, setup::AgentSettings};
 
 /// The environment variables that any program needs to run and to reach its own service.
@@ -192,7 +191,7 @@ impl McpServer {
 
         let timeout = Duration::from_secs(settings.timeout_seconds.into());
         Ok(match program.supervise(timeout, should_stop)? {
-            Exit::Ended(status) => match ending_in_output(&decode(&fs::read(log)?)) {
+            Exit::Ended(status) => match AgentOutput::read(log).ending() {
                 Some(ending) => ending,
                 None if status.success() => Ending::Finished,
                 None => Ending::Failed(format!("the agent ended with {status}; see its log")),
@@ -213,28 +212,4 @@ impl McpServer {
             "env": self.environment,
         } } })
     }
-}
-
-/// Looks for a failure among the agent's events, since Claude Code and Codex can exit 0 after one.
-fn ending_in_output(output: &str) -> Option<Ending> {
-    for event in output.lines().flat_map(serde_json::from_str::<Value>) {
-        if event["subtype"] == "error_max_turns" {
-            return Some(Ending::OutOfTime);
-        }
-        if let Some(servers) = event["mcp_servers"].as_array()
-            && servers.iter().all(|server| server["status"] == "failed")
-        {
-            return Some(Ending::Failed(
-                "the agent could not reach engram's MCP server".into(),
-            ));
-        }
-        let is_bad_result = event["type"] == "result"
-            && (event["is_error"] == true || event["subtype"] != "success");
-        if is_bad_result || event["type"] == "turn.failed" {
-            return Some(Ending::Failed(
-                "the agent reported an error; see its log".into(),
-            ));
-        }
-    }
-    None
 }

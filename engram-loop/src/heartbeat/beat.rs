@@ -56,6 +56,12 @@ impl Heartbeat<'_> {
             if let Some(reason) = self.reason_to_wait()? {
                 return Ok(Beat::Idle(reason));
             }
+            // A remote runner pays for its own agent, under its own caps.
+            if remote.is_none()
+                && let Some(reason) = self.reached_cap()?
+            {
+                return Ok(Beat::Idle(format!("paused: {reason}")));
+            }
             let run = self.new_run(permit, options, remote)?;
             self.run_if_due(run, team.as_ref())
         })

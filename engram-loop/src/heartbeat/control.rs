@@ -2,11 +2,11 @@
 
 use std::{fmt, path::PathBuf};
 
-use engram_model::{Checksum, text::decode};
+use engram_model::Checksum;
 use engram_store::plumbing::disk;
 use serde::Serialize;
 
-use super::{prompt::prompt, tasks::tasks};
+use super::{prompt::prompt, spending::Spending, tasks::tasks};
 use crate::{
     Action, Error, Learner, Loop, Remark, RunRecord,
     access::Permit,
@@ -93,7 +93,7 @@ impl<'a> Heartbeat<'a> {
                 versions: due.iter().map(|task| task.version).collect(),
                 parked: parked.len(),
                 running: lease::is_held(&self.folder),
-                paused: self.pause_reason()?,
+                paused: self.pause_reason()?.or(self.reached_cap()?),
                 pause_file: self.pause_file(),
                 retry_at: history.retry_at().map(|time| format!("{time:.0}")),
                 home: self.home(),
@@ -153,15 +153,20 @@ impl<'a> Heartbeat<'a> {
 
     /// Says why the loop is paused and how to end that, if it is.
     pub(super) fn pause_reason(&self) -> Result<Option<String>, Error> {
-        let Some(bytes) = disk::read_if_present(&self.pause_file())? else {
+        let Some(reason) = lease::pause_reason(&self.pause_file())? else {
             return self.canary();
         };
-        let text = decode(&bytes);
-        let reason = match text.trim() {
-            "" => "the pause file is there",
-            reason => reason,
-        };
         Ok(Some(format!("{reason}; {}", self.how_to_resume())))
+    }
+
+    /// Says which cap on spending holds the loop back, if its runs start an agent.
+    pub(super) fn reached_cap(&self) -> Result<Option<String>, Error> {
+        let learns_with_agent =
+            self.kind == Loop::Learn && self.caller.shared.config.settings.agent.learn;
+        if self.kind != Loop::Reflect && !learns_with_agent {
+            return Ok(None);
+        }
+        Spending::of(self.caller).reached_cap()
     }
 
     pub(super) fn how_to_resume(&self) -> String {

@@ -2,6 +2,7 @@
 
 use engram_model::text::excerpt;
 
+use super::output::AgentOutput;
 use crate::{Loop, runs::RunHistory};
 
 /// How many of the latest runs are looked through for failures to mention.
@@ -34,10 +35,13 @@ true) and settle it as applied. If you can't tell which, or why, ask with discus
 if nothing is open.
 - stale: rewrite the section from its present sources, citing a successor in place of a retired \
 engram. If it is still right, settle it as current. If a person wrote it, say in a thread what \
-has changed, and settle it as current.
+has changed, and settle it as current. If it rests on nothing any more, ask to remove it.
 - uncovered: work the engram into the section where a reader would look for it, or a new one, and \
 cite it.
 - pact: bring the pages in line with it, then settle the page PACT.md.
+
+To remove, rename or move a section or a page, call write_reflection with a reason. That only \
+proposes it, and a person has to carry it out.
 
 Write only what the sources say, for the pact's audience. Call reflect again until no item is \
 left. If you can't settle one, leave a note or a hypothesis through reflect for the next run.
@@ -70,6 +74,23 @@ pub(super) fn prompt(kind: Loop, domain: &str, history: &RunHistory) -> String {
     let notes = history.notes.iter().map(|note| note.text.as_str());
     let hypotheses = history.hypotheses.iter().map(|open| open.text.as_str());
     add_list(&mut prompt, "Latest failures", failures.collect());
+    if let Some(failure) = history.last_failure() {
+        let unsettled = failure.failed.iter().map(String::as_str);
+        add_list(
+            &mut prompt,
+            "The previous run did not settle these, so try another way",
+            unsettled.collect(),
+        );
+        let last_words = failure
+            .log
+            .as_ref()
+            .and_then(|log| AgentOutput::read(log).last_words());
+        add_list(
+            &mut prompt,
+            "Its agent's last words",
+            Vec::from_iter(last_words.as_deref()),
+        );
+    }
     add_list(&mut prompt, "Notes from earlier runs", notes.collect());
     add_list(&mut prompt, "Open hypotheses", hypotheses.collect());
     prompt

@@ -2,18 +2,22 @@
 
 use std::{path::PathBuf, sync::atomic::Ordering};
 
+use engram_learn::plumbing::BOOKS_PATH;
+
 use super::{
     agent::{Ending, McpServer},
     control::Heartbeat,
     options::{RemoteAgent, RunOptions},
+    spending::Spending,
     tasks::{Task, tasks},
 };
 use crate::{
-    Error, Outcome, RunRecord,
+    Error, Handover, Outcome, RunRecord, Writer,
     access::Permit,
     caller::Caller,
     lease::ActiveRun,
     runs::{Event, Parking},
+    share,
 };
 
 /// A run that holds its loop's lease.
@@ -84,7 +88,51 @@ impl Run<'_> {
             .record
             .log
             .insert(heartbeat.folder.join(format!("{id}.log")));
-        server.run_agent(&shared.config.settings.agent, &prompt, log, &should_stop)
+        let ending = server.run_agent(&shared.config.settings.agent, &prompt, log, &should_stop);
+        let spending = Spending::of(heartbeat.caller);
+        self.record.cost = spending.record(log)?;
+        let notice = match self
+            .record
+            .cost
+            .as_ref()
+            .and_then(|cost| cost.usd.as_deref())
+        {
+            Some(usd) => self
+                .book(usd)
+                .err()
+                .map(|error| format!("the cost is not in {BOOKS_PATH}: {error}")),
+            None if spending.has_cap() => {
+                Some("the agent reported no price, so the cap does not count this run".into())
+            }
+            None => None,
+        };
+        self.record.needs_person.extend(notice);
+        ending
+    }
+
+    /// Adds the run's cost to the domain's own ledger, if it keeps one and is not a team's.
+    fn book(&self, usd: &str) -> Result<(), Error> {
+        let Heartbeat {
+            caller,
+            domain,
+            kind,
+            ..
+        } = self.heartbeat;
+        let keeps_books =
+            domain.manifest().is_on("journal") && domain.engram(BOOKS_PATH)?.is_some();
+        if !keeps_books || share::is_team_domain(domain)? {
+            return Ok(());
+        }
+        let handover = Handover {
+            amount: Some(format!("-{usd} USD")),
+            purpose: Some(format!("The agent of a {kind} run")),
+            reference: Some(format!("run {}", self.record.id)),
+            ..Handover::default()
+        };
+        let mut scope = caller.scope().clone();
+        scope.actor = format!("process:{kind}-{}", self.record.id);
+        Writer::new(&caller.unpinned().narrowed(scope)).leave(Some(&domain.name), &handover)?;
+        Ok(())
     }
 
     /// Sets the run's outcome from how its agent ended and what it settled.

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::{
     agent::{Ending, McpServer},
     options::RunOptions,
+    spending::Spending,
 };
 use crate::{
     ChangeKind, Error, Learner, Loop, Verb, Waiting, Writer,
@@ -170,6 +171,10 @@ impl Writer<'_> {
         let mut read = ReadParts::load(caller, domain)?;
         let mut error = None;
         for part in &batch.parts {
+            error = Spending::of(caller).reached_cap()?;
+            if error.is_some() {
+                break;
+            }
             error = match run_agent_on(caller, domain, part, options)? {
                 Ending::Finished => None,
                 Ending::OutOfTime => Some("the agent ran out of time; raise agent.timeout".into()),
@@ -220,6 +225,7 @@ fn run_agent_on(
     let log = folder.join(LOG_FILE);
     let ending = server.run_agent(&shared.config.settings.agent, &prompt, &log, &should_stop);
     ActiveRun::remove(&folder)?;
+    Spending::of(caller).record(&log)?;
     ending
 }
 

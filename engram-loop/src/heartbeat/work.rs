@@ -8,7 +8,7 @@ use super::{
     tasks::{Task, versions},
     team::Team,
 };
-use crate::{Error, Evolve, Loop, Writer, caller::Caller, ops::pages};
+use crate::{Error, Evolve, Loop, Rearrangement, Writer, caller::Caller, ops::pages};
 
 /// What a run is to do.
 pub(super) struct Assignment<'a> {
@@ -51,6 +51,9 @@ pub(super) fn work(run: &mut Run<'_>, assignment: Assignment<'_>) -> Result<(), 
     } else {
         run.run_agent()?
     };
+    if run.heartbeat.kind == Loop::Reflect && matches!(ending, Ending::Finished) {
+        propose_removals(&worker, run.heartbeat.domain())?;
+    }
     let failed = count_outcome(run, &worker, &taken)?;
 
     // An agent that was cut short may not have come to an item, so that item is tried again.
@@ -87,6 +90,22 @@ fn fix(worker: &Caller, domain: &str, limit: usize, home: Option<&str>) -> Resul
         && domain.manifest().setting("evolve_home").is_none()
     {
         writer.propose_home(domain, url)?;
+    }
+    Ok(())
+}
+
+/// Asks a person about each of the run's sections that the agent has left with no source.
+fn propose_removals(worker: &Caller, domain: &str) -> Result<(), Error> {
+    let mut writer = Writer::new(worker);
+    writer.reason = Some("All the engrams that it was written from are gone.".into());
+    for item in pages::queue(worker, Some(domain))?.items {
+        if item.is_baseless {
+            let mut removal = Rearrangement::default();
+            removal.page = item.page.unwrap_or_default();
+            removal.section = item.section;
+            removal.remove = true;
+            writer.rearrange_reflection(Some(domain), &removal)?;
+        }
     }
     Ok(())
 }

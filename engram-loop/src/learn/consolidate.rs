@@ -15,9 +15,12 @@ use super::learner::{Learner, check_storable, policy_with};
 use crate::{
     Error, Search, credentials,
     domain::Domain,
-    ledgers::{Ledgers, following::page_approvals},
+    ledgers::{Ledgers, authorship, following::page_approvals},
     models::Fetch,
-    ops::rank::{Effort, Meaning, rank},
+    ops::{
+        meaning::contradicting_pairs,
+        rank::{Effort, Meaning, rank},
+    },
     view::View,
 };
 
@@ -103,6 +106,9 @@ impl Learner<'_> {
                 return Ok(true);
             }
         }
+        if policy.has(Process::Corrections) && authorship::has_news(self.caller, domain)? {
+            return Ok(true);
+        }
         Ok(!record.has_seen(policy) || !page_approvals(self.caller, domain)?.is_empty())
     }
 
@@ -175,9 +181,23 @@ impl Learner<'_> {
                 let texts: Vec<&str> = sentences.iter().map(|sentence| &*sentence.text).collect();
                 self.embed_into(&mut space, &texts)?;
             }
-            for sentence in &sentences {
+            let texts = sentences
+                .iter()
+                .map(|sentence| [&*candidates[sentence.candidate].text, &*sentence.text]);
+            let contradicting = contradicting_pairs(self.caller, domain, texts.collect())
+                .unwrap_or_else(|error| {
+                    notices.push(format!(
+                        "the model did not check for contradictions: {error}"
+                    ));
+                    Vec::new()
+                });
+            for (position, sentence) in sentences.iter().enumerate() {
                 let candidate = &mut candidates[sentence.candidate];
-                plumbing::compare(candidate, &space, &sentence.path, &sentence.text);
+                if contradicting.contains(&position) {
+                    plumbing::contest(candidate, &sentence.path, &sentence.text);
+                } else {
+                    plumbing::compare(candidate, &space, &sentence.path, &sentence.text);
+                }
             }
 
             let mut summaries = indexed.snapshot.summaries()?;

@@ -7,7 +7,12 @@ use engram_learn::{
 use engram_model::text::{excerpt, slug, squeeze};
 
 use super::learner::{Learner, SHOWN_ID_LENGTH, check_storable, policy_with};
-use crate::{Error, access::Attempt, ledgers::following::page_approvals};
+use crate::{
+    Error, Verb,
+    access::Attempt,
+    domain::Domain,
+    ledgers::{authorship::Authorship, following::page_approvals},
+};
 
 /// The most bytes of a draft, and of its final text.
 const MAX_DRAFT_BYTES: usize = 1 << 20;
@@ -54,6 +59,7 @@ impl Learner<'_> {
             policy_with(domain, Process::Corrections)?;
             let _turn = self.take_turn(domain)?;
             self.append(domain, page_approvals(self.caller, domain)?)?;
+            self.catch_up(domain)?;
 
             let record = self.record_of(domain)?;
             let texts = plumbing::texts_to_mine(&record);
@@ -71,16 +77,29 @@ impl Learner<'_> {
         })
     }
 
+    /// Records the corrections that people have made in their editors, if the actor may.
+    pub(super) fn catch_up(&self, domain: &Domain) -> Result<(), Error> {
+        if !self.dry_run
+            && let Ok(permit) = self.caller.access.permit(Verb::Learn, domain)
+            && let Some(authorship) = Authorship::open(self.caller, permit)?
+        {
+            authorship.catch_up()?;
+        }
+        Ok(())
+    }
+
     /// Puts a proposal into words, once. It stays a proposal.
     pub fn word(&self, id: &str, text: &str) -> Result<(), Error> {
         self.caller.operate("word", || {
             let text = rule_text(text)?;
             let id = id.trim();
-            let awaits_wording = |rule: &HouseRule| {
-                rule.id == id && rule.status == RuleStatus::Proposed && rule.worded_by.is_none()
-            };
+            let awaits_wording = |rule: &HouseRule| rule.id == id && rule.worded_by.is_none();
             for domain in self.learning_domains()? {
-                if self.record_of(domain)?.rules.iter().any(awaits_wording) {
+                if self
+                    .record_of(domain)?
+                    .unfiled_rules(RuleStatus::Proposed)
+                    .any(awaits_wording)
+                {
                     return self.append(
                         domain,
                         vec![Happening::Worded {
@@ -95,23 +114,6 @@ impl Learner<'_> {
                 excerpt(id, SHOWN_ID_LENGTH)
             )))
         })
-    }
-
-    /// Returns each accepted and proposed rule, with the name of its domain. It reads only the
-    /// ledgers.
-    pub fn rules(&self) -> Result<Vec<(String, HouseRule)>, Error> {
-        let mut rules = Vec::new();
-        for domain in self.learning_domains()? {
-            if !domain.policy().has(Process::Corrections) {
-                continue;
-            }
-            for rule in self.record_of(domain)?.rules {
-                if rule.status != RuleStatus::Rejected {
-                    rules.push((domain.name.clone(), rule));
-                }
-            }
-        }
-        Ok(rules)
     }
 }
 

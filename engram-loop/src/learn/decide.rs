@@ -2,7 +2,7 @@
 
 use engram_graph::{Node, Plan};
 use engram_learn::{
-    Approval, ChangeKind, Draft, HouseRule, Queued, RuleStatus,
+    Approval, ChangeKind, Draft, Queued,
     plumbing::{Happening, Process},
 };
 use engram_model::{Engram, Status, text::excerpt};
@@ -10,6 +10,7 @@ use engram_model::{Engram, Status, text::excerpt};
 use super::{
     corrections::rule_text,
     learner::{Learner, SHOWN_ID_LENGTH},
+    rules::standing_rules,
 };
 use crate::{
     Action, Error, Verb, Written, access::Attempt, domain::Domain, ledgers::Ledgers, write::Subject,
@@ -144,13 +145,15 @@ impl Learner<'_> {
         let mut changes = record.changes.iter();
         let is_meant = |change: &Queued| change.id == id || change.path == id;
         let change = changes.find(|change| is_meant(change) && change.kept.is_none());
-        let mut rules = record.rules.iter();
-        let rule = rules.find(|rule| rule.id == id && rule.status != RuleStatus::Rejected);
+        let rule = standing_rules(domain, &record)
+            .into_iter()
+            .find(|rule| rule.id == id);
         let written = match (decision, change, rule) {
             (Decision::Keep, Some(change), _) => self.settle(domain, change, Settling::Keep)?,
             (Decision::Revert, Some(change), _) => self.settle(domain, change, Settling::Revert)?,
             (Decision::Accept(None), _, Some(rule)) => {
-                self.rule_on(domain, rule, Some(rule.text.clone()))?
+                let text = rule.text.clone();
+                self.rule_on(domain, rule, Some(text))?
             }
             (Decision::Accept(Some(text)), _, Some(rule)) => {
                 self.rule_on(domain, rule, Some(rule_text(text)?))?
@@ -159,22 +162,6 @@ impl Learner<'_> {
             _ => return Ok(None),
         };
         Ok(Some(written))
-    }
-
-    /// Accepts `rule` in the words `text`, or with no text rejects it.
-    fn rule_on(
-        &self,
-        domain: &Domain,
-        rule: &HouseRule,
-        text: Option<String>,
-    ) -> Result<Written, Error> {
-        self.caller.access.require(Action::Curate, Some(domain))?;
-        let id = rule.id.clone();
-        self.append(domain, vec![Happening::Ruled { id, text }])?;
-        Ok(Written {
-            dry_run: self.dry_run,
-            ..Written::default()
-        })
     }
 }
 

@@ -44,8 +44,8 @@ impl Learner<'_> {
             if !policy.takes_feedback(&engram) {
                 return Err(Error::Invalid(format!(
                     "feedback applies to the types {}, and {} has none of them; give it one with \
-                     `engram edit ID --set type=TYPE`, or set `learn_types` in MANIFEST.md to a \
-                     list that has its own",
+                     `engram edit ID --set type=TYPE`, or add its own to `learn_types` in \
+                     MANIFEST.md, which `engram learn init` starts",
                     policy.types.join(", "),
                     engram.path
                 )));

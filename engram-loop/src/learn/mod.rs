@@ -8,6 +8,7 @@ mod learner;
 mod overview;
 mod promote;
 mod review;
+mod rules;
 
 pub use decide::Decision;
 pub use feedback::Feedback;

@@ -4,13 +4,13 @@ use std::collections::BTreeSet;
 
 use engram_graph::Graph;
 use engram_learn::{
-    ChangeKind, EditRate, HouseRule, KeepRate, Queued, RuleStatus, Verdict,
+    ChangeKind, EditRate, HouseRule, KeepRate, Queued, RuleStatus, Verdict, WeeklyEditRate,
     plumbing::{Process, Record, batch},
 };
 use engram_model::{Address, Date};
 use serde::Serialize;
 
-use super::learner::Learner;
+use super::{learner::Learner, rules::standing_rules};
 use crate::{Error, domain::Domain};
 
 /// How learning stands in one domain.
@@ -36,6 +36,8 @@ pub struct Learning {
     pub keep_rates: Vec<KeepRate>,
     /// How often each kind of draft was edited.
     pub edit_rates: Vec<EditRate>,
+    /// How often the drafts of each of the latest weeks were edited, oldest first.
+    pub weekly_edit_rates: Vec<WeeklyEditRate>,
     /// The manifest's learning settings that can't be read.
     pub problems: Vec<String>,
 }
@@ -82,8 +84,12 @@ impl Learner<'_> {
     /// model.
     pub fn overview(&self) -> Result<Vec<Learning>, Error> {
         self.caller.operate("overview", || {
-            let domains = self.deciding_domains()?.into_iter();
-            domains.map(|domain| self.describe(domain)).collect()
+            let mut overview = Vec::new();
+            for domain in self.deciding_domains()? {
+                self.catch_up(domain)?;
+                overview.push(self.describe(domain)?);
+            }
+            Ok(overview)
         })
     }
 
@@ -91,8 +97,9 @@ impl Learner<'_> {
         let policy = domain.policy();
         let record = self.record_of(domain)?;
         let today = self.caller.today();
+        let standing = standing_rules(domain, &record);
         let rules_that_are = |status| -> Vec<HouseRule> {
-            let rules = record.rules.iter();
+            let rules = standing.iter();
             rules
                 .filter(|rule| rule.status == status)
                 .cloned()
@@ -126,6 +133,7 @@ impl Learner<'_> {
                 rules: rules_that_are(RuleStatus::Accepted),
                 keep_rates: record.keep_rates(),
                 edit_rates: record.edit_rates(),
+                weekly_edit_rates: record.weekly_edit_rates(),
                 problems: policy.problems.clone(),
             })
         })

@@ -5,14 +5,15 @@
 //! day.
 
 use std::{
+    collections::BTreeSet,
     fs::File,
     io::{Read, Seek, SeekFrom},
     path::{Path, PathBuf},
 };
 
-use engram_learn::plumbing::{Event, Happening, Record, Returned};
+use engram_learn::plumbing::{Event, Happening, Purge, Record, Returned};
 use engram_model::{
-    Checksum, Date,
+    Checksum, Date, Engram,
     text::{fold, words},
 };
 use engram_store::{
@@ -30,6 +31,8 @@ const CHECKPOINT_LAG_BYTES: u64 = 128 << 10;
 const MARK_BYTES: u64 = 512;
 /// How many bytes of a query's keyed hash are kept.
 const QUERY_HASH_BYTES: usize = 8;
+/// The checkpoint in the domain's cache.
+const CHECKPOINT_FILE: &str = "learned-1.json";
 const HOW_TO_CLEAR_CANARY: &str = "`engram learn consolidate --dry-run` shows that pass, and \
     `engram learn clear apply` or `clear discard` ends the pause";
 
@@ -53,8 +56,14 @@ struct Owner {
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 struct Mark(u64, Checksum);
 
-/// The path of each engram whose score is lifted or lowered, with its factor.
-type Factors = Vec<(String, f32)>;
+/// What a search needs of the reports, as of one day.
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct Standings {
+    /// The path of each engram whose score is lifted or lowered, with its factor.
+    pub(crate) factors: Vec<(String, f32)>,
+    /// The paths of the engrams that were reported as contradicted since they were last verified.
+    pub(crate) contradicted: BTreeSet<String>,
+}
 
 impl<'a> Ledgers<'a> {
     pub(crate) fn of(caller: &'a Caller, domain: &'a Domain) -> Self {
@@ -88,7 +97,7 @@ impl<'a> Ledgers<'a> {
         ledgers.owner()?;
         ledgers.events().append(&events)?;
         // Whoever writes also brings the factors up to date, so that a search seldom has to.
-        ledgers.factors()?;
+        ledgers.standings()?;
         Ok(())
     }
 
@@ -150,7 +159,7 @@ impl<'a> Ledgers<'a> {
 
     /// Returns what all events so far add up to.
     pub(crate) fn record(&self) -> Result<Record, Error> {
-        let path = self.domain.cache.join("learned-1.json");
+        let path = self.domain.cache.join(CHECKPOINT_FILE);
         let (start, mut record) = match read_cache::<(Mark, Record)>(&path) {
             Some((mark @ Mark(offset, _), record)) if self.mark(offset) == Some(mark) => {
                 (offset, record)
@@ -174,26 +183,51 @@ impl<'a> Ledgers<'a> {
         Ok(canary.map(|canary| format!("{}; {HOW_TO_CLEAR_CANARY}", canary.why)))
     }
 
-    /// Returns today's factor of each engram that has one other than 1.
-    pub(crate) fn factors(&self) -> Result<Factors, Error> {
+    /// Takes the text of `engram` out of the ledger of the domain that `permit` is for.
+    pub(crate) fn purge(
+        caller: &Caller,
+        permit: Permit<'_>,
+        engram: &Engram,
+        is_own_domain: bool,
+    ) -> Result<(), Error> {
+        let ledgers = Ledgers::of(caller, permit.domain());
+        if !ledgers.exist() {
+            return Ok(());
+        }
+        let _turn = Ledgers::lock(caller, permit)?;
+        ledgers
+            .events()
+            .rewrite(|events| Purge::new(engram, is_own_domain).apply(events))?;
+        Ok(disk::remove_if_present(
+            &ledgers.domain.cache.join(CHECKPOINT_FILE),
+        )?)
+    }
+
+    /// Returns what the reports amount to today.
+    pub(crate) fn standings(&self) -> Result<Standings, Error> {
         let today = self.caller.today();
         let Some(end) = self.mark(self.length()) else {
-            return Ok(Vec::new());
+            return Ok(Standings::default());
         };
-        let path = self.domain.cache.join("factors-1.json");
-        if let Some((mark, day, factors)) = read_cache::<(Mark, Date, Factors)>(&path)
+        let path = self.domain.cache.join("factors-2.json");
+        if let Some((mark, day, standings)) = read_cache::<(Mark, Date, Standings)>(&path)
             && mark == end
             && day == today
         {
-            return Ok(factors);
+            return Ok(standings);
         }
-        let tallies = self.record()?.tallies.into_iter();
-        let factors: Factors = tallies
-            .map(|(path, tally)| (path, tally.strength(today).factor))
-            .filter(|(_, factor)| *factor != 1.0)
-            .collect();
-        write_cache(&path, &(end, today, &factors));
-        Ok(factors)
+        let mut standings = Standings::default();
+        for (path, tally) in self.record()?.tallies {
+            let strength = tally.strength(today);
+            if strength.contradicted > 0 {
+                standings.contradicted.insert(path.clone());
+            }
+            if strength.factor != 1.0 {
+                standings.factors.push((path, strength.factor));
+            }
+        }
+        write_cache(&path, &(end, today, &standings));
+        Ok(standings)
     }
 
     fn events(&self) -> Ledger<Event> {

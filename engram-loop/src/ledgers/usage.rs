@@ -1,5 +1,10 @@
 //! Hands what use has shown to search, to reading and to the sweep.
 
+use std::{
+    cell::RefCell,
+    collections::{BTreeSet, HashMap},
+};
+
 use engram_index::{Facet, Source};
 use engram_learn::{
     Strength, Verdict,
@@ -51,6 +56,37 @@ impl Strengths {
     }
 }
 
+/// Tells which engrams have been reported as contradicted, for whatever shows an engram.
+pub(crate) struct Doubts<'a> {
+    caller: &'a Caller,
+    /// The contradicted paths of each domain that has been asked about.
+    known: RefCell<HashMap<String, BTreeSet<String>>>,
+}
+
+impl<'a> Doubts<'a> {
+    pub(crate) fn new(caller: &'a Caller) -> Self {
+        Self {
+            caller,
+            known: RefCell::default(),
+        }
+    }
+
+    pub(crate) fn is_contradicted(&self, domain: &str, path: &str) -> bool {
+        let mut known = self.known.borrow_mut();
+        let read = || {
+            let domain = self.caller.domain(domain).ok()?;
+            let standings = Ledgers::of(self.caller, domain).standings().ok()?;
+            let is_shown =
+                !standings.contradicted.is_empty() && domain.policy().has(Process::Feedback);
+            is_shown.then_some(standings.contradicted)
+        };
+        let paths = known
+            .entry(domain.to_owned())
+            .or_insert_with(|| read().unwrap_or_default());
+        paths.contains(path)
+    }
+}
+
 /// Gives `source` the factors by which feedback lifts or lowers the engrams of `member`.
 pub(crate) fn add_strengths(
     caller: &Caller,
@@ -59,7 +95,7 @@ pub(crate) fn add_strengths(
 ) -> Result<(), Error> {
     let policy = Policy::of(&member.indexed.manifest);
     if policy.has(Process::Feedback) {
-        let factors = Ledgers::of(caller, &member.domain).factors()?;
+        let factors = Ledgers::of(caller, &member.domain).standings()?.factors;
         let types = policy.types.into_iter().map(Facet::Type).collect();
         source.set_strengths(factors, types);
     }

@@ -14,7 +14,7 @@ use crate::{
     caller::Caller,
     code::{self, Bearing, Project, projects_of},
     domain::Domain,
-    ledgers::usage::Strengths,
+    ledgers::usage::Doubts,
 };
 
 /// How much of an unknown revision or path an error repeats.
@@ -95,11 +95,11 @@ pub(crate) fn affected(
             bearings = code::of_path(caller, domain, project, &engrams, &path)?;
         }
         is_known |= bearings.is_some();
-        let strengths = Strengths::of(caller, domain);
+        let doubts = Doubts::new(caller);
         let found = bearings.into_iter().flatten();
         affected
             .engrams
-            .extend(found.map(|bearing| present(domain, &strengths, bearing)));
+            .extend(found.map(|bearing| present(domain, &doubts, bearing)));
     }
     if !is_known && !described.is_empty() {
         return Err(Error::Invalid(format!(
@@ -173,7 +173,7 @@ fn resolved(path: &Path) -> PathBuf {
     })
 }
 
-fn present(domain: &Domain, strengths: &Strengths, bearing: Bearing<'_>) -> AffectedEngram {
+fn present(domain: &Domain, doubts: &Doubts<'_>, bearing: Bearing<'_>) -> AffectedEngram {
     let summary = bearing.engram.summary();
     let lines = bearing.engram.lines();
     let start = lines.start(bearing.line);
@@ -195,9 +195,7 @@ fn present(domain: &Domain, strengths: &Strengths, bearing: Bearing<'_>) -> Affe
         title: summary.title.clone(),
         line: bearing.line,
         snippet: excerpt(text, MAX_SNIPPET_CHARS),
-        is_contradicted: strengths
-            .get(summary)
-            .is_some_and(|strength| strength.contradicted > 0),
+        is_contradicted: doubts.is_contradicted(&domain.name, &summary.path),
         anchors,
         drift: bearing.drifts,
     }

@@ -5,7 +5,7 @@ use engram_model::{Address, Status};
 use serde::Serialize;
 
 use super::find::find;
-use crate::{Error, caller::Caller};
+use crate::{Error, caller::Caller, ledgers::usage::Doubts};
 
 /// An engram's surroundings.
 #[derive(Clone, Debug, Serialize)]
@@ -15,6 +15,9 @@ pub struct Context {
     pub address: Address,
     /// The title of the engram in the middle.
     pub title: String,
+    /// Whether a session has reported it as wrong since it was last verified.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_contradicted: bool,
     /// The engrams near it, the most closely tied first.
     pub related: Vec<Near>,
     /// How many more lie within the depth.
@@ -39,6 +42,9 @@ pub struct Near {
     /// Whether it holds two versions of something, from a merge that nobody has settled.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub has_conflict: bool,
+    /// Whether a session has reported it as wrong since it was last verified.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_contradicted: bool,
     /// How many links away it is.
     pub distance: usize,
     /// How closely it is tied, from 0 to 1.
@@ -69,10 +75,15 @@ pub(crate) fn context(
             selected.iter().any(|selected| selected.name == domain)
         });
         let shown = neighbours.iter().take(limit);
+        let doubts = Doubts::new(caller);
         Ok(Context {
+            is_contradicted: doubts
+                .is_contradicted(graph.domain(start), &graph.summary(start).path),
             address: graph.address(start),
             title: graph.title(start).to_owned(),
-            related: shown.map(|neighbour| describe(graph, neighbour)).collect(),
+            related: shown
+                .map(|neighbour| describe(graph, &doubts, neighbour))
+                .collect(),
             omitted: neighbours.len().saturating_sub(limit),
             notices: selected
                 .iter()
@@ -82,7 +93,7 @@ pub(crate) fn context(
     })
 }
 
-fn describe(graph: &Graph<'_>, neighbour: &Neighbour<'_>) -> Near {
+fn describe(graph: &Graph<'_>, doubts: &Doubts<'_>, neighbour: &Neighbour<'_>) -> Near {
     let summary = graph.summary(neighbour.node);
     let edge = neighbour.via;
     let inbound = edge.from == neighbour.node;
@@ -93,6 +104,7 @@ fn describe(graph: &Graph<'_>, neighbour: &Neighbour<'_>) -> Near {
         title: graph.title(neighbour.node).to_owned(),
         status: summary.status.clone(),
         has_conflict: summary.has_conflict,
+        is_contradicted: doubts.is_contradicted(graph.domain(neighbour.node), &summary.path),
         distance: neighbour.distance,
         weight: neighbour.weight,
         relation: edge.link.kind.clone(),

@@ -1,31 +1,79 @@
 //! Handover: what an agent is told when it starts, from what earlier runs left.
 
-use std::time::Duration;
+use std::{path::PathBuf, time::Duration};
 
 use engram_learn::{
-    RecordedEntry,
-    plumbing::{STATE_PATH, Wake, digest},
+    RecordedEntry, StopReason,
+    plumbing::{
+        BOOKS_PATH, Books, HYPOTHESES_PATH, Hypotheses, STARTER_STATE, STATE_PATH, Wake, digest,
+    },
 };
 use engram_model::text::excerpt;
-use engram_store::plumbing::process;
+use engram_store::{
+    Lock,
+    plumbing::{disk, process},
+};
+use serde::Serialize;
 
 use super::{
     query::{Search, SearchMode},
     rank::Effort,
     search::search_with,
 };
-use crate::{Error, caller::Caller, domain::Domain};
+use crate::{Action, Error, Verb, caller::Caller, domain::Domain, lease};
 
 const DAYS_IN_WEEK: i32 = 7;
 /// How many days of the journal are looked through for the week. With `--today` in the past, the
 /// week is not the journal's last.
 const DAYS_SEARCHED_FOR_WEEK: usize = 400;
-/// How many days of the journal a waking agent is shown.
-const DAYS_AT_WAKE: usize = 2;
+/// How many days of the journal are looked through for outcomes and failures.
+pub(crate) const RECENT_DAYS: usize = 14;
 /// How many engrams are read for the lessons and decisions that a waking agent is shown.
 const ENGRAMS_AT_WAKE: usize = 300;
 /// How much of the check command is repeated beside its result.
 const SHOWN_COMMAND_LENGTH: usize = 80;
+
+/// Whether an agent's own loop is to go on.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct HandoverStatus {
+    /// Why the loop is paused.
+    pub paused: Option<String>,
+    /// The file whose presence pauses the loop.
+    pub pause_file: PathBuf,
+    /// The reason for stopping that the last journal entry gives.
+    pub stopped: Option<StopReason>,
+}
+
+pub(crate) fn status(caller: &Caller, domain: Option<&str>) -> Result<HandoverStatus, Error> {
+    let domain = caller.with_journal(domain)?;
+    let pause_file = pause_file(caller, domain);
+    Ok(HandoverStatus {
+        paused: lease::pause_reason(&pause_file)?,
+        pause_file,
+        stopped: domain.journal(1)?.pop().and_then(|last| last.entry.stopped),
+    })
+}
+
+/// Pauses the agent's own loop for `reason`, or with none ends the pause.
+pub(crate) fn set_pause(
+    caller: &Caller,
+    domain: Option<&str>,
+    reason: Option<&str>,
+) -> Result<(), Error> {
+    let domain = caller.with_journal(domain)?;
+    caller.access.permit(Action::Administer, domain)?;
+    domain.enroll(&caller.shared.data)?;
+    let file = pause_file(caller, domain);
+    Ok(match reason {
+        Some(reason) => disk::replace(&file, reason.as_bytes()),
+        None => disk::remove_if_present(&file),
+    }?)
+}
+
+fn pause_file(caller: &Caller, domain: &Domain) -> PathBuf {
+    caller.shared.data.runs(domain.id).join("pause")
+}
 
 pub(crate) fn journal(
     caller: &Caller,
@@ -50,9 +98,25 @@ pub(crate) fn wake(
 ) -> Result<String, Error> {
     let domain = caller.with_journal(domain)?;
     let mut wake = Wake::default();
-    wake.entries = domain.journal(DAYS_AT_WAKE)?;
+    if let Some(reason) = lease::pause_reason(&pause_file(caller, domain))? {
+        wake.alerts
+            .push(format!("Paused, so no new cycle is to start: {reason}"));
+    }
+    // A cycle that was killed may have left half of a handover, which the next must not act on.
+    if Lock::is_interrupted(&domain.folder) && caller.access.may(Verb::Journal, domain) {
+        Lock::acquire(&[(&domain.name, &domain.folder)], &caller.shared.history)?;
+    }
+    wake.alerts.extend(domain.interruption_notice());
+    wake.entries = domain.journal(RECENT_DAYS)?;
     if let Some(state) = domain.engram(STATE_PATH)? {
-        wake.state = state.body().to_owned();
+        let body = state.body().trim_start();
+        wake.state = body.strip_prefix(STARTER_STATE).unwrap_or(body).to_owned();
+    }
+    if let Some(file) = domain.engram(HYPOTHESES_PATH)? {
+        wake.hypotheses = Hypotheses::read(&file);
+    }
+    if let Some(file) = domain.engram(BOOKS_PATH)? {
+        wake.books = Books::read(&file);
     }
     if let Some(command) = &domain.settings.check {
         wake.check = Some(run_check(domain, command, check_timeout));
@@ -65,6 +129,8 @@ pub(crate) fn wake(
     search.categories = vec!["lesson".into(), "decision".into()];
     for hit in search_with(caller, &search, Effort::unasked(0), &|_| (), |_, _| ())?.hits {
         wake.engrams.extend(domain.engram(&hit.path)?);
+        wake.contradicted
+            .extend(hit.is_contradicted.then_some(hit.path));
     }
     Ok(wake.render(caller.today(), budget))
 }

@@ -10,7 +10,13 @@ use engram_model::{Address, Date, Status, Summary};
 use serde::Serialize;
 
 use super::{query::SearchMode, rank::Ranking};
-use crate::{Error, caller::Caller, code, ledgers::usage::Strengths, view::View};
+use crate::{
+    Error,
+    caller::Caller,
+    code,
+    ledgers::usage::{Doubts, Strengths},
+    view::View,
+};
 
 /// With more hits than this, building the graph costs less than asking the index about each.
 const MAX_HITS_WITHOUT_GRAPH: usize = 200;
@@ -94,19 +100,18 @@ pub(crate) fn present(
         hits_with(None)
     };
     mark_drifted(caller, view, &ranking.hits, &mut hits, drift_timeout);
-    // Reading the ledger takes time, and only an engram that feedback has moved can be contradicted.
-    if explain || ranking.hits.iter().any(|hit| hit.signals.strength != 1.0) {
+    let doubts = Doubts::new(caller);
+    for hit in &mut hits {
+        hit.is_contradicted = doubts.is_contradicted(hit.address.domain(), &hit.path);
+    }
+    if explain {
         let members = view.members().iter();
         let strengths: Vec<_> = members
             .map(|member| Strengths::of(caller, &member.domain))
             .collect();
         for (hit, ranked) in hits.iter_mut().zip(&ranking.hits) {
-            let strength = strengths[ranked.source].get(&ranked.summary);
-            hit.is_contradicted = strength
-                .as_ref()
-                .is_some_and(|strength| strength.contradicted > 0);
-            hit.explain = explain.then_some(ranked.signals);
-            hit.strength = strength.filter(|_| explain);
+            hit.explain = Some(ranked.signals);
+            hit.strength = strengths[ranked.source].get(&ranked.summary);
         }
     }
     Ok(Found {

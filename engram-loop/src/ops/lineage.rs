@@ -7,7 +7,7 @@ use engram_model::{Address, Date, Status};
 use serde::Serialize;
 
 use super::find::find;
-use crate::{Error, caller::Caller};
+use crate::{Error, caller::Caller, ledgers::usage::Doubts};
 
 /// The timeline is not followed further once it has this many engrams in one direction.
 const MAX_RELATIVES: usize = 100;
@@ -32,6 +32,9 @@ pub struct Relative {
     pub title: String,
     /// The engram's status.
     pub status: Status,
+    /// Whether a session has reported it as wrong since it was last verified.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_contradicted: bool,
     /// The first day on which it held.
     pub valid_from: Option<Date>,
     /// The last day on which it held.
@@ -51,10 +54,11 @@ pub(crate) fn lineage(caller: &Caller, id: &str, domains: &[String]) -> Result<L
         backlinks.sort_by_key(|&from| (&graph.summary(from).title, from));
         backlinks.dedup();
 
+        let doubts = Doubts::new(caller);
         let describe_all = |nodes: Vec<Node>| -> Vec<Relative> {
             nodes
                 .into_iter()
-                .map(|node| describe(graph, node))
+                .map(|node| describe(graph, &doubts, node))
                 .collect()
         };
         Ok(Lineage {
@@ -92,12 +96,13 @@ fn predecessors(graph: &Graph<'_>, node: Node) -> Vec<Node> {
         .collect()
 }
 
-fn describe(graph: &Graph<'_>, node: Node) -> Relative {
+fn describe(graph: &Graph<'_>, doubts: &Doubts<'_>, node: Node) -> Relative {
     let summary = graph.summary(node);
     Relative {
         address: graph.address(node),
         title: graph.title(node).to_owned(),
         status: summary.status.clone(),
+        is_contradicted: doubts.is_contradicted(graph.domain(node), &summary.path),
         valid_from: summary.window.valid_from,
         valid_to: graph.window(node).valid_to,
     }

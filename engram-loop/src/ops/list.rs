@@ -8,7 +8,7 @@ use jiff::{Timestamp, tz::TimeZone};
 use serde::Serialize;
 
 use super::query::Search;
-use crate::{Error, caller::Caller, view::Member};
+use crate::{Error, caller::Caller, ledgers::usage::Doubts, view::Member};
 
 const DEFAULT_LIMIT: usize = 50;
 /// How many subfolders a listing names.
@@ -83,6 +83,9 @@ pub struct Listed {
     pub kind: Option<String>,
     /// The engram's status.
     pub status: Status,
+    /// Whether a session has reported it as wrong since it was last verified.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_contradicted: bool,
     /// The tags in its frontmatter.
     pub tags: Vec<String>,
     /// The last day on which it says that it was recorded or updated, or else the day on which its
@@ -119,9 +122,10 @@ pub(crate) fn list(caller: &Caller, request: &List) -> Result<Listing, Error> {
             Order::Modified => entries.sort_by_cached_key(|entry| Reverse(entry.saved_at())),
         }
         let page = entries.iter().skip(request.offset).take(request.limit);
+        let doubts = Doubts::new(caller);
         let end = request.offset.saturating_add(request.limit);
         Ok(Listing {
-            engrams: page.map(|entry| entry.describe(graph)).collect(),
+            engrams: page.map(|entry| entry.describe(graph, &doubts)).collect(),
             total: entries.len(),
             next_offset: (end < entries.len()).then_some(end),
             folders: subfolders(&entries, request.folder.as_deref().unwrap_or_default()),
@@ -185,13 +189,14 @@ impl Entry<'_> {
         })
     }
 
-    fn describe(&self, graph: &Graph<'_>) -> Listed {
+    fn describe(&self, graph: &Graph<'_>, doubts: &Doubts<'_>) -> Listed {
         Listed {
             address: graph.address(self.node),
             path: self.summary.path.clone(),
             title: graph.title(self.node).to_owned(),
             kind: self.summary.kind.clone(),
             status: self.summary.status.clone(),
+            is_contradicted: doubts.is_contradicted(&self.member.domain.name, &self.summary.path),
             tags: self.summary.tags.clone(),
             date: self.date(),
         }

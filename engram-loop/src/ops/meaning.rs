@@ -3,9 +3,11 @@
 use std::{collections::BTreeMap, path::Path};
 
 use engram_index::Embedder;
-use engram_model::{Checksum, text::count};
+use engram_model::{Checksum, Level, text::count};
 use engram_store::plumbing::disk;
-use engram_sweep::{Corpus, LinePair, NotePair, Rule, Sweep};
+use engram_sweep::{
+    Corpus, LinePair, MIN_CONTRADICTION_SCORE, NotePair, Rule, Sweep, may_contradict,
+};
 
 use crate::{Error, caller::Caller, domain::Domain};
 
@@ -61,6 +63,29 @@ pub(super) fn add_contradictions(
     }
 }
 
+/// Returns the positions of the `pairs` of sentences that contradict each other, by the same test
+/// as the rule `possible-contradiction`. There are none in a domain that has that rule off.
+pub(crate) fn contradicting_pairs(
+    caller: &Caller,
+    domain: &Domain,
+    pairs: Vec<[&str; 2]>,
+) -> Result<Vec<usize>, Error> {
+    let level = domain.manifest().level("possible-contradiction");
+    if level.is_none_or(|level| level == Level::Off) {
+        return Ok(Vec::new());
+    }
+    let numbered = pairs.into_iter().enumerate();
+    let on_one_subject = numbered.filter(|(_, [first, second])| may_contradict(first, second));
+    let (positions, pairs): (Vec<_>, Vec<_>) = on_one_subject.take(MAX_NEW_LINE_PAIRS).unzip();
+    if pairs.is_empty() {
+        return Ok(Vec::new());
+    }
+    let scored = positions.into_iter().zip(score(caller, &pairs)?);
+    let sure =
+        scored.filter(|(_, scores)| scores.iter().all(|score| *score >= MIN_CONTRADICTION_SCORE));
+    Ok(sure.map(|(position, _)| position).collect())
+}
+
 fn runs(sweep: &Sweep, rule: &str, corpus: &Corpus) -> bool {
     Rule::named(rule).is_some_and(|rule| sweep.runs(rule, corpus))
 }
@@ -103,7 +128,13 @@ fn find_contradictions(
         .take(MAX_NEW_LINE_PAIRS)
         .collect();
     if !unread.is_empty() {
-        scores.extend(score(caller, &unread)?);
+        let texts = Vec::from_iter(
+            unread
+                .iter()
+                .map(|pair| pair.texts.each_ref().map(String::as_str)),
+        );
+        let keys = unread.iter().map(|pair| key_of(pair));
+        scores.extend(keys.zip(score(caller, &texts)?));
         save_scores(&cache, &scores, &pairs);
     }
 
@@ -121,20 +152,14 @@ fn find_contradictions(
 }
 
 /// Has the model read each pair in both orders.
-fn score(caller: &Caller, pairs: &[&LinePair]) -> Result<Scores, Error> {
+fn score(caller: &Caller, pairs: &[[&str; 2]]) -> Result<Vec<[f32; 2]>, Error> {
     let mut both_orders = Vec::new();
-    for LinePair {
-        texts: [first, second],
-        ..
-    } in pairs
-    {
-        both_orders.push((first.as_str(), second.as_str()));
-        both_orders.push((second.as_str(), first.as_str()));
+    for &[first, second] in pairs {
+        both_orders.extend([(first, second), (second, first)]);
     }
     let probabilities = caller.shared.models.builtin.contradictions(&both_orders)?;
     let (by_pair, _) = probabilities.as_chunks();
-    let keys = pairs.iter().map(|pair| key_of(pair));
-    Ok(keys.zip(by_pair.iter().copied()).collect())
+    Ok(by_pair.to_vec())
 }
 
 fn key_of(pair: &LinePair) -> Checksum {

@@ -10,7 +10,7 @@ pub(crate) mod hits;
 pub(crate) mod lineage;
 pub(crate) mod list;
 pub(crate) mod log;
-mod meaning;
+pub(crate) mod meaning;
 pub(crate) mod pages;
 pub(crate) mod pins;
 pub(crate) mod query;

@@ -6,7 +6,7 @@ use engram_model::Address;
 use engram_reflect::{Item, Knowledge, PageInfo, PageSection, Thread};
 use serde::Serialize;
 
-use crate::{Action, Error, caller::Caller, domain::Domain};
+use crate::{Action, Error, caller::Caller, domain::Domain, ledgers::usage::Doubts};
 
 /// Why a section is out of date, for someone who may not know the engrams behind it.
 const STALE_WITHOUT_DETAIL: &str = "what it rests on has changed";
@@ -98,6 +98,10 @@ pub(crate) fn sections(
     let engrams = caller.engrams(domain)?;
     let knowledge = Knowledge::new(&domain.name, &engrams, caller.today());
     let mut sections = domain.reflections()?.sections(page, &knowledge)?;
+    let doubts = Doubts::new(caller);
+    for cited in sections.iter_mut().flat_map(|section| &mut section.sources) {
+        cited.is_contradicted = doubts.is_contradicted(&domain.name, &cited.path);
+    }
     if !caller.access.may(Action::Read, domain) {
         for section in &mut sections {
             section.sources.clear();

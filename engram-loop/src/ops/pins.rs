@@ -3,7 +3,7 @@
 use engram_model::{Address, Pin};
 use serde::Serialize;
 
-use crate::{Drift, Error, caller::Caller, code};
+use crate::{Drift, Error, caller::Caller, code, ledgers::usage::Doubts};
 
 /// An engram that is pinned, or whose pin waits for a person.
 #[derive(Clone, Debug, Serialize)]
@@ -17,6 +17,9 @@ pub struct PinnedEngram {
     pub pin: Pin,
     /// The engram's text below its frontmatter.
     pub text: String,
+    /// Whether a session has reported it as wrong since it was last verified.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_contradicted: bool,
     /// The signs that the code has changed under it.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub drift: Vec<Drift>,
@@ -25,6 +28,7 @@ pub struct PinnedEngram {
 pub(crate) fn pins(caller: &Caller, domains: &[String]) -> Result<Vec<PinnedEngram>, Error> {
     caller.with_view(domains, |view| {
         let mut pinned = Vec::new();
+        let doubts = Doubts::new(caller);
         for member in view.members() {
             let mut engrams = Vec::new();
             for summary in member.indexed.snapshot.summaries()? {
@@ -47,6 +51,7 @@ pub(crate) fn pins(caller: &Caller, domains: &[String]) -> Result<Vec<PinnedEngr
                     address: Address::new(&member.domain.name, &summary.permalink),
                     title: summary.title.clone(),
                     pin,
+                    is_contradicted: doubts.is_contradicted(&member.domain.name, &summary.path),
                     text: engram.body().trim().to_owned(),
                     drift: marks.get(&summary.checksum).cloned().unwrap_or_default(),
                 };

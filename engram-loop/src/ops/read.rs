@@ -12,7 +12,15 @@ use engram_model::{
 use serde::Serialize;
 
 use super::find::find;
-use crate::{Error, caller::Caller, code, ledgers::usage::Strengths};
+use crate::{
+    Error,
+    caller::Caller,
+    code,
+    ledgers::{
+        authorship,
+        usage::{Doubts, Strengths},
+    },
+};
 
 /// What stands in place of a file that was pasted into a note as a `data:` URL.
 pub(crate) const LEFT_OUT_DATA: &str = "…left-out…";
@@ -58,6 +66,9 @@ pub struct Reading {
     /// The signs that the code has changed under it, unless someone has acknowledged them.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub drift: Vec<Drift>,
+    /// Whether a session has reported it as wrong since it was last verified.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_contradicted: bool,
     /// The version of the whole file, for a later edit to expect.
     pub checksum: Checksum,
     /// The text that was asked for. A file that is pasted into it as a `data:` URL is left out,
@@ -157,6 +168,9 @@ pub(crate) fn read(
         let text = &engram.text()[span];
         let shortened =
             without_pasted_data(text).filter(|_| !matches!(excerpt, Excerpt::Lines(..)));
+        if *excerpt == Excerpt::Whole {
+            authorship::note_seen(caller, domain, &engram);
+        }
         let mut marks = code::marks(caller, domain, &[summary], code::MARK_TIMEOUT);
         Ok(Reading {
             address: graph.address(node),
@@ -171,6 +185,7 @@ pub(crate) fn read(
                 .first()
                 .map(|&successor| graph.address(successor)),
             has_conflict: summary.has_conflict,
+            is_contradicted: Doubts::new(caller).is_contradicted(&domain.name, path),
             drift: marks.remove(&summary.checksum).unwrap_or_default(),
             notices: domain
                 .interruption_notice()

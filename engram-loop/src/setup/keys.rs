@@ -2,6 +2,7 @@
 
 use std::num::NonZeroU32;
 
+use engram_learn::plumbing::Money;
 use engram_model::{Dialect, text::fold};
 use serde::Serialize;
 use toml_edit::{Array, DocumentMut, Item, Table, value};
@@ -46,6 +47,7 @@ pub(super) enum Kind {
     /// A domain's switch that follows the global one by default.
     Override,
     Seconds(u32),
+    Dollars,
     Folders,
     Names,
 }
@@ -74,6 +76,16 @@ pub(super) const GLOBAL: &[Key] = &[
         "agent.learn",
         Kind::Switch,
         "Have the learn run start it too",
+    ),
+    key(
+        "agent.daily_cap",
+        Kind::Dollars,
+        "Start it no more once the day's runs have cost this many US dollars",
+    ),
+    key(
+        "agent.monthly_cap",
+        Kind::Dollars,
+        "The same for the calendar month",
     ),
     key(
         "github.api",
@@ -196,7 +208,7 @@ impl Key {
             Kind::Text(default) => default.map(str::to_owned),
             Kind::Switch => Some(false.to_string()),
             Kind::Seconds(default) => Some(default.to_string()),
-            Kind::Prefix | Kind::Override | Kind::Folders | Kind::Names => None,
+            Kind::Dollars | Kind::Prefix | Kind::Override | Kind::Folders | Kind::Names => None,
         }
     }
 
@@ -223,6 +235,17 @@ impl Key {
                 Ok(seconds) => Ok(value(i64::from(seconds.get()))),
                 Err(_) => Err(wrong("a whole number of seconds")),
             },
+            Kind::Dollars => {
+                let amount = Money::parse(text, "USD").map_err(Error::Invalid)?.amount;
+                let dollars = amount
+                    .to_string()
+                    .parse()
+                    .ok()
+                    .filter(|dollars: &f64| *dollars >= 0.0);
+                dollars
+                    .map(value)
+                    .ok_or_else(|| wrong("an amount that is not negative"))
+            }
             Kind::Prefix => Ok(value(written)),
             Kind::Names => Ok(value(Array::from_iter(text.split(',').map(str::trim)))),
             Kind::Folders => Ok(value(Array::from_iter(text.split(',').map(absolute)))),

@@ -56,6 +56,8 @@ pub(crate) struct AgentSettings {
     pub(crate) timeout_seconds: u32,
     pub(crate) env: Vec<String>,
     pub(crate) learn: bool,
+    pub(crate) daily_cap: Option<f64>,
+    pub(crate) monthly_cap: Option<f64>,
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -104,6 +106,8 @@ impl Default for AgentSettings {
             timeout_seconds: DEFAULT_AGENT_SECONDS,
             env: Vec::new(),
             learn: false,
+            daily_cap: None,
+            monthly_cap: None,
         }
     }
 }

@@ -59,6 +59,7 @@ pub(super) fn take_in(site: &Site<'_>, tip: &str, report: &mut Exchanged) -> Res
             &[site.permit],
             &changes,
             None,
+            None,
             warnings,
         )?;
         report.change = Some(change.id);

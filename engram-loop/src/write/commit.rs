@@ -12,8 +12,12 @@ use super::{
     writer::{Writer, Written},
 };
 use crate::{
-    Action, Error, access::Permit, caller::Caller, code::OldClaims, domain::Domain,
-    ledgers::following,
+    Action, Error, Verb,
+    access::Permit,
+    caller::Caller,
+    code::OldClaims,
+    domain::Domain,
+    ledgers::{authorship::Authorship, following},
 };
 
 /// A change before it is checked and applied.
@@ -128,7 +132,7 @@ impl<'a> Writer<'a> {
             let (mut planned, permits) = self.checked(purpose, plan()?)?;
             if lock.covers(&planned.changes) {
                 planned.written.warnings.append(&mut recoveries);
-                return apply(self.caller, lock, &permits, planned);
+                return apply(self.caller, purpose, lock, &permits, planned);
             }
             to_lock.extend(permits.iter().map(|permit| permit.domain().name.clone()));
         }
@@ -189,6 +193,7 @@ impl<'a> Writer<'a> {
 /// Applies a checked plan under its `lock`. What fails after the files have landed is a warning.
 fn apply(
     caller: &Caller,
+    purpose: Purpose,
     lock: Lock,
     permits: &[Permit<'_>],
     planned: Planned,
@@ -208,7 +213,15 @@ fn apply(
     // An undo brings back claims that were written earlier, and keep their baselines.
     let old_claims = undoes.is_none().then(|| OldClaims::of(caller, &changes));
     let warnings = &mut written.warnings;
-    let change = land(caller, &lock, permits, &changes, undoes.as_ref(), warnings)?;
+    let change = land(
+        caller,
+        &lock,
+        permits,
+        &changes,
+        Some(purpose.verb()),
+        undoes.as_ref(),
+        warnings,
+    )?;
     let to_push = git::commit(caller, permits, &change, &with_hand_edits, warnings);
     // A push waits for the network, and no other writer need wait for that.
     drop(lock);
@@ -220,17 +233,22 @@ fn apply(
     Ok(written)
 }
 
-/// Writes the files of `changes`, and lets the history, the indexes and the ledgers follow.
+/// Writes the files of `changes`, and lets the history, the indexes and the ledgers follow. A
+/// change with no `verb` comes from the team.
 pub(crate) fn land(
     caller: &Caller,
     lock: &Lock,
     permits: &[Permit<'_>],
     changes: &ChangeSet,
+    verb: Option<Verb>,
     undoes: Option<&Change>,
     warnings: &mut Vec<String>,
 ) -> Result<Change, Error> {
-    for permit in permits {
+    // Until these have followed, an agent's change would look like an edit by a person.
+    let mut authorships = Vec::new();
+    for &permit in permits {
         permit.domain().enroll(&caller.shared.data)?;
+        authorships.extend(Authorship::open(caller, permit)?);
     }
     let change = match undoes {
         Some(undone) => lock.undo(undone, changes)?,
@@ -242,6 +260,11 @@ pub(crate) fn land(
     let undone = change.undoes.as_deref();
     if let Err(error) = following::follow_change(caller, permits, changes, undone) {
         warnings.push(format!("what was learned about it stays behind: {error}"));
+    }
+    for authorship in authorships {
+        if let Err(error) = authorship.follow(changes, verb) {
+            warnings.push(format!("corrections of it may go unnoticed: {error}"));
+        }
     }
     Ok(change)
 }

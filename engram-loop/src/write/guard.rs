@@ -2,13 +2,14 @@
 
 use std::collections::{HashMap, HashSet};
 
+use engram_learn::plumbing::RULES_FOLDER;
 use engram_model::{
     ChangeSet, Engram, FileChange, Manifest, Period, Problem, ProblemKind, Status, Value,
     text::decode,
 };
 use engram_store::Folder;
 
-use super::pins;
+use super::{append_only, pins};
 use crate::{
     Action, Error, Verb,
     access::{Attempt, Permit},
@@ -85,6 +86,20 @@ impl Purpose {
         }
     }
 
+    pub(super) fn verb(self) -> Verb {
+        match self {
+            Self::Verb(verb) => verb,
+            Self::ProposeHome => Verb::Configure,
+        }
+    }
+
+    fn repairs_links(self) -> bool {
+        matches!(
+            self,
+            Self::Verb(Verb::Relocate | Verb::Supersede | Verb::Fix)
+        )
+    }
+
     fn is_for_pages(self) -> bool {
         matches!(self, Self::Verb(verb) if verb.is_for_pages())
     }
@@ -135,6 +150,8 @@ pub(super) fn check<'a>(
                 .push(caller.access.permit(purpose.attempt(), domain)?);
         }
         check_place(caller, purpose, domain, &file.path)?;
+        append_only::check(caller, domain, file, purpose.repairs_links())?;
+        check_house_rule(caller, domain, file)?;
 
         // A file that moves within its domain is checked where it arrives.
         if file.after.is_none() && moved_within_domain.contains(&(&*file.domain, &*file.path)) {
@@ -221,6 +238,21 @@ fn check_place(
             "{path} would not be read as an engram, being hidden, ignored or reserved; choose \
              another path"
         )));
+    }
+    Ok(())
+}
+
+/// Refuses to make, change or remove a house rule, unless a person who curates does so.
+fn check_house_rule(caller: &Caller, domain: &Domain, file: &FileChange) -> Result<(), Error> {
+    if !file.path.to_lowercase().starts_with(RULES_FOLDER) {
+        return Ok(());
+    }
+    for bytes in file.before.iter().chain(&file.after) {
+        if domain.parse(&file.path, bytes)?.summary().is_house_rule() {
+            return caller
+                .access
+                .require(Attempt::ChangeHouseRule(&file.path), Some(domain));
+        }
     }
     Ok(())
 }

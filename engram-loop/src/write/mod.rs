@@ -1,5 +1,6 @@
 //! Every way to change a domain. All of them go through [`Writer::commit`].
 
+mod append_only;
 mod commit;
 mod drafts;
 mod edit;
@@ -20,6 +21,7 @@ mod writer;
 pub(crate) use commit::{Subject, land};
 pub use edit::{Edit, EditRequest, Successor};
 pub(crate) use git::{commit_leftovers, committing_repository};
+pub use handover::Handover;
 pub(crate) use import::imported_from;
 pub use import::{ImportOutcome, Imported, ImportedEngram, Passage};
 pub use writer::{SimilarEngram, Writer, Written};

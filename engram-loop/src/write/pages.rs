@@ -3,7 +3,9 @@
 use std::sync::Arc;
 
 use engram_model::ChangeSet;
-use engram_reflect::{Author, Comment, Knowledge, Reflections, SectionDraft, Settlement, is_pact};
+use engram_reflect::{
+    Author, Comment, Knowledge, Rearrangement, Reflections, SectionDraft, Settlement, is_pact,
+};
 
 use super::{
     commit::Planned,
@@ -54,6 +56,33 @@ impl Writer<'_> {
                 .settle(page, section, how, sources, &desk.knowledge)?;
             Ok(format!("settle {section} of {page}"))
         })
+    }
+
+    /// Removes, renames, reorders or moves a section or a page. In an unattended run, it only starts
+    /// a thread that proposes this, with the writer's [`reason`](Self::reason).
+    pub fn rearrange_reflection(
+        &self,
+        domain: Option<&str>,
+        wanted: &Rearrangement,
+    ) -> Result<Written, Error> {
+        let page = &wanted.page;
+        if self.caller.access.run().is_none() {
+            return self.change_pages(Verb::Reflect, domain, |desk| {
+                desk.pages.rearrange(wanted, desk.author)?;
+                Ok(format!("rearrange {page}"))
+            });
+        }
+        let mut written = self.change_pages(Verb::Reflect, domain, |desk| {
+            desk.pages.propose(
+                wanted,
+                self.reason.as_deref().unwrap_or_default(),
+                desk.author,
+            )?;
+            Ok(format!("propose to rearrange {page}"))
+        })?;
+        let warning = "this run is unattended, so that is only proposed, in a thread for a person";
+        written.warnings.push(warning.into());
+        Ok(written)
     }
 
     /// Records that the pages follow the changed pact.

@@ -65,6 +65,7 @@ pub(super) fn find_similar(
         address: hit.address,
         path: hit.path,
         title: hit.title,
+        is_contradicted: hit.is_contradicted,
         snippet: excerpt(&hit.snippet, SNIPPET_LENGTH),
     });
     Ok(similar.collect())

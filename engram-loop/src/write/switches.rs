@@ -1,5 +1,6 @@
 //! The changes of a manifest that switch a process on.
 
+use engram_learn::plumbing::{BOOKS_PATH, Books, STARTER_STATE, STATE_PATH, starter_types};
 use engram_model::{Manifest, Value};
 use engram_reflect::{PACT, STARTER_PACT};
 
@@ -36,12 +37,41 @@ impl Writer<'_> {
         })
     }
 
-    /// Switches all four learning processes on.
+    /// Switches the handover on, and makes the state and the ledger if there are none. With
+    /// `is_required`, each session must leave a journal entry.
+    pub fn start_handover(
+        &self,
+        domain: Option<&str>,
+        is_required: bool,
+    ) -> Result<Written, Error> {
+        let domain = self.caller.named_or_only(domain)?;
+        self.plan(Verb::Configure, Some(domain), |plan| {
+            let manifest = plan.edit_file(&domain.name, Manifest::PATH)?;
+            if is_required {
+                manifest.set("journal", "required")?;
+            } else if !domain.manifest().is_on("journal") {
+                manifest.set("journal", switched_on())?;
+            }
+            let state = plan.edit_file(&domain.name, STATE_PATH)?;
+            if state.text().is_empty() {
+                state.append(STARTER_STATE)?;
+            }
+            Books::start(plan.edit_file(&domain.name, BOOKS_PATH)?)?;
+            Ok(Subject::new(None, "switch the handover on"))
+        })
+    }
+
+    /// Switches all four learning processes on. Unless the manifest chooses the types that take
+    /// feedback, it lists the usual ones, with those that `write` and consolidation give.
     pub fn start_learning(&self, domain: Option<&str>) -> Result<Written, Error> {
         let domain = self.caller.named_or_only(domain)?;
         self.plan(Verb::Configure, Some(domain), |plan| {
             let manifest = plan.edit_file(&domain.name, Manifest::PATH)?;
             manifest.set("learn", switched_on())?;
+            if manifest.field("learn_types").is_none() {
+                let types = starter_types().map(Value::from).collect();
+                manifest.set("learn_types", Value::List(types))?;
+            }
             Ok(Subject::new(None, "switch learning on"))
         })
     }

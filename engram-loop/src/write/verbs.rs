@@ -1,8 +1,10 @@
 //! The verbs that write one engram, or change one and whatever links to it.
 
+use std::cell::Cell;
+
 use engram_graph::{Destination, NewEngram, Node, Part, Plan};
 use engram_model::{
-    Address, Date, Status, Value,
+    Address, Date, Engram, Status, Value,
     text::{count, excerpt, fold},
 };
 
@@ -14,9 +16,9 @@ use super::{
     writer::{Writer, Written},
 };
 use crate::{
-    Error, Verb,
+    Action, Error, Verb,
     access::Attempt,
-    ledgers::following,
+    ledgers::{Ledgers, authorship, following},
     models::Fetch,
     ops::{find::find, rank::Meaning, search::join_embedding},
     share::is_published,
@@ -172,18 +174,23 @@ impl Writer<'_> {
     }
 
     /// Deletes an engram, and names the links that this breaks. With `purge`, its text also leaves
-    /// the history and the index, and the deletion can't be undone.
+    /// the history, the index and the learning ledgers, and the deletion can't be undone.
     pub fn delete(&self, id: &str, purge: bool) -> Result<Written, Error> {
         if purge {
             self.caller.access.require(Attempt::Purge, None)?;
         }
+        let deleted = Cell::new(None);
         let mut written = self.change(Verb::Delete, "delete", id, |plan, node| {
+            deleted.set(Some(plan.edit(node)?.clone()));
             warn_of_broken_links(plan, node);
             plan.delete(node)?;
             Ok(None)
         })?;
-        if purge && !self.dry_run {
-            self.purge(&mut written)?;
+        if purge
+            && !self.dry_run
+            && let Some(deleted) = deleted.take()
+        {
+            self.purge(&deleted, &mut written)?;
         }
         Ok(written)
     }
@@ -227,13 +234,20 @@ impl Writer<'_> {
         following::follow_verification(self.caller, permit, path.clone(), written.change.clone())
     }
 
-    /// Removes the text of the engram that was just deleted from the history and the caches.
-    fn purge(&self, written: &mut Written) -> Result<(), Error> {
+    /// Removes the text of the engram that was just deleted from the history, the ledgers and the
+    /// caches.
+    fn purge(&self, deleted: &Engram, written: &mut Written) -> Result<(), Error> {
         let (Some(address), Some(path)) = (&written.address, &written.path) else {
             return Ok(());
         };
         let domain = self.caller.domain(address.domain())?;
-        let domain = self.caller.access.permit(Attempt::Purge, domain)?.domain();
+        let permit = self.caller.access.permit(Attempt::Purge, domain)?;
+        authorship::forget(self.caller, permit, path)?;
+        // The engram may have come from another domain, whose ledger then quotes it too.
+        for other in self.caller.domains_for(Action::Use(Verb::Delete)) {
+            let permit = self.caller.access.permit(Attempt::Purge, other)?;
+            Ledgers::purge(self.caller, permit, deleted, other.id == domain.id)?;
+        }
         self.caller
             .shared
             .history
@@ -243,8 +257,8 @@ impl Writer<'_> {
             Ok(domain.vectors.purge(&indexed.snapshot)?)
         })?;
         written.diff.clear();
-        let warning = "the text is gone from engram's history and index; git and backups keep \
-                       their own copies";
+        let warning = "the text is gone from engram's history and index, and from its learning \
+                       ledgers; git, backups, the journal and the records of runs keep their own copies";
         written.warnings.push(warning.into());
         Ok(())
     }

@@ -60,6 +60,9 @@ pub struct SimilarEngram {
     pub path: String,
     /// The engram's title.
     pub title: String,
+    /// Whether a session has reported it as wrong since it was last verified.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_contradicted: bool,
     /// The start of its closest passage.
     pub snippet: String,
 }

@@ -130,3 +130,25 @@ fn a_contradiction_needs_one_subject_and_overlapping_windows() {
     assert_eq!(findings[0].path, "c.md");
     assert_contains(&findings[0].evidence, "a.md:1");
 }
+
+#[test]
+fn consolidation_contests_a_lesson_that_only_the_model_sees_as_a_contradiction() {
+    let conflicts_with = |rules: &str| {
+        let manifest = format!("---\nlearn: on\njournal: on\n{rules}---\n");
+        let known =
+            "- [fact] Every merge to main ships the storefront to production automatically.";
+        let world = World::new(&[("MANIFEST.md", &manifest), ("releases.md", known)]);
+        let allow_download = |config: &mut Config| config.set("models.contradiction", "true");
+        Config::update(&world.options().home, false, allow_download).unwrap();
+        world.journal_lesson(
+            0,
+            "Storefront production releases happen only when someone triggers them by hand.",
+        );
+        let mut pass = world.open_with_model().learner().consolidate().unwrap();
+        pass.candidates.remove(0).conflicts
+    };
+
+    assert_eq!(conflicts_with(""), [""; 0]);
+    let conflicts = conflicts_with("rules: { possible-contradiction: warning }\n");
+    assert_contains(&conflicts[0], "releases.md: Every merge");
+}

@@ -51,6 +51,11 @@ impl DataDir {
         self.root.join("accounts.json")
     }
 
+    /// Returns the ledger of what the agents of unattended runs have cost.
+    pub fn costs(&self) -> PathBuf {
+        self.root.join("costs.jsonl")
+    }
+
     /// Returns the folder of a domain's learning ledgers.
     pub fn ledgers(&self, domain: DomainId) -> PathBuf {
         self.root.join(LEARN_FOLDER).join(domain.to_string())

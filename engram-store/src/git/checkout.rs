@@ -84,6 +84,12 @@ impl Checkout {
         self.git_dir.join("info/sparse-checkout").exists()
     }
 
+    /// Returns what is checked out: a branch, or else a commit.
+    pub fn head_name(&self) -> String {
+        let head = fs::read_to_string(self.git_dir.join("HEAD"));
+        head.unwrap_or_default().trim().to_owned()
+    }
+
     /// Returns a value that changes whenever the head does, and at times when it does not.
     pub fn head_stamp(&self) -> Checksum {
         let mut stamp = Vec::new();

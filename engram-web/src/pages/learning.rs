@@ -4,7 +4,7 @@ use askama::Template;
 use axum::{Form, response::Response};
 use engram_loop::{
     Action, Address, Decision, EditRate, Grade, HouseRule, KeepRate, Learning, Reading, Review,
-    Verb, Waiting,
+    Verb, Waiting, WeeklyEditRate,
 };
 use serde::Deserialize;
 
@@ -38,6 +38,7 @@ struct DomainLearning {
     flagged: Paged<Address>,
     rules: Paged<HouseRule>,
     edit_rates: Paged<EditRate>,
+    weekly_edit_rates: Vec<WeeklyEditRate>,
     keep_rates: Vec<KeepRate>,
     may_write: bool,
     may_curate: bool,
@@ -107,6 +108,7 @@ fn describe_domain(visit: &Visit, learning: Learning) -> DomainLearning {
         flagged: paging.page_of(&list("flagged"), learning.flagged),
         rules: paging.page_of(&list("rules"), learning.rules),
         edit_rates: paging.page_of(&list("rates"), learning.edit_rates),
+        weekly_edit_rates: learning.weekly_edit_rates,
         keep_rates: learning.keep_rates,
         may_write: memory.may(Action::Use(Verb::Learn), &name),
         may_curate: memory.may(Action::Curate, &name),

@@ -7,7 +7,7 @@ mod render;
 use std::io::{self, IsTerminal};
 
 use clap::{Args, Subcommand, ValueEnum};
-use engram_loop::{Decision, Grade, Learner, Loop, Verdict};
+use engram_loop::{Decision, Grade, Learner, Loop, Verdict, Written};
 use serde_json::json;
 
 use self::record::{Approve, Report, Suggest};
@@ -116,6 +116,18 @@ impl Learn {
 
     /// Lists what waits for a decision, and then asks for each one if a person is there to answer.
     fn show_what_waits(&self, global: &Global, learner: &Learner<'_>) -> Outcome {
+        match learner.file_rules() {
+            Ok(Written {
+                change: Some(change),
+                ..
+            }) => {
+                output::note(format!(
+                    "the house rules are now files in house-rules/ (change {change})"
+                ));
+            }
+            Ok(_) => {}
+            Err(error) => output::warning(format!("the house rules are not yet files: {error}")),
+        }
         let domains = learner.overview()?;
         let value = json!({ "domains": domains });
         let exit_code = global.show(&value, |text| render::overview(&domains, text))?;

@@ -85,6 +85,15 @@ fn rates(learning: &Learning, text: &mut Text) {
         );
         text.line(Dim, line);
     }
+    for week in &learning.weekly_edit_rates {
+        let percent = 100.0 * week.rate;
+        let drafts = count(week.drafts, "draft");
+        let line = format!(
+            "week of {}: {} of {drafts} corrected, {percent:.0}%",
+            week.week, week.corrected
+        );
+        text.line(Dim, line);
+    }
 }
 
 /// Shows a change, and what keeping or reverting it would do.

@@ -138,6 +138,10 @@ fn learning_commands_keep_their_json() {
     observer.run_all(&[
         &format!("learn keep {}", text_at(&waiting, "/changes/0/id")),
         &format!("learn revert {}", text_at(&waiting, "/changes/1/id")),
+        &format!(
+            "learn accept {} --dry-run",
+            text_at(&waiting, "/proposals/0/id")
+        ),
         &format!("learn accept {}", text_at(&waiting, "/proposals/0/id")),
         &format!("learn reject {}", text_at(&waiting, "/proposals/1/id")),
         &format!("learn suggest 'Warm the kiln slowly' --cite {cited}"),

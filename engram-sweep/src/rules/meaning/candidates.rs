@@ -47,6 +47,16 @@ pub fn contradiction_candidates(corpus: &Corpus, limit: usize) -> Vec<LinePair> 
     pairs
 }
 
+/// Returns whether two sentences each make one claim, and make it about one subject.
+pub fn may_contradict(first: &str, second: &str) -> bool {
+    is_one_claim(first)
+        && is_one_claim(second)
+        && fold(first) != fold(second)
+        && Claim::new(first)
+            .overlap_on_one_subject(&Claim::new(second))
+            .is_some()
+}
+
 /// An observation, with the engram that it stands in.
 struct Line<'a> {
     summary: &'a Summary,

@@ -20,6 +20,8 @@ const ADDITIVE_VERBS: &str = "hold holds depend depends call calls include inclu
     contains store stores support supports accept accepts send sends emit emits expose exposes \
     need needs require requires check checks cover covers read reads";
 const NEGATIONS: &str = "not no never cannot t none nobody";
+/// Besides those, these deny the rest of their clause.
+const CONTRASTS: &str = "instead rather lack lacks";
 
 /// Stands for a value in a claim's shape.
 const VALUE: &str = "#";
@@ -31,6 +33,9 @@ const MIN_SHARED_WORDS: usize = 2;
 const MIN_OVERLAP: f32 = 0.25;
 /// With this many shared words, neither claim needs to name the other's subject.
 const MIN_SHARED_WITHOUT_SUBJECT: usize = 3;
+/// The model misjudges two wordings with more content words than this, unless one denies a part of
+/// the other.
+const MAX_REWORDED_WORDS: usize = 8;
 /// Two shapes that need more words than this skipped in one place are not the same sentence.
 const MAX_SKIPPED_WORDS: usize = 6;
 /// A stem keeps at least this many bytes when it loses an ending.
@@ -46,6 +51,10 @@ pub(super) struct Claim {
     subject: Vec<String>,
     /// The stems of its content words in order, with [`VALUE`] for each value.
     shape: Vec<String>,
+    /// For each clause, the stems of the content words before any denial.
+    asserted: Vec<Vec<String>>,
+    /// For each clause, those after a denial.
+    denied: Vec<Vec<String>>,
     is_negated: bool,
     is_additive: bool,
 }
@@ -71,7 +80,10 @@ impl Claim {
                 }
             }
         }
+        let (asserted, denied) = text.split(',').map(split_at_denial).unzip();
         Self {
+            asserted,
+            denied,
             words: shape
                 .iter()
                 .filter(|word| *word != VALUE)
@@ -115,6 +127,10 @@ impl Claim {
 
     /// Judges a claim of another shape, with which this one has `shared` words in common.
     fn shares_subject_with_reworded(&self, other: &Self, shared: usize) -> bool {
+        let is_short = self.words.len().max(other.words.len()) <= MAX_REWORDED_WORDS;
+        if !is_short && !self.denies_part_of(other) && !other.denies_part_of(self) {
+            return false;
+        }
         // A line that denies something else of the same subject shares only its opening.
         let shares_only_opening = self.subject == other.subject && shared <= self.subject.len();
         if self.is_negated != other.is_negated && shares_only_opening {
@@ -125,6 +141,16 @@ impl Claim {
             || (shared >= MIN_SHARED_WITHOUT_SUBJECT && self.subject.last() != other.subject.last())
     }
 
+    /// Whether this claim denies a phrase that `other` asserts: two words in a row, or its only one.
+    fn denies_part_of(&self, other: &Self) -> bool {
+        let is_asserted = |phrase: &[String]| {
+            let mut clauses = other.asserted.iter();
+            clauses.any(|clause| clause.windows(phrase.len()).any(|part| part == phrase))
+        };
+        let mut denials = self.denied.iter();
+        denials.any(|denied| denied.windows(denied.len().clamp(1, 2)).any(is_asserted))
+    }
+
     fn names_subject_of(&self, other: &Self) -> bool {
         other.subject.iter().all(|word| self.words.contains(word))
     }
@@ -132,6 +158,21 @@ impl Claim {
     fn has_value(&self) -> bool {
         self.shape.iter().any(|word| word == VALUE)
     }
+}
+
+/// Returns the stems of the content words before the first denial in `clause`, and those after it.
+fn split_at_denial(clause: &str) -> (Vec<String>, Vec<String>) {
+    let all: Vec<&str> = words(clause).collect();
+    let is_denial = |word: &&str| is_among(NEGATIONS, word) || is_among(CONTRASTS, word);
+    let (before, rest) = all.split_at(all.iter().position(is_denial).unwrap_or(all.len()));
+    let stems = |part: &[&str]| -> Vec<String> {
+        let fillers = [ARTICLES, AUXILIARIES, CONNECTIVES, CONTRASTS];
+        let content = part
+            .iter()
+            .filter(|word| !fillers.iter().any(|list| is_among(list, word)));
+        content.map(|word| stem(word)).collect()
+    };
+    (stems(before), stems(rest))
 }
 
 /// Returns in how many separate places two shapes differ, or `None` if they are not one sentence
@@ -201,6 +242,19 @@ mod tests {
     fn one_sentence_with_another_value_has_one_subject() {
         let found = overlap("The kiln cools for 9 hours", "The kiln cools for 12 hours");
         assert_eq!(found, Some(1.0));
+    }
+
+    #[test]
+    fn long_wordings_are_paired_only_if_one_denies_a_part_of_the_other() {
+        let plan =
+            "One shared gas kiln beside the drying racks now handles all studio glaze firing";
+        let gap = "Studio glaze firing still runs in two electric ovens";
+
+        assert_eq!(
+            overlap(plan, &format!("{gap} during the winter months")),
+            None
+        );
+        assert!(overlap(plan, &format!("{gap} instead of the shared gas kiln")).is_some());
     }
 
     #[test]

@@ -2,5 +2,5 @@
 
 pub(crate) mod candidates;
 mod claim;
-pub(super) mod possible_contradiction;
+pub(crate) mod possible_contradiction;
 pub(super) mod semantic_twin;

@@ -25,7 +25,7 @@ pub(in crate::rules) const RULE: Rule = Rule {
 };
 
 /// The model must give a contradiction this probability in both reading orders.
-const MIN_SCORE: f32 = 0.9;
+pub const MIN_CONTRADICTION_SCORE: f32 = 0.9;
 
 fn check(context: &Context<'_>) -> Vec<Flag> {
     let pairs = context.corpus.contradictions.iter();
@@ -35,7 +35,7 @@ fn check(context: &Context<'_>) -> Vec<Flag> {
 /// Flags the second observation of `pair`.
 fn flag(context: &Context<'_>, pair: &LinePair) -> Option<Flag> {
     let score = pair.scores[0].min(pair.scores[1]);
-    if score.is_nan() || score < MIN_SCORE {
+    if score.is_nan() || score < MIN_CONTRADICTION_SCORE {
         return None;
     }
     let (first_path, first_line) = &pair.places[0];

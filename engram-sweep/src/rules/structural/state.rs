@@ -1,6 +1,7 @@
-//! Reads `STATE.md` for the rules that check it.
+//! Reads the files of the handover for the rules that check them.
 
 use engram_graph::Node;
+use engram_learn::plumbing::STATE_PATH;
 use engram_model::Provenance;
 
 use crate::context::Context;
@@ -16,10 +17,15 @@ pub(super) struct Entry<'a> {
 
 /// Returns `STATE.md`, if the domain has one and keeps a journal.
 pub(super) fn find(context: &Context<'_>) -> Option<Node> {
+    handover_file(context, STATE_PATH)
+}
+
+/// Returns the file at `path`, if the domain has one and keeps a journal.
+pub(in crate::rules) fn handover_file(context: &Context<'_>, path: &str) -> Option<Node> {
     if !context.corpus.manifest.is_on("journal") {
         return None;
     }
-    context.at("STATE.md")
+    context.at(path)
 }
 
 pub(super) fn entries<'a>(context: &Context<'a>) -> Vec<Entry<'a>> {

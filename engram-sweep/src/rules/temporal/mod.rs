@@ -2,6 +2,7 @@
 
 pub(crate) mod code_drift;
 pub(super) mod expired_window;
+pub(super) mod hypothesis_overdue;
 pub(super) mod long_unverified;
 pub(super) mod lost_observations;
 pub(super) mod missing_successor;

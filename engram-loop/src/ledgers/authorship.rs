@@ -1,0 +1,321 @@
+//! Notices when a person corrects what an agent wrote, by whatever means.
+//!
+//! An agent's write leaves a snapshot of the engram's body beside the ledgers. Whenever the engram is
+//! found to differ from that snapshot, the difference is recorded as a person's correction.
+
+use std::{fs::File, path::PathBuf};
+
+use engram_learn::{
+    Approval, Reception,
+    plumbing::{Authored, Happening, Process, WINDOW_DAYS, short_id},
+};
+use engram_model::{ChangeSet, Checksum, Date, Engram, FileChange};
+use engram_store::plumbing::{Checkout, disk, json};
+use serde::{Deserialize, Serialize};
+
+use super::files::Ledgers;
+use crate::{
+    Action, Error, Verb,
+    access::{Attempt, Permit},
+    caller::Caller,
+    credentials,
+    domain::Domain,
+};
+
+/// The folder of the snapshots, within that of a domain's ledgers.
+const FOLDER: &str = "authored";
+/// The kind of draft of an engram that has no type.
+const DEFAULT_KIND: &str = "engram";
+
+/// The snapshots of one domain. No other process changes or judges them until this is dropped.
+pub(crate) struct Authorship<'a> {
+    caller: &'a Caller,
+    permit: Permit<'a>,
+    _lock: File,
+}
+
+/// What an agent last left in one engram. This is a durable format.
+#[derive(Serialize, Deserialize)]
+struct Snapshot {
+    /// The id of the approval that says what became of it.
+    id: String,
+    path: String,
+    day: Date,
+    kind: String,
+    /// What git had checked out. On another branch the file differs with no correction.
+    head: Option<String>,
+    authored: Authored,
+    /// What the last approval said: how it was received, and the checksum of the approved text.
+    judged: Option<(Reception, Option<Checksum>)>,
+}
+
+impl<'a> Authorship<'a> {
+    /// Locks the snapshots of the domain that `permit` is for, unless it takes no corrections. A run
+    /// that delivers by pull request or as drafts has its work judged there.
+    pub(crate) fn open(caller: &'a Caller, permit: Permit<'a>) -> Result<Option<Self>, Error> {
+        let run = caller.access.run();
+        let is_judged_elsewhere =
+            run.is_some_and(|run| run.worktree.is_some() || run.drafts_from.is_some());
+        if is_judged_elsewhere || !permit.domain().policy().has(Process::Corrections) {
+            return Ok(None);
+        }
+        permit.domain().enroll(&caller.shared.data)?;
+        let _lock = disk::lock(&folder(caller, permit.domain()).with_extension("lock"))?;
+        Ok(Some(Self {
+            caller,
+            permit,
+            _lock,
+        }))
+    }
+
+    /// Follows a change that has just landed by `verb`, or with none came from the team.
+    pub(crate) fn follow(&self, changes: &ChangeSet, verb: Option<Verb>) -> Result<(), Error> {
+        let domain = self.permit.domain();
+        let files = changes
+            .files()
+            .iter()
+            .filter(|file| file.domain == domain.name);
+        let mut followed = Vec::new();
+        for file in files {
+            let is_origin = |other: &FileChange| {
+                other
+                    .moved_from
+                    .as_ref()
+                    .is_some_and(|(name, path)| *name == file.domain && *path == file.path)
+            };
+            let mut snapshot = self.load(&file.path)?;
+            // An edit in an editor may have come before this change.
+            if let Some(snapshot) = &mut snapshot {
+                self.judge(snapshot, &self.parse(file, &file.before)?, false)?;
+                disk::remove_if_present(&self.file_of(&file.path))?;
+            }
+            let destination = snapshot
+                .as_ref()
+                .and_then(|_| changes.files().iter().find(|other| is_origin(other)));
+            if let Some(moved) = destination {
+                let snapshot = snapshot.take().filter(|_| moved.domain == domain.name);
+                followed.extend(self.follow_file(moved, snapshot, None)?);
+            }
+            if file.moved_from.is_none() {
+                followed.extend(self.follow_file(file, snapshot, verb)?);
+            }
+        }
+        followed.iter().try_for_each(|snapshot| self.save(snapshot))
+    }
+
+    /// Records what people have done in their editors, and forgets the snapshots that are old.
+    pub(crate) fn catch_up(&self) -> Result<(), Error> {
+        let domain = self.permit.domain();
+        for mut snapshot in snapshots(self.caller, domain) {
+            let old_file = self.file_of(&snapshot.path);
+            let old_state = (snapshot.path.clone(), snapshot.judged);
+            let engram = present_engram(self.caller, domain, &snapshot)?;
+            snapshot.path.clone_from(&engram.summary().path);
+            self.judge(&mut snapshot, &engram, false)?;
+            if self.caller.today().days_since(snapshot.day) > WINDOW_DAYS {
+                disk::remove_if_present(&old_file)?;
+            } else if (snapshot.path.clone(), snapshot.judged) != old_state {
+                disk::remove_if_present(&old_file)?;
+                self.save(&snapshot)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Returns the snapshot to keep of `file` after its change.
+    fn follow_file(
+        &self,
+        file: &FileChange,
+        mut snapshot: Option<Snapshot>,
+        verb: Option<Verb>,
+    ) -> Result<Option<Snapshot>, Error> {
+        let is_person = self
+            .caller
+            .access
+            .may(Attempt::Decide, self.permit.domain());
+        let is_writing =
+            !is_person && matches!(verb, Some(Verb::Write | Verb::Edit | Verb::Supersede));
+        if snapshot.is_none() && !is_writing {
+            return Ok(None);
+        }
+        let after = self.parse(file, &file.after)?;
+        if let Some(snapshot) = &mut snapshot {
+            snapshot.path.clone_from(&file.path);
+        }
+        if is_person && matches!(verb, Some(Verb::Edit | Verb::Delete | Verb::Undo)) {
+            if let Some(snapshot) = &mut snapshot {
+                self.judge(snapshot, &after, true)?;
+            }
+            return Ok(snapshot);
+        }
+        if is_writing && !after.summary().is_handover() {
+            // What a person has dealt with is one draft, and what follows is the next.
+            let mut snapshot = snapshot
+                .filter(|snapshot| snapshot.judged.is_none())
+                .unwrap_or_else(|| self.start(&after));
+            snapshot
+                .authored
+                .extend(self.parse(file, &file.before)?.body(), after.body());
+            return Ok(Some(snapshot).filter(|snapshot| !snapshot.authored.is_empty()));
+        }
+        let Some(mut snapshot) = snapshot.filter(|snapshot| {
+            snapshot
+                .judged
+                .is_none_or(|(how, _)| how == Reception::Kept)
+        }) else {
+            return Ok(None);
+        };
+        snapshot.authored.rebase(after.body());
+        Ok(Some(snapshot).filter(|snapshot| !snapshot.authored.is_empty()))
+    }
+
+    fn start(&self, engram: &Engram) -> Snapshot {
+        let summary = engram.summary();
+        Snapshot {
+            id: short_id(&[
+                &summary.path,
+                &summary.checksum.to_string(),
+                &self.caller.signature().now,
+            ]),
+            path: summary.path.clone(),
+            day: self.caller.today(),
+            kind: summary.kind.as_deref().unwrap_or(DEFAULT_KIND).to_owned(),
+            head: head_of(self.permit.domain()),
+            authored: Authored::default(),
+            judged: None,
+        }
+    }
+
+    /// Records what has become of `snapshot` in `engram`, if that is news.
+    fn judge(&self, snapshot: &mut Snapshot, engram: &Engram, is_seen: bool) -> Result<(), Error> {
+        let Some(approval) = snapshot.news(self.permit.domain(), engram, is_seen) else {
+            return Ok(());
+        };
+        snapshot.judged = Some((approval.reception, approval.outcome));
+        Ledgers::append(
+            self.caller,
+            self.permit,
+            vec![Happening::Approved { approval }],
+        )
+    }
+
+    fn parse(&self, file: &FileChange, bytes: &Option<Vec<u8>>) -> Result<Engram, Error> {
+        self.permit
+            .domain()
+            .parse(&file.path, bytes.as_deref().unwrap_or_default())
+    }
+
+    fn load(&self, path: &str) -> Result<Option<Snapshot>, Error> {
+        Ok(json::load(&self.file_of(path))?)
+    }
+
+    fn save(&self, snapshot: &Snapshot) -> Result<(), Error> {
+        Ok(json::save(&self.file_of(&snapshot.path), snapshot)?)
+    }
+
+    fn file_of(&self, path: &str) -> PathBuf {
+        file_of(self.caller, self.permit.domain(), path)
+    }
+}
+
+impl Snapshot {
+    /// Returns the approval for `engram` as it is, unless that says nothing new. A draft that is
+    /// untouched counts only once a person has seen it.
+    fn news(&self, domain: &Domain, engram: &Engram, is_seen: bool) -> Option<Approval> {
+        let is_unseen = !is_seen && self.judged.is_none() && self.authored.is(engram.body());
+        if is_unseen || (!is_seen && self.head != head_of(domain)) {
+            return None;
+        }
+        let mut draft = self.authored.compare(engram.body());
+        draft.kind.clone_from(&self.kind);
+        draft.text = credentials::redacted(&draft.text);
+        draft.approved = draft.approved.as_deref().map(credentials::redacted);
+        let mut approval = Approval::new(self.id.clone(), self.day, &draft);
+        approval.path = Some(self.path.clone());
+        (self.judged != Some((approval.reception, approval.outcome))).then_some(approval)
+    }
+}
+
+/// Counts what an agent wrote in `engram` as seen, if the reader is a person. Reading goes on if
+/// that fails.
+pub(crate) fn note_seen(caller: &Caller, domain: &Domain, engram: &Engram) {
+    let path = &engram.summary().path;
+    if !caller.access.may(Attempt::Decide, domain) || !file_of(caller, domain, path).exists() {
+        return;
+    }
+    let record = || -> Result<(), Error> {
+        let permit = caller.access.permit(Action::Read, domain)?;
+        // An agent may have written since `engram` was read, so only an untouched one is judged.
+        if let Some(authorship) = Authorship::open(caller, permit)?
+            && let Some(mut snapshot) = authorship.load(path)?
+            && snapshot.judged.is_none()
+            && snapshot.authored.is(engram.body())
+        {
+            authorship.judge(&mut snapshot, engram, true)?;
+            authorship.save(&snapshot)?;
+        }
+        Ok(())
+    };
+    if let Err(error) = record() {
+        tracing::debug!(kind = ?error.kind(), "a draft does not count as seen");
+    }
+}
+
+/// Whether [`Authorship::catch_up`] would record anything.
+pub(crate) fn has_news(caller: &Caller, domain: &Domain) -> Result<bool, Error> {
+    for snapshot in snapshots(caller, domain) {
+        if snapshot
+            .news(domain, &present_engram(caller, domain, &snapshot)?, false)
+            .is_some()
+        {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
+/// Removes the snapshot of the engram at `path` in the domain that `permit` is for.
+pub(crate) fn forget(caller: &Caller, permit: Permit<'_>, path: &str) -> Result<(), Error> {
+    Ok(disk::remove_if_present(&file_of(
+        caller,
+        permit.domain(),
+        path,
+    ))?)
+}
+
+/// Returns the engram that `snapshot` is of, also if it was renamed by hand. It is empty if it is gone.
+fn present_engram(caller: &Caller, domain: &Domain, snapshot: &Snapshot) -> Result<Engram, Error> {
+    if let Some(engram) = domain.engram(&snapshot.path)? {
+        return Ok(engram);
+    }
+    let mut renamed = None;
+    if snapshot
+        .judged
+        .is_none_or(|(how, _)| how != Reception::Rejected)
+    {
+        let engrams = caller.engrams(domain)?;
+        renamed = engrams
+            .iter()
+            .find(|engram| snapshot.authored.is(engram.body()))
+            .cloned();
+    }
+    Ok(renamed.unwrap_or_else(|| Engram::parse(&snapshot.path, b"")))
+}
+
+/// Returns the snapshots that can be read.
+fn snapshots(caller: &Caller, domain: &Domain) -> impl Iterator<Item = Snapshot> {
+    let files = disk::entries(&folder(caller, domain)).into_iter();
+    files.filter_map(|file| json::load(&file).ok()?)
+}
+
+fn head_of(domain: &Domain) -> Option<String> {
+    Some(Checkout::around(domain.folder.root())?.head_name())
+}
+
+fn folder(caller: &Caller, domain: &Domain) -> PathBuf {
+    caller.shared.data.ledgers(domain.id).join(FOLDER)
+}
+
+fn file_of(caller: &Caller, domain: &Domain, path: &str) -> PathBuf {
+    folder(caller, domain).join(format!("{}.json", Checksum::of(path)))
+}
