@@ -2,15 +2,16 @@
 
 use std::collections::BTreeSet;
 
+use engram_model::Checksum;
 use serde::{Deserialize, Serialize};
 use similar::{Algorithm, DiffTag, capture_diff_slices_deadline};
 
-use crate::approval::{Draft, diff_deadline};
+use crate::approval::{Approval, Draft, diff_deadline};
 
 /// An engram's body as an agent left it, and which of its lines the agent wrote.
 ///
 /// This is a durable format.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Authored {
     /// The lines that are not blank.
     lines: Vec<String>,
@@ -44,6 +45,18 @@ impl Authored {
     /// Returns whether `body` is still as the agent left it.
     pub fn is(&self, body: &str) -> bool {
         self.lines == lines_of(body)
+    }
+
+    /// Returns the [checksum](Approval::checksum_of) of the body as the agent left it.
+    pub fn checksum(&self) -> Checksum {
+        Approval::checksum_of(&self.lines.join("\n"))
+    }
+
+    /// Returns the lines of `body` that the agent wrote.
+    pub fn own_lines_in(&self, body: &str) -> String {
+        let mut lines = lines_of(body);
+        lines.retain(|line| self.own.contains(line));
+        lines.join("\n")
     }
 
     /// Returns the agent's lines, and what stands in their place in `body`.

@@ -68,6 +68,10 @@ impl Books {
                         "this table has no columns named Date and Amount, so none of it counts";
                     books.faults.push((line, cause.into()));
                 }
+                Entry::Prose(text) if table::is_stray_row(text) => {
+                    let cause = "this looks like a payment and is no row; part its cells with |";
+                    books.faults.push((line, cause.into()));
+                }
                 Entry::Prose(text) => prose.push((line, text)),
                 Entry::Row(cells) => {
                     books.last_table_line = books.last_table_line.map(|_| line);
@@ -77,7 +81,7 @@ impl Books {
                 }
             }
         }
-        let in_prose = StatedBalance::all_in(prose, &books);
+        let in_prose = StatedBalance::all_in(prose, &["balance", "balances", "total"], &books);
         books.stated.extend(in_prose);
         books
     }
@@ -86,10 +90,10 @@ impl Books {
     pub fn stated_in(&self, state: &Engram) -> Vec<StatedBalance> {
         let bullets = state.bullets();
         let lines = bullets.map(|(span, text)| (state.lines().line_of(span.start), text));
-        StatedBalance::all_in(lines.collect(), self)
+        StatedBalance::all_in(lines.collect(), &["balance", "balances"], self)
     }
 
-    /// Returns a row to add, unless one that stands has its amount, purpose and reference. An agent
+    /// Returns a row to add, unless one that stands has its amount and its reference. An agent
     /// that was cut short may try a booking again.
     pub fn booking(
         &self,
@@ -108,11 +112,7 @@ impl Books {
         if row.purpose.is_empty() {
             return Err("an amount needs its purpose; say what it was for".into());
         }
-        let is_twin = |other: &&Row| {
-            other.money == row.money
-                && other.purpose == row.purpose
-                && other.reference == row.reference
-        };
+        let is_twin = |other: &&Row| other.money == row.money && other.reference == row.reference;
         let twin = self.standing().into_iter().find(is_twin);
         match twin.filter(|_| !row.reference.is_empty()) {
             Some(twin) => Err(format!(
@@ -127,7 +127,9 @@ impl Books {
     pub fn reversal(&self, day: Date, name: &str, reason: &str) -> Result<Row, String> {
         let name = name.trim();
         let standing = self.standing();
-        let is_meant = |row: &&&Row| row.reference == name || row.number.to_string() == name;
+        let is_meant = |row: &&&Row| {
+            !name.is_empty() && (row.reference == name || row.number.to_string() == name)
+        };
         let meant: Vec<_> = standing.iter().filter(is_meant).collect();
         let shown = excerpt(name, SHOWN_CHARS);
         let mistaken = match meant[..] {
@@ -204,27 +206,45 @@ impl Books {
         self.rows.len() + self.faults.len() + 1
     }
 
-    /// Returns the rows that are no reversal, and have not been reversed.
+    /// Returns the rows that are no reversal, and have not been reversed. A row that is typed in
+    /// shifts the numbers below it, so a number only chooses among rows that a reversal fits.
     fn standing(&self) -> Vec<&Row> {
-        let mut standing = BTreeMap::new();
+        let mut alike: BTreeMap<_, BTreeMap<usize, &Row>> = BTreeMap::new();
         for row in &self.rows {
-            match row.reversed_number() {
-                Some(number) => standing.remove(&number),
-                None => standing.insert(row.number, row),
+            let key = |amount| (amount, &row.money.currency, &row.reference);
+            let Some(number) = row.reversed_number() else {
+                alike
+                    .entry(key(row.money.amount))
+                    .or_default()
+                    .insert(row.number, row);
+                continue;
             };
+            let fitting = alike.entry(key(-row.money.amount)).or_default();
+            fitting
+                .remove(&number)
+                .or_else(|| Some(fitting.pop_last()?.1));
         }
-        standing.into_values().collect()
+        alike
+            .into_values()
+            .flat_map(BTreeMap::into_values)
+            .collect()
     }
 
     fn take_row(&mut self, line: usize, cells: &Cells) -> Result<(), String> {
         if cells.has_too_many {
             return Err("the row has more cells than its table; write a | in a cell as \\|".into());
         }
-        let money = Money::parse(&cells.amount, &cells.currency)?;
-        if cells.is_total() {
-            self.state_balance(line, money);
+        let mut money = Money::parse(&cells.amount, &cells.currency);
+        if cells.is_total(!self.rows.is_empty()) {
+            if let [only] = Vec::from_iter(self.balances.keys())[..]
+                && cells.currency.is_empty()
+            {
+                money = money.or_else(|_| Money::parse(&cells.amount, only));
+            }
+            self.state_balance(line, money?);
             return Ok(());
         }
+        let money = money?;
         let day = cells
             .date
             .parse::<Date>()

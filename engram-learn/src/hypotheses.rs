@@ -29,8 +29,8 @@ pub struct Hypothesis {
     pub number: u32,
     /// The line on which it is stated.
     pub line: usize,
-    /// The day on which it was stated.
-    pub day: Date,
+    /// The day on which it was stated. One that was typed by hand may give none.
+    pub day: Option<Date>,
     /// What is believed.
     pub claim: String,
     /// How it will be tested.
@@ -57,8 +57,20 @@ impl Hypotheses {
                         last.test = text;
                     }
                 }
-                [id, "stated", ref day @ ..] => {
-                    if let (Some(number), Ok(day)) = (number_in(id), day.join(" ").parse()) {
+                [id, verdict @ ("confirmed" | "falsified"), ..] => {
+                    let waiting = number_in(id).and_then(|number| open.get_mut(&number));
+                    if let Some(position) = waiting.and_then(VecDeque::pop_front) {
+                        all[position].conclusion = Some(format!("{verdict}: {text}"));
+                    }
+                }
+                [id, ref rest @ ..] if id.starts_with('h') => {
+                    let day = rest
+                        .strip_prefix(&["stated"])
+                        .unwrap_or(rest)
+                        .join(" ")
+                        .parse()
+                        .ok();
+                    if let Some(number) = number_in(id) {
                         open.entry(number).or_default().push_back(all.len());
                         all.push(Hypothesis {
                             number,
@@ -68,12 +80,6 @@ impl Hypotheses {
                             test: String::new(),
                             conclusion: None,
                         });
-                    }
-                }
-                [id, verdict @ ("confirmed" | "falsified"), ..] => {
-                    let waiting = number_in(id).and_then(|number| open.get_mut(&number));
-                    if let Some(position) = waiting.and_then(VecDeque::pop_front) {
-                        all[position].conclusion = Some(format!("{verdict}: {text}"));
                     }
                 }
                 _ => {}
@@ -182,9 +188,8 @@ mod tests {
 
     #[test]
     fn of_two_with_one_id_the_earlier_is_closed_first() {
-        let hypotheses = read(
-            "* **H3** stated 1 June 2026: Ours\r\n* H3 stated 2026-06-02: Theirs\r\n* h3 Confirmed: Yes\r\n",
-        );
+        let hypotheses =
+            read("* **H3** stated 1 June 2026: Ours\r\n* H3: Theirs\r\n* h3 Confirmed: Yes\r\n");
 
         assert_eq!(
             Vec::from_iter(hypotheses.open().map(|open| &open.claim)),

@@ -3,6 +3,7 @@
 use std::{fmt, iter::Sum, ops};
 
 use engram_model::text::excerpt;
+use iso_currency::Currency;
 
 /// An amount is a whole number of units with this many decimal places.
 const DECIMALS: usize = 18;
@@ -19,8 +20,11 @@ const MINUS_SIGNS: [char; 5] = ['-', '−', '–', '—', '‑'];
 const DECIMAL_MARKS: [char; 2] = ['.', ','];
 /// These only ever part thousands, as does white space.
 const APOSTROPHES: [char; 3] = ['\'', '’', '_'];
-/// Currencies with no cents, in which `1,200` can only be a whole number.
-const WHOLE_CURRENCIES: [&str; 5] = ["CLP", "ISK", "JPY", "KRW", "VND"];
+/// The coins that count as currencies, beside those of ISO 4217.
+const COINS: [&str; 5] = ["BTC", "ETH", "SOL", "USDC", "USDT"];
+/// These are taken for codes in lower case too. Any other such word may be one like "all" or "top".
+const COMMON_CODES: &str =
+    "AUD BRL BTC CAD CHF CNY CZK DKK ETH EUR GBP HKD INR JPY KRW MXN NOK NZD PLN SEK SGD USD ZAR";
 /// The signs and words that name one currency, in upper case.
 const CURRENCY_NAMES: [(&str, &str); 14] = [
     ("€", "EUR"),
@@ -62,6 +66,15 @@ impl Money {
     /// Reads `text`, which may name a currency before or after its number. `currency` is what is
     /// given beside it, and may be empty. The error names the cause and what to write instead.
     pub fn parse(text: &str, currency: &str) -> Result<Self, String> {
+        Self::read(text, currency, true)
+    }
+
+    /// Like [`parse`](Self::parse), for an amount with no more than cents, in which `1,200` is 1200.
+    pub(crate) fn parse_in_cents(text: &str, currency: &str) -> Result<Self, String> {
+        Self::read(text, currency, false)
+    }
+
+    fn read(text: &str, currency: &str, may_have_thousandths: bool) -> Result<Self, String> {
         let shown = excerpt(text, SHOWN_CHARS);
         let bare = text.replace(['*', '`', '\\'], "");
         let Some((before, number, after)) = split_at_number(&bare) else {
@@ -80,9 +93,12 @@ impl Money {
         if minuses + around.matches('+').count() > 1 {
             return Err(format!("`{shown}` has two signs; write one"));
         }
-        let has_cents = !WHOLE_CURRENCIES.contains(&&*currency);
-        let amount =
-            read_number(number, has_cents).map_err(|cause| format!("`{shown}` {cause}"))?;
+        // In a currency with no cents, `1,200` can only be a whole number.
+        let is_whole =
+            Currency::from_code(&currency).is_some_and(|known| known.exponent() == Some(0));
+        let allows_thousandths = may_have_thousandths && !is_whole;
+        let amount = read_number(number, allows_thousandths)
+            .map_err(|cause| format!("`{shown}` {cause}"))?;
         Ok(Self {
             amount: if minuses == 1 { -amount } else { amount },
             currency,
@@ -121,33 +137,33 @@ fn split_at_number(text: &str) -> Option<(&str, &str, &str)> {
 
 /// Returns the one currency that all the words of `names` agree on.
 fn currency_among(names: &str, shown: &str) -> Result<String, String> {
-    let names = names.to_uppercase();
     let mut codes = Vec::new();
     let mut signs = Vec::new();
-    for name in names.split_whitespace() {
-        let name = name.trim_end_matches('.');
-        let is_code =
-            (3..=4).contains(&name.len()) && name.bytes().all(|byte| byte.is_ascii_uppercase());
+    for written in names.split_whitespace() {
+        let written = written.trim_end_matches('.');
+        let name = written.to_uppercase();
+        let is_known = Currency::from_code(written).is_some() || COINS.contains(&written);
+        let is_code = is_known || COMMON_CODES.split(' ').any(|code| code == name);
         if let Some((_, code)) = CURRENCY_NAMES.iter().find(|(known, _)| *known == name) {
-            codes.push(*code);
+            codes.push(code.to_string());
         } else if let Some(sign) = SHARED_SIGNS.iter().find(|(sign, _)| *sign == name) {
             signs.push(sign);
         } else if is_code {
             codes.push(name);
         } else {
-            let name = excerpt(name, SHOWN_CHARS);
+            let name = excerpt(written, SHOWN_CHARS);
             return Err(format!(
                 "`{name}` beside `{shown}` is no currency; write all digits, and a code such as EUR"
             ));
         }
     }
-    let Some(&code) = codes.first() else {
+    let Some(code) = codes.first() else {
         return Err(match signs.first() {
             Some((sign, meant)) => format!("`{sign}` could be any of {meant}; write the code"),
             None => format!("`{shown}` has no currency; add a code such as EUR"),
         });
     };
-    if codes.iter().any(|other| *other != code)
+    if codes.iter().any(|other| other != code)
         || signs.iter().any(|(_, meant)| !meant.contains(code))
     {
         return Err(format!("`{shown}` is given two currencies; write one"));
@@ -156,9 +172,9 @@ fn currency_among(names: &str, shown: &str) -> Result<String, String> {
 }
 
 /// Reads digits with separators. The error completes a sentence that starts with the number.
-fn read_number(number: &str, has_cents: bool) -> Result<Amount, String> {
+fn read_number(number: &str, allows_thousandths: bool) -> Result<Amount, String> {
     let number = number.trim_end_matches(DECIMAL_MARKS);
-    let (whole, fraction) = match decimal_mark(number, has_cents)? {
+    let (whole, fraction) = match decimal_mark(number, allows_thousandths)? {
         Some(position) => (&number[..position], &number[position + 1..]),
         None => (number, ""),
     };
@@ -182,7 +198,7 @@ fn read_number(number: &str, has_cents: bool) -> Result<Amount, String> {
 }
 
 /// Returns the position of the mark before the decimals, if `number` has one.
-fn decimal_mark(number: &str, has_cents: bool) -> Result<Option<usize>, String> {
+fn decimal_mark(number: &str, allows_thousandths: bool) -> Result<Option<usize>, String> {
     let Some(position) = number.rfind(DECIMAL_MARKS) else {
         return Ok(None);
     };
@@ -194,7 +210,7 @@ fn decimal_mark(number: &str, has_cents: bool) -> Result<Option<usize>, String> 
     let could_be_thousands = fraction.len() == GROUP_DIGITS
         && (1..=GROUP_DIGITS).contains(&whole.len())
         && !whole.starts_with('0');
-    match (could_be_thousands, has_cents) {
+    match (could_be_thousands, allows_thousandths) {
         (false, _) => Ok(Some(position)),
         (true, false) => Ok(None),
         (true, true) => Err(format!(
@@ -280,7 +296,9 @@ mod tests {
             ("$5", "", "could be any of USD CAD"),
             ("$5", "EUR", "two currencies"),
             ("5", "", "no currency"),
-            ("5k", "EUR", "`K` beside"),
+            ("5k", "EUR", "`k` beside"),
+            ("50 cent", "", "`cent` beside"),
+            ("5", "EUE", "`EUE` beside"),
             ("(-5)", "EUR", "two signs"),
             ("1,2,3", "EUR", "do not part thousands"),
             ("10-12", "EUR", "not one number"),

@@ -12,7 +12,7 @@ use crate::event::{Event, Happening};
 /// What stands in place of a text that must not be empty.
 const PURGED: &str = "(purged)";
 /// A shorter line of the engram is too common to tell a quotation by.
-const MIN_QUOTED_CHARS: usize = 12;
+const MIN_QUOTED_CHARS: usize = 24;
 /// A quotation may be cut short, so it is known by this much of its start.
 const MAX_QUOTED_CHARS: usize = 60;
 
@@ -23,20 +23,26 @@ pub struct Purge {
     paths: BTreeSet<String>,
     /// The folded start of each of its lines.
     line_starts: BTreeSet<String>,
-    /// The ids of the staged lines, changes, approvals and rules that come from it.
+    /// The ids of the staged lines, changes and approvals that come from it.
     ids: BTreeSet<String>,
+    /// The texts of the proposals that quoted it.
+    proposals: BTreeSet<String>,
+    /// The ids of the rules that a person has accepted in words that can stay.
+    spared_rules: BTreeSet<String>,
 }
 
 impl Purge {
-    /// Starts the purge of `engram`, from the ledger of its own domain or of another.
-    pub fn new(engram: &Engram, is_own_domain: bool) -> Self {
-        let summary = engram.summary();
+    /// Starts the purge of `engram`, from the ledger of a domain in which it has had `paths`.
+    pub fn new(engram: &Engram, paths: BTreeSet<String>) -> Self {
         let lines = engram.body().lines().filter(|line| !line.starts_with('#'));
         let statements = engram
             .observations()
             .iter()
             .map(|observation| observation.text.as_str());
-        let mut purge = Self::default();
+        let mut purge = Self {
+            paths,
+            ..Self::default()
+        };
         for line in lines.chain(statements) {
             let line = fold(&squeeze(line.trim_start_matches(['-', '*', '>', ' '])));
             if line.chars().count() >= MIN_QUOTED_CHARS {
@@ -45,9 +51,7 @@ impl Purge {
                     .insert(line.chars().take(MAX_QUOTED_CHARS).collect());
             }
         }
-        purge
-            .paths
-            .extend(is_own_domain.then(|| summary.path.clone()));
+
         purge
     }
 
@@ -63,6 +67,7 @@ impl Purge {
                 });
             }
         }
+        closing.retain(|event| !matches!(&event.what, Happening::Ruled { id, .. } if self.spared_rules.contains(id)));
         events.extend(closing);
     }
 
@@ -137,9 +142,9 @@ impl Purge {
                 }
             }
             Happening::Proposed { rule } if !rule.approvals.is_disjoint(&self.ids) => {
-                self.ids.insert(rule.id.clone());
                 rule.evidence.clear();
-                rule.text = PURGED.into();
+                self.proposals
+                    .insert(std::mem::replace(&mut rule.text, PURGED.into()));
                 let id = rule.id.clone();
                 return Some(Happening::Ruled { id, text: None });
             }
@@ -147,10 +152,13 @@ impl Purge {
             | Happening::Ruled {
                 id,
                 text: Some(text),
-            } if self.ids.contains(id) || self.is_quoted_in(text) => {
+            } if self.proposals.contains(text) || self.is_quoted_in(text) => {
                 *text = PURGED.into();
                 let id = id.clone();
                 return Some(Happening::Ruled { id, text: None });
+            }
+            Happening::Ruled { id, text: Some(_) } => {
+                self.spared_rules.insert(id.clone());
             }
             _ => {}
         }

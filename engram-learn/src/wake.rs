@@ -12,6 +12,7 @@ use crate::{
     cycles::{CycleOutcome, Rut, StopReason},
     hypotheses::Hypotheses,
     journal::RecordedEntry,
+    state::STATE_PATH,
 };
 
 /// The entries of this many days that have any are shown in full.
@@ -148,7 +149,8 @@ impl Wake {
         for open in self.hypotheses.open() {
             let claim = excerpt(&open.claim, MAX_OBSERVATION_CHARS);
             let test = excerpt(&open.test, MAX_OBSERVATION_CHARS);
-            lines += &format!("- H{} ({}): {claim}; test: {test}\n", open.number, open.day);
+            let day = open.day.map(|day| format!(" ({day})")).unwrap_or_default();
+            lines += &format!("- H{}{day}: {claim}; test: {test}\n", open.number);
         }
         lines
     }
@@ -160,6 +162,18 @@ impl Wake {
             let rows = count(self.books.faults.len(), "row");
             lines += &format!(
                 "- Without {rows} that can't be read, as at {BOOKS_PATH}:{line}: {cause}\n"
+            );
+        }
+        let in_state = self
+            .books
+            .stated_in(&Engram::parse(STATE_PATH, self.state.as_bytes()));
+        if let Some(wrong) = in_state
+            .iter()
+            .find(|balance| balance.stated.amount != balance.actual)
+        {
+            lines += &format!(
+                "- The state gives {}, which the rows do not bear out\n",
+                wrong.stated
             );
         }
         for (currency, amount) in &self.books.balances {
@@ -233,6 +247,10 @@ impl Part {
         let mut shown = &self.lines[..self.lines.floor_char_boundary(room)];
         if let Some(last_line_end) = shown.rfind('\n') {
             shown = &shown[..last_line_end];
+        } else {
+            // A number that is cut short would read as another.
+            shown = shown
+                .trim_end_matches(|character: char| character.is_ascii_digit() || character == '.');
         }
         let mut text = format!("\n{}:\n{shown}\n", self.title);
         let cut_lines = self.lines[shown.len()..].trim().lines().count();

@@ -7,7 +7,7 @@ use engram_model::text::squeeze;
 
 use crate::{
     error::ReflectError,
-    page::{Page, generate_id},
+    page::{Page, Section, generate_id},
     paths::page_path,
     reflections::Reflections,
     thread::{Author, Message, Thread, WHOLE_PAGE},
@@ -77,7 +77,7 @@ impl Rearrangement {
 impl Reflections {
     /// Carries out `wanted`. Sources, threads and the links between pages follow.
     ///
-    /// An agent can't remove or rename what a person wrote.
+    /// An agent can't remove or rename a section that a person wrote.
     pub fn rearrange(
         &mut self,
         wanted: &Rearrangement,
@@ -91,6 +91,9 @@ impl Reflections {
         let name = page_path(&wanted.page)?;
         let page = self.page(&name)?;
         let place = place_of(wanted, &page)?;
+        if author.is_agent {
+            self.check_for_agent(wanted, &name, &page)?;
+        }
         for thread in self.threads(&name) {
             let is_proposal = thread.section == place && proposes(&thread, &wanted.describe());
             if !thread.resolved && (is_proposal || (wanted.remove && thread.section == place)) {
@@ -111,8 +114,8 @@ impl Reflections {
             }
         }
         match wanted.section {
-            Some(_) => self.rearrange_section(&name, &place, wanted, author),
-            None => self.rearrange_page(&name, wanted, author),
+            Some(_) => self.rearrange_section(&name, &place, wanted),
+            None => self.rearrange_page(&name, wanted),
         }
     }
 
@@ -150,6 +153,64 @@ impl Reflections {
         }
     }
 
+    /// Returns the agent's text of each section that `wanted` removes without having been proposed.
+    pub fn rejected_by(&self, wanted: &Rearrangement) -> Vec<String> {
+        let name = page_path(&wanted.page).unwrap_or_default();
+        let mut threads = self.threads(&name).into_iter();
+        let was_proposed =
+            threads.any(|thread| !thread.resolved && proposes(&thread, &wanted.describe()));
+        let Some(page) = self
+            .page(&name)
+            .ok()
+            .filter(|_| wanted.remove && !was_proposed)
+        else {
+            return Vec::new();
+        };
+        let removed = sections_of(wanted, &page).unwrap_or_default().into_iter();
+        let of_agent = removed.filter(|section| {
+            page.record(&section.id)
+                .is_some_and(|record| !record.by_person)
+        });
+        of_agent
+            .map(|section| self.kept_text(&name, &section.id))
+            .collect()
+    }
+
+    /// Refuses to remove or rename a person's words, or to remove what a person has asked about.
+    fn check_for_agent(
+        &self,
+        wanted: &Rearrangement,
+        name: &str,
+        page: &Page,
+    ) -> Result<(), ReflectError> {
+        let is_whole_page = wanted.section.is_none();
+        if !wanted.remove && (is_whole_page || wanted.title.is_none()) {
+            return Ok(());
+        }
+        let sections = sections_of(wanted, page)?;
+        if (is_whole_page && page.has_loose_text())
+            || sections
+                .iter()
+                .any(|section| self.is_protected(name, page, section))
+        {
+            return Err(ReflectError::PersonWrote);
+        }
+        for thread in self.threads(name) {
+            let is_about_it =
+                is_whole_page || sections.iter().any(|section| section.id == thread.section);
+            if wanted.remove
+                && is_about_it
+                && thread.waits_for_agent()
+                && !proposes(&thread, &wanted.describe())
+            {
+                return Err(ReflectError::Invalid(
+                    "a person waits in a thread about it; answer them first",
+                ));
+            }
+        }
+        Ok(())
+    }
+
     fn append_message(
         &mut self,
         page: &str,
@@ -179,6 +240,17 @@ fn proposes(thread: &Thread, proposal: &str) -> bool {
         .first()
         .and_then(|first| first.text.lines().next());
     first_line == Some(&format!("{PROPOSAL_START}{proposal}."))
+}
+
+/// Returns the section that `wanted` is about, or all of them.
+fn sections_of<'a>(
+    wanted: &Rearrangement,
+    page: &'a Page,
+) -> Result<Vec<&'a Section>, ReflectError> {
+    match &wanted.section {
+        Some(name) => Ok(vec![page.existing_section(name)?]),
+        None => Ok(page.sections.iter().collect()),
+    }
 }
 
 /// Returns the id under which the threads about the subject of `wanted` are kept.

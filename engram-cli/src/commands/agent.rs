@@ -8,11 +8,12 @@ use std::{
 
 use clap::{Args, ValueEnum};
 use engram_agent::{Harness, McpOptions};
+use engram_loop::Memory;
 
 use super::install::installer_for;
 use crate::{
     failure::{Failure, Outcome},
-    global::{Global, Server},
+    global::{Global, Server, in_session},
     output,
 };
 
@@ -122,7 +123,9 @@ impl Hook {
 
 pub(crate) fn briefing(global: &Global) -> Outcome {
     let project = std::env::current_dir()?;
-    let memory = global.open()?.for_project(&project);
+    let mut options = global.options()?;
+    options.domains = global.domains.clone();
+    let memory = in_session(&Memory::open(options)?).for_project(&project);
     let text = engram_agent::sharing_lines(&memory, &project) + &engram_agent::briefing(&memory);
     global.show_block("briefing", &text)
 }

@@ -62,7 +62,7 @@ struct Records {
     /// Add this line to STATE.md
     #[arg(long, allow_hyphen_values = true, value_name = "TEXT")]
     state: Option<String>,
-    /// The line, by number or text, that --state replaces; alone, it is removed
+    /// The line, by its text or its number in the file, that --state replaces; alone, it is removed
     #[arg(long, allow_hyphen_values = true, value_name = "LINE")]
     replaces: Option<String>,
     /// State a hypothesis with --test, or name the open one that is closed

@@ -112,6 +112,13 @@ fn the_sweep_finds_a_bad_row_and_a_wrong_balance_and_wake_warns() {
         &sandbox.ok("wake"),
         "Without 1 row that can't be read, as at LEDGER.md:8",
     );
+    let erasure =
+        json!({ "id": "LEDGER.md", "replace": "| 2026-11-02 | $5 | | Clay | |", "with": "" });
+    assert!(
+        Client::start(&sandbox, "mcp")
+            .call("edit_engram", erasure)
+            .is_err()
+    );
 }
 
 #[test]

@@ -422,7 +422,7 @@ fn a_section_whose_sources_are_gone_goes_to_a_person_even_if_the_agent_does_noth
     sandbox.ok("delete Kiln");
     sandbox.ok("retire Audit --status archived");
 
-    let record = run_agent(&sandbox, &[]);
+    let record = run_agent(&sandbox, &[shell("true")]);
 
     assert_eq!(record["outcome"], "done");
     assert_contains(

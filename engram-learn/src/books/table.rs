@@ -1,8 +1,8 @@
 //! Reads the lines of a ledger's tables as people type them, and writes a row.
 
 use engram_model::{
-    Engram,
-    text::{fold, split_lines, words},
+    Date, Engram,
+    text::{fold, slug, split_lines, words},
 };
 
 use super::Row;
@@ -20,6 +20,9 @@ const SYNONYMS: [(&str, &str); 5] = [
     ("ref", "reference"),
     ("sum", "amount"),
 ];
+
+/// What a row is called that sums up others.
+const TOTAL_LABELS: [&str; 4] = ["balance", "closing-balance", "subtotal", "total"];
 
 /// What one line of the file is.
 pub(super) enum Entry<'a> {
@@ -118,14 +121,32 @@ impl Cells {
         }
     }
 
-    /// Whether the row sums up those above it: it has no date, and says so.
-    pub(super) fn is_total(&self) -> bool {
-        let label = fold(&format!("{} {}", self.date, self.purpose));
-        !self
+    /// Whether the row sums up those above it: it has no date and says so, or says nothing else.
+    pub(super) fn is_total(&self, has_rows_above: bool) -> bool {
+        if self
             .date
             .contains(|character: char| character.is_ascii_digit())
-            && words(&label).any(|word| matches!(word, "balance" | "total"))
+        {
+            return has_rows_above && TOTAL_LABELS.contains(&&*slug(&self.purpose));
+        }
+        let label = fold(&format!("{} {}", self.date, self.purpose));
+        words(&label).any(|word| TOTAL_LABELS.contains(&word))
     }
+}
+
+/// Whether a `line` outside the tables starts with a date and a number, as a payment does.
+pub(super) fn is_stray_row(line: &str) -> bool {
+    let mut pieces = line
+        .trim_start_matches(['-', '*', ' '])
+        .split([' ', '\t', ';', ','])
+        .filter(|piece| !piece.is_empty());
+    let starts_with_date = pieces
+        .next()
+        .is_some_and(|first| first.trim_end_matches(':').parse::<Date>().is_ok());
+    starts_with_date
+        && pieces
+            .next()
+            .is_some_and(|second| second.contains(|character: char| character.is_ascii_digit()))
 }
 
 /// Whether `line` is part of a code block or a comment. `awaited_end` holds the text that ends one.
@@ -154,9 +175,7 @@ fn is_rule(line: &str) -> bool {
 }
 
 fn has_date(cells: &[String]) -> bool {
-    cells
-        .iter()
-        .any(|cell| cell.parse::<engram_model::Date>().is_ok())
+    cells.iter().any(|cell| cell.parse::<Date>().is_ok())
 }
 
 fn split_cells(line: &str) -> Vec<String> {

@@ -107,3 +107,37 @@ fn stated_balances_are_held_against_the_rows() {
     assert_eq!(wrong_lines(&books.stated), [4, 8]);
     assert_eq!(wrong_lines(&books.stated_in(&state)), [1]);
 }
+
+#[test]
+fn a_stated_balance_keeps_its_own_sign_and_currency() {
+    let books = Books::read(&ledger(&format!(
+        "{HEADER}\n| 2026-06-01 | -1200 | EUR | Rent | |\n| Total | -1200 | | | |\n\n\
+         Balance: - 1,200 EUR\nBalance: -1200 USD\n"
+    )));
+
+    assert_eq!((books.stated.len(), books.faults.len()), (3, 0));
+    assert_eq!(wrong_lines(&books.stated), [7]);
+}
+
+#[test]
+fn a_reversal_holds_after_a_row_is_typed_in_above_it() {
+    let books = Books::read(&ledger(&format!(
+        "{HEADER}\n| 2026-05-01 | 9 | EUR | Gift | g1 |\n| 2026-06-01 | -4 | EUR | Clay | c1 |\n\
+         | 2026-06-02 | 4 | EUR | Reverses row 1: Clay | c1 |\n"
+    )));
+
+    assert!(books.reversal(day(2), "c1", "").is_err());
+    assert!(books.reversal(day(2), "g1", "").is_ok());
+}
+
+#[test]
+fn a_dated_total_is_no_payment_and_a_payment_outside_the_table_is_a_fault() {
+    let books = Books::read(&ledger(&format!(
+        "{HEADER}\n| 2026-06-01 | 100 | EUR | Balance | |\n| 2026-06-03 | 100 | EUR | **Total** | |\n\
+         2026-06-04\t-12.50\tEUR\tCoffee\n\nTotal: 90 EUR\n"
+    )));
+
+    assert_eq!(balances(&books), ["100.00 EUR"]);
+    assert_eq!(books.faults[0].0, 5);
+    assert_eq!(wrong_lines(&books.stated), [7]);
+}

@@ -151,6 +151,7 @@ impl Learner<'_> {
         let written = match (decision, change, rule) {
             (Decision::Keep, Some(change), _) => self.settle(domain, change, Settling::Keep)?,
             (Decision::Revert, Some(change), _) => self.settle(domain, change, Settling::Revert)?,
+            (Decision::Accept(None), _, Some(rule)) if rule.path.is_some() => Written::default(),
             (Decision::Accept(None), _, Some(rule)) => {
                 let text = rule.text.clone();
                 self.rule_on(domain, rule, Some(text))?

@@ -15,3 +15,4 @@ pub use feedback::Feedback;
 pub use learner::Learner;
 pub(crate) use learner::policy_of;
 pub use overview::{Learning, Review, Waiting};
+pub(crate) use rules::holds_rule;

@@ -4,7 +4,7 @@ use engram_learn::{
     HouseRule, RuleStatus,
     plumbing::{Happening, Process, RULES_FOLDER, Record, read_rule, rule_path, write_rule},
 };
-use engram_model::Standing;
+use engram_model::{Engram, Standing};
 use engram_store::plumbing::disk;
 
 use super::learner::Learner;
@@ -108,6 +108,14 @@ impl Learner<'_> {
     }
 }
 
+/// Whether `file` is a house rule. Where a domain takes corrections, one that a person has written
+/// by hand needs no frontmatter.
+pub(crate) fn holds_rule(domain: &Domain, file: &Engram) -> bool {
+    let summary = file.summary();
+    let is_plain = summary.kind.is_none() && !summary.is_listing() && summary.stem() != "README";
+    summary.is_house_rule() || (is_plain && domain.policy().has(Process::Corrections))
+}
+
 /// Returns the rules in force, and then the proposals.
 pub(super) fn standing_rules(domain: &Domain, record: &Record) -> Vec<HouseRule> {
     let mut files = disk::entries(&domain.folder.root().join(RULES_FOLDER));
@@ -117,7 +125,7 @@ pub(super) fn standing_rules(domain: &Domain, record: &Record) -> Vec<HouseRule>
         let path = format!("{RULES_FOLDER}{name}");
         if domain.folder.would_list(&path)
             && let Ok(Some(file)) = domain.engram(&path)
-            && file.summary().is_house_rule()
+            && holds_rule(domain, &file)
             && file.summary().status.standing() == Standing::Live
         {
             rules.push(read_rule(&file, &record.rules));

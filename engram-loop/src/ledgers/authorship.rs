@@ -3,7 +3,7 @@
 //! An agent's write leaves a snapshot of the engram's body beside the ledgers. Whenever the engram is
 //! found to differ from that snapshot, the difference is recorded as a person's correction.
 
-use std::{fs::File, path::PathBuf};
+use std::{collections::HashMap, fs::File, path::PathBuf};
 
 use engram_learn::{
     Approval, Reception,
@@ -35,7 +35,7 @@ pub(crate) struct Authorship<'a> {
 }
 
 /// What an agent last left in one engram. This is a durable format.
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 struct Snapshot {
     /// The id of the approval that says what became of it.
     id: String,
@@ -106,15 +106,14 @@ impl<'a> Authorship<'a> {
     /// Records what people have done in their editors, and forgets the snapshots that are old.
     pub(crate) fn catch_up(&self) -> Result<(), Error> {
         let domain = self.permit.domain();
-        for mut snapshot in snapshots(self.caller, domain) {
+        for (mut snapshot, engram) in with_present_engrams(self.caller, domain)? {
             let old_file = self.file_of(&snapshot.path);
-            let old_state = (snapshot.path.clone(), snapshot.judged);
-            let engram = present_engram(self.caller, domain, &snapshot)?;
+            let stored = snapshot.clone();
             snapshot.path.clone_from(&engram.summary().path);
             self.judge(&mut snapshot, &engram, false)?;
             if self.caller.today().days_since(snapshot.day) > WINDOW_DAYS {
                 disk::remove_if_present(&old_file)?;
-            } else if (snapshot.path.clone(), snapshot.judged) != old_state {
+            } else if snapshot != stored {
                 disk::remove_if_present(&old_file)?;
                 self.save(&snapshot)?;
             }
@@ -142,7 +141,14 @@ impl<'a> Authorship<'a> {
         if let Some(snapshot) = &mut snapshot {
             snapshot.path.clone_from(&file.path);
         }
-        if is_person && matches!(verb, Some(Verb::Edit | Verb::Delete | Verb::Undo)) {
+        if is_person
+            && verb == Some(Verb::Undo)
+            && let Some(snapshot) = &mut snapshot
+        {
+            // What an undo brings back is not the person's wording, so only what it takes counts.
+            let left = snapshot.authored.own_lines_in(after.body());
+            self.judge_body(snapshot, &left, true)?;
+        } else if is_person && matches!(verb, Some(Verb::Edit | Verb::Delete)) {
             if let Some(snapshot) = &mut snapshot {
                 self.judge(snapshot, &after, true)?;
             }
@@ -153,6 +159,7 @@ impl<'a> Authorship<'a> {
             let mut snapshot = snapshot
                 .filter(|snapshot| snapshot.judged.is_none())
                 .unwrap_or_else(|| self.start(&after));
+            snapshot.head = head_of(self.permit.domain());
             snapshot
                 .authored
                 .extend(self.parse(file, &file.before)?.body(), after.body());
@@ -188,7 +195,15 @@ impl<'a> Authorship<'a> {
 
     /// Records what has become of `snapshot` in `engram`, if that is news.
     fn judge(&self, snapshot: &mut Snapshot, engram: &Engram, is_seen: bool) -> Result<(), Error> {
-        let Some(approval) = snapshot.news(self.permit.domain(), engram, is_seen) else {
+        // A merge or a new branch brings the draft along as it was.
+        if snapshot.authored.is(engram.body()) {
+            snapshot.head = head_of(self.permit.domain());
+        }
+        self.judge_body(snapshot, engram.body(), is_seen)
+    }
+
+    fn judge_body(&self, snapshot: &mut Snapshot, body: &str, is_seen: bool) -> Result<(), Error> {
+        let Some(approval) = snapshot.news(self.permit.domain(), body, is_seen) else {
             return Ok(());
         };
         snapshot.judged = Some((approval.reception, approval.outcome));
@@ -219,14 +234,14 @@ impl<'a> Authorship<'a> {
 }
 
 impl Snapshot {
-    /// Returns the approval for `engram` as it is, unless that says nothing new. A draft that is
+    /// Returns the approval for the present `body`, unless that says nothing new. A draft that is
     /// untouched counts only once a person has seen it.
-    fn news(&self, domain: &Domain, engram: &Engram, is_seen: bool) -> Option<Approval> {
-        let is_unseen = !is_seen && self.judged.is_none() && self.authored.is(engram.body());
-        if is_unseen || (!is_seen && self.head != head_of(domain)) {
+    fn news(&self, domain: &Domain, body: &str, is_seen: bool) -> Option<Approval> {
+        let is_unseen = !is_seen && self.judged.is_none() && self.authored.is(body);
+        if is_unseen || self.head != head_of(domain) {
             return None;
         }
-        let mut draft = self.authored.compare(engram.body());
+        let mut draft = self.authored.compare(body);
         draft.kind.clone_from(&self.kind);
         draft.text = credentials::redacted(&draft.text);
         draft.approved = draft.approved.as_deref().map(credentials::redacted);
@@ -263,15 +278,8 @@ pub(crate) fn note_seen(caller: &Caller, domain: &Domain, engram: &Engram) {
 
 /// Whether [`Authorship::catch_up`] would record anything.
 pub(crate) fn has_news(caller: &Caller, domain: &Domain) -> Result<bool, Error> {
-    for snapshot in snapshots(caller, domain) {
-        if snapshot
-            .news(domain, &present_engram(caller, domain, &snapshot)?, false)
-            .is_some()
-        {
-            return Ok(true);
-        }
-    }
-    Ok(false)
+    let mut pairs = with_present_engrams(caller, domain)?.into_iter();
+    Ok(pairs.any(|(snapshot, engram)| snapshot.news(domain, engram.body(), false).is_some()))
 }
 
 /// Removes the snapshot of the engram at `path` in the domain that `permit` is for.
@@ -283,29 +291,35 @@ pub(crate) fn forget(caller: &Caller, permit: Permit<'_>, path: &str) -> Result<
     ))?)
 }
 
-/// Returns the engram that `snapshot` is of, also if it was renamed by hand. It is empty if it is gone.
-fn present_engram(caller: &Caller, domain: &Domain, snapshot: &Snapshot) -> Result<Engram, Error> {
-    if let Some(engram) = domain.engram(&snapshot.path)? {
-        return Ok(engram);
-    }
-    let mut renamed = None;
-    if snapshot
-        .judged
-        .is_none_or(|(how, _)| how != Reception::Rejected)
-    {
-        let engrams = caller.engrams(domain)?;
-        renamed = engrams
-            .iter()
-            .find(|engram| snapshot.authored.is(engram.body()))
-            .cloned();
-    }
-    Ok(renamed.unwrap_or_else(|| Engram::parse(&snapshot.path, b"")))
-}
-
-/// Returns the snapshots that can be read.
-fn snapshots(caller: &Caller, domain: &Domain) -> impl Iterator<Item = Snapshot> {
+/// Returns each snapshot that can be read, with its engram, also if that was renamed by hand. An
+/// engram that is gone is empty.
+fn with_present_engrams(
+    caller: &Caller,
+    domain: &Domain,
+) -> Result<Vec<(Snapshot, Engram)>, Error> {
     let files = disk::entries(&folder(caller, domain)).into_iter();
-    files.filter_map(|file| json::load(&file).ok()?)
+    let mut pairs = Vec::new();
+    let mut missing = HashMap::new();
+    for snapshot in files.filter_map(|file| json::load::<Snapshot>(&file).ok()?) {
+        let engram = domain.engram(&snapshot.path)?;
+        if engram.is_none()
+            && snapshot
+                .judged
+                .is_none_or(|(how, _)| how != Reception::Rejected)
+        {
+            missing.insert(snapshot.authored.checksum(), pairs.len());
+        }
+        let engram = engram.unwrap_or_else(|| Engram::parse(&snapshot.path, b""));
+        pairs.push((snapshot, engram));
+    }
+    if !missing.is_empty() {
+        for engram in caller.engrams(domain)?.iter() {
+            if let Some(&position) = missing.get(&Approval::checksum_of(engram.body())) {
+                pairs[position].1 = engram.clone();
+            }
+        }
+    }
+    Ok(pairs)
 }
 
 fn head_of(domain: &Domain) -> Option<String> {

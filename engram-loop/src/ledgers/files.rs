@@ -183,12 +183,13 @@ impl<'a> Ledgers<'a> {
         Ok(canary.map(|canary| format!("{}; {HOW_TO_CLEAR_CANARY}", canary.why)))
     }
 
-    /// Takes the text of `engram` out of the ledger of the domain that `permit` is for.
+    /// Takes the text of `engram` out of the ledger of the domain that `permit` is for, in which it
+    /// has had `paths`.
     pub(crate) fn purge(
         caller: &Caller,
         permit: Permit<'_>,
         engram: &Engram,
-        is_own_domain: bool,
+        paths: BTreeSet<String>,
     ) -> Result<(), Error> {
         let ledgers = Ledgers::of(caller, permit.domain());
         if !ledgers.exist() {
@@ -197,7 +198,7 @@ impl<'a> Ledgers<'a> {
         let _turn = Ledgers::lock(caller, permit)?;
         ledgers
             .events()
-            .rewrite(|events| Purge::new(engram, is_own_domain).apply(events))?;
+            .rewrite(|events| Purge::new(engram, paths).apply(events))?;
         Ok(disk::remove_if_present(
             &ledgers.domain.cache.join(CHECKPOINT_FILE),
         )?)

@@ -73,23 +73,45 @@ pub(crate) fn page_approvals(caller: &Caller, domain: &Domain) -> Result<Vec<Hap
 
     let mut happenings = Vec::new();
     for (text, approved) in drafts {
-        let id = short_id(&[PAGE_DRAFT_KIND, &squeeze(&text)]);
-        let is_new = match known.get(&id) {
+        let is_new = match known.get(&id_of_section(&text)) {
             Some(earlier) => earlier.outcome != approved.as_deref().map(Approval::checksum_of),
             // Once an edit is settled, the person's text stands where the agent's stood. That text
             // is no new draft.
             None => !outcomes.contains(&Approval::checksum_of(&text)),
         };
         if is_new {
-            let mut draft = Draft::default();
-            draft.kind = PAGE_DRAFT_KIND.into();
-            draft.text = text;
-            draft.approved = approved;
-            let approval = Approval::new(id, caller.today(), &draft);
-            happenings.push(Happening::Approved { approval });
+            happenings.push(page_approval(caller, text, approved));
         }
     }
     Ok(happenings)
+}
+
+/// Records that a person has removed the sections in which an agent had written `texts`.
+pub(crate) fn follow_rejection(
+    caller: &Caller,
+    permit: Permit<'_>,
+    texts: Vec<String>,
+) -> Result<(), Error> {
+    if !permit.domain().policy().has(Process::Corrections) {
+        return Ok(());
+    }
+    let rejections = texts
+        .into_iter()
+        .map(|text| page_approval(caller, text, None));
+    Ledgers::append(caller, permit, rejections.collect())
+}
+
+fn page_approval(caller: &Caller, text: String, approved: Option<String>) -> Happening {
+    let mut draft = Draft::default();
+    draft.kind = PAGE_DRAFT_KIND.into();
+    draft.text = text;
+    draft.approved = approved;
+    let approval = Approval::new(id_of_section(&draft.text), caller.today(), &draft);
+    Happening::Approved { approval }
+}
+
+fn id_of_section(text: &str) -> String {
+    short_id(&[PAGE_DRAFT_KIND, &squeeze(text)])
 }
 
 /// Returns an event for each engram that `changes` creates at a path which has a past.

@@ -44,20 +44,30 @@ struct Entry {
     words: String,
 }
 
+/// Returns the rows, and then those that can't be read, which only their writer can mend.
 fn rows(file: &Engram) -> Vec<Entry> {
-    let rows = Books::read(file).rows.into_iter();
-    rows.map(|row| Entry {
-        facts: format!("{} {}", row.day, row.money),
-        words: format!("{} {}", row.purpose, row.reference),
-    })
-    .collect()
+    let books = Books::read(file);
+    let mut entries = Vec::new();
+    for row in books.rows {
+        entries.push(Entry {
+            facts: format!("{} {}", row.day, row.money),
+            words: format!("{} {}", row.purpose, row.reference),
+        });
+    }
+    for (line, cause) in books.faults {
+        entries.push(Entry {
+            facts: cause,
+            words: file.text()[file.lines().span(line, line)].trim().to_owned(),
+        });
+    }
+    entries
 }
 
 fn hypotheses(file: &Engram) -> Vec<Entry> {
     let mut entries = Vec::new();
     for known in Hypotheses::read(file).0 {
         entries.push(Entry {
-            facts: format!("{} {}", known.number, known.day),
+            facts: format!("{} {:?}", known.number, known.day),
             words: format!("{} {}", known.claim, known.test),
         });
         entries.extend(known.conclusion.map(|words| Entry {

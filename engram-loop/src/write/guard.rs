@@ -16,6 +16,7 @@ use crate::{
     caller::Caller,
     credentials::{self, Credential},
     domain::Domain,
+    learn::holds_rule,
     ops::read::LEFT_OUT_DATA,
     share,
 };
@@ -248,7 +249,7 @@ fn check_house_rule(caller: &Caller, domain: &Domain, file: &FileChange) -> Resu
         return Ok(());
     }
     for bytes in file.before.iter().chain(&file.after) {
-        if domain.parse(&file.path, bytes)?.summary().is_house_rule() {
+        if holds_rule(domain, &domain.parse(&file.path, bytes)?) {
             return caller
                 .access
                 .require(Attempt::ChangeHouseRule(&file.path), Some(domain));

@@ -158,6 +158,11 @@ impl Steps<'_> {
             .as_deref()
             .filter(|text| !text.trim().is_empty());
         let text = text.map(|text| marked_line(text, person, signature.today));
+        if self.request.replaces == Some(Part::Text(String::new())) {
+            return Err(Error::invalid(
+                "name the line to replace by its number or its text",
+            ));
+        }
         match (&self.request.replaces, text) {
             (None, None) => return Ok(None),
             (None, Some(text)) => add_line(plan.edit_file(&self.domain.name, STATE_PATH)?, &text)?,
@@ -272,6 +277,9 @@ impl Steps<'_> {
         };
         let row = row.map_err(Error::Invalid)?;
         Books::add(file, &row).map_err(Error::Invalid)?;
+        if amount.is_some() && row.reference.is_empty() {
+            plan.warn("the row has no reference, so nothing keeps it from being booked twice");
+        }
         Ok(Some(
             self.subject(BOOKS_PATH, &format!("book {}", row.money)),
         ))

@@ -1,6 +1,6 @@
 //! The changes to the pages for people and their threads.
 
-use std::sync::Arc;
+use std::{cell::Cell, sync::Arc};
 
 use engram_model::ChangeSet;
 use engram_reflect::{
@@ -67,10 +67,20 @@ impl Writer<'_> {
     ) -> Result<Written, Error> {
         let page = &wanted.page;
         if self.caller.access.run().is_none() {
-            return self.change_pages(Verb::Reflect, domain, |desk| {
+            let rejected = Cell::new(Vec::new());
+            let written = self.change_pages(Verb::Reflect, domain, |desk| {
+                rejected.set(desk.pages.rejected_by(wanted));
                 desk.pages.rearrange(wanted, desk.author)?;
                 Ok(format!("rearrange {page}"))
-            });
+            })?;
+            if !self.dry_run && self.caller.access.require(Attempt::Decide, None).is_ok() {
+                let permit = self
+                    .caller
+                    .access
+                    .permit(Verb::Reflect, self.caller.with_pages(domain)?)?;
+                following::follow_rejection(self.caller, permit, rejected.take())?;
+            }
+            return Ok(written);
         }
         let mut written = self.change_pages(Verb::Reflect, domain, |desk| {
             desk.pages.propose(

@@ -1,6 +1,6 @@
 //! The verbs that write one engram, or change one and whatever links to it.
 
-use std::cell::Cell;
+use std::{cell::Cell, collections::BTreeSet};
 
 use engram_graph::{Destination, NewEngram, Node, Part, Plan};
 use engram_model::{
@@ -20,7 +20,12 @@ use crate::{
     access::Attempt,
     ledgers::{Ledgers, authorship, following},
     models::Fetch,
-    ops::{find::find, rank::Meaning, search::join_embedding},
+    ops::{
+        find::find,
+        log::{LogFile, log},
+        rank::Meaning,
+        search::join_embedding,
+    },
     share::is_published,
 };
 
@@ -179,6 +184,14 @@ impl Writer<'_> {
         if purge {
             self.caller.access.require(Attempt::Purge, None)?;
         }
+        let mut places = Vec::new();
+        if purge {
+            let address = self.caller.with_graph(|graph| {
+                Ok(graph.address(find(self.caller, graph, id, &self.domains)?))
+            })?;
+            let changes = log(self.caller, &[], Some(&address.to_string()), usize::MAX)?;
+            places.extend(changes.into_iter().flat_map(|change| change.files));
+        }
         let deleted = Cell::new(None);
         let mut written = self.change(Verb::Delete, "delete", id, |plan, node| {
             deleted.set(Some(plan.edit(node)?.clone()));
@@ -190,7 +203,7 @@ impl Writer<'_> {
             && !self.dry_run
             && let Some(deleted) = deleted.take()
         {
-            self.purge(&deleted, &mut written)?;
+            self.purge(&deleted, &places, &mut written)?;
         }
         Ok(written)
     }
@@ -235,8 +248,13 @@ impl Writer<'_> {
     }
 
     /// Removes the text of the engram that was just deleted from the history, the ledgers and the
-    /// caches.
-    fn purge(&self, deleted: &Engram, written: &mut Written) -> Result<(), Error> {
+    /// caches. `places` are the files that it has been.
+    fn purge(
+        &self,
+        deleted: &Engram,
+        places: &[LogFile],
+        written: &mut Written,
+    ) -> Result<(), Error> {
         let (Some(address), Some(path)) = (&written.address, &written.path) else {
             return Ok(());
         };
@@ -246,7 +264,12 @@ impl Writer<'_> {
         // The engram may have come from another domain, whose ledger then quotes it too.
         for other in self.caller.domains_for(Action::Use(Verb::Delete)) {
             let permit = self.caller.access.permit(Attempt::Purge, other)?;
-            Ledgers::purge(self.caller, permit, deleted, other.id == domain.id)?;
+            let in_other = places.iter().filter(|place| place.domain == other.name);
+            let mut paths = BTreeSet::from_iter(in_other.map(|place| place.path.clone()));
+            paths.extend((other.id == domain.id).then(|| path.clone()));
+            if !paths.is_empty() {
+                Ledgers::purge(self.caller, permit, deleted, paths)?;
+            }
         }
         self.caller
             .shared

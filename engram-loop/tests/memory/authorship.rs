@@ -132,6 +132,8 @@ fn a_note_that_is_missing_on_another_branch_was_not_deleted() {
         .unwrap();
 
     world.put(".git/HEAD", "ref: refs/heads/main\n");
+    world.put("vents.md", "An older text.");
+    world.open().writer().verify("vents").unwrap();
     fs::remove_file(world.path("vents.md")).unwrap();
 
     assert_eq!(counts(&world), [0, 0, 0]);
@@ -160,4 +162,19 @@ fn five_like_edits_in_an_editor_give_a_proposal_and_show_by_week() {
         weeks.map(|week| format!("{} {}/{}", week.week, week.corrected, week.drafts)),
     );
     assert_eq!(weeks, ["2026-06-08 3/3", "2026-06-15 2/2"]);
+}
+
+#[test]
+fn undoing_an_agents_replacement_rejects_it() {
+    let world = World::new(&[LEARNING, ("vents.md", "They open at dawn.\n")]);
+    let replacement = [Edit::Replace("dawn".into(), "noon".into())];
+    let change = agent(&world.open())
+        .writer()
+        .edit("vents", &replacement)
+        .unwrap()
+        .change;
+
+    world.open().writer().undo(change.as_deref()).unwrap();
+
+    assert_eq!(counts(&world), [0, 0, 1]);
 }

@@ -1,6 +1,8 @@
 //! What counts as a person's correction of a draft, and the rules that are mined from those.
 
-use engram_loop::{Decision, Draft, Reception, RuleStatus, Scope, SectionDraft, Settlement};
+use engram_loop::{
+    Decision, Draft, Rearrangement, Reception, RuleStatus, Scope, SectionDraft, Settlement,
+};
 
 use crate::world::{DECISION, LEARNING, World, learning};
 
@@ -134,4 +136,13 @@ fn an_edit_of_a_page_is_a_correction_and_its_untouched_sections_count_as_kept() 
 
     world.replace_in("reflections/kiln.md", "Close them", "Lock them");
     assert_eq!(kept_and_edited(), (0, 2));
+
+    let mut removal = Rearrangement::default();
+    removal.page = "kiln".into();
+    removal.remove = true;
+    memory
+        .writer()
+        .rearrange_reflection(None, &removal)
+        .unwrap();
+    assert_eq!(learning(&memory).edit_rates[0].rejected, 2);
 }

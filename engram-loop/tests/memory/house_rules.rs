@@ -72,3 +72,12 @@ fn an_agent_can_neither_make_nor_change_nor_remove_a_rule() {
     );
     assert_refused(agent.writer().delete(&path, false), "only a person");
 }
+
+#[test]
+fn a_rule_that_is_written_by_hand_needs_no_frontmatter() {
+    let world = World::new(&[LEARNING, ("house-rules/emoji.md", "Never use emoji.\r\n")]);
+    let agent = world.open().narrowed(Scope::agent("tool/1"));
+
+    assert_eq!(rules_in_force(&world), ["any: Never use emoji."]);
+    assert_refused(agent.writer().delete("emoji", false), "only a person");
+}

@@ -1,6 +1,6 @@
 //! What a purge takes out of the learning ledgers.
 
-use engram_loop::{Decision, Feedback, NewEngram, Scope, Verdict};
+use engram_loop::{Decision, Destination, Feedback, NewEngram, Scope, Verdict};
 
 use crate::world::{World, learning, to_path, tree_of};
 
@@ -48,6 +48,10 @@ fn a_purge_reaches_reports_and_corrections_from_before_a_move_and_spares_other_e
         .writer()
         .relocate("Safe", &to_path("vault.md"))
         .unwrap();
+
+    let mut elsewhere = Destination::default();
+    elsewhere.domain = Some("other".into());
+    memory.writer().relocate("Safe", &elsewhere).unwrap();
 
     memory.writer().delete("Safe", true).unwrap();
 

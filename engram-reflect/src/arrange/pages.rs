@@ -12,7 +12,6 @@ use crate::{
     page::{ORDER_KEY, Page},
     paths::{FOLDER, kept_path, page_path, threads_path},
     reflections::Reflections,
-    thread::Author,
 };
 
 impl Reflections {
@@ -20,20 +19,9 @@ impl Reflections {
         &mut self,
         name: &str,
         wanted: &Rearrangement,
-        author: &Author,
     ) -> Result<(), ReflectError> {
         let mut page = self.page(name)?;
         if wanted.remove {
-            let mut sections = page.sections.iter();
-            let has_persons_words = page.has_loose_text()
-                || sections.any(|section| self.is_protected(name, &page, section))
-                || self
-                    .threads(name)
-                    .iter()
-                    .any(|thread| thread.waits_for_agent());
-            if author.is_agent && has_persons_words {
-                return Err(ReflectError::PersonWrote);
-            }
             self.remove_page(name);
             return Ok(());
         }

@@ -8,7 +8,7 @@ use crate::{
     page::{Page, generate_id, hash, split_heading},
     paths::{kept_path, page_path},
     reflections::Reflections,
-    thread::{self, Author},
+    thread,
 };
 
 impl Reflections {
@@ -17,14 +17,9 @@ impl Reflections {
         name: &str,
         id: &str,
         wanted: &Rearrangement,
-        author: &Author,
     ) -> Result<(), ReflectError> {
         let mut source = self.page(name)?;
         let section = source.existing_section(id)?;
-        let changes_words = wanted.remove || wanted.title.is_some();
-        if author.is_agent && changes_words && self.is_protected(name, &source, section) {
-            return Err(ReflectError::PersonWrote);
-        }
         let is_edited = source.is_edited(section);
         let mut text = section.text.clone();
         if let Some(title) = &wanted.title {

@@ -178,3 +178,16 @@ fn a_declined_removal_is_not_proposed_again_and_the_section_can_be_settled() {
         .unwrap();
     assert!(sections.iter().all(|section| section.stale.is_none()));
 }
+
+#[test]
+fn an_agent_cannot_remove_a_section_while_it_or_a_person_waits_for_an_answer() {
+    let mut asked_by_person = Studio::new();
+    asked_by_person.say(None, &person());
+    let mut asked_about_edit = Studio::new();
+    asked_about_edit.edit(|text| text.replace("cone 6", "cone 7"));
+    asked_about_edit.say(None, &agent());
+
+    for mut studio in [asked_by_person, asked_about_edit] {
+        assert!(studio.reflections.rearrange(&removal(), &agent()).is_err());
+    }
+}

@@ -14,7 +14,7 @@ pub(in crate::rules) const RULE: Rule = Rule {
     family: Family::Structural,
     summary: "a row of `LEDGER.md` can't be read",
     explanation: "Such a row is missing from the balance. It needs a date, an amount that can be \
-        read in only one way, and a currency. Mend it in place.",
+        read in only one way, and a currency. A person mends it in place.",
     weight: 70,
     check,
     ..DEFAULTS

@@ -33,16 +33,18 @@ fn check(context: &Context<'_>) -> Vec<Flag> {
         .unwrap_or(DEFAULT_DAYS);
     let mut flags = Vec::new();
     for open in Hypotheses::read(context.engram(node)).open() {
-        if context.today.days_since(open.day) > max_days {
-            let evidence = format!(
-                "H{} has been open since {}: {}",
-                open.number,
-                open.day,
-                quote(&open.claim)
-            );
-            let action = "Run its test, and confirm or falsify it";
-            flags.push(Flag::new(node, open.line, evidence, action));
-        }
+        let since = match open.day {
+            Some(day) if context.today.days_since(day) <= max_days => continue,
+            Some(day) => day.to_string(),
+            None => "a day that it does not give".to_owned(),
+        };
+        let evidence = format!(
+            "H{} has been open since {since}: {}",
+            open.number,
+            quote(&open.claim)
+        );
+        let action = "Run its test, and confirm or falsify it";
+        flags.push(Flag::new(node, open.line, evidence, action));
     }
     flags
 }
