@@ -1,6 +1,6 @@
 """Use the pages in headless Chromium as a person would, and MCP over HTTP with the official client.
 
-Usage: python browser.py PATH_TO_ENGRAM [FOLDER_FOR_SCREENSHOTS]
+Usage: python browser.py PATH_TO_ENGRAM PATH_TO_AXE_CORE [FOLDER_FOR_SCREENSHOTS]
 """
 
 import asyncio
@@ -12,12 +12,13 @@ import tempfile
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from pathlib import Path
-from typing import Literal
 
+import browser_work
 import httpx2
+from browser_checks import check_layout, collect_faults
 from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
-from playwright.sync_api import ConsoleMessage, Page, Request, expect, sync_playwright
+from playwright.sync_api import Page, expect, sync_playwright
 
 FIXTURES = Path(__file__).parent.parent / "fixtures/knowledge"
 PASSWORD = "correct horse"
@@ -32,24 +33,6 @@ CHROMIUM_FLAGS = [
 CURRENT_PROTOCOL = "2026-07-28"
 # This many days of the same lesson and correction lead to a promotion and a proposed rule.
 DAYS_OF_LEARNING = 5
-VIEWPORT_HEIGHT = 720
-
-
-@dataclass
-class Screen:
-    """A way in which a person may see a page."""
-
-    name: str
-    width: int
-    color_scheme: Literal["dark", "light"]
-
-
-# The last screen stays in force for the steps that follow a check of the layout.
-SCREENS = [
-    Screen(name="dark", width=1100, color_scheme="dark"),
-    Screen(name="phone", width=390, color_scheme="light"),
-    Screen(name="light", width=1100, color_scheme="light"),
-]
 
 
 @dataclass
@@ -110,6 +93,8 @@ def main(engram: Engram) -> None:
     add_domains(engram)
     write_reflections(engram)
     teach_lessons(engram)
+    browser_work.add_workshop(engram.folder / "workshop")
+    engram.run("domain", "add", "workshop")
     token = add_accounts(engram)
     command = engram.command("serve", "--listen", "127.0.0.1:0")
     server = subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=engram.environment)
@@ -164,10 +149,11 @@ def teach_lessons(engram: Engram) -> None:
 
 def add_accounts(engram: Engram) -> str:
     """Add a person and an agent, and return the agent's token."""
-    engram.run("users", "add", "demo", stdin=PASSWORD)
+    engram.run("users", "add", "demo", "--admin", stdin=PASSWORD)
     token = engram.run("users", "add", "bot", "--agent").strip()
     engram.run("users", "share", "product")
     engram.run("users", "grant", "demo", "platform", "admin")
+    engram.run("users", "grant", "demo", "workshop", "admin")
     return token
 
 
@@ -176,7 +162,7 @@ def use_pages(url: str, folder: Path) -> None:
     with sync_playwright() as playwright:
         chromium = shutil.which("chromium")
         browser = playwright.chromium.launch(executable_path=chromium, args=CHROMIUM_FLAGS)
-        page = browser.new_page()
+        page = browser.new_context(base_url=url).new_page()
         faults = collect_faults(page, url)
         page.goto(url)
         sign_in(page)
@@ -185,36 +171,8 @@ def use_pages(url: str, folder: Path) -> None:
         edit_through_a_conflict(page, folder / "platform/reflections/platform-guide.md")
         comment_on_a_passage(page)
         learn(page)
+        browser_work.work(page, folder / "workshop", sign_in)
         assert not faults, faults
-
-
-def collect_faults(page: Page, url: str) -> list[str]:
-    """Return a list that gathers script errors, policy violations and requests to other sites."""
-    faults: list[str] = []
-
-    def on_console(message: ConsoleMessage) -> None:
-        if "Policy" in message.text:
-            faults.append(message.text)
-
-    def on_request(request: Request) -> None:
-        if url not in request.url:
-            faults.append(request.url)
-
-    page.on("pageerror", lambda error: faults.append(error.message))
-    page.on("console", on_console)
-    page.on("request", on_request)
-    return faults
-
-
-def check_layout(page: Page, name: str) -> None:
-    """Check that the page fits each screen, and take its pictures if a folder was given."""
-    for screen in SCREENS:
-        page.set_viewport_size({"width": screen.width, "height": VIEWPORT_HEIGHT})
-        page.emulate_media(color_scheme=screen.color_scheme)
-        page_width = page.evaluate("document.documentElement.scrollWidth")
-        assert page_width <= screen.width, f"{name} is {page_width} wide on {screen}"
-        if len(sys.argv) > 2:
-            page.screenshot(path=f"{sys.argv[2]}/{name}-{screen.name}.png", full_page=True)
 
 
 def sign_in(page: Page) -> None:
@@ -239,7 +197,7 @@ def search(page: Page) -> None:
 
 def open_reflection(page: Page) -> None:
     """Go by way of the pact to the page with a stale section."""
-    page.get_by_role("link", name="Pages").click()
+    page.get_by_role("link", name="Pages", exact=True).click()
     check_layout(page, "pages")
     page.get_by_role("link", name="Edit the pact").click()
     check_layout(page, "pact")
@@ -256,6 +214,7 @@ def edit_through_a_conflict(page: Page, file: Path) -> None:
     file.write_text(file.read_text().replace("a few servers", "two servers"))
     page.get_by_role("button", name="Save").click()
     expect(page.get_by_role("alert")).to_contain_text("Not saved")
+    expect(page.get_by_role("alert")).to_be_focused()
     check_layout(page, "conflict")
     editor.press("Control+Enter")
     expect(editor).to_have_count(0)
@@ -277,12 +236,12 @@ def comment_on_a_passage(page: Page) -> None:
 def learn(page: Page) -> None:
     """Approve a rule, keep a lesson and answer a review."""
     for name in ("Maintenance", "People", "Learning"):
-        page.get_by_role("link", name=name).click()
+        page.get_by_role("link", name=name, exact=True).click()
         check_layout(page, name.lower())
     page.get_by_label("For drafts of the kind email").fill("Start with the point.")
     page.get_by_role("button", name="Approve").click()
     expect(page.locator("#rules")).to_contain_text("Start with the point.")
-    page.get_by_role("button", name="Keep").click()
+    page.get_by_role("button", name="Keep", exact=True).click()
     page.get_by_label("What does it hold?").first.fill("Jobs are rows in Postgres")
     page.keyboard.press("Enter")
     expect(page.get_by_text("You said")).to_be_visible()

@@ -96,7 +96,7 @@ def openai_events(serial: int, step: tuple[Tool, Call] | None) -> list[Json]:
     return [
         {"type": "response.created", "response": response},
         {"type": "response.output_item.done", "item": item},
-                {"type": "response.completed", "response": {**response, "usage": usage}},
+        {"type": "response.completed", "response": {**response, "usage": usage}},
     ]
 
 

@@ -10,6 +10,7 @@ mod files;
 mod harness;
 mod learning;
 mod load;
+mod pages;
 mod random;
 mod ranking;
 mod recall;
@@ -57,6 +58,8 @@ enum Command {
     Simulate(learning::Simulate),
     /// Have many clients search and write on one server
     Load(load::Load),
+    /// Time each page for people beside a search
+    Pages(pages::Pages),
 }
 
 fn main() -> ExitCode {
@@ -69,6 +72,7 @@ fn main() -> ExitCode {
         Command::Drift(command) => command.run(),
         Command::Simulate(command) => command.run(),
         Command::Load(command) => command.run(),
+        Command::Pages(command) => command.run(),
         Command::Thresholds(command) => command.run(),
         Command::Embed(command) => command.run(),
         Command::Contradictions(command) => command.run(),

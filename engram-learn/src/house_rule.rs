@@ -4,7 +4,7 @@
 use std::{collections::BTreeSet, fmt};
 
 use engram_model::{
-    EditError, Engram, Value,
+    Checksum, EditError, Engram, Value,
     text::{excerpt, file_stem},
 };
 use serde::{Deserialize, Serialize};
@@ -41,6 +41,13 @@ pub struct HouseRule {
     /// Its file, once it is accepted.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub path: Option<String>,
+}
+
+impl HouseRule {
+    /// Returns a checksum that changes when the rule is reworded, accepted or rejected.
+    pub fn version(&self) -> Checksum {
+        Checksum::of(format!("{:?} {}", self.status, self.text))
+    }
 }
 
 /// Returns the rule that `file` holds, with the evidence of the one among `proposals` that it was.

@@ -73,12 +73,13 @@ pub use lease::Loop;
 pub use memory::Memory;
 pub use ops::{
     affected::{Affected, AffectedEngram, Anchor},
+    attachment::Attachment,
     context::{Context, Near},
     evolve::{Checked, Evolve, Evolved},
     handover::HandoverStatus,
     hits::{Found, Hit},
     lineage::{Lineage, Relative},
-    list::{List, Listed, Listing, Order},
+    list::{Facets, List, Listed, Listing, Order},
     log::{LogEntry, LogFile},
     pages::{PageLink, ReflectQueue, ReflectionPage},
     pins::PinnedEngram,
@@ -106,6 +107,7 @@ pub mod plumbing {
     pub use crate::{
         heartbeat::{Drafted, Ending, SessionBatch, Spending, Transcript, Utterance, run_agent},
         ops::recall::{Conversation, Cue, INPUTS, Recalled, failure_in, is_small_talk, request_in},
+        ops::{attachment::is_attachment, evidence::Evidence},
         serving::{Host, RemoteRun, RemoteRunner, RemoteStep},
         write::{ImportOutcome, Imported, ImportedEngram, Passage},
     };

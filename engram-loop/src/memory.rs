@@ -7,10 +7,10 @@ use engram_model::{Date, text::excerpt};
 use engram_reflect::{PageInfo, PageSection};
 
 use crate::{
-    Action, Affected, Checked, Context, Error, Evolve, Evolved, Excerpt, Found, HandoverStatus,
-    Heartbeat, Home, Learner, Lineage, List, Listing, LogEntry, Loop, MemoryStatus, Options,
-    PageLink, PinnedEngram, Reading, ReflectQueue, ReflectionPage, Remark, Route, Scope, Search,
-    SearchMode, TagCount, Unshared, Writer,
+    Action, Affected, Attachment, Checked, Context, Error, Evolve, Evolved, Excerpt, Found,
+    HandoverStatus, Heartbeat, Home, Learner, Lineage, List, Listing, LogEntry, Loop, MemoryStatus,
+    Options, PageLink, PinnedEngram, Reading, ReflectQueue, ReflectionPage, Remark, Route, Scope,
+    Search, SearchMode, TagCount, Unshared, Writer,
     caller::Caller,
     heartbeat,
     lease::ActiveRun,
@@ -253,6 +253,21 @@ impl Memory {
         })
     }
 
+    /// Reads the picture or document that a note in `folder` of `domain` names as `target`.
+    ///
+    /// It is looked for beside the note, then from the top of the domain, and then by its name.
+    /// Hidden and ignored files, source code and settings are not found.
+    pub fn attachment(
+        &self,
+        domain: &str,
+        folder: &str,
+        target: &str,
+    ) -> Result<Attachment, Error> {
+        self.run("attachment", |caller| {
+            ops::attachment::attachment(caller, domain, folder, target)
+        })
+    }
+
     /// Walks out from an engram, in both directions and across domains.
     pub fn context(
         &self,
@@ -454,7 +469,7 @@ impl Memory {
     }
 
     /// Runs one operation on one view.
-    fn run<T>(
+    pub(crate) fn run<T>(
         &self,
         name: &'static str,
         operation: impl FnOnce(&Caller) -> Result<T, Error>,

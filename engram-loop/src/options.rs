@@ -51,6 +51,8 @@ pub struct Options {
     /// Has a file watcher say what has changed, so that a call need not look at every file. The
     /// answers are the same. Set this in a program that keeps its memory open for many calls.
     pub watch: bool,
+    /// Whether a root that is gone is left out with a notice, as a running server needs.
+    pub(crate) outlasts_missing_roots: bool,
 }
 
 type Listener = Arc<dyn Fn(Progress<'_>) + Send + Sync>;
@@ -87,6 +89,7 @@ impl Options {
             commit_in_git: false,
             progress: None,
             watch: false,
+            outlasts_missing_roots: false,
         }
     }
 

@@ -83,6 +83,13 @@ impl Verb {
 }
 
 impl Scope {
+    /// Whether what the actor says on a page is an agent's word. That is also so for a process or a
+    /// tool that has a person's rights, as on the command line.
+    pub(crate) fn speaks_as_agent(&self) -> bool {
+        let is_program = self.actor.starts_with("process:") || self.actor.contains('/');
+        self.is_agent || (is_program && !self.actor.starts_with("human:"))
+    }
+
     /// Returns the scope of a person, who may do anything.
     pub fn person(actor: impl Into<String>) -> Self {
         Self {

@@ -42,7 +42,7 @@ pub(crate) struct Unavailable {
     pub(crate) name: String,
     pub(crate) reason: String,
     /// The folder whose return would make it available.
-    root: Option<PathBuf>,
+    pub(crate) root: Option<PathBuf>,
 }
 
 /// A folder that is to be opened as a domain.
@@ -106,10 +106,12 @@ impl Shared {
     }
 
     /// Whether opening the same config again would give other domains, because a manifest has
-    /// renamed one or a folder has come back.
+    /// renamed one, or a folder has gone or come back.
     pub(crate) fn has_other_domains(&self) -> bool {
         let mut unavailable = self.unavailable.iter();
-        self.domains.iter().any(|domain| domain.is_renamed())
+        self.domains
+            .iter()
+            .any(|domain| !domain.folder.root().is_dir() || domain.is_renamed())
             || unavailable.any(|domain| {
                 domain
                     .root
@@ -173,8 +175,15 @@ fn choose_folders(
     }
 
     let mut named = Vec::new();
+    let mut missing = Vec::new();
     for root in &options.roots {
-        let folder = Folder::open(root)?;
+        let folder = match Folder::open(root) {
+            Err(StoreError::NotAFolder(_)) if options.outlasts_missing_roots => {
+                missing.push(Unavailable::missing(root));
+                continue;
+            }
+            folder => folder?,
+        };
         let position = registered.iter().position(|known| known.folder == folder);
         named.push(match position {
             Some(position) => registered.remove(position),
@@ -186,7 +195,7 @@ fn choose_folders(
             },
         });
     }
-    Ok((distinct(named)?, Vec::new()))
+    Ok((distinct(named)?, missing))
 }
 
 /// Drops each folder that is named a second time, and refuses two that clash.
@@ -202,6 +211,19 @@ fn distinct(candidates: Vec<Chosen>) -> Result<Vec<Chosen>, Error> {
         chosen.push(candidate);
     }
     Ok(chosen)
+}
+
+impl Unavailable {
+    /// Describes a folder that the options name, and that has gone since it was first opened.
+    fn missing(root: &Path) -> Self {
+        let name = root.file_name().unwrap_or_default();
+        let parent = dunce::canonicalize(root.with_file_name(".")).ok();
+        Self {
+            name: name.to_string_lossy().into_owned(),
+            reason: format!("its folder {} is not there; restore it", root.display()),
+            root: Some(parent.map_or_else(|| root.to_owned(), |parent| parent.join(name))),
+        }
+    }
 }
 
 impl Chosen {

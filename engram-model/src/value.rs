@@ -103,7 +103,8 @@ impl Value {
     }
 
     /// Returns the text of a scalar, or any other value as YAML.
-    pub(crate) fn as_written(&self) -> Cow<'_, str> {
+    #[doc(hidden)]
+    pub fn as_written(&self) -> Cow<'_, str> {
         match self.as_str() {
             Some(text) => Cow::Borrowed(text),
             None => Cow::Owned(self.to_string()),

@@ -122,9 +122,18 @@ fn start_thread(
 ///
 /// A passage that was selected on a rendered page lacks the markup, so it can't match exactly.
 fn is_quoted_from(quote: &str, text: &str) -> bool {
-    let text = fold(text);
-    let mut rest = text.as_str();
-    for word in fold(quote).split(|character: char| !character.is_alphanumeric()) {
+    let quote = fold(quote);
+    [text.to_owned(), without_link_targets(text)]
+        .iter()
+        .any(|text| has_words_in_order(text, &quote))
+}
+
+/// Only the letters and digits of `text` count, because markup can stand in the middle of a word.
+fn has_words_in_order(text: &str, folded_words: &str) -> bool {
+    let mut letters = fold(text);
+    letters.retain(char::is_alphanumeric);
+    let mut rest = letters.as_str();
+    for word in folded_words.split(|character: char| !character.is_alphanumeric()) {
         let Some((_, after_word)) = rest.split_once(word) else {
             return false;
         };
@@ -133,10 +142,26 @@ fn is_quoted_from(quote: &str, text: &str) -> bool {
     true
 }
 
+/// Returns `text` without the `(target)` of each markdown link.
+fn without_link_targets(text: &str) -> String {
+    let mut pieces = text.split("](");
+    let mut shown = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        shown += piece.split_once(')').map_or(piece, |(_, after)| after);
+    }
+    shown
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
     use crate::testing::{PAGE, SECTION, Studio, person};
+
+    #[test]
+    fn a_quote_may_cross_markup_even_within_a_word() {
+        let text = "- It is **hot**ter in the [kiln](gas.md)s\n- Open the `vents`";
+        assert!(is_quoted_from("hotter in the kilns\nOpen the vents", text));
+    }
 
     #[test]
     fn a_quote_needs_the_words_of_the_section_in_order() {

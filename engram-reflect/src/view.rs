@@ -6,7 +6,7 @@ use serde::Serialize;
 use crate::{
     error::ReflectError,
     knowledge::{Drift, Knowledge},
-    page::{Page, Section, hash, split_heading},
+    page::{Page, Section, split_heading},
     paths::{PACT, page_path},
     reflections::Reflections,
 };
@@ -121,11 +121,15 @@ impl Reflections {
         let name = page_path(page)?;
         let mut page = self.page(&name)?;
         let section = page.section(section).ok_or(ReflectError::Conflict)?;
-        if expect.is_some_and(|version| version != hash(&section.text)) {
+        if expect.is_some_and(|version| version != version_of(&section.text)) {
             return Err(ReflectError::Conflict);
         }
         let (heading, _) = split_heading(&section.text);
-        let text = format!("{heading}\n{}\n", content.replace("\r\n", "\n").trim());
+        let content = content.replace("\r\n", "\n");
+        let text = format!(
+            "{heading}\n{}\n",
+            content.trim_end().trim_start_matches('\n')
+        );
         if content.trim().is_empty() || !Page::is_one_section(&text) {
             return Err(ReflectError::Invalid(
                 "a section needs text, with no H1, H2 or open code fence in it",
@@ -175,12 +179,18 @@ impl PageSection {
             id: section.id.clone(),
             heading: section.heading.clone(),
             content: content.trim_matches('\n').to_owned(),
-            version: hash(&section.text),
+            version: version_of(&section.text),
             stale: Drift::describe(&knowledge.drifts(sources)),
             edited: page.is_edited(section),
             sources: cited,
         }
     }
+}
+
+/// Returns the version of a section. Indentation counts, since it shapes lists and code. The blank
+/// lines at the end do not, since they come and go with the next section.
+fn version_of(text: &str) -> Checksum {
+    Checksum::of(text.trim_end())
 }
 
 /// Adds text that lies outside every section, unless it is blank.
@@ -192,7 +202,7 @@ fn push_untracked(sections: &mut Vec<PageSection>, content: &str) {
         id: String::new(),
         heading: String::new(),
         content: content.to_owned(),
-        version: hash(content),
+        version: version_of(content),
         stale: None,
         edited: false,
         sources: Vec::new(),

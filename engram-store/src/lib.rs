@@ -15,6 +15,8 @@
 //! ```
 
 mod apply;
+mod attachments;
+
 mod data;
 mod disk;
 mod error;

@@ -1,5 +1,6 @@
 // @ts-check
-// Adds keyboard shortcuts, and a button that quotes a selected passage. The pages work without it.
+// Adds keyboard shortcuts, places the focus, and shows a button that quotes a selected passage.
+// The pages work without it.
 "use strict";
 
 /** The room, in pixels, between the quote button and the selection or the window's left edge. */
@@ -8,8 +9,8 @@ const BUTTON_GAP = 8;
 const BUTTON_RIGHT_MARGIN = 24;
 
 /**
- * Handles the shortcuts: `/` goes to the search, `j` and `k` walk a list, and Ctrl+Enter sends
- * a form.
+  * Handles the shortcuts: `/` goes to the search, `j` and `k` walk a list, Ctrl+Enter sends a form,
+ * and the finding in focus has a key for each of its buttons.
  * @param {KeyboardEvent} event
  */
 function handleShortcut(event) {
@@ -21,6 +22,9 @@ function handleShortcut(event) {
   }
 
   const isTyping = target instanceof Element && target.matches("input, textarea, select");
+    if (isTyping && event.key === "Escape") {
+    focusOn(target.closest(".finding"));
+  }
   if (isTyping || hasControl || event.altKey) {
     return;
   }
@@ -30,7 +34,63 @@ function handleShortcut(event) {
   } else if (event.key === "j") {
     moveFocus(1);
   } else if (event.key === "k") {
-    moveFocus(-1);
+        moveFocus(-1);
+  } else if (target instanceof Element && !event.repeat) {
+    chooseRemedy(target.closest(".finding"), event);
+  }
+}
+
+/**
+ * Presses the button of `finding` that has the event's key, if there is one.
+ * @param {Element | null} finding
+ * @param {KeyboardEvent} event
+ */
+function chooseRemedy(finding, event) {
+  const control = finding?.querySelector(`[aria-keyshortcuts="${CSS.escape(event.key)}"]`);
+  if (control instanceof HTMLElement) {
+    event.preventDefault();
+    control.click();
+    focusOn(control.closest("details")?.querySelector("input:not([type=hidden])"));
+  }
+}
+
+/**
+ * Gives `element` the focus, even if it is no control.
+ * @param {Element | null | undefined} element
+ */
+function focusOn(element) {
+  if (element instanceof HTMLElement) {
+    if (element.tabIndex < 0) {
+      element.tabIndex = -1;
+    }
+    element.focus();
+  }
+}
+
+/** Puts the focus on the reason for a refusal, or where the last action was, or on its receipt. */
+function placeFocus() {
+  const place = document.getElementById(location.hash.slice(1));
+  // The last finding of a queue leaves no other in its place.
+  const lastFinding = [...document.querySelectorAll(".finding")].at(-1);
+  const nearest = location.hash || lastFinding?.id === "finding" ? lastFinding : null;
+  focusOn(
+    document.querySelector("[role=alert]") ??
+      document.querySelector("[autofocus]") ??
+      place ??
+      nearest ??
+      document.getElementById("receipt"),
+  );
+}
+
+/**
+ * Shows the buttons that match `selector`, which are of no use without a script.
+ * @param {string} selector
+ * @param {() => void} action
+ */
+function enableButtons(selector, action) {
+  for (const button of document.querySelectorAll(selector)) {
+    button.removeAttribute("hidden");
+    button.addEventListener("click", action);
   }
 }
 
@@ -45,13 +105,13 @@ function goToSearch() {
 }
 
 /**
- * Moves the focus along the page's list of hits.
- * @param {number} step 1 for the next hit, or -1 for the one before
+ * Moves the focus along the page's list of hits, findings or changes.
+ * @param {number} step 1 for the next, or -1 for the one before
  */
 function moveFocus(step) {
-  const hits = [...document.querySelectorAll("a")].filter((link) => link.matches(".hit"));
-  const focusedIndex = hits.findIndex((hit) => hit === document.activeElement);
-  hits[Math.max(0, focusedIndex + step)]?.focus();
+  const stops = [...document.querySelectorAll(".hit, .stop")];
+  const focusedIndex = stops.findIndex((stop) => stop.contains(document.activeElement));
+  focusOn(stops[Math.max(0, focusedIndex + step)]);
 }
 
 /**
@@ -101,6 +161,24 @@ function startComment(commentBox, passage) {
 }
 
 document.addEventListener("keydown", handleShortcut);
+
+placeFocus();
+if (location.hash) {
+  // The browser moves the focus once more, when it scrolls to the place that the URL names.
+  addEventListener("load", placeFocus);
+}
+
+enableButtons("[data-back]", () => history.back());
+enableButtons("[data-close]", () => {
+  document.getElementById("receipt")?.remove();
+  focusOn(document.getElementById("main"));
+});
+for (const field of document.querySelectorAll("textarea")) {
+  if (field.matches("[data-select]")) {
+    field.addEventListener("focus", () => field.select());
+  }
+}
+
 
 const quoteButton = document.getElementById("quote");
 if (quoteButton) {

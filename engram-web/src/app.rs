@@ -1,6 +1,7 @@
 //! The state that all requests and background threads of one server share.
 
 use std::{
+    collections::HashMap,
     sync::{Mutex, atomic::Ordering},
     time::{Duration, Instant},
 };
@@ -8,8 +9,8 @@ use std::{
 use engram_loop::plumbing::Host;
 
 use crate::{
-    accounts::Accounts, error::WebError, options::ServeOptions, runs::Runs, sessions::Sessions,
-    throttle::Throttle, troubles::Troubles, turns::Turns,
+    accounts::Accounts, error::WebError, guard::SentForms, html::Receipt, options::ServeOptions,
+    runs::Runs, sessions::Sessions, throttle::Throttle, troubles::Troubles, turns::Turns,
 };
 
 /// How often a waiting thread or task looks at [`ServeOptions::stop`].
@@ -22,7 +23,13 @@ pub(crate) struct App {
     pub(crate) is_shared: bool,
     /// Holds the open memory, with every right.
     pub(crate) host: Host,
-    pub(crate) sessions: Mutex<Sessions>,
+    pub(crate) sessions: Sessions,
+    /// The code in the link of a server with no accounts, until it is used.
+    pub(crate) sign_in_code: Mutex<Option<String>>,
+    pub(crate) sent_forms: Mutex<SentForms>,
+    /// What each session is told on its next page, by the session's id.
+    pub(crate) receipts: Mutex<HashMap<String, Receipt>>,
+
     pub(crate) throttle: Mutex<Throttle>,
     pub(crate) runs: Runs,
     pub(crate) troubles: Troubles,
@@ -34,13 +41,16 @@ impl App {
         options: ServeOptions,
         is_shared: bool,
         host: Host,
-        sessions: Sessions,
+        sign_in_code: Option<String>,
     ) -> Self {
         Self {
+            sessions: Sessions::of(&options.memory.home),
             options,
             is_shared,
             host,
-            sessions: Mutex::new(sessions),
+            sign_in_code: Mutex::new(sign_in_code),
+            sent_forms: Mutex::default(),
+            receipts: Mutex::default(),
             throttle: Mutex::default(),
             runs: Runs::default(),
             troubles: Troubles::default(),

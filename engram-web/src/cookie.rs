@@ -1,15 +1,15 @@
 //! Writes and reads the session cookie.
 
-use axum::http::{HeaderMap, header};
+use axum::http::{HeaderMap, HeaderName, header};
 
 use crate::{options::ServeOptions, sessions::SESSION_LIFETIME};
 
-/// Returns the `Set-Cookie` line that gives a browser its session.
-pub(crate) fn set_cookie_line(
+/// Returns the header that gives a browser its session.
+pub(crate) fn set(
     options: &ServeOptions,
     request_headers: &HeaderMap,
     value: &str,
-) -> String {
+) -> [(HeaderName, String); 1] {
     let name = name(options);
     let max_age = SESSION_LIFETIME.as_secs();
     let mut line = format!("{name}={value}; Path=/; HttpOnly; SameSite=Lax; Max-Age={max_age}");
@@ -18,7 +18,7 @@ pub(crate) fn set_cookie_line(
     if origin.is_some_and(|origin| origin.as_bytes().starts_with(b"https://")) {
         line.push_str("; Secure");
     }
-    line
+    [(header::SET_COOKIE, line)]
 }
 
 /// Returns the value of each cookie in a request that has this server's cookie name.

@@ -23,6 +23,7 @@ mod app;
 mod connections;
 mod cookie;
 mod error;
+mod fields;
 mod guard;
 mod html;
 mod markdown;

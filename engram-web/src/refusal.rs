@@ -32,6 +32,20 @@ impl Refusal {
         Self::new(StatusCode::BAD_REQUEST, message)
     }
 
+    /// Refuses a form that was made from something that has changed since.
+    pub(crate) fn outdated() -> Self {
+        let message = "it has changed since your page was loaded, so nothing was done; look at it as it is now, and try again";
+        Self::new(StatusCode::CONFLICT, message)
+    }
+
+    pub(crate) fn unknown_action() -> Self {
+        Self::invalid("there is no such action; load the page again")
+    }
+
+    pub(crate) fn is_conflict(&self) -> bool {
+        self.status == StatusCode::CONFLICT
+    }
+
     pub(crate) fn internal(message: impl ToString) -> Self {
         Self::new(StatusCode::INTERNAL_SERVER_ERROR, message)
     }

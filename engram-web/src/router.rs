@@ -15,19 +15,28 @@ use crate::{
     api,
     app::App,
     guard, mcp,
-    pages::{engram, learning, maintenance, page_list, people, reflection, search, sign_in},
+    pages::{
+        accounts, change, domain, engram, files, history, inbox, learning, maintenance, not_found,
+        page_list, people, reflection, search, sign_in,
+    },
     request_log::log_request,
 };
 
 /// Returns the whole site. A request passes the layers from the last one added to the first.
 pub(crate) fn router(app: &Arc<App>) -> Router {
     let require_session = from_fn_with_state(app.clone(), guard::require_session);
+    let act_once = from_fn_with_state(app.clone(), guard::act_once);
     let require_token = from_fn_with_state(app.clone(), guard::require_token);
     let buffer_body = from_fn_with_state(app.clone(), guard::buffer_body);
     Router::new()
-        .merge(page_routes().route_layer(require_session))
+        .merge(
+            page_routes()
+                .route_layer(act_once)
+                .route_layer(require_session),
+        )
         .merge(api_routes().route_layer(require_token))
         .merge(open_routes().route_layer(buffer_body))
+        .fallback(not_found::show)
         .layer(DefaultBodyLimit::max(guard::MAX_BODY_BYTES))
         .layer(from_fn_with_state(app.clone(), guard::protect_site))
         .layer(from_fn(log_request))
@@ -40,6 +49,27 @@ fn page_routes() -> Router<Arc<App>> {
         .route("/", get(search::show))
         .route("/engrams/{domain}/{*permalink}", get(engram::show))
         .route(
+            "/change/{domain}/{*permalink}",
+            get(change::change).post(change::change),
+        )
+        .route(
+            "/drift/{domain}/{*permalink}",
+            get(maintenance::drift::show),
+        )
+        .route("/files/{domain}", get(files::show))
+        .route("/domains", get(domain::list))
+        .route("/domains/{domain}", get(domain::home))
+        .route("/domains/{domain}/browse", get(domain::browse::show))
+        .route("/domains/{domain}/titles", get(domain::browse::titles))
+        .route("/domains/{domain}/tags", post(domain::browse::merge_tags))
+        .route(
+            "/domains/{domain}/new",
+            get(change::write).post(change::write),
+        )
+        .route("/domains/{domain}/history", get(history::show))
+        .route("/undo", post(history::undo))
+        .route("/inbox", get(inbox::show))
+        .route(
             "/maintenance",
             get(maintenance::show).post(maintenance::fix),
         )
@@ -49,8 +79,20 @@ fn page_routes() -> Router<Arc<App>> {
             "/pages/{domain}/{*page}",
             get(reflection::show).post(reflection::change),
         )
+        .route(
+            "/arrange/{domain}",
+            get(reflection::arrange::show).post(reflection::arrange::act),
+        )
         .route("/learning", get(learning::show).post(learning::act))
         .route("/people", get(people::show).post(people::change))
+        .route(
+            "/account",
+            get(accounts::own::show).post(accounts::own::act),
+        )
+        .route(
+            "/accounts",
+            get(accounts::all::show).post(accounts::all::act),
+        )
         .route("/sign-out", post(sign_in::sign_out))
 }
 
@@ -70,6 +112,10 @@ fn open_routes() -> Router<Arc<App>> {
         .route(
             "/sign-in",
             get(sign_in::with_code).post(sign_in::with_password),
+        )
+        .route(
+            "/invitation",
+            get(accounts::invitation::show).post(accounts::invitation::accept),
         )
         .route("/health", get(async || "ok\n"))
 }

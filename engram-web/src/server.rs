@@ -10,7 +10,7 @@ use engram_loop::plumbing::Host;
 
 use crate::{
     accounts::Accounts, app::App, connections, error::WebError, options::ServeOptions, router,
-    secret, sessions::Sessions, upkeep,
+    secret, upkeep,
 };
 
 /// A server that has its socket. It is a shared instance if there are accounts when it is bound.
@@ -53,7 +53,7 @@ impl Server {
 
         let sign_in_code = (!is_shared).then(secret::random);
         let link = link_to(options.listen, sign_in_code.as_deref());
-        let app = App::new(options, is_shared, host, Sessions::new(sign_in_code));
+        let app = App::new(options, is_shared, host, sign_in_code);
         Ok(Self {
             app: Arc::new(app),
             listener,

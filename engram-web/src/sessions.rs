@@ -1,84 +1,147 @@
-//! Remembers who is signed in, until the server stops.
+//! Remembers who is signed in. The record is a file, so that a restart signs nobody out.
+//!
+//! It holds only digests of the cookies, so whoever reads it can't sign in with what they find.
 
-use std::{
-    collections::HashMap,
-    time::{Duration, Instant},
-};
+use std::{collections::BTreeMap, path::PathBuf, time::Duration};
 
-use crate::secret;
+use engram_loop::Home;
+use engram_store::plumbing::{DataDir, disk, json};
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::{error::WebError, secret};
 
 /// How long a sign-in lasts.
 pub(crate) const SESSION_LIFETIME: Duration = Duration::from_hours(14 * 24);
+/// How many sign-ins one account can have. A further one ends the oldest.
+const MAX_SESSIONS_PER_ACCOUNT: usize = 20;
 
-/// The sessions of the people who have signed in.
+/// The file of sign-ins.
 pub(crate) struct Sessions {
-    /// The code in the link of a server with no accounts, until it is used.
-    sign_in_code: Option<String>,
-    by_cookie_digest: HashMap<String, Session>,
+    file: PathBuf,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+struct Stored {
+    /// The sessions, by their ids.
+    sessions: BTreeMap<String, Session>,
 }
 
 /// One sign-in in one browser.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Session {
     /// This is `None` for the one person of a server with no accounts.
     pub(crate) login: Option<Login>,
-    /// The token that this session's forms carry, and that another site can't know.
-    pub(crate) csrf_token: String,
-    started: Instant,
+    /// When it began, in seconds since 1970.
+    started: i64,
+    /// The browser and the system, by which a person knows the sign-in again.
+    pub(crate) browser: String,
 }
 
 /// The account that a session belongs to.
-#[derive(Clone)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Login {
     pub(crate) account: String,
-    /// The password's hash at sign-in. The session ends when the account has another.
-    pub(crate) password_hash: String,
+    /// The digest of the password's hash at sign-in. The session ends when the account has another.
+    password_digest: String,
 }
 
 impl Sessions {
-    pub(crate) fn new(sign_in_code: Option<String>) -> Self {
+    pub(crate) fn of(home: &Home) -> Self {
         Self {
-            sign_in_code,
-            by_cookie_digest: HashMap::new(),
+            file: DataDir::new(&home.data).sign_ins(),
         }
     }
 
-    /// Returns whether `given` is the sign-in code. If it is, the code never works again.
-    pub(crate) fn redeem_code(&mut self, given: &str) -> bool {
-        self.sign_in_code
-            .take_if(|code| secret::is_same(code, given))
-            .is_some()
+    /// Returns the id of the session whose cookie has this value.
+    pub(crate) fn id_of(cookie: &str) -> String {
+        secret::digest(cookie)
+    }
+
+    /// Returns the token that the session's forms carry, and that another site can't know.
+    pub(crate) fn csrf_token_of(cookie: &str) -> String {
+        secret::digest(&format!("form {cookie}"))
+    }
+
+    /// Returns the live sessions, by their ids.
+    pub(crate) fn all(&self) -> Result<BTreeMap<String, Session>, WebError> {
+        let stored: Stored = json::load(&self.file)?.unwrap_or_default();
+        let mut sessions = stored.sessions;
+        sessions.retain(|_, session| session.is_live());
+        Ok(sessions)
     }
 
     /// Starts a session, and returns the value of its cookie.
-    pub(crate) fn start(&mut self, login: Option<Login>) -> String {
-        self.by_cookie_digest.retain(|_, session| session.is_live());
+    pub(crate) fn start(&self, login: Option<Login>, browser: String) -> Result<String, WebError> {
         let cookie = secret::random();
         let session = Session {
             login,
-            csrf_token: secret::random(),
-            started: Instant::now(),
+            started: Timestamp::now().as_second(),
+            browser,
         };
-        self.by_cookie_digest
-            .insert(secret::digest(&cookie), session);
-        cookie
+        self.update(|sessions| {
+            let mut own = Vec::from_iter(
+                (sessions.iter())
+                    .filter(|(_, other)| other.account() == session.account())
+                    .map(|(id, other)| (other.started, id.clone())),
+            );
+            own.sort_unstable();
+            for (_, id) in own.iter().rev().skip(MAX_SESSIONS_PER_ACCOUNT - 1) {
+                sessions.remove(id);
+            }
+            sessions.insert(Self::id_of(&cookie), session);
+        })?;
+        Ok(cookie)
     }
 
-    /// Returns the live session whose cookie has this value.
-    pub(crate) fn get(&self, cookie: &str) -> Option<Session> {
-        let session = self.by_cookie_digest.get(&secret::digest(cookie))?;
-        session.is_live().then(|| session.clone())
+    /// Ends each session of `account` whose id `is_meant`.
+    pub(crate) fn end(
+        &self,
+        account: Option<&str>,
+        is_meant: impl Fn(&str) -> bool,
+    ) -> Result<(), WebError> {
+        self.update(|sessions| {
+            sessions.retain(|id, session| session.account() != account || !is_meant(id))
+        })
     }
 
-    /// Ends the session whose forms carry `csrf_token`.
-    pub(crate) fn end(&mut self, csrf_token: &str) {
-        self.by_cookie_digest
-            .retain(|_, session| session.csrf_token != csrf_token);
+    /// Keeps the session `id` alive although its account has a new password.
+    pub(crate) fn carry_over(&self, id: &str, login: Login) -> Result<(), WebError> {
+        self.update(|sessions| {
+            if let Some(session) = sessions.get_mut(id) {
+                session.login = Some(login);
+            }
+        })
+    }
+
+    fn update(&self, change: impl FnOnce(&mut BTreeMap<String, Session>)) -> Result<(), WebError> {
+        let _lock = disk::lock(&self.file.with_extension("lock"))?;
+        let mut sessions = self.all()?;
+        change(&mut sessions);
+        Ok(json::save(&self.file, &Stored { sessions })?)
     }
 }
 
 impl Session {
+    pub(crate) fn started_at(&self) -> Timestamp {
+        Timestamp::from_second(self.started).unwrap_or_default()
+    }
+
+    fn account(&self) -> Option<&str> {
+        self.login.as_ref().map(|login| login.account.as_str())
+    }
+
     fn is_live(&self) -> bool {
-        self.started.elapsed() < SESSION_LIFETIME
+        let age = Timestamp::now().as_second().saturating_sub(self.started);
+        age < SESSION_LIFETIME.as_secs().cast_signed()
+    }
+}
+
+impl Login {
+    pub(crate) fn new(account: &str, password_hash: &str) -> Self {
+        Self {
+            account: account.to_owned(),
+            password_digest: secret::digest(password_hash),
+        }
     }
 }

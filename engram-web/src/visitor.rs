@@ -7,7 +7,10 @@ use std::collections::BTreeMap;
 
 use engram_loop::{Memory, Scope};
 
-use crate::accounts::{Accounts, Right};
+use crate::{
+    accounts::{Accounts, Right},
+    sessions::Sessions,
+};
 
 /// Someone whose credential has been checked.
 #[derive(Clone)]
@@ -19,15 +22,21 @@ pub(crate) struct Visitor {
     /// What ties a later request to this credential: a person's CSRF token, or the digest of a
     /// bearer token.
     pub(crate) secret: String,
+    /// The id of a person's sign-in. It is empty for an agent.
+    pub(crate) session_id: String,
+    /// Whether the visitor administers the instance's accounts.
+    pub(crate) manages_accounts: bool,
 }
 
 impl Visitor {
     /// Returns the one person of a server with no accounts, who has every right.
-    pub(crate) fn owner(memory: Memory, csrf_token: String) -> Self {
+    pub(crate) fn owner(memory: Memory, cookie: &str) -> Self {
         Self {
             account: None,
             memory,
-            secret: csrf_token,
+            secret: Sessions::csrf_token_of(cookie),
+            session_id: Sessions::id_of(cookie),
+            manages_accounts: false,
         }
     }
 
@@ -36,7 +45,7 @@ impl Visitor {
         memory: &Memory,
         accounts: &Accounts,
         account: &str,
-        csrf_token: String,
+        cookie: &str,
     ) -> Self {
         let rights = accounts.rights(account, memory);
         let mut scope = limited_to(Scope::person(format!("human:{account}")), &rights);
@@ -44,7 +53,9 @@ impl Visitor {
         Self {
             account: Some(account.to_owned()),
             memory: memory.narrowed(scope),
-            secret: csrf_token,
+            secret: Sessions::csrf_token_of(cookie),
+            session_id: Sessions::id_of(cookie),
+            manages_accounts: accounts.is_administrator(account),
         }
     }
 
@@ -62,6 +73,8 @@ impl Visitor {
             account: Some(account.to_owned()),
             memory: memory.narrowed(scope),
             secret: token_digest,
+            session_id: String::new(),
+            manages_accounts: false,
         }
     }
 }

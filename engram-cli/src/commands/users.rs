@@ -34,6 +34,21 @@ pub(crate) enum Users {
         /// Add an agent, which has a token and no password
         #[arg(long)]
         agent: bool,
+        /// Let this person add, disable and remove accounts on the pages
+        #[arg(long, conflicts_with = "agent")]
+        admin: bool,
+    },
+    /// Make a person an administrator of the accounts, or disable an account
+    #[command(group = clap::ArgGroup::new("state").required(true).multiple(true))]
+    Set {
+        /// The account
+        name: String,
+        /// Whether this person may add, disable and remove accounts on the pages
+        #[arg(long, group = "state")]
+        admin: Option<bool>,
+        /// Whether the account's password and tokens are refused
+        #[arg(long, group = "state")]
+        disabled: Option<bool>,
     },
     /// Remove an account
     Remove {
@@ -102,10 +117,11 @@ impl Users {
             self.apply(&mut accounts, &memory, password.as_deref())?;
             return show_accounts(global, &accounts, &memory);
         }
-        let (token, accounts) = Accounts::update(memory.home(), |accounts| {
-            let token = self.apply(accounts, &memory, password.as_deref())?;
-            Ok((token, accounts.clone()))
-        })?;
+        let (token, accounts) =
+            Accounts::update_as(memory.home(), &memory.scope().actor, |accounts| {
+                let token = self.apply(accounts, &memory, password.as_deref())?;
+                Ok((token, accounts.clone()))
+            })?;
         match token {
             Some(token) => {
                 output::note("this token is shown only once");
@@ -125,8 +141,23 @@ impl Users {
         let mut token = None;
         match self {
             Self::List => {}
-            Self::Add { name, agent } => {
+            Self::Set {
+                name,
+                admin,
+                disabled,
+            } => {
+                if let Some(is_administrator) = *admin {
+                    accounts.set_administrator(name, is_administrator)?;
+                }
+                if let Some(is_disabled) = *disabled {
+                    accounts.set_disabled(name, is_disabled)?;
+                }
+            }
+            Self::Add { name, agent, admin } => {
                 accounts.add(name, password)?;
+                if *admin {
+                    accounts.set_administrator(name, true)?;
+                }
                 if *agent {
                     token = Some(accounts.new_token(name)?);
                 }
@@ -194,8 +225,18 @@ fn show_accounts(global: &Global, accounts: &Accounts, memory: &Memory) -> Outco
 fn render_account(account: &AccountInfo, text: &mut Text) {
     let kind = if account.agent { "agent" } else { "person" };
     let token = if account.has_token { ", token" } else { "" };
+    let role = if account.is_administrator {
+        ", administrator"
+    } else {
+        ""
+    };
+    let state = if account.is_disabled {
+        ", disabled"
+    } else {
+        ""
+    };
     text.put(Bold, &account.name);
-    text.put(Dim, format!("  {kind}{token}  "));
+    text.put(Dim, format!("  {kind}{role}{state}{token}    "));
     let mut rights = Vec::new();
     for (domain, right) in &account.rights {
         rights.push(format!("{domain}: {right}"));

@@ -135,7 +135,7 @@ impl Caller {
         }
     }
 
-    fn unavailable(&self) -> impl Iterator<Item = &Unavailable> {
+    pub(crate) fn unavailable(&self) -> impl Iterator<Item = &Unavailable> {
         let unavailable = self.shared.unavailable.iter();
         unavailable.filter(|domain| self.scope().level(&domain.name) >= Level::Read)
     }

@@ -148,6 +148,15 @@ impl Learner<'_> {
         let rule = standing_rules(domain, &record)
             .into_iter()
             .find(|rule| rule.id == id);
+        if let (Some(rule), Some(expected)) = (&rule, self.expect)
+            && rule.version() != expected
+        {
+            return Err(Error::Conflict {
+                path: format!("the rule {}", rule.id),
+                expected,
+                found: rule.version(),
+            });
+        }
         let written = match (decision, change, rule) {
             (Decision::Keep, Some(change), _) => self.settle(domain, change, Settling::Keep)?,
             (Decision::Revert, Some(change), _) => self.settle(domain, change, Settling::Revert)?,

@@ -29,6 +29,8 @@ pub struct Learner<'a> {
     pub dry_run: bool,
     /// Narrows the learner to these domains.
     pub domains: Vec<String>,
+    /// Refuses a decision on a rule unless that has this [`version`](crate::HouseRule::version).
+    pub expect: Option<crate::Checksum>,
 }
 
 impl<'a> Learner<'a> {
@@ -37,6 +39,7 @@ impl<'a> Learner<'a> {
             caller,
             dry_run: false,
             domains,
+            expect: None,
         }
     }
 

@@ -3,7 +3,7 @@
 use std::{cmp::Reverse, collections::BTreeMap, fmt, str::FromStr};
 
 use engram_graph::{Graph, Node};
-use engram_model::{Address, Date, Period, Status, Summary};
+use engram_model::{Address, Date, Period, Status, Summary, text::fold};
 use jiff::{Timestamp, tz::TimeZone};
 use serde::Serialize;
 
@@ -30,6 +30,10 @@ pub struct List {
     pub statuses: Vec<String>,
     /// Keeps the engrams whose [`date`](Listed::date) is in this period or later.
     pub since: Option<Period>,
+    /// Keeps the engrams whose title holds this text, in any case.
+    pub title: Option<String>,
+    /// Whether the listing has its [`facets`](Listing::facets).
+    pub with_facets: bool,
     /// The order.
     pub order: Order,
     /// How many engrams to give.
@@ -63,9 +67,24 @@ pub struct Listing {
     pub next_offset: Option<usize>,
     /// The folders one level down, each with how many of the `total` lie in it or below it.
     pub folders: BTreeMap<String, usize>,
+    /// How the `total` divides, if that was asked for.
+    #[serde(skip)]
+    pub facets: Facets,
     /// What the reader should know, such as which files were not read.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub notices: Vec<String>,
+}
+
+/// How many engrams of a [`Listing`] have each value, the most frequent first.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Facets {
+    /// The tags in their frontmatter.
+    pub tags: Vec<(String, usize)>,
+    /// Their types.
+    pub types: Vec<(String, usize)>,
+    /// Their statuses.
+    pub statuses: Vec<(String, usize)>,
 }
 
 /// An engram in a [`Listing`].
@@ -113,6 +132,9 @@ pub(crate) fn list(caller: &Caller, request: &List) -> Result<Listing, Error> {
         if let Some(since) = request.since {
             entries.retain(|entry| entry.date() >= Some(since.first()));
         }
+        if let Some(wanted) = request.title.as_deref().map(fold) {
+            entries.retain(|entry| fold(graph.title(entry.node)).contains(&wanted));
+        }
         entries.sort_by_key(|entry| entry.node);
         match request.order {
             Order::Path => {}
@@ -129,6 +151,11 @@ pub(crate) fn list(caller: &Caller, request: &List) -> Result<Listing, Error> {
             total: entries.len(),
             next_offset: (end < entries.len()).then_some(end),
             folders: subfolders(&entries, request.folder.as_deref().unwrap_or_default()),
+            facets: if request.with_facets {
+                Facets::of(&entries)
+            } else {
+                Facets::default()
+            },
             notices,
         })
     })
@@ -175,6 +202,36 @@ fn subfolders(entries: &[Entry<'_>], top: &str) -> BTreeMap<String, usize> {
         .collect()
 }
 
+impl Facets {
+    fn of(entries: &[Entry<'_>]) -> Self {
+        let summaries = || entries.iter().map(|entry| entry.summary);
+        Self {
+            tags: tally(
+                summaries()
+                    .flat_map(|summary| &summary.tags)
+                    .map(String::as_str),
+            ),
+            types: tally(summaries().filter_map(|summary| summary.kind.as_deref())),
+            statuses: tally(summaries().map(|summary| summary.status.as_str())),
+        }
+    }
+}
+
+/// Counts each of `values`, the most frequent first.
+fn tally<'a>(values: impl Iterator<Item = &'a str>) -> Vec<(String, usize)> {
+    let mut counts: BTreeMap<&str, usize> = BTreeMap::new();
+    for value in values {
+        *counts.entry(value).or_default() += 1;
+    }
+    let mut tally = Vec::from_iter(
+        counts
+            .into_iter()
+            .map(|(value, count)| (value.to_owned(), count)),
+    );
+    tally.sort_by_key(|&(_, count)| Reverse(count));
+    tally
+}
+
 impl Entry<'_> {
     fn saved_at(&self) -> Option<Timestamp> {
         let file = self.member.domain.folder.root().join(&self.summary.path);
@@ -212,6 +269,9 @@ impl Default for List {
             types: Vec::new(),
             statuses: Vec::new(),
             since: None,
+            title: None,
+            with_facets: false,
+
             order: Order::default(),
             limit: DEFAULT_LIMIT,
             offset: 0,

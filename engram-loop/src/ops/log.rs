@@ -2,11 +2,13 @@
 
 use std::{collections::HashSet, path::Path};
 
+use engram_model::text::split_path;
+use engram_reflect::is_pact;
 use engram_store::{Change, ChangedFile, Folder};
 use serde::Serialize;
 
 use super::find::find;
-use crate::{Error, StoreError, caller::Caller};
+use crate::{Action, Error, StoreError, caller::Caller};
 
 /// Stands in for the reason of a change that touches a hidden domain, since a reason names engrams.
 const HIDDEN_REASON: &str = "a change that reaches beyond these domains";
@@ -79,7 +81,9 @@ pub(crate) fn log(
             }
             past => past?,
         };
-        let files = files_to_show(&change, &folders, places.as_mut());
+        let mut files = files_to_show(&change, &folders, places.as_mut());
+        files.retain(|file| may_see(caller, file));
+
         if files.is_empty() {
             continue;
         }
@@ -97,6 +101,14 @@ pub(crate) fn log(
         });
     }
     Ok(entries)
+}
+
+/// Whether the actor may see a file of a readable domain. The pact and the copy that is kept of it
+/// are only for those who curate.
+fn may_see(caller: &Caller, file: &LogFile) -> bool {
+    let (_, name) = split_path(&file.path);
+    let is_the_pact = file.path.starts_with(engram_reflect::FOLDER) && is_pact(name);
+    !is_the_pact || caller.domain_for(Action::Curate, &file.domain).is_ok()
 }
 
 /// Returns what stands in the log for the damaged record at `path`, whose name ends in its id.

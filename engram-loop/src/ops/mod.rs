@@ -1,7 +1,9 @@
 //! The operations that read. Each is a function of a caller and a request, with a typed result.
 
 pub(crate) mod affected;
+pub(crate) mod attachment;
 pub(crate) mod context;
+pub(crate) mod evidence;
 pub(crate) mod evolve;
 pub(crate) mod find;
 pub(crate) mod handover;

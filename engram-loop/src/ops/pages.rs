@@ -77,6 +77,16 @@ pub(crate) fn outline(caller: &Caller, domain: Option<&str>) -> Result<Vec<PageI
     Ok(caller.with_pages(domain)?.reflections()?.outline())
 }
 
+pub(crate) fn threads(caller: &Caller, domain: &str) -> Result<Vec<(String, Thread)>, Error> {
+    let reflections = caller.with_pages(Some(domain))?.reflections()?;
+    let mut threads = Vec::new();
+    for page in reflections.pages() {
+        let on_page = reflections.threads(page).into_iter();
+        threads.extend(on_page.map(|thread| (page.to_owned(), thread)));
+    }
+    Ok(threads)
+}
+
 pub(crate) fn page(
     caller: &Caller,
     domain: Option<&str>,
@@ -157,6 +167,21 @@ pub(crate) fn links(
         })?;
     }
     Ok(links)
+}
+
+/// Says which engram each of `urls` leads to, in a text of `domain` that is not saved yet.
+pub(crate) fn engrams_linked(
+    caller: &Caller,
+    domain: &str,
+    urls: &[String],
+) -> Result<Vec<Option<Address>>, Error> {
+    let domain = caller.domain(domain)?;
+    caller.with_graph(|graph| {
+        let nodes = urls
+            .iter()
+            .map(|url| graph.find_from(&domain.name, name_in(url)));
+        Ok(nodes.map(|node| Some(graph.address(node?))).collect())
+    })
 }
 
 /// Returns the name that a link's URL gives, without its anchor and the steps that lead up to it.

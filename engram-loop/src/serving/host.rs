@@ -2,7 +2,10 @@
 
 use std::{
     fmt,
-    sync::{Arc, Mutex},
+    sync::{
+        Arc, Mutex,
+        atomic::{AtomicBool, Ordering},
+    },
 };
 
 use super::embedding::BackgroundEmbedder;
@@ -17,6 +20,8 @@ pub struct Host {
     narrow: Arc<Narrow>,
     embeds: bool,
     opened: Arc<Mutex<Option<Opened>>>,
+    /// A root that is missing at first is a mistake, and one that goes later stops no other domain.
+    has_opened: Arc<AtomicBool>,
 }
 
 struct Opened {
@@ -40,6 +45,7 @@ impl Host {
             narrow,
             embeds: true,
             opened: Arc::default(),
+            has_opened: Arc::default(),
         }
     }
 
@@ -62,7 +68,10 @@ impl Host {
             return Ok(opened.memory.clone());
         }
         *opened = None;
-        let memory = (self.narrow)(Memory::open((*self.options).clone())?)?;
+        let mut options = (*self.options).clone();
+        options.outlasts_missing_roots = self.has_opened.load(Ordering::Relaxed);
+        let memory = (self.narrow)(Memory::open(options)?)?;
+        self.has_opened.store(true, Ordering::Relaxed);
         let start_embedder = || BackgroundEmbedder::start(memory.caller.clone());
         *opened = Some(Opened {
             config,

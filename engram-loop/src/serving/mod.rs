@@ -3,6 +3,7 @@
 mod embedding;
 mod host;
 mod remote_run;
+mod showing;
 
 pub use host::Host;
 pub use remote_run::{RemoteRun, RemoteRunner, RemoteStep};

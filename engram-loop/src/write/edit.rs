@@ -23,6 +23,8 @@ pub enum Edit {
     Unset(String),
     /// Adds a tag.
     AddTag(String),
+    /// Replaces the whole text, frontmatter included, as an editor does.
+    ReplaceAll(String),
 }
 
 /// The edits of one change, in the form in which a command or a tool takes them.
@@ -69,6 +71,7 @@ impl Edit {
                 engram.set(key, Value::List(tags.collect()))
             }
             Self::Set(key, value) => engram.set(key, value.clone()),
+            Self::ReplaceAll(text) => engram.replace_all(text),
             Self::Unset(key) => engram.unset(key),
             Self::AddTag(tags) => {
                 for tag in Value::from(tags.as_str()).tags() {

@@ -1,14 +1,14 @@
 //! Reverts a past change, and forgets old ones.
 
 use engram_model::{Date, text::excerpt};
-use engram_store::{Change, Lock, StoreError};
+use engram_store::{Change, Folder, Lock, StoreError};
 
 use super::{
     commit::Planned,
     writer::{Writer, Written},
 };
 use crate::{
-    Error, Verb,
+    Action, Error, Verb,
     access::Attempt,
     ledgers::prune_retrievals,
     ops::log::{PastChange, folders_of, past_changes, sees_all_of},
@@ -33,6 +33,7 @@ impl Writer<'_> {
         }
         self.commit(Verb::Undo, None, || {
             let change = self.change_to_undo(id)?;
+            self.check_undo_of_pages(&change, &folders)?;
             let mut written = Written::default();
             if change.reason.starts_with(INCOMING_REASON) {
                 let warning = "this undoes the team's changes, and the next share takes them back \
@@ -95,6 +96,27 @@ impl Writer<'_> {
         }
         self.caller.release_pins();
         Ok((!written.warnings.is_empty()).then_some(written))
+    }
+
+    /// Refuses to take back what someone else did to the pages for people, unless the actor curates
+    /// them. A writer could otherwise remove a comment or bring an old pact back.
+    fn check_undo_of_pages(
+        &self,
+        change: &Change,
+        folders: &[(&str, &Folder)],
+    ) -> Result<(), Error> {
+        if change.actor == self.caller.scope().actor {
+            return Ok(());
+        }
+        for file in &change.files {
+            if file.path.starts_with(engram_reflect::FOLDER)
+                && let Some((name, _)) = file.home(folders)
+            {
+                let domain = self.caller.domain(name)?;
+                self.caller.access.require(Action::Curate, Some(domain))?;
+            }
+        }
+        Ok(())
     }
 
     fn change_to_undo(&self, id: Option<&str>) -> Result<Change, Error> {

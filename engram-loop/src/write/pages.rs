@@ -2,9 +2,10 @@
 
 use std::{cell::Cell, sync::Arc};
 
-use engram_model::ChangeSet;
+use engram_model::{ChangeSet, Checksum};
 use engram_reflect::{
-    Author, Comment, Knowledge, Rearrangement, Reflections, SectionDraft, Settlement, is_pact,
+    Author, Comment, Knowledge, Rearrangement, ReflectError, Reflections, SectionDraft, Settlement,
+    is_pact,
 };
 
 use super::{
@@ -60,6 +61,9 @@ impl Writer<'_> {
 
     /// Removes, renames, reorders or moves a section or a page. In an unattended run, it only starts
     /// a thread that proposes this, with the writer's [`reason`](Self::reason).
+    ///
+    /// [`expect`](Self::expect) is held against the checksum of the page's text.
+
     pub fn rearrange_reflection(
         &self,
         domain: Option<&str>,
@@ -69,6 +73,11 @@ impl Writer<'_> {
         if self.caller.access.run().is_none() {
             let rejected = Cell::new(Vec::new());
             let written = self.change_pages(Verb::Reflect, domain, |desk| {
+                if let Some(expected) = self.expect
+                    && expected != Checksum::of(desk.pages.text(page)?)
+                {
+                    return Err(ReflectError::Conflict.into());
+                }
                 rejected.set(desk.pages.rejected_by(wanted));
                 desk.pages.rearrange(wanted, desk.author)?;
                 Ok(format!("rearrange {page}"))
@@ -105,7 +114,7 @@ impl Writer<'_> {
 
     /// Starts a thread, or answers in one.
     pub fn comment(&self, domain: Option<&str>, comment: &Comment) -> Result<Written, Error> {
-        let verb = if self.caller.scope().is_agent {
+        let verb = if self.caller.scope().speaks_as_agent() {
             Verb::Reflect
         } else {
             Verb::Comment
@@ -154,7 +163,7 @@ impl Writer<'_> {
         caller.access.require(verb, Some(domain))?;
         let signature = caller.signature();
         let byline = format!("{}, {}", signature.actor, signature.now);
-        let author = Author::new(byline, caller.scope().is_agent);
+        let author = Author::new(byline, caller.scope().speaks_as_agent());
         let mut warning = None;
         if verb == Verb::Reflect
             && !self.dry_run

@@ -93,7 +93,8 @@ impl Dialect {
     }
 
     /// Whether `%%` starts a comment and `key:: value` is a Dataview field, as in Obsidian.
-    pub(crate) fn has_obsidian_syntax(self) -> bool {
+    #[doc(hidden)]
+    pub fn has_obsidian_syntax(self) -> bool {
         matches!(self, Self::Markdown | Self::Obsidian)
     }
 }

@@ -46,6 +46,14 @@ impl Engram {
         })
     }
 
+    /// Replaces the whole text, frontmatter included. The file keeps its encoding and its line ends.
+    pub fn replace_all(&mut self, text: &str) -> Result<(), EditError> {
+        if text.trim().is_empty() {
+            return Err(EditError::Empty);
+        }
+        self.splice(vec![(0..self.text.len(), self.with_own_newlines(text))])
+    }
+
     /// Returns the first places at which `sought` stands.
     fn occurrences(&self, sought: &str) -> Vec<Range<usize>> {
         self.text

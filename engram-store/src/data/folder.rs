@@ -51,6 +51,16 @@ impl DataDir {
         self.root.join("accounts.json")
     }
 
+    /// Returns the ledger of the changes to those accounts and their rights.
+    pub fn account_log(&self) -> PathBuf {
+        self.root.join("account-log.jsonl")
+    }
+
+    /// Returns the file that says who is signed in to the server.
+    pub fn sign_ins(&self) -> PathBuf {
+        self.root.join("sign-ins.json")
+    }
+
     /// Returns the ledger of what the agents of unattended runs have cost.
     pub fn costs(&self) -> PathBuf {
         self.root.join("costs.jsonl")

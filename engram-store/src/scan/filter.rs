@@ -56,14 +56,20 @@ impl<'a> Filter<'a> {
 
     /// Whether a scan would list a regular file at `path` as a note.
     pub(crate) fn would_list(&self, path: &str) -> bool {
-        let (folder, name) = split_path(path);
+        let (_, name) = split_path(path);
+        is_note(name)
+            && !is_conflict_copy(name)
+            && !path.eq_ignore_ascii_case(Manifest::PATH)
+            && self.lets_through(path)
+    }
+
+    /// Whether neither the file at `path` nor a folder above it is left out.
+    pub(crate) fn lets_through(&self, path: &str) -> bool {
+        let (folder, _) = split_path(path);
         let mut folders_above = Path::new(folder)
             .ancestors()
             .filter(|folder| !folder.as_os_str().is_empty());
-        is_note(name)
-            && path.matches('/').count() <= MAX_DEPTH
-            && !is_conflict_copy(name)
-            && !path.eq_ignore_ascii_case(Manifest::PATH)
+        path.matches('/').count() <= MAX_DEPTH
             && !path.split('/').any(is_skipped)
             && !folders_above.any(|folder| {
                 holds_old_copies(folder) || self.root.join(folder).join(CACHE_TAG).exists()

@@ -3,6 +3,9 @@
 //! Rights are stored by a domain's folder and not by its name. So they outlast a new name, and
 //! never pass to the next domain that takes the old one. [`moves`] has them follow the folder.
 
+mod administration;
+mod credentials;
+mod log;
 mod moves;
 mod password;
 mod right;
@@ -13,18 +16,22 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use credentials::{Invitation, NamedToken};
 use engram_loop::{Home, Memory};
 use engram_model::text::excerpt;
 use engram_store::{
     StoreError,
     plumbing::{DataDir, disk, json},
 };
+pub(crate) use log::AccountEvent;
 use moves::DomainIds;
 pub use right::Right;
 use serde::{Deserialize, Serialize};
 
-use crate::{error::WebError, secret};
+use crate::error::WebError;
 
+/// Stands in the log for a program that has not said who it is.
+const UNNAMED_ACTOR: &str = "process:library";
 const MAX_NAME_LENGTH: usize = 60;
 /// The characters that a name can have beside ASCII letters and digits.
 const NAME_PUNCTUATION: &str = "-_.@";
@@ -55,6 +62,17 @@ struct Account {
     #[serde(rename = "token")]
     token_digest: Option<String>,
     rights: RightsByFolder,
+    /// Whether this person adds, disables and removes accounts.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    is_administrator: bool,
+    /// Whether neither the password nor any token opens the account.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    is_disabled: bool,
+    /// The tokens that were made on the pages, by their names.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    named_tokens: BTreeMap<String, NamedToken>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    invitation: Option<Invitation>,
 }
 
 type RightsByFolder = BTreeMap<PathBuf, Right>;
@@ -71,6 +89,12 @@ pub struct AccountInfo {
     pub has_token: bool,
     /// The account's right in each domain, including those that it has through sharing.
     pub rights: BTreeMap<String, Right>,
+    /// Whether this person administers the instance's accounts.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_administrator: bool,
+    /// Whether the account is disabled.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_disabled: bool,
 }
 
 impl Accounts {
@@ -90,12 +114,24 @@ impl Accounts {
         home: &Home,
         change: impl FnOnce(&mut Self) -> Result<T, WebError>,
     ) -> Result<T, WebError> {
+        Self::update_as(home, UNNAMED_ACTOR, change)
+    }
+
+    /// Like [`update`](Self::update), and names `actor` in the log of changes to accounts and rights.
+    pub fn update_as<T>(
+        home: &Home,
+        actor: &str,
+        change: impl FnOnce(&mut Self) -> Result<T, WebError>,
+    ) -> Result<T, WebError> {
         let data = DataDir::new(&home.data);
         let file = data.accounts();
         let _lock = disk::lock(&file.with_extension("lock"))?;
         let mut accounts = Self::load(home)?;
+        let before = accounts.stored.clone();
         let result = change(&mut accounts)?;
         accounts.stored.domains = moves::identify(&data, &accounts.stored.folders())?;
+        // The log comes first, so that no change is in force that it lacks.
+        log::record(&data, actor, &before, &accounts.stored)?;
         json::save(&file, &accounts.stored)?;
         Ok(result)
     }
@@ -123,32 +159,6 @@ impl Accounts {
             Some(_) => Ok(()),
             None => Err(no_such_account(name)),
         }
-    }
-
-    /// Gives a person a new password, which signs them out everywhere.
-    pub fn set_password(&mut self, name: &str, password: &str) -> Result<(), WebError> {
-        let password_hash = password::hash(password)?;
-        let account = self.account_mut(name)?;
-        if account.password_hash.is_none() {
-            return Err(WebError::Invalid(format!(
-                "`{name}` is an agent, which has a token and no password"
-            )));
-        }
-        account.password_hash = Some(password_hash);
-        Ok(())
-    }
-
-    /// Returns a new token, which replaces the account's old one. Only its hash is kept.
-    pub fn new_token(&mut self, name: &str) -> Result<String, WebError> {
-        let token = secret::random_token();
-        self.account_mut(name)?.token_digest = Some(secret::digest(&token));
-        Ok(token)
-    }
-
-    /// Revokes the account's token.
-    pub fn revoke_token(&mut self, name: &str) -> Result<(), WebError> {
-        self.account_mut(name)?.token_digest = None;
-        Ok(())
     }
 
     /// Sets an account's own right in the domain at `folder`, as [`Memory::root`] gives it.
@@ -183,7 +193,9 @@ impl Accounts {
             .map(|(name, account)| AccountInfo {
                 name: name.clone(),
                 agent: account.password_hash.is_none(),
-                has_token: account.token_digest.is_some(),
+                has_token: account.token_digest.is_some() || !account.named_tokens.is_empty(),
+                is_administrator: account.is_administrator,
+                is_disabled: account.is_disabled,
                 rights: self.rights(name, memory),
             })
             .collect()
@@ -201,7 +213,11 @@ impl Accounts {
     /// Returns the account's right in each domain of `memory` where it has one, by domain name.
     pub(crate) fn rights(&self, name: &str, memory: &Memory) -> BTreeMap<String, Right> {
         let mut rights = BTreeMap::new();
-        for (domain, folder) in memory.roots() {
+        // A domain whose folder is missing counts too, so that its readers are told what is wrong.
+        let missing = memory
+            .unavailable_domains()
+            .filter_map(|(domain, folder)| Some((domain, folder?)));
+        for (domain, folder) in memory.roots().chain(missing) {
             if let Some(right) = self.right(name, folder) {
                 rights.insert(domain.to_owned(), right);
             }
@@ -226,34 +242,8 @@ impl Accounts {
             .all(|name| can_read(self.right(name, source)))
     }
 
-    /// Returns the name of the account whose token has this digest.
-    pub(crate) fn owner_of_token(&self, digest: &str) -> Option<&str> {
-        for (name, account) in &self.stored.accounts {
-            if let Some(stored_digest) = &account.token_digest
-                && secret::is_same(stored_digest, digest)
-            {
-                return Some(name);
-            }
-        }
-        None
-    }
-
-    pub(crate) fn password_hash(&self, name: &str) -> Option<&str> {
-        self.stored.accounts.get(name)?.password_hash.as_deref()
-    }
-
-    /// Returns the hash of the account's password if `password` is the right one.
-    pub(crate) fn verify_password(&self, name: &str, password: &str) -> Option<&str> {
-        let stored_hash = self.password_hash(name);
-        if password::verify(password, stored_hash) {
-            stored_hash
-        } else {
-            None
-        }
-    }
-
     /// Returns the greater of the account's own right and the one that all accounts share.
-    fn right(&self, name: &str, folder: &Path) -> Option<Right> {
+    pub(crate) fn right(&self, name: &str, folder: &Path) -> Option<Right> {
         self.granted_right(name, folder).max(self.shared(folder))
     }
 

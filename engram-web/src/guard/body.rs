@@ -25,9 +25,13 @@ pub(crate) async fn buffer_body(
     next: Next,
 ) -> Result<Response, Refusal> {
     let (head, body) = request.into_parts();
-    let timeout = app.options.body_timeout.min(MAX_STRANGER_TIMEOUT);
-    let body = read(body, timeout).await?;
+    let body = read_from_stranger(&app, body).await?;
     Ok(next.run(Request::from_parts(head, body.into())).await)
+}
+
+/// Reads the body of a request that has no credential.
+pub(super) async fn read_from_stranger(app: &App, body: Body) -> Result<Bytes, Refusal> {
+    read(body, app.options.body_timeout.min(MAX_STRANGER_TIMEOUT)).await
 }
 
 /// Refuses a request that announces too large a body, before any of it is read.

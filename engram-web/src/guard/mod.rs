@@ -1,11 +1,13 @@
 //! The checks that a request must pass before a handler sees it.
 
 mod body;
+mod once;
 mod session;
 mod site;
 mod token;
 
 pub(crate) use body::{MAX_BODY_BYTES, buffer_body};
-pub(crate) use session::require_session;
+pub(crate) use once::{SentForms, act_once};
+pub(crate) use session::{require_session, signed_in_visitor};
 pub(crate) use site::protect_site;
 pub(crate) use token::require_token;

@@ -3,95 +3,141 @@
 use std::sync::Arc;
 
 use axum::{
-    Form,
-    body::{Body, Bytes},
-    extract::{FromRequest, Request, State},
-    http::{HeaderMap, Method, StatusCode, request::Parts},
+    body::Body,
+    extract::{Request, State},
+    http::{HeaderMap, StatusCode, header, request::Parts},
     middleware::Next,
     response::Response,
 };
 
-use serde::Deserialize;
-
 use super::body;
 use crate::{
-    app::App, cookie, html::SignInPage, refusal::Refusal, request_log, secret, sessions::Session,
-    sync::lock, turns::run_at_once, visitor::Visitor,
+    app::App,
+    cookie,
+    fields::{CSRF, Fields},
+    html::{Page, ResendPage, SignInPage},
+    refusal::Refusal,
+    request_log, secret,
+    sessions::Sessions,
+    turns::run_at_once,
+    visitor::Visitor,
 };
 
-/// Guards the pages. It hands the handler a [`Visitor`], or answers with the sign-in form.
+const FORM_CONTENT_TYPE: &[u8] = b"application/x-www-form-urlencoded";
+
+/// Guards the pages. It hands the handler a [`Visitor`] and the [`Fields`] of the form or the query,
+/// or answers with the sign-in form.
 pub(crate) async fn require_session(
     State(app): State<Arc<App>>,
     request: Request,
     next: Next,
 ) -> Result<Response, Refusal> {
     let (mut head, body) = request.into_parts();
-    let Some(session) = find_session(&app, &head.headers) else {
-        return ask_to_sign_in(&app, &head);
-    };
-    let worker_app = app.clone();
-    let Some(visitor) = run_at_once(move || identify(&worker_app, session)).await? else {
-        return ask_to_sign_in(&app, &head);
+    let Some(visitor) = signed_in_visitor(&app, &head.headers).await? else {
+        return ask_to_sign_in(&app, &head, body).await;
     };
     if let Some(account) = &visitor.account {
         request_log::name_account(&head, account);
     }
     let body = body::read(body, app.options.body_timeout).await?;
-    if !head.method.is_safe() {
-        check_csrf_token(&head, body.clone(), &visitor).await?;
+    let fields = if head.method.is_safe() {
+        Fields::parse(head.uri.query().unwrap_or_default().as_bytes())
+    } else {
+        Fields::parse(&body)
+    };
+    if !head.method.is_safe() && !secret::is_same(fields.get(CSRF), &visitor.secret) {
+        return refuse_foreign_form(&head, &fields, &visitor);
     }
     head.extensions.insert(visitor);
-    Ok(next.run(Request::from_parts(head, body.into())).await)
+    head.extensions.insert(fields);
+    Ok(next.run(Request::from_parts(head, Body::empty())).await)
 }
 
-fn find_session(app: &App, headers: &HeaderMap) -> Option<Session> {
-    cookie::values(&app.options, headers)
-        .into_iter()
-        .find_map(|value| lock(&app.sessions).get(value))
-}
-
-/// Returns the visitor behind a session, or `None` if its account is gone or has a new password.
-fn identify(app: &App, session: Session) -> Result<Option<Visitor>, Refusal> {
-    let memory = app.host.memory()?;
-    let Some(login) = session.login else {
-        return Ok(Some(Visitor::owner(memory, session.csrf_token)));
-    };
-    let accounts = app.accounts()?;
-    if accounts.password_hash(&login.account) != Some(&login.password_hash) {
+/// Returns the person whose cookie is among `headers`, if their sign-in still holds.
+pub(crate) async fn signed_in_visitor(
+    app: &Arc<App>,
+    headers: &HeaderMap,
+) -> Result<Option<Visitor>, Refusal> {
+    let cookies = Vec::from_iter(
+        cookie::values(&app.options, headers)
+            .into_iter()
+            .map(str::to_owned),
+    );
+    if cookies.is_empty() {
         return Ok(None);
     }
-    let visitor = Visitor::person(&memory, &accounts, &login.account, session.csrf_token);
-    Ok(Some(visitor))
+    let app = app.clone();
+    run_at_once(move || identify(&app, &cookies)).await
 }
 
-/// Answers with the sign-in form, which then leads to the page that was asked for.
-fn ask_to_sign_in(app: &App, head: &Parts) -> Result<Response, Refusal> {
-    let next = match head.uri.path_and_query() {
-        Some(target) if head.method == Method::GET => target.as_str(),
-        _ => "/",
+fn identify(app: &App, cookies: &[String]) -> Result<Option<Visitor>, Refusal> {
+    let mut sessions = app.sessions.all()?;
+    let mut known = cookies
+        .iter()
+        .filter_map(|cookie| Some((cookie, sessions.remove(&Sessions::id_of(cookie))?)));
+    let Some((cookie, session)) = known.next() else {
+        return Ok(None);
     };
+    let memory = app.host.memory()?;
+    let Some(login) = session.login else {
+        // The owner's sign-in from before there were accounts must not open a shared instance.
+        return Ok((!app.is_shared).then(|| Visitor::owner(memory, cookie)));
+    };
+    let accounts = app.accounts()?;
+    if accounts.login(&login.account).as_ref() != Some(&login) {
+        return Ok(None);
+    }
+    Ok(Some(Visitor::person(
+        &memory,
+        &accounts,
+        &login.account,
+        cookie,
+    )))
+}
+
+/// Answers with the sign-in form, which then leads to the page or the form that was asked for.
+async fn ask_to_sign_in(app: &App, head: &Parts, body: Body) -> Result<Response, Refusal> {
+    let content_type = head.headers.get(header::CONTENT_TYPE);
+    let is_form = content_type.is_some_and(|value| value.as_bytes().starts_with(FORM_CONTENT_TYPE));
+    let mut unsent = None;
+    if is_form && !head.method.is_safe() {
+        let body = body::read_from_stranger(app, body)
+            .await
+            .unwrap_or_default();
+        unsent = Some(Fields::parse(&body)).filter(Fields::can_be_resent);
+    }
     let page = SignInPage {
         is_shared: app.is_shared,
         problem: None,
-        next,
+        next: if head.method.is_safe() || unsent.is_some() {
+            target_of(head)
+        } else {
+            "/"
+        },
+        unsent: unsent.as_ref(),
     };
     page.respond(StatusCode::UNAUTHORIZED)
 }
 
-/// Refuses a form that does not carry the token of the visitor's session.
-async fn check_csrf_token(head: &Parts, body: Bytes, visitor: &Visitor) -> Result<(), Refusal> {
-    #[derive(Deserialize)]
-    struct TokenField {
-        csrf: String,
-    }
+/// Refuses a form that does not carry the token of the visitor's session. One from an earlier
+/// sign-in is shown to them, and they may send it again.
+fn refuse_foreign_form(
+    head: &Parts,
+    fields: &Fields,
+    visitor: &Visitor,
+) -> Result<Response, Refusal> {
+    let refusal = Refusal::forbidden("the form is from another sign-in; load its page again");
+    let mut page = if fields.can_be_resent() {
+        ResendPage::page(target_of(head), fields, &visitor.secret)?
+    } else {
+        Page::explaining(&refusal, &Fields::default())?
+    };
+    page.status = refusal.status;
+    page.respond(None, Some(visitor))
+}
 
-    // Reading a form consumes its request, and the handler has yet to read the real one.
-    let mut copy = Request::from_parts(head.clone(), Body::from(body));
-    *copy.method_mut() = Method::POST;
-    match Form::<TokenField>::from_request(copy, &()).await {
-        Ok(form) if secret::is_same(&form.csrf, &visitor.secret) => Ok(()),
-        _ => Err(Refusal::forbidden(
-            "the form is from another sign-in; go back, copy your text, and load the page again",
-        )),
-    }
+fn target_of(head: &Parts) -> &str {
+    head.uri
+        .path_and_query()
+        .map_or("/", |target| target.as_str())
 }

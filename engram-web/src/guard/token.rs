@@ -75,7 +75,7 @@ fn identify(app: &App, digest: String, path: &str) -> Result<Option<Visitor>, Re
 
 fn ask_for_token() -> Response {
     let message = "the token is missing, revoked or expired; \
-                   `engram users token NAME` on the server gives a new one";
+                   make a new one on your account's page, or with `engram users token NAME` on the server";
     let challenge = [(header::WWW_AUTHENTICATE, "Bearer")];
     (StatusCode::UNAUTHORIZED, challenge, message).into_response()
 }

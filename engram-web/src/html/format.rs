@@ -1,4 +1,4 @@
-//! Turns addresses, times and diffs into what a template shows.
+//! Turns addresses, times and messages into what a template shows.
 
 use engram_loop::Address;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
@@ -12,14 +12,31 @@ const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC
     .remove(b'-')
     .remove(b'_')
     .remove(b'.');
-/// How many lines of one diff are shown.
-const MAX_DIFF_LINES: usize = 200;
 
 /// Returns the link to an engram.
 pub(crate) fn engram_href(address: &Address) -> String {
+    href_under("engrams", address)
+}
+
+/// Returns the link to the forms that change an engram.
+pub(crate) fn change_href(address: &Address) -> String {
+    href_under("change", address)
+}
+
+/// Returns the link to an engram's drifted lines, beside the code's changes.
+pub(crate) fn drift_href(address: &Address) -> String {
+    href_under("drift", address)
+}
+
+fn href_under(route: &str, address: &Address) -> String {
     let domain = url_encoded(address.domain());
     let permalink = url_encoded(address.permalink());
-    format!("/engrams/{domain}/{permalink}")
+    format!("/{route}/{domain}/{permalink}")
+}
+
+/// Returns the link to a domain's home.
+pub(crate) fn domain_href(domain: &str) -> String {
+    format!("/domains/{}", url_encoded(domain))
 }
 
 /// Returns the link to one of a domain's pages for people.
@@ -40,26 +57,26 @@ pub(crate) fn minute(timestamp: &str) -> String {
     }
 }
 
-/// One line of a diff.
-pub(crate) struct DiffLine<'a> {
-    pub(crate) css_class: &'static str,
-    pub(crate) text: &'a str,
+/// Returns an actor such as `human:ada` without its kind.
+pub(crate) fn actor_name(actor: &str) -> &str {
+    actor
+        .trim_start_matches("human:")
+        .trim_start_matches("process:")
 }
 
-/// Returns the first lines of a unified diff, without the headers of the file and its hunks.
-pub(crate) fn diff_lines(diff: &str) -> Vec<DiffLine<'_>> {
-    let is_hunk_header = |line: &str| line.starts_with("@@");
-    diff.lines()
-        .skip_while(|line| !is_hunk_header(line))
-        .filter(|line| !is_hunk_header(line))
-        .take(MAX_DIFF_LINES)
-        .map(|text| {
-            let css_class = match text.chars().next() {
-                Some('+') => "ins",
-                Some('-') => "del",
-                _ => "same",
-            };
-            DiffLine { css_class, text }
-        })
-        .collect()
+/// Gives a message of the library a capital letter and a full stop.
+pub(crate) fn sentence(message: &str) -> String {
+    let mut characters = message.trim_end_matches('.').chars();
+    let first = characters.next().into_iter().flat_map(char::to_uppercase);
+    first.chain(characters).chain(['.']).collect()
+}
+
+/// Returns whether a browser stays on this site when it is sent to `path`. Browsers read `//` and
+/// `/\` as the start of another host, and skip tabs and line breaks.
+pub(crate) fn is_local_path(path: &str) -> bool {
+    path.starts_with('/')
+        && !path.starts_with("//")
+        && path
+            .bytes()
+            .all(|byte| byte.is_ascii_graphic() && byte != b'\\')
 }

@@ -5,16 +5,25 @@ use axum::{
     http::{StatusCode, header},
     response::{Html, IntoResponse, Response},
 };
-use engram_loop::Action;
 
-use crate::{refusal::Refusal, secret, visitor::Visitor};
+use super::{FormTokens, Receipt, Tab, sentence};
+use crate::{fields::Fields, refusal::Refusal, secret, visitor::Visitor};
 
-/// Lets a page load nothing, send forms only to this site, and stand in no other site's frame.
-pub(crate) const CONTENT_SECURITY_POLICY: &str = "default-src 'none'; img-src data:; \
-    form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
+/// Lets a page load nothing from another site, send forms only to this one, and stand in no other
+/// site's frame.
+pub(crate) const CONTENT_SECURITY_POLICY: &str = "default-src 'none'; img-src 'self' data:; \
+    media-src 'self'; connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
 
-const STYLE: &str = include_str!("../../assets/style.css");
-const SCRIPT: &str = include_str!("../../assets/script.js");
+const STYLE: &str = concat!(
+    include_str!("../../assets/style.css"),
+    include_str!("../../assets/prose.css"),
+    include_str!("../../assets/work.css"),
+);
+const SCRIPT: &str = concat!(
+    include_str!("../../assets/script.js"),
+    include_str!("../../assets/drafts.js"),
+    include_str!("../../assets/completion.js"),
+);
 const ICON: &str = "data:image/svg+xml,\
     %3Csvg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 8 8'%3E\
     %3Ccircle cx='4' cy='4' r='2.6' fill='none' stroke='%231f7a68' stroke-width='1.6'/%3E\
@@ -23,18 +32,10 @@ const ICON: &str = "data:image/svg+xml,\
 /// A rendered page that has no frame yet.
 pub(crate) struct Page {
     pub(crate) status: StatusCode,
+    /// What the form that led here has done.
+    pub(crate) receipt: Option<Receipt>,
     title: String,
     body: String,
-}
-
-/// A part of the site that has a link in the bar at the top.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Tab {
-    Search,
-    Pages,
-    Maintenance,
-    Learning,
-    People,
 }
 
 #[derive(Template)]
@@ -44,36 +45,52 @@ struct Frame<'a> {
     nonce: &'a str,
     tabs: Vec<Tab>,
     current_tab: Option<Tab>,
-    visitor: Option<&'a Visitor>,
+    account: Option<&'a str>,
+    tokens: FormTokens,
 }
 
 #[derive(Template)]
 #[template(path = "refusal.html")]
 struct RefusalPage<'a> {
     title: &'a str,
-    message: &'a str,
+    message: String,
+    is_missing: bool,
+    /// What the person had typed into the form that is refused.
+    typed: Vec<&'a str>,
 }
 
 impl Page {
     pub(crate) fn new(title: &str, body: &impl Template) -> Result<Self, Refusal> {
         Ok(Self {
             status: StatusCode::OK,
+            receipt: None,
             title: title.to_owned(),
             body: body.render()?,
         })
     }
 
-    /// Returns the page that explains a refusal.
-    pub(crate) fn explaining(refusal: &Refusal) -> Result<Self, Refusal> {
-        let title = if refusal.status == StatusCode::NOT_FOUND {
-            "Not found"
-        } else {
-            "That did not work"
+    /// Returns the page that explains a refusal, and gives back the text of the refused `form`.
+    pub(crate) fn explaining(refusal: &Refusal, form: &Fields) -> Result<Self, Refusal> {
+        let title = match refusal.status {
+            StatusCode::NOT_FOUND => "Not found",
+            StatusCode::FORBIDDEN => "You may not do that",
+            StatusCode::CONFLICT => "Someone was quicker",
+            StatusCode::SERVICE_UNAVAILABLE => "Not available now",
+            _ => "That did not work",
         };
-        let message = &refusal.message;
-        let mut page = Self::new(title, &RefusalPage { title, message })?;
-        page.status = refusal.status;
-        Ok(page)
+        let body = RefusalPage {
+            title,
+            message: sentence(&refusal.message),
+            is_missing: refusal.status == StatusCode::NOT_FOUND,
+            typed: form.typed(),
+        };
+        Ok(Self::new(title, &body)?.refused_with(Some(refusal)))
+    }
+
+    /// Gives the page the status of the refusal that it shows, if it shows one.
+    pub(crate) fn refused_with(mut self, refusal: Option<&Refusal>) -> Self {
+        self.status = refusal.map_or(self.status, |refusal| refusal.status);
+        self
     }
 
     /// Frames the page. Someone who has not signed in sees no tabs.
@@ -82,8 +99,6 @@ impl Page {
         current_tab: Option<Tab>,
         visitor: Option<&Visitor>,
     ) -> Result<Response, Refusal> {
-        let mut tabs = Tab::ALL.to_vec();
-        tabs.retain(|tab| visitor.is_some_and(|visitor| tab.is_shown_to(visitor)));
         // The style and the script stand in the page under a nonce, so that no route has to be
         // open to strangers for them.
         let nonce = secret::random();
@@ -93,9 +108,10 @@ impl Page {
         let frame = Frame {
             page: self,
             nonce: &nonce,
-            tabs,
+            tabs: visitor.map(Tab::shown_to).unwrap_or_default(),
             current_tab,
-            visitor,
+            account: visitor.and_then(|visitor| visitor.account.as_deref()),
+            tokens: FormTokens::new(visitor.map_or("", |visitor| &visitor.secret)),
         };
         let headers = [(header::CONTENT_SECURITY_POLICY, policy)];
         Ok((self.status, headers, Html(frame.render()?)).into_response())
@@ -105,47 +121,5 @@ impl Page {
 impl Frame<'_> {
     fn is_current(&self, tab: &Tab) -> bool {
         self.current_tab == Some(*tab)
-    }
-}
-
-impl Tab {
-    const ALL: [Self; 5] = [
-        Self::Search,
-        Self::Pages,
-        Self::Maintenance,
-        Self::Learning,
-        Self::People,
-    ];
-
-    pub(crate) fn path(self) -> &'static str {
-        match self {
-            Self::Search => "/",
-            Self::Pages => "/pages",
-            Self::Maintenance => "/maintenance",
-            Self::Learning => "/learning",
-            Self::People => "/people",
-        }
-    }
-
-    pub(crate) fn label(self) -> &'static str {
-        match self {
-            Self::Search => "Search",
-            Self::Pages => "Pages",
-            Self::Maintenance => "Maintenance",
-            Self::Learning => "Learning",
-            Self::People => "People",
-        }
-    }
-
-    /// Returns whether the tab has anything for this visitor, in any domain.
-    fn is_shown_to(self, visitor: &Visitor) -> bool {
-        let action = match self {
-            Self::Search | Self::Maintenance | Self::Learning => Action::Read,
-            Self::Pages => Action::ReadPages,
-            // A server with no accounts has no people to list.
-            Self::People if visitor.account.is_none() => return false,
-            Self::People => Action::Administer,
-        };
-        visitor.memory.domains_for(action).next().is_some()
     }
 }

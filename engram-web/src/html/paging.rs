@@ -9,6 +9,7 @@ use askama::Template;
 use serde::Deserialize;
 
 use super::format::url_encoded;
+use crate::fields::Fields;
 
 /// How many items a list shows at once.
 const PAGE_SIZE: usize = 50;
@@ -39,6 +40,10 @@ pub(crate) struct Pager {
     page: usize,
     /// How many items the whole list has.
     pub(crate) total: usize,
+    /// The rest of the query, such as a list's filters, which each link keeps.
+    filters: String,
+    /// Whether the list goes on after `total`, and nobody has counted how far.
+    pub(crate) is_uncounted: bool,
 }
 
 impl Paging {
@@ -80,6 +85,8 @@ impl Paging {
             list: url_encoded(list),
             page: self.requested_page(list).min(page_count(total)),
             total,
+            filters: String::new(),
+            is_uncounted: false,
         }
     }
 
@@ -117,6 +124,15 @@ impl Pager {
         format!("list-{}", self.list)
     }
 
+    /// Has the pager's links keep these fields of the query.
+    pub(crate) fn keeping(mut self, query: &Fields) -> Self {
+        self.filters = query.without("list").without("page").encoded();
+        if !self.filters.is_empty() {
+            self.filters.push('&');
+        }
+        self
+    }
+
     /// Returns whether this is a later page than the first.
     pub(crate) fn is_turned(&self) -> bool {
         self.page > 1
@@ -127,7 +143,12 @@ impl Pager {
     }
 
     fn href(&self, page: usize) -> String {
-        format!("?list={}&page={page}#{}", self.list, self.anchor())
+        format!(
+            "?{}list={}&page={page}#{}",
+            self.filters,
+            self.list,
+            self.anchor()
+        )
     }
 }
 

@@ -1,80 +1,89 @@
 //! Renders markdown as HTML that is safe to show.
 //!
-//! The result has no raw HTML and no script URL, and loads nothing from elsewhere.
+//! The result has no script and no script URL, and loads nothing from another site.
 
 mod chip;
+mod highlight;
+mod links;
+mod plain;
 mod redact;
+mod sanitize;
 mod visible_text;
 
 use std::borrow::Cow;
 
-use comrak::{
-    Arena, Node, Options,
-    nodes::{NodeLink, NodeValue},
-};
-use percent_encoding::percent_decode_str;
-use redact::PLACEHOLDER;
-pub(crate) use redact::without_names;
+use askama::filters::{Html, escape};
+use comrak::{Arena, Node, Options, arena_tree::NodeEdge, nodes::NodeValue};
+pub(crate) use links::{Files, anchor_id};
+pub(crate) use plain::plain_text;
+pub(crate) use redact::{PLACEHOLDER, without_names};
 pub(crate) use visible_text::VisibleText;
 
 /// How much of a text is shown. A syntax tree takes hundreds of times the memory of the densest
-/// text, so a huge file must not be parsed whole.
+/// text, so a huge file must not be parsed whole. Pasted pictures do not count.
 const MAX_RENDERED_BYTES: usize = 512 * 1024;
 const TRUNCATION_NOTICE: &str =
     "<p class=\"notice\">Only the first 512 KiB are shown here. The file has the rest.</p>";
-/// The only kinds of link that may lead away from the site.
-const EXTERNAL_SCHEMES: [&str; 3] = ["http://", "https://", "mailto:"];
+/// The sanitiser's time grows with the square of the depth, so a deeper text is shown as its source.
+const MAX_DEPTH: usize = 100;
 
 /// Whether the reader may know the names of engrams.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(crate) enum Names {
     /// A link that leads nowhere keeps its text.
+    #[default]
     Shown,
     /// Wiki links, addresses and links that lead nowhere are replaced by a placeholder.
     Hidden,
 }
 
+/// How a text is to be shown.
+#[derive(Clone, Default)]
+pub(crate) struct Style {
+    pub(crate) names: Names,
+    /// Where the text's attachments are. With none, it shows no attachment.
+    pub(crate) files: Option<Files>,
+    /// Whether `%%` starts a comment, as in Obsidian.
+    pub(crate) has_comments: bool,
+}
+
 /// Renders `text`. `href_for` returns the page that a link within the site leads to, if any.
 pub(crate) fn render(
     text: &str,
-    names: Names,
+    style: &Style,
     mut href_for: impl FnMut(&str) -> Option<String>,
 ) -> String {
-    let (shown, left_out) = text.split_at(text.floor_char_boundary(MAX_RENDERED_BYTES));
-    let shown = match names {
+    let (shown, left_out) = text.split_at(shown_length(text));
+    let shown = match style.names {
         Names::Shown => Cow::Borrowed(shown),
-        Names::Hidden => Cow::Owned(without_names(shown)),
+        Names::Hidden => Cow::Owned(redact::with_marks(shown)),
     };
     let arena = Arena::new();
-    let options = comrak_options();
+    let mut options = comrak_options();
+    options.extension.ofm_comments = style.has_comments;
     let root = comrak::parse_document(&arena, &shown, &options);
 
-    // The nodes are collected first, because the loop changes the tree.
-    let nodes: Vec<Node<'_>> = root.descendants().collect();
-    for node in nodes {
-        if is_html_comment(node) {
-            node.detach();
-        } else if let Some(url) = link_url(node) {
-            let href = if is_external(&url) {
-                Some(url.clone())
-            } else {
-                href_for(&percent_decode_str(&url).decode_utf8_lossy())
-            };
-            match href {
-                Some(href) => turn_into_link(node, href),
-                None if names == Names::Hidden && !url.starts_with('#') => {
-                    node.insert_before(arena.alloc(NodeValue::Text(PLACEHOLDER.into()).into()));
-                    node.detach();
-                }
-                None => replace_with_children(node),
-            }
-        } else {
-            chip::mark_up(&arena, node);
-        }
-    }
-
     let mut html = String::new();
-    comrak::format_html(root, &options, &mut html).expect("a string takes any text");
+    if depth_of(root) > MAX_DEPTH {
+        html = format!("<pre>{}</pre>", escaped(&shown));
+    } else {
+        // The nodes are collected first, because the steps change the tree.
+        let nodes: Vec<Node<'_>> = root.descendants().collect();
+        sanitize::show_unknown_html_as_text(&nodes);
+        highlight::colour_code(&nodes);
+        for &node in &nodes {
+            chip::mark_up(&arena, node);
+            links::anchor_heading(&arena, node);
+        }
+        for &node in &nodes {
+            links::resolve(&arena, node, style, &mut href_for);
+        }
+        comrak::format_html(root, &options, &mut html).expect("a string takes any text");
+        html = sanitize::clean(&html, style.files.clone());
+    }
+    if style.names == Names::Hidden {
+        html = html.replace(redact::MARK, PLACEHOLDER);
+    }
     if !left_out.is_empty() {
         html.push_str(TRUNCATION_NOTICE);
     }
@@ -83,18 +92,15 @@ pub(crate) fn render(
 
 /// Renders `text`, with the links that stay within the site as plain text.
 pub(crate) fn render_unlinked(text: &str) -> String {
-    render(text, Names::Shown, |_| None)
+    render(text, &Style::default(), |_| None)
 }
 
 /// Returns the target of each link in `text` that stays within the site, as [`render`] gives it
 /// to `href_for`.
 pub(crate) fn internal_urls(text: &str) -> Vec<String> {
-    let mut urls = Vec::new();
-    render(text, Names::Shown, |url| {
-        urls.push(url.to_owned());
-        None
-    });
-    urls
+    let arena = Arena::new();
+    let root = comrak::parse_document(&arena, &text[..shown_length(text)], &comrak_options());
+    root.descendants().filter_map(links::internal_url).collect()
 }
 
 fn comrak_options() -> Options<'static> {
@@ -105,87 +111,54 @@ fn comrak_options() -> Options<'static> {
     options.extension.tasklist = true;
     options.extension.wikilinks_title_after_pipe = true;
     options.extension.footnotes = true;
-    options.render.escape = true;
+    options.extension.inline_footnotes = true;
+    options.extension.highlight = true;
+    options.extension.ofm_callouts = true;
+    options.extension.ofm_block_ids = true;
+    // The sanitiser sees all of the result, and decides what stays.
+    options.render.r#unsafe = true;
     options
 }
 
-fn is_html_comment(node: Node<'_>) -> bool {
-    match &node.data.borrow().value {
-        NodeValue::HtmlInline(html) => html.starts_with("<!--"),
-        NodeValue::HtmlBlock(block) => {
-            let html = block.literal.trim();
-            html.starts_with("<!--") && html.ends_with("-->")
+/// Returns how many bytes of `text` are shown.
+fn shown_length(text: &str) -> usize {
+    let mut end = MAX_RENDERED_BYTES;
+    if text.len() > end {
+        for picture in engram_model::pasted_data(text) {
+            if picture.start < end {
+                end += picture.len();
+            }
         }
-        _ => false,
     }
+    text.floor_char_boundary(end)
 }
 
-/// Returns the target of a link. An image counts as a link, so that showing it loads nothing.
-fn link_url(node: Node<'_>) -> Option<String> {
-    match &node.data.borrow().value {
-        NodeValue::Link(link) | NodeValue::Image(link) => Some(link.url.clone()),
-        NodeValue::WikiLink(link) => Some(link.url.clone()),
-        _ => None,
+fn depth_of(root: Node<'_>) -> usize {
+    let mut depth = 0;
+    let mut greatest = 0;
+    for edge in root.traverse() {
+        match edge {
+            NodeEdge::Start(_) => depth += 1,
+            NodeEdge::End(_) => depth -= 1,
+        }
+        greatest = greatest.max(depth);
     }
+    greatest
 }
 
-fn is_external(url: &str) -> bool {
-    let url = url.to_lowercase();
-    EXTERNAL_SCHEMES
-        .iter()
-        .any(|scheme| url.starts_with(scheme))
+/// Returns `text` as HTML that shows it as it is.
+pub(crate) fn escaped(text: &str) -> String {
+    let Ok(html) = escape(text, Html);
+    html.to_string()
 }
 
-fn turn_into_link(node: Node<'_>, href: String) {
-    let mut link = Box::<NodeLink>::default();
-    link.url = href;
-    node.data.borrow_mut().value = NodeValue::Link(link);
-}
-
-fn replace_with_children(node: Node<'_>) {
+/// Puts `html` in the place of `node` and of what it holds.
+fn replace_with_html(node: Node<'_>, html: String) {
     while let Some(child) = node.first_child() {
-        node.insert_before(child);
+        child.detach();
     }
-    node.detach();
+    node.data.borrow_mut().value = NodeValue::Raw(html);
 }
 
 #[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn raw_html_and_script_urls_do_not_get_through() {
-        let text = "<script>alert(1)</script>\n\n\
-                    <b onclick=x>b</b> [a](javascript:alert(1)) [b](JaVaScRiPt:x) \
-                    [c](data:text/html,x) ![d](https://example.com/t.png) [[javascript:x|e]]\n\n\
-                    - [<i>] f";
-        let html = render_unlinked(text).to_lowercase();
-        for unsafe_part in ["<script", "<b", "<img", "<i>", "javascript", "data:"] {
-            assert!(!html.contains(unsafe_part), "{unsafe_part} in {html}");
-        }
-    }
-
-    #[test]
-    fn an_image_becomes_a_link() {
-        assert_eq!(
-            render_unlinked("![d](https://example.com/t.png)"),
-            "<p><a href=\"https://example.com/t.png\">d</a></p>\n"
-        );
-    }
-
-    #[test]
-    fn an_observations_category_becomes_a_chip() {
-        assert_eq!(
-            render_unlinked("- [fact] g"),
-            "<ul>\n<li><span class=\"chip\">fact</span> g</li>\n</ul>\n"
-        );
-    }
-
-    #[test]
-    fn hidden_links_name_nothing() {
-        let text = "[[Plum]] ![[Plum|Plum]] `engram://kb/plum` [Plum](../plum.md) [Plum][1]\n\n\
-                    [1]: plum.md";
-        let html = render(text, Names::Hidden, |_| None);
-        assert!(!html.to_lowercase().contains("plum"), "{html}");
-    }
-}
+mod tests;

@@ -1,7 +1,7 @@
 //! Tells whether a quoted passage is part of what a reader sees.
 
 /// The entities that the renderer writes. None stands for a letter or a digit.
-const ENTITIES: [&str; 4] = ["&quot;", "&amp;", "&lt;", "&gt;"];
+const ENTITIES: [&str; 5] = ["&nbsp;", "&quot;", "&amp;", "&lt;", "&gt;"];
 
 /// The letters and digits of rendered markdown. Spaces and punctuation are left out, because a
 /// browser's selection does not keep them as they are in the HTML.
@@ -24,7 +24,7 @@ impl VisibleText {
             text = text.replace(entity, "");
         }
         Self {
-            letters: letters_of(&text),
+            letters: letters_of(&text.replace(super::PLACEHOLDER, "")),
         }
     }
 

@@ -4,18 +4,25 @@ use std::f32::consts::TAU;
 
 use askama::Template;
 use axum::{extract::Path, response::Response};
-use engram_loop::{Action, Address, Excerpt, LogEntry, Near, Problem, Reading, Relative};
-use engram_model::text::excerpt;
+use engram_loop::{Action, Address, Excerpt, Near, Pin, Problem, Reading, Relative, Value, Verb};
+use engram_model::{Conflict, Engram, text::excerpt};
 
-use super::visit::{Answer, Visit};
+use super::{
+    history::ChangeList,
+    visit::{Answer, Visit},
+};
 use crate::{
-    html::{self, Paged, Tab},
-    markdown::{self, Names},
+    html::{self, FormTokens, Paged, Tab},
+    markdown::{self, Files, Style},
     refusal::Refusal,
 };
 
 /// How many of the latest changes are listed.
 const MAX_CHANGES: usize = 20;
+/// The fields that the page shows in another place than among the properties.
+const FIELDS_SHOWN_ELSEWHERE: [&str; 5] =
+    ["title", "description", "tags", "status", "merge_conflicts"];
+const MAX_PROPERTY_LENGTH: usize = 500;
 
 /// The picture shows direct neighbours only, and as many as have room for their labels.
 const NEIGHBOUR_DEPTH: usize = 1;
@@ -33,14 +40,20 @@ const LABEL_OFFSET_BELOW: i32 = 20;
 #[derive(Template)]
 #[template(path = "engram.html")]
 struct EngramPage<'a> {
+    tokens: &'a FormTokens,
     reading: &'a Reading,
+    may_edit: bool,
+    pin: Option<Pin>,
+    conflict: Option<Conflict>,
+    /// Each field of the frontmatter, with its value as HTML.
+    properties: Vec<(&'a str, String)>,
     description: Option<&'a str>,
     body_html: String,
     problems: Paged<&'a Problem>,
     timeline: Paged<Relative>,
     backlinks: Paged<Relative>,
     dots: Vec<Dot>,
-    changes: Vec<LogEntry>,
+    changes: ChangeList<'a>,
 }
 
 /// A neighbour in the picture, whose origin is the engram itself.
@@ -57,7 +70,7 @@ pub(crate) async fn show(
     Path((domain, permalink)): Path<(String, String)>,
 ) -> Result<Response, Refusal> {
     let handler = move |visit: &Visit| engram_page(visit, &domain, &permalink);
-    visit.respond(Tab::Search, handler).await
+    visit.respond(Tab::Domains, handler).await
 }
 
 fn engram_page(visit: &Visit, domain: &str, permalink: &str) -> Result<Answer, Refusal> {
@@ -68,26 +81,76 @@ fn engram_page(visit: &Visit, domain: &str, permalink: &str) -> Result<Answer, R
     let engram = reading.parsed();
     let context = memory.context(&address, &[], NEIGHBOUR_DEPTH, MAX_NEIGHBOURS)?;
     let lineage = memory.lineage(&address, &[])?;
+    let changes = memory.log(&[], Some(&address), MAX_CHANGES)?;
     let paging = &visit.paging;
     let page = EngramPage {
+        tokens: &visit.tokens,
         reading: &reading,
+        may_edit: memory.may(Action::Use(Verb::Edit), domain),
+        pin: engram.summary().traits.pin,
+        conflict: engram.conflicts().into_iter().next(),
+        properties: properties_of(&reading, &engram),
+
         description: engram.summary().description.as_deref(),
-        body_html: render_body(&reading, engram.body()),
+        body_html: render_body(&reading, &engram),
         problems: paging.page_of("problems", reading.problems.iter().collect()),
         timeline: paging.page_of("timeline", lineage.timeline),
         backlinks: paging.page_of("backlinks", lineage.backlinks),
         dots: lay_out(context.related),
-        changes: memory.log(&[], Some(&address), MAX_CHANGES)?,
+        changes: ChangeList::new(visit, domain, Some(&reading.address), changes),
     };
     Answer::page(&reading.title, &page)
 }
 
-fn render_body(reading: &Reading, body: &str) -> String {
-    let body = without_title_heading(body, &reading.title);
+/// Returns how the text of `engram` is shown, which lies in `folder` of `domain`.
+pub(super) fn style_of(domain: &str, folder: &str, engram: &Engram) -> Style {
+    Style {
+        files: Some(Files::new(domain, folder)),
+        has_comments: engram.summary().traits.dialect.has_obsidian_syntax(),
+        ..Style::default()
+    }
+}
+
+pub(super) fn render_body(reading: &Reading, engram: &Engram) -> String {
+    let body = without_title_heading(engram.body(), &reading.title);
+    let style = style_of(reading.address.domain(), engram.summary().folder(), engram);
     let destination = reading.destinations();
-    markdown::render(body, Names::Shown, |url| {
-        destination(url).map(html::engram_href)
-    })
+    markdown::render(body, &style, |url| destination(url).map(html::engram_href))
+}
+
+fn properties_of<'a>(reading: &Reading, engram: &'a Engram) -> Vec<(&'a str, String)> {
+    let destination = reading.destinations();
+    let mut properties = Vec::new();
+    for field in engram.fields() {
+        let text = excerpt(&as_phrase(&field.value), MAX_PROPERTY_LENGTH);
+        if text.is_empty() || FIELDS_SHOWN_ELSEWHERE.contains(&field.key.as_str()) {
+            continue;
+        }
+        // A value is no markdown, but it may hold links.
+        let html = if text.contains("[[") || text.starts_with("http") {
+            markdown::render(&text, &Style::default(), |url| {
+                destination(url).map(html::engram_href)
+            })
+        } else {
+            markdown::escaped(&text)
+        };
+        properties.push((field.key.as_str(), html));
+    }
+    properties
+}
+
+/// Returns a value on one line, without the brackets and quotes of YAML.
+fn as_phrase(value: &Value) -> String {
+    match value {
+        Value::List(items) => Vec::from_iter(items.iter().map(as_phrase)).join(", "),
+        Value::Map(entries) => Vec::from_iter(
+            entries
+                .iter()
+                .map(|(key, value)| format!("{key} {}", as_phrase(value))),
+        )
+        .join(" "),
+        scalar => scalar.as_str().unwrap_or_default().to_owned(),
+    }
 }
 
 /// Drops a first heading that repeats the title, which the page shows already.

@@ -1,16 +1,19 @@
 //! The page on which people decide on what learning has put forward, and take their reviews.
 
 use askama::Template;
-use axum::{Form, response::Response};
+use axum::response::Response;
 use engram_loop::{
-    Action, Address, Decision, EditRate, Grade, HouseRule, KeepRate, Learning, Reading, Review,
-    Verb, Waiting, WeeklyEditRate,
+    Action, Address, Checksum, Decision, EditRate, Feedback, Grade, HouseRule, KeepRate, Learning,
+    Reading, Review, Verb, Verdict, Waiting, WeeklyEditRate,
 };
-use serde::Deserialize;
 
-use super::visit::{Answer, Visit};
+use super::{
+    engram::render_body,
+    visit::{Answer, Visit},
+};
 use crate::{
-    html::{self, Paged, Tab},
+    fields::Fields,
+    html::{self, FormTokens, Paged, Receipt, Tab},
     markdown,
     refusal::Refusal,
 };
@@ -18,7 +21,7 @@ use crate::{
 #[derive(Template)]
 #[template(path = "learning.html")]
 struct LearningPage<'a> {
-    csrf_token: &'a str,
+    tokens: &'a FormTokens,
     /// Where the forms are sent.
     form_href: String,
     domains: Vec<DomainLearning>,
@@ -49,32 +52,20 @@ struct DomainLearning {
 #[derive(Template)]
 #[template(path = "review.html")]
 struct ReviewPage<'a> {
-    csrf_token: &'a str,
-    form: &'a LearningForm,
+    tokens: &'a FormTokens,
+    form: &'a Fields,
     reading: &'a Reading,
     body_html: String,
-}
-
-/// What any form on the page sends.
-#[derive(Default, Deserialize)]
-#[serde(default)]
-pub(crate) struct LearningForm {
-    domain: String,
-    /// The value of the button that was pressed.
-    action: String,
-    /// The change, rule or engram that the action is about.
-    id: String,
-    /// A rule's wording, or the answer in a review.
-    text: String,
 }
 
 pub(crate) async fn show(visit: Visit) -> Result<Response, Refusal> {
     visit.respond(Tab::Learning, learning_page).await
 }
 
-pub(crate) async fn act(visit: Visit, Form(form): Form<LearningForm>) -> Result<Response, Refusal> {
-    let handler = move |visit: &Visit| apply(visit, &form);
-    visit.respond(Tab::Learning, handler).await
+/// Takes any form of the page. Its `action` is the button that was pressed, its `id` names the change,
+/// rule or engram, and its `text` is a rule's wording or the answer in a review.
+pub(crate) async fn act(visit: Visit) -> Result<Response, Refusal> {
+    visit.respond(Tab::Learning, apply).await
 }
 
 fn learning_page(visit: &Visit) -> Result<Answer, Refusal> {
@@ -86,7 +77,7 @@ fn learning_page(visit: &Visit) -> Result<Answer, Refusal> {
         }
     }
     let page = LearningPage {
-        csrf_token: &visitor.secret,
+        tokens: &visit.tokens,
         form_href: visit.keeping_page(Tab::Learning.path()),
         domains,
     };
@@ -117,49 +108,59 @@ fn describe_domain(visit: &Visit, learning: Learning) -> DomainLearning {
     }
 }
 
-fn apply(visit: &Visit, form: &LearningForm) -> Result<Answer, Refusal> {
+fn apply(visit: &Visit) -> Result<Answer, Refusal> {
     let memory = &visit.visitor.memory;
-    let domain = memory.require(Action::Use(Verb::Learn), &form.domain)?;
+    let form = &visit.fields;
+    let domain = memory.require(Action::Use(Verb::Learn), form.get("domain"))?;
+    let id = form.get("id");
     let mut learner = memory.learner();
     learner.domains = vec![domain.to_owned()];
+    learner.expect = Checksum::parse(form.get("version"));
+    let decide = |decision, message| match learner.decide(id, &decision).map_err(Refusal::from) {
+        Ok(_) => Ok(message),
+        Err(refusal) if refusal.is_conflict() => Err(Refusal::outdated()),
+        Err(refusal) => Err(refusal),
+    };
+    let report = |verdict| {
+        learner
+            .report(id, &Feedback::new(verdict))
+            .map(|_| "Your report is recorded.")
+    };
 
-    if let Some(decision) = form.decision() {
-        learner.decide(&form.id, &decision)?;
-    } else if form.action == "apply" || form.action == "discard" {
-        learner.clear_canary(form.action == "apply")?;
-    } else if form.action == "answer" {
-        let reading = learner.answer(&form.id, &form.text)?;
-        return review_page(visit, form, &reading);
-    } else if let Ok(grade) = form.action.parse::<Grade>() {
-        learner.grade(&form.id, grade)?;
-    } else {
-        return Err(Refusal::invalid(
-            "there is no such action; load the page again",
-        ));
-    }
-    Ok(Answer::Redirect(visit.keeping_page(Tab::Learning.path())))
+    let message = match form.get("action") {
+        "keep" => decide(Decision::Keep, "The change is kept.")?,
+        "revert" => decide(Decision::Revert, "The change is reverted.")?,
+        "accept" => decide(
+            Decision::Accept(Some(form.get("text").to_owned())),
+            "The rule is in force.",
+        )?,
+        "reject" => decide(Decision::Reject, "The rule is not in force.")?,
+        "helped" => report(Verdict::Helped)?,
+        "contradicted" => report(Verdict::Contradicted)?,
+        action @ ("apply" | "discard") => {
+            learner.clear_canary(action == "apply")?;
+            "The loop is no longer paused."
+        }
+        "answer" => return review_page(visit, &learner.answer(id, form.get("text"))?),
+        action => {
+            let grade: Grade = action.parse().map_err(|_| Refusal::unknown_action())?;
+            learner.grade(id, grade)?;
+            "The review is recorded."
+        }
+    };
+    let learning_page = visit.keeping_page(Tab::Learning.path());
+    Ok(visit.done(
+        Receipt::new(message),
+        visit.back().unwrap_or(&learning_page),
+    ))
 }
 
-fn review_page(visit: &Visit, form: &LearningForm, reading: &Reading) -> Result<Answer, Refusal> {
-    let engram = reading.parsed();
+fn review_page(visit: &Visit, reading: &Reading) -> Result<Answer, Refusal> {
     let page = ReviewPage {
-        csrf_token: &visit.visitor.secret,
-        form,
+        tokens: &visit.tokens,
+        form: &visit.fields,
         reading,
-        body_html: markdown::render_unlinked(engram.body()),
+        body_html: render_body(reading, &reading.parsed()),
     };
     Answer::page("Review", &page)
-}
-
-impl LearningForm {
-    /// Returns the decision on a change or a rule, if the form holds one.
-    fn decision(&self) -> Option<Decision> {
-        match self.action.as_str() {
-            "keep" => Some(Decision::Keep),
-            "revert" => Some(Decision::Revert),
-            "accept" => Some(Decision::Accept(Some(self.text.clone()))),
-            "reject" => Some(Decision::Reject),
-            _ => None,
-        }
-    }
 }

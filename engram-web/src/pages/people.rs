@@ -1,106 +1,202 @@
 //! The page on which a domain's administrator gives and takes rights.
 
+use std::path::Path;
+
 use askama::Template;
-use axum::{Form, response::Response};
+use axum::response::Response;
 use engram_loop::Action;
-use serde::Deserialize;
 
 use super::visit::{Answer, Visit};
 use crate::{
-    accounts::{Accounts, Right},
-    html::{Paged, Tab},
+    accounts::{AccountEvent, Accounts, Right},
+    error::WebError,
+    fields::Fields,
+    html::{FormTokens, Paged, Receipt, Tab},
     refusal::Refusal,
 };
+
+/// The name of the row that sets the right of every account.
+const EVERYONE: &str = "";
 
 #[derive(Template)]
 #[template(path = "people.html")]
 struct PeoplePage<'a> {
-    csrf_token: &'a str,
+    tokens: &'a FormTokens,
     /// Where the forms are sent.
     form_href: String,
     domains: Vec<DomainRights>,
+    manages_accounts: bool,
+    problem: Option<&'a Refusal>,
 }
 
 struct DomainRights {
     name: String,
-    /// The right that every account has in the domain.
-    shared: Option<Right>,
-    accounts: Paged<AccountRow>,
+    /// The row for every account, and then one for each.
+    everyone: Row,
+    accounts: Paged<Row>,
+    log: Paged<AccountEvent>,
 }
 
-struct AccountRow {
+struct Row {
     name: String,
     is_agent: bool,
-    /// The right that was granted to this account, leaving out the shared one.
-    right: Option<Right>,
+    is_disabled: bool,
+    /// The right that was granted in this row. Its name is empty if there is none.
+    granted: String,
+    /// The right that the menu starts on, which differs after a refusal.
+    chosen: String,
+    /// The greater of the account's own right and the shared one.
+    effective: Option<Right>,
 }
 
-#[derive(Deserialize)]
-pub(crate) struct GrantForm {
-    domain: String,
-    /// The account's name, or nothing to set the right of every account.
-    name: String,
-    /// The right's name, or nothing to take the right away.
-    right: String,
+/// A row whose menu was changed.
+struct Choice<'a> {
+    name: &'a str,
+    right: &'a str,
+    /// The right that the row showed, if the form says so.
+    shown: Option<&'a str>,
 }
 
 pub(crate) async fn show(visit: Visit) -> Result<Response, Refusal> {
-    visit.respond(Tab::People, people_page).await
+    visit
+        .respond(Tab::People, |visit| people_page(visit, None))
+        .await
 }
 
-pub(crate) async fn change(visit: Visit, Form(form): Form<GrantForm>) -> Result<Response, Refusal> {
-    let handler = move |visit: &Visit| grant(visit, &form);
+pub(crate) async fn change(visit: Visit) -> Result<Response, Refusal> {
+    let handler = |visit: &Visit| {
+        let memory = &visit.visitor.memory;
+        let domain = memory.require(Action::Administer, visit.fields.get("domain"))?;
+        match save(visit, memory.root(domain)?) {
+            Ok(()) => Ok(visit.done(
+                Receipt::new("The rights are saved."),
+                visit.keeping_page(Tab::People.path()),
+            )),
+            Err(refusal) => people_page(visit, Some(&refusal)),
+        }
+    };
     visit.respond(Tab::People, handler).await
 }
 
-fn people_page(visit: &Visit) -> Result<Answer, Refusal> {
-    let visitor = &visit.visitor;
+fn people_page(visit: &Visit, problem: Option<&Refusal>) -> Result<Answer, Refusal> {
+    let memory = &visit.visitor.memory;
     let accounts = visit.app.accounts()?;
-    let everyone = accounts.list(&visitor.memory);
+    let everyone = accounts.list(memory);
     let mut domains = Vec::new();
-    for (domain, folder) in visitor.memory.roots() {
-        if !visit.app.is_shared || !visitor.memory.may(Action::Administer, domain) {
+    for (domain, folder) in memory.roots() {
+        if !visit.app.is_shared || !memory.may(Action::Administer, domain) {
             continue;
         }
-        let rows = everyone.iter().map(|account| AccountRow {
-            name: account.name.clone(),
+        let is_sent = visit.is_form() && visit.fields.get("domain") == domain;
+        let unsaved = if is_sent {
+            choices(&visit.fields)
+        } else {
+            Vec::new()
+        };
+        let row = |name: &str| {
+            let granted = granted_name(&accounts, name, folder);
+            let choice = unsaved.iter().find(|choice| choice.name == name);
+            Row {
+                name: name.to_owned(),
+                is_agent: false,
+                is_disabled: false,
+                chosen: choice.map_or_else(|| granted.clone(), |choice| choice.right.to_owned()),
+                granted,
+                effective: accounts.right(name, folder),
+            }
+        };
+        let rows = everyone.iter().map(|account| Row {
             is_agent: account.agent,
-            right: accounts.granted_right(&account.name, folder),
+            is_disabled: account.is_disabled,
+            ..row(&account.name)
         });
         domains.push(DomainRights {
             name: domain.to_owned(),
-            shared: accounts.shared(folder),
+            everyone: row(EVERYONE),
             accounts: visit.paging.page_of(domain, rows.collect()),
+            log: visit.paging.page_of(
+                &format!("log-{domain}"),
+                AccountEvent::about(memory.home(), Some(folder))?,
+            ),
         });
     }
     let page = PeoplePage {
-        csrf_token: &visitor.secret,
+        tokens: &visit.tokens,
         form_href: visit.keeping_page(Tab::People.path()),
         domains,
+        manages_accounts: visit.visitor.manages_accounts,
+        problem,
     };
-    Answer::page("People", &page)
+    Answer::form("People", &page, problem)
 }
 
-fn grant(visit: &Visit, form: &GrantForm) -> Result<Answer, Refusal> {
+/// Saves every row that was changed, or none.
+fn save(visit: &Visit, folder: &Path) -> Result<(), Refusal> {
     let memory = &visit.visitor.memory;
-    let domain = memory.require(Action::Administer, &form.domain)?;
-    let folder = memory.root(domain)?;
-    let right = match form.right.as_str() {
-        "" => None,
-        name => Some(name.parse::<Right>().map_err(Refusal::invalid)?),
-    };
-    Accounts::update(memory.home(), |accounts| {
-        if form.name.is_empty() {
-            accounts.share(folder, right);
-            Ok(())
-        } else {
-            accounts.grant(&form.name, folder, right)
+    let choices = choices(&visit.fields);
+    let is_saved = Accounts::update_as(memory.home(), &memory.scope().actor, |accounts| {
+        let is_outdated = |choice: &Choice<'_>| {
+            choice
+                .shown
+                .is_some_and(|shown| shown != granted_name(accounts, choice.name, folder))
+        };
+        if choices.iter().any(is_outdated) {
+            return Ok(false);
         }
+        accounts.keeping_domains_administered(|accounts| {
+            choices
+                .iter()
+                .try_for_each(|choice| choice.apply(accounts, folder))
+        })?;
+        Ok(true)
     })?;
-    Ok(Answer::Redirect(visit.keeping_page(Tab::People.path())))
+    is_saved.then_some(()).ok_or_else(Refusal::outdated)
 }
 
-/// Returns whether a row's menu starts on `option`.
-fn is_selected(current: &Option<Right>, option: &Right) -> bool {
-    *current == Some(*option)
+/// Returns the rows that a form changes. It has `right:NAME` and `shown:NAME` for each row, or else
+/// the `name` and the `right` of a single one.
+fn choices(fields: &Fields) -> Vec<Choice<'_>> {
+    if let (Some(name), Some(right)) = (fields.sent("name"), fields.sent("right")) {
+        return vec![Choice {
+            name,
+            right,
+            shown: None,
+        }];
+    }
+    let rows = fields
+        .pairs()
+        .filter_map(|(field, right)| Some((field.strip_prefix("right:")?, right)));
+    let rows = rows.map(|(name, right)| Choice {
+        name,
+        right,
+        shown: fields.sent(&format!("shown:{name}")),
+    });
+    rows.filter(|choice| choice.shown != Some(choice.right))
+        .collect()
+}
+
+impl Choice<'_> {
+    fn apply(&self, accounts: &mut Accounts, folder: &Path) -> Result<(), WebError> {
+        let right = match self.right {
+            "" => None,
+            name => Some(
+                name.parse()
+                    .map_err(|cause: &str| WebError::Invalid(cause.into()))?,
+            ),
+        };
+        if self.name == EVERYONE {
+            accounts.share(folder, right);
+            return Ok(());
+        }
+        accounts.grant(self.name, folder, right)
+    }
+}
+
+fn granted_name(accounts: &Accounts, name: &str, folder: &Path) -> String {
+    let right = if name == EVERYONE {
+        accounts.shared(folder)
+    } else {
+        accounts.granted_right(name, folder)
+    };
+    right.map(|right| right.to_string()).unwrap_or_default()
 }

@@ -11,6 +11,7 @@ use serde::Deserialize;
 use super::visit::{Answer, Visit};
 use crate::{
     html::{self, Tab},
+    markdown::{Names, plain_text},
     refusal::Refusal,
 };
 
@@ -60,7 +61,13 @@ fn search_page(visit: &Visit, form: &SearchForm) -> Result<Answer, Refusal> {
     let memory = &visit.visitor.memory;
     let domains = visit.domains_for(Action::Read);
     if domains.is_empty() {
-        return Ok(Answer::Redirect(Tab::Pages.path().into()));
+        let has_lost_domains = memory.unavailable_domains().next().is_some();
+        let tab = if has_lost_domains {
+            Tab::Domains
+        } else {
+            Tab::Pages
+        };
+        return Ok(Answer::Redirect(tab.path().into()));
     }
     let outcome = form.to_search().and_then(|search| memory.search(&search));
     // A notice can say that vectors are missing, which the background embedder makes up for.
@@ -152,7 +159,7 @@ impl Highlighter {
 
     /// Returns the first words of a passage, without its markup.
     fn words(&self, passage: &str) -> Vec<Word> {
-        excerpt(&without_markup(passage), MAX_PASSAGE_LENGTH)
+        excerpt(&plain_text(passage, Names::Shown), MAX_PASSAGE_LENGTH)
             .split(' ')
             .map(|word| Word {
                 text: word.to_owned(),
@@ -170,36 +177,9 @@ fn stem(word: &str) -> String {
         .collect()
 }
 
-/// Returns a passage on one line, without bullets, categories, link brackets and bold marks.
-fn without_markup(passage: &str) -> String {
-    let mut lines = Vec::new();
-    for line in passage.lines() {
-        let mut text = line.trim_start_matches(['-', '*', '#', '>', ' ']);
-        if text.starts_with('[')
-            && let Some((_category, after_category)) = text.split_once("] ")
-        {
-            text = after_category;
-        }
-        if !text.is_empty() {
-            lines.push(text);
-        }
-    }
-    lines
-        .join(" · ")
-        .replace("[[", "")
-        .replace("]]", "")
-        .replace("**", "")
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn a_passage_loses_its_markup() {
-        let passage = "## Firing\n\n- [fact] It is **hot** in [[Kiln]]";
-        assert_eq!(without_markup(passage), "Firing · It is hot in Kiln");
-    }
 
     #[test]
     fn words_that_start_like_a_long_word_of_the_query_are_highlighted() {

@@ -13,11 +13,33 @@ use axum::{
 };
 use serde::Deserialize;
 
-use super::visit::Visit;
+use super::visit::{Answer, Visit};
 use crate::{
-    app::App, cookie, html::SignInPage, refusal::Refusal, request_log, sessions::Login, sync::lock,
-    turns::Lane,
+    app::App,
+    cookie,
+    fields::Fields,
+    html::{ResendPage, SignInPage, Tab, is_local_path},
+    refusal::Refusal,
+    request_log, secret,
+    sessions::{Login, Sessions},
+    sync::lock,
+    turns::{Lane, run_at_once},
 };
+
+/// What marks each browser and system in a `User-Agent`. Each also claims to be those after it.
+const BROWSERS: [(&str, &str); 4] = [
+    ("Edg", "Edge"),
+    ("Firefox", "Firefox"),
+    ("Chrome", "Chrome"),
+    ("Safari", "Safari"),
+];
+const SYSTEMS: [(&str, &str); 5] = [
+    ("Android", "Android"),
+    ("like Mac", "iOS"),
+    ("Mac", "macOS"),
+    ("Windows", "Windows"),
+    ("Linux", "Linux"),
+];
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -32,6 +54,8 @@ pub(crate) struct PasswordForm {
     password: String,
     /// The page to go to afterwards.
     next: String,
+    /// The fields of a form that was sent to that page after its sign-in had ended.
+    unsent: String,
 }
 
 /// Signs in the one person of a server with no accounts. Without a code, it shows the form.
@@ -40,15 +64,16 @@ pub(crate) async fn with_code(
     headers: HeaderMap,
     Query(query): Query<CodeQuery>,
 ) -> Result<Response, Refusal> {
-    let is_valid = lock(&app.sessions).redeem_code(&query.code);
-    if is_valid {
-        return Ok(start_session(&app, &headers, None, "/"));
+    let redeemed = lock(&app.sign_in_code).take_if(|code| secret::is_same(code, &query.code));
+    if redeemed.is_some() {
+        return run_at_once(move || let_in(&app, &headers, None, "/", None)).await;
     }
     let has_tried = !query.code.is_empty();
     let page = SignInPage {
         is_shared: app.is_shared,
         problem: has_tried.then_some("That link has been used, or is wrong."),
         next: "/",
+        unsent: None,
     };
     page.respond(StatusCode::UNAUTHORIZED)
 }
@@ -60,11 +85,13 @@ pub(crate) async fn with_password(
     head: Parts,
     Form(form): Form<PasswordForm>,
 ) -> Result<Response, Refusal> {
+    let unsent = Some(Fields::parse(form.unsent.as_bytes())).filter(Fields::can_be_resent);
     let refuse = |status, problem| {
         let page = SignInPage {
             is_shared: app.is_shared,
             problem: Some(problem),
             next: &form.next,
+            unsent: unsent.as_ref(),
         };
         page.respond(status)
     };
@@ -80,7 +107,7 @@ pub(crate) async fn with_password(
         Some(login) if app.is_shared => {
             lock(&app.throttle).forgive(&login.account);
             request_log::name_account(&head, &login.account);
-            Ok(start_session(&app, &head.headers, Some(login), &form.next))
+            run_at_once(move || let_in(&app, &head.headers, Some(login), &form.next, unsent)).await
         }
         _ => refuse(
             StatusCode::UNAUTHORIZED,
@@ -89,9 +116,16 @@ pub(crate) async fn with_password(
     }
 }
 
-pub(crate) async fn sign_out(visit: Visit) -> Redirect {
-    lock(&visit.app.sessions).end(&visit.visitor.secret);
-    Redirect::to("/")
+pub(crate) async fn sign_out(visit: Visit) -> Result<Response, Refusal> {
+    let handler = |visit: &Visit| {
+        let visitor = &visit.visitor;
+        visit
+            .app
+            .sessions
+            .end(visitor.account.as_deref(), |id| id == visitor.session_id)?;
+        Ok(Answer::Redirect("/".into()))
+    };
+    visit.respond(Tab::Account, handler).await
 }
 
 /// Returns the login if the account exists and has this password.
@@ -101,39 +135,57 @@ async fn check_password(
     password: String,
 ) -> Result<Option<Login>, Refusal> {
     let worker_app = app.clone();
-    let check = move || {
-        let accounts = worker_app.accounts()?;
-        let password_hash = accounts.verify_password(&account, &password);
-        Ok(password_hash.map(|password_hash| Login {
-            account,
-            password_hash: password_hash.to_owned(),
-        }))
-    };
+    let check = move || Ok(worker_app.accounts()?.verify_password(&account, &password));
     app.turns.run(Lane::Read, check).await
 }
 
-fn start_session(app: &App, headers: &HeaderMap, login: Option<Login>, next: &str) -> Response {
-    let value = lock(&app.sessions).start(login);
-    let line = cookie::set_cookie_line(&app.options, headers, &value);
-    let target = if is_local_path(next) { next } else { "/" };
-    ([(header::SET_COOKIE, line)], Redirect::to(target)).into_response()
+/// Signs a browser in, and leads it to `next` or to the form that it could not send there.
+fn let_in(
+    app: &App,
+    headers: &HeaderMap,
+    login: Option<Login>,
+    next: &str,
+    unsent: Option<Fields>,
+) -> Result<Response, Refusal> {
+    let value = start_session(app, headers, login)?;
+    let response = match unsent {
+        Some(form) => {
+            ResendPage::page(next, &form, &Sessions::csrf_token_of(&value))?.respond(None, None)?
+        }
+        None => Redirect::to(if is_local_path(next) { next } else { "/" }).into_response(),
+    };
+    Ok((cookie::set(&app.options, headers, &value), response).into_response())
 }
 
-/// Returns whether a browser stays on this site when it is sent to `path`. Browsers read `//` and
-/// `/\` as the start of another host, and skip tabs and line breaks.
-fn is_local_path(path: &str) -> bool {
-    path.starts_with('/')
-        && !path.starts_with("//")
-        && path
-            .bytes()
-            .all(|byte| byte.is_ascii_graphic() && byte != b'\\')
+/// Starts a session for the browser that has sent `headers`, and returns the value of its cookie.
+pub(super) fn start_session(
+    app: &App,
+    headers: &HeaderMap,
+    login: Option<Login>,
+) -> Result<String, Refusal> {
+    let user_agent = headers
+        .get(header::USER_AGENT)
+        .and_then(|value| value.to_str().ok())
+        .unwrap_or_default();
+    let name_among = |marks: &[(&str, &'static str)]| {
+        marks
+            .iter()
+            .find(|(mark, _)| user_agent.contains(mark))
+            .map(|&(_, name)| name)
+    };
+    let browser = name_among(&BROWSERS).unwrap_or("A browser");
+    let system = name_among(&SYSTEMS).unwrap_or("an unknown system");
+    Ok(app
+        .sessions
+        .start(login, format!("{browser} on {system}"))?)
 }
 
 /// Returns the address that an attempt to sign in counts against.
 ///
 /// Anyone can write `X-Forwarded-For`. So only a proxy on this machine is believed, and only in
 /// the last entry, which it added itself.
-fn client_address(peer: IpAddr, headers: &HeaderMap) -> IpAddr {
+
+pub(super) fn client_address(peer: IpAddr, headers: &HeaderMap) -> IpAddr {
     if !peer.is_loopback() {
         return peer;
     }

@@ -8,21 +8,30 @@ use axum::{
     http::request::Parts,
     response::{IntoResponse, Redirect, Response},
 };
-use engram_loop::Action;
+use engram_loop::{Action, Written};
 
 use crate::{
     app::App,
-    html::{Page, Paging, Tab},
+    fields::Fields,
+    html::{self, FormTokens, Page, Paging, Receipt, Tab, Undo},
     refusal::Refusal,
+    sync::lock,
     turns::Lane,
     visitor::Visitor,
 };
+
+/// How many of a change's warnings its receipt shows.
+const MAX_WARNINGS: usize = 5;
 
 /// One request from a person who has signed in.
 pub(crate) struct Visit {
     pub(super) app: Arc<App>,
     pub(super) visitor: Visitor,
     pub(super) paging: Paging,
+    /// The fields of the form that was sent, or else those of the query.
+    pub(super) fields: Fields,
+    /// What each form on the answering page carries.
+    pub(super) tokens: FormTokens,
     lane: Lane,
 }
 
@@ -31,11 +40,22 @@ pub(super) enum Answer {
     Page(Page),
     /// Sends the browser to this path, so that reloading does not send a form again.
     Redirect(String),
+    /// Anything that is no page, such as a picture.
+    Other(Response),
 }
 
 impl Answer {
     pub(super) fn page(title: &str, body: &impl Template) -> Result<Self, Refusal> {
         Page::new(title, body).map(Self::Page)
+    }
+
+    /// Returns the page of a form, with the status of the `problem` that it shows.
+    pub(super) fn form(
+        title: &str,
+        body: &impl Template,
+        problem: Option<&Refusal>,
+    ) -> Result<Self, Refusal> {
+        Ok(Self::Page(Page::new(title, body)?.refused_with(problem)))
     }
 }
 
@@ -52,6 +72,56 @@ impl Visit {
         format!("{path}{}", self.paging.query())
     }
 
+    /// Whether a form was sent, and not a link followed.
+    pub(super) fn is_form(&self) -> bool {
+        self.lane == Lane::Write
+    }
+
+    /// Returns what the person has entered into a field, or else `default`. A link may open a form,
+    /// but must not put words into it.
+    pub(super) fn entered<'a>(&'a self, name: &str, default: &'a str) -> &'a str {
+        self.fields
+            .sent(name)
+            .filter(|_| self.is_form())
+            .unwrap_or(default)
+    }
+
+    /// Returns the page that the form asks to lead back to, such as its place in a queue.
+    pub(super) fn back(&self) -> Option<&str> {
+        self.fields
+            .sent("back")
+            .filter(|path| html::is_local_path(path))
+    }
+
+    /// Sends the browser to `path`, where it is shown `receipt`.
+    pub(super) fn done(&self, receipt: Receipt, path: impl Into<String>) -> Answer {
+        lock(&self.app.receipts).insert(self.visitor.session_id.clone(), receipt);
+        Answer::Redirect(path.into())
+    }
+
+    /// Like [`done`](Self::done), for a change to `domain` that can be undone.
+    pub(super) fn changed(
+        &self,
+        message: &str,
+        domain: &str,
+        written: Written,
+        path: impl Into<String>,
+    ) -> Answer {
+        let mut receipt = Receipt::new(if written.change.is_some() {
+            message
+        } else {
+            "Nothing has changed."
+        });
+        receipt
+            .warnings
+            .extend(written.warnings.into_iter().take(MAX_WARNINGS));
+        receipt.undo = written.change.map(|change| Undo {
+            change,
+            domain: domain.to_owned(),
+        });
+        self.done(receipt, path)
+    }
+
     /// Runs `handler`, and frames its page or its refusal with `tab` marked as the current one.
     pub(super) async fn respond(
         self,
@@ -61,15 +131,20 @@ impl Visit {
         let app = self.app.clone();
         app.turns
             .run(self.lane, move || {
-                let page = match handler(&self) {
+                let mut page = match handler(&self) {
                     Ok(Answer::Page(page)) => page,
+                    Ok(Answer::Other(response)) => return Ok(response),
                     Ok(Answer::Redirect(path)) => {
                         // A redirect follows a change, which may have left passages with no vector.
                         self.app.host.wake_embedder();
                         return Ok(Redirect::to(&path).into_response());
                     }
-                    Err(refusal) => Page::explaining(&refusal)?,
+                    Err(refusal) if self.is_form() => Page::explaining(&refusal, &self.fields)?,
+                    Err(refusal) => Page::explaining(&refusal, &Fields::default())?,
                 };
+                if !self.is_form() && page.status.is_success() {
+                    page.receipt = lock(&self.app.receipts).remove(&self.visitor.session_id);
+                }
                 page.respond(Some(tab), Some(&self.visitor))
             })
             .await
@@ -93,6 +168,8 @@ impl FromRequestParts<Arc<App>> for Visit {
         };
         Ok(Self {
             app: app.clone(),
+            tokens: FormTokens::new(&visitor.secret),
+            fields: head.extensions.remove().unwrap_or_default(),
             visitor,
             paging,
             lane,

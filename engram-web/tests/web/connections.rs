@@ -141,9 +141,9 @@ fn a_body_that_never_arrives_ends_the_connection_on_every_kind_of_route() {
         ("POST /maintenance", &cookie, 408),
         ("POST /mcp", &token, 408),
         ("POST /api/hooks/start", &token, 408),
+        ("POST /maintenance", "", 401),
         // These are refused at once, without waiting for the body.
         ("POST /mcp", "", 401),
-        ("POST /maintenance", "", 401),
         ("POST /nowhere", "", 404),
     ] {
         let request = format!(

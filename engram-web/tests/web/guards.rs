@@ -10,21 +10,30 @@ use serde_json::json;
 
 use crate::support::{Client, Site, assert_lacks};
 
-const PAGE_ROUTES: [(&str, &str); 13] = [
-    ("GET", "/"),
-    ("GET", "/engrams/kb/plum"),
-    ("GET", "/maintenance"),
-    ("POST", "/maintenance"),
-    ("GET", "/pages"),
-    ("GET", "/pages/kb/guide.md"),
-    ("POST", "/pages/kb/guide.md"),
-    ("GET", "/learning"),
-    ("POST", "/learning"),
-    ("GET", "/people"),
-    ("POST", "/people"),
-    ("POST", "/sign-out"),
-    ("GET", "/sign-in"),
-];
+/// The routes of the pages that are not open to strangers, read from the router's source so that a
+/// new one can't be left out.
+pub(crate) fn page_routes() -> Vec<(&'static str, &'static str)> {
+    let source = include_str!("../../src/router.rs");
+    let (_, from_pages) = source.split_once("fn page_routes()").unwrap();
+    let (pages, _) = from_pages.split_once("fn api_routes()").unwrap();
+    let mut routes = Vec::new();
+    for call in pages.split(".route(").skip(1) {
+        let path = call.split('"').nth(1).unwrap();
+        for (method, mark) in [("GET", "get("), ("POST", "post(")] {
+            routes.extend(call.contains(mark).then_some((method, path)));
+        }
+    }
+    routes
+}
+
+/// Fills the parts of a route with `domain`, and with an engram and a page of it.
+pub(crate) fn path_of(route: &str, domain: &str, engram: &str) -> String {
+    route
+        .replace("{domain}", domain)
+        .replace("{*permalink}", engram)
+        .replace("{*page}", "guide.md")
+}
+
 const API_ROUTES: [(&str, &str); 6] = [
     ("POST", "/mcp"),
     ("GET", "/mcp"),
@@ -65,7 +74,13 @@ fn status_with_header(person: &Client, name: &'static str, value: &str) -> u16 {
 #[test]
 fn pages_take_a_session_and_no_token() {
     let site = site();
-    assert_closed(&site, &PAGE_ROUTES, site.agent("keeper"));
+    for (method, route) in page_routes() {
+        assert_closed(
+            &site,
+            &[(method, &path_of(route, "kb", "plum"))],
+            site.agent("keeper"),
+        );
+    }
 }
 
 #[test]

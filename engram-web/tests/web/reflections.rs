@@ -126,7 +126,7 @@ fn a_page_with_thousands_of_links_has_each_of_them() {
     let writer = site.person("writer");
     for path in ["/engrams/kb/hub", "/pages/kb/hub.md"] {
         let page = writer.get(path).text;
-        let links = page.matches("\"/engrams/kb/plum\">Plum glaze#part").count();
+        let links = page.matches("\"/engrams/kb/plum#n-part").count();
         assert_eq!(links, LINKS, "{path}");
     }
 }

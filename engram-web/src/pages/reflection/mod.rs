@@ -3,23 +3,22 @@
 //! A reflection is a page that an agent writes for people from the engrams. The pact tells the
 //! agent whom the pages are for and what they cover.
 
+pub(crate) mod arrange;
 mod discussion;
 mod form;
 mod page;
 
 use askama::Template;
-use axum::{
-    Form,
-    extract::{Path, Query},
-    response::Response,
-};
+use axum::{extract::Path, response::Response};
 use engram_loop::{Action, Checksum, Comment, plumbing::is_pact};
 use form::{ChangeForm, Draft};
 use page::ReflectionPage;
+pub(super) use page::byline;
 
 use super::visit::{Answer, Visit};
 use crate::{
-    html::{self, PACT, Page, Tab},
+    html::{self, FormTokens, PACT, Page, Receipt, Tab},
+    markdown::PLACEHOLDER,
     refusal::Refusal,
     visitor::Visitor,
 };
@@ -27,18 +26,19 @@ use crate::{
 #[derive(Template)]
 #[template(path = "pact.html")]
 struct PactPage<'a> {
-    csrf_token: &'a str,
+    tokens: &'a FormTokens,
     domain: &'a str,
     saved_text: String,
-    version: Checksum,
+    version: String,
+
     draft: &'a Draft,
 }
 
 pub(crate) async fn show(
     visit: Visit,
     Path((domain, name)): Path<(String, String)>,
-    Query(mut form): Query<ChangeForm>,
 ) -> Result<Response, Refusal> {
+    let mut form = ChangeForm::read(&visit.fields);
     // A link may open an editor, but must not put words into it.
     form.text = None;
     let draft = Draft {
@@ -53,27 +53,30 @@ pub(crate) async fn show(
 pub(crate) async fn change(
     visit: Visit,
     Path((domain, name)): Path<(String, String)>,
-    Form(form): Form<ChangeForm>,
 ) -> Result<Response, Refusal> {
     let handler = move |visit: &Visit| {
+        let form = ChangeForm::read(&visit.fields);
         let saved = if form.is_edit() {
             save_edit(&visit.visitor, &domain, &name, &form)
         } else {
             save_comment(&visit.visitor, &domain, &name, &form)
         };
         match saved {
-            Ok(()) if name == PACT => Ok(Answer::Redirect(Tab::Pages.path().into())),
+            Ok(()) if name == PACT => {
+                Ok(visit.done(Receipt::new("The pact is saved."), Tab::Pages.path()))
+            }
             Ok(()) => {
                 let page = visit.keeping_page(&html::page_href(&domain, &name));
                 let section = html::url_encoded(&form.section);
-                Ok(Answer::Redirect(format!("{page}#s-{section}")))
+                let message = if form.is_edit() { "Saved." } else { "Sent." };
+                Ok(visit.done(Receipt::new(message), format!("{page}#s-{section}")))
             }
             Err(refusal) => {
                 let draft = Draft {
                     form,
                     refusal: Some(refusal),
                 };
-                render_unsaved(visit, &domain, &name, &draft)
+                render(visit, &domain, &name, &draft)
             }
         }
     };
@@ -82,8 +85,8 @@ pub(crate) async fn change(
 
 fn render(visit: &Visit, domain: &str, name: &str, draft: &Draft) -> Result<Answer, Refusal> {
     let visitor = &visit.visitor;
-    let mut page = if name == PACT {
-        pact_page(visitor, domain, draft)?
+    let page = if name == PACT {
+        pact_page(visit, domain, draft)?
     } else {
         let domain = visitor.memory.require(Action::ReadPages, domain)?;
         if is_pact(name) {
@@ -93,33 +96,17 @@ fn render(visit: &Visit, domain: &str, name: &str, draft: &Draft) -> Result<Answ
         let body = ReflectionPage::load(visit, domain, name, draft)?;
         Page::new(name.trim_end_matches(".md"), &body)?
     };
-    if let Some(refusal) = &draft.refusal {
-        page.status = refusal.status;
-    }
-    Ok(Answer::Page(page))
+    Ok(Answer::Page(page.refused_with(draft.refusal.as_ref())))
 }
 
-/// Renders the page with the text that was not saved. If even that fails, as when the page is
-/// gone, the text goes into the error message.
-fn render_unsaved(
-    visit: &Visit,
-    domain: &str,
-    name: &str,
-    draft: &Draft,
-) -> Result<Answer, Refusal> {
-    render(visit, domain, name, draft).map_err(|refusal| {
-        let message = format!("{}. Your text was: {}", refusal.message, draft.text_or(""));
-        Refusal::new(refusal.status, message)
-    })
-}
-
-fn pact_page(visitor: &Visitor, domain: &str, draft: &Draft) -> Result<Page, Refusal> {
+fn pact_page(visit: &Visit, domain: &str, draft: &Draft) -> Result<Page, Refusal> {
+    let visitor = &visit.visitor;
     let domain = visitor.memory.require(Action::Curate, domain)?;
     let saved_text = visitor.memory.reflection(Some(domain), PACT)?.content;
     let body = PactPage {
-        csrf_token: &visitor.secret,
+        tokens: &visit.tokens,
         domain,
-        version: Checksum::of(&saved_text),
+        version: draft.version_or(&Checksum::of(&saved_text)),
         saved_text,
         draft,
     };
@@ -157,7 +144,8 @@ fn save_comment(
     comment.section = form.section.clone();
     comment.text = form.text.clone().unwrap_or_default();
     comment.thread = unless_blank(&form.thread);
-    comment.quote = unless_blank(&form.quote);
+    // Someone who may not know the engrams has selected a placeholder where the text has a link.
+    comment.quote = unless_blank(&form.quote.replace(PLACEHOLDER, "…"));
     comment.resolve = form.action == "resolve";
     visitor.memory.writer().comment(Some(domain), &comment)?;
     Ok(())

@@ -5,21 +5,26 @@ use std::collections::HashMap;
 use askama::Template;
 use engram_loop::{Action, Memory, Message, PageLink, PageSection, Verb};
 
+use engram_model::text::split_path;
+
 use super::{
     discussion::{self, Discussion, NO_SECTION},
     form::Draft,
 };
 use crate::{
-    html,
-    markdown::{self, Names, VisibleText},
+    html::{self, FormTokens},
+    markdown::{self, Files, Names, Style, VisibleText},
     pages::visit::Visit,
     refusal::Refusal,
 };
 
+/// The folder of a domain that holds its pages.
+const PAGES_FOLDER: &str = "reflections";
+
 #[derive(Template)]
 #[template(path = "reflection.html")]
 pub(super) struct ReflectionPage<'a> {
-    csrf_token: &'a str,
+    tokens: &'a FormTokens,
     domain: &'a str,
     /// The link to this page.
     href: String,
@@ -30,15 +35,18 @@ pub(super) struct ReflectionPage<'a> {
     discussions: HashMap<String, Discussion>,
     /// Where each link on the page leads, by its target as written.
     link_hrefs: HashMap<String, String>,
-    names: Names,
+    style: Style,
+    /// The page's path within the domain's pages.
+    name: String,
     may_edit: bool,
+    may_curate: bool,
     draft: &'a Draft,
 }
 
 /// Who wrote a message, and when.
-struct Byline<'a> {
-    author: &'a str,
-    time: String,
+pub(in crate::pages) struct Byline<'a> {
+    pub(in crate::pages) author: &'a str,
+    pub(in crate::pages) time: String,
 }
 
 impl<'a> ReflectionPage<'a> {
@@ -67,21 +75,25 @@ impl<'a> ReflectionPage<'a> {
                 urls.extend(markdown::internal_urls(&message.text));
             }
         }
-        let names = if memory.may(Action::Read, domain) {
-            Names::Shown
+        let mut style = Style::default();
+        if memory.may(Action::Read, domain) {
+            let (folder, _) = split_path(name);
+            style.files = Some(Files::new(domain, &format!("{PAGES_FOLDER}/{folder}")));
         } else {
-            Names::Hidden
-        };
+            style.names = Names::Hidden;
+        }
         let href = html::page_href(domain, name);
         let mut page = Self {
-            csrf_token: &visitor.secret,
+            tokens: &visit.tokens,
             domain,
             form_href: visit.keeping_page(&href),
             href,
             sections,
             discussions,
             link_hrefs: link_hrefs(memory, domain, name, urls)?,
-            names,
+            style,
+            name: name.to_owned(),
+            may_curate: memory.may(Action::Curate, domain),
             may_edit: memory.may(Action::Use(Verb::Revise), domain),
             draft,
         };
@@ -91,16 +103,23 @@ impl<'a> ReflectionPage<'a> {
         Ok(page)
     }
 
+    /// Whether the page's own text gives it a first heading.
+    fn has_title(&self) -> bool {
+        self.sections.first().is_some_and(|first| {
+            first.id.is_empty() && first.content.trim_start().starts_with("# ")
+        })
+    }
+
     fn shows_names(&self) -> bool {
-        self.names == Names::Shown
+        self.style.names == Names::Shown
     }
 
     fn render_markdown(&self, text: &str) -> String {
-        markdown::render(text, self.names, |url| self.link_hrefs.get(url).cloned())
+        markdown::render(text, &self.style, |url| self.link_hrefs.get(url).cloned())
     }
 
     fn heading(&self, section: &PageSection) -> String {
-        match self.names {
+        match self.style.names {
             Names::Shown => section.heading.clone(),
             Names::Hidden => markdown::without_names(&section.heading),
         }
@@ -147,15 +166,14 @@ impl<'a> ReflectionPage<'a> {
 }
 
 /// Splits a byline such as `human:ada, 2026-03-01T09:30:00Z`.
-fn byline(message: &Message) -> Byline<'_> {
+
+pub(in crate::pages) fn byline(message: &Message) -> Byline<'_> {
     let (actor, timestamp) = message
         .byline
         .rsplit_once(", ")
         .unwrap_or((&message.byline, ""));
     Byline {
-        author: actor
-            .trim_start_matches("human:")
-            .trim_start_matches("process:"),
+        author: html::actor_name(actor),
         time: html::minute(timestamp),
     }
 }

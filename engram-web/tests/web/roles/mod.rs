@@ -4,6 +4,7 @@
 
 mod pages;
 mod role;
+mod routes;
 mod runs;
 mod tools;
 
@@ -12,6 +13,7 @@ use role::Role;
 
 fn check_every_route_and_tool(right: Option<Right>) {
     let role = Role::new(right);
+    routes::check(&role);
     pages::check(&role);
     tools::check(&role);
     runs::check(&role);

@@ -57,7 +57,7 @@ impl Role {
     }
 
     #[track_caller]
-    fn assert_no_leak(&self, reply: &Reply) {
+    pub(super) fn assert_no_leak(&self, reply: &Reply) {
         assert!(reply.status < 500, "{reply:?}");
         let text = reply.text.to_lowercase();
         for word in VAULT_WORDS {

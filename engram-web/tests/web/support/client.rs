@@ -95,6 +95,14 @@ impl Client {
         self.send("POST", path, "application/x-www-form-urlencoded", body)
     }
 
+    /// Sends a form that must be taken, and returns the page that it leads to.
+    #[track_caller]
+    pub(crate) fn submit(&self, path: &str, fields: &[(&str, &str)]) -> Reply {
+        let reply = self.post(path, fields);
+        assert_eq!(reply.status, 303, "{}", reply.content());
+        self.get(reply.header("location"))
+    }
+
     /// Sends the form that edits a section of [`GUIDE`], based on that version of the section.
     pub(crate) fn edit_section(&self, section: &PageSection, text: &str) -> Reply {
         let version = section.version.to_string();
@@ -157,6 +165,19 @@ impl Reply {
         from_main.split("</main>").next().unwrap()
     }
 
+    /// Returns the value of the first field called `name` in the page's content.
+    #[track_caller]
+    pub(crate) fn field(&self, name: &str) -> String {
+        let value = between(self.content(), &format!("name=\"{name}\" value=\""), "\"");
+        value.replace("&#38;", "&")
+    }
+
+    /// Returns the first token or link that the page's receipt shows.
+    #[track_caller]
+    pub(crate) fn secret(&self) -> &str {
+        between(&self.text, "data-select>", "<")
+    }
+
     /// Returns whether the request was carried out. A tool's error comes with the status 200.
     pub(crate) fn is_served(&self) -> bool {
         self.status < 400 && !self.text.contains("\"isError\":true")
@@ -171,4 +192,12 @@ impl Reply {
     pub(crate) fn assert_refused(&self) {
         assert!(!self.is_served(), "{self:?}");
     }
+}
+
+#[track_caller]
+fn between<'a>(text: &'a str, start: &str, end: &str) -> &'a str {
+    let Some((_, rest)) = text.split_once(start) else {
+        panic!("{start} is missing from:\n{text}");
+    };
+    rest.split(end).next().unwrap()
 }

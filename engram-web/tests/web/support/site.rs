@@ -11,7 +11,7 @@ use std::{
     thread::JoinHandle,
 };
 
-use engram_loop::{Home, Memory, Options, PageSection, Scope, SectionDraft};
+use engram_loop::{Checksum, Home, Memory, Options, PageSection, Scope, SectionDraft};
 use engram_web::{Accounts, Right, ServeOptions, Server, WebError};
 use tempfile::TempDir;
 
@@ -172,6 +172,18 @@ impl Site {
                 "the server panicked"
             );
         }
+    }
+
+    /// Stops the server, and starts another at the same address.
+    pub(crate) fn restart(mut self) -> Self {
+        self.stop();
+        let address = self.url.trim_start_matches("http://").parse().unwrap();
+        self.serve_with(|options| options.listen = address)
+    }
+
+    /// Returns the version that a form for the file at `path` carries.
+    pub(crate) fn version_of(&self, path: &str) -> String {
+        Checksum::of(self.read(path)).to_string()
     }
 
     /// Returns a client with no credential.

@@ -1,0 +1,142 @@
+//! The log of changes to accounts and rights.
+//!
+//! Its entries come from comparing the accounts before and after a change, so no way of making one
+//! can forget to log it.
+
+use std::{
+    collections::BTreeSet,
+    path::{Path, PathBuf},
+};
+
+use engram_loop::Home;
+use engram_store::{Ledger, StoreError, plumbing::DataDir};
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::{Account, RightsByFolder, Stored};
+use crate::error::WebError;
+
+/// One change to an account or a right. It holds no secret.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct AccountEvent {
+    /// When it was made, in RFC 3339.
+    pub(crate) at: String,
+    pub(crate) actor: String,
+    /// What was done, as a phrase that follows the actor.
+    pub(crate) deed: String,
+    /// The folder of the domain, if a right was changed.
+    pub(crate) folder: Option<PathBuf>,
+}
+
+impl AccountEvent {
+    /// Returns the events about the domain at `folder`, or with none those about the accounts
+    /// themselves. The newest come first.
+    pub(crate) fn about(home: &Home, folder: Option<&Path>) -> Result<Vec<Self>, WebError> {
+        let mut events: Vec<Self> = Ledger::new(DataDir::new(&home.data).account_log()).read()?;
+        events.retain(|event| event.folder.as_deref() == folder);
+        events.reverse();
+        Ok(events)
+    }
+}
+
+/// Logs each difference between `before` and `after` as done by `actor`.
+pub(super) fn record(
+    data: &DataDir,
+    actor: &str,
+    before: &Stored,
+    after: &Stored,
+) -> Result<(), StoreError> {
+    let mut deeds = changes_of_rights("every account", &before.shared, &after.shared);
+    let nobody = Account::default();
+    for name in BTreeSet::from_iter(before.accounts.keys().chain(after.accounts.keys())) {
+        let old = before.accounts.get(name);
+        let new = after.accounts.get(name);
+        deeds.extend(
+            changes_of_account(name, old, new)
+                .into_iter()
+                .map(|deed| (deed, None)),
+        );
+        deeds.extend(changes_of_rights(
+            name,
+            &old.unwrap_or(&nobody).rights,
+            &new.unwrap_or(&nobody).rights,
+        ));
+    }
+    if deeds.is_empty() {
+        return Ok(());
+    }
+    let at = Timestamp::now().to_string();
+    let events = deeds.into_iter().map(|(deed, folder)| AccountEvent {
+        at: at.clone(),
+        actor: actor.to_owned(),
+        deed,
+        folder,
+    });
+    Ledger::new(data.account_log()).append(&Vec::from_iter(events))
+}
+
+fn changes_of_rights(
+    holder: &str,
+    old: &RightsByFolder,
+    new: &RightsByFolder,
+) -> Vec<(String, Option<PathBuf>)> {
+    let mut deeds = Vec::new();
+    for folder in BTreeSet::from_iter(old.keys().chain(new.keys())) {
+        let deed = match (old.get(folder), new.get(folder)) {
+            (None, Some(given)) => format!("gave {holder} the right {given}"),
+            (Some(taken), None) => format!("took the right {taken} from {holder}"),
+            (Some(taken), Some(given)) if taken != given => {
+                format!("changed the right of {holder} from {taken} to {given}")
+            }
+            _ => continue,
+        };
+        deeds.push((deed, Some(folder.clone())));
+    }
+    deeds
+}
+
+fn changes_of_account(name: &str, old: Option<&Account>, new: Option<&Account>) -> Vec<String> {
+    let Some(new) = new else {
+        return vec![format!("removed {name}")];
+    };
+    let mut deeds = Vec::new();
+    match old {
+        None if new.password_hash.is_none() => deeds.push(format!("added the agent {name}")),
+        None => deeds.push(format!("added the person {name}")),
+        Some(old) if old.password_hash != new.password_hash => {
+            deeds.push(format!("set the password of {name}"))
+        }
+        Some(_) => {}
+    }
+    let nobody = Account::default();
+    let old = old.unwrap_or(&nobody);
+    match (old.is_administrator, new.is_administrator) {
+        (false, true) => deeds.push(format!("made {name} an administrator")),
+        (true, false) => deeds.push(format!("ended the role of {name} as an administrator")),
+        _ => {}
+    }
+    match (old.is_disabled, new.is_disabled) {
+        (false, true) => deeds.push(format!("disabled {name}")),
+        (true, false) => deeds.push(format!("enabled {name}")),
+        _ => {}
+    }
+    if new.invitation.is_some() && old.invitation != new.invitation {
+        deeds.push(format!("made a link with which {name} chooses a password"));
+    }
+    if old.token_digest != new.token_digest {
+        let verb = if new.token_digest.is_some() {
+            "made"
+        } else {
+            "revoked"
+        };
+        deeds.push(format!("{verb} the command line's token of {name}"));
+    }
+    for (verb, has, lacks) in [("made", new, old), ("revoked", old, new)] {
+        let tokens = has
+            .named_tokens
+            .keys()
+            .filter(|token| !lacks.named_tokens.contains_key(*token));
+        deeds.extend(tokens.map(|token| format!("{verb} the token \"{token}\" of {name}")));
+    }
+    deeds
+}

@@ -1,0 +1,32 @@
+//! What the page after a form says about what the form did.
+
+/// The outcome of a form. It is shown once, on the next page of the same sign-in.
+#[derive(Default)]
+pub(crate) struct Receipt {
+    pub(crate) message: String,
+    pub(crate) warnings: Vec<String>,
+    pub(crate) undo: Option<Undo>,
+    /// A new token or link, which can't be shown again.
+    pub(crate) secrets: Vec<Secret>,
+}
+
+/// What the button that takes a change back sends.
+pub(crate) struct Undo {
+    pub(crate) change: String,
+    pub(crate) domain: String,
+}
+
+/// A line to copy.
+pub(crate) struct Secret {
+    pub(crate) label: &'static str,
+    pub(crate) line: String,
+}
+
+impl Receipt {
+    pub(crate) fn new(message: impl Into<String>) -> Self {
+        Self {
+            message: message.into(),
+            ..Self::default()
+        }
+    }
+}
