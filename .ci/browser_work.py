@@ -176,6 +176,7 @@ def outlast_the_sign_in(page: Page, file: Path, sign_in: Callable[[Page], None])
     press(page, "Undo")
     expect(page.get_by_role("status")).to_contain_text("undone")
     assert "alumina" in file.read_text()
+    page.goto("/domains/workshop/history")
     page.locator(".entry summary").first.click()
     check_layout(page, "history")
 
@@ -199,6 +200,7 @@ def work_down_the_queue(page: Page, folder: Path) -> None:
     focused = page.locator("li.finding:focus")
 
     def go_to(title: str) -> None:
+        page.wait_for_load_state()
         for _ in range(page.locator("li.finding").count()):
             page.keyboard.press("k")
         for _ in range(page.locator("li.finding").count()):
@@ -238,9 +240,12 @@ def arrange_pages(page: Page) -> None:
     check_layout(page, "new-page")
     press(page, "Add")
     follow(page, "Arrange")
+    page.get_by_label("Its text").fill("For later.")
     page.get_by_label("Heading", exact=True).fill("Releases")
     check_layout(page, "arrange")
     page.keyboard.press("Enter")
+    expect(page.get_by_text("has not been sent yet")).to_have_count(1)
+    expect(page.get_by_label("Its text")).to_have_value("For later.")
     follow(page, "On call")
     expect(page.get_by_role("heading", level=2)).to_have_text("Releases")
 
@@ -259,11 +264,12 @@ def manage_accounts(page: Page) -> None:
     page.locator(".entry > summary").first.click()
     check_layout(page, "accounts")
     press(page, "Sign out")
+    expect(page.get_by_role("heading", level=1)).to_have_text("Sign in")
     page.goto(link)
     for field in page.locator("[type=password]").all():
         field.fill("a longer phrase")
     check_layout(page, "invitation")
-    page.keyboard.press("Enter")
+    page.get_by_role("button", name="Save it and sign in").dblclick()
     expect(page.get_by_role("link", name="Your account, newcomer")).to_be_visible()
     page.goto("/accounts")
     check_layout(page, "refused")

@@ -92,7 +92,6 @@ def openai_events(serial: int, step: tuple[Tool, Call] | None) -> list[Json]:
             item |= {"type": "function_call", "arguments": json.dumps(call.arguments)}
         response = {"id": f"resp_{serial}"}
     usage = {"input_tokens": 10, "output_tokens": 10, "total_tokens": 20}
-
     return [
         {"type": "response.created", "response": response},
         {"type": "response.output_item.done", "item": item},

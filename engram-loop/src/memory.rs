@@ -256,7 +256,8 @@ impl Memory {
     /// Reads the picture or document that a note in `folder` of `domain` names as `target`.
     ///
     /// It is looked for beside the note, then from the top of the domain, and then by its name.
-    /// Hidden and ignored files, source code and settings are not found.
+    /// Hidden and ignored files, source code and settings are not found, nor is a document that no
+    /// engram links to.
     pub fn attachment(
         &self,
         domain: &str,

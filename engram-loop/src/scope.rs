@@ -83,13 +83,6 @@ impl Verb {
 }
 
 impl Scope {
-    /// Whether what the actor says on a page is an agent's word. That is also so for a process or a
-    /// tool that has a person's rights, as on the command line.
-    pub(crate) fn speaks_as_agent(&self) -> bool {
-        let is_program = self.actor.starts_with("process:") || self.actor.contains('/');
-        self.is_agent || (is_program && !self.actor.starts_with("human:"))
-    }
-
     /// Returns the scope of a person, who may do anything.
     pub fn person(actor: impl Into<String>) -> Self {
         Self {
@@ -127,6 +120,13 @@ impl Scope {
         self.verbs
             .as_ref()
             .is_none_or(|verbs| verbs.contains(&verb))
+    }
+
+    /// Whether what the actor says on a page is an agent's word. That is also so for a process or a
+    /// tool that has a person's rights, as on the command line.
+    pub(crate) fn speaks_as_agent(&self) -> bool {
+        let is_program = self.actor.starts_with("process:") || self.actor.contains('/');
+        self.is_agent || (is_program && !self.actor.starts_with("human:"))
     }
 
     pub(crate) fn level(&self, domain: &str) -> Level {

@@ -262,7 +262,7 @@ fn place_of(wanted: &Rearrangement, page: &Page) -> Result<String, ReflectError>
 }
 
 /// Returns `title` on one line, without the marks of a heading.
-fn plain_title(title: &str) -> Result<String, ReflectError> {
+pub(crate) fn plain_title(title: &str) -> Result<String, ReflectError> {
     let title = squeeze(title.trim_start().trim_start_matches('#'));
     if title.is_empty() {
         return Err(ReflectError::Invalid(

@@ -8,6 +8,7 @@ use engram_model::{
 };
 
 use crate::{
+    arrange::plain_title,
     error::ReflectError,
     knowledge::Knowledge,
     page::{Page, Record, Section, Source, Tracked, generate_id, hash},
@@ -31,6 +32,10 @@ pub struct SectionDraft {
     pub content: String,
     /// The engrams that it rests on. If this is empty, the section keeps those that it had.
     pub sources: Vec<String>,
+    /// Refuses to replace a section that is there.
+    pub must_be_new: bool,
+    /// The title of the page, which must then be a new one.
+    pub page_title: Option<String>,
 }
 
 /// How an item is resolved without rewriting the section.
@@ -70,8 +75,22 @@ impl Reflections {
     ) -> Result<String, ReflectError> {
         let name = page_path(&draft.page)?;
         let mut page = self.page_or_new(&name)?;
+        if let Some(title) = &draft.page_title {
+            if self.pages().any(|other| fold(other) == fold(&name)) {
+                return Err(ReflectError::Invalid(
+                    "there is such a page already; add to that, or choose another title",
+                ));
+            }
+            page.retitle(&plain_title(title)?)?;
+        }
         let heading = squeeze(draft.section.trim_start_matches('#'));
         let existing = find_section(&page, &heading);
+        if draft.must_be_new && existing.is_some() {
+            return Err(ReflectError::Invalid(
+                "the page has a section with that heading; edit that, or choose another",
+            ));
+        }
+
         let is_protected = match existing {
             Some(section) => self.is_protected(&name, &page, section),
             None => self.was_removed(&name, &page, &heading),

@@ -43,6 +43,7 @@ impl Studio {
             section: section.into(),
             content: content.into(),
             sources: vec!["kiln.md".into()],
+            ..SectionDraft::default()
         };
         self.reflections
             .write(&draft, &knowledge(&self.engrams), &agent())

@@ -16,7 +16,6 @@
 
 mod apply;
 mod attachments;
-
 mod data;
 mod disk;
 mod error;

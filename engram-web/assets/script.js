@@ -69,7 +69,7 @@ function focusOn(element) {
 
 /** Puts the focus on the reason for a refusal, or where the last action was, or on its receipt. */
 function placeFocus() {
-  const place = document.getElementById(location.hash.slice(1));
+    const place = document.getElementById(location.hash.slice(1));
   // The last finding of a queue leaves no other in its place.
   const lastFinding = [...document.querySelectorAll(".finding")].at(-1);
   const nearest = location.hash || lastFinding?.id === "finding" ? lastFinding : null;
@@ -80,6 +80,17 @@ function placeFocus() {
       nearest ??
       document.getElementById("receipt"),
   );
+}
+
+/** Puts the editor's caret on the line that its link names, which is that of a finding. */
+function placeCaret() {
+  const line = Number(new URLSearchParams(location.search).get("at"));
+  const editor = document.querySelector("textarea[autofocus]");
+  if (line > 1 && editor instanceof HTMLTextAreaElement) {
+    const linesBefore = editor.value.split("\n").slice(0, line - 1);
+    const offset = linesBefore.join("\n").length + 1;
+    editor.setSelectionRange(offset, offset);
+  }
 }
 
 /**
@@ -111,7 +122,9 @@ function goToSearch() {
 function moveFocus(step) {
   const stops = [...document.querySelectorAll(".hit, .stop")];
   const focusedIndex = stops.findIndex((stop) => stop.contains(document.activeElement));
-  focusOn(stops[Math.max(0, focusedIndex + step)]);
+  // A link may have led to a list as a whole, whose first item is then the next.
+  const first = document.activeElement?.matches("ol, ul") && document.activeElement.querySelector(".hit, .stop");
+  focusOn(first || stops[Math.max(0, focusedIndex + step)]);
 }
 
 /**
@@ -162,6 +175,7 @@ function startComment(commentBox, passage) {
 
 document.addEventListener("keydown", handleShortcut);
 
+placeCaret();
 placeFocus();
 if (location.hash) {
   // The browser moves the focus once more, when it scrolls to the place that the URL names.
@@ -173,12 +187,17 @@ enableButtons("[data-close]", () => {
   document.getElementById("receipt")?.remove();
   focusOn(document.getElementById("main"));
 });
+// The server can't repeat its answer to such a form, so the second half of a double click is dropped.
+document.querySelector("[data-single-click]")?.addEventListener("click", (event) => {
+  if (event instanceof MouseEvent && event.detail > 1) {
+    event.preventDefault();
+  }
+});
 for (const field of document.querySelectorAll("textarea")) {
   if (field.matches("[data-select]")) {
     field.addEventListener("focus", () => field.select());
   }
 }
-
 
 const quoteButton = document.getElementById("quote");
 if (quoteButton) {

@@ -29,7 +29,6 @@ pub(crate) struct App {
     pub(crate) sent_forms: Mutex<SentForms>,
     /// What each session is told on its next page, by the session's id.
     pub(crate) receipts: Mutex<HashMap<String, Receipt>>,
-
     pub(crate) throttle: Mutex<Throttle>,
     pub(crate) runs: Runs,
     pub(crate) troubles: Troubles,

@@ -14,6 +14,8 @@ pub(crate) struct Refusal {
     pub(crate) status: StatusCode,
     /// Tells the visitor what went wrong and what to do next.
     pub(crate) message: String,
+    /// Whether the visitor can overrule it, because it only suspects a credential in their text.
+    pub(crate) can_be_forced: bool,
 }
 
 impl Refusal {
@@ -21,6 +23,7 @@ impl Refusal {
         Self {
             status,
             message: message.to_string(),
+            can_be_forced: false,
         }
     }
 
@@ -71,7 +74,10 @@ impl From<Error> for Refusal {
             // The message can quote a note or a query, so only the visitor gets it.
             tracing::warn!(?kind, "a request failed through no fault of its own");
         }
-        Self::new(status, error.for_remote_caller())
+        Self {
+            can_be_forced: matches!(error, Error::Credential { .. }),
+            ..Self::new(status, error.for_remote_caller())
+        }
     }
 }
 

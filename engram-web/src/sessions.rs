@@ -34,7 +34,7 @@ pub(crate) struct Session {
     pub(crate) login: Option<Login>,
     /// When it began, in seconds since 1970.
     started: i64,
-    /// The browser and the system, by which a person knows the sign-in again.
+    /// The browser and the system, by which a person recognises the sign-in.
     pub(crate) browser: String,
 }
 
@@ -42,8 +42,9 @@ pub(crate) struct Session {
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Login {
     pub(crate) account: String,
-    /// The digest of the password's hash at sign-in. The session ends when the account has another.
-    password_digest: String,
+    /// Stands for the account's password at sign-in. The session ends when that has changed, or the
+    /// account has been disabled.
+    credential_digest: String,
 }
 
 impl Sessions {
@@ -80,13 +81,13 @@ impl Sessions {
             browser,
         };
         self.update(|sessions| {
-            let mut own = Vec::from_iter(
+            let mut of_account = Vec::from_iter(
                 (sessions.iter())
                     .filter(|(_, other)| other.account() == session.account())
                     .map(|(id, other)| (other.started, id.clone())),
             );
-            own.sort_unstable();
-            for (_, id) in own.iter().rev().skip(MAX_SESSIONS_PER_ACCOUNT - 1) {
+            of_account.sort_unstable();
+            for (_, id) in of_account.iter().rev().skip(MAX_SESSIONS_PER_ACCOUNT - 1) {
                 sessions.remove(id);
             }
             sessions.insert(Self::id_of(&cookie), session);
@@ -138,10 +139,10 @@ impl Session {
 }
 
 impl Login {
-    pub(crate) fn new(account: &str, password_hash: &str) -> Self {
+    pub(crate) fn new(account: &str, credential: &str) -> Self {
         Self {
             account: account.to_owned(),
-            password_digest: secret::digest(password_hash),
+            credential_digest: secret::digest(credential),
         }
     }
 }

@@ -5,16 +5,14 @@ use engram_learn::{
     Approval, ChangeKind, Draft, Queued,
     plumbing::{Happening, Process},
 };
-use engram_model::{Engram, Status, text::excerpt};
+use engram_model::{Checksum, Engram, Status, text::excerpt};
 
 use super::{
     corrections::rule_text,
     learner::{Learner, SHOWN_ID_LENGTH},
     rules::standing_rules,
 };
-use crate::{
-    Action, Error, Verb, Written, access::Attempt, domain::Domain, ledgers::Ledgers, write::Subject,
-};
+use crate::{Action, Error, Verb, Written, access::Attempt, domain::Domain, write::Subject};
 
 /// A person's word on a queued change or a rule.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -71,10 +69,11 @@ impl Learner<'_> {
                 .access
                 .require(Action::Administer, Some(domain))?;
             let _turn = self.take_turn(domain)?;
-            if Ledgers::of(self.caller, domain).canary()?.is_none() {
+            let Some(canary) = self.record_of(domain)?.canary else {
                 let message = "the canary has not tripped, so there is nothing to clear";
                 return Err(Error::invalid(message));
-            }
+            };
+            self.check_version("the canary's reason", Checksum::of(&canary.why))?;
             self.append(domain, vec![Happening::Cleared { apply }])
         })
     }
@@ -129,6 +128,18 @@ impl Learner<'_> {
         Ok(written)
     }
 
+    /// Refuses to decide on `subject` if it is not the version that the person has seen.
+    fn check_version(&self, subject: &str, found: Checksum) -> Result<(), Error> {
+        match self.expect {
+            Some(expected) if expected != found => Err(Error::Conflict {
+                path: subject.to_owned(),
+                expected,
+                found,
+            }),
+            _ => Ok(()),
+        }
+    }
+
     /// Makes the decision, or returns `None` if nothing of that id waits in `domain`.
     fn decide_in(
         &self,
@@ -148,14 +159,8 @@ impl Learner<'_> {
         let rule = standing_rules(domain, &record)
             .into_iter()
             .find(|rule| rule.id == id);
-        if let (Some(rule), Some(expected)) = (&rule, self.expect)
-            && rule.version() != expected
-        {
-            return Err(Error::Conflict {
-                path: format!("the rule {}", rule.id),
-                expected,
-                found: rule.version(),
-            });
+        if let Some(rule) = &rule {
+            self.check_version(&format!("the rule {}", rule.id), rule.version())?;
         }
         let written = match (decision, change, rule) {
             (Decision::Keep, Some(change), _) => self.settle(domain, change, Settling::Keep)?,

@@ -29,7 +29,8 @@ pub struct Learner<'a> {
     pub dry_run: bool,
     /// Narrows the learner to these domains.
     pub domains: Vec<String>,
-    /// Refuses a decision on a rule unless that has this [`version`](crate::HouseRule::version).
+    /// Refuses a decision on a rule unless that has this [`version`](crate::HouseRule::version), and
+    /// one on the canary unless its reason has this checksum.
     pub expect: Option<crate::Checksum>,
 }
 

@@ -271,7 +271,6 @@ impl Default for List {
             since: None,
             title: None,
             with_facets: false,
-
             order: Order::default(),
             limit: DEFAULT_LIMIT,
             offset: 0,

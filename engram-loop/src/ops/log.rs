@@ -83,7 +83,6 @@ pub(crate) fn log(
         };
         let mut files = files_to_show(&change, &folders, places.as_mut());
         files.retain(|file| may_see(caller, file));
-
         if files.is_empty() {
             continue;
         }

@@ -63,7 +63,6 @@ impl Writer<'_> {
     /// a thread that proposes this, with the writer's [`reason`](Self::reason).
     ///
     /// [`expect`](Self::expect) is held against the checksum of the page's text.
-
     pub fn rearrange_reflection(
         &self,
         domain: Option<&str>,

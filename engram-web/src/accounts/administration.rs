@@ -3,7 +3,16 @@
 use std::path::Path;
 
 use super::{Account, Accounts, Right};
-use crate::error::WebError;
+use crate::{error::WebError, secret};
+
+/// Who administers a domain, from the worst case to the best.
+#[derive(PartialEq, PartialOrd)]
+enum Administration {
+    Nobody,
+    /// Only people who are disabled, and can be enabled again.
+    Disabled,
+    Active,
+}
 
 impl Accounts {
     /// Lets a person add, disable and remove accounts on the pages, or with `false` ends that. It
@@ -17,9 +26,15 @@ impl Accounts {
         Ok(())
     }
 
-    /// Keeps an account from being used, or with `false` lets it be used again. It keeps its rights.
+    /// Keeps an account from being used, or with `false` lets it be used again. It keeps its rights
+    /// and its tokens. Its sign-ins and its invitation end for good.
     pub fn set_disabled(&mut self, name: &str, is_disabled: bool) -> Result<(), WebError> {
-        self.account_mut(name)?.is_disabled = is_disabled;
+        let account = self.account_mut(name)?;
+        account.is_disabled = is_disabled;
+        if is_disabled {
+            account.sign_in_salt = secret::random();
+            account.invitation = None;
+        }
         Ok(())
     }
 
@@ -46,10 +61,10 @@ impl Accounts {
     ) -> Result<(), WebError> {
         let before = self.clone();
         change(self)?;
-        let mut folders = before.stored.folders().into_iter();
-        if folders
-            .any(|folder| before.has_administrator_of(folder) && !self.has_administrator_of(folder))
-        {
+        let folders = before.stored.folders();
+        let loses_its_last =
+            |folder: &&Path| self.administration_of(folder) < before.administration_of(folder);
+        if folders.iter().any(loses_its_last) {
             return Err(WebError::Invalid(
                 "that would leave a domain with no administrator; give another person the right admin there first".into(),
             ));
@@ -71,9 +86,19 @@ impl Accounts {
         ))
     }
 
-    fn has_administrator_of(&self, folder: &Path) -> bool {
-        self.people_who_can_sign_in()
-            .any(|(name, _)| self.right(name, folder) == Some(Right::Admin))
+    fn administration_of(&self, folder: &Path) -> Administration {
+        let administers =
+            |name: &str| self.is_person(name) && self.right(name, folder) == Some(Right::Admin);
+        if self
+            .people_who_can_sign_in()
+            .any(|(name, _)| administers(name))
+        {
+            Administration::Active
+        } else if self.stored.accounts.keys().any(|name| administers(name)) {
+            Administration::Disabled
+        } else {
+            Administration::Nobody
+        }
     }
 
     fn people_who_can_sign_in(&self) -> impl Iterator<Item = (&String, &Account)> {

@@ -149,7 +149,11 @@ impl Accounts {
 
     /// Returns what a session of this person holds, unless they can't sign in.
     pub(crate) fn login(&self, name: &str) -> Option<Login> {
-        Some(Login::new(name, self.password_hash(name)?))
+        let salt = &self.stored.accounts.get(name)?.sign_in_salt;
+        Some(Login::new(
+            name,
+            &format!("{}{salt}", self.password_hash(name)?),
+        ))
     }
 
     /// Returns the login if the person can sign in, and `password` is theirs.

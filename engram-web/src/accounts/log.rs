@@ -23,7 +23,7 @@ pub(crate) struct AccountEvent {
     pub(crate) at: String,
     pub(crate) actor: String,
     /// What was done, as a phrase that follows the actor.
-    pub(crate) deed: String,
+    pub(crate) description: String,
     /// The folder of the domain, if a right was changed.
     pub(crate) folder: Option<PathBuf>,
 }
@@ -46,32 +46,34 @@ pub(super) fn record(
     before: &Stored,
     after: &Stored,
 ) -> Result<(), StoreError> {
-    let mut deeds = changes_of_rights("every account", &before.shared, &after.shared);
+    let mut descriptions = changes_of_rights("every account", &before.shared, &after.shared);
     let nobody = Account::default();
     for name in BTreeSet::from_iter(before.accounts.keys().chain(after.accounts.keys())) {
         let old = before.accounts.get(name);
         let new = after.accounts.get(name);
-        deeds.extend(
+        descriptions.extend(
             changes_of_account(name, old, new)
                 .into_iter()
-                .map(|deed| (deed, None)),
+                .map(|description| (description, None)),
         );
-        deeds.extend(changes_of_rights(
+        descriptions.extend(changes_of_rights(
             name,
             &old.unwrap_or(&nobody).rights,
             &new.unwrap_or(&nobody).rights,
         ));
     }
-    if deeds.is_empty() {
+    if descriptions.is_empty() {
         return Ok(());
     }
     let at = Timestamp::now().to_string();
-    let events = deeds.into_iter().map(|(deed, folder)| AccountEvent {
-        at: at.clone(),
-        actor: actor.to_owned(),
-        deed,
-        folder,
-    });
+    let events = descriptions
+        .into_iter()
+        .map(|(description, folder)| AccountEvent {
+            at: at.clone(),
+            actor: actor.to_owned(),
+            description,
+            folder,
+        });
     Ledger::new(data.account_log()).append(&Vec::from_iter(events))
 }
 
@@ -80,9 +82,9 @@ fn changes_of_rights(
     old: &RightsByFolder,
     new: &RightsByFolder,
 ) -> Vec<(String, Option<PathBuf>)> {
-    let mut deeds = Vec::new();
+    let mut descriptions = Vec::new();
     for folder in BTreeSet::from_iter(old.keys().chain(new.keys())) {
-        let deed = match (old.get(folder), new.get(folder)) {
+        let description = match (old.get(folder), new.get(folder)) {
             (None, Some(given)) => format!("gave {holder} the right {given}"),
             (Some(taken), None) => format!("took the right {taken} from {holder}"),
             (Some(taken), Some(given)) if taken != given => {
@@ -90,38 +92,38 @@ fn changes_of_rights(
             }
             _ => continue,
         };
-        deeds.push((deed, Some(folder.clone())));
+        descriptions.push((description, Some(folder.clone())));
     }
-    deeds
+    descriptions
 }
 
 fn changes_of_account(name: &str, old: Option<&Account>, new: Option<&Account>) -> Vec<String> {
     let Some(new) = new else {
         return vec![format!("removed {name}")];
     };
-    let mut deeds = Vec::new();
+    let mut descriptions = Vec::new();
     match old {
-        None if new.password_hash.is_none() => deeds.push(format!("added the agent {name}")),
-        None => deeds.push(format!("added the person {name}")),
+        None if new.password_hash.is_none() => descriptions.push(format!("added the agent {name}")),
+        None => descriptions.push(format!("added the person {name}")),
         Some(old) if old.password_hash != new.password_hash => {
-            deeds.push(format!("set the password of {name}"))
+            descriptions.push(format!("set the password of {name}"))
         }
         Some(_) => {}
     }
     let nobody = Account::default();
     let old = old.unwrap_or(&nobody);
     match (old.is_administrator, new.is_administrator) {
-        (false, true) => deeds.push(format!("made {name} an administrator")),
-        (true, false) => deeds.push(format!("ended the role of {name} as an administrator")),
+        (false, true) => descriptions.push(format!("made {name} an administrator")),
+        (true, false) => descriptions.push(format!("ended the role of {name} as an administrator")),
         _ => {}
     }
     match (old.is_disabled, new.is_disabled) {
-        (false, true) => deeds.push(format!("disabled {name}")),
-        (true, false) => deeds.push(format!("enabled {name}")),
+        (false, true) => descriptions.push(format!("disabled {name}")),
+        (true, false) => descriptions.push(format!("enabled {name}")),
         _ => {}
     }
     if new.invitation.is_some() && old.invitation != new.invitation {
-        deeds.push(format!("made a link with which {name} chooses a password"));
+        descriptions.push(format!("made a link with which {name} chooses a password"));
     }
     if old.token_digest != new.token_digest {
         let verb = if new.token_digest.is_some() {
@@ -129,14 +131,14 @@ fn changes_of_account(name: &str, old: Option<&Account>, new: Option<&Account>) 
         } else {
             "revoked"
         };
-        deeds.push(format!("{verb} the command line's token of {name}"));
+        descriptions.push(format!("{verb} the command line's token of {name}"));
     }
     for (verb, has, lacks) in [("made", new, old), ("revoked", old, new)] {
         let tokens = has
             .named_tokens
             .keys()
             .filter(|token| !lacks.named_tokens.contains_key(*token));
-        deeds.extend(tokens.map(|token| format!("{verb} the token \"{token}\" of {name}")));
+        descriptions.extend(tokens.map(|token| format!("{verb} the token \"{token}\" of {name}")));
     }
-    deeds
+    descriptions
 }

@@ -18,7 +18,7 @@ use std::{
 
 use credentials::{Invitation, NamedToken};
 use engram_loop::{Home, Memory};
-use engram_model::text::excerpt;
+use engram_model::text::{excerpt, fold};
 use engram_store::{
     StoreError,
     plumbing::{DataDir, disk, json},
@@ -68,6 +68,9 @@ struct Account {
     /// Whether neither the password nor any token opens the account.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     is_disabled: bool,
+    /// Changes whenever the account is disabled, so that no earlier sign-in ever works again.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    sign_in_salt: String,
     /// The tokens that were made on the pages, by their names.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     named_tokens: BTreeMap<String, NamedToken>,
@@ -214,8 +217,10 @@ impl Accounts {
     pub(crate) fn rights(&self, name: &str, memory: &Memory) -> BTreeMap<String, Right> {
         let mut rights = BTreeMap::new();
         // A domain whose folder is missing counts too, so that its readers are told what is wrong.
-        let missing = memory
-            .unavailable_domains()
+        // A scope goes by names, so its rights must not reach an open domain of the same name.
+        let is_open = |domain: &str| memory.roots().any(|(open, _)| fold(open) == fold(domain));
+        let missing = (memory.unavailable_domains())
+            .filter(|(domain, _)| !is_open(domain))
             .filter_map(|(domain, folder)| Some((domain, folder?)));
         for (domain, folder) in memory.roots().chain(missing) {
             if let Some(right) = self.right(name, folder) {

@@ -1,4 +1,4 @@
-//! Has a form act once, however often it is sent.
+//! Makes sure that a form acts only once, however often it is sent.
 //!
 //! A form is the same as an earlier one if the same person sends the same fields from the same
 //! showing of a page. It then gets the earlier one's answer. A form that was refused may try again.
@@ -18,14 +18,18 @@ use axum::{
 use crate::{
     app::App,
     fields::{CSRF, Fields, ONCE},
+    html::Receipt,
     refusal::Refusal,
     secret,
     sync::lock,
     visitor::Visitor,
 };
 
-/// How many of the latest forms are known again.
+/// How many of the latest forms are remembered.
 const MAX_REMEMBERED_FORMS: usize = 10_000;
+
+const REPEATED: &str =
+    "That form had been sent before, so it did nothing. To do the same again, open it anew.";
 
 /// Where a form that has acted sent its browser. It is locked while the form is at work.
 type Outcome = Arc<tokio::sync::Mutex<Option<HeaderValue>>>;
@@ -47,10 +51,19 @@ pub(crate) async fn act_once(
         return Ok(next.run(request).await);
     };
     let outcome = lock(&app.sent_forms).outcome_of(digest);
+    let visitor = request.extensions().get::<Visitor>();
+    let session_id = visitor
+        .map(|visitor| visitor.session_id.clone())
+        .unwrap_or_default();
     // A browser hangs up on the first of two clicks. The task outlives that, and records the outcome.
     let task = tokio::spawn(async move {
         let mut outcome = outcome.lock().await;
         if let Some(location) = outcome.clone() {
+            // After a double click, the first one's receipt is still waiting to be shown.
+            lock(&app.receipts)
+                .entry(session_id)
+                .or_insert_with(|| Receipt::new(REPEATED));
+
             return (StatusCode::SEE_OTHER, [(header::LOCATION, location)]).into_response();
         }
         let response = next.run(request).await;

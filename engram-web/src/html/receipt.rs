@@ -14,6 +14,10 @@ pub(crate) struct Receipt {
 pub(crate) struct Undo {
     pub(crate) change: String,
     pub(crate) domain: String,
+    /// The address of the engram that the change was about, if any.
+    pub(crate) engram: String,
+    /// The place in a queue from which the change was made, if any.
+    pub(crate) back: String,
 }
 
 /// A line to copy.

@@ -110,6 +110,15 @@ pub(super) fn resolve<'a>(
     match href {
         Some(href) => turn_into_link(arena, node, href),
         None if style.names == Names::Hidden => replace_with_html(node, MARK.to_string()),
+        None if style.marks_dead_links => {
+            let text = escaped(&node.collect_text());
+            replace_with_html(
+                node,
+                format!(
+                    "<span class=\"unresolved\" title=\"This link leads to no engram\">{text}</span>"
+                ),
+            );
+        }
         None => replace_with_children(node),
     }
 }

@@ -45,6 +45,8 @@ pub(crate) struct Style {
     pub(crate) files: Option<Files>,
     /// Whether `%%` starts a comment, as in Obsidian.
     pub(crate) has_comments: bool,
+    /// Whether a link that leads nowhere looks different from prose.
+    pub(crate) marks_dead_links: bool,
 }
 
 /// Renders `text`. `href_for` returns the page that a link within the site leads to, if any.
@@ -73,10 +75,13 @@ pub(crate) fn render(
         highlight::colour_code(&nodes);
         for &node in &nodes {
             chip::mark_up(&arena, node);
-            links::anchor_heading(&arena, node);
         }
         for &node in &nodes {
             links::resolve(&arena, node, style, &mut href_for);
+        }
+        // An id is made of its heading's words, so this must follow the hiding of names.
+        for &node in &nodes {
+            links::anchor_heading(&arena, node);
         }
         comrak::format_html(root, &options, &mut html).expect("a string takes any text");
         html = sanitize::clean(&html, style.files.clone());

@@ -24,7 +24,9 @@ pub(crate) fn plain_text(passage: &str, names: Names) -> String {
     }
     let arena = Arena::new();
     let start = &passage[..passage.floor_char_boundary(MAX_READ_BYTES)];
-    let root = comrak::parse_document(&arena, start, &comrak_options());
+    let mut options = comrak_options();
+    options.extension.ofm_comments = true;
+    let root = comrak::parse_document(&arena, start, &options);
     for node in Vec::from_iter(root.descendants()) {
         chip::mark_up(&arena, node);
         let url = links::internal_url(node);
@@ -45,7 +47,7 @@ pub(crate) fn plain_text(passage: &str, names: Names) -> String {
     let mut block = String::new();
     for node in root.descendants() {
         match &node.data.borrow().value {
-            NodeValue::Text(text) => block += text,
+            NodeValue::Text(text) => block += &without_footnote_marks(text),
             NodeValue::Code(code) => block += &code.literal,
             NodeValue::HtmlInline(html) if !sanitize::starts_as_allowed(html) => block += html,
             NodeValue::SoftBreak | NodeValue::LineBreak | NodeValue::HtmlInline(_) => {
@@ -66,4 +68,14 @@ pub(crate) fn plain_text(passage: &str, names: Names) -> String {
     let mut cells = Vec::from_iter(cells.map(|cell| squeeze(cell.trim().trim_matches('|'))));
     cells.retain(|cell| !cell.is_empty());
     cells.join(SEPARATOR).replace(redact::MARK, PLACEHOLDER)
+}
+
+/// A passage seldom holds its footnotes too, so their marks are read as text.
+fn without_footnote_marks(text: &str) -> String {
+    let mut pieces = text.split("[^");
+    let mut kept = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        kept += piece.split_once(']').map_or(piece, |(_, after)| after);
+    }
+    kept
 }

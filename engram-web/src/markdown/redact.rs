@@ -10,9 +10,9 @@ const ENGRAM_ROUTE: &str = "/engrams/";
 /// straight after a host.
 const OTHER_ROUTES: [&str; 5] = ["/change/", "/drift/", "/files/", "/domains/", "/?q="];
 const MAX_HOST_BYTES: usize = 300;
-/// How far the end of a wiki link is looked for. Without a limit, a line of opening brackets
+/// How far the end of a link is looked for. Without a limit, a line of opening brackets
 /// would take time in the square of its length.
-const MAX_WIKI_LINK_BYTES: usize = 2048;
+const MAX_LINK_BYTES: usize = 2048;
 const ADDRESS_SCHEMES: [&str; 2] = ["engram://", "crystalline://"];
 
 /// Returns `text` with a placeholder for each wiki link, address and link to an engram's page, also
@@ -26,7 +26,10 @@ pub(super) fn with_marks(text: &str) -> String {
     let mut redacted = String::new();
     let mut rest = text;
     while let Some(character) = rest.chars().next() {
-        if let Some(length) = wiki_link_length(rest).or_else(|| address_length(rest)) {
+        if let Some(length) = wiki_link_length(rest)
+            .or_else(|| address_length(rest))
+            .or_else(|| html_link_length(rest))
+        {
             redacted.push(MARK);
             rest = &rest[length..];
         } else if let Some(length) = route_length(&redacted, rest) {
@@ -51,9 +54,23 @@ fn wiki_link_length(text: &str) -> Option<usize> {
     if !text.starts_with("[[") {
         return None;
     }
-    let window = &text[..text.floor_char_boundary(MAX_WIKI_LINK_BYTES)];
+    let window = &text[..text.floor_char_boundary(MAX_LINK_BYTES)];
     let closing = window.lines().next()?.find("]]")?;
     Some(closing + "]]".len())
+}
+
+/// Returns the length of the HTML link that `text` starts with, if it starts with one. Of a link
+/// that is not closed, it is the length of the opening tag.
+fn html_link_length(text: &str) -> Option<usize> {
+    let after_name = text
+        .strip_prefix("<a")
+        .or_else(|| text.strip_prefix("<A"))?;
+    if !after_name.starts_with(char::is_whitespace) {
+        return None;
+    }
+    let window = text[..text.floor_char_boundary(MAX_LINK_BYTES)].to_ascii_lowercase();
+    let closed = window.find("</a>").map(|start| start + "</a>".len());
+    closed.or_else(|| Some(window.find('>')? + 1))
 }
 
 /// Returns the length of the address that `text` starts with, if it starts with one.

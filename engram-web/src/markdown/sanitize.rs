@@ -17,7 +17,7 @@ const FURTHER_TAGS: [&str; 4] = ["audio", "input", "section", "video"];
 /// The elements with which a text could pose as a part of the page around it.
 const LANDMARK_TAGS: [&str; 4] = ["aside", "footer", "header", "nav"];
 /// The classes that the renderer writes, beside those of highlighted code.
-const CLASSES: [&str; 7] = [
+const CLASSES: [&str; 8] = [
     "callout",
     "callout-content",
     "callout-title",
@@ -25,6 +25,7 @@ const CLASSES: [&str; 7] = [
     "footnote-ref",
     "footnotes",
     "relation",
+    "unresolved",
 ];
 const URL_SCHEMES: [&str; 4] = ["data", "http", "https", "mailto"];
 /// Tags can nest as deep as they are many, and the sanitiser's time grows with the square of that.

@@ -6,6 +6,7 @@ fn render_note(text: &str) -> String {
     let style = Style {
         files: Some(Files::new("kb", "notes")),
         has_comments: true,
+        marks_dead_links: true,
         ..Style::default()
     };
     render(text, &style, |url| {
@@ -105,6 +106,7 @@ fn tasks_callouts_chips_and_code_have_their_own_look() {
         "<span class=\"chip relation\">part of</span>",
     );
     assert_renders("```rust\nlet hot = \"<b>\";\n```", "hl-string");
+    assert_renders("[[Nope]]", "class=\"unresolved\"");
     assert_renders("Shown %%hidden%%", "<p>Shown </p>");
 }
 
@@ -119,6 +121,7 @@ fn hidden_links_name_nothing() {
     let text = "[[Plum]] ![[Plum|Plum]] `engram://kb/plum` [Plum](../plum.md) [Plum][1] [Plum](engram://kb/plum) \
                 https://wiki.example/engrams/kb/plum <https://wiki.example/change/kb/plum?action=edit> \
                 [Plum](https://wiki.example/engrams/kb/plum) `/engrams/kb/plum` ![Plum](plum.png)\n\n\
+                ### See [Plum](plum.md) <A HREF=\"plum.md\">Plum</A>\n\n\
                 [1]: plum.md";
     let style = Style {
         names: Names::Hidden,
@@ -130,7 +133,7 @@ fn hidden_links_name_nothing() {
 
 #[test]
 fn plain_text_has_no_markup() {
-    let passage = "## Firing\n\n- [fact] It is **hot** in [[Kiln|the kiln]], `see` [this](a.md)<br>\n- [ ] _Vent_ ![[a.png]]";
+    let passage = "## Firing\n\n- [fact] It is **hot** in [[Kiln|the kiln]], `see` [this](a.md)<br>\n- [ ] _Vent_[^1] %%not yet%% ![[a.png]]";
     assert_eq!(
         plain_text(passage, Names::Shown),
         "Firing · It is hot in the kiln, see this · Vent"

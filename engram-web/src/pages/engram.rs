@@ -90,7 +90,6 @@ fn engram_page(visit: &Visit, domain: &str, permalink: &str) -> Result<Answer, R
         pin: engram.summary().traits.pin,
         conflict: engram.conflicts().into_iter().next(),
         properties: properties_of(&reading, &engram),
-
         description: engram.summary().description.as_deref(),
         body_html: render_body(&reading, &engram),
         problems: paging.page_of("problems", reading.problems.iter().collect()),
@@ -106,6 +105,7 @@ fn engram_page(visit: &Visit, domain: &str, permalink: &str) -> Result<Answer, R
 pub(super) fn style_of(domain: &str, folder: &str, engram: &Engram) -> Style {
     Style {
         files: Some(Files::new(domain, folder)),
+        marks_dead_links: true,
         has_comments: engram.summary().traits.dialect.has_obsidian_syntax(),
         ..Style::default()
     }

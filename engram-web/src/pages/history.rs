@@ -84,7 +84,12 @@ pub(crate) async fn undo(visit: Visit) -> Result<Response, Refusal> {
             Some(reading) => html::engram_href(&reading.address),
             None => format!("{}/history", html::domain_href(domain)),
         };
-        Ok(visit.changed("The change is undone.", domain, written, path))
+        Ok(visit.changed(
+            "The change is undone.",
+            domain,
+            written,
+            visit.back().unwrap_or(&path),
+        ))
     };
     visit.respond(Tab::Domains, handler).await
 }

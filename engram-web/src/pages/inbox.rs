@@ -27,6 +27,8 @@ const DAYS_OF_CLOSED_ANSWERS: i32 = 14;
 #[template(path = "inbox.html")]
 struct InboxPage {
     lists: [(&'static str, Paged<Item>); 3],
+    /// Why the decisions of a domain are left out.
+    failures: Vec<String>,
 }
 
 /// One thing that waits.
@@ -81,8 +83,12 @@ fn inbox_page(visit: &Visit) -> Result<Answer, Refusal> {
         }
     }
     let mut decisions = Vec::new();
+    let mut failures = Vec::new();
     for domain in visit.domains_for(Action::Use(Verb::Edit)) {
-        decisions.extend(decisions_in(memory, domain)?);
+        match decisions_in(memory, domain) {
+            Ok(items) => decisions.extend(items),
+            Err(refusal) => failures.push(format!("{domain}: {}", refusal.message)),
+        }
     }
     let lists = [
         ("Answers for you", newest_first(visit, "answers", answers)),
@@ -92,7 +98,7 @@ fn inbox_page(visit: &Visit) -> Result<Answer, Refusal> {
         ),
         ("Decisions", visit.paging.page_of("decisions", decisions)),
     ];
-    Answer::page("Inbox", &InboxPage { lists })
+    Answer::page("Inbox", &InboxPage { lists, failures })
 }
 
 /// Whether the visitor has written in `thread`, and someone else has had the last word.
@@ -210,11 +216,12 @@ fn decisions_in(memory: &Memory, domain: &str) -> Result<Vec<Item>, Refusal> {
             "Settle {}",
             count(swept.total - swept.mechanical, "finding")
         );
-        items.push(item(
-            &title,
+        let queue = format!(
+            "{}#list-{}",
             Tab::Maintenance.path(),
-            "These take a person's judgment.",
-        ));
+            html::url_encoded(domain)
+        );
+        items.push(item(&title, &queue, "These take a person's judgment."));
     }
     Ok(items)
 }

@@ -1,6 +1,6 @@
 //! The page on which a domain's administrator gives and takes rights.
 
-use std::path::Path;
+use std::{collections::HashMap, path::Path};
 
 use askama::Template;
 use axum::response::Response;
@@ -22,7 +22,7 @@ const EVERYONE: &str = "";
 #[template(path = "people.html")]
 struct PeoplePage<'a> {
     tokens: &'a FormTokens,
-    /// Where the forms are sent.
+    /// Where the form is sent.
     form_href: String,
     domains: Vec<DomainRights>,
     manages_accounts: bool,
@@ -51,6 +51,7 @@ struct Row {
 
 /// A row whose menu was changed.
 struct Choice<'a> {
+    domain: &'a str,
     name: &'a str,
     right: &'a str,
     /// The right that the row showed, if the form says so.
@@ -65,9 +66,16 @@ pub(crate) async fn show(visit: Visit) -> Result<Response, Refusal> {
 
 pub(crate) async fn change(visit: Visit) -> Result<Response, Refusal> {
     let handler = |visit: &Visit| {
+        let choices = choices(&visit.fields);
         let memory = &visit.visitor.memory;
-        let domain = memory.require(Action::Administer, visit.fields.get("domain"))?;
-        match save(visit, memory.root(domain)?) {
+        let mut placed = Vec::new();
+        for choice in &choices {
+            placed.push((
+                choice,
+                memory.root(memory.require(Action::Administer, choice.domain)?)?,
+            ));
+        }
+        match save(visit, &placed) {
             Ok(()) => Ok(visit.done(
                 Receipt::new("The rights are saved."),
                 visit.keeping_page(Tab::People.path()),
@@ -82,20 +90,21 @@ fn people_page(visit: &Visit, problem: Option<&Refusal>) -> Result<Answer, Refus
     let memory = &visit.visitor.memory;
     let accounts = visit.app.accounts()?;
     let everyone = accounts.list(memory);
+    let unsaved = if visit.is_form() {
+        choices(&visit.fields)
+    } else {
+        Vec::new()
+    };
     let mut domains = Vec::new();
     for (domain, folder) in memory.roots() {
         if !visit.app.is_shared || !memory.may(Action::Administer, domain) {
             continue;
         }
-        let is_sent = visit.is_form() && visit.fields.get("domain") == domain;
-        let unsaved = if is_sent {
-            choices(&visit.fields)
-        } else {
-            Vec::new()
-        };
         let row = |name: &str| {
             let granted = granted_name(&accounts, name, folder);
-            let choice = unsaved.iter().find(|choice| choice.name == name);
+            let choice = unsaved
+                .iter()
+                .find(|choice| choice.domain == domain && choice.name == name);
             Row {
                 name: name.to_owned(),
                 is_agent: false,
@@ -131,11 +140,15 @@ fn people_page(visit: &Visit, problem: Option<&Refusal>) -> Result<Answer, Refus
 }
 
 /// Saves every row that was changed, or none.
-fn save(visit: &Visit, folder: &Path) -> Result<(), Refusal> {
+fn save(visit: &Visit, choices: &[(&Choice<'_>, &Path)]) -> Result<(), Refusal> {
     let memory = &visit.visitor.memory;
-    let choices = choices(&visit.fields);
+    if choices.is_empty() {
+        return Err(Refusal::invalid(
+            "no right was changed; choose another in one of the menus",
+        ));
+    }
     let is_saved = Accounts::update_as(memory.home(), &memory.scope().actor, |accounts| {
-        let is_outdated = |choice: &Choice<'_>| {
+        let is_outdated = |(choice, folder): &(&Choice<'_>, &Path)| {
             choice
                 .shown
                 .is_some_and(|shown| shown != granted_name(accounts, choice.name, folder))
@@ -146,30 +159,34 @@ fn save(visit: &Visit, folder: &Path) -> Result<(), Refusal> {
         accounts.keeping_domains_administered(|accounts| {
             choices
                 .iter()
-                .try_for_each(|choice| choice.apply(accounts, folder))
+                .try_for_each(|(choice, folder)| choice.apply(accounts, folder))
         })?;
         Ok(true)
     })?;
     is_saved.then_some(()).ok_or_else(Refusal::outdated)
 }
 
-/// Returns the rows that a form changes. It has `right:NAME` and `shown:NAME` for each row, or else
-/// the `name` and the `right` of a single one.
+/// Returns the rows that a form changes. It has `right:NAME:DOMAIN` and `shown:NAME:DOMAIN` for each
+/// row, or else the `domain`, the `name` and the `right` of a single one.
 fn choices(fields: &Fields) -> Vec<Choice<'_>> {
     if let (Some(name), Some(right)) = (fields.sent("name"), fields.sent("right")) {
         return vec![Choice {
+            domain: fields.get("domain"),
             name,
             right,
             shown: None,
         }];
     }
-    let rows = fields
-        .pairs()
-        .filter_map(|(field, right)| Some((field.strip_prefix("right:")?, right)));
-    let rows = rows.map(|(name, right)| Choice {
-        name,
-        right,
-        shown: fields.sent(&format!("shown:{name}")),
+    let values: HashMap<&str, &str> = fields.pairs().collect();
+    let rows = fields.pairs().filter_map(|(field, right)| {
+        let (name, domain) = field.strip_prefix("right:")?.split_once(':')?;
+        let shown = values.get(&*format!("shown:{name}:{domain}")).copied();
+        Some(Choice {
+            domain,
+            name,
+            right,
+            shown,
+        })
     });
     rows.filter(|choice| choice.shown != Some(choice.right))
         .collect()

@@ -184,7 +184,6 @@ pub(super) fn start_session(
 ///
 /// Anyone can write `X-Forwarded-For`. So only a proxy on this machine is believed, and only in
 /// the last entry, which it added itself.
-
 pub(super) fn client_address(peer: IpAddr, headers: &HeaderMap) -> IpAddr {
     if !peer.is_loopback() {
         return peer;

@@ -118,6 +118,11 @@ impl Visit {
         receipt.undo = written.change.map(|change| Undo {
             change,
             domain: domain.to_owned(),
+            engram: written
+                .address
+                .map(|address| address.to_string())
+                .unwrap_or_default(),
+            back: self.back().unwrap_or_default().to_owned(),
         });
         self.done(receipt, path)
     }

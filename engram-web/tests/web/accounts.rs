@@ -162,11 +162,10 @@ fn the_last_administrator_of_a_domain_or_of_the_instance_stays() {
 fn the_people_page_saves_every_changed_row_and_shows_the_real_right() {
     let (_site, administrator) = site_and_administrator();
     let rows = [
-        ("domain", "kb"),
-        ("shown:", ""),
-        ("right:", "write"),
-        ("shown:other", "read"),
-        ("right:other", "comment"),
+        ("shown::kb", ""),
+        ("right::kb", "write"),
+        ("shown:other:kb", "read"),
+        ("right:other:kb", "comment"),
     ];
 
     let page = administrator.submit("/people", &rows);
@@ -176,10 +175,6 @@ fn the_people_page_saves_every_changed_row_and_shows_the_real_right() {
         page.content(),
         "changed the right of other from read to comment",
     );
-    let stale = [
-        ("domain", "kb"),
-        ("shown:other", "read"),
-        ("right:other", "curate"),
-    ];
+    let stale = [("shown:other:kb", "read"), ("right:other:kb", "curate")];
     assert_eq!(administrator.post("/people", &stale).status, 409);
 }

@@ -211,6 +211,21 @@ fn a_deletion_is_in_the_history_and_is_undone_from_there() {
 }
 
 #[test]
+fn what_looks_like_a_credential_is_saved_only_on_purpose() {
+    let (site, person) = site_and_person();
+    let text = format!("The key is ghp_{}", "aB3dE6gH9jK2mN5pQ8sT1vW4yZ7cF0iL3oR6");
+    let fields = [("title", "Key"), ("text", &text)];
+
+    assert_contains(
+        person.post("/domains/kb/new", &fields).content(),
+        "name=\"force\"",
+    );
+    assert!(!site.path("kb/key.md").exists());
+
+    person.submit("/domains/kb/new", &[fields[0], fields[1], ("force", "on")]);
+}
+
+#[test]
 fn only_an_administrator_purges() {
     let (site, person) = site_and_person();
     let version = site.version_of(PLUM);
@@ -256,12 +271,12 @@ fn a_curator_adds_moves_and_removes_pages_and_sections() {
     let (site, person) = site_and_person();
     let new_page = [
         ("action", "add"),
-        ("title", "Glazes"),
+        ("title", "GLAZES!"),
         ("heading", "Purple"),
         ("text", "It is plum."),
         ("sources", "[[Plum glaze]]"),
     ];
-    assert_contains(person.submit(ARRANGE, &new_page).content(), "It is plum.");
+    assert_contains(person.submit(ARRANGE, &new_page).content(), "GLAZES!</h1>");
     assert_eq!(person.post(ARRANGE, &new_page).status, 400);
     let arrange = |fields: &[(&str, &str)]| {
         let version = person.get("/arrange/kb?name=glazes.md").field("version");

@@ -52,7 +52,9 @@ fn a_domain_is_browsed_by_folder_tag_type_and_status_and_its_pages_keep_the_filt
 fn an_attachment_is_found_as_its_tool_finds_it_and_can_run_nothing() {
     let site = site();
     site.write("kb/notes/img/chart.svg", "<svg><script>near</script></svg>");
-    site.write("kb/assets/Plan.PDF", "plan");
+    site.write("kb/assets/The Plan.PDF", "plan");
+    site.write("kb/assets/costs.csv", "costs");
+    site.write("kb/index.md", "[Plan](the%20plan.pdf) and [[costs.csv]]");
     let person = site.person("keeper");
 
     for name in [
@@ -72,10 +74,11 @@ fn an_attachment_is_found_as_its_tool_finds_it_and_can_run_nothing() {
     }
     assert!(
         person
-            .get("/files/kb?name=plan.pdf")
+            .get("/files/kb?name=the+plan.pdf")
             .header("content-disposition")
             .starts_with("attachment")
     );
+    assert_eq!(person.get("/files/kb?name=costs.csv").text, "costs");
 }
 
 #[test]
@@ -88,6 +91,7 @@ fn nothing_but_a_domains_own_visible_attachments_is_served() {
         "kb/ignored/b.png",
         "kb/settings.yaml",
         "kb/page.html",
+        "kb/unlinked.txt",
     ] {
         site.write(path, "withheld");
     }
@@ -106,6 +110,7 @@ fn nothing_but_a_domains_own_visible_attachments_is_served() {
         "name=b.png",
         "name=settings.yaml",
         "name=page.html",
+        "name=unlinked.txt",
         "name=link.png",
         "name=plum.md",
     ] {
@@ -186,6 +191,24 @@ fn a_domain_whose_folder_is_missing_says_so_and_the_rest_works() {
 
     fs::rename(site.path("unplugged"), site.path("vault")).unwrap();
     assert_eq!(person.get("/engrams/vault/zebra").status, 200);
+}
+
+#[test]
+fn the_rights_in_a_missing_folder_do_not_pass_to_a_domain_that_has_its_name() {
+    let site = Site::new();
+    site.write(
+        "kb/MANIFEST.md",
+        "---\ndomain_name: studio\nreflection: on\n---\n",
+    );
+    site.write("vault/MANIFEST.md", "---\ndomain_name: kb\n---\n");
+    let site = site
+        .with_account("reader", &[("studio", Right::Read)])
+        .serve();
+    let person = site.person("reader");
+
+    fs::rename(site.path("kb"), site.path("unplugged")).unwrap();
+
+    assert_eq!(person.get("/engrams/kb/zebra").status, 404);
 }
 
 #[test]

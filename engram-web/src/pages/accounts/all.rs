@@ -129,10 +129,6 @@ fn apply(visit: &Visit, site_url: &str) -> Result<Receipt, Refusal> {
                 accounts.require_an_administrator()?;
                 Ok(state)
             })?;
-            if action == "disable" {
-                // Enabling the account again must not bring a stolen sign-in back.
-                visit.app.sessions.end(Some(name), |_| true)?;
-            }
             Ok(Receipt::new(format!("{name} is {state}.")))
         }
     }

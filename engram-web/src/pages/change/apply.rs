@@ -9,7 +9,7 @@ use crate::{fields::Fields, pages::visit::Visit, refusal::Refusal};
 
 /// What a form does to an engram.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Deed {
+pub(super) enum ChangeKind {
     Write,
     Edit,
     Supersede,
@@ -23,8 +23,8 @@ pub(super) enum Deed {
     Settle(Keep),
 }
 
-impl Deed {
-    /// Returns the deed that a form's `action` names.
+impl ChangeKind {
+    /// Returns the kind that a form's `action` names.
     pub(super) fn named(action: &str) -> Option<Self> {
         Some(match action {
             "edit" => Self::Edit,
@@ -89,20 +89,26 @@ pub(super) fn write(visit: &Visit, domain: &str) -> Result<Written, Refusal> {
     Ok(writer_for(visit).write(domain, &new_engram(&visit.fields))?)
 }
 
-pub(super) fn change(visit: &Visit, deed: Deed, address: &Address) -> Result<Written, Refusal> {
+pub(super) fn change(
+    visit: &Visit,
+    kind: ChangeKind,
+    address: &Address,
+) -> Result<Written, Refusal> {
     let fields = &visit.fields;
     let id = &address.to_string();
     let mut writer = writer_for(visit);
     writer.expect = Some(fields.version()?);
     writer.domains = vec![address.domain().to_owned()];
-    let written = match deed {
-        Deed::Write => return Err(Refusal::unknown_action()),
-        Deed::Edit => writer.edit(id, &[Edit::ReplaceAll(text_of(fields))]),
-        Deed::Supersede => writer.supersede(id, &successor(fields)?, day(fields)?, &parts(fields)),
-        Deed::Split => writer.split(id, fields.get("title"), &parts(fields)),
-        Deed::Move => writer.relocate(id, &destination(fields, address)),
-        Deed::Retire => writer.retire(id, fields.get("status"), day(fields)?),
-        Deed::Delete => {
+    let written = match kind {
+        ChangeKind::Write => return Err(Refusal::unknown_action()),
+        ChangeKind::Edit => writer.edit(id, &[Edit::ReplaceAll(text_of(fields))]),
+        ChangeKind::Supersede => {
+            writer.supersede(id, &successor(fields)?, day(fields)?, &parts(fields))
+        }
+        ChangeKind::Split => writer.split(id, fields.get("title"), &parts(fields)),
+        ChangeKind::Move => writer.relocate(id, &destination(fields, address)),
+        ChangeKind::Retire => writer.retire(id, fields.get("status"), day(fields)?),
+        ChangeKind::Delete => {
             let is_purge = fields.sent("purge").is_some();
             if is_purge {
                 // A purge also takes the text out of everybody else's history.
@@ -113,10 +119,10 @@ pub(super) fn change(visit: &Visit, deed: Deed, address: &Address) -> Result<Wri
             }
             writer.delete(id, is_purge)
         }
-        Deed::Verify => writer.verify(id),
-        Deed::Pin => writer.pin(id),
-        Deed::Unpin => writer.unpin(id),
-        Deed::Settle(keep) => writer.settle_conflict(id, keep),
+        ChangeKind::Verify => writer.verify(id),
+        ChangeKind::Pin => writer.pin(id),
+        ChangeKind::Unpin => writer.unpin(id),
+        ChangeKind::Settle(keep) => writer.settle_conflict(id, keep),
     };
     Ok(written?)
 }

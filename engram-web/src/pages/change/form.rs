@@ -9,7 +9,7 @@ use engram_model::{
     text::{excerpt, split_path},
 };
 
-use super::apply::{Deed, text_of};
+use super::apply::{ChangeKind, text_of};
 use crate::{
     html::{self, Diff},
     markdown::{self, Names},
@@ -39,7 +39,7 @@ pub(super) enum Outcome {
 pub(super) struct ChangeForm<'a> {
     visit: &'a Visit,
     domain: &'a str,
-    deed: Deed,
+    kind: ChangeKind,
     /// The engram as it is now, unless a new one is being written.
     reading: Option<&'a Reading>,
     saved_text: &'a str,
@@ -67,13 +67,13 @@ impl ChangeForm<'_> {
     pub(super) fn answer(
         visit: &Visit,
         domain: &str,
-        deed: Deed,
+        kind: ChangeKind,
         reading: Option<&Reading>,
         outcome: Outcome,
     ) -> Result<Answer, Refusal> {
         let engram = reading.map(Reading::parsed);
         let saved_text = engram.as_ref().map_or("", Engram::text);
-        if deed == Deed::Edit && saved_text.len() > MAX_EDITED_BYTES {
+        if kind == ChangeKind::Edit && saved_text.len() > MAX_EDITED_BYTES {
             return Err(Refusal::invalid(
                 "this engram is larger than the 1 MiB that the editor takes; split it, or edit its file",
             ));
@@ -96,7 +96,7 @@ impl ChangeForm<'_> {
         let mut form = ChangeForm {
             visit,
             domain,
-            deed,
+            kind,
             reading,
             saved_text,
             version: version
@@ -106,13 +106,13 @@ impl ChangeForm<'_> {
             writable_domains: visit.domains_for(Action::Use(Verb::Write)),
             may_purge: visit.visitor.memory.may(Action::Administer, domain),
             problem,
-            conflict_diff: is_outdated.then(|| conflict_diff(visit, deed, saved_text)),
+            conflict_diff: is_outdated.then(|| conflict_diff(visit, kind, saved_text)),
             preview,
             preview_html: String::new(),
         };
-        if let (Some(engram), Deed::Supersede | Deed::Split) = (&engram, deed) {
+        if let (Some(engram), ChangeKind::Supersede | ChangeKind::Split) = (&engram, kind) {
             // A line's number means another line in another version, so a conflict unticks all.
-            form.parts = parts_of(engram, deed, |field, value| {
+            form.parts = parts_of(engram, kind, |field, value| {
                 !is_outdated
                     && visit.is_form()
                     && visit.fields.all(field).any(|ticked| ticked == value)
@@ -123,7 +123,7 @@ impl ChangeForm<'_> {
         }
         let title = format!(
             "{} {}",
-            deed.label(),
+            kind.label(),
             reading.map_or("an engram", |reading| &reading.title)
         );
         Answer::form(&title, &form, problem)
@@ -138,14 +138,19 @@ impl ChangeForm<'_> {
         }
     }
 
+    /// Whether the text has been refused for holding what looks like a credential.
+    fn may_force(&self) -> bool {
+        self.is_ticked("force") || self.problem.is_some_and(|problem| problem.can_be_forced)
+    }
+
     fn is_ticked(&self, field: &str) -> bool {
         !self.visit.entered(field, "").is_empty()
     }
 }
 
 /// Returns what saving an edit would do to the text that is there now.
-fn conflict_diff(visit: &Visit, deed: Deed, saved_text: &str) -> String {
-    if deed != Deed::Edit {
+fn conflict_diff(visit: &Visit, kind: ChangeKind, saved_text: &str) -> String {
+    if kind != ChangeKind::Edit {
         return String::new();
     }
     let saved = saved_text.replace("\r\n", "\n");
@@ -161,7 +166,7 @@ fn conflict_diff(visit: &Visit, deed: Deed, saved_text: &str) -> String {
 /// Returns the bullets of `engram`, and for a split its sections too, in their order.
 fn parts_of(
     engram: &Engram,
-    deed: Deed,
+    kind: ChangeKind,
     is_ticked: impl Fn(&str, &str) -> bool,
 ) -> Vec<PartChoice> {
     let mut parts = Vec::new();
@@ -179,7 +184,7 @@ fn parts_of(
             markdown::plain_text(first_line, Names::Shown),
         ));
     }
-    if deed == Deed::Split {
+    if kind == ChangeKind::Split {
         let sections = engram
             .headings()
             .iter()

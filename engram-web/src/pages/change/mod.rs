@@ -10,7 +10,7 @@ use axum::{extract::Path, response::Response};
 use engram_loop::{Action, Address, Excerpt, Reading, Verb, Written};
 
 use self::{
-    apply::Deed,
+    apply::ChangeKind,
     form::{ChangeForm, Outcome},
 };
 use super::visit::{Answer, Visit};
@@ -28,7 +28,7 @@ pub(crate) async fn write(visit: Visit, Path(domain): Path<String>) -> Result<Re
             .require(Action::Use(Verb::Write), &domain)?;
         match attempt(visit, || apply::write(visit, domain)) {
             Ok(written) => Ok(lead_on(visit, "The engram is written.", domain, written)),
-            Err(outcome) => ChangeForm::answer(visit, domain, Deed::Write, None, outcome),
+            Err(outcome) => ChangeForm::answer(visit, domain, ChangeKind::Write, None, outcome),
         }
     };
     visit.respond(Tab::Domains, handler).await
@@ -49,19 +49,19 @@ pub(crate) async fn change(
 fn change_engram(visit: &Visit, domain: &str, permalink: &str) -> Result<Answer, Refusal> {
     let memory = &visit.visitor.memory;
     let domain = memory.require(Action::Use(Verb::Edit), domain)?;
-    let deed = Deed::named(visit.fields.get("action")).ok_or_else(Refusal::unknown_action)?;
+    let kind = ChangeKind::named(visit.fields.get("action")).ok_or_else(Refusal::unknown_action)?;
     let address = Address::new(domain, permalink);
-    match attempt(visit, || apply::change(visit, deed, &address)) {
-        Ok(written) if deed == Deed::Delete => Ok(after_deletion(visit, domain, written)),
-        Ok(written) => Ok(lead_on(visit, deed.receipt(), domain, written)),
-        Err(Outcome::Refused(refusal)) if !deed.has_form() && refusal.is_conflict() => {
+    match attempt(visit, || apply::change(visit, kind, &address)) {
+        Ok(written) if kind == ChangeKind::Delete => Ok(after_deletion(visit, domain, written)),
+        Ok(written) => Ok(lead_on(visit, kind.receipt(), domain, written)),
+        Err(Outcome::Refused(refusal)) if !kind.has_form() && refusal.is_conflict() => {
             Err(Refusal::outdated())
         }
-        Err(Outcome::Refused(refusal)) if !deed.has_form() => Err(refusal),
-        Err(_) if !deed.has_form() => Ok(Answer::Redirect(html::engram_href(&address))),
+        Err(Outcome::Refused(refusal)) if !kind.has_form() => Err(refusal),
+        Err(_) if !kind.has_form() => Ok(Answer::Redirect(html::engram_href(&address))),
         Err(outcome) => {
             let reading: Reading = memory.read(&address.to_string(), &[], &Excerpt::Whole)?;
-            ChangeForm::answer(visit, domain, deed, Some(&reading), outcome)
+            ChangeForm::answer(visit, domain, kind, Some(&reading), outcome)
         }
     }
 }
@@ -99,7 +99,7 @@ fn after_deletion(visit: &Visit, domain: &str, written: Written) -> Answer {
     let home = html::domain_href(domain);
     let path = visit.back().unwrap_or(&home);
     if visit.fields.sent("purge").is_none() {
-        return visit.changed(Deed::Delete.receipt(), domain, written, path);
+        return visit.changed(ChangeKind::Delete.receipt(), domain, written, path);
     }
     let mut receipt = Receipt::new("The engram is deleted for good.");
     receipt.warnings = written.warnings;

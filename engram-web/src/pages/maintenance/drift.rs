@@ -32,6 +32,12 @@ struct Case<'a> {
     diff: Option<String>,
 }
 
+impl DriftPage<'_> {
+    fn first_line(&self) -> usize {
+        self.cases.first().map_or(1, |case| case.drift.line)
+    }
+}
+
 pub(crate) async fn show(
     visit: Visit,
     Path((domain, permalink)): Path<(String, String)>,

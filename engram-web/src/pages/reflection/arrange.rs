@@ -3,7 +3,7 @@
 use askama::Template;
 use axum::{extract::Path, response::Response};
 use engram_loop::{Action, Checksum, PageInfo, PageSection, Rearrangement, SectionDraft, Written};
-use engram_model::text::{fold, slug, squeeze};
+use engram_model::text::slug;
 
 use crate::{
     html::{self, Tab},
@@ -98,22 +98,11 @@ fn add_section(visit: &Visit, domain: &str) -> Result<(Written, String), Refusal
     let name = fields
         .filled("name")
         .unwrap_or_else(|| format!("{}.md", slug(fields.get("title"))));
-    let heading = squeeze(fields.get("heading").trim().trim_start_matches('#'));
-    // Writing to a heading that is there would replace what stands under it.
-    let pages = memory.reflection_pages(Some(domain))?;
-    if let Some(page) = pages.iter().find(|page| fold(&page.page) == fold(&name))
-        && page
-            .headings
-            .iter()
-            .any(|other| fold(other) == fold(&heading))
-    {
-        return Err(Refusal::invalid(
-            "the page has a section with that heading; edit that, or choose another",
-        ));
-    }
     let mut draft = SectionDraft::default();
     draft.page.clone_from(&name);
-    draft.section = heading;
+    draft.page_title = fields.filled("title");
+    draft.must_be_new = true;
+    draft.section = fields.get("heading").trim().to_owned();
     draft.content = fields.get("text").to_owned();
     draft.sources = sources_in(fields.get("sources"));
     let written = memory.writer().write_reflection(Some(domain), &draft)?;

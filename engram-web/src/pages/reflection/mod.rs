@@ -30,7 +30,6 @@ struct PactPage<'a> {
     domain: &'a str,
     saved_text: String,
     version: String,
-
     draft: &'a Draft,
 }
 

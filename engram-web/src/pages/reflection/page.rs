@@ -5,8 +5,6 @@ use std::collections::HashMap;
 use askama::Template;
 use engram_loop::{Action, Memory, Message, PageLink, PageSection, Verb};
 
-use engram_model::text::split_path;
-
 use super::{
     discussion::{self, Discussion, NO_SECTION},
     form::Draft,
@@ -17,6 +15,7 @@ use crate::{
     pages::visit::Visit,
     refusal::Refusal,
 };
+use engram_model::text::split_path;
 
 /// The folder of a domain that holds its pages.
 const PAGES_FOLDER: &str = "reflections";
@@ -166,7 +165,6 @@ impl<'a> ReflectionPage<'a> {
 }
 
 /// Splits a byline such as `human:ada, 2026-03-01T09:30:00Z`.
-
 pub(in crate::pages) fn byline(message: &Message) -> Byline<'_> {
     let (actor, timestamp) = message
         .byline

@@ -102,6 +102,9 @@ fn request(role: &Role, method: &str, route: &str, domain: &str, engram: &str) -
         ("GET", "/files/{domain}") => role.person.get(&format!("{path}?name=picture.png")),
         ("GET", _) => role.person.get(&format!("{path}?action=edit")),
         (_, "/pages/{domain}/{*page}") => role.person.post(&path, &[("section", "Firing")]),
+        (_, "/people") => role
+            .person
+            .post(&path, &[(&format!("right:nobody:{domain}"), "read")]),
         _ => role.person.post(
             &path,
             &[("domain", domain), ("action", "edit"), ("rule", "none")],
