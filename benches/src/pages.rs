@@ -107,10 +107,7 @@ impl Pages {
             self.notes
         );
         table::print_header(&["Page", "First", "Then", "Beside a search"]);
-        for (name, path) in PAGES {
-            let seconds = (0..RUNS)
-                .map(|_| time(path))
-                .collect::<Outcome<Vec<f64>>>()?;
+        let print_row = |name: &str, seconds: &[f64]| {
             let usual = median(&seconds[1..]);
             table::print_row(&[
                 name.to_owned(),
@@ -118,7 +115,20 @@ impl Pages {
                 format!("{usual:.3} s"),
                 format!("{:.1}", usual / search),
             ]);
+        };
+        for (name, path) in PAGES {
+            let seconds = (0..RUNS)
+                .map(|_| time(path))
+                .collect::<Outcome<Vec<f64>>>()?;
+            print_row(name, &seconds);
         }
+
+        let mut after_changes = Vec::new();
+        for run in 0..RUNS {
+            fs::write(instance.root.join("changed.md"), format!("Number {run}"))?;
+            after_changes.push(time("/maintenance")?);
+        }
+        print_row("maintenance, each time after a change", &after_changes);
         Ok(())
     }
 

@@ -1,8 +1,8 @@
 //! Keeps one domain's index in step with its files, and does no more work than the changes need.
 
 use std::{
-    collections::BTreeSet,
-    sync::{Arc, Mutex},
+    collections::{BTreeSet, HashMap},
+    sync::{Arc, Mutex, OnceLock},
     time::{Duration, Instant},
 };
 
@@ -12,6 +12,7 @@ use engram_store::{
     FileStamp, Folder, Scan, Unread,
     plumbing::{Difference, Listing, Watcher},
 };
+use jiff::Timestamp;
 
 use super::contents::{
     conventions_of, describe_unread, has_pages, is_page, read_manifest, select_notes,
@@ -46,6 +47,8 @@ pub(crate) struct Indexed {
     pub(crate) notices: Vec<String>,
     /// The notes that were listed and could not be read.
     unreadable: Vec<Unread>,
+    /// When each note was last saved, once a list has been ordered by that.
+    pub(crate) saved_times: OnceLock<HashMap<String, Timestamp>>,
 }
 
 /// How closely to look at a domain that is not watched. A watched one is always up to date.
@@ -336,6 +339,7 @@ impl Tracker {
             ));
         }
         Ok(Indexed {
+            saved_times: OnceLock::new(),
             manifest,
             conventions: state.conventions.clone(),
             snapshot,

@@ -126,6 +126,9 @@ pub(crate) fn list(caller: &Caller, request: &List) -> Result<Listing, Error> {
         let mut entries = Vec::new();
         let mut notices = caller.setup_notices();
         for member in view.members() {
+            if request.order != Order::Path {
+                note_saved_times(member)?;
+            }
             entries.extend(entries_of(member, graph, request)?);
             notices.extend(member.indexed.notices.iter().cloned());
         }
@@ -185,6 +188,23 @@ fn entries_of<'a>(
     Ok(entries.collect())
 }
 
+/// Asks the file system when each note was saved. A server does so once for each state of a domain.
+fn note_saved_times(member: &Member) -> Result<(), Error> {
+    let summaries = member.indexed.snapshot.summaries()?;
+    member.indexed.saved_times.get_or_init(|| {
+        let paths = summaries.iter().map(|summary| &summary.path);
+        paths
+            .filter_map(|path| Some((path.clone(), saved_time(member, path)?)))
+            .collect()
+    });
+    Ok(())
+}
+
+fn saved_time(member: &Member, path: &str) -> Option<Timestamp> {
+    let file = member.domain.folder.root().join(path);
+    file.metadata().ok()?.modified().ok()?.try_into().ok()
+}
+
 /// Counts `entries` by the folder, one level below `top`, in which they lie.
 fn subfolders(entries: &[Entry<'_>], top: &str) -> BTreeMap<String, usize> {
     let parts = top.split(['/', '\\']);
@@ -234,8 +254,10 @@ fn tally<'a>(values: impl Iterator<Item = &'a str>) -> Vec<(String, usize)> {
 
 impl Entry<'_> {
     fn saved_at(&self) -> Option<Timestamp> {
-        let file = self.member.domain.folder.root().join(&self.summary.path);
-        file.metadata().ok()?.modified().ok()?.try_into().ok()
+        match self.member.indexed.saved_times.get() {
+            Some(times) => times.get(&self.summary.path).copied(),
+            None => saved_time(self.member, &self.summary.path),
+        }
     }
 
     fn date(&self) -> Option<Date> {

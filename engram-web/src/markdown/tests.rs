@@ -1,6 +1,9 @@
 //! What a reader gets for each kind of markdown.
 
+use proptest::{prelude::*, sample::select, test_runner::RngSeed};
+
 use super::*;
+use crate::html::Diff;
 
 fn render_note(text: &str) -> String {
     let style = Style {
@@ -138,4 +141,67 @@ fn plain_text_has_no_markup() {
         plain_text(passage, Names::Shown),
         "Firing · It is hot in the kiln, see this · Vent"
     );
+}
+
+/// Returns texts that are dense with the pieces of markdown, HTML and diffs.
+fn any_markup() -> impl Strategy<Value = String> {
+    let pieces = vec![
+        "\n",
+        "\n\n",
+        " ",
+        "é",
+        "word",
+        "[[",
+        "]]",
+        "![",
+        "](",
+        ")",
+        "[^",
+        "]",
+        "|",
+        "#",
+        "`",
+        "```rust\n",
+        "<",
+        ">",
+        "\"",
+        "<a ",
+        "</a>",
+        "<img src=",
+        "<div>",
+        "<svg>",
+        "<script>",
+        " onerror=x ",
+        "<!--",
+        "%%",
+        "- ",
+        "> [!tip] ",
+        "a.png",
+        "engram://",
+        "/engrams/",
+        "--- ",
+        "+++ ",
+        "@@",
+        "+",
+        "-",
+    ];
+    prop::collection::vec(select(pieces), 0..30).prop_map(|pieces| pieces.concat())
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        cases: 1000,
+        rng_seed: RngSeed::Fixed(7),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    })]
+
+    #[test]
+    fn no_text_brings_a_script_into_a_page(text in any_markup()) {
+        let hidden = Style { names: Names::Hidden, ..Style::default() };
+        let line = escaped(&plain_text(&text, Names::Hidden));
+        for html in [render_note(&text), render(&text, &hidden, |_| None), Diff::new(&text).to_string(), line] {
+            prop_assert!(!html.contains("<script") && !html.contains("<svg") && !html.contains(" onerror=\"x"), "{html}");
+        }
+    }
 }
