@@ -25,11 +25,13 @@ const RUNS: usize = 21;
 const NOTES_PER_FINDING: usize = 3;
 /// How many changes the history holds.
 const CHANGES: usize = 60;
+/// How many sections the one reflection has.
+const SECTIONS: usize = 10;
 const QUERY_WORDS: usize = 8;
 const TIMEOUT: Duration = Duration::from_secs(120);
 
 /// The name of each page that is timed, and its path.
-const PAGES: [(&str, &str); 13] = [
+const PAGES: [(&str, &str); 14] = [
     ("the list of domains", "/domains"),
     ("a domain's home", "/domains/notes"),
     ("browsing", "/domains/notes/browse?list=engrams&page=20"),
@@ -49,6 +51,7 @@ const PAGES: [(&str, &str); 13] = [
     ("maintenance", "/maintenance"),
     ("learning", "/learning"),
     ("the list of pages", "/pages"),
+    ("a reflection", "/pages/notes/guide.md"),
 ];
 
 #[derive(Args)]
@@ -132,7 +135,7 @@ impl Pages {
         Ok(())
     }
 
-    /// Writes the notes, an attachment, and an engram that has a history.
+    /// Writes the notes, an attachment, an engram that has a history, and a reflection.
     fn fill(&self, instance: &Instance) -> Outcome {
         Corpus::new(&self.text, self.notes.get())?.write(&instance.root)?;
         for note in (0..self.notes.get()).step_by(NOTES_PER_FINDING) {
@@ -156,6 +159,21 @@ impl Pages {
                 "edited",
                 "--append",
                 &format!("- [fact] Number {number}"),
+            ])?;
+        }
+        instance.run(&["learn", "init"])?;
+        instance.run(&["reflect", "init"])?;
+        for number in 0..SECTIONS {
+            let heading = format!("Part {number}");
+            instance.run(&[
+                "reflect",
+                "write",
+                "guide",
+                &heading,
+                "--source",
+                "edited",
+                "--content",
+                "See [[Edited]].",
             ])?;
         }
         Ok(())

@@ -1,6 +1,6 @@
 //! The engrams that pages rest on, and what has become of a section's sources.
 
-use std::collections::HashMap;
+use std::{collections::HashMap, sync::OnceLock};
 
 use engram_graph::{Graph, Node};
 use engram_model::{Checksum, Date, Engram, text::squeeze};
@@ -14,10 +14,11 @@ const MAX_SUCCESSION: usize = 100;
 pub struct Knowledge<'a> {
     pub(crate) graph: Graph<'a>,
     pub(crate) today: Date,
-    /// The checksum of what each engram says, by the index of its node.
-    checksums: Vec<Checksum>,
+    /// The engrams, by the indexes of their nodes.
+    engrams: Vec<&'a Engram>,
     /// The engram with each checksum, or `None` if several share it. This finds a moved engram.
-    by_checksum: HashMap<Checksum, Option<Node>>,
+    /// It takes reading every engram, so it is made only once a source is missing.
+    by_checksum: OnceLock<HashMap<Checksum, Option<Node>>>,
 }
 
 /// How a source differs from what it was when its section was written.
@@ -35,26 +36,17 @@ impl<'a> Knowledge<'a> {
         // The graph numbers its nodes in the order of their paths.
         let mut sorted: Vec<_> = engrams.iter().collect();
         sorted.sort_by_key(|engram| &engram.summary().path);
-        let checksums: Vec<_> = sorted.into_iter().map(content_checksum).collect();
-
-        let mut by_checksum = HashMap::new();
-        for node in graph.nodes() {
-            by_checksum
-                .entry(checksums[node.index()])
-                .and_modify(|only| *only = None)
-                .or_insert(Some(node));
-        }
         Self {
             graph,
             today,
-            checksums,
-            by_checksum,
+            engrams: sorted,
+            by_checksum: OnceLock::new(),
         }
     }
 
     /// Returns the checksum of what an engram says.
     pub(crate) fn checksum(&self, node: Node) -> Checksum {
-        self.checksums[node.index()]
+        content_checksum(self.engrams[node.index()])
     }
 
     /// Finds a source by its path, or by what it says if it has moved.
@@ -62,7 +54,20 @@ impl<'a> Knowledge<'a> {
         if let Some(&node) = self.graph.find(&source.engram).first() {
             return Some(node);
         }
-        self.by_checksum.get(&source.checksum?).copied().flatten()
+        let checksum = source.checksum?;
+        let by_checksum = self.by_checksum.get_or_init(|| self.nodes_by_checksum());
+        by_checksum.get(&checksum).copied().flatten()
+    }
+
+    fn nodes_by_checksum(&self) -> HashMap<Checksum, Option<Node>> {
+        let mut by_checksum = HashMap::new();
+        for node in self.graph.nodes() {
+            by_checksum
+                .entry(self.checksum(node))
+                .and_modify(|only| *only = None)
+                .or_insert(Some(node));
+        }
+        by_checksum
     }
 
     /// Returns the sources to record for a section.

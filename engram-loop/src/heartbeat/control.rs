@@ -81,10 +81,22 @@ impl<'a> Heartbeat<'a> {
     /// Says how the loop stands. It asks no server, so items stay parked behind a pull request
     /// that has just ended.
     pub fn status(&self) -> Result<LoopStatus, Error> {
+        self.status_counting(true)
+    }
+
+    /// Like [`status`](Self::status). Without `counts_queue` its queue counts as empty, which spares
+    /// reading every engram.
+    #[doc(hidden)]
+    pub fn status_counting(&self, counts_queue: bool) -> Result<LoopStatus, Error> {
         self.caller.operate("loop_status", || {
             let history = self.history()?;
             let reader = self.caller.limited_to(self.configured_reads());
-            let (parked, due): (Vec<_>, Vec<_>) = tasks(&reader, self.kind, &self.domain.name)?
+            let queue = if counts_queue {
+                tasks(&reader, self.kind, &self.domain.name)?
+            } else {
+                Vec::new()
+            };
+            let (parked, due): (Vec<_>, Vec<_>) = queue
                 .into_iter()
                 .partition(|task| history.parking.holds(task.version));
             Ok(LoopStatus {

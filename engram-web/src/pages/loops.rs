@@ -1,8 +1,9 @@
 //! Shows how the loops of a domain stand, and how each last ran.
 
 use askama::Template;
-use engram_loop::{Action, Loop, LoopStatus, Memory};
+use engram_loop::{Action, Loop, LoopStatus};
 
+use super::visit::Visit;
 use crate::html;
 
 /// Renders as a card for each loop that is switched on.
@@ -10,6 +11,8 @@ use crate::html;
 #[template(path = "loops.html")]
 pub(super) struct LoopCards {
     cards: Vec<LoopCard>,
+    /// Counting each loop's queue takes reading every engram, so it is done only on request.
+    counts_queues: bool,
 }
 
 struct LoopCard {
@@ -20,14 +23,16 @@ struct LoopCard {
 }
 
 impl LoopCards {
-    pub(super) fn of(memory: &Memory, domain: &str) -> Self {
+    pub(super) fn of(visit: &Visit, domain: &str) -> Self {
+        let memory = &visit.visitor.memory;
+        let counts_queues = visit.fields.sent("due").is_some();
         let mut cards = Vec::new();
         for kind in [Loop::Evolve, Loop::Reflect, Loop::Learn] {
             // There is no heartbeat for a loop that is switched off.
             let Ok(heartbeat) = memory.heartbeat(kind, Some(domain)) else {
                 continue;
             };
-            match heartbeat.status() {
+            match heartbeat.status_counting(counts_queues) {
                 Ok(status) => cards.push(LoopCard {
                     kind,
                     status,
@@ -39,6 +44,9 @@ impl LoopCards {
                 }
             }
         }
-        Self { cards }
+        Self {
+            cards,
+            counts_queues,
+        }
     }
 }

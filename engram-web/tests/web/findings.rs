@@ -102,6 +102,14 @@ fn drifted_code_is_shown_beside_its_line_to_those_who_can_settle_it() {
 }
 
 #[test]
+fn the_loops_queues_are_counted_on_request() {
+    let site = site().serve();
+    let person = site.person("reader");
+    assert_contains(person.get("/domains/kb").content(), "href=\"?due=yes\"");
+    assert_contains(person.get("/domains/kb?due=yes").content(), "0 parked");
+}
+
+#[test]
 fn two_spellings_of_a_tag_are_merged() {
     let site = site().serve();
     site.write("kb/one.md", "---\ntags: [glazes]\n---\nOne");

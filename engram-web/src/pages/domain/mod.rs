@@ -101,7 +101,7 @@ fn home_page(visit: &Visit, domain: &str) -> Result<Answer, Refusal> {
         latest,
         changes: ChangeList::new(visit, domain, None, changes),
         waiting: waiting_in(memory, domain)?,
-        loops: LoopCards::of(memory, domain),
+        loops: LoopCards::of(visit, domain),
         may_write: memory.may(Action::Use(Verb::Write), domain),
     };
     Answer::page(domain, &page)

@@ -164,7 +164,7 @@ fn describe_domain(visit: &Visit, domain: &str) -> Result<DomainMaintenance, Ref
         sweep,
         entries,
         pager,
-        loops: LoopCards::of(memory, domain),
+        loops: LoopCards::of(visit, domain),
         troubles,
         may_fix,
         may_edit: memory.may(Action::Use(Verb::Edit), domain),
