@@ -90,7 +90,7 @@ def openai_events(serial: int, step: tuple[Tool, Call] | None) -> list[Json]:
             item |= {"type": "custom_tool_call", "input": call.arguments}
         else:
             item |= {"type": "function_call", "arguments": json.dumps(call.arguments)}
-        response = {"id": f"resp_{serial}"}
+    response = {"id": f"resp_{serial}"}
     usage = {"input_tokens": 10, "output_tokens": 10, "total_tokens": 20}
     return [
         {"type": "response.created", "response": response},
