@@ -28,7 +28,7 @@ function draftFields(form) {
   const inputs = [...form.querySelectorAll("input")].filter(
     (input) => ["text", "date"].includes(input.type) || KEPT_HIDDEN_FIELDS.includes(input.name),
   );
-    const others = [...form.querySelectorAll("textarea"), ...form.querySelectorAll("select")];
+  const others = [...form.querySelectorAll("textarea"), ...form.querySelectorAll("select")];
   return [...inputs, ...others].filter((field) => field.name);
 }
 
@@ -84,7 +84,7 @@ const carriedDrafts = JSON.parse(sessionStorage.getItem(CARRIED_DRAFTS) ?? "{}")
 sessionStorage.removeItem(CARRIED_DRAFTS);
 history.replaceState({ ...carriedDrafts, ...history.state }, "");
 document.addEventListener("submit", (event) => {
-    // Whoever signs out leaves nothing for the next person.
+  // Whoever signs out leaves nothing for the next person.
   if (event.target instanceof Element && event.target.matches("[action='/sign-out']")) {
     sessionStorage.clear();
   } else {
@@ -108,7 +108,7 @@ for (const form of document.forms) {
       timer = setTimeout(keep, KEEP_DELAY);
     });
     form.addEventListener("change", keep);
-        form.addEventListener("submit", () => {
+    form.addEventListener("submit", () => {
       clearTimeout(timer);
       keepDraft(form, true);
     });

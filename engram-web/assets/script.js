@@ -22,7 +22,7 @@ function handleShortcut(event) {
   }
 
   const isTyping = target instanceof Element && target.matches("input, textarea, select");
-    if (isTyping && event.key === "Escape") {
+  if (isTyping && event.key === "Escape") {
     focusOn(target.closest(".finding"));
   }
   if (isTyping || hasControl || event.altKey) {
@@ -34,7 +34,7 @@ function handleShortcut(event) {
   } else if (event.key === "j") {
     moveFocus(1);
   } else if (event.key === "k") {
-        moveFocus(-1);
+    moveFocus(-1);
   } else if (target instanceof Element && !event.repeat) {
     chooseRemedy(target.closest(".finding"), event);
   }
@@ -69,10 +69,11 @@ function focusOn(element) {
 
 /** Puts the focus on the reason for a refusal, or where the last action was, or on its receipt. */
 function placeFocus() {
-    const place = document.getElementById(location.hash.slice(1));
+  const place = document.getElementById(location.hash.slice(1));
   // The last finding of a queue leaves no other in its place.
   const lastFinding = [...document.querySelectorAll(".finding")].at(-1);
-  const nearest = location.hash || lastFinding?.id === "finding" ? lastFinding : null;
+  const isOnlyFinding = lastFinding?.id === "finding";
+  const nearest = location.hash || isOnlyFinding ? lastFinding : null;
   focusOn(
     document.querySelector("[role=alert]") ??
       document.querySelector("[autofocus]") ??

@@ -103,7 +103,8 @@ fn named_tokens_are_made_and_revoked_one_by_one() {
 #[test]
 fn a_new_password_takes_the_old_one_and_ends_the_other_sign_ins() {
     let (site, _) = site_and_administrator();
-    let (here, elsewhere) = (site.person("other"), site.person("other"));
+    let here = site.person("other");
+    let elsewhere = site.person("other");
     let change = |present| {
         here.post(
             "/account",
@@ -126,7 +127,8 @@ fn a_new_password_takes_the_old_one_and_ends_the_other_sign_ins() {
 #[test]
 fn a_person_ends_their_own_sign_ins_and_nobody_elses() {
     let (site, administrator) = site_and_administrator();
-    let (here, elsewhere) = (site.person("other"), site.person("other"));
+    let here = site.person("other");
+    let elsewhere = site.person("other");
     let id = here.get("/account").field("id");
 
     administrator.submit("/account", &[("action", "end-sign-in"), ("id", &id)]);

@@ -82,7 +82,8 @@ fn a_form_outlasts_its_sign_in_and_is_sent_only_once_confirmed() {
 
     let sign_in_page = person.post(GUIDE, &COMMENT);
     assert_eq!(sign_in_page.status, 401);
-    let (next, unsent) = (sign_in_page.field("next"), sign_in_page.field("unsent"));
+    let next = sign_in_page.field("next");
+    let unsent = sign_in_page.field("unsent");
     let fields = [
         ("name", "keeper"),
         ("password", PASSWORD),

@@ -125,7 +125,8 @@ fn nothing_but_a_domains_own_visible_attachments_is_served() {
 #[test]
 fn the_inbox_has_each_persons_answers_and_the_agents_questions() {
     let site = site();
-    let (guest, keeper) = (site.person("guest"), site.person("keeper"));
+    let guest = site.person("guest");
+    let keeper = site.person("keeper");
     guest.submit(GUIDE, &[("section", "Firing"), ("text", "Why?")]);
     assert_contains(guest.get("/inbox").content(), "Nothing waits");
     let agent = site.memory().narrowed(Scope::agent("tool/1"));
@@ -146,7 +147,8 @@ fn the_inbox_has_each_persons_answers_and_the_agents_questions() {
     agent.writer().comment(Some("kb"), &comment).unwrap();
     site.write("kb/rule.md", "---\npinned: proposed\n---\n# Wear gloves\n");
 
-    let (guests, keepers) = (guest.get("/inbox"), keeper.get("/inbox"));
+    let guests = guest.get("/inbox");
+    let keepers = keeper.get("/inbox");
 
     assert_contains(guests.content(), "It cracks, says (a source).");
     assert_lacks(guests.content(), "Wear gloves");
