@@ -50,11 +50,7 @@ impl Fields {
 
     /// Returns the values of a field that separates them with commas.
     pub(crate) fn list(&self, name: &str) -> Vec<String> {
-        let values = self.get(name).split(',').map(str::trim);
-        values
-            .filter(|value| !value.is_empty())
-            .map(str::to_owned)
-            .collect()
+        split_at_commas(self.get(name))
     }
 
     /// Returns the version of what the form was made from.
@@ -94,4 +90,13 @@ impl Fields {
             .extend_pairs(self.pairs())
             .finish()
     }
+}
+
+/// Returns the values in `text`, without the spaces around each and without empty ones.
+pub(crate) fn split_at_commas(text: &str) -> Vec<String> {
+    text.split(',')
+        .map(str::trim)
+        .filter(|value| !value.is_empty())
+        .map(str::to_owned)
+        .collect()
 }

@@ -6,10 +6,11 @@ use std::cmp::Reverse;
 
 use askama::Template;
 use axum::response::Response;
-use engram_loop::{Action, Evolve, Memory, Message, Pin, Thread, Verb};
+use engram_loop::{Action, Memory, Message, Pin, Thread, Verb};
 use engram_model::text::{count, excerpt};
 
 use super::{
+    maintenance::{findings_in, queue_href},
     reflection::byline,
     visit::{Answer, Visit},
 };
@@ -207,20 +208,13 @@ fn decisions_in(memory: &Memory, domain: &str) -> Result<Vec<Item>, Refusal> {
             text,
         ));
     }
-    let mut sweep = Evolve::default();
-    sweep.domains = names.to_vec();
-    sweep.limit = Some(0);
-    let swept = memory.evolve(&sweep)?;
+    let swept = findings_in(memory, domain, &(0..0))?;
     if swept.total > swept.mechanical {
         let title = format!(
             "Settle {}",
             count(swept.total - swept.mechanical, "finding")
         );
-        let queue = format!(
-            "{}#list-{}",
-            Tab::Maintenance.path(),
-            html::url_encoded(domain)
-        );
+        let queue = queue_href(domain);
         items.push(item(&title, &queue, "These take a person's judgment."));
     }
     Ok(items)

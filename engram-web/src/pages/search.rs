@@ -10,6 +10,7 @@ use serde::Deserialize;
 
 use super::visit::{Answer, Visit};
 use crate::{
+    fields::split_at_commas,
     html::{self, Tab},
     markdown::{Names, plain_text},
     refusal::Refusal,
@@ -127,14 +128,6 @@ impl SearchForm {
         }
         Ok(search)
     }
-}
-
-fn split_at_commas(text: &str) -> Vec<String> {
-    text.split(',')
-        .map(str::trim)
-        .filter(|value| !value.is_empty())
-        .map(str::to_owned)
-        .collect()
 }
 
 /// Marks the words of a hit's passage that are like a word of the query.

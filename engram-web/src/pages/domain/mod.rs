@@ -4,13 +4,14 @@ pub(crate) mod browse;
 
 use askama::Template;
 use axum::{extract::Path, response::Response};
-use engram_loop::{Action, Evolve, List, Listing, Memory, Order, Verb};
+use engram_loop::{Action, List, Listing, Memory, Order, Verb};
 use engram_model::text::count;
 
 use self::browse::FacetLinks;
 use super::{
     history::ChangeList,
     loops::LoopCards,
+    maintenance::{findings_in, queue_href},
     visit::{Answer, Visit},
 };
 use crate::{
@@ -108,22 +109,15 @@ fn home_page(visit: &Visit, domain: &str) -> Result<Answer, Refusal> {
 }
 
 fn waiting_in(memory: &Memory, domain: &str) -> Result<Vec<Waiting>, Refusal> {
-    let mut sweep = Evolve::default();
-    sweep.domains = vec![domain.to_owned()];
-    sweep.limit = Some(0);
     let mut learner = memory.learner();
     learner.domains = vec![domain.to_owned()];
     // A domain may have its pages switched off.
     let pages = memory.reflection_pages(Some(domain)).unwrap_or_default();
     let mut waiting = vec![
         Waiting {
-            number: memory.evolve(&sweep)?.total,
+            number: findings_in(memory, domain, &(0..0))?.total,
             noun: "finding",
-            href: format!(
-                "{}#list-{}",
-                Tab::Maintenance.path(),
-                html::url_encoded(domain)
-            ),
+            href: queue_href(domain),
         },
         Waiting {
             number: learner

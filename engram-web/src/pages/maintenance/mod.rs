@@ -172,11 +172,24 @@ fn describe_domain(visit: &Visit, domain: &str) -> Result<DomainMaintenance, Ref
 }
 
 /// Returns a part of the domain's queue. The memory sweeps again only after a file has changed.
-fn findings_in(memory: &Memory, domain: &str, positions: &Range<usize>) -> Result<Evolved, Error> {
+pub(super) fn findings_in(
+    memory: &Memory,
+    domain: &str,
+    positions: &Range<usize>,
+) -> Result<Evolved, Error> {
     let mut request = sweep_of(domain);
     request.offset = positions.start;
     request.limit = Some(positions.len());
     memory.evolve(&request)
+}
+
+/// Returns the link to the domain's queue.
+pub(super) fn queue_href(domain: &str) -> String {
+    format!(
+        "{}#list-{}",
+        Tab::Maintenance.path(),
+        html::url_encoded(domain)
+    )
 }
 
 fn sweep_of(domain: &str) -> Evolve {
