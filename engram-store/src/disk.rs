@@ -10,7 +10,7 @@ use std::{
 use crate::{StoreError, error::io_error};
 
 /// How long [`lock`] waits for another process.
-const LOCK_TIMEOUT: Duration = Duration::from_secs(60);
+pub(crate) const LOCK_TIMEOUT: Duration = Duration::from_secs(60);
 /// How often a taken lock is tried again. The system's own wait for a lock has no timeout.
 const LOCK_POLL_INTERVAL: Duration = Duration::from_millis(2);
 #[cfg(unix)]

@@ -84,6 +84,18 @@ pub enum StoreError {
     /// The text of the change was purged.
     #[error("change {0} can't be undone: its text was purged")]
     Purged(String),
+    /// The database that several servers share is away, or can't be used.
+    #[error("the database can't be used: {cause}")]
+    #[non_exhaustive]
+    Database {
+        /// What is wrong, and what to do about it.
+        cause: String,
+    },
+    /// A lock passed to another server while this one was paused or cut off.
+    #[error(
+        "this server was held up for so long that another took over, so nothing was changed; try again"
+    )]
+    LeaseLost,
 }
 
 /// Returns a function that adds the action and the path to an I/O error.

@@ -5,11 +5,18 @@ use std::{
     io::{self, BufRead, BufReader, ErrorKind, Read, Seek, SeekFrom, Write},
     marker::PhantomData,
     path::{Path, PathBuf},
+    sync::Arc,
 };
 
 use serde::{Serialize, de::DeserializeOwned};
 
-use crate::{StoreError, disk, error::io_error, json};
+use crate::{
+    StoreError,
+    database::{self, Replica},
+    disk,
+    error::io_error,
+    json,
+};
 
 const READ_BUFFER_BYTES: usize = 64 << 10;
 
@@ -18,14 +25,21 @@ const READ_BUFFER_BYTES: usize = 64 << 10;
 #[derive(Clone, Debug)]
 pub struct Ledger<T> {
     path: PathBuf,
+    /// The database that holds the ledger, of which the file is then a copy.
+    replica: Option<Arc<Replica>>,
     events: PhantomData<T>,
 }
 
 impl<T: Serialize + DeserializeOwned> Ledger<T> {
     /// Opens the ledger at `path`, which the first event creates.
     pub fn new(path: impl Into<PathBuf>) -> Self {
+        Self::kept_in(path.into(), None)
+    }
+
+    pub(crate) fn kept_in(path: PathBuf, replica: Option<Arc<Replica>>) -> Self {
         Self {
-            path: path.into(),
+            path,
+            replica,
             events: PhantomData,
         }
     }
@@ -37,6 +51,9 @@ impl<T: Serialize + DeserializeOwned> Ledger<T> {
 
     /// Adds events at the end, and returns once they are on the disk.
     pub fn append(&self, events: &[T]) -> Result<(), StoreError> {
+        if let Some(replica) = &self.replica {
+            return replica.commit(&[database::Write::append(&self.path, self.to_lines(events)?)]);
+        }
         let is_new = !self.path.exists();
         let file = self.write(events)?;
         file.sync_data().map_err(io_error("sync", &self.path))?;
@@ -49,7 +66,10 @@ impl<T: Serialize + DeserializeOwned> Ledger<T> {
     /// Like [`append`](Self::append), for events that are not worth a wait for the disk.
     #[doc(hidden)]
     pub fn append_unsynced(&self, events: &[T]) -> Result<(), StoreError> {
-        self.write(events)?;
+        match &self.replica {
+            Some(replica) => replica.append_soon(&self.path, self.to_lines(events)?),
+            None => drop(self.write(events)?),
+        }
         Ok(())
     }
 
@@ -95,25 +115,49 @@ impl<T: Serialize + DeserializeOwned> Ledger<T> {
     }
 
     /// Drops the events that `keep` rejects, and returns how many. This is for pruning only.
-    pub fn retain(&self, keep: impl FnMut(&T) -> bool) -> Result<usize, StoreError> {
+    pub fn retain(&self, mut keep: impl FnMut(&T) -> bool) -> Result<usize, StoreError> {
         if !self.path.exists() {
             return Ok(0);
         }
-        let _lock = self.lock()?;
-        let (kept, dropped): (Vec<_>, Vec<_>) = self.read()?.into_iter().partition(keep);
-        if !dropped.is_empty() {
-            disk::replace(&self.path, &self.to_lines(&kept)?)?;
-        }
-        Ok(dropped.len())
+        let mut dropped = 0;
+        self.replace_events(|events| {
+            let count = events.len();
+            events.retain(&mut keep);
+            dropped = count - events.len();
+            dropped > 0
+        })?;
+        Ok(dropped)
     }
 
     /// Lets `change` alter the events in place. This is for purging only.
     #[doc(hidden)]
-    pub fn rewrite(&self, change: impl FnOnce(&mut Vec<T>)) -> Result<(), StoreError> {
+    pub fn rewrite(&self, mut change: impl FnMut(&mut Vec<T>)) -> Result<(), StoreError> {
+        self.replace_events(|events| {
+            change(events);
+            true
+        })
+    }
+
+    /// Saves the events as `change` leaves them, if it returns true. No append is lost meanwhile.
+    fn replace_events(
+        &self,
+        mut change: impl FnMut(&mut Vec<T>) -> bool,
+    ) -> Result<(), StoreError> {
+        let mut new_lines = || {
+            let mut events = self.read()?;
+            change(&mut events)
+                .then(|| self.to_lines(&events))
+                .transpose()
+        };
+        if let Some(replica) = &self.replica {
+            let to_write = |lines| database::Write::set(&self.path, Some(lines));
+            return replica.commit_replanned(|| Ok(Vec::from_iter(new_lines()?.map(to_write))));
+        }
         let _lock = self.lock()?;
-        let mut events = self.read()?;
-        change(&mut events);
-        disk::replace(&self.path, &self.to_lines(&events)?)
+        match new_lines()? {
+            Some(lines) => disk::replace(&self.path, &lines),
+            None => Ok(()),
+        }
     }
 
     fn to_lines(&self, events: &[T]) -> Result<Vec<u8>, StoreError> {

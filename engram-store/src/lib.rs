@@ -16,7 +16,9 @@
 
 mod apply;
 mod attachments;
+mod board;
 mod data;
+mod database;
 mod disk;
 mod error;
 mod folder;
@@ -30,9 +32,11 @@ mod ledger;
 mod process;
 mod scan;
 mod surroundings;
+mod sync;
 mod watch;
 
 pub use apply::{Lock, Recovery};
+use board::Board;
 pub use error::StoreError;
 pub use folder::Folder;
 pub use history::{Change, ChangedFile, History};
@@ -43,7 +47,9 @@ pub use scan::{FileStamp, Scan, Unread};
 #[doc(hidden)]
 pub mod plumbing {
     pub use crate::{
-        data::{DataDir, DomainId, Identified},
+        board::Board,
+        data::{DataDir, DomainId, Identified, Tree},
+        database::{CallTotals, Fence, Held, Replica, Write},
         git::{
             Checkout, Commit, CommittedFile, Contents, Entry, EntryChange, FileEdit, GitError,
             RemoteBranch, Repository, Step, Worktree, clone, operation_under_way, user_name,
@@ -52,6 +58,9 @@ pub mod plumbing {
         history::history_in,
         watch::{Difference, Listing, Watcher},
     };
+
+    #[cfg(feature = "http")]
+    pub use crate::github::{Collaborators, DeviceCode, GitHubApp, GitHubUser, Permission};
 
     pub mod disk {
         pub use crate::disk::{
@@ -62,11 +71,11 @@ pub mod plumbing {
 
     #[cfg(feature = "http")]
     pub mod http {
-        pub use crate::http::client;
+        pub use crate::http::{client, client_for_addresses};
     }
 
     pub mod json {
-        pub use crate::json::{load, save};
+        pub use crate::json::{load, save, to_line};
     }
 
     pub mod process {

@@ -6,6 +6,7 @@ use std::{
     fs::{self, File},
     io,
     path::Path,
+    sync::Arc,
 };
 
 use engram_model::{ChangeSet, Checksum, FileChange};
@@ -16,7 +17,12 @@ use super::{
     stage::Stage,
 };
 use crate::{
-    Change, ChangedFile, Folder, History, StoreError, disk, error::io_error, history::Restore,
+    Change, ChangedFile, Folder, History, StoreError,
+    database::{Held, Replica, Write},
+    disk,
+    error::io_error,
+    history::Restore,
+    json,
 };
 
 /// How many hexadecimal digits a change's id has.
@@ -27,7 +33,9 @@ pub struct Lock {
     domains: Vec<(String, Folder)>,
     history: History,
     recovered: Vec<Recovery>,
-    _lock_files: Vec<File>,
+    /// The database that holds the domains, if one does.
+    replica: Option<Arc<Replica>>,
+    _locks: Vec<Held>,
 }
 
 /// Is called before each step of a change, so that tests can make that step fail.
@@ -43,6 +51,23 @@ impl Lock {
         // Locks are taken in path order, so two processes can't wait for each other.
         let mut folders: BTreeSet<Folder> =
             domains.iter().map(|(_, folder)| folder.clone()).collect();
+        let data = history.keeper();
+        let is_in_copy = |replica: &&Arc<Replica>| {
+            folders
+                .iter()
+                .any(|folder| folder.root().starts_with(replica.root()))
+        };
+        if let Some(replica) = data.replica().filter(is_in_copy) {
+            // A database commits a change whole, so there is never one to recover.
+            let locks = folders.iter().map(|folder| data.lock(folder.root()));
+            return Ok(Self {
+                _locks: locks.collect::<Result<_, _>>()?,
+                replica: Some(Arc::clone(replica)),
+                recovered: Vec::new(),
+                domains,
+                history: history.clone(),
+            });
+        }
         let lock_files = loop {
             let lock_files: Vec<File> = folders
                 .iter()
@@ -58,7 +83,8 @@ impl Lock {
             recovered: recover::recover(&folders, history)?,
             domains,
             history: history.clone(),
-            _lock_files: lock_files,
+            replica: None,
+            _locks: lock_files.into_iter().map(Held::from).collect(),
         })
     }
 
@@ -156,6 +182,10 @@ impl Lock {
         }
 
         self.history.identify(&mut change)?;
+        if let Some(replica) = &self.replica {
+            replica.commit_planned(|| self.writes_of(&change, &files))?;
+            return Ok(change);
+        }
 
         if let Err(error) = self.write(&change, &files, &folders, before_step) {
             let rolled_back = self
@@ -177,6 +207,19 @@ impl Lock {
             }
         }
         Ok(change)
+    }
+
+    /// Returns what a database saves for `change`: its files, and its record in the history.
+    fn writes_of(&self, change: &Change, files: &[&FileChange]) -> Result<Vec<Write>, StoreError> {
+        let mut writes = Vec::new();
+        for file in files {
+            let folder = self.folder(&file.domain)?;
+            check_unchanged(folder, file)?;
+            writes.push(Write::set(folder.locate(&file.path)?, file.after.clone()));
+        }
+        let record = self.history.record_path(change);
+        writes.push(Write::set(&record, Some(json::to_line(&record, change)?)));
+        Ok(writes)
     }
 
     /// Stages the bytes, writes the record in each domain, swaps the files in, and adds the change

@@ -3,6 +3,7 @@
 use std::{
     collections::HashMap,
     path::{Path, PathBuf},
+    sync::Arc,
 };
 
 use engram_model::Manifest;
@@ -12,7 +13,7 @@ use super::{
     identity::{DomainId, Identified},
     registry::Registry,
 };
-use crate::{History, Ledger, StoreError, disk, json};
+use crate::{History, Ledger, StoreError, database::Replica, disk, json};
 
 const LEARN_FOLDER: &str = "learn";
 const RUNS_FOLDER: &str = "runs";
@@ -23,6 +24,8 @@ const MAX_CHANGES_COMPARED: usize = 1000;
 #[derive(Clone, Debug)]
 pub struct DataDir {
     root: PathBuf,
+    /// The database whose copy this folder is a part of.
+    pub(super) replica: Option<Arc<Replica>>,
 }
 
 /// The part of a domain's `owner.json` that says whose ledgers lie beside it.
@@ -38,7 +41,28 @@ impl DataDir {
 
     /// Opens the data folder at `root`, which the first record creates.
     pub fn new(root: impl Into<PathBuf>) -> Self {
-        Self { root: root.into() }
+        Self {
+            root: root.into(),
+            replica: None,
+        }
+    }
+
+    /// Opens the data folder in the copy of a database.
+    pub fn in_database(replica: &Arc<Replica>) -> Self {
+        Self {
+            root: replica.root().join("data"),
+            replica: Some(Arc::clone(replica)),
+        }
+    }
+
+    /// Returns the folder itself.
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    /// Returns the database that holds the records, if one does.
+    pub fn replica(&self) -> Option<&Arc<Replica>> {
+        self.replica.as_ref()
     }
 
     /// Returns the folder of the change history.
@@ -59,6 +83,21 @@ impl DataDir {
     /// Returns the file that says who is signed in to the server.
     pub fn sign_ins(&self) -> PathBuf {
         self.root.join("sign-ins.json")
+    }
+
+    /// Returns the file of the rights that were last read from GitHub.
+    pub fn github_rights(&self) -> PathBuf {
+        self.root.join("github-rights.json")
+    }
+
+    /// Returns the file that says how far a domain in a database is in step with its git remote.
+    pub fn exchange(&self, domain: DomainId) -> PathBuf {
+        self.root.join("exchanges").join(format!("{domain}.json"))
+    }
+
+    /// Returns the file that changes with each purge in a domain, so that other servers hear of it.
+    pub fn purge_marker(&self, domain: DomainId) -> PathBuf {
+        self.root.join("purges").join(domain.to_string())
     }
 
     /// Returns the ledger of what the agents of unattended runs have cost.
@@ -133,6 +172,16 @@ impl DataDir {
         Ok(roots.collect())
     }
 
+    /// Returns a test of whether a folder is one that the domain at `root` has, or is certain to
+    /// have had.
+    pub fn places_of(&self, root: &Path) -> Result<impl Fn(&Path) -> bool, StoreError> {
+        let registry = self.registry()?;
+        let id = registry.id_at(root);
+        Ok(move |folder: &Path| {
+            folder == root || id.is_some_and(|id| registry.certain_root_of(id, folder).is_some())
+        })
+    }
+
     /// Whether the domain has reports or decisions. A search leaves neither.
     pub(super) fn has_learned(&self, domain: DomainId) -> bool {
         self.ledgers(domain).join(Self::EVENTS_FILE).exists()
@@ -174,7 +223,10 @@ impl DataDir {
 
     /// Reads `domains.json`. A data folder that has none yet knows the owners of its ledgers.
     pub(crate) fn registry(&self) -> Result<Registry, StoreError> {
-        if let Some(registry) = json::load(&self.registry_path())? {
+        if let Some(mut registry) = json::load::<Registry>(&self.registry_path())? {
+            if let Some(replica) = &self.replica {
+                registry.place_under(replica.root());
+            }
             return Ok(registry);
         }
         let mut registry = Registry::default();
@@ -195,7 +247,8 @@ impl DataDir {
         let before = self.registry()?;
         let mut after = before.clone();
         let result = change(&mut after);
-        if after == before {
+        // No domain ever moves within a database, and only taking one in puts it on record.
+        if after == before || self.replica.is_some() {
             return Ok(result);
         }
         let path = self.registry_path();
@@ -213,7 +266,7 @@ impl DataDir {
         }))
     }
 
-    fn registry_path(&self) -> PathBuf {
+    pub(super) fn registry_path(&self) -> PathBuf {
         self.root.join("domains.json")
     }
 }

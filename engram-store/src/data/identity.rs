@@ -74,8 +74,13 @@ impl DomainId {
         Self(Checksum::of(root.as_os_str().as_encoded_bytes()))
     }
 
-    /// Reads an id as it stands in the name of a folder of records.
-    pub(super) fn parse(text: &str) -> Option<Self> {
+    /// Returns where the domain's folder is in the tree of a database.
+    pub fn path_in_database(self) -> String {
+        format!("domains/{self}")
+    }
+
+    /// Reads an id as it stands in the name of a folder.
+    pub fn parse(text: &str) -> Option<Self> {
         Checksum::parse(text).map(Self)
     }
 

@@ -34,8 +34,11 @@ impl Registry {
     /// from `former_root`.
     pub(super) fn certain_root_of(&self, id: DomainId, former_root: &Path) -> Option<PathBuf> {
         let place = &self.get(id)?.place;
-        let is_certain =
-            place.root == former_root || place.former_roots.iter().any(|root| root == former_root);
+        // Each server has its copy of a database in another place, where a domain's id names its folder.
+        let is_a_copy = former_root.ends_with(id.path_in_database());
+        let is_certain = is_a_copy
+            || place.root == former_root
+            || place.former_roots.iter().any(|root| root == former_root);
         is_certain.then(|| place.root.clone())
     }
 
@@ -98,6 +101,22 @@ impl Registry {
             && self.position_at(to).is_none()
         {
             self.domains[position].moving_to = Some(to.to_owned());
+        }
+    }
+
+    /// Gives each domain its folder in the copy of a database at `copy`.
+    pub(super) fn place_under(&mut self, copy: &Path) {
+        for identity in &mut self.domains {
+            identity.place.root = copy.join(identity.id.path_in_database());
+        }
+    }
+
+    /// Records that the domain `id` is certain to have moved to `root`, on whatever machine.
+    pub(super) fn transfer(&mut self, id: DomainId, root: &Path) {
+        for identity in self.domains.iter_mut().filter(|identity| identity.id == id) {
+            identity.move_to(root, Evidence::Certain);
+            identity.place.fingerprint = None;
+            identity.before_guesses.clear();
         }
     }
 
@@ -167,7 +186,7 @@ impl Registry {
         Some(identity.move_to(root, Evidence::Guessed))
     }
 
-    fn free_id(&self, root: &Path) -> DomainId {
+    pub(super) fn free_id(&self, root: &Path) -> DomainId {
         let mut id = DomainId::of_folder(root);
         while self.get(id).is_some() {
             id = id.next();

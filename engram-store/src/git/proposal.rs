@@ -36,6 +36,15 @@ impl Repository {
         Ok(Worktree(Self::open(folder)?))
     }
 
+    /// Sets this checkout to `commit`, and drops every other file and edit. It is only for a clone
+    /// that is engram's own.
+    pub fn check_out_cleanly(&self, commit: &str) -> Result<(), GitError> {
+        self.git_at_top(&["checkout", "--quiet", "--force", "--detach", commit])
+            .run()?;
+        self.git_at_top(&["clean", "--quiet", "--force", "-d", "-x"])
+            .run()
+    }
+
     /// Commits the subfolder `path` to the branch `target`, which holds nothing else.
     pub fn back_up(
         &self,

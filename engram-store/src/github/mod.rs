@@ -1,12 +1,22 @@
-//! The three calls to GitHub's REST API that a pull request takes.
+//! Calls GitHub. This file has the three calls that a pull request takes.
 
 #[cfg(feature = "http")]
+mod collaborators;
+#[cfg(feature = "http")]
 mod rest;
+#[cfg(feature = "http")]
+mod sign_in;
 
 use std::{fmt, time::Duration};
 
 use engram_model::text::without_controls;
 use serde_json::{Value, json};
+
+#[cfg(feature = "http")]
+pub use self::{
+    collaborators::{Collaborators, Permission},
+    sign_in::{DeviceCode, GitHubApp, GitHubUser},
+};
 
 /// GitHub refuses a description of more than 65,536 characters.
 const MAX_DESCRIPTION_BYTES: usize = 60_000;
@@ -17,7 +27,7 @@ pub struct GitHub {
     pub api: String,
     /// The repository, as `owner/name`.
     pub repository: String,
-    /// A token that may write pull requests there.
+    /// The token with which it is called.
     pub token: String,
 }
 
@@ -92,20 +102,18 @@ impl GitHub {
     fn call(&self, method: &str, suffix: &str, body: Option<Value>) -> Result<Value, GitHubError> {
         let api = self.api.trim_end_matches('/');
         let url = format!("{api}/repos/{}/pulls{suffix}", self.repository);
-        rest::call(method, &url, &self.token, body).map_err(|failure| match failure {
-            rest::Failure::Unreachable(cause) => GitHubError::new(cause),
-            rest::Failure::RateLimited(wait) => GitHubError {
-                message: format!(
-                    "the rate limit is reached; try again in {}",
-                    engram_model::text::count(wait.as_secs().div_ceil(60) as usize, "minute")
-                ),
-                wait: Some(wait),
-            },
-            rest::Failure::Refused { status, message } => GitHubError::new(format!(
-                "{status} {message}; check that the token may write pull requests in {}",
-                self.repository
-            )),
-        })
+        let call = rest::Call {
+            method,
+            body,
+            may_wait: true,
+            ..rest::Call::get(&url, &self.token)
+        };
+        let advice = format!(
+            "check that the token may write pull requests in {}",
+            self.repository
+        );
+        let reply = call.send().map_err(|failure| failure.explain(&advice))?;
+        Ok(reply.json.unwrap_or_default())
     }
 
     #[cfg(not(feature = "http"))]

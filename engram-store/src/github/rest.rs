@@ -3,9 +3,11 @@
 
 use std::time::Duration;
 
-use engram_model::text::excerpt;
+use engram_model::text::{count, excerpt};
 use serde_json::Value;
 use ureq::http::{HeaderMap, Request, StatusCode, Uri};
+
+use super::GitHubError;
 
 const TIMEOUT: Duration = Duration::from_secs(30);
 const MAX_ATTEMPTS: usize = 4;
@@ -26,52 +28,118 @@ pub(super) enum Failure {
     },
 }
 
-/// Sends `body` to `url`, and returns the JSON of a successful answer.
-pub(super) fn call(
-    method: &str,
-    url: &str,
-    token: &str,
-    body: Option<Value>,
-) -> Result<Value, Failure> {
-    let _span = tracing::debug_span!("github", method).entered();
-    let client = crate::http::client(url, TIMEOUT);
-    let body = body.as_ref().map(Value::to_string).unwrap_or_default();
-    let mut url: Uri = url.parse().map_err(unreachable)?;
-    let mut attempts = 0;
-    loop {
-        let request = Request::builder()
-            .method(method)
-            .uri(&url)
-            .header("Authorization", format!("Bearer {token}"))
-            .header("Accept", "application/vnd.github+json")
-            .header("X-GitHub-Api-Version", "2022-11-28")
-            .body(body.clone())
-            .map_err(unreachable)?;
-        let mut response = client.run(request).map_err(unreachable)?;
-        attempts += 1;
-        let text = response.body_mut().read_to_string().unwrap_or_default();
-        let reply: Value = serde_json::from_str(&text).unwrap_or_default();
-        let status = response.status();
-        if status.is_success() {
-            return Ok(reply);
-        }
+/// One request.
+pub(super) struct Call<'a> {
+    pub(super) method: &'a str,
+    pub(super) url: &'a str,
+    pub(super) token: &'a str,
+    pub(super) body: Option<Value>,
+    /// The tag of the answer that the caller has already.
+    pub(super) etag: Option<&'a str>,
+    /// Whether a short rate limit is waited out. A server leaves that to its next round.
+    pub(super) may_wait: bool,
+}
 
-        let may_try_again = attempts < MAX_ATTEMPTS;
-        if status.is_redirection() && may_try_again {
-            url = redirected(&url, response.headers())?;
-            continue;
+/// A successful answer.
+pub(super) struct Reply {
+    /// This is `None` if the answer is still the one with the request's tag.
+    pub(super) json: Option<Value>,
+    pub(super) etag: Option<String>,
+    /// The URL of a list's next page.
+    pub(super) next: Option<String>,
+}
+
+impl<'a> Call<'a> {
+    pub(super) fn get(url: &'a str, token: &'a str) -> Self {
+        Self {
+            method: "GET",
+            url,
+            token,
+            body: None,
+            etag: None,
+            may_wait: false,
         }
-        match rate_limit(status, response.headers(), &reply) {
-            Some(wait) if wait <= MAX_WAIT && may_try_again => std::thread::sleep(wait),
-            Some(wait) => return Err(Failure::RateLimited(wait)),
-            None => return Err(refused(status, &reply)),
+    }
+
+    pub(super) fn send(&self) -> Result<Reply, Failure> {
+        let _span = tracing::debug_span!("github", self.method).entered();
+        let client = crate::http::client(self.url, TIMEOUT);
+        let body = self.body.as_ref().map(Value::to_string).unwrap_or_default();
+        let mut url: Uri = self.url.parse().map_err(unreachable)?;
+        let mut attempts = 0;
+        loop {
+            let mut request = Request::builder()
+                .method(self.method)
+                .uri(&url)
+                .header("Authorization", format!("Bearer {}", self.token))
+                .header("Accept", "application/vnd.github+json")
+                .header("X-GitHub-Api-Version", "2022-11-28");
+            if let Some(etag) = self.etag {
+                request = request.header("If-None-Match", etag);
+            }
+            let request = request.body(body.clone()).map_err(unreachable)?;
+            let mut response = client.run(request).map_err(unreachable)?;
+            attempts += 1;
+            let text = response.body_mut().read_to_string().unwrap_or_default();
+            let reply: Value = serde_json::from_str(&text).unwrap_or_default();
+            let status = response.status();
+            let headers = response.headers();
+            if status.is_success() || status == StatusCode::NOT_MODIFIED {
+                return Ok(Reply {
+                    json: status.is_success().then_some(reply),
+                    etag: header(headers, "etag").map(str::to_owned),
+                    next: next_page(&url, headers)?,
+                });
+            }
+
+            let may_try_again = attempts < MAX_ATTEMPTS;
+            if status.is_redirection() && may_try_again {
+                url = on_same_origin(&url, header(headers, "location").unwrap_or_default())?;
+                continue;
+            }
+            match rate_limit(status, headers, &reply) {
+                Some(wait) if self.may_wait && wait <= MAX_WAIT && may_try_again => {
+                    std::thread::sleep(wait)
+                }
+                Some(wait) => return Err(Failure::RateLimited(wait)),
+                None => return Err(refused(status, &reply)),
+            }
         }
     }
 }
 
-/// Returns where a redirect leads. The token goes to no other origin.
-fn redirected(from: &Uri, headers: &HeaderMap) -> Result<Uri, Failure> {
-    let location = header(headers, "location").unwrap_or_default();
+impl Failure {
+    /// Returns the error, with `advice` for the case that GitHub refused.
+    pub(super) fn explain(self, advice: &str) -> GitHubError {
+        match self {
+            Self::Unreachable(cause) => GitHubError::new(cause),
+            Self::RateLimited(wait) => GitHubError {
+                message: format!(
+                    "the rate limit is reached; try again in {}",
+                    count(wait.as_secs().div_ceil(60) as usize, "minute")
+                ),
+                wait: Some(wait),
+            },
+            Self::Refused { status, message } => {
+                GitHubError::new(format!("{status} {message}; {advice}"))
+            }
+        }
+    }
+}
+
+/// Returns the URL that the `Link` header marks as the next page.
+fn next_page(from: &Uri, headers: &HeaderMap) -> Result<Option<String>, Failure> {
+    let mut links = header(headers, "link")
+        .unwrap_or_default()
+        .split('<')
+        .filter_map(|link| link.split_once('>'));
+    let next = links.find(|(_, parameters)| parameters.contains("rel=\"next\""));
+    next.map(|(url, _)| Ok(on_same_origin(from, url)?.to_string()))
+        .transpose()
+}
+
+/// Returns where a redirect or a link leads. The token goes to no other origin.
+fn on_same_origin(from: &Uri, location: &str) -> Result<Uri, Failure> {
     let mut target = location.parse::<Uri>().map_err(unreachable)?.into_parts();
     target.scheme = target.scheme.or_else(|| from.scheme().cloned());
     target.authority = target.authority.or_else(|| from.authority().cloned());

@@ -17,10 +17,12 @@ pub(crate) use restore::Restore;
 use crate::{
     StoreError,
     data::{DataDir, DomainId, Registry},
-    disk,
     error::io_error,
     json,
 };
+
+/// How many records a database forgets in one commit.
+const RECORDS_PER_REMOVAL: usize = 500;
 
 /// The record of every applied change, one file each, in the user's data folder.
 #[derive(Clone, Debug)]
@@ -68,7 +70,7 @@ impl History {
         for change in self.changes()? {
             let mut change = match change {
                 Err(StoreError::Damaged { path, .. }) => {
-                    disk::remove_if_present(&path)?;
+                    self.keeper().remove(&path)?;
                     continue;
                 }
                 change => change?,
@@ -99,8 +101,8 @@ impl History {
                 .is_some_and(|name| *name.to_string_lossy() < *first_kept)
         });
         if !dry_run {
-            for record in &old {
-                disk::remove_if_present(record)?;
+            for records in old.chunks(RECORDS_PER_REMOVAL) {
+                self.keeper().remove_all(records)?;
             }
         }
         Ok(old.len())
@@ -116,7 +118,7 @@ impl History {
     }
 
     pub(crate) fn record(&self, change: &Change) -> Result<(), StoreError> {
-        json::save(&self.record_path(change), change)
+        self.keeper().save(&self.record_path(change), change)
     }
 
     pub(crate) fn forget(&self, change: &Change) -> Result<(), StoreError> {
@@ -125,7 +127,14 @@ impl History {
         if !record.exists() {
             return Ok(());
         }
-        disk::remove_if_present(&record)
+        self.keeper().remove(&record)
+    }
+
+    /// Returns the data folder through which the records are written.
+    pub(crate) fn keeper(&self) -> DataDir {
+        self.data
+            .clone()
+            .unwrap_or_else(|| DataDir::new(&self.folder))
     }
 
     fn registry(&self) -> Result<Registry, StoreError> {
@@ -135,7 +144,7 @@ impl History {
         }
     }
 
-    fn record_path(&self, change: &Change) -> PathBuf {
+    pub(crate) fn record_path(&self, change: &Change) -> PathBuf {
         // A recovered change comes from a file in a domain, so its id may not name a path.
         let mut id = change.id.clone();
         id.retain(|character| character.is_ascii_alphanumeric());

@@ -11,14 +11,11 @@ use std::{
 
 use engram_model::{MAX_NOTE_BYTES, Manifest, text::split_path};
 
-use super::{
-    events::Reported,
-    hard_links::HardLinks,
-    watcher::{Watcher, lock},
-};
+use super::{events::Reported, hard_links::HardLinks, watcher::Watcher};
 use crate::{
     FileStamp, Folder, Scan, StoreError,
     scan::{self, CACHE_TAG, Filter, IGNORE_FILE, inode, is_conflict_copy, is_skipped},
+    sync::lock,
 };
 
 /// The notes of one domain. Without a watcher, or where watching fails, each refresh is a scan.

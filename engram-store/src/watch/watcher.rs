@@ -9,7 +9,7 @@ use std::{
     fs::{self, File},
     io,
     path::{Path, PathBuf},
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    sync::{Arc, Mutex},
     time::{Duration, SystemTime},
 };
 
@@ -17,7 +17,7 @@ use engram_model::Checksum;
 use notify::{EventKindMask, RecommendedWatcher, RecursiveMode, Watcher as _};
 
 use super::events::Events;
-use crate::disk;
+use crate::{disk, sync::lock};
 
 /// How long a marker may take. If it is later, scanning is quicker than waiting on.
 const MARKER_TIMEOUT: Duration = Duration::from_millis(500);
@@ -106,10 +106,6 @@ impl fmt::Debug for Watcher {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.debug_struct("Watcher").finish_non_exhaustive()
     }
-}
-
-pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// Refuses a folder on a network or FUSE mount, where files change without this kernel's knowledge.
