@@ -50,7 +50,7 @@ pub mod plumbing {
     pub use crate::{
         hook::answer_hook,
         import::Places,
-        mcp::{mcp_handler, serve_no_tools},
+        mcp::{mcp_handler, only_writes, serve_no_tools},
         remote::{Assignment, RunRequest, Step},
     };
 }

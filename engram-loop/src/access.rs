@@ -55,8 +55,8 @@ pub(crate) enum Attempt<'a> {
     /// Keep, revert, accept, reject or approve what learning has left.
     Decide,
     Purge,
-    /// Forget the past of every domain.
-    PruneHistory,
+    /// Forget the past of every domain, or copy all of them elsewhere.
+    OwnEverything,
 }
 
 /// A scope, worked out for the open domains.
@@ -246,10 +246,10 @@ impl Access {
             Attempt::Purge => unless(is_person, &|| {
                 "a purge can't be undone, so it is a person's to run".into()
             }),
-            Attempt::PruneHistory => {
+            Attempt::OwnEverything => {
                 let owns_all = scope.read.is_none() && scope.write.is_none();
                 unless(is_person && owns_all && scope.allows(Verb::Undo), &|| {
-                    "only the owner of the history can prune it".into()
+                    "only the owner of the history can prune or move it".into()
                 })
             }
         }

@@ -335,7 +335,9 @@ fn store_error_kind(error: &StoreError) -> ErrorKind {
         | StoreError::Exists(_)
         | StoreError::EditedSince { .. }
         | StoreError::Purged(_) => ErrorKind::Conflict,
-        StoreError::Busy(_) => ErrorKind::Unavailable,
+        StoreError::Busy(_) | StoreError::Database { .. } | StoreError::LeaseLost => {
+            ErrorKind::Unavailable
+        }
         _ => ErrorKind::Internal,
     }
 }

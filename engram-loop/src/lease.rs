@@ -1,16 +1,15 @@
 //! The loops, and the lease that lets one run of a loop at a time write.
 //!
-//! The lease is a file lock, so that of a runner that has died frees itself.
+//! The lease is a lock of the data folder, so that of a runner that has died frees itself.
 
 use std::{
     fmt,
-    fs::File,
     path::{Path, PathBuf},
     time::Duration,
 };
 
 use engram_model::{Checksum, text::decode};
-use engram_store::plumbing::{DataDir, disk, json};
+use engram_store::plumbing::{DataDir, Fence, Held, disk, json};
 use serde::{Deserialize, Serialize};
 
 use crate::{Error, Verb};
@@ -61,6 +60,9 @@ pub(crate) struct ActiveRun {
     /// The past session that the run reads. Such a run may only add drafts.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) drafts_from: Option<String>,
+    /// In a database, each of its changes is saved only while this fence stands.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) fence: Option<Fence>,
 }
 
 impl Loop {
@@ -93,13 +95,19 @@ impl fmt::Display for Loop {
 }
 
 /// Takes the lease of the loop in `folder` until the result is dropped, unless a run holds it.
-pub(crate) fn acquire(folder: &Path) -> Result<Option<File>, Error> {
-    Ok(disk::try_lock(&folder.join(LEASE_FILE), PROBE_TIMEOUT)?)
+pub(crate) fn acquire(data: &DataDir, folder: &Path) -> Result<Option<Held>, Error> {
+    Ok(data.try_lock(&folder.join(LEASE_FILE), PROBE_TIMEOUT)?)
 }
 
 /// Whether a run holds the lease of the loop in `folder`.
-pub(crate) fn is_held(folder: &Path) -> bool {
-    File::open(folder.join(LEASE_FILE)).is_ok_and(|file| file.try_lock_shared().is_err())
+pub(crate) fn is_held(data: &DataDir, folder: &Path) -> Result<bool, Error> {
+    Ok(data.is_locked(&folder.join(LEASE_FILE))?)
+}
+
+/// Returns the fence under which this thread holds the lease of the loop in `folder`. Only a
+/// database has fences.
+pub(crate) fn fence(data: &DataDir, folder: &Path) -> Option<Fence> {
+    data.replica()?.fence_of(&folder.join(LEASE_FILE))
 }
 
 /// Returns the reason in the pause `file`, if it is there.
@@ -152,17 +160,19 @@ impl ActiveRun {
         None
     }
 
-    pub(crate) fn save(&self) -> Result<(), Error> {
-        Ok(json::save(&self.folder.join(ACTIVE_RUN_FILE), self)?)
+    pub(crate) fn save(&self, data: &DataDir) -> Result<(), Error> {
+        Ok(data.save(&self.folder.join(ACTIVE_RUN_FILE), self)?)
     }
 
-    pub(crate) fn remove(folder: &Path) -> Result<(), Error> {
-        Ok(disk::remove_if_present(&folder.join(ACTIVE_RUN_FILE))?)
+    pub(crate) fn remove(data: &DataDir, folder: &Path) -> Result<(), Error> {
+        Ok(data.remove(&folder.join(ACTIVE_RUN_FILE))?)
     }
 
-    /// Whether this run is still the one that holds the lease.
+    /// Whether this run is still the one that holds the lease. The database checks a run with a
+    /// fence once more, when it saves a change.
     pub(crate) fn holds_lease(&self) -> Result<bool, Error> {
         let is_on_record = Self::load(&self.folder)?.is_some_and(|run| run.id == self.id);
-        Ok(is_on_record && is_held(&self.folder))
+        Ok(is_on_record
+            && (self.fence.is_some() || is_held(&DataDir::new(&self.folder), &self.folder)?))
     }
 }

@@ -93,6 +93,8 @@ pub use options::{Options, Progress};
 pub use runs::{Outcome, Remark, RunCost, RunRecord};
 pub use scope::{Scope, Verb};
 pub use setup::{Config, Home, Registration, Setting};
+#[cfg(feature = "postgres")]
+pub use setup::{Moved, MovedDomain};
 pub use share::{Exchanged, FileAction, SharedConflict, SharedFile, Unshared};
 pub use write::{Edit, EditRequest, Handover, SimilarEngram, Successor, Writer, Written};
 
@@ -109,6 +111,7 @@ pub mod plumbing {
         ops::recall::{Conversation, Cue, INPUTS, Recalled, failure_in, is_small_talk, request_in},
         ops::{attachment::is_attachment, evidence::Evidence},
         serving::{Host, RemoteRun, RemoteRunner, RemoteStep},
+        setup::GitHubSettings,
         write::{ImportOutcome, Imported, ImportedEngram, Passage},
     };
 }

@@ -126,6 +126,12 @@ impl Memory {
 
 /// The set-up.
 impl Memory {
+    /// Returns the config under which the memory was opened.
+    #[doc(hidden)]
+    pub fn config(&self) -> &crate::Config {
+        &self.caller.shared.config
+    }
+
     /// Returns where config, history and cache are.
     pub fn home(&self) -> &Home {
         &self.caller.shared.options.home

@@ -197,9 +197,9 @@ impl Parking {
 
 impl RunHistory {
     /// Reads the history of the loop in `folder`.
-    pub(crate) fn read(folder: &Path) -> Result<Self, Error> {
+    pub(crate) fn read(data: &DataDir, folder: &Path) -> Result<Self, Error> {
         let mut history = Self::default();
-        ledger(folder).read_from(0, |event| history.apply(event))?;
+        ledger(data, folder).read_from(0, |event| history.apply(event))?;
         Ok(history)
     }
 
@@ -271,8 +271,8 @@ impl RunHistory {
 }
 
 /// Returns the history of the loop in `folder`.
-pub(crate) fn ledger(folder: &Path) -> Ledger<Event> {
-    Ledger::new(folder.join("history.jsonl"))
+pub(crate) fn ledger(data: &DataDir, folder: &Path) -> Ledger<Event> {
+    data.ledger(&folder.join("history.jsonl"))
 }
 
 /// Forgets the runs that ended before `day`, with their notes and logs, in every domain.
@@ -283,20 +283,20 @@ pub(crate) fn prune_runs(data: &DataDir, day: Date) -> Result<(), Error> {
         for path in disk::entries(&domain_runs) {
             if !path.is_dir() {
                 // The log of a remote run's agent lies one level higher than the others.
-                remove_if_old_log(&path, &first_kept)?;
+                remove_if_old_log(data, &path, &first_kept)?;
                 continue;
             }
-            prune_history(&path, &first_kept)?;
+            prune_history(data, &path, &first_kept)?;
             for file in disk::entries(&path) {
-                remove_if_old_log(&file, &first_kept)?;
+                remove_if_old_log(data, &file, &first_kept)?;
             }
         }
     }
     Ok(())
 }
 
-fn prune_history(folder: &Path, first_kept: &str) -> Result<(), Error> {
-    let mut runs = RunHistory::read(folder)?.runs;
+fn prune_history(data: &DataDir, folder: &Path, first_kept: &str) -> Result<(), Error> {
+    let mut runs = RunHistory::read(data, folder)?.runs;
     // The last run stays, because it says what is parked.
     runs.pop();
     let old: HashSet<String> = runs
@@ -304,7 +304,7 @@ fn prune_history(folder: &Path, first_kept: &str) -> Result<(), Error> {
         .filter(|run| run.ended_at.as_str() < first_kept)
         .map(|run| run.id)
         .collect();
-    ledger(folder).retain(|event| match event {
+    ledger(data, folder).retain(|event| match event {
         Event::Run { run, .. } => !old.contains(&run.id),
         Event::Remark {
             run,
@@ -315,13 +315,13 @@ fn prune_history(folder: &Path, first_kept: &str) -> Result<(), Error> {
     Ok(())
 }
 
-fn remove_if_old_log(file: &Path, first_kept: &str) -> Result<(), Error> {
+fn remove_if_old_log(data: &DataDir, file: &Path, first_kept: &str) -> Result<(), Error> {
     if file.extension().is_some_and(|ending| ending == "log")
         && let Ok(written) = file.metadata().and_then(|metadata| metadata.modified())
         && let Ok(written) = Timestamp::try_from(written)
         && written.to_string().as_str() < first_kept
     {
-        disk::remove_if_present(file)?;
+        data.remove(file)?;
     }
     Ok(())
 }

@@ -57,6 +57,13 @@ struct Chosen {
 impl Shared {
     /// Reads the config and the manifests, and no note.
     pub(crate) fn open(options: Options) -> Result<Arc<Self>, Error> {
+        if options.home.replica.is_some() && !options.roots.is_empty() {
+            return Err(Error::invalid(
+                "a database holds its own domains, so it takes no --root; copy a folder into it with \
+                 `engram domain add`",
+            ));
+        }
+        options.home.catch_up();
         let config = Config::load(&options.home)?;
         let models = Models::new(&options, &config.settings);
         let data = options.home.data_dir();
@@ -288,6 +295,9 @@ fn keep_up(shared: &Weak<Shared>) {
             return;
         };
         for domain in &shared.domains {
+            if let Err(error) = domain.follow_purges(&shared.data) {
+                tracing::warn!(domain = domain.name, kind = ?error.kind(), "a purge has not reached the index");
+            }
             if !domain.tracker.needs_upkeep() {
                 continue;
             }

@@ -13,7 +13,7 @@ use engram_loop::{
     plumbing::{Conversation, Rut},
 };
 use engram_model::{Address, Checksum};
-use engram_store::plumbing::disk;
+use engram_store::plumbing::{Board, DataDir, disk};
 use serde::{Deserialize, Serialize};
 
 use super::{echoes::Echoes, error::HookError, work::Work};
@@ -21,6 +21,8 @@ use crate::log::tolerate;
 
 /// The file whose lock guards all sessions.
 const LOCK_FILE: &str = "lock";
+/// In a database, the sessions whose names start with the same so many digits share a lock.
+const LOCK_NAME_LENGTH: usize = 2;
 /// How long a hook waits for another one to release the lock.
 const LOCK_TIMEOUT: Duration = Duration::from_millis(500);
 /// How long a session is kept after its last hook.
@@ -62,6 +64,10 @@ impl Session {
         id: &str,
         change: impl FnOnce(&mut Self) -> T,
     ) -> Result<T, HookError> {
+        let data = memory.home().data_dir();
+        if let Some(replica) = data.replica() {
+            return Self::update_on_board(memory, &data, &replica.board(), id, change);
+        }
         let folder = sessions_folder(memory);
         let _lock = disk::try_lock(&folder.join(LOCK_FILE), LOCK_TIMEOUT)?
             .ok_or(HookError::SessionsLocked)?;
@@ -71,6 +77,28 @@ impl Session {
         let mut session = stored.unwrap_or_else(|| Self::begin(memory, id));
         let result = change(&mut session);
         session.save(&path).map_err(HookError::SessionNotSaved)?;
+        Ok(result)
+    }
+
+    /// Like [`update`](Self::update), for a session whose hooks may reach any of several servers.
+    fn update_on_board<T>(
+        memory: &Memory,
+        data: &DataDir,
+        board: &Board,
+        id: &str,
+        change: impl FnOnce(&mut Self) -> T,
+    ) -> Result<T, HookError> {
+        let name = Checksum::of(id).to_string();
+        let lock = data
+            .root()
+            .join(format!("hooks-{}.lock", &name[..LOCK_NAME_LENGTH]));
+        let _lock = data
+            .try_lock(&lock, LOCK_TIMEOUT)?
+            .ok_or(HookError::SessionsLocked)?;
+        let key = format!("hook-session/{name}");
+        let mut session = board.get(&key)?.unwrap_or_else(|| Self::begin(memory, id));
+        let result = change(&mut session);
+        board.put(&key, &session, RETENTION)?;
         Ok(result)
     }
 

@@ -123,3 +123,10 @@ fn unique_session_id() -> String {
     let process = std::process::id();
     Checksum::of(format!("{process} {:?}", SystemTime::now())).to_string()
 }
+
+/// Whether the tool of this name is of no use to a caller who may only read.
+pub fn only_writes(name: &str) -> bool {
+    tools::TOOLS
+        .iter()
+        .any(|tool| tool.name == name && tool.effect.extent(|_| false).is_none())
+}

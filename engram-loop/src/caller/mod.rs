@@ -156,6 +156,11 @@ impl Caller {
         operation: impl FnOnce() -> Result<T, Error>,
     ) -> Result<T, Error> {
         let _span = tracing::info_span!("operation", name).entered();
+        let fence = self.access.run().and_then(|run| run.fence.clone());
+        let replica = self.shared.data.replica();
+        let _fenced = replica
+            .zip(fence)
+            .map(|(replica, fence)| replica.borrow(fence));
         let started = std::time::Instant::now();
         let result = operation();
         let milliseconds = started.elapsed().as_millis();

@@ -33,7 +33,8 @@ pub(super) struct Record(Ledger<Writing>);
 
 impl Record {
     pub(super) fn of(caller: &Caller, domain: &Domain) -> Self {
-        Self(Ledger::new(caller.shared.data.baselines(domain.id)))
+        let data = &caller.shared.data;
+        Self(data.ledger(&data.baselines(domain.id)))
     }
 
     pub(super) fn read(&self) -> Result<Vec<Writing>, Error> {

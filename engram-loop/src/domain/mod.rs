@@ -19,7 +19,7 @@ use engram_model::{Engram, Manifest};
 use engram_reflect::Reflections;
 use engram_store::{
     Folder, Lock,
-    plumbing::{Checkout, DataDir, DomainId, Watcher},
+    plumbing::{Checkout, DataDir, DomainId, Watcher, disk},
 };
 pub(crate) use tracker::{Freshness, Indexed, Tracker};
 
@@ -28,6 +28,9 @@ use crate::{
     code::KeptVerdicts,
     setup::{DomainSettings, home_of, usable_name},
 };
+
+/// The file in a domain's cache that names the last purge which the cache has followed.
+const FOLLOWED_PURGE_FILE: &str = "followed-purge";
 
 /// A folder of engrams that is open.
 pub(crate) struct Domain {
@@ -117,6 +120,26 @@ impl Domain {
     /// Keeps a second folder of a known domain from being put on record as a domain of its own.
     pub(crate) fn mark_as_enrolled(&self) {
         self.is_enrolled.store(true, Ordering::Relaxed);
+    }
+
+    /// Rebuilds the index and the vectors from the present notes, so that they hold no other text.
+    pub(crate) fn purge_caches(&self) -> Result<(), Error> {
+        self.tracker.reset()?;
+        let indexed = self.tracker.current(Freshness::Scan)?;
+        Ok(self.vectors.purge(&indexed.snapshot)?)
+    }
+
+    /// Purges this machine's caches if another server has purged an engram since it last looked.
+    pub(crate) fn follow_purges(&self, data: &DataDir) -> Result<(), Error> {
+        let Some(latest) = disk::read_if_present(&data.purge_marker(self.id))? else {
+            return Ok(());
+        };
+        let followed = self.cache.join(FOLLOWED_PURGE_FILE);
+        if disk::read_if_present(&followed)?.as_ref() != Some(&latest) {
+            self.purge_caches()?;
+            disk::replace(&followed, &latest)?;
+        }
+        Ok(())
     }
 
     /// Whether the domain is offered only in some projects.

@@ -92,7 +92,13 @@ pub fn run_agent(
 
 impl McpServer {
     /// Returns `engram mcp --run ID`, set up to open the same domains as `options` do.
-    pub(super) fn for_run(program: &Path, id: &str, options: &Options) -> Self {
+    pub(super) fn for_run(program: &Path, id: &str, options: &Options) -> Result<Self, Error> {
+        if options.home.replica.is_some() {
+            return Err(Error::invalid(
+                "an agent is never given the way into the database; unset ENGRAM_DATABASE_URL, and \
+                 run this against a server with ENGRAM_REMOTE_URL",
+            ));
+        }
         let text = |path: &Path| path.to_string_lossy().into_owned();
         let home = &options.home;
         let mut arguments = vec!["mcp".into(), "--run".into(), id.to_owned()];
@@ -120,11 +126,11 @@ impl McpServer {
                 environment.insert(name.to_owned(), value.to_string_lossy().into_owned());
             }
         }
-        Self {
+        Ok(Self {
             program: text(program),
             arguments,
             environment,
-        }
+        })
     }
 
     /// Runs the configured agent on `prompt`, with this as its only MCP server.

@@ -43,13 +43,13 @@ impl Heartbeat<'_> {
         self.caller.operate("run", || {
             let permit = self.permit()?;
             self.check_home()?;
+            let Some(_lease) = lease::acquire(self.data(), &self.folder)? else {
+                return Ok(Beat::Idle("another run holds the lease".into()));
+            };
             let mut team = None;
             if self.delivers_to_team()? {
                 team = Some(Team::new(self, permit)?);
             }
-            let Some(_lease) = lease::acquire(&self.folder)? else {
-                return Ok(Beat::Idle("another run holds the lease".into()));
-            };
             if let Some(dead) = ActiveRun::load(&self.folder)? {
                 self.record_dead_run(permit, options, dead)?;
             }
@@ -68,7 +68,8 @@ impl Heartbeat<'_> {
     }
 
     /// Refuses to run a team domain's loop anywhere but at its home.
-    fn check_home(&self) -> Result<(), Error> {
+    #[doc(hidden)]
+    pub fn check_home(&self) -> Result<(), Error> {
         match self.home() {
             Some(home) if Some(home.trim_end_matches('/')) != self.own_url() => {
                 Err(Error::Forbidden(format!(
@@ -81,8 +82,7 @@ impl Heartbeat<'_> {
     }
 
     fn own_url(&self) -> Option<&str> {
-        let url = self.caller.shared.config.settings.public_url.as_deref()?;
-        Some(url.trim_end_matches('/'))
+        self.caller.shared.config.public_url()
     }
 
     fn reason_to_wait(&self) -> Result<Option<String>, Error> {
@@ -132,7 +132,7 @@ impl Heartbeat<'_> {
         Ok(())
     }
 
-    fn run_if_due(&self, mut run: Run<'_>, team: Option<&Team>) -> Result<Beat, Error> {
+    fn run_if_due(&self, mut run: Run<'_>, team: Option<&Team<'_>>) -> Result<Beat, Error> {
         let needs_home = team.is_some() && self.kind == Loop::Evolve && self.home().is_none();
         let proposed_home = self.own_url().filter(|_| needs_home);
         let mut due = run.queue()?;

@@ -3,7 +3,7 @@
 use std::{fmt, path::PathBuf};
 
 use engram_model::Checksum;
-use engram_store::plumbing::disk;
+use engram_store::plumbing::DataDir;
 use serde::Serialize;
 
 use super::{prompt::prompt, spending::Spending, tasks::tasks};
@@ -104,7 +104,7 @@ impl<'a> Heartbeat<'a> {
                 awaited: due.iter().filter(|task| task.is_awaited).count(),
                 versions: due.iter().map(|task| task.version).collect(),
                 parked: parked.len(),
-                running: lease::is_held(&self.folder),
+                running: lease::is_held(self.data(), &self.folder).unwrap_or(false),
                 paused: self.pause_reason()?.or(self.reached_cap()?),
                 pause_file: self.pause_file(),
                 retry_at: history.retry_at().map(|time| format!("{time:.0}")),
@@ -133,7 +133,7 @@ impl<'a> Heartbeat<'a> {
                 return Err(Error::CanaryTripped { reason });
             }
             self.append(permit, Event::Resumed)?;
-            Ok(disk::remove_if_present(&self.pause_file())?)
+            Ok(self.data().remove(&self.pause_file())?)
         })
     }
 
@@ -147,16 +147,20 @@ impl<'a> Heartbeat<'a> {
         Ok(permit)
     }
 
+    pub(super) fn data(&self) -> &DataDir {
+        &self.caller.shared.data
+    }
+
     pub(super) fn append(&self, _: Permit<'_>, event: Event) -> Result<(), Error> {
-        Ok(runs::ledger(&self.folder).append(&[event])?)
+        Ok(runs::ledger(self.data(), &self.folder).append(&[event])?)
     }
 
     pub(super) fn write_pause(&self, _: Permit<'_>, reason: &str) -> Result<(), Error> {
-        Ok(disk::replace(&self.pause_file(), reason.as_bytes())?)
+        Ok(self.data().replace(&self.pause_file(), reason.as_bytes())?)
     }
 
     pub(super) fn history(&self) -> Result<RunHistory, Error> {
-        RunHistory::read(&self.folder)
+        RunHistory::read(self.data(), &self.folder)
     }
 
     pub(super) fn pause_file(&self) -> PathBuf {
@@ -239,5 +243,5 @@ pub(crate) fn leave_remark(caller: &Caller, remark: Remark) -> Result<(), Error>
         run: run.id.clone(),
         remark,
     };
-    Ok(runs::ledger(&run.folder).append(&[event])?)
+    Ok(runs::ledger(&caller.shared.data, &run.folder).append(&[event])?)
 }

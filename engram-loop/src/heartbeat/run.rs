@@ -15,7 +15,7 @@ use crate::{
     Error, Handover, Outcome, RunRecord, Writer,
     access::Permit,
     caller::Caller,
-    lease::ActiveRun,
+    lease::{self, ActiveRun},
     runs::{Event, Parking},
     share,
 };
@@ -67,8 +67,9 @@ impl Run<'_> {
             worktree: workplace.worktree,
             protected: workplace.protected,
             drafts_from: None,
+            fence: lease::fence(heartbeat.data(), &heartbeat.folder),
         };
-        run.save()?;
+        run.save(heartbeat.data())?;
         heartbeat.caller.within(run)
     }
 
@@ -76,14 +77,18 @@ impl Run<'_> {
     pub(super) fn run_agent(&mut self) -> Result<Ending, Error> {
         let heartbeat = self.heartbeat;
         let prompt = heartbeat.prompt()?;
-        let should_stop =
-            || self.options.stop.load(Ordering::Relaxed) || heartbeat.pause_file().exists();
+        let replica = heartbeat.data().replica();
+        let should_stop = || {
+            self.options.stop.load(Ordering::Relaxed)
+                || heartbeat.pause_file().exists()
+                || replica.is_some_and(|replica| replica.has_lost_a_lease())
+        };
         let id = &self.record.id;
         if let Some(remote) = self.remote {
             return Ok(remote.work(id, &prompt, &should_stop));
         }
         let shared = &heartbeat.caller.shared;
-        let server = McpServer::for_run(&self.options.program, id, &shared.options);
+        let server = McpServer::for_run(&self.options.program, id, &shared.options)?;
         let log = self
             .record
             .log
@@ -177,7 +182,7 @@ impl Run<'_> {
             interrupted: self.was_interrupted,
         };
         heartbeat.append(self.permit, event)?;
-        ActiveRun::remove(&heartbeat.folder)?;
+        ActiveRun::remove(heartbeat.data(), &heartbeat.folder)?;
         if !self.was_interrupted
             && let Some(error) = heartbeat.history()?.repeated_error()
         {

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use engram_learn::plumbing::Amount;
 use engram_model::Date;
-use engram_store::{Ledger, plumbing::DataDir};
+use engram_store::Ledger;
 use serde::{Deserialize, Serialize};
 
 use super::output::AgentOutput;
@@ -32,8 +32,9 @@ struct Cost {
 impl Spending {
     /// Opens the spending in `home`, under the caps of `config`.
     pub fn new(home: &Home, config: &Config) -> Self {
+        let data = home.data_dir();
         Self {
-            ledger: Ledger::new(DataDir::new(&home.data).costs()),
+            ledger: data.ledger(&data.costs()),
             today: system_today(),
             daily_cap: config.settings.agent.daily_cap,
             monthly_cap: config.settings.agent.monthly_cap,

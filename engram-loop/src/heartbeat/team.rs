@@ -8,15 +8,17 @@ use super::{control::Heartbeat, run::Workplace};
 use crate::{
     Error,
     access::Permit,
-    share::{branch_label, github_for},
+    share::{OwnClone, branch_label, github_for},
 };
 
 const REMOTE: &str = "origin";
 
 /// The repository of a team domain, and the branch on which one of its loops proposes changes.
-pub(super) struct Team {
+pub(super) struct Team<'a> {
     github: GitHub,
     checkout: Repository,
+    /// For a domain in a database, the clone that stands in for the user's checkout.
+    own_clone: Option<OwnClone<'a>>,
     worktree_folder: PathBuf,
     /// The branch that the team shares. The remote is asked for it only once there is work.
     base: OnceCell<RemoteBranch>,
@@ -26,8 +28,8 @@ pub(super) struct Team {
     pages_branch: RemoteBranch,
 }
 
-impl Team {
-    pub(super) fn new(heartbeat: &Heartbeat<'_>, permit: Permit<'_>) -> Result<Self, Error> {
+impl<'a> Team<'a> {
+    pub(super) fn new(heartbeat: &Heartbeat<'_>, permit: Permit<'a>) -> Result<Self, Error> {
         let domain = permit.domain();
         let name = &domain.name;
         let not_set_up = |remedy: &str| {
@@ -41,7 +43,16 @@ impl Team {
             )));
         }
         let no_origin = || not_set_up("it must lie in a git checkout with a remote named origin");
-        let checkout = Repository::find(domain.folder.root())?.ok_or_else(no_origin)?;
+        let mut own_clone = None;
+        let mut worktree_folder = heartbeat.folder.join("worktree");
+        let checkout = if heartbeat.data().replica().is_some() {
+            let purpose = heartbeat.kind.to_string();
+            let clone = own_clone.insert(OwnClone::open(heartbeat.caller, domain, &purpose)?);
+            worktree_folder = clone.repository.top().with_extension("worktree");
+            clone.repository.clone()
+        } else {
+            Repository::find(domain.folder.root())?.ok_or_else(no_origin)?
+        };
         let url = checkout.remote_url(REMOTE).ok_or_else(no_origin)?;
         let github = github_for(heartbeat.caller, domain, &url);
         let branch_for = |purpose: &str| RemoteBranch {
@@ -51,7 +62,8 @@ impl Team {
         Ok(Self {
             github: github.map_err(|reason| not_set_up(&format!("but {reason}")))?,
             base: OnceCell::new(),
-            worktree_folder: heartbeat.folder.join("worktree"),
+            worktree_folder,
+            own_clone,
             branch: branch_for(&heartbeat.kind.to_string()),
             pages_branch: branch_for("reflections"),
             checkout,
@@ -69,6 +81,7 @@ impl Team {
         if worktree.is_none() {
             disk::remove_if_present(&self.unsent_marker())?;
         }
+        self.refresh_own_clone()?;
         let shared = self.fetch(self.base()?)?;
         self.reset_worktree(worktree, &shared, request_is_open)?;
         Ok(Workplace {
@@ -111,10 +124,15 @@ impl Team {
 
     /// Commits `reflections/` to a branch of its own, and leaves the checkout's index and files.
     pub(super) fn back_up_pages(&self) -> Result<(), Error> {
+        self.refresh_own_clone()?;
         let message = "Back up the reflections";
         Ok(self
             .checkout
             .back_up("reflections", &self.pages_branch, message)?)
+    }
+
+    fn refresh_own_clone(&self) -> Result<(), Error> {
+        self.own_clone.as_ref().map_or(Ok(()), OwnClone::refresh)
     }
 
     fn base(&self) -> Result<&RemoteBranch, Error> {

@@ -162,7 +162,7 @@ impl Writer<'_> {
         caller.access.permit(Verb::Write, domain)?;
         domain.enroll(&caller.shared.data)?;
         let folder = folder_of(caller, domain);
-        let Some(_lease) = lease::acquire(&folder)? else {
+        let Some(_lease) = lease::acquire(&caller.shared.data, &folder)? else {
             return Err(Error::invalid(
                 "another import of sessions is under way; wait for it",
             ));
@@ -187,7 +187,10 @@ impl Writer<'_> {
                 break;
             }
             read.messages.insert(part.source.clone(), part.end);
-            json::save(&folder.join(READ_PARTS_FILE), &read)?;
+            caller
+                .shared
+                .data
+                .save(&folder.join(READ_PARTS_FILE), &read)?;
         }
         let reader = caller.unpinned();
         let mut drafts = Learner::new(&reader, Vec::new()).describe(domain)?.changes;
@@ -216,15 +219,16 @@ fn run_agent_on(
         protected: Vec::new(),
         places: Vec::new(),
         drafts_from: Some(part.source.clone()),
+        fence: None,
     };
-    run.save()?;
     let shared = &caller.shared;
-    let server = McpServer::for_run(&options.program, &run.id, &shared.options);
+    let server = McpServer::for_run(&options.program, &run.id, &shared.options)?;
+    run.save(&shared.data)?;
     let prompt = PROMPT.replace("{domain}", &format!("{:?}", domain.name)) + &part.text;
     let should_stop = || options.stop.load(Ordering::Relaxed);
     let log = folder.join(LOG_FILE);
     let ending = server.run_agent(&shared.config.settings.agent, &prompt, &log, &should_stop);
-    ActiveRun::remove(&folder)?;
+    ActiveRun::remove(&shared.data, &folder)?;
     Spending::of(caller).record(&log)?;
     ending
 }

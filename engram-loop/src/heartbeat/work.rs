@@ -14,7 +14,7 @@ use crate::{Error, Evolve, Loop, Rearrangement, Writer, caller::Caller, ops::pag
 pub(super) struct Assignment<'a> {
     pub(super) due: Vec<Task>,
     /// Where the changes go, in a team domain.
-    pub(super) team: Option<&'a Team>,
+    pub(super) team: Option<&'a Team<'a>>,
     /// Whether the team has an open pull request from this loop.
     pub(super) request_is_open: bool,
     /// The URL to propose as the loop's home, in a team domain that names none.
@@ -133,7 +133,7 @@ fn count_outcome(run: &mut Run<'_>, worker: &Caller, taken: &[Task]) -> Result<V
 /// until someone merges the pull request and pulls it.
 fn deliver(
     run: &mut Run<'_>,
-    team: &Team,
+    team: &Team<'_>,
     request_was_open: bool,
     worker: &Caller,
     proposed_home: Option<&str>,

@@ -1,6 +1,8 @@
 //! The steps that all four learning processes share.
 
-use std::{collections::BTreeSet, fmt, fs::File};
+use std::{collections::BTreeSet, fmt};
+
+use engram_store::plumbing::Held;
 
 use engram_index::{Embedder, Role};
 use engram_learn::{
@@ -101,7 +103,7 @@ impl<'a> Learner<'a> {
     }
 
     /// Keeps others from deciding on the same record, until the result is dropped.
-    pub(super) fn take_turn(&self, domain: &Domain) -> Result<Option<File>, Error> {
+    pub(super) fn take_turn(&self, domain: &Domain) -> Result<Option<Held>, Error> {
         if self.dry_run {
             return Ok(None);
         }

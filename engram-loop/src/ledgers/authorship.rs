@@ -3,14 +3,14 @@
 //! An agent's write leaves a snapshot of the engram's body beside the ledgers. Whenever the engram is
 //! found to differ from that snapshot, the difference is recorded as a person's correction.
 
-use std::{collections::HashMap, fs::File, path::PathBuf};
+use std::{collections::HashMap, path::PathBuf};
 
 use engram_learn::{
     Approval, Reception,
     plumbing::{Authored, Happening, Process, WINDOW_DAYS, short_id},
 };
 use engram_model::{ChangeSet, Checksum, Date, Engram, FileChange};
-use engram_store::plumbing::{Checkout, disk, json};
+use engram_store::plumbing::{Checkout, Held, disk, json};
 use serde::{Deserialize, Serialize};
 
 use super::files::Ledgers;
@@ -31,7 +31,7 @@ const DEFAULT_KIND: &str = "engram";
 pub(crate) struct Authorship<'a> {
     caller: &'a Caller,
     permit: Permit<'a>,
-    _lock: File,
+    _lock: Held,
 }
 
 /// What an agent last left in one engram. This is a durable format.
@@ -60,7 +60,10 @@ impl<'a> Authorship<'a> {
             return Ok(None);
         }
         permit.domain().enroll(&caller.shared.data)?;
-        let _lock = disk::lock(&folder(caller, permit.domain()).with_extension("lock"))?;
+        let _lock = caller
+            .shared
+            .data
+            .lock(&folder(caller, permit.domain()).with_extension("lock"))?;
         Ok(Some(Self {
             caller,
             permit,
@@ -87,7 +90,7 @@ impl<'a> Authorship<'a> {
             // An edit in an editor may have come before this change.
             if let Some(snapshot) = &mut snapshot {
                 self.judge(snapshot, &self.parse(file, &file.before)?, false)?;
-                disk::remove_if_present(&self.file_of(&file.path))?;
+                self.caller.shared.data.remove(&self.file_of(&file.path))?;
             }
             let destination = snapshot
                 .as_ref()
@@ -112,9 +115,9 @@ impl<'a> Authorship<'a> {
             snapshot.path.clone_from(&engram.summary().path);
             self.judge(&mut snapshot, &engram, false)?;
             if self.caller.today().days_since(snapshot.day) > WINDOW_DAYS {
-                disk::remove_if_present(&old_file)?;
+                self.caller.shared.data.remove(&old_file)?;
             } else if snapshot != stored {
-                disk::remove_if_present(&old_file)?;
+                self.caller.shared.data.remove(&old_file)?;
                 self.save(&snapshot)?;
             }
         }
@@ -225,7 +228,11 @@ impl<'a> Authorship<'a> {
     }
 
     fn save(&self, snapshot: &Snapshot) -> Result<(), Error> {
-        Ok(json::save(&self.file_of(&snapshot.path), snapshot)?)
+        Ok(self
+            .caller
+            .shared
+            .data
+            .save(&self.file_of(&snapshot.path), snapshot)?)
     }
 
     fn file_of(&self, path: &str) -> PathBuf {
@@ -284,11 +291,10 @@ pub(crate) fn has_news(caller: &Caller, domain: &Domain) -> Result<bool, Error> 
 
 /// Removes the snapshot of the engram at `path` in the domain that `permit` is for.
 pub(crate) fn forget(caller: &Caller, permit: Permit<'_>, path: &str) -> Result<(), Error> {
-    Ok(disk::remove_if_present(&file_of(
-        caller,
-        permit.domain(),
-        path,
-    ))?)
+    Ok(caller
+        .shared
+        .data
+        .remove(&file_of(caller, permit.domain(), path))?)
 }
 
 /// Returns each snapshot that can be read, with its engram, also if that was renamed by hand. An

@@ -18,7 +18,7 @@ use engram_model::{
 };
 use engram_store::{
     Ledger,
-    plumbing::{DataDir, disk, json},
+    plumbing::{DataDir, Held, disk, json},
 };
 use hmac::{Hmac, KeyInit, Mac};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
@@ -116,13 +116,13 @@ impl<'a> Ledgers<'a> {
             paths,
         };
         // Every search adds a line here, and reports no success of it.
-        Ok(retrievals(&ledgers.folder).append_unsynced(&[returned])?)
+        Ok(retrievals(ledgers.data(), &ledgers.folder).append_unsynced(&[returned])?)
     }
 
     /// Keeps others from deciding on the same record, until the result is dropped.
-    pub(crate) fn lock(caller: &Caller, permit: Permit<'_>) -> Result<File, Error> {
+    pub(crate) fn lock(caller: &Caller, permit: Permit<'_>) -> Result<Held, Error> {
         let folder = Ledgers::of(caller, permit.domain()).folder;
-        Ok(disk::lock(&folder.join("turn.lock"))?)
+        Ok(caller.shared.data.lock(&folder.join("turn.lock"))?)
     }
 
     /// Whether anything has been learned in this domain.
@@ -138,7 +138,7 @@ impl<'a> Ledgers<'a> {
     /// Returns the retrievals from `first_day` on.
     pub(crate) fn retrievals_since(&self, first_day: Date) -> Result<Vec<Returned>, Error> {
         let mut recent = Vec::new();
-        retrievals(&self.folder).read_from(0, |returned| {
+        retrievals(self.data(), &self.folder).read_from(0, |returned| {
             if returned.day >= first_day {
                 recent.push(returned);
             }
@@ -198,7 +198,7 @@ impl<'a> Ledgers<'a> {
         let _turn = Ledgers::lock(caller, permit)?;
         ledgers
             .events()
-            .rewrite(|events| Purge::new(engram, paths).apply(events))?;
+            .rewrite(|events| Purge::new(engram, paths.clone()).apply(events))?;
         Ok(disk::remove_if_present(
             &ledgers.domain.cache.join(CHECKPOINT_FILE),
         )?)
@@ -231,8 +231,12 @@ impl<'a> Ledgers<'a> {
         Ok(standings)
     }
 
+    fn data(&self) -> &DataDir {
+        &self.caller.shared.data
+    }
+
     fn events(&self) -> Ledger<Event> {
-        Ledger::new(self.folder.join(DataDir::EVENTS_FILE))
+        self.data().ledger(&self.folder.join(DataDir::EVENTS_FILE))
     }
 
     /// Reads the owner's file, and creates it with a new key if there is none.
@@ -242,7 +246,7 @@ impl<'a> Ledgers<'a> {
             return Ok(owner);
         }
         self.domain.enroll(&self.caller.shared.data)?;
-        let _lock = disk::lock(&path.with_extension("lock"))?;
+        let _lock = self.data().lock(&path.with_extension("lock"))?;
         if let Some(owner) = json::load(&path)? {
             return Ok(owner);
         }
@@ -254,7 +258,7 @@ impl<'a> Ledgers<'a> {
         getrandom::fill(&mut owner.key).map_err(|error| Error::System {
             cause: format!("the system gives no random bytes: {error}"),
         })?;
-        json::save(&path, &owner)?;
+        self.data().save(&path, &owner)?;
         Ok(owner)
     }
 
@@ -272,13 +276,13 @@ impl<'a> Ledgers<'a> {
 /// Forgets the retrievals before `day` in every domain, open or not.
 pub(crate) fn prune_retrievals(data: &DataDir, day: Date) -> Result<(), Error> {
     for folder in data.all_ledgers() {
-        retrievals(&folder).retain(|returned| returned.day >= day)?;
+        retrievals(data, &folder).retain(|returned| returned.day >= day)?;
     }
     Ok(())
 }
 
-fn retrievals(folder: &Path) -> Ledger<Returned> {
-    Ledger::new(folder.join("retrievals.jsonl"))
+fn retrievals(data: &DataDir, folder: &Path) -> Ledger<Returned> {
+    data.ledger(&folder.join("retrievals.jsonl"))
 }
 
 fn read_cache<T: DeserializeOwned>(path: &Path) -> Option<T> {

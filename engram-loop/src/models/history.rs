@@ -11,7 +11,11 @@ const MENTIONED: &str = "better-model-mentioned";
 /// Returns the model of a home whose config names none. A home that has vectors of the first
 /// release's default keeps that model, since a switch means embedding everything again.
 pub(super) fn usual_model(home: &Home) -> Model {
-    if !has_vectors_of(home, Model::DEFAULT.name()) && has_vectors_of(home, Model::MINILM.name()) {
+    // All servers of a database must use one model, whatever their caches hold.
+    if home.replica.is_none()
+        && !has_vectors_of(home, Model::DEFAULT.name())
+        && has_vectors_of(home, Model::MINILM.name())
+    {
         Model::MINILM
     } else {
         Model::DEFAULT

@@ -8,6 +8,7 @@ mod builtin;
 mod fetch;
 #[cfg(feature = "models")]
 mod history;
+mod shared_vectors;
 mod traffic;
 
 use std::{
@@ -21,6 +22,7 @@ use std::{
 pub(crate) use builtin::Builtin;
 use engram_index::Embedder;
 pub(crate) use fetch::Fetch;
+use shared_vectors::SharedVectors;
 use traffic::Traffic;
 
 use crate::{Error, Options, setup::Settings, sync::lock};
@@ -46,8 +48,9 @@ impl Models {
     pub(crate) fn new(options: &Options, settings: &Settings) -> Self {
         let (builtin, configured) = Builtin::new(options, settings);
         let is_remote = options.embedder.is_none() && settings.embedding.url.is_some();
+        let embedder = options.embedder.clone().map_or(configured, Ok);
         Self {
-            embedder: options.embedder.clone().map_or(configured, Ok),
+            embedder: embedder.map(|embedder| SharedVectors::around(embedder, &options.home)),
             builtin,
             is_closed_to_hooks: is_remote && !settings.embedding.hooks,
             traffic: Traffic::default(),

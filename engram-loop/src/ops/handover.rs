@@ -9,10 +9,7 @@ use engram_learn::{
     },
 };
 use engram_model::text::excerpt;
-use engram_store::{
-    Lock,
-    plumbing::{disk, process},
-};
+use engram_store::{Lock, plumbing::process};
 use serde::Serialize;
 
 use super::{
@@ -66,8 +63,8 @@ pub(crate) fn set_pause(
     domain.enroll(&caller.shared.data)?;
     let file = pause_file(caller, domain);
     Ok(match reason {
-        Some(reason) => disk::replace(&file, reason.as_bytes()),
-        None => disk::remove_if_present(&file),
+        Some(reason) => caller.shared.data.replace(&file, reason.as_bytes()),
+        None => caller.shared.data.remove(&file),
     }?)
 }
 

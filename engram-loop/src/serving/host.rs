@@ -59,6 +59,7 @@ impl Host {
 
     /// Returns the memory under the config as it is now.
     pub fn memory(&self) -> Result<Memory, Error> {
+        self.options.home.catch_up();
         let config = std::fs::read(&self.options.home.config).ok();
         let mut opened = lock(&self.opened);
         if let Some(opened) = &*opened
@@ -79,6 +80,15 @@ impl Host {
             memory: memory.clone(),
         });
         Ok(memory)
+    }
+
+    /// Returns once every domain is indexed, so that a search need not wait for that.
+    pub fn warm_up(&self) -> Result<(), Error> {
+        let caller = self.memory()?.caller;
+        if caller.readable().next().is_none() {
+            return Ok(());
+        }
+        caller.with_view(&[], |_| Ok(()))
     }
 
     /// Has the background embedder look for passages with no vector.

@@ -18,6 +18,7 @@ use super::{
     naming::{name_of, usable_name},
     repair,
     settings::Settings,
+    transfer,
 };
 use crate::{Error, models::Builtin};
 
@@ -65,21 +66,22 @@ impl Config {
         dry_run: bool,
         change: impl FnOnce(&mut Self) -> Result<T, Error>,
     ) -> Result<(T, String), Error> {
+        let data = home.data_dir();
         let _lock = if dry_run {
             None
         } else {
-            Some(disk::lock(&home.config.with_extension("lock"))?)
+            Some(data.lock(&home.config.with_extension("lock"))?)
         };
         let before = Self::load(home)?;
         let mut edited = before.clone();
         let result = change(&mut edited)?;
-        edited.document.entry("version").or_insert(value(VERSION));
-        let new_text = edited.document.to_string();
-        let after = Self::parse(home, &new_text)?;
+        let mut after = Self::parse(home, &edited.text())?;
         if !dry_run {
             record_identities(home, &before, &after)?;
-            disk::replace(&home.config, new_text.as_bytes())?;
+            transfer::take_in_new_domains(home, &before, &mut after)?;
+            data.replace(&home.config, after.text().as_bytes())?;
         }
+        let new_text = after.text();
         let old_bytes = before.document.to_string().into_bytes();
         let file = FileChange::new(
             "engram",
@@ -88,6 +90,13 @@ impl Config {
             Some(new_text.into()),
         );
         Ok((result, file.diff()))
+    }
+
+    /// Returns the file's text as it is to be saved.
+    pub(super) fn text(&self) -> String {
+        let mut document = self.document.clone();
+        document.entry("version").or_insert(value(VERSION));
+        document.to_string()
     }
 
     /// Returns every setting, set or not.
@@ -110,6 +119,8 @@ impl Config {
         let key = parts.join(".");
         let default = match key.as_str() {
             "embedding.model" => Some(Builtin::usual_model_name(&self.home).to_owned()),
+            "github.api" => Some(self.settings.github.api()),
+            "github.url" => self.settings.github.url().ok(),
             _ => known.default_text(),
         };
         Ok(Setting {
@@ -220,13 +231,21 @@ impl Config {
         }
 
         let read_settings = |document: &DocumentMut| toml_edit::de::from_str(&document.to_string());
-        let settings: Settings = read_settings(&document).or_else(|first_error| {
+        let mut settings: Settings = read_settings(&document).or_else(|first_error| {
             repair::unquote_values(&mut document);
             read_settings(&document).map_err(|_| bad_line(&first_error))
         })?;
-        for (name, domain) in &settings.domains {
+        for (name, domain) in &mut settings.domains {
             if domain.path.trim().is_empty() {
                 return Err(bad_line(&format!("domains.{name}.path is empty")));
+            }
+            // A database's config gives each folder from the top of its tree.
+            if let Some(replica) = &home.replica {
+                domain.path = replica
+                    .root()
+                    .join(domain.root())
+                    .to_string_lossy()
+                    .into_owned();
             }
         }
         Ok(Self {

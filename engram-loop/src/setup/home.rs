@@ -3,9 +3,10 @@
 use std::{
     env,
     path::{self, Path, PathBuf},
+    sync::Arc,
 };
 
-use engram_store::plumbing::DataDir;
+use engram_store::plumbing::{DataDir, Replica};
 use etcetera::BaseStrategy;
 
 use crate::Error;
@@ -22,6 +23,8 @@ pub struct Home {
     pub cache: PathBuf,
     /// The folder of downloaded models.
     pub models: PathBuf,
+    /// The database of which the config and the data folder are a copy.
+    pub(crate) replica: Option<Arc<Replica>>,
 }
 
 impl Home {
@@ -33,6 +36,7 @@ impl Home {
             data: folder.join("data"),
             cache: folder.join("cache"),
             models: folder.join("cache/models"),
+            replica: None,
         }
     }
 
@@ -54,8 +58,38 @@ impl Home {
         Ok(home)
     }
 
-    pub(crate) fn data_dir(&self) -> DataDir {
-        DataDir::new(&self.data)
+    /// Returns the home whose config, records and domains are in the PostgreSQL at `url`, where
+    /// several machines can share them. It keeps a copy of them in this home's cache.
+    ///
+    /// An empty database gets its schema here, and an older one is migrated.
+    #[cfg(feature = "postgres")]
+    pub fn in_database(&self, url: &str) -> Result<Self, Error> {
+        let replica = Replica::connect(url, &self.cache)?;
+        Ok(Self {
+            config: replica.root().join("config.toml"),
+            data: DataDir::in_database(&replica).root().to_owned(),
+            replica: Some(replica),
+            ..self.clone()
+        })
+    }
+
+    /// Returns the way to read and write the records.
+    #[doc(hidden)]
+    pub fn data_dir(&self) -> DataDir {
+        match &self.replica {
+            Some(replica) => DataDir::in_database(replica),
+            None => DataDir::new(&self.data),
+        }
+    }
+
+    /// Takes in what other machines have written to the database, if there is one. While that is
+    /// away, reading goes on from the copy.
+    pub(crate) fn catch_up(&self) {
+        if let Some(replica) = &self.replica
+            && let Err(error) = replica.catch_up()
+        {
+            tracing::debug!(%error, "the copy of the database may be behind");
+        }
     }
 
     fn usual() -> Result<Self, Error> {
@@ -67,6 +101,7 @@ impl Home {
             data: platform.data_dir().join("engram"),
             cache: platform.cache_dir().join("engram"),
             models: platform.cache_dir().join("engram/models"),
+            replica: None,
         })
     }
 }

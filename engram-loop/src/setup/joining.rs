@@ -38,10 +38,16 @@ impl Config {
         name: Option<&str>,
         dry_run: bool,
     ) -> Result<(Vec<Registration>, String), Error> {
+        // A database gets a copy of the files, so its clone is needed only for a moment.
+        let is_temporary = home.replica.is_some() && into.is_none();
+        let clones = if is_temporary {
+            &home.cache
+        } else {
+            &home.data
+        };
         let target = match into {
             Some(folder) => std::path::absolute(folder).unwrap_or_else(|_| folder.to_owned()),
-            None => home
-                .data
+            None => clones
                 .join(CLONES_FOLDER)
                 .join(slug(name.unwrap_or(last_name_in(url)))),
         };
@@ -74,7 +80,7 @@ impl Config {
                 .map(|root| config.add_domain(root, name))
                 .collect()
         });
-        if joined.is_err()
+        if (joined.is_err() || is_temporary)
             && let Err(error) = std::fs::remove_dir_all(&target)
         {
             tracing::warn!(%error, "a clone that was not registered stays");

@@ -8,11 +8,9 @@ use serde::Serialize;
 use toml_edit::{Array, DocumentMut, Item, Table, value};
 
 use super::{
+    github,
     home::expand,
-    settings::{
-        DEFAULT_AGENT_COMMAND, DEFAULT_AGENT_SECONDS, DEFAULT_EMBEDDING_SECONDS,
-        DEFAULT_GITHUB_API, DEFAULT_GITHUB_TOKEN_VARIABLE,
-    },
+    settings::{DEFAULT_AGENT_COMMAND, DEFAULT_AGENT_SECONDS, DEFAULT_EMBEDDING_SECONDS},
 };
 use crate::Error;
 
@@ -88,19 +86,39 @@ pub(super) const GLOBAL: &[Key] = &[
         "The same for the calendar month",
     ),
     key(
+        "github.url",
+        Kind::Text(Some(github::DEFAULT_URL)),
+        "The address of your GitHub, for GitHub Enterprise",
+    ),
+    key(
         "github.api",
-        Kind::Text(Some(DEFAULT_GITHUB_API)),
-        "GitHub's REST API",
+        Kind::Text(Some(github::DEFAULT_API)),
+        "Its REST API; else it follows from github.url",
     ),
     key(
         "github.token_env",
-        Kind::Text(Some(DEFAULT_GITHUB_TOKEN_VARIABLE)),
+        Kind::Text(Some(github::DEFAULT_TOKEN_VARIABLE)),
         "The environment variable that holds its token",
+    ),
+    key(
+        "github.client_id",
+        Kind::Text(None),
+        "The id of the app through which people sign in to a shared instance",
+    ),
+    key(
+        "github.client_secret_env",
+        Kind::Text(Some(github::DEFAULT_SECRET_VARIABLE)),
+        "The environment variable that holds that app's secret",
+    ),
+    key(
+        "github.rights_timeout",
+        Kind::Seconds(github::DEFAULT_RIGHTS_SECONDS),
+        "Seconds for which rights last while GitHub can't be reached",
     ),
     key(
         "public_url",
         Kind::Text(None),
-        "Names this machine as the home of a team domain's loops",
+        "The address of this instance, for sign-ins and as the home of a team domain's loops",
     ),
     key(
         "actor",
@@ -187,6 +205,16 @@ pub(super) const PER_DOMAIN: &[Key] = &[
         "repository",
         Kind::Text(None),
         "owner/name on GitHub; else from the remote named origin",
+    ),
+    key(
+        "rights_from",
+        Kind::Text(None),
+        "owner/name on GitHub, whose collaborators have their rights in it on a shared instance",
+    ),
+    key(
+        "remote",
+        Kind::Text(None),
+        "For a domain in a database, the URL of the git repository that it is shared with",
     ),
     key("autocommit", Kind::Override, "Overrides autocommit"),
     key("autopush", Kind::Override, "Overrides autopush"),

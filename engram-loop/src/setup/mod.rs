@@ -1,6 +1,7 @@
 //! The user's folders and settings, and the list of domains.
 
 mod config;
+mod github;
 mod home;
 mod joining;
 mod keys;
@@ -9,6 +10,7 @@ mod project;
 mod registry;
 mod repair;
 mod settings;
+mod transfer;
 
 pub use config::Config;
 pub use home::Home;
@@ -18,3 +20,8 @@ pub(crate) use naming::{name_of, refuse_clash, usable_name};
 pub(crate) use project::{CheckedOut, copy_in, home_of};
 pub use registry::Registration;
 pub(crate) use settings::{AgentSettings, DomainSettings, Settings};
+#[cfg(feature = "postgres")]
+mod moving;
+pub use github::GitHubSettings;
+#[cfg(feature = "postgres")]
+pub use moving::{Moved, MovedDomain};

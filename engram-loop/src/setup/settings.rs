@@ -5,12 +5,10 @@ use std::{collections::BTreeMap, path::PathBuf};
 use engram_model::Dialect;
 use serde::Deserialize;
 
-use super::home::expand;
+use super::{github::GitHubSettings, home::expand};
 
 pub(super) const DEFAULT_AGENT_COMMAND: &str = "claude-code";
 pub(super) const DEFAULT_AGENT_SECONDS: u32 = 900;
-pub(super) const DEFAULT_GITHUB_API: &str = "https://api.github.com";
-pub(super) const DEFAULT_GITHUB_TOKEN_VARIABLE: &str = "GITHUB_TOKEN";
 pub(super) const DEFAULT_EMBEDDING_SECONDS: u32 = 60;
 
 /// Every setting. The file `keys.rs` says what each one does.
@@ -60,13 +58,6 @@ pub(crate) struct AgentSettings {
     pub(crate) monthly_cap: Option<f64>,
 }
 
-#[derive(Clone, Debug, Deserialize)]
-#[serde(default)]
-pub(crate) struct GitHubSettings {
-    pub(crate) api: String,
-    pub(crate) token_env: String,
-}
-
 #[derive(Clone, Debug, Default, Deserialize)]
 pub(crate) struct DomainSettings {
     pub(super) path: String,
@@ -82,6 +73,8 @@ pub(crate) struct DomainSettings {
     #[serde(default)]
     pub(crate) auto_keep: bool,
     pub(crate) repository: Option<String>,
+    pub(crate) remote: Option<String>,
+    pub(crate) rights_from: Option<String>,
     pub(crate) dialect: Option<Dialect>,
 }
 
@@ -109,21 +102,6 @@ impl Default for AgentSettings {
             daily_cap: None,
             monthly_cap: None,
         }
-    }
-}
-
-impl Default for GitHubSettings {
-    fn default() -> Self {
-        Self {
-            api: DEFAULT_GITHUB_API.into(),
-            token_env: DEFAULT_GITHUB_TOKEN_VARIABLE.into(),
-        }
-    }
-}
-
-impl GitHubSettings {
-    pub(crate) fn has_default_api(&self) -> bool {
-        self.api.trim_end_matches('/') == DEFAULT_GITHUB_API
     }
 }
 

@@ -20,14 +20,10 @@ pub(crate) fn github_for(caller: &Caller, domain: &Domain, url: &str) -> Result<
     if !is_on_github && settings.has_default_api() {
         return Err("the remote is not on GitHub (for GitHub Enterprise, set `github.api`)".into());
     }
-    let variable = &settings.token_env;
-    let token = std::env::var(variable)
-        .ok()
-        .filter(|token| !token.is_empty());
     Ok(GitHub {
-        api: settings.api.clone(),
+        api: settings.api(),
         repository: named_repository.unwrap_or_else(|| repository_in(url)),
-        token: token.ok_or_else(|| format!("{variable} holds no token"))?,
+        token: settings.token()?,
     })
 }
 

@@ -53,17 +53,25 @@ pub(super) fn taken_in<'a>(commit: &'a Commit, prefix: &str) -> Option<&'a str> 
 /// Returns the message of one commit that stands for engram's `commits`, which are newest first.
 pub(super) fn for_sending(commits: &[Commit], notes: usize, actor: &str) -> String {
     let is_change = |commit: &&Commit| is_own(commit) && !is_taking_in(commit);
-    let changes: Vec<&Commit> = commits.iter().rev().filter(is_change).collect();
-    if let [only] = changes[..] {
-        return only.message.clone();
+    let changes = commits.iter().rev().filter(is_change);
+    for_changes(
+        &Vec::from_iter(changes.map(|change| change.message.clone())),
+        notes,
+        actor,
+    )
+}
+
+/// Returns the message of one commit that stands for changes with these `messages`, oldest first.
+pub(super) fn for_changes(messages: &[String], notes: usize, actor: &str) -> String {
+    if let [only] = messages {
+        return only.clone();
     }
     let mut message = format!("Update {}\n", count(notes, "note"));
-    for change in changes.iter().take(MAX_LISTED_CHANGES) {
-        message += &format!("\n- {}", change.subject());
+    for change in messages.iter().take(MAX_LISTED_CHANGES) {
+        message += &format!("\n- {}", change.lines().next().unwrap_or_default());
     }
-    let actors = changes
-        .iter()
-        .flat_map(|change| change.trailers(ACTOR_TRAILER));
+    let trailers = messages.iter().flat_map(|change| change.lines().skip(1));
+    let actors = trailers.filter_map(|line| line.strip_prefix(ACTOR_TRAILER)?.strip_prefix(": "));
     let mut actors = distinct(actors.map(actor_line));
     if actors.is_empty() {
         actors.push(actor_line(actor));

@@ -14,6 +14,7 @@
 
 mod base;
 mod branch;
+mod database;
 mod forge;
 mod holding;
 mod incoming;
@@ -21,6 +22,7 @@ mod marks;
 mod merging;
 mod messages;
 mod outgoing;
+mod own_clone;
 mod policy;
 mod relics;
 mod report;
@@ -33,6 +35,7 @@ use engram_store::plumbing::disk;
 pub(crate) use forge::{branch_label, github_for};
 pub(crate) use incoming::INCOMING_REASON;
 pub(crate) use messages::{ACTOR_TRAILER, HAND_EDITS_TRAILER};
+pub(crate) use own_clone::{Origin, OwnClone};
 pub(crate) use policy::is_team_domain;
 pub use report::{Exchanged, FileAction, SharedConflict, SharedFile};
 pub(crate) use session::{fetch_in_background, unregistered};
@@ -62,16 +65,26 @@ pub(crate) fn share(
 ) -> Result<Vec<Exchanged>, Error> {
     let mut reports = Vec::new();
     for domain in caller.select(names)? {
-        if names.is_empty() && !is_published(domain) {
+        let is_in_database = caller.shared.data.replica().is_some();
+        let has_remote = if is_in_database {
+            domain.settings.remote.is_some()
+        } else {
+            is_published(domain)
+        };
+        if names.is_empty() && !has_remote {
             continue;
         }
         let permit = caller.access.permit(Action::Exchange, domain)?;
         let mut report = Exchanged::new(domain, dry_run);
-        let outcome = Site::open(caller, permit, Occasion::Asked).and_then(|site| {
-            let mut site = site.ok_or_else(|| site::has_no_remote(domain))?;
-            site.allows_credentials = force;
-            run(site, &mut report)
-        });
+        let outcome = if is_in_database {
+            database::share(caller, permit, Occasion::Asked, force, &mut report)
+        } else {
+            Site::open(caller, permit, Occasion::Asked).and_then(|site| {
+                let mut site = site.ok_or_else(|| site::has_no_remote(domain))?;
+                site.allows_credentials = force;
+                run(site, &mut report)
+            })
+        };
         report.failure = outcome.err().map(|error| error.to_string());
         reports.push(report);
     }
@@ -88,19 +101,19 @@ pub(crate) fn share(
 pub(crate) fn exchange(caller: &Caller, name: &str) -> Result<(), Error> {
     let domain = caller.domain(name)?;
     let permit = caller.access.permit(Action::Exchange, domain)?;
-    let Some(repository) = committing_repository(caller, domain)? else {
-        return Ok(());
-    };
-    site::refuse_if_busy(domain)?;
-    commit_leftovers(caller, domain, &repository)?;
-    if domain.settings.autopush == Some(false) {
-        return Ok(());
-    }
-    let Some(site) = Site::open(caller, permit, Occasion::Automatic)? else {
-        return Ok(());
-    };
+    let is_pushed = domain.settings.autopush != Some(false);
     let mut report = Exchanged::new(domain, false);
-    run(site, &mut report)?;
+    if caller.shared.data.replica().is_some() {
+        if is_pushed && domain.settings.remote.is_some() {
+            database::share(caller, permit, Occasion::Automatic, false, &mut report)?;
+        }
+    } else if let Some(repository) = committing_repository(caller, domain)? {
+        site::refuse_if_busy(domain)?;
+        commit_leftovers(caller, domain, &repository)?;
+        if is_pushed && let Some(site) = Site::open(caller, permit, Occasion::Automatic)? {
+            run(site, &mut report)?;
+        }
+    }
     if report.warnings.is_empty() {
         return Ok(());
     }
@@ -142,7 +155,7 @@ fn run(mut site: Site<'_>, report: &mut Exchanged) -> Result<(), Error> {
         let Some(head) = head else {
             return Ok(());
         };
-        match outgoing::send(&site, &head, tip.as_deref(), report)? {
+        match outgoing::send(&site, &head, tip.as_deref(), |_| Ok(()), report)? {
             Sent::Nothing | Sent::Proposed => return Ok(()),
             Sent::Pushed(commit) => {
                 if let Err(error) = incoming::take_in(&site, &commit, report) {
@@ -160,10 +173,7 @@ fn run(mut site: Site<'_>, report: &mut Exchanged) -> Result<(), Error> {
             }
         }
     }
-    Err(Error::Delivery(format!(
-        "other pushes to {} kept coming first; your changes are kept, so run `engram share` again",
-        site.upstream
-    )))
+    Err(site.outrun())
 }
 
 /// Reports what would come in and go out, and changes neither the checkout nor the remote.

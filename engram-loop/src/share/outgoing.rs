@@ -33,11 +33,13 @@ pub(super) struct Parcel<'a> {
     pub(super) notes: &'a Notes,
 }
 
-/// Sends the notes of `head`, which has taken in those of the team's `tip`.
+/// Sends the notes of `head`, which has taken in those of the team's `tip`. `before_push` is given
+/// the commit that the team's branch is to get, and can stop that.
 pub(super) fn send(
     site: &Site<'_>,
     head: &str,
     tip: Option<&str>,
+    before_push: impl FnOnce(&str) -> Result<(), Error>,
     report: &mut Exchanged,
 ) -> Result<Sent, Error> {
     let mut notes = site.notes_to_send(&site.or_empty(tip)?, head)?;
@@ -88,6 +90,7 @@ pub(super) fn send(
             )));
         }
     };
+    before_push(&commit)?;
     if let Err(error) = site.repository.push(&commit, &site.upstream) {
         return Ok(Sent::Refused(error));
     }
@@ -139,7 +142,7 @@ fn first_commit(site: &Site<'_>, notes: &Notes) -> Result<String, GitError> {
     )
 }
 
-fn new_entries(notes: &Notes) -> BTreeMap<String, Option<Entry>> {
+pub(super) fn new_entries(notes: &Notes) -> BTreeMap<String, Option<Entry>> {
     notes
         .iter()
         .map(|(full_path, note)| (full_path.clone(), note.new.clone()))

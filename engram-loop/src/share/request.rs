@@ -4,7 +4,7 @@
 use std::{collections::BTreeMap, path::PathBuf};
 
 use engram_model::Checksum;
-use engram_store::plumbing::{Commit, Entry, GitError, RemoteBranch, disk};
+use engram_store::plumbing::{Commit, Entry, GitError, RemoteBranch};
 
 use super::{
     branch_label, command_for, github_for, messages,
@@ -59,6 +59,20 @@ pub(super) fn last_proposal(site: &Site<'_>) -> Result<Option<Commit>, GitError>
         let sender = messages::sender(proposal, repository.prefix());
         sender.is_some_and(|sender| repository.is_ancestor(sender, "HEAD"))
     }))
+}
+
+/// Fetches the commit that any server of a database has last proposed.
+pub(super) fn fetch_proposal(site: &Site<'_>) -> Result<Option<Commit>, GitError> {
+    let repository = &site.repository;
+    let Some(branch) = known_branch(site) else {
+        return Ok(None);
+    };
+    // The branch of a request that was merged may be gone, and this clone may still know its commit.
+    let id = repository
+        .fetch(&branch)?
+        .or_else(|| repository.resolve(&branch.fetched_reference()));
+    let proposal = id.map(|id| repository.commit_at(&id)).transpose()?;
+    Ok(proposal.filter(|proposal| messages::sender(proposal, repository.prefix()).is_some()))
 }
 
 /// Returns the proposed version of each note that has reached the team's branch since `base`. A
@@ -124,7 +138,10 @@ fn branch_to_replace(site: &Site<'_>) -> Result<(RemoteBranch, Option<Commit>), 
         "engram/share-{}-{clone_id}",
         branch_label(&site.domain().name)
     );
-    disk::replace(&branch_file(site), name.as_bytes())?;
+    site.caller
+        .shared
+        .data
+        .replace(&branch_file(site), name.as_bytes())?;
     Ok((site.upstream.beside(&name), None))
 }
 
@@ -184,6 +201,11 @@ fn known_branch(site: &Site<'_>) -> Option<RemoteBranch> {
 
 /// Returns the file that names the remote branch for this domain and the checked-out branch.
 fn branch_file(site: &Site<'_>) -> PathBuf {
+    let data = &site.caller.shared.data;
+    if data.replica().is_some() {
+        // All servers of a database add to one pull request.
+        return data.exchange(site.domain().id).with_extension("branch");
+    }
     let label = Checksum::of(format!("{}\n{}", site.domain().name, site.branch));
     site.repository
         .git_dir()

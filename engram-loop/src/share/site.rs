@@ -193,6 +193,13 @@ impl<'a> Site<'a> {
         ))
     }
 
+    pub(super) fn outrun(&self) -> Error {
+        Error::Delivery(format!(
+            "other pushes to {} kept coming first; your changes are kept, so run `engram share` again",
+            self.upstream
+        ))
+    }
+
     fn unreachable(&self, error: &GitError) -> Error {
         Error::Delivery(format!(
             "{} can't be fetched ({}); your changes are kept, so run `{}` once it can be reached",

@@ -153,7 +153,9 @@ impl<'a> Writer<'a> {
         let mut names = BTreeSet::new();
         for domain in &writable {
             let folder = purpose.folder_in(domain);
-            if Lock::is_pending(folder) || (is_likely(domain) && Lock::exists_in(folder)) {
+            let leaves_no_trace =
+                self.caller.shared.data.replica().is_some() || Lock::exists_in(folder);
+            if Lock::is_pending(folder) || (is_likely(domain) && leaves_no_trace) {
                 names.insert(domain.name.clone());
             }
         }

@@ -31,6 +31,8 @@ pub(crate) fn committing_repository(
     let root = domain.folder.root();
     let commits_all = caller.shared.config.settings.autocommit;
     match domain.settings.autocommit {
+        // The changes to a domain in a database are committed when it is shared.
+        _ if caller.shared.data.replica().is_some() => Ok(None),
         Some(false) => Ok(None),
         Some(true) => Repository::open(root).map(Some),
         None if commits_all => Repository::open(root).map(Some),
@@ -173,23 +175,8 @@ fn commit_in(
     let Some(repository) = committing_repository(caller, domain)? else {
         return Ok(false);
     };
-    let files = change
-        .files
-        .iter()
-        .filter(|file| file.domain == domain.name);
-    let paths: Vec<String> = files.map(|file| file.path.clone()).collect();
-    // The reason of a change to several domains may name a note that is private to another one.
-    let subject = match &paths[..] {
-        _ if paths.len() == change.files.len() => change.reason.clone(),
-        [path] => format!("Update {path}"),
-        _ => format!("Update {}", count(paths.len(), "note")),
-    };
-    let mut message = format!(
-        "{}\n\nEngram-Change: {}\n{ACTOR_TRAILER}: {}",
-        excerpt(&subject, MAX_SUBJECT_LENGTH),
-        change.id,
-        excerpt(&change.actor, MAX_ACTOR_LENGTH)
-    );
+    let paths = paths_in(domain, change);
+    let mut message = commit_message(domain, change);
     if has_hand_edits {
         message += &format!("\n{HAND_EDITS_TRAILER}: yes");
     }
@@ -198,6 +185,31 @@ fn commit_in(
         remember_uncommitted(domain, &repository, &paths);
     }
     committed.map(|()| true)
+}
+
+/// Returns the message for a commit of the part of `change` that lies in `domain`.
+pub(crate) fn commit_message(domain: &Domain, change: &Change) -> String {
+    let paths = paths_in(domain, change);
+    // The reason of a change to several domains may name a note that is private to another one.
+    let subject = match &paths[..] {
+        _ if paths.len() == change.files.len() => change.reason.clone(),
+        [path] => format!("Update {path}"),
+        _ => format!("Update {}", count(paths.len(), "note")),
+    };
+    format!(
+        "{}\n\nEngram-Change: {}\n{ACTOR_TRAILER}: {}",
+        excerpt(&subject, MAX_SUBJECT_LENGTH),
+        change.id,
+        excerpt(&change.actor, MAX_ACTOR_LENGTH)
+    )
+}
+
+fn paths_in(domain: &Domain, change: &Change) -> Vec<String> {
+    let files = change
+        .files
+        .iter()
+        .filter(|file| file.domain == domain.name);
+    files.map(|file| file.path.clone()).collect()
 }
 
 /// Lists `paths` for the server's next exchange to commit.

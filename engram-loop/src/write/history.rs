@@ -53,10 +53,15 @@ impl Writer<'_> {
     pub fn prune_history(&self, day: Date) -> Result<usize, Error> {
         let shared = &self.caller.shared;
         self.caller.operate("prune_history", || {
-            self.caller.access.require(Attempt::PruneHistory, None)?;
+            self.caller.access.require(Attempt::OwnEverything, None)?;
             if !self.dry_run {
                 prune_retrievals(&shared.data, day)?;
                 prune_runs(&shared.data, day)?;
+                if let Some(replica) = shared.data.replica()
+                    && let Ok(start) = format!("{day}T00:00:00Z").parse::<jiff::Timestamp>()
+                {
+                    replica.forget_vectors(start.try_into().ok())?;
+                }
             }
             Ok(shared.history.prune(day, self.dry_run)?)
         })

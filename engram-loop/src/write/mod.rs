@@ -20,7 +20,7 @@ mod writer;
 
 pub(crate) use commit::{Subject, land};
 pub use edit::{Edit, EditRequest, Successor};
-pub(crate) use git::{commit_leftovers, committing_repository};
+pub(crate) use git::{commit_leftovers, commit_message, committing_repository};
 pub use handover::Handover;
 pub(crate) use import::imported_from;
 pub use import::{ImportOutcome, Imported, ImportedEngram, Passage};

@@ -275,10 +275,15 @@ impl Writer<'_> {
             .shared
             .history
             .purge(domain.folder.root(), path)?;
-        domain.tracker.reset()?;
-        self.caller.unpinned().with_view_of(domain, |_, indexed| {
-            Ok(domain.vectors.purge(&indexed.snapshot)?)
-        })?;
+        self.caller.shared.catch_up();
+        domain.purge_caches()?;
+        let data = &self.caller.shared.data;
+        if let Some(replica) = data.replica() {
+            // The stored vectors do not say whose they are, and each server has its own by now.
+            replica.forget_vectors(None)?;
+            let change = written.change.as_deref().unwrap_or_default();
+            data.replace(&data.purge_marker(domain.id), change.as_bytes())?;
+        }
         written.diff.clear();
         let warning = "the text is gone from engram's history and index, and from its learning \
                        ledgers; git, backups, the journal and the records of runs keep their own copies";
