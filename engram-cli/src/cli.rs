@@ -6,9 +6,9 @@ use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::{
     commands::{
-        affected, agent, change, check, config, doctor, domain, evolve, explain, handover, history,
-        import, install, learn, list, manual, pin, read, reflect, search, serve, share, status,
-        tags, users,
+        affected, agent, change, check, config, database, doctor, domain, evolve, explain,
+        handover, history, import, install, learn, list, manual, pin, read, reflect, search, serve,
+        share, status, tags, users,
     },
     failure::Outcome,
     global::Global,
@@ -116,6 +116,9 @@ enum Command {
     /// Manage the accounts of a shared instance
     #[command(subcommand)]
     Users(users::Users),
+    /// Move a shared instance into the PostgreSQL at ENGRAM_DATABASE_URL, or out of it
+    #[command(subcommand)]
+    Database(database::Database),
     /// Print a shell's completions
     Completions(manual::Completions),
     /// Print the man page, or write all of them
@@ -199,6 +202,7 @@ impl Command {
             Self::Learn(command) => command.run(global),
             Self::Serve(command) => command.run(global),
             Self::Users(command) => command.run(global),
+            Self::Database(command) => command.run(global),
             Self::Completions(command) => command.run(global, Cli::command()),
             Self::Man(command) => command.run(global, Cli::command()),
         }

@@ -14,6 +14,9 @@ use crate::{
     progress,
 };
 
+/// Names the PostgreSQL database that holds the config, the records and the domains.
+pub(crate) const DATABASE_VARIABLE: &str = "ENGRAM_DATABASE_URL";
+
 /// The options that every command takes.
 #[derive(Args)]
 #[command(next_help_heading = "Everywhere")]
@@ -48,6 +51,15 @@ pub(crate) struct Global {
 impl Global {
     /// Returns the options for opening a memory: those of the environment, overridden by these.
     pub(crate) fn options(&self) -> Result<Options, Failure> {
+        let mut options = self.options_for_files()?;
+        if let Some(url) = variable(DATABASE_VARIABLE) {
+            options.home = options.home.in_database(&url)?;
+        }
+        Ok(options)
+    }
+
+    /// Like [`options`](Self::options), for this machine's own home even if a database is named.
+    pub(crate) fn options_for_files(&self) -> Result<Options, Failure> {
         let mut options = Options::from_env()?;
         if let Some(folder) = &self.home {
             options.home = Home::from_env_at(Some(folder.clone()))?;

@@ -62,8 +62,13 @@ pub(crate) async fn start_run(
     Json(run_request): Json<RunRequest>,
 ) -> Result<Json<Step>, Refusal> {
     let start = move || {
-        app.runs
-            .start(&app.options, &app.accounts()?, &visitor, &run_request)
+        let step = app
+            .runs
+            .start(&app.options, &app.accounts()?, &visitor, &run_request)?;
+        if let Some(relay) = &app.relay {
+            relay.announce(&app.runs.names())?;
+        }
+        Ok(step)
     };
     run_at_once(start).await.map(Json)
 }

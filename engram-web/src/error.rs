@@ -1,7 +1,7 @@
 //! The error that the crate's public functions return.
 
 use engram_loop::Error;
-use engram_store::StoreError;
+use engram_store::{StoreError, plumbing::GitHubError};
 
 /// Why the server can't start, or an account can't be changed.
 #[derive(Debug, thiserror::Error)]
@@ -27,5 +27,12 @@ pub enum WebError {
 impl From<StoreError> for WebError {
     fn from(error: StoreError) -> Self {
         Self::Memory(error.into())
+    }
+}
+
+#[doc(hidden)]
+impl From<GitHubError> for WebError {
+    fn from(error: GitHubError) -> Self {
+        Self::Memory(Error::Delivery(error.to_string()))
     }
 }

@@ -6,8 +6,8 @@ use axum::{
     Extension,
     body::{Body, Bytes},
     extract::State,
-    http::{Request, request::Parts},
-    response::Response,
+    http::{Request, StatusCode, header, request::Parts},
+    response::{IntoResponse, Response},
 };
 use engram_agent::plumbing::mcp_handler;
 use rmcp::transport::streamable_http_server::{
@@ -35,6 +35,19 @@ pub(crate) async fn answer(
     head: Parts,
     body: Bytes,
 ) -> Result<Response, Refusal> {
+    let tool = tool_called_by(&body);
+    if let Some(issuer) = &visitor.limited_by
+        && tool
+            .as_deref()
+            .is_some_and(engram_agent::plumbing::only_writes)
+    {
+        let challenge = [(
+            header::WWW_AUTHENTICATE,
+            issuer.challenge(Some("insufficient_scope")),
+        )];
+        let message = "this agent may only read; connect it again, and let it write";
+        return Ok((StatusCode::FORBIDDEN, challenge, message).into_response());
+    }
     // `guard::protect_site` has checked `Host` and `Origin`, and knows the operator's names.
     let config = StreamableHttpServerConfig::default()
         .disable_allowed_hosts()
@@ -45,7 +58,7 @@ pub(crate) async fn answer(
     let service =
         StreamableHttpService::new(handler, Arc::new(NeverSessionManager::default()), config);
 
-    let lane = lane_for(&body);
+    let lane = lane_for(tool.as_deref());
     let request = Request::from_parts(head, Body::from(body));
     // For each request, rmcp asks the handler for the server's instructions, which come from the
     // manifests. So even this async call belongs on a thread that may block.
@@ -54,8 +67,16 @@ pub(crate) async fn answer(
     app.turns.run(lane, work).await
 }
 
-/// Returns the lane for a JSON-RPC message. One that calls no tool writes nothing.
-fn lane_for(body: &[u8]) -> Lane {
+/// Returns the lane for a message that calls `tool`. One that calls none writes nothing.
+fn lane_for(tool: Option<&str>) -> Lane {
+    match tool {
+        Some(tool) if !READING_TOOLS.contains(&tool) => Lane::Write,
+        _ => Lane::Read,
+    }
+}
+
+/// Returns the name of the tool that a JSON-RPC message calls.
+fn tool_called_by(body: &[u8]) -> Option<String> {
     #[derive(Deserialize)]
     struct ToolCall {
         params: Params,
@@ -65,15 +86,16 @@ fn lane_for(body: &[u8]) -> Lane {
         name: String,
     }
 
-    match serde_json::from_slice::<ToolCall>(body) {
-        Ok(call) if !READING_TOOLS.contains(&call.params.name.as_str()) => Lane::Write,
-        _ => Lane::Read,
-    }
+    Some(serde_json::from_slice::<ToolCall>(body).ok()?.params.name)
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    fn lane_for(body: &[u8]) -> Lane {
+        super::lane_for(tool_called_by(body).as_deref())
+    }
 
     #[test]
     fn a_search_queues_with_the_reads_whatever_its_arguments_say() {

@@ -17,6 +17,9 @@ const DEFAULT_LEASE: Duration = Duration::from_secs(60);
 const DEFAULT_HEADER_TIMEOUT: Duration = Duration::from_secs(30);
 const DEFAULT_BODY_TIMEOUT: Duration = Duration::from_secs(60);
 const DEFAULT_SEND_TIMEOUT: Duration = Duration::from_secs(30);
+const DEFAULT_GITHUB_INTERVAL: Duration = Duration::from_secs(60);
+const DEFAULT_ACCESS_TOKEN_LIFETIME: Duration = Duration::from_hours(1);
+const DEFAULT_DATABASE_GRACE: Duration = Duration::from_mins(5);
 /// Leaves half of the 1,024 file descriptors that a process usually gets to notes and indexes.
 const DEFAULT_MAX_CONNECTIONS: usize = 512;
 
@@ -47,6 +50,13 @@ pub struct ServeOptions {
     /// How many connections are served at once. When a further client arrives, the oldest
     /// connection is closed to make room, but never in the middle of a request.
     pub max_connections: usize,
+    /// How often rights are read from GitHub.
+    pub github_interval: Duration,
+    /// How long an access token that a hosted agent got by OAuth lasts.
+    pub access_token_lifetime: Duration,
+    /// How long reading goes on while the database is away. After that, the accounts in this
+    /// machine's copy are no longer trusted, and every request is refused.
+    pub database_grace: Duration,
     /// Set this to have the server finish its requests and end.
     pub stop: Arc<AtomicBool>,
 }
@@ -68,6 +78,9 @@ impl ServeOptions {
             body_timeout: DEFAULT_BODY_TIMEOUT,
             send_timeout: DEFAULT_SEND_TIMEOUT,
             max_connections: DEFAULT_MAX_CONNECTIONS,
+            github_interval: DEFAULT_GITHUB_INTERVAL,
+            access_token_lifetime: DEFAULT_ACCESS_TOKEN_LIFETIME,
+            database_grace: DEFAULT_DATABASE_GRACE,
             stop: Arc::default(),
         }
     }

@@ -5,6 +5,7 @@ use axum::{
     response::{IntoResponse, Response},
 };
 use engram_loop::{Error, ErrorKind};
+use engram_store::StoreError;
 
 use crate::error::WebError;
 
@@ -87,6 +88,12 @@ impl From<WebError> for Refusal {
             WebError::Memory(error) => error.into(),
             other => Self::invalid(other),
         }
+    }
+}
+
+impl From<StoreError> for Refusal {
+    fn from(error: StoreError) -> Self {
+        Error::from(error).into()
     }
 }
 

@@ -1,4 +1,4 @@
-//! Logs one line for each request.
+//! Logs one line for each request, and counts it for the metrics.
 //!
 //! A line holds nothing that the client wrote. A path can hold a title, and a query string a
 //! search or the sign-in code, so the line gives the route's pattern in their place.
@@ -9,11 +9,13 @@ use std::{
 };
 
 use axum::{
-    extract::{MatchedPath, Request},
+    extract::{MatchedPath, Request, State},
     http::{Method, request::Parts},
     middleware::Next,
     response::Response,
 };
+
+use crate::app::App;
 
 /// Stands for a method, route or account that is not known.
 const UNKNOWN: &str = "-";
@@ -23,8 +25,13 @@ const CLIENT_CLOSED_REQUEST: u16 = 499;
 const KNOWN_METHODS: [&str; 7] = ["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"];
 
 /// Logs every request, also one that a guard refuses or that matches no route.
-pub(crate) async fn log_request(mut request: Request, next: Next) -> Response {
+pub(crate) async fn log_request(
+    State(app): State<Arc<App>>,
+    mut request: Request,
+    next: Next,
+) -> Response {
     let mut entry = Entry {
+        app,
         method: known_method(request.method()),
         route: request.extensions().get::<MatchedPath>().cloned(),
         account: AccountSlot::default(),
@@ -54,6 +61,7 @@ struct AccountSlot {
 /// One line of the log. It is written when it is dropped, so that a request whose client has
 /// left is logged too.
 struct Entry {
+    app: Arc<App>,
     method: &'static str,
     route: Option<MatchedPath>,
     account: AccountSlot,
@@ -65,6 +73,9 @@ impl Drop for Entry {
     fn drop(&mut self) {
         let route = self.route.as_ref().map_or(UNKNOWN, MatchedPath::as_str);
         let account = self.account.name.get().map_or(UNKNOWN, String::as_str);
+        self.app
+            .metrics
+            .count_request(route, self.status, self.started.elapsed());
         tracing::info!(
             method = %self.method,
             %route,

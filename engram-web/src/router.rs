@@ -7,18 +7,19 @@ use std::sync::Arc;
 use axum::{
     Router,
     extract::DefaultBodyLimit,
-    middleware::{from_fn, from_fn_with_state},
+    middleware::from_fn_with_state,
     routing::{any, get, post},
 };
 
 use crate::{
     api,
     app::App,
-    guard, mcp,
+    guard, mcp, metrics, oauth,
     pages::{
-        accounts, change, domain, engram, files, history, inbox, learning, maintenance, not_found,
-        page_list, people, reflection, search, sign_in,
+        accounts, change, consent, domain, engram, files, github_sign_in, history, inbox, learning,
+        maintenance, not_found, page_list, people, reflection, search, sign_in,
     },
+    readiness,
     request_log::log_request,
 };
 
@@ -39,7 +40,7 @@ pub(crate) fn router(app: &Arc<App>) -> Router {
         .fallback(not_found::show)
         .layer(DefaultBodyLimit::max(guard::MAX_BODY_BYTES))
         .layer(from_fn_with_state(app.clone(), guard::protect_site))
-        .layer(from_fn(log_request))
+        .layer(from_fn_with_state(app.clone(), log_request))
         .with_state(app.clone())
 }
 
@@ -93,6 +94,7 @@ fn page_routes() -> Router<Arc<App>> {
             "/accounts",
             get(accounts::all::show).post(accounts::all::act),
         )
+        .route("/oauth/authorize", get(consent::show).post(consent::decide))
         .route("/sign-out", post(sign_in::sign_out))
 }
 
@@ -106,7 +108,7 @@ fn api_routes() -> Router<Arc<App>> {
         .route("/api/runs/{id}/finish", post(api::finish_run))
 }
 
-/// Returns the routes that take no credential.
+/// Returns the routes that take no credential, or that check their own.
 fn open_routes() -> Router<Arc<App>> {
     Router::new()
         .route(
@@ -117,5 +119,24 @@ fn open_routes() -> Router<Arc<App>> {
             "/invitation",
             get(accounts::invitation::show).post(accounts::invitation::accept),
         )
+        .route("/sign-in/github", get(github_sign_in::start))
+        .route("/sign-in/github/callback", get(github_sign_in::finish))
+        .route(
+            "/.well-known/oauth-protected-resource",
+            get(oauth::metadata::of_resource),
+        )
+        .route(
+            "/.well-known/oauth-protected-resource/mcp",
+            get(oauth::metadata::of_resource),
+        )
+        .route(
+            "/.well-known/oauth-authorization-server",
+            get(oauth::metadata::of_issuer),
+        )
+        .route("/oauth/register", post(oauth::client::register))
+        .route("/oauth/token", post(oauth::token::issue))
+        .route("/oauth/revoke", post(oauth::token::revoke))
         .route("/health", get(async || "ok\n"))
+        .route("/ready", get(readiness::check))
+        .route("/metrics", get(metrics::show))
 }

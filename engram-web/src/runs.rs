@@ -122,6 +122,15 @@ impl Runs {
         self.find(|assigned| secret::is_same(&assigned.agent_token_digest, digest))
     }
 
+    /// Returns what the runs with an agent go by: the id of each, and the digest of its agent's token.
+    pub(crate) fn names(&self) -> Vec<String> {
+        let assigned = lock(&self.assigned);
+        let under_way = assigned.iter().filter(|assigned| !assigned.run.is_over());
+        under_way
+            .flat_map(|assigned| [assigned.id.clone(), assigned.agent_token_digest.clone()])
+            .collect()
+    }
+
     /// Waits until each run has recorded itself.
     pub(crate) fn wait(&self) {
         let started = std::mem::take(&mut *lock(&self.started));
@@ -132,7 +141,7 @@ impl Runs {
 
     /// Adds a run, and forgets those that have ended.
     fn remember(&self, run: Arc<RemoteRun>) {
-        lock(&self.assigned).retain(|assigned| assigned.run.is_leased());
+        lock(&self.assigned).retain(|assigned| !assigned.run.is_over());
         let mut started = lock(&self.started);
         started.retain(|earlier| !earlier.is_over());
         started.push(run);
@@ -209,7 +218,7 @@ fn next_step(run: &RemoteRun) -> Result<RemoteStep, Refusal> {
     }
 }
 
-fn run_is_over() -> Refusal {
+pub(crate) fn run_is_over() -> Refusal {
     Refusal::new(
         StatusCode::GONE,
         "that run is over, or its lease has expired",

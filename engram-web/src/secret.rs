@@ -1,5 +1,6 @@
 //! Makes random secrets, and hashes and compares them.
 
+use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
 use sha2::{Digest, Sha256};
 use subtle::ConstantTimeEq;
 
@@ -22,6 +23,11 @@ pub(crate) fn random_token() -> String {
 /// quick hash is enough.
 pub(crate) fn digest(secret: &str) -> String {
     hex(&Sha256::digest(secret))
+}
+
+/// Returns the PKCE challenge that stands for `verifier`, by the method S256.
+pub(crate) fn challenge_for(verifier: &str) -> String {
+    BASE64_URL_SAFE_NO_PAD.encode(Sha256::digest(verifier))
 }
 
 /// Compares two secrets in a time that says nothing of where they differ.

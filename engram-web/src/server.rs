@@ -6,14 +6,15 @@ use std::{
     sync::{Arc, atomic::Ordering},
 };
 
-use engram_loop::plumbing::Host;
+use engram_loop::{Config, plumbing::Host};
 
 use crate::{
-    accounts::Accounts, app::App, connections, error::WebError, options::ServeOptions, router,
-    secret, upkeep,
+    accounts::Accounts, app::App, connections, error::WebError, github, options::ServeOptions,
+    relay, router, secret, upkeep,
 };
 
-/// A server that has its socket. It is a shared instance if there are accounts when it is bound.
+/// A server that has its socket. It is a shared instance if, when it is bound, there are accounts or
+/// people can sign in with GitHub.
 pub struct Server {
     app: Arc<App>,
     listener: TcpListener,
@@ -23,7 +24,17 @@ pub struct Server {
 impl Server {
     /// Opens the memory and the socket.
     pub fn bind(mut options: ServeOptions) -> Result<Self, WebError> {
-        let is_shared = !Accounts::load(&options.memory.home)?.is_empty();
+        let home = &options.memory.home;
+        if let Some(replica) = home.data_dir().replica() {
+            replica.verify()?;
+        }
+        let config = Config::load(home)?;
+        let has_github = config.github().client_id.is_some();
+        if has_github {
+            github::app_with_secret(&config)?;
+        }
+        let is_shared = has_github || !Accounts::load(home)?.is_empty();
+        options.hosts.extend(config.public_url().map(str::to_owned));
         let address = options.listen;
         if !is_shared && !address.ip().is_loopback() {
             return Err(WebError::Invalid(
@@ -77,6 +88,7 @@ impl Server {
         let served = std::thread::scope(|scope| {
             scope.spawn(|| upkeep::exchange_with_git(&app));
             scope.spawn(|| upkeep::call_webhook(&app));
+            scope.spawn(|| github::follow_rights(&app));
             let served = serve(&app, listener);
             // Serving can also end with an error, and the threads above must stop then too.
             app.options.stop.store(true, Ordering::Relaxed);
@@ -114,7 +126,9 @@ fn link_to(mut address: SocketAddr, sign_in_code: Option<&str>) -> String {
 fn serve(app: &Arc<App>, listener: TcpListener) -> io::Result<()> {
     tokio::runtime::Runtime::new()?.block_on(async {
         let listener = tokio::net::TcpListener::from_std(listener)?;
-        connections::serve(app, listener, router::router(app)).await;
+        let site = router::router(app);
+        tokio::spawn(relay::answer_letters(app.clone(), site.clone()));
+        connections::serve(app, listener, site).await;
         Ok(())
     })
 }

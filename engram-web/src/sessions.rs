@@ -2,10 +2,10 @@
 //!
 //! It holds only digests of the cookies, so whoever reads it can't sign in with what they find.
 
-use std::{collections::BTreeMap, path::PathBuf, time::Duration};
+use std::{collections::BTreeMap, time::Duration};
 
 use engram_loop::Home;
-use engram_store::plumbing::{DataDir, disk, json};
+use engram_store::plumbing::{DataDir, json};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -18,7 +18,7 @@ const MAX_SESSIONS_PER_ACCOUNT: usize = 20;
 
 /// The file of sign-ins.
 pub(crate) struct Sessions {
-    file: PathBuf,
+    data: DataDir,
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -50,7 +50,7 @@ pub(crate) struct Login {
 impl Sessions {
     pub(crate) fn of(home: &Home) -> Self {
         Self {
-            file: DataDir::new(&home.data).sign_ins(),
+            data: home.data_dir(),
         }
     }
 
@@ -66,7 +66,7 @@ impl Sessions {
 
     /// Returns the live sessions, by their ids.
     pub(crate) fn all(&self) -> Result<BTreeMap<String, Session>, WebError> {
-        let stored: Stored = json::load(&self.file)?.unwrap_or_default();
+        let stored: Stored = json::load(&self.data.sign_ins())?.unwrap_or_default();
         let mut sessions = stored.sessions;
         sessions.retain(|_, session| session.is_live());
         Ok(sessions)
@@ -116,10 +116,11 @@ impl Sessions {
     }
 
     fn update(&self, change: impl FnOnce(&mut BTreeMap<String, Session>)) -> Result<(), WebError> {
-        let _lock = disk::lock(&self.file.with_extension("lock"))?;
+        let file = self.data.sign_ins();
+        let _lock = self.data.lock(&file.with_extension("lock"))?;
         let mut sessions = self.all()?;
         change(&mut sessions);
-        Ok(json::save(&self.file, &Stored { sessions })?)
+        Ok(self.data.save(&file, &Stored { sessions })?)
     }
 }
 

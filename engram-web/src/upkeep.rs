@@ -2,10 +2,12 @@
 
 use std::{
     collections::HashMap,
+    sync::Arc,
     time::{Duration, Instant},
 };
 
-use engram_loop::{Error, Loop, LoopStatus, Memory};
+use engram_loop::{Error, ErrorKind, Loop, LoopStatus, Memory};
+use engram_store::plumbing::Held;
 
 use crate::{app::App, troubles::Chore, webhook::Trigger};
 
@@ -30,8 +32,13 @@ pub(crate) fn call_webhook(app: &App) {
         return;
     };
     let mut triggers: HashMap<String, Trigger> = HashMap::new();
+    let mut turn = None;
     std::thread::scope(|scope| {
         repeat(app, webhook.poll, |memory| {
+            let Some(turn) = keep_turn(app, &mut turn) else {
+                triggers.clear();
+                return;
+            };
             for route in memory.routes() {
                 if !route.webhook || !route.reflection {
                     continue;
@@ -39,6 +46,8 @@ pub(crate) fn call_webhook(app: &App) {
                 let domain = route.name;
                 let status = match reflect_status(memory, &domain) {
                     Ok(status) => status,
+                    // The domain's loop has its home elsewhere, and that instance calls its runner.
+                    Err(error) if error.kind() == ErrorKind::Forbidden => continue,
                     Err(error) => {
                         let kind = error.kind();
                         tracing::warn!(domain, ?kind, "the webhook can't read the reflect queue");
@@ -50,8 +59,10 @@ pub(crate) fn call_webhook(app: &App) {
                     continue;
                 }
                 // A runner that is slow to answer must not delay the call for another domain.
+                let turn = Arc::clone(turn);
                 scope.spawn(move || {
-                    let outcome = webhook.call(&domain, &status, |delay| app.sleep(delay));
+                    let may_call = |delay| app.sleep(delay) && turn.confirm().is_ok();
+                    let outcome = webhook.call(&domain, &status, may_call);
                     app.troubles.record(&domain, Chore::Webhook, outcome);
                 });
             }
@@ -59,8 +70,26 @@ pub(crate) fn call_webhook(app: &App) {
     });
 }
 
+/// Returns the lock that makes this the one server which calls the webhook, unless another has it.
+fn keep_turn<'a>(app: &App, turn: &'a mut Option<Arc<Held>>) -> Option<&'a Arc<Held>> {
+    match turn.as_ref().map(|turn| turn.confirm()) {
+        Some(Ok(())) => {}
+        Some(Err(_)) => *turn = None,
+        None => {
+            let taken = app
+                .data
+                .try_lock(&app.data.root().join("webhook.lock"), Duration::ZERO);
+            *turn = taken.ok().flatten().map(Arc::new);
+        }
+    }
+    turn.as_ref()
+}
+
+/// Returns how the domain's reflect loop stands, if this instance is where it runs.
 fn reflect_status(memory: &Memory, domain: &str) -> Result<LoopStatus, Error> {
-    memory.heartbeat(Loop::Reflect, Some(domain))?.status()
+    let heartbeat = memory.heartbeat(Loop::Reflect, Some(domain))?;
+    heartbeat.check_home()?;
+    heartbeat.status()
 }
 
 /// Calls `work` after each `interval`, until the server stops.

@@ -9,6 +9,7 @@ use engram_loop::{Memory, Scope};
 
 use crate::{
     accounts::{Accounts, Right},
+    oauth::Issuer,
     sessions::Sessions,
 };
 
@@ -26,6 +27,8 @@ pub(crate) struct Visitor {
     pub(crate) session_id: String,
     /// Whether the visitor administers the instance's accounts.
     pub(crate) manages_accounts: bool,
+    /// For an agent that its person has let only read, where it can ask for more.
+    pub(crate) limited_by: Option<Issuer>,
 }
 
 impl Visitor {
@@ -37,10 +40,11 @@ impl Visitor {
             secret: Sessions::csrf_token_of(cookie),
             session_id: Sessions::id_of(cookie),
             manages_accounts: false,
+            limited_by: None,
         }
     }
 
-    /// Returns someone who has signed in with the account's password.
+    /// Returns someone who has signed in to the account.
     pub(crate) fn person(
         memory: &Memory,
         accounts: &Accounts,
@@ -56,6 +60,7 @@ impl Visitor {
             secret: Sessions::csrf_token_of(cookie),
             session_id: Sessions::id_of(cookie),
             manages_accounts: accounts.is_administrator(account),
+            limited_by: None,
         }
     }
 
@@ -75,6 +80,18 @@ impl Visitor {
             secret: token_digest,
             session_id: String::new(),
             manages_accounts: false,
+            limited_by: None,
+        }
+    }
+
+    /// Returns this agent as it is if its token from `issuer` has only the scope to read.
+    pub(crate) fn only_reading(self, issuer: Issuer) -> Self {
+        Self {
+            memory: self
+                .memory
+                .narrowed(self.memory.scope().clone().read_only()),
+            limited_by: Some(issuer),
+            ..self
         }
     }
 }

@@ -9,7 +9,7 @@ use serde_json::json;
 use super::config::show_change;
 use crate::{
     failure::Outcome,
-    global::Global,
+    global::{DATABASE_VARIABLE, Global, variable},
     output::{
         self,
         Style::{Bold, Plain, Yellow},
@@ -130,7 +130,7 @@ fn list(global: &Global, home: &Home) -> Outcome {
 fn show_joined(global: &Global, domains: &[Registration], diff: &str) -> Outcome {
     let sentences = domains
         .iter()
-        .map(|domain| format!("{} is the domain {}. ", domain.root.display(), domain.name));
+        .map(|domain| format!("{} ", introduce(domain)));
     let message = sentences.collect::<String>() + "`engram share` keeps it in step with the team.";
     let first = domains.first();
     let value = json!({
@@ -144,10 +144,19 @@ fn show_joined(global: &Global, domains: &[Registration], diff: &str) -> Outcome
 
 fn show_registration(global: &Global, domain: &Registration, diff: &str) -> Outcome {
     let message = format!(
-        "{} is the domain {}. Say in its MANIFEST.md when an agent should use it.",
-        domain.root.display(),
-        domain.name
+        "{} Say in its MANIFEST.md when an agent should use it.",
+        introduce(domain)
     );
     let value = json!({ "name": domain.name, "root": domain.root, "diff": diff });
     show_change(global, &value, diff, &message)
+}
+
+fn introduce(domain: &Registration) -> String {
+    let name = &domain.name;
+    match variable(DATABASE_VARIABLE) {
+        Some(_) => {
+            format!("The domain {name} is copied into the database, and is read only from there.")
+        }
+        None => format!("{} is the domain {name}.", domain.root.display()),
+    }
 }

@@ -5,6 +5,7 @@ pub(crate) mod agent;
 pub(crate) mod change;
 pub(crate) mod check;
 pub(crate) mod config;
+pub(crate) mod database;
 pub(crate) mod doctor;
 pub(crate) mod domain;
 pub(crate) mod evolve;

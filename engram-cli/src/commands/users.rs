@@ -7,7 +7,7 @@ use std::{
 
 use clap::Subcommand;
 use engram_loop::Memory;
-use engram_web::{AccountInfo, Accounts, Right, WebError};
+use engram_web::{AccountInfo, Accounts, DeviceLink, Right, WebError};
 use serde_json::json;
 
 use crate::{
@@ -68,6 +68,16 @@ pub(crate) enum Users {
         #[arg(long)]
         revoke: bool,
     },
+    /// Link an account to the GitHub user who enters a code there, such as an agent's bot
+    Link {
+        /// The account
+        name: String,
+    },
+    /// Take an account's link to GitHub away
+    Unlink {
+        /// The account
+        name: String,
+    },
     /// Give an account a right in a domain
     Grant {
         /// The account
@@ -107,6 +117,11 @@ impl Users {
     pub(crate) fn run(self, global: &Global) -> Outcome {
         // Opening is what notices a domain that has moved, so it must precede reading accounts.
         let memory = global.open()?;
+        if let Self::Link { name } = &self
+            && !global.dry_run
+        {
+            return link_to_github(global, &memory, name);
+        }
         let password = match self {
             Self::Add { agent: false, .. } | Self::Password { .. } => Some(read_password()?),
             _ => None,
@@ -140,7 +155,8 @@ impl Users {
     ) -> Result<Option<String>, WebError> {
         let mut token = None;
         match self {
-            Self::List => {}
+            Self::List | Self::Link { .. } => {}
+            Self::Unlink { name } => accounts.unlink_github(name)?,
             Self::Set {
                 name,
                 admin,
@@ -182,6 +198,20 @@ impl Users {
         }
         Ok(token)
     }
+}
+
+fn link_to_github(global: &Global, memory: &Memory, account: &str) -> Outcome {
+    let link = DeviceLink::start(memory.home(), account)?;
+    output::note(format!(
+        "as the GitHub user that `{account}` is to be, open {} and enter {}",
+        link.url(),
+        link.code()
+    ));
+    let login = link.finish(&memory.scope().actor)?;
+    global.show_line(
+        &json!({ "name": account, "github": login }),
+        &format!("{account} is {login} on GitHub."),
+    )
 }
 
 /// Asks for a password twice on a terminal, and otherwise reads it from the first line of stdin.
@@ -235,8 +265,13 @@ fn render_account(account: &AccountInfo, text: &mut Text) {
     } else {
         ""
     };
+    let github = account
+        .github
+        .as_ref()
+        .map(|login| format!(", {login} on GitHub"))
+        .unwrap_or_default();
     text.put(Bold, &account.name);
-    text.put(Dim, format!("  {kind}{role}{state}{token}    "));
+    text.put(Dim, format!("  {kind}{role}{state}{token}{github}    "));
     let mut rights = Vec::new();
     for (domain, right) in &account.rights {
         rights.push(format!("{domain}: {right}"));

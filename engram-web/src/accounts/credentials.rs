@@ -34,6 +34,7 @@ impl Accounts {
         let account = self.person_mut(name)?;
         account.password_hash = Some(password_hash);
         account.invitation = None;
+        account.is_from_github = false;
         Ok(())
     }
 
@@ -44,11 +45,12 @@ impl Accounts {
         Ok(token)
     }
 
-    /// Revokes every token of the account.
+    /// Revokes every token of the account, and disconnects its hosted agents.
     pub fn revoke_token(&mut self, name: &str) -> Result<(), WebError> {
         let account = self.account_mut(name)?;
         account.token_digest = None;
         account.named_tokens.clear();
+        account.connections.clear();
         Ok(())
     }
 

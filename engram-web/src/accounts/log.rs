@@ -9,7 +9,7 @@ use std::{
 };
 
 use engram_loop::Home;
-use engram_store::{Ledger, StoreError, plumbing::DataDir};
+use engram_store::{StoreError, plumbing::DataDir};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -32,8 +32,15 @@ impl AccountEvent {
     /// Returns the events about the domain at `folder`, or with none those about the accounts
     /// themselves. The newest come first.
     pub(crate) fn about(home: &Home, folder: Option<&Path>) -> Result<Vec<Self>, WebError> {
-        let mut events: Vec<Self> = Ledger::new(DataDir::new(&home.data).account_log()).read()?;
-        events.retain(|event| event.folder.as_deref() == folder);
+        let data = home.data_dir();
+        let mut events: Vec<Self> = data.ledger(&data.account_log()).read()?;
+        match folder {
+            Some(folder) => {
+                let is_its_place = data.places_of(folder)?;
+                events.retain(|event| event.folder.as_deref().is_some_and(&is_its_place));
+            }
+            None => events.retain(|event| event.folder.is_none()),
+        }
         events.reverse();
         Ok(events)
     }
@@ -74,7 +81,8 @@ pub(super) fn record(
             description,
             folder,
         });
-    Ledger::new(data.account_log()).append(&Vec::from_iter(events))
+    data.ledger(&data.account_log())
+        .append(&Vec::from_iter(events))
 }
 
 fn changes_of_rights(
@@ -132,6 +140,22 @@ fn changes_of_account(name: &str, old: Option<&Account>, new: Option<&Account>) 
             "revoked"
         };
         descriptions.push(format!("{verb} the command line's token of {name}"));
+    }
+    let id_of = |account: &Account| account.github.as_ref().map(|user| user.id);
+    if id_of(old) != id_of(new) {
+        descriptions.push(match &new.github {
+            Some(user) => format!("linked {name} to {} on GitHub", user.login),
+            None => format!("unlinked {name} from GitHub"),
+        });
+    }
+    for (verb, has, lacks) in [("connected", new, old), ("disconnected", old, new)] {
+        let connections = has
+            .connections
+            .iter()
+            .filter(|(id, _)| !lacks.connections.contains_key(*id));
+        descriptions.extend(connections.map(|(_, connection)| {
+            format!("{verb} the agent \"{}\" of {name}", connection.client_name)
+        }));
     }
     for (verb, has, lacks) in [("made", new, old), ("revoked", old, new)] {
         let tokens = has

@@ -4,7 +4,9 @@
 //! never pass to the next domain that takes the old one. [`moves`] has them follow the folder.
 
 mod administration;
+mod connections;
 mod credentials;
+mod github;
 mod log;
 mod moves;
 mod password;
@@ -16,19 +18,20 @@ use std::{
     path::{Path, PathBuf},
 };
 
+pub(crate) use connections::{Connection, Consent, Redemption};
 use credentials::{Invitation, NamedToken};
 use engram_loop::{Home, Memory};
 use engram_model::text::{excerpt, fold};
 use engram_store::{
     StoreError,
-    plumbing::{DataDir, disk, json},
+    plumbing::{DataDir, GitHubUser, json},
 };
 pub(crate) use log::AccountEvent;
 use moves::DomainIds;
 pub use right::Right;
 use serde::{Deserialize, Serialize};
 
-use crate::error::WebError;
+use crate::{error::WebError, github::RepositoryRights};
 
 /// Stands in the log for a program that has not said who it is.
 const UNNAMED_ACTOR: &str = "process:library";
@@ -40,6 +43,8 @@ const NAME_PUNCTUATION: &str = "-_.@";
 #[derive(Clone, Default)]
 pub struct Accounts {
     stored: Stored,
+    /// What GitHub last said of each domain that takes rights from there, by the domain's folder.
+    repositories: BTreeMap<PathBuf, RepositoryRights>,
 }
 
 /// The content of `accounts.json`.
@@ -76,6 +81,14 @@ struct Account {
     named_tokens: BTreeMap<String, NamedToken>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     invitation: Option<Invitation>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    github: Option<GitHubUser>,
+    /// Whether a sign-in with GitHub made the account, and no administrator has vouched for it since.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    is_from_github: bool,
+    /// The hosted agents that the person has let in, by their ids.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    connections: BTreeMap<String, Connection>,
 }
 
 type RightsByFolder = BTreeMap<PathBuf, Right>;
@@ -90,7 +103,7 @@ pub struct AccountInfo {
     pub agent: bool,
     /// Whether the account has a token.
     pub has_token: bool,
-    /// The account's right in each domain, including those that it has through sharing.
+    /// The account's right in each domain, including those from sharing and from GitHub.
     pub rights: BTreeMap<String, Right>,
     /// Whether this person administers the instance's accounts.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
@@ -98,6 +111,9 @@ pub struct AccountInfo {
     /// Whether the account is disabled.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub is_disabled: bool,
+    /// The name of the GitHub user that the account is linked to.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub github: Option<String>,
 }
 
 impl Accounts {
@@ -106,10 +122,13 @@ impl Accounts {
     /// Rights follow a domain that is certain to have moved. Open the [`Memory`] first, since that
     /// is what notices a move.
     pub fn load(home: &Home) -> Result<Self, WebError> {
-        let data = DataDir::new(&home.data);
+        let data = home.data_dir();
         let mut stored: Stored = json::load(&data.accounts())?.unwrap_or_default();
         stored.follow_moves(&data)?;
-        Ok(Self { stored })
+        Ok(Self {
+            stored,
+            repositories: RepositoryRights::load(&data)?,
+        })
     }
 
     /// Changes the accounts under a lock. A running server follows with its next request.
@@ -126,16 +145,16 @@ impl Accounts {
         actor: &str,
         change: impl FnOnce(&mut Self) -> Result<T, WebError>,
     ) -> Result<T, WebError> {
-        let data = DataDir::new(&home.data);
+        let data = home.data_dir();
         let file = data.accounts();
-        let _lock = disk::lock(&file.with_extension("lock"))?;
+        let _lock = data.lock(&file.with_extension("lock"))?;
         let mut accounts = Self::load(home)?;
         let before = accounts.stored.clone();
         let result = change(&mut accounts)?;
         accounts.stored.domains = moves::identify(&data, &accounts.stored.folders())?;
         // The log comes first, so that no change is in force that it lacks.
         log::record(&data, actor, &before, &accounts.stored)?;
-        json::save(&file, &accounts.stored)?;
+        data.save(&file, &accounts.stored)?;
         Ok(result)
     }
 
@@ -199,6 +218,7 @@ impl Accounts {
                 has_token: account.token_digest.is_some() || !account.named_tokens.is_empty(),
                 is_administrator: account.is_administrator,
                 is_disabled: account.is_disabled,
+                github: account.github.as_ref().map(|user| user.login.clone()),
                 rights: self.rights(name, memory),
             })
             .collect()
@@ -240,6 +260,10 @@ impl Accounts {
         if self.shared(folder).is_some() && !can_read(self.shared(source)) {
             return false;
         }
+        let is_open_to_all = can_read(self.shared(source));
+        if !is_open_to_all && !self.collaborators_may_read(folder, source) {
+            return false;
+        }
         self.stored
             .accounts
             .keys()
@@ -247,9 +271,15 @@ impl Accounts {
             .all(|name| can_read(self.right(name, source)))
     }
 
-    /// Returns the greater of the account's own right and the one that all accounts share.
+    /// Returns the greatest of the account's own right, the one that all accounts share, and the
+    /// one from GitHub.
     pub(crate) fn right(&self, name: &str, folder: &Path) -> Option<Right> {
-        self.granted_right(name, folder).max(self.shared(folder))
+        let shared = self
+            .shared(folder)
+            .filter(|_| !self.has_left_the_team(name));
+        self.granted_right(name, folder)
+            .max(shared)
+            .max(self.right_from_github(name, folder))
     }
 
     fn account_mut(&mut self, name: &str) -> Result<&mut Account, WebError> {
@@ -306,14 +336,16 @@ fn set_right(rights: &mut RightsByFolder, folder: &Path, right: Option<Right>) {
 }
 
 fn validate_name(name: &str) -> Result<(), WebError> {
-    let is_allowed =
-        |character: char| character.is_ascii_alphanumeric() || NAME_PUNCTUATION.contains(character);
-    if name.is_empty() || name.len() > MAX_NAME_LENGTH || !name.chars().all(is_allowed) {
+    if name.is_empty() || name.len() > MAX_NAME_LENGTH || !name.chars().all(is_name_character) {
         return Err(WebError::Invalid(format!(
             "a name has 1 to {MAX_NAME_LENGTH} letters, digits or any of - _ . @; choose another"
         )));
     }
     Ok(())
+}
+
+fn is_name_character(character: char) -> bool {
+    character.is_ascii_alphanumeric() || NAME_PUNCTUATION.contains(character)
 }
 
 fn no_such_account(name: &str) -> WebError {

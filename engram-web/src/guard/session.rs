@@ -15,7 +15,7 @@ use crate::{
     app::App,
     cookie,
     fields::{CSRF, Fields},
-    html::{Page, ResendPage, SignInPage},
+    html::{Page, ResendPage, SignInPage, WaysIn},
     refusal::Refusal,
     request_log, secret,
     sessions::Sessions,
@@ -59,7 +59,7 @@ pub(crate) async fn signed_in_visitor(
     headers: &HeaderMap,
 ) -> Result<Option<Visitor>, Refusal> {
     let cookies = Vec::from_iter(
-        cookie::values(&app.options, headers)
+        cookie::sessions(app, headers)
             .into_iter()
             .map(str::to_owned),
     );
@@ -71,6 +71,9 @@ pub(crate) async fn signed_in_visitor(
 }
 
 fn identify(app: &App, cookies: &[String]) -> Result<Option<Visitor>, Refusal> {
+    // A failure here is held back until the cookie is known to be good, since it names files.
+    let memory = app.host.memory();
+    app.require_trusted_rights()?;
     let mut sessions = app.sessions.all()?;
     let mut known = cookies
         .iter()
@@ -78,7 +81,7 @@ fn identify(app: &App, cookies: &[String]) -> Result<Option<Visitor>, Refusal> {
     let Some((cookie, session)) = known.next() else {
         return Ok(None);
     };
-    let memory = app.host.memory()?;
+    let memory = memory?;
     let Some(login) = session.login else {
         // The owner's sign-in from before there were accounts must not open a shared instance.
         return Ok((!app.is_shared).then(|| Visitor::owner(memory, cookie)));
@@ -96,7 +99,7 @@ fn identify(app: &App, cookies: &[String]) -> Result<Option<Visitor>, Refusal> {
 }
 
 /// Answers with the sign-in form, which then leads to the page or the form that was asked for.
-async fn ask_to_sign_in(app: &App, head: &Parts, body: Body) -> Result<Response, Refusal> {
+async fn ask_to_sign_in(app: &Arc<App>, head: &Parts, body: Body) -> Result<Response, Refusal> {
     let content_type = head.headers.get(header::CONTENT_TYPE);
     let is_form = content_type.is_some_and(|value| value.as_bytes().starts_with(FORM_CONTENT_TYPE));
     let mut unsent = None;
@@ -107,7 +110,7 @@ async fn ask_to_sign_in(app: &App, head: &Parts, body: Body) -> Result<Response,
         unsent = Some(Fields::parse(&body)).filter(Fields::can_be_resent);
     }
     let page = SignInPage {
-        is_shared: app.is_shared,
+        ways_in: WaysIn::of(app).await?,
         problem: None,
         next: if head.method.is_safe() || unsent.is_some() {
             target_of(head)

@@ -14,6 +14,9 @@ use crate::{app::App, html::CONTENT_SECURITY_POLICY, options::ServeOptions, refu
 
 const LOOPBACK_NAMES: [&str; 3] = ["localhost", "127.0.0.1", "[::1]"];
 
+/// A probe often uses a name that the operator has not listed, and these tell a stranger nothing.
+const PROBED_PATHS: [&str; 3] = ["/health", "/ready", "/metrics"];
+
 /// The headers of every answer, unless its handler has set them itself.
 const SECURITY_HEADERS: [(HeaderName, &str); 4] = [
     (header::CONTENT_SECURITY_POLICY, CONTENT_SECURITY_POLICY),
@@ -44,9 +47,8 @@ pub(crate) async fn protect_site(
 fn check(options: &ServeOptions, request: &Request) -> Result<(), Refusal> {
     let headers = request.headers();
     let host = header_text(headers, header::HOST).unwrap_or_default();
-    // An unknown name may be another site's, pointed at this address (DNS rebinding). A health
-    // probe often uses a name that the operator has not listed, and its answer tells nothing.
-    if !is_known_host(options, host) && request.uri().path() != "/health" {
+    // An unknown name may be another site's, pointed at this address (DNS rebinding).
+    if !is_known_host(options, host) && !PROBED_PATHS.contains(&request.uri().path()) {
         return Err(Refusal::forbidden(
             "the server is not known by that name; its operator can add one with --host",
         ));
@@ -89,8 +91,8 @@ fn is_listed(options: &ServeOptions, host: &str) -> bool {
 
 /// Returns a host in lowercase, without its scheme and port.
 fn host_name(host: &str) -> String {
-    let authority = host.rsplit("://").next().unwrap_or_default();
-    let authority = authority.trim_end_matches('/');
+    let authority = host.split_once("://").map_or(host, |(_, rest)| rest);
+    let authority = authority.split('/').next().unwrap_or_default();
     match authority.rsplit_once(':') {
         Some((name, port)) if port.bytes().all(|byte| byte.is_ascii_digit()) => name.to_lowercase(),
         _ => authority.to_lowercase(),

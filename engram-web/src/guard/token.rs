@@ -4,15 +4,30 @@ use std::sync::Arc;
 
 use axum::{
     extract::{Request, State},
-    http::{HeaderMap, StatusCode, header},
+    http::{HeaderMap, StatusCode, header, request::Parts},
     middleware::Next,
     response::{IntoResponse, Response},
 };
 
 use super::body;
 use crate::{
-    app::App, refusal::Refusal, request_log, secret, turns::run_at_once, visitor::Visitor,
+    app::App,
+    oauth::Issuer,
+    refusal::Refusal,
+    relay::{self, Relayed, Route},
+    request_log, secret, site,
+    turns::run_at_once,
+    visitor::Visitor,
 };
+
+const MCP_PATH: &str = "/mcp";
+
+/// What the guard makes of a request.
+enum Admission {
+    Granted(Box<Visitor>),
+    /// It belongs to a run that another server holds.
+    Elsewhere(Route),
+}
 
 /// Guards MCP, hooks and runs, and hands the handler a [`Visitor`].
 ///
@@ -22,16 +37,20 @@ pub(crate) async fn require_token(
     request: Request,
     next: Next,
 ) -> Result<Response, Refusal> {
-    let (mut head, body) = request.into_parts();
-    let digest = match bearer_token(&head.headers) {
-        Some(token) if app.is_shared => secret::digest(token),
-        _ => return Ok(ask_for_token()),
-    };
+    let (head, body) = request.into_parts();
     let worker_app = app.clone();
-    let uri = head.uri.clone();
-    let Some(visitor) = run_at_once(move || identify(&worker_app, digest, uri.path())).await?
-    else {
-        return Ok(ask_for_token());
+    let (mut head, admission) = run_at_once(move || {
+        let admission = admit(&worker_app, &head)?;
+        Ok((head, admission))
+    })
+    .await?;
+    let visitor = match admission {
+        Some(Admission::Granted(visitor)) => *visitor,
+        Some(Admission::Elsewhere(route)) => {
+            let body = body::read(body, app.options.body_timeout).await?;
+            return run_at_once(move || route.pass_on(&app, &head, &body)).await;
+        }
+        None => return run_at_once(move || Ok(ask_for_token(&app, &head))).await,
     };
     if let Some(account) = &visitor.account {
         request_log::name_account(&head, account);
@@ -41,41 +60,87 @@ pub(crate) async fn require_token(
     Ok(next.run(Request::from_parts(head, body.into())).await)
 }
 
-fn bearer_token(headers: &HeaderMap) -> Option<&str> {
+pub(crate) fn bearer_token(headers: &HeaderMap) -> Option<&str> {
     let line = headers.get(header::AUTHORIZATION)?.to_str().ok()?;
     let (scheme, token) = line.split_once(' ')?;
     scheme.eq_ignore_ascii_case("bearer").then(|| token.trim())
 }
 
-/// Returns the visitor whose token has this digest, if that token opens `path`.
-fn identify(app: &App, digest: String, path: &str) -> Result<Option<Visitor>, Refusal> {
+fn admit(app: &App, head: &Parts) -> Result<Option<Admission>, Refusal> {
+    let relayed = head.extensions.get::<Relayed>();
+    let digest = match (relayed, bearer_token(&head.headers)) {
+        (Some(relayed), _) => relayed.token_digest.clone(),
+        (None, Some(token)) if app.is_shared => secret::digest(token),
+        _ => return Ok(None),
+    };
+    let visitor = identify(app, digest.clone(), head)?;
+    // A runner names its run in the path, and a run's agent by its token.
+    let run_name = match (&visitor, relay::run_id_in(head.uri.path())) {
+        (Some(_), Some(id)) => Some(id),
+        (None, _) if head.uri.path() == MCP_PATH => Some(digest.as_str()),
+        _ => None,
+    };
+    if let (Some(relay), Some(run_name), None) = (&app.relay, run_name, relayed)
+        && let Some(route) = relay.route_to(run_name, &digest)?
+    {
+        return Ok(Some(Admission::Elsewhere(route)));
+    }
+    Ok(visitor.map(|visitor| Admission::Granted(Box::new(visitor))))
+}
+
+/// Returns the visitor whose token has this digest, if that token opens the request's path.
+fn identify(app: &App, digest: String, head: &Parts) -> Result<Option<Visitor>, Refusal> {
     // A run's token opens only the tools. It stands in for the token that started the run, so it
     // works only while that one does.
-    let run = if path == "/mcp" {
-        app.runs.with_agent_token(&digest)
-    } else {
-        None
-    };
+    let is_for_tools = head.uri.path() == MCP_PATH;
+    let run = app.runs.with_agent_token(&digest).filter(|_| is_for_tools);
     let digest = match &run {
         Some(run) => run.runner_token_digest.clone(),
         None => digest,
     };
     // A failure here is held back until the token is known to be good, since it names files.
     let memory = app.host.memory();
+    app.require_trusted_rights()?;
     let accounts = app.accounts()?;
-    let Some(account) = accounts.owner_of_token(&digest) else {
+    if let Some(account) = accounts.owner_of_token(&digest) {
+        let mut visitor = Visitor::agent(&memory?, &accounts, account, digest);
+        if let Some(run) = run {
+            visitor.memory = run.memory(&visitor, &accounts)?;
+        }
+        return Ok(Some(visitor));
+    }
+
+    // A token from OAuth opens only the tools too, and only at the address that it was made for.
+    let Some(memory) = memory.ok().filter(|_| is_for_tools) else {
         return Ok(None);
     };
-    let mut visitor = Visitor::agent(&memory?, &accounts, account, digest);
-    if let Some(run) = run {
-        visitor.memory = run.memory(&visitor, &accounts)?;
-    }
-    Ok(Some(visitor))
+    let issuer = Issuer {
+        url: site::url(&memory, &head.headers),
+    };
+    let Some((account, may_write)) = accounts.owner_of_access_token(&digest, &issuer.resource())
+    else {
+        return Ok(None);
+    };
+    let visitor = Visitor::agent(&memory, &accounts, account, digest);
+    Ok(Some(if may_write {
+        visitor
+    } else {
+        visitor.only_reading(issuer)
+    }))
 }
 
-fn ask_for_token() -> Response {
+pub(crate) fn ask_for_token(app: &App, head: &Parts) -> Response {
     let message = "the token is missing, revoked or expired; \
                    make a new one on your account's page, or with `engram users token NAME` on the server";
-    let challenge = [(header::WWW_AUTHENTICATE, "Bearer")];
-    (StatusCode::UNAUTHORIZED, challenge, message).into_response()
+    let error = bearer_token(&head.headers).map(|_| "invalid_token");
+    let issuer = (head.uri.path() == MCP_PATH)
+        .then(|| Issuer::of(app, &head.headers).ok())
+        .flatten();
+    let challenge = issuer.map_or_else(|| "Bearer".to_owned(), |issuer| issuer.challenge(error));
+    (
+        StatusCode::UNAUTHORIZED,
+        [(header::WWW_AUTHENTICATE, challenge)],
+        message,
+    )
+        .into_response()
 }

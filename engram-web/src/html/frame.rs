@@ -34,6 +34,8 @@ pub(crate) struct Page {
     pub(crate) status: StatusCode,
     /// What the form that led here has done.
     pub(crate) receipt: Option<Receipt>,
+    /// Whether the answer to its form may send the browser to another site.
+    leads_away: bool,
     title: String,
     body: String,
 }
@@ -64,6 +66,7 @@ impl Page {
         Ok(Self {
             status: StatusCode::OK,
             receipt: None,
+            leads_away: false,
             title: title.to_owned(),
             body: body.render()?,
         })
@@ -93,6 +96,13 @@ impl Page {
         self
     }
 
+    /// Lets the page's form lead to another site. Browsers hold each redirect that follows a form
+    /// to the page's policy, so no list of sites would do.
+    pub(crate) fn leading_to_other_sites(mut self) -> Self {
+        self.leads_away = true;
+        self
+    }
+
     /// Frames the page. Someone who has not signed in sees no tabs.
     pub(crate) fn respond(
         &self,
@@ -102,9 +112,12 @@ impl Page {
         // The style and the script stand in the page under a nonce, so that no route has to be
         // open to strangers for them.
         let nonce = secret::random();
-        let policy = format!(
+        let mut policy = format!(
             "{CONTENT_SECURITY_POLICY}; style-src 'nonce-{nonce}'; script-src 'nonce-{nonce}'"
         );
+        if self.leads_away {
+            policy = policy.replace("form-action 'self'; ", "");
+        }
         let frame = Frame {
             page: self,
             nonce: &nonce,

@@ -20,5 +20,5 @@ pub(crate) use format::{
 pub(crate) use frame::{CONTENT_SECURITY_POLICY, Page};
 pub(crate) use paging::{Paged, Pager, Paging};
 pub(crate) use receipt::{Receipt, Secret, Undo};
-pub(crate) use sign_in_page::{ResendPage, SignInPage};
+pub(crate) use sign_in_page::{ResendPage, SignInPage, WaysIn};
 pub(crate) use tab::Tab;

@@ -1,7 +1,9 @@
 //! What the page after a form says about what the form did.
 
+use serde::{Deserialize, Serialize};
+
 /// The outcome of a form. It is shown once, on the next page of the same sign-in.
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub(crate) struct Receipt {
     pub(crate) message: String,
     pub(crate) warnings: Vec<String>,
@@ -11,6 +13,7 @@ pub(crate) struct Receipt {
 }
 
 /// What the button that takes a change back sends.
+#[derive(Serialize, Deserialize)]
 pub(crate) struct Undo {
     pub(crate) change: String,
     pub(crate) domain: String,
@@ -21,8 +24,9 @@ pub(crate) struct Undo {
 }
 
 /// A line to copy.
+#[derive(Serialize, Deserialize)]
 pub(crate) struct Secret {
-    pub(crate) label: &'static str,
+    pub(crate) label: String,
     pub(crate) line: String,
 }
 

@@ -2,9 +2,11 @@
 
 pub(crate) mod accounts;
 pub(crate) mod change;
+pub(crate) mod consent;
 pub(crate) mod domain;
 pub(crate) mod engram;
 pub(crate) mod files;
+pub(crate) mod github_sign_in;
 pub(crate) mod history;
 pub(crate) mod inbox;
 pub(crate) mod learning;

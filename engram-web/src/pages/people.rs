@@ -31,6 +31,8 @@ struct PeoplePage<'a> {
 
 struct DomainRights {
     name: String,
+    /// The repository on GitHub that also gives rights here.
+    repository: Option<String>,
     /// The row for every account, and then one for each.
     everyone: Row,
     accounts: Paged<Row>,
@@ -45,8 +47,9 @@ struct Row {
     granted: String,
     /// The right that the menu starts on, which differs after a refusal.
     chosen: String,
-    /// The greater of the account's own right and the shared one.
+    /// The greatest of the account's own right, the shared one and the one from GitHub.
     effective: Option<Right>,
+    from_github: Option<Right>,
 }
 
 /// A row whose menu was changed.
@@ -112,6 +115,7 @@ fn people_page(visit: &Visit, problem: Option<&Refusal>) -> Result<Answer, Refus
                 chosen: choice.map_or_else(|| granted.clone(), |choice| choice.right.to_owned()),
                 granted,
                 effective: accounts.right(name, folder),
+                from_github: accounts.right_from_github(name, folder),
             }
         };
         let rows = everyone.iter().map(|account| Row {
@@ -121,6 +125,7 @@ fn people_page(visit: &Visit, problem: Option<&Refusal>) -> Result<Answer, Refus
         });
         domains.push(DomainRights {
             name: domain.to_owned(),
+            repository: accounts.repository_of(folder).map(str::to_owned),
             everyone: row(EVERYONE),
             accounts: visit.paging.page_of(domain, rows.collect()),
             log: visit.paging.page_of(

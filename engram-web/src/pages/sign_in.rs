@@ -18,7 +18,7 @@ use crate::{
     app::App,
     cookie,
     fields::Fields,
-    html::{ResendPage, SignInPage, Tab, is_local_path},
+    html::{ResendPage, SignInPage, Tab, WaysIn, is_local_path},
     refusal::Refusal,
     request_log, secret,
     sessions::{Login, Sessions},
@@ -58,6 +58,13 @@ pub(crate) struct PasswordForm {
     unsent: String,
 }
 
+/// What came of an attempt with a password.
+pub(super) enum Verdict {
+    Right(Login),
+    Wrong,
+    TooManyTries,
+}
+
 /// Signs in the one person of a server with no accounts. Without a code, it shows the form.
 pub(crate) async fn with_code(
     State(app): State<Arc<App>>,
@@ -70,7 +77,7 @@ pub(crate) async fn with_code(
     }
     let has_tried = !query.code.is_empty();
     let page = SignInPage {
-        is_shared: app.is_shared,
+        ways_in: WaysIn::of(&app).await?,
         problem: has_tried.then_some("That link has been used, or is wrong."),
         next: "/",
         unsent: None,
@@ -86,9 +93,10 @@ pub(crate) async fn with_password(
     Form(form): Form<PasswordForm>,
 ) -> Result<Response, Refusal> {
     let unsent = Some(Fields::parse(form.unsent.as_bytes())).filter(Fields::can_be_resent);
+    let ways_in = WaysIn::of(&app).await?;
     let refuse = |status, problem| {
         let page = SignInPage {
-            is_shared: app.is_shared,
+            ways_in,
             problem: Some(problem),
             next: &form.next,
             unsent: unsent.as_ref(),
@@ -97,15 +105,14 @@ pub(crate) async fn with_password(
     };
     let account = form.name.trim().to_lowercase();
     let client = client_address(peer.ip(), &head.headers);
-    if !lock(&app.throttle).admit(&account, client) {
-        return refuse(
+    let worker_app = app.clone();
+    let check = move || check_password(&worker_app, &account, &form.password, client);
+    match app.turns.run(Lane::Read, check).await? {
+        Verdict::TooManyTries => refuse(
             StatusCode::TOO_MANY_REQUESTS,
             "Too many tries. Wait five minutes.",
-        );
-    }
-    match check_password(&app, account, form.password).await? {
-        Some(login) if app.is_shared => {
-            lock(&app.throttle).forgive(&login.account);
+        ),
+        Verdict::Right(login) if app.is_shared => {
             request_log::name_account(&head, &login.account);
             run_at_once(move || let_in(&app, &head.headers, Some(login), &form.next, unsent)).await
         }
@@ -128,15 +135,21 @@ pub(crate) async fn sign_out(visit: Visit) -> Result<Response, Refusal> {
     visit.respond(Tab::Account, handler).await
 }
 
-/// Returns the login if the account exists and has this password.
-async fn check_password(
-    app: &Arc<App>,
-    account: String,
-    password: String,
-) -> Result<Option<Login>, Refusal> {
-    let worker_app = app.clone();
-    let check = move || Ok(worker_app.accounts()?.verify_password(&account, &password));
-    app.turns.run(Lane::Read, check).await
+/// Checks whether the account exists and has this password, unless it has been guessed at too often.
+pub(super) fn check_password(
+    app: &App,
+    account: &str,
+    password: &str,
+    client: IpAddr,
+) -> Result<Verdict, Refusal> {
+    if !app.throttle.admit(account, client)? {
+        return Ok(Verdict::TooManyTries);
+    }
+    let Some(login) = app.present_accounts()?.verify_password(account, password) else {
+        return Ok(Verdict::Wrong);
+    };
+    app.throttle.forgive(account)?;
+    Ok(Verdict::Right(login))
 }
 
 /// Signs a browser in, and leads it to `next` or to the form that it could not send there.
@@ -154,7 +167,11 @@ fn let_in(
         }
         None => Redirect::to(if is_local_path(next) { next } else { "/" }).into_response(),
     };
-    Ok((cookie::set(&app.options, headers, &value), response).into_response())
+    Ok((
+        cookie::set_session(app, &value, cookie::has_secure_origin(headers)),
+        response,
+    )
+        .into_response())
 }
 
 /// Starts a session for the browser that has sent `headers`, and returns the value of its cookie.

@@ -15,7 +15,6 @@ use crate::{
     fields::Fields,
     html::{self, FormTokens, Page, Paging, Receipt, Tab, Undo},
     refusal::Refusal,
-    sync::lock,
     turns::Lane,
     visitor::Visitor,
 };
@@ -95,7 +94,7 @@ impl Visit {
 
     /// Sends the browser to `path`, where it is shown `receipt`.
     pub(super) fn done(&self, receipt: Receipt, path: impl Into<String>) -> Answer {
-        lock(&self.app.receipts).insert(self.visitor.session_id.clone(), receipt);
+        self.app.receipts.leave(&self.visitor, &receipt);
         Answer::Redirect(path.into())
     }
 
@@ -148,7 +147,7 @@ impl Visit {
                     Err(refusal) => Page::explaining(&refusal, &Fields::default())?,
                 };
                 if !self.is_form() && page.status.is_success() {
-                    page.receipt = lock(&self.app.receipts).remove(&self.visitor.session_id);
+                    page.receipt = self.app.receipts.take(&self.visitor);
                 }
                 page.respond(Some(tab), Some(&self.visitor))
             })

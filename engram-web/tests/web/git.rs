@@ -8,7 +8,7 @@ use serde_json::json;
 use crate::support::{Site, assert_contains, eventually};
 
 /// Runs git in a folder of the site, and returns what it printed.
-fn git(site: &Site, folder: &str, arguments: &str) -> String {
+pub(crate) fn git(site: &Site, folder: &str, arguments: &str) -> String {
     let output = Command::new("git")
         .current_dir(site.path(folder))
         .args(["-c", "user.name=Test", "-c", "user.email=test@example.com"])
@@ -20,9 +20,9 @@ fn git(site: &Site, folder: &str, arguments: &str) -> String {
     String::from_utf8(output.stdout).unwrap()
 }
 
-/// Returns a site whose `kb` pushes to the repository `origin`. `elsewhere` is another clone.
-fn tracked_site() -> Site {
-    let site = Site::new().with_account("writer", &[("kb", Right::Write)]);
+/// Has the site's `kb` push to the repository `origin`. `elsewhere` is another clone.
+pub(crate) fn tracked(site: Site) -> Site {
+    let site = site.with_account("writer", &[("kb", Right::Write)]);
     git(&site, "", "init --bare --initial-branch=main origin");
     git(&site, "kb", "init --initial-branch=main");
     git(&site, "kb", "add .");
@@ -37,7 +37,7 @@ fn serve(site: Site) -> Site {
     site.serve_with(|options| options.git_interval = Duration::from_millis(100))
 }
 
-fn push_from_elsewhere(site: &Site, file: &str, text: &str) {
+pub(crate) fn push_from_elsewhere(site: &Site, file: &str, text: &str) {
     site.write(&format!("elsewhere/{file}"), text);
     git(site, "elsewhere", "add .");
     git(site, "elsewhere", "commit -m theirs");
@@ -53,7 +53,7 @@ fn append_to_plum(site: &Site, text: &str) {
 
 #[test]
 fn a_write_is_committed_merged_and_pushed() {
-    let site = tracked_site();
+    let site = tracked(Site::new());
     push_from_elsewhere(&site, "new.md", "Theirs");
     let site = serve(site);
 
@@ -67,7 +67,7 @@ fn a_write_is_committed_merged_and_pushed() {
 
 #[test]
 fn a_commit_that_failed_is_made_later() {
-    let site = serve(tracked_site());
+    let site = serve(tracked(Site::on_files()));
     // While this file is there, git commits nothing.
     site.write("kb/.git/index.lock", "");
     append_to_plum(&site, "Late");
@@ -81,7 +81,7 @@ fn a_commit_that_failed_is_made_later() {
 
 #[test]
 fn a_write_is_refused_during_a_rebase() {
-    let site = serve(tracked_site());
+    let site = serve(tracked(Site::on_files()));
     fs::create_dir(site.path("kb/.git/rebase-merge")).unwrap();
     let reply = site.edit_guide(&site.person("writer"), "During.");
     assert_eq!(reply.status, 503);
@@ -90,21 +90,22 @@ fn a_write_is_refused_during_a_rebase() {
 
 #[test]
 fn a_conflict_is_shown_and_loses_nothing() {
-    let site = tracked_site();
+    let site = tracked(Site::new());
     push_from_elsewhere(
         &site,
         "plum.md",
         &site.read("kb/plum.md").replace("cone six", "cone seven"),
     );
     // Keep the server from fetching until it has made its own change.
-    git(&site, "kb", "remote set-url origin ../nowhere");
+    fs::rename(site.path("origin"), site.path("away")).unwrap();
+    fs::create_dir(site.path("origin")).unwrap();
     let mut site = serve(site);
     let edit = json!({ "id": "plum", "replace": "cone six", "with": "cone eight" });
     site.agent("writer")
         .call_tool("edit_engram", edit)
         .assert_served();
 
-    git(&site, "kb", "remote set-url origin ../origin");
+    fs::rename(site.path("away"), site.path("origin")).unwrap();
 
     let person = site.person("writer");
     eventually("the conflict is shown", || {
@@ -118,5 +119,5 @@ fn a_conflict_is_shown_and_loses_nothing() {
     let plum = site.read("kb/plum.md");
     assert_contains(&plum, "cone seven");
     assert_contains(&plum, "cone eight");
-    assert_eq!(git(&site, "kb", "status --porcelain"), "");
+    assert_eq!(git(&site, "origin", "show main:plum.md"), plum);
 }

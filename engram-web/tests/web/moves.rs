@@ -10,7 +10,7 @@ use crate::support::{Site, assert_contains};
 const ACCOUNTS_FILE: &str = "home/data/accounts.json";
 
 fn site() -> Site {
-    Site::new().with_account("ada", &[("kb", Right::Write)])
+    Site::on_files().with_account("ada", &[("kb", Right::Write)])
 }
 
 /// Moves the very folder, which the store recognises.
@@ -74,7 +74,7 @@ fn a_server_honours_a_right_after_its_folder_has_moved() {
 
 #[test]
 fn a_shared_right_follows_several_moves_and_a_save_between_them() {
-    let mut site = Site::new().with_account("ada", &[]);
+    let mut site = Site::on_files().with_account("ada", &[]);
     site.update_accounts(|accounts, memory| {
         accounts.share(memory.root("kb")?, Some(Right::Read));
         Ok(())
@@ -111,7 +111,7 @@ fn a_right_in_a_new_domain_does_not_pass_to_the_one_that_had_its_folder() {
 #[test]
 fn two_domains_that_swap_folders_keep_their_own_rights() {
     let rights_at_first = [("kb", Right::Write), ("vault", Right::Comment)];
-    let site = Site::new().with_account("ada", &rights_at_first);
+    let site = Site::on_files().with_account("ada", &rights_at_first);
     move_folder(&site, "kb", "aside");
     move_folder(&site, "vault", "kb");
     move_folder(&site, "aside", "vault");
@@ -121,7 +121,7 @@ fn two_domains_that_swap_folders_keep_their_own_rights() {
 #[test]
 fn a_domain_that_moves_into_a_deleted_ones_folder_gets_none_of_its_rights() {
     let rights_at_first = [("kb", Right::Write), ("vault", Right::Comment)];
-    let mut site = Site::new().with_account("ada", &rights_at_first);
+    let mut site = Site::on_files().with_account("ada", &rights_at_first);
     fs::remove_dir_all(site.path("kb")).unwrap();
     move_folder(&site, "vault", "kb");
     site.roots = vec!["kb"];

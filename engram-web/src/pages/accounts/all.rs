@@ -162,7 +162,7 @@ fn invitation_receipt(name: &str, code: &str, site_url: &str) -> Receipt {
         "Send this link to {name}. It works once, within seven days, and is not shown again."
     ));
     receipt.secrets.push(Secret {
-        label: "The link",
+        label: "The link".into(),
         line: format!("{site_url}/invitation?code={code}"),
     });
     receipt

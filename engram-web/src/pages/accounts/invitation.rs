@@ -52,7 +52,7 @@ pub(crate) async fn accept(
         Ok(login) => {
             let cookie = start_session(&worker_app, &headers, Some(login))?;
             Ok((
-                cookie::set(&worker_app.options, &headers, &cookie),
+                cookie::set_session(&worker_app, &cookie, cookie::has_secure_origin(&headers)),
                 Redirect::to("/"),
             )
                 .into_response())
@@ -66,7 +66,7 @@ fn redeem(app: &App, fields: &Fields) -> Result<Login, Refusal> {
     let code = fields.get("code");
     let spent = || WebError::Invalid(SPENT.into());
     let account = app
-        .accounts()?
+        .present_accounts()?
         .invited_by(code)
         .ok_or_else(spent)?
         .to_owned();
@@ -85,7 +85,7 @@ fn redeem(app: &App, fields: &Fields) -> Result<Login, Refusal> {
 }
 
 fn form(app: &App, code: &str, problem: Option<&Refusal>) -> Result<Response, Refusal> {
-    let accounts = app.accounts()?;
+    let accounts = app.present_accounts()?;
     let account = accounts.invited_by(code);
     let spent = Refusal::new(StatusCode::NOT_FOUND, SPENT);
     let problem = if account.is_some() {

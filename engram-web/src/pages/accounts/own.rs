@@ -1,4 +1,4 @@
-//! A person's own page: their password, their sign-ins and their tokens.
+//! A person's own page: their password, their sign-ins, their tokens and their connected agents.
 
 use std::{
     cmp::Reverse,
@@ -18,15 +18,15 @@ use super::{
     update,
 };
 use crate::{
-    accounts::Right,
+    accounts::{Connection, Right},
     html::{self, FormTokens, Receipt, Tab},
     pages::{
-        sign_in::client_address,
+        github_sign_in::link_href,
+        sign_in::{Verdict, check_password, client_address},
         visit::{Answer, Visit},
     },
     refusal::Refusal,
     sessions::Session,
-    sync::lock,
 };
 
 #[derive(Template)]
@@ -39,6 +39,13 @@ struct AccountPage<'a> {
     sessions: Vec<(String, Session)>,
     own_session_id: &'a str,
     token_list: TokenList<'a>,
+    connections: Vec<(&'a str, &'a Connection)>,
+    /// Their name on GitHub, if the account is linked.
+    github_login: Option<&'a str>,
+    /// Where they can link it, if people sign in with GitHub here.
+    github_link_href: Option<String>,
+    /// An account that a sign-in with GitHub has made has no password.
+    has_password: bool,
     problem: Option<&'a Refusal>,
 }
 
@@ -60,6 +67,8 @@ pub(crate) async fn act(
             "end-sign-in" => end_sign_ins(visit, account),
             "make-token" => tokens::make(visit, account, &site_url(&headers)),
             "revoke-token" => tokens::revoke(visit, account),
+            "disconnect" => disconnect(visit, account),
+            "unlink-github" => unlink_github(visit, account),
             _ => Err(Refusal::unknown_action()),
         };
         match outcome {
@@ -77,6 +86,7 @@ fn account_page(visit: &Visit, problem: Option<&Refusal>) -> Result<Answer, Refu
     let mut sessions = Vec::from_iter(visit.app.sessions.all()?);
     sessions.retain(|(_, session)| session.login == login);
     sessions.sort_by_key(|(_, session)| Reverse(session.started_at()));
+    let has_github = visit.visitor.memory.config().github().client_id.is_some();
     let page = AccountPage {
         tokens: &visit.tokens,
         account,
@@ -84,6 +94,12 @@ fn account_page(visit: &Visit, problem: Option<&Refusal>) -> Result<Answer, Refu
         sessions,
         own_session_id: &visit.visitor.session_id,
         token_list: TokenList::of(visit, &accounts, account),
+        connections: accounts.connections(account),
+        github_login: accounts
+            .github_user(account)
+            .map(|user| user.login.as_str()),
+        github_link_href: has_github.then(|| link_href(&visit.visitor)),
+        has_password: !accounts.is_from_github(account),
         problem,
     };
     Answer::form("Your account", &page, problem)
@@ -103,22 +119,20 @@ fn change_password(visit: &Visit, account: &str, client: IpAddr) -> Result<Recei
     let app = &visit.app;
     let password = new_password(&visit.fields)?;
     // Someone at an unlocked screen must not get more guesses here than at the sign-in form.
-    if !lock(&app.throttle).admit(account, client) {
-        return Err(Refusal::new(
-            StatusCode::TOO_MANY_REQUESTS,
-            "too many tries; wait five minutes",
-        ));
+    match check_password(app, account, visit.fields.get("password"), client)? {
+        Verdict::Right(_) => {}
+        Verdict::Wrong => {
+            return Err(Refusal::forbidden(
+                "the present password is wrong; type it again",
+            ));
+        }
+        Verdict::TooManyTries => {
+            return Err(Refusal::new(
+                StatusCode::TOO_MANY_REQUESTS,
+                "too many tries; wait five minutes",
+            ));
+        }
     }
-    if app
-        .accounts()?
-        .verify_password(account, visit.fields.get("password"))
-        .is_none()
-    {
-        return Err(Refusal::forbidden(
-            "the present password is wrong; type it again",
-        ));
-    }
-    lock(&app.throttle).forgive(account);
     let login = update(visit, |accounts| {
         accounts.set_password(account, password)?;
         Ok(accounts.login(account))
@@ -139,4 +153,33 @@ fn end_sign_ins(visit: &Visit, account: &str) -> Result<Receipt, Refusal> {
     };
     visit.app.sessions.end(Some(account), is_meant)?;
     Ok(Receipt::new("Signed out there."))
+}
+
+fn disconnect(visit: &Visit, account: &str) -> Result<Receipt, Refusal> {
+    update(visit, |accounts| {
+        accounts.disconnect(account, visit.fields.get("id"))
+    })?;
+    Ok(Receipt::new("That agent is disconnected."))
+}
+
+/// Takes the link to GitHub away, which ends every sign-in but this one.
+fn unlink_github(visit: &Visit, account: &str) -> Result<Receipt, Refusal> {
+    if visit.app.accounts()?.is_from_github(account) {
+        return Err(Refusal::invalid(
+            "GitHub is your only way in; ask an administrator for a link to choose a password first",
+        ));
+    }
+    let login = update(visit, |accounts| {
+        accounts.unlink_github(account)?;
+        Ok(accounts.login(account))
+    })?;
+    if let Some(login) = login {
+        visit
+            .app
+            .sessions
+            .carry_over(&visit.visitor.session_id, login)?;
+    }
+    Ok(Receipt::new(
+        "Your account is no longer linked to GitHub, and your other sign-ins have ended.",
+    ))
 }

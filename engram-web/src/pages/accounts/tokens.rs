@@ -48,17 +48,18 @@ pub(super) fn receipt_with(token: &str, site_url: &str) -> Receipt {
     let mut receipt = Receipt::new("Copy the token now. It is not shown again.");
     receipt.secrets = vec![
         Secret {
-            label: "The token",
+            label: "The token".into(),
             line: token.to_owned(),
         },
         Secret {
-            label: "For Claude Code, with no engram installed",
+            label: "For Claude Code, with no engram installed".into(),
             line: format!(
                 "claude mcp add --transport http engram {site_url}/mcp --header \"Authorization: Bearer {token}\""
             ),
         },
         Secret {
-            label: "For any agent that engram install has set up, in the shell that starts it",
+            label: "For any agent that engram install has set up, in the shell that starts it"
+                .into(),
             line: format!("export ENGRAM_REMOTE_URL={site_url} ENGRAM_REMOTE_TOKEN={token}"),
         },
     ];

@@ -5,6 +5,7 @@ use engram_web::Right::{self, Admin, Comment, Curate, Read, Write};
 use super::role::{Role, assert_vault_seems_absent};
 use crate::{
     guards::{page_routes, path_of},
+    oauth::Agent,
     support::Reply,
 };
 
@@ -53,6 +54,7 @@ const ROUTES: &[(&str, Takes, Takes)] = {
         ("/learning", ANYONE, WRITER),
         ("/people", ANYONE, Takes::Right(Admin)),
         ("/account", ANYONE, ANYONE),
+        ("/oauth/authorize", ANYONE, ANYONE),
         (
             "/accounts",
             Takes::InstanceAdministrator,
@@ -100,6 +102,7 @@ fn request(role: &Role, method: &str, route: &str, domain: &str, engram: &str) -
     let path = path_of(route, domain, engram);
     match (method, route) {
         ("GET", "/files/{domain}") => role.person.get(&format!("{path}?name=picture.png")),
+        ("GET", "/oauth/authorize") => role.person.get(&Agent::register(&role.site).request(&[])),
         ("GET", _) => role.person.get(&format!("{path}?action=edit")),
         (_, "/pages/{domain}/{*page}") => role.person.post(&path, &[("section", "Firing")]),
         (_, "/people") => role

@@ -38,6 +38,14 @@ impl Client {
         client
     }
 
+    /// Returns this client as a balancer would send it to the server at `url`.
+    pub(crate) fn at(&self, url: &str) -> Self {
+        Self {
+            url: url.to_owned(),
+            ..self.clone()
+        }
+    }
+
     pub(crate) fn with_token(&self, token: &str) -> Self {
         self.with_header("Authorization", &format!("Bearer {token}"))
     }
@@ -53,8 +61,7 @@ impl Client {
 
     /// Takes the cookie from the answer to a sign-in, and the forms' token from a page.
     pub(crate) fn with_session_from(&self, sign_in: &Reply) -> Self {
-        let (cookie, _attributes) = sign_in.header("set-cookie").split_once(';').unwrap();
-        let mut client = self.with_header("Cookie", cookie);
+        let mut client = self.with_header("Cookie", sign_in.cookie());
         let page = client.get(GUIDE).text;
         let (_, from_token) = page.split_once("name=\"csrf\" value=\"").unwrap();
         let (token, _) = from_token.split_once('"').unwrap();
@@ -153,6 +160,14 @@ impl Client {
 impl Reply {
     pub(crate) fn header(&self, name: &str) -> &str {
         self.headers[name].to_str().unwrap()
+    }
+
+    /// Returns the name and the value of the last cookie that the answer sets.
+    #[track_caller]
+    pub(crate) fn cookie(&self) -> &str {
+        let line = self.headers.get_all("set-cookie").iter().next_back();
+        let line = line.unwrap_or_else(|| panic!("no cookie is set: {}", self.content()));
+        line.to_str().unwrap().split(';').next().unwrap()
     }
 
     pub(crate) fn json(&self) -> Value {

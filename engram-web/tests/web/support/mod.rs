@@ -1,11 +1,15 @@
 //! What the tests share: a site to serve, clients for it, and ways to wait and to assert.
 
 mod client;
+mod database;
+mod server;
 mod site;
 
 use std::time::Duration;
 
 pub(crate) use client::{Client, Reply};
+pub(crate) use database::{Cable, CableState, Database};
+pub(crate) use server::RunningServer;
 pub(crate) use site::{GUIDE, PASSWORD, Site};
 
 /// How long a test waits for something that must happen. Only a failing test takes this long.

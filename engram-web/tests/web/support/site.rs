@@ -1,21 +1,16 @@
 //! A temporary home with two domains, and a server for it.
 
-use std::{
-    collections::BTreeMap,
-    fs,
-    path::PathBuf,
-    sync::{
-        Arc,
-        atomic::{AtomicBool, Ordering},
-    },
-    thread::JoinHandle,
-};
+use std::{collections::BTreeMap, fs, path::PathBuf};
 
-use engram_loop::{Checksum, Home, Memory, Options, PageSection, Scope, SectionDraft};
-use engram_web::{Accounts, Right, ServeOptions, Server, WebError};
+use engram_loop::{Checksum, Config, Home, Memory, Options, PageSection, Scope, SectionDraft};
+use engram_web::{Accounts, Right, ServeOptions, WebError};
 use tempfile::TempDir;
 
-use super::client::{Client, Reply};
+use super::{
+    client::{Client, Reply},
+    database::{Database, SERVER_VARIABLE},
+    server::RunningServer,
+};
 
 /// The password of every account.
 pub(crate) const PASSWORD: &str = "correct horse";
@@ -43,7 +38,14 @@ type: decision
 
 /// The domain `kb`, whose engrams say "plum", and the private `vault`, where everything says
 /// "zebra". Its server stops when it is dropped.
+///
+/// A site is set up as files. If it has a database, it moves there when it is first served, and the
+/// test then looks at it as a further machine of the instance would.
 pub(crate) struct Site {
+    server: Option<RunningServer>,
+    /// The test's own way into the database, once the site has moved there.
+    home_in_database: Option<Home>,
+    database: Option<Database>,
     dir: TempDir,
     /// The folders that are opened as domains, within the site.
     pub(crate) roots: Vec<&'static str>,
@@ -53,20 +55,35 @@ pub(crate) struct Site {
     pub(crate) url: String,
     /// Each account's token.
     pub(crate) tokens: BTreeMap<String, String>,
-    stop: Arc<AtomicBool>,
-    server_thread: Option<JoinHandle<()>>,
 }
 
 impl Site {
+    /// Returns a site on whichever store the tests are run against.
     pub(crate) fn new() -> Self {
+        match std::env::var_os(SERVER_VARIABLE) {
+            Some(_) => Self::in_database(),
+            None => Self::on_files(),
+        }
+    }
+
+    pub(crate) fn in_database() -> Self {
+        Self {
+            database: Some(Database::create()),
+            ..Self::on_files()
+        }
+    }
+
+    /// Returns a site for a test of what only folders and checkouts can do.
+    pub(crate) fn on_files() -> Self {
         let site = Self {
+            server: None,
+            home_in_database: None,
+            database: None,
             dir: tempfile::tempdir().unwrap(),
             roots: vec!["kb", "vault"],
             link: String::new(),
             url: String::new(),
             tokens: BTreeMap::new(),
-            stop: Arc::default(),
-            server_thread: None,
         };
         site.write("kb/MANIFEST.md", MANIFEST);
         site.write("kb/plum.md", PLUM);
@@ -97,26 +114,78 @@ impl Site {
             .unwrap();
     }
 
+    /// Returns where a file of the site is. That of a domain in a database is in the test's copy.
     pub(crate) fn path(&self, path: &str) -> PathBuf {
+        let (first, rest) = path.split_once('/').unwrap_or((path, ""));
+        if self.home_in_database.is_some() && self.roots.contains(&first) {
+            return self.memory().root(first).unwrap().join(rest);
+        }
         self.dir.path().join(path)
     }
 
     pub(crate) fn write(&self, path: &str, text: &str) {
         let path = self.path(path);
-        fs::create_dir_all(path.parent().unwrap()).unwrap();
-        fs::write(path, text).unwrap();
+        match &self.home_in_database {
+            Some(home) if path.starts_with(home.config.parent().unwrap()) => {
+                home.data_dir().replace(&path, text.as_bytes()).unwrap();
+            }
+            _ => {
+                fs::create_dir_all(path.parent().unwrap()).unwrap();
+                fs::write(path, text).unwrap();
+            }
+        }
     }
 
     pub(crate) fn read(&self, path: &str) -> String {
         fs::read_to_string(self.path(path)).unwrap()
     }
 
+    pub(crate) fn database(&self) -> &Database {
+        self.database.as_ref().unwrap()
+    }
+
     pub(crate) fn options(&self) -> Options {
-        let mut options = Options::new(Home::at(self.path("home")));
+        if let Some(home) = &self.home_in_database {
+            return Self::options_for(home.clone());
+        }
+        let mut options = Self::options_for(Home::at(self.path("home")));
         options.roots = self.roots.iter().map(|root| self.path(root)).collect();
+        options
+    }
+
+    /// Returns the options of the machine `name`, which reaches the site's database at `url`.
+    pub(crate) fn machine(&self, name: &str, url: &str) -> Options {
+        Self::options_for(
+            Home::at(self.dir.path().join(name))
+                .in_database(url)
+                .unwrap(),
+        )
+    }
+
+    pub(crate) fn options_for(home: Home) -> Options {
+        let mut options = Options::new(home);
         options.offline = true;
         options.actor = Some("human:owner".into());
         options
+    }
+
+    /// Registers the domains, and gives these settings their values.
+    pub(crate) fn configure(&self, settings: &[(&str, &str)]) {
+        let change = |config: &mut Config| {
+            for root in self
+                .roots
+                .iter()
+                .filter(|_| self.home_in_database.is_none())
+            {
+                config.add_domain(&self.path(root), None)?;
+            }
+            Ok(())
+        };
+        let home = self.options().home;
+        Config::update(&home, false, change).unwrap();
+        for (key, value) in settings {
+            Config::update(&home, false, |config| config.set(key, value)).unwrap();
+        }
     }
 
     /// Opens the memory beside the server, with every right.
@@ -151,27 +220,30 @@ impl Site {
 
     /// Starts the server on a free port of loopback, with the options that `adjust` leaves.
     pub(crate) fn serve_with(mut self, adjust: impl FnOnce(&mut ServeOptions)) -> Self {
-        let mut options = ServeOptions::new(self.options());
-        options.listen.set_port(0);
-        self.stop = options.stop.clone();
-        adjust(&mut options);
-        let server = Server::bind(options).unwrap();
-        self.link = server.link().to_owned();
-        self.url = format!("http://{}", server.address());
-        self.server_thread = Some(std::thread::spawn(move || server.run().unwrap()));
+        let options = match &self.database {
+            Some(database) => {
+                if self.home_in_database.is_none() {
+                    self.memory().copy_to_database(&database.url).unwrap();
+                    self.home_in_database = Some(self.machine("beside", &database.url).home);
+                }
+                self.machine("first", &database.url)
+            }
+            None => self.options(),
+        };
+        let server = self.server.insert(RunningServer::start(options, adjust));
+        self.link.clone_from(&server.link);
+        self.url.clone_from(&server.url);
         self
+    }
+
+    /// Starts a further server on the site's database, with an empty disk.
+    pub(crate) fn another_server(&self, name: &str) -> RunningServer {
+        RunningServer::start(self.machine(name, &self.database().url), |_| {})
     }
 
     /// Stops the server, and waits until it has ended.
     pub(crate) fn stop(&mut self) {
-        self.stop.store(true, Ordering::Relaxed);
-        if let Some(thread) = self.server_thread.take() {
-            let ended = thread.join();
-            assert!(
-                ended.is_ok() || std::thread::panicking(),
-                "the server panicked"
-            );
-        }
+        self.server = None;
     }
 
     /// Stops the server, and starts another at the same address.
@@ -212,11 +284,5 @@ impl Site {
     /// Has `client` replace the text of the section of [`GUIDE`].
     pub(crate) fn edit_guide(&self, client: &Client, text: &str) -> Reply {
         client.edit_section(&self.guide_section(), text)
-    }
-}
-
-impl Drop for Site {
-    fn drop(&mut self) {
-        self.stop();
     }
 }
