@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from pathlib import Path
 
+import browser_oauth
 import browser_work
 import httpx2
 from browser_checks import check_layout, collect_faults
@@ -173,6 +174,7 @@ def use_pages(url: str, folder: Path) -> None:
         learn(page)
         browser_work.work(page, folder / "workshop", sign_in)
         assert not faults, faults
+        browser_oauth.connect(browser.new_page(), url, sign_in)
 
 
 def sign_in(page: Page) -> None:

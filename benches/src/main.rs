@@ -56,7 +56,7 @@ enum Command {
     Drift(drift::Drift),
     /// Simulate 90 days of learning from use
     Simulate(learning::Simulate),
-    /// Have many clients search and write on one server
+    /// Have many clients search and write, on one server or on three that share a database
     Load(load::Load),
     /// Time each page for people beside a search
     Pages(pages::Pages),

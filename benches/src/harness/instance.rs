@@ -12,6 +12,8 @@ use serde_json::Value;
 
 use crate::Outcome;
 
+const DATABASE_VARIABLE: &str = "ENGRAM_DATABASE_URL";
+
 /// An engram binary, set up to work on one folder of notes.
 pub(crate) struct Instance {
     program: PathBuf,
@@ -22,6 +24,8 @@ pub(crate) struct Instance {
     models: Option<PathBuf>,
     /// The file that takes the stderr of the latest command.
     error_log: PathBuf,
+    /// The URL of the database that holds the notes, if `root` does not.
+    database: Option<String>,
 }
 
 impl Instance {
@@ -45,9 +49,32 @@ impl Instance {
                 home: folder.join("home"),
                 models: models.map(Path::to_owned),
                 error_log: folder.join("stderr.log"),
+                database: None,
             });
         }
         Ok(instances)
+    }
+
+    /// Returns the same binary on a database, with an empty home in the new `folder`.
+    pub(crate) fn on_database(&self, url: &str, folder: &Path) -> io::Result<Self> {
+        fs::create_dir(folder)?;
+        Ok(Self {
+            program: self.program.clone(),
+            root: self.root.clone(),
+            home: folder.join("home"),
+            models: self.models.clone(),
+            error_log: folder.join("stderr.log"),
+            database: Some(url.to_owned()),
+        })
+    }
+
+    /// Copies the notes and the accounts into the empty database at `url`.
+    pub(crate) fn import_into(&self, url: &str) -> Outcome {
+        let mut command = self.command(&["database", "import"])?;
+        if !command.env(DATABASE_VARIABLE, url).status()?.success() {
+            return Err(self.explain("the import failed").into());
+        }
+        Ok(())
     }
 
     /// Returns a command with these arguments, which has no input and whose output is dropped.
@@ -64,7 +91,11 @@ impl Instance {
         if let Some(models) = &self.models {
             command.env("ENGRAM_MODELS", models);
         }
-        command.arg("--root").arg(&self.root).args(arguments);
+        match &self.database {
+            Some(url) => command.env(DATABASE_VARIABLE, url),
+            None => command.arg("--root").arg(&self.root),
+        };
+        command.args(arguments);
         command.stdin(Stdio::null());
         command.stdout(Stdio::null());
         command.stderr(File::create(&self.error_log)?);

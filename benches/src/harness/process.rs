@@ -10,6 +10,10 @@ use std::{
     time::{Duration, Instant},
 };
 
+use crate::Outcome;
+
+/// The unit of the times in `/proc`.
+pub(super) const TICKS_PER_SECOND: f64 = 100.0;
 /// The shortest pause between two looks at a process that is being watched.
 const MIN_POLL_INTERVAL: Duration = Duration::from_millis(1);
 /// The pause grows with the time that has passed, and stays within this fraction of it. So
@@ -144,11 +148,12 @@ impl Process {
     /// Waits until the process has finished what it does in the background, so that this work
     /// does not slow whatever is timed next.
     pub(crate) fn wait_until_idle(&self) {
+        let id = self.child.id().to_string();
         let started = Instant::now();
         while started.elapsed() < IDLE_TIMEOUT {
-            let before = self.processor_ticks();
+            let before = processor_ticks(&id);
             thread::sleep(IDLE_INTERVAL);
-            if self.processor_ticks() == before {
+            if processor_ticks(&id) == before {
                 return;
             }
         }
@@ -161,18 +166,13 @@ impl Process {
         Ok(())
     }
 
-    /// Returns the user and system time of all its threads, in clock ticks.
-    fn processor_ticks(&self) -> u64 {
-        /// How many fields of `/proc/PID/stat` lie between the command's name and `utime`.
-        const FIELDS_BEFORE_TIMES: usize = 11;
-
-        let stat = self.read_proc("stat");
-        let after_name = stat.rsplit(')').next().unwrap_or_default();
-        let times = after_name
-            .split_whitespace()
-            .skip(FIELDS_BEFORE_TIMES)
-            .take(2);
-        times.filter_map(|ticks| ticks.parse::<u64>().ok()).sum()
+    /// Stops the process for a while, as a machine that is suspended stops.
+    pub(crate) fn pause_for(&self, duration: Duration) -> Outcome {
+        let id = self.child.id().to_string();
+        run_to_success(Command::new("kill").args(["-STOP", &id]))?;
+        thread::sleep(duration);
+        run_to_success(Command::new("kill").args(["-CONT", &id]))?;
+        Ok(())
     }
 
     fn read_proc(&self, file: &str) -> String {
@@ -186,6 +186,36 @@ impl Drop for Process {
             eprintln!("warning: process {} may be left: {error}", self.child.id());
         }
     }
+}
+
+/// Returns the user and system time of the process with this id, and of its children that have ended.
+pub(super) fn processor_ticks(id: &str) -> u64 {
+    /// How many fields of `/proc/PID/stat` lie between the command's name and `utime`.
+    const FIELDS_BEFORE_TIMES: usize = 11;
+    const TIME_FIELDS: usize = 4;
+
+    let stat = fs::read_to_string(format!("/proc/{id}/stat")).unwrap_or_default();
+    let after_name = stat.rsplit(')').next().unwrap_or_default();
+    let times = after_name
+        .split_whitespace()
+        .skip(FIELDS_BEFORE_TIMES)
+        .take(TIME_FIELDS);
+    times.filter_map(|ticks| ticks.parse::<u64>().ok()).sum()
+}
+
+/// Runs a program that must succeed, and returns what it printed.
+pub(super) fn run_to_success(command: &mut Command) -> Outcome<String> {
+    let output = command
+        .output()
+        .map_err(|error| format!("{command:?} can't be run: {error}"))?;
+    if !output.status.success() {
+        return Err(format!(
+            "{command:?} failed: {}",
+            String::from_utf8_lossy(&output.stderr)
+        )
+        .into());
+    }
+    Ok(String::from_utf8(output.stdout)?.trim().to_owned())
 }
 
 #[cfg(all(test, unix))]

@@ -2,7 +2,7 @@
 
 use std::{
     io::{BufRead, BufReader},
-    net::SocketAddr,
+    net::{IpAddr, Ipv4Addr, SocketAddr, TcpListener},
     process::Stdio,
     time::Duration,
 };
@@ -11,6 +11,8 @@ use serde::Deserialize;
 
 use super::{instance::Instance, process::Process};
 use crate::Outcome;
+
+const ANY_PORT: SocketAddr = SocketAddr::new(IpAddr::V4(Ipv4Addr::LOCALHOST), 0);
 
 /// An HTTP server that the benchmark has started. No benchmark connects to any other.
 pub(crate) struct HttpServer {
@@ -29,7 +31,12 @@ struct Announcement {
 
 impl HttpServer {
     pub(crate) fn start(instance: &Instance) -> Outcome<Self> {
-        let mut command = instance.command(&["serve", "--listen", "127.0.0.1:0", "--json"])?;
+        Self::start_at(instance, ANY_PORT)
+    }
+
+    pub(crate) fn start_at(instance: &Instance, address: SocketAddr) -> Outcome<Self> {
+        let mut command =
+            instance.command(&["serve", "--listen", &address.to_string(), "--json"])?;
         let mut process = Process::spawn(command.stdout(Stdio::piped()))?;
         let output = process.child.stdout.take().ok_or("stdout is no pipe")?;
         let mut line = String::new();
@@ -67,4 +74,9 @@ pub(crate) fn http_client(timeout: Duration) -> ureq::Agent {
         .timeout_global(Some(timeout))
         .build()
         .new_agent()
+}
+
+/// Returns a loopback address on which nothing listens.
+pub(super) fn free_address() -> Outcome<SocketAddr> {
+    Ok(TcpListener::bind(ANY_PORT)?.local_addr()?)
 }

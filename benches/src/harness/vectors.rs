@@ -7,7 +7,7 @@ use std::{
 };
 
 use engram_index::Model;
-use engram_loop::Memory;
+use engram_loop::{Home, Memory, Options};
 
 use super::instance::Instance;
 use crate::{Outcome, corpus::SyntheticEmbedder, setup};
@@ -37,6 +37,14 @@ pub(crate) fn give_synthetic_vectors(instances: &[Instance]) -> Outcome {
             return Err(instance.explain("it can't use the made-up vectors").into());
         }
     }
+    Ok(())
+}
+
+/// Puts a vector for every passage into the database at `url`, working in the new folder `home`.
+pub(crate) fn share_synthetic_vectors(url: &str, home: &Path) -> Outcome {
+    let mut options = Options::new(Home::at(home).in_database(url)?);
+    options.embedder = Some(Arc::new(SyntheticEmbedder(Model::DEFAULT)));
+    Memory::open(options)?.sync(&[], false)?;
     Ok(())
 }
 

@@ -5,6 +5,8 @@ mod code;
 mod commands;
 mod config;
 mod damage;
+#[cfg(unix)]
+mod database;
 mod docs;
 mod handover;
 mod hooks;
@@ -49,6 +51,8 @@ struct Sandbox {
     online: bool,
     /// The URL of a stand-in for the model hub.
     hub: Option<String>,
+    /// The URL of the database that the commands work on.
+    database: Option<String>,
 }
 
 /// How a command ended, and what it printed.
@@ -76,6 +80,7 @@ impl Sandbox {
             dir: tempfile::tempdir().unwrap(),
             online: false,
             hub: None,
+            database: None,
         }
     }
 
@@ -109,6 +114,9 @@ impl Sandbox {
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .stderr(Stdio::piped());
+        if let Some(url) = &self.database {
+            command.env("ENGRAM_DATABASE_URL", url);
+        }
         if let Some(hub) = &self.hub {
             command.env("HF_ENDPOINT", hub);
         } else if self.online {

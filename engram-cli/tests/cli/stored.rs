@@ -27,7 +27,7 @@ const PASSWORD_HASH: &str = "$argon2id$v=19$m=19456,t=2,p=1$\
 const STORED_DAY: &str = "2026-11-23";
 
 /// Returns a sandbox with the domain and the home of `fixtures/stored/1`.
-fn version_1() -> Sandbox {
+pub(crate) fn version_1() -> Sandbox {
     let sandbox = Sandbox::new(&[]);
     let root = domain_root(&sandbox);
     // Only what the release stored may be there when the binary first looks.

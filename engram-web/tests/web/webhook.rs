@@ -8,9 +8,10 @@ use std::{
 
 use engram_web::{Right, Webhook};
 
-use crate::support::{GUIDE, Site, eventually};
+use crate::support::{GUIDE, RunningServer, Site, eventually};
 
 const SECRET: &str = "sixteen characters or more";
+const POLL: Duration = Duration::from_millis(50);
 
 /// A site in which one section is out of date, and the socket that its webhook calls.
 struct Hooked {
@@ -20,12 +21,13 @@ struct Hooked {
 
 impl Hooked {
     fn new(quiet: Duration) -> Self {
+        Self::on(Site::new(), quiet)
+    }
+
+    fn on(site: Site, quiet: Duration) -> Self {
         let runner = TcpListener::bind("127.0.0.1:0").unwrap();
-        let url = format!("http://{}/", runner.local_addr().unwrap());
-        let mut webhook = Webhook::new(url, SECRET);
-        webhook.poll = Duration::from_millis(50);
-        webhook.quiet = quiet;
-        let site = Site::new()
+        let webhook = webhook_to(&runner, quiet);
+        let site = site
             .with_account("writer", &[("kb", Right::Write)])
             .serve_with(|options| options.webhook = Some(webhook));
         site.write("kb/plum.md", "Changed");
@@ -62,6 +64,22 @@ impl Hooked {
     }
 }
 
+fn webhook_to(runner: &TcpListener, quiet: Duration) -> Webhook {
+    let mut webhook = Webhook::new(format!("http://{}/", runner.local_addr().unwrap()), SECRET);
+    webhook.poll = POLL;
+    webhook.quiet = quiet;
+    webhook
+}
+
+/// Gives the servers time for many looks at the queue, in which none may call.
+#[track_caller]
+fn assert_no_call(runner: &TcpListener) {
+    std::thread::sleep(POLL * 20);
+    runner.set_nonblocking(true).unwrap();
+    assert_eq!(runner.accept().unwrap_err().kind(), ErrorKind::WouldBlock);
+    runner.set_nonblocking(false).unwrap();
+}
+
 fn body_of(request: &str) -> &str {
     let (_head, body) = request.split_once("\r\n\r\n").unwrap();
     body
@@ -82,11 +100,7 @@ fn a_refresh_is_called_for_once_it_has_settled_and_three_times_at_most() {
     eventually("the failure is shown", || {
         person.get("/maintenance").text.contains("three times")
     });
-    hooked.runner.set_nonblocking(true).unwrap();
-    assert_eq!(
-        hooked.runner.accept().unwrap_err().kind(),
-        ErrorKind::WouldBlock
-    );
+    assert_no_call(&hooked.runner);
 }
 
 #[test]
@@ -95,6 +109,36 @@ fn a_waiting_person_is_called_for_at_once() {
     assert_eq!(
         body_of(&request),
         r#"{"domain":"kb","awaited":1,"refresh":1}"#
+    );
+}
+
+#[test]
+fn no_call_is_made_for_a_loop_whose_home_is_another_instance() {
+    let site = Site::new();
+    let keys = "---\nsharing: pull-request\nreflection_home: https://two.example\n";
+    site.write(
+        "kb/MANIFEST.md",
+        &site.read("kb/MANIFEST.md").replacen("---\n", keys, 1),
+    );
+
+    assert_no_call(&Hooked::on(site, Duration::ZERO).runner);
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn one_of_two_servers_calls_and_the_other_takes_over() {
+    let mut hooked = Hooked::on(Site::in_database(), Duration::ZERO);
+    hooked.next_call(200);
+    let machine = hooked.site.machine("other", &hooked.site.database().url);
+    let webhook = webhook_to(&hooked.runner, Duration::ZERO);
+    let _other = RunningServer::start(machine, |options| options.webhook = Some(webhook));
+    assert_no_call(&hooked.runner);
+
+    hooked.site.stop();
+
+    assert_eq!(
+        body_of(&hooked.next_call(200)),
+        r#"{"domain":"kb","awaited":0,"refresh":1}"#
     );
 }
 

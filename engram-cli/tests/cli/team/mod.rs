@@ -12,9 +12,9 @@ use crate::{
 };
 
 /// A checkout of a bare repository, whose pull requests go to a stand-in for GitHub.
-struct Team {
-    sandbox: Sandbox,
-    github: GitHub,
+pub(crate) struct Team {
+    pub(crate) sandbox: Sandbox,
+    pub(crate) github: GitHub,
 }
 
 impl Team {
@@ -44,7 +44,7 @@ impl Team {
 
     /// Returns a team whose note `a` has two relations that lack their converse. The converse of
     /// one belongs in `c.md`, which a person has changed and not shared.
-    fn with_fixable_findings() -> Self {
+    pub(crate) fn with_fixable_findings() -> Self {
         let team = Self::new(&[
             ("a.md", "- summarizes [[b]]\n- summarizes [[c]]\n"),
             ("b.md", ""),
@@ -85,13 +85,13 @@ impl Team {
     }
 
     /// Runs the loop with this name once.
-    fn try_loop(&self, name: &str) -> Run {
+    pub(crate) fn try_loop(&self, name: &str) -> Run {
         let mut command = self.sandbox.command(&format!("{name} run --json"));
         Run::of(command.env("GITHUB_TOKEN", github::TOKEN), "")
     }
 
     /// Runs the loop with this name once, and returns the JSON that it prints.
-    fn run_loop(&self, name: &str) -> Value {
+    pub(crate) fn run_loop(&self, name: &str) -> Value {
         let run = self.try_loop(name);
         serde_json::from_str(&run.out).expect(&run.err)
     }
