@@ -10,8 +10,8 @@ const OPTIONS_WITH_VALUE: [&str; 5] = ["--root", "--domain", "--today", "--actor
 /// The global options that can be given more than once.
 const REPEATABLE_OPTIONS: [&str; 4] = ["--root", "--domain", "--verbose", "-v"];
 /// The commands that may be followed by a command of their own.
-const COMMAND_GROUPS: [&str; 7] = [
-    "domain", "config", "tags", "evolve", "reflect", "learn", "users",
+const COMMAND_GROUPS: [&str; 8] = [
+    "domain", "config", "tags", "evolve", "reflect", "learn", "users", "database",
 ];
 
 /// The arguments of the process, ready for clap.

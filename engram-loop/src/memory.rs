@@ -175,6 +175,18 @@ impl Memory {
         Ok(self.caller.domain(name)?.folder.root())
     }
 
+    /// Returns the text of a domain's manifest, which is empty if it has none.
+    pub fn manifest_text(&self, domain: Option<&str>) -> Result<String, Error> {
+        self.run("manifest_text", |caller| {
+            Ok(caller
+                .named_or_only(domain)?
+                .manifest()
+                .source()
+                .text()
+                .to_owned())
+        })
+    }
+
     /// Returns what each domain's manifest says to an agent. It reads only the manifests.
     pub fn routes(&self) -> Vec<Route> {
         ops::routes::routes(&self.caller)

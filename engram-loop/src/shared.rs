@@ -127,6 +127,14 @@ impl Shared {
             })
     }
 
+    /// Takes in what other machines have written to the database, if there is one. A watching memory
+    /// leaves that to its host, which does it once for all operations of a request.
+    pub(crate) fn follow_database(&self) {
+        if !self.options.watch {
+            self.options.home.catch_up();
+        }
+    }
+
     /// Returns once the watcher, if there is one, has heard of every change made so far.
     pub(crate) fn catch_up(&self) {
         if let Some(watcher) = &self.watcher {

@@ -1,14 +1,18 @@
 //! The commands that register folders as domains: `init` and `domain`.
 
-use std::path::PathBuf;
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
 
 use clap::{Args, Subcommand};
 use engram_loop::{Config, Error, Home, Registration};
+use engram_model::text::decode;
 use serde_json::json;
 
-use super::config::show_change;
+use super::{config::show_change, writing::WriteOptions};
 use crate::{
-    failure::Outcome,
+    failure::{Failure, Outcome},
     global::{DATABASE_VARIABLE, Global, variable},
     output::{
         self,
@@ -64,6 +68,12 @@ pub(crate) enum Domain {
     },
     /// List the registered domains
     List,
+    /// Print a domain's MANIFEST.md, or replace it
+    Manifest {
+        /// Replace it by this file
+        #[arg(long, value_name = "FILE")]
+        from: Option<PathBuf>,
+    },
     /// Take a domain off the list; its files stay
     Remove {
         /// The domain's name
@@ -95,6 +105,11 @@ impl Domain {
                 show_registration(global, &domain, &diff)
             }
             Self::List => list(global, &home),
+            Self::Manifest { from: Some(file) } => replace_manifest(global, &file),
+            Self::Manifest { from: None } => global.show_block(
+                "manifest",
+                &global.open()?.manifest_text(global.one_domain()?)?,
+            ),
             Self::Remove { name } => {
                 let ((), diff) =
                     Config::update(&home, global.dry_run, |config| config.remove_domain(&name))?;
@@ -108,6 +123,19 @@ impl Domain {
             }
         }
     }
+}
+
+fn replace_manifest(global: &Global, file: &Path) -> Outcome {
+    let bytes = fs::read(file).map_err(|error| {
+        Failure::usage(format!(
+            "{} can't be read: {error}; name the new manifest",
+            file.display()
+        ))
+    })?;
+    let domain = global.one_domain()?;
+    WriteOptions::default().apply(global, |writer| {
+        writer.replace_manifest(domain, &decode(&bytes))
+    })
 }
 
 fn list(global: &Global, home: &Home) -> Outcome {

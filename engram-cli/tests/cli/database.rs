@@ -59,6 +59,8 @@ fn what_a_release_stored_comes_back_whole_from_a_database() {
     let mut sandbox = version_1();
     // This takes back the fixture's interrupted change, as an import would.
     sandbox.ok("write kb New --content x");
+    // This moves the fixture's house rules from its ledger into files.
+    sandbox.ok("learn");
     let reports = |sandbox: &Sandbox| {
         ["log --limit 100", "users list", "list", "learn", "reflect"].map(|line| sandbox.json(line))
     };
@@ -102,4 +104,21 @@ fn a_loop_whose_home_is_another_instance_does_not_run() {
     import(&mut team.sandbox);
 
     assert_contains(&team.try_loop("evolve").err, "runs at https://two.example");
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn a_manifest_that_is_replaced_holds_on_every_machine() {
+    let mut first = Sandbox::new(&[("kiln.md", "# Kiln\n")]);
+    import(&mut first);
+    first.put("new.md", "\u{FEFF}---\r\njournal: on\r\n---\r\n");
+    first.put("broken.md", "---\njournal: [\n---\n");
+
+    first.ok("domain manifest --from new.md");
+    first.error_of("domain manifest --from broken.md");
+
+    assert_contains(
+        &another_machine(&first).ok("domain manifest"),
+        "journal: on",
+    );
 }

@@ -156,6 +156,7 @@ impl Caller {
         operation: impl FnOnce() -> Result<T, Error>,
     ) -> Result<T, Error> {
         let _span = tracing::info_span!("operation", name).entered();
+        self.shared.follow_database();
         let fence = self.access.run().and_then(|run| run.fence.clone());
         let replica = self.shared.data.replica();
         let _fenced = replica

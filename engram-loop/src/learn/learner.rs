@@ -61,6 +61,7 @@ impl<'a> Learner<'a> {
 
     /// Returns the selected domains that have learning on, or mean to.
     pub(super) fn learning_domains(&self) -> Result<Vec<&'a Domain>, Error> {
+        self.caller.shared.follow_database();
         let selected = self.caller.select(&self.domains)?.into_iter();
         let learning = selected.filter(|domain| domain.policy().is_wanted());
         Ok(learning.map(AsRef::as_ref).collect())
@@ -68,6 +69,7 @@ impl<'a> Learner<'a> {
 
     /// Returns the selected domains that learn, or in which imported drafts wait.
     pub(super) fn deciding_domains(&self) -> Result<Vec<&'a Domain>, Error> {
+        self.caller.shared.follow_database();
         let mut domains = Vec::new();
         for domain in self.caller.select(&self.domains)? {
             let is_waiting =

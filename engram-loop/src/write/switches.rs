@@ -1,4 +1,4 @@
-//! The changes of a manifest that switch a process on.
+//! The changes of a manifest: those that switch a process on, and its replacement.
 
 use engram_learn::plumbing::{BOOKS_PATH, Books, STARTER_STATE, STATE_PATH, starter_types};
 use engram_model::{Manifest, Value};
@@ -73,6 +73,21 @@ impl Writer<'_> {
                 manifest.set("learn_types", Value::List(types))?;
             }
             Ok(Subject::new(None, "switch learning on"))
+        })
+    }
+
+    /// Replaces the whole manifest by `text`. This is the way to change one that is in a database.
+    pub fn replace_manifest(&self, domain: Option<&str>, text: &str) -> Result<Written, Error> {
+        let domain = self.caller.named_or_only(domain)?;
+        if text.trim().is_empty() {
+            return Err(Error::invalid(
+                "the new manifest is empty; give its whole text",
+            ));
+        }
+        self.plan(Verb::Configure, Some(domain), |plan| {
+            plan.edit_file(&domain.name, Manifest::PATH)?
+                .replace_all(text)?;
+            Ok(Subject::new(None, "replace the manifest"))
         })
     }
 

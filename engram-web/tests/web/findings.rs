@@ -18,8 +18,11 @@ Fire at ten
 ";
 
 fn site() -> Site {
-    Site::new()
-        .with_account("writer", &[("kb", Right::Write)])
+    with_accounts(Site::new())
+}
+
+fn with_accounts(site: Site) -> Site {
+    site.with_account("writer", &[("kb", Right::Write)])
         .with_account("reader", &[("kb", Right::Read)])
 }
 
@@ -70,7 +73,7 @@ fn a_conflict_is_shown_side_by_side_and_settled_with_one_button() {
 
 #[test]
 fn drifted_code_is_shown_beside_its_line_to_those_who_can_settle_it() {
-    let site = site();
+    let site = with_accounts(Site::on_files());
     site.write(
         "kb/src/kiln.py",
         "def preheat_kiln(minutes):\n    return minutes\n",

@@ -1,6 +1,6 @@
 //! Long lists are shown a page at a time, and their pages leave nothing out.
 
-use engram_loop::{Comment, Draft, Evolve, Memory};
+use engram_loop::{Comment, Draft, Evolve, Home, Memory};
 use engram_web::Right;
 
 use crate::support::{Client, GUIDE, Site, assert_contains, assert_lacks};
@@ -94,7 +94,7 @@ fn the_maintenance_queue_is_paged_in_the_order_of_the_sweep() {
     }
     let person = site.person("keeper");
     // The account can't read the vault, so the sweep to compare with must not see it either.
-    let mut options = site.options();
+    let mut options = Site::options_for(Home::at(site.path("another-home")));
     options.roots = vec![site.path("kb")];
     let sweep = Memory::open(options).unwrap().evolve(&Evolve::default());
     let findings = sweep.unwrap().report.findings;

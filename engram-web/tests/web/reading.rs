@@ -9,8 +9,11 @@ use serde_json::json;
 use crate::support::{GUIDE, Site, assert_contains, assert_lacks};
 
 fn site() -> Site {
-    Site::new()
-        .with_account("keeper", &[("kb", Right::Admin), ("vault", Right::Admin)])
+    serve(Site::new())
+}
+
+fn serve(site: Site) -> Site {
+    site.with_account("keeper", &[("kb", Right::Admin), ("vault", Right::Admin)])
         .with_account("guest", &[("kb", Right::Comment)])
         .serve()
 }
@@ -171,7 +174,7 @@ fn a_pasted_link_to_an_engram_names_nothing_to_a_commenter() {
 
 #[test]
 fn a_domain_whose_folder_is_missing_says_so_and_the_rest_works() {
-    let site = site();
+    let site = serve(Site::on_files());
     let person = site.person("keeper");
     fs::rename(site.path("vault"), site.path("unplugged")).unwrap();
 

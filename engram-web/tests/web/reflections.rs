@@ -62,7 +62,11 @@ fn an_edit_of_a_page_that_is_gone_keeps_the_text() {
     let site = site();
     let person = site.person("writer");
     let old_section = site.guide_section();
-    std::fs::remove_file(site.path(GUIDE_FILE)).unwrap();
+    site.memory()
+        .home()
+        .data_dir()
+        .remove(&site.path(GUIDE_FILE))
+        .unwrap();
     assert_contains(
         &person.edit_section(&old_section, MY_TEXT).text,
         MY_TEXT_ESCAPED,

@@ -29,7 +29,7 @@ fn an_account_that_only_reads_does_not_get_the_pact_over_mcp() {
 
 #[test]
 fn an_error_does_not_show_the_servers_paths() {
-    let site = Site::new()
+    let site = Site::on_files()
         .with_account("writer", &[("kb", Right::Write)])
         .serve();
     let history = site.memory().home().data.join("history");

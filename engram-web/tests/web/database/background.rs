@@ -5,7 +5,7 @@ use std::{fs, time::Duration};
 use engram_loop::Memory;
 use serde_json::json;
 
-use super::append;
+use super::{append, undo};
 use crate::{
     git::{git, push_from_elsewhere, tracked},
     support::{RunningServer, Site, assert_contains, assert_lacks, eventually},
@@ -61,7 +61,7 @@ fn a_change_that_is_taken_back_after_a_push_whose_server_died_stays_taken_back()
     );
     let mut origin: serde_json::Value =
         serde_json::from_slice(&fs::read(&record).unwrap()).unwrap();
-    append(&site.agent("writer"), "Quince").assert_served();
+    let edit = append(&site.agent("writer"), "Quince");
     exchange_on(&site, "dying");
     // This is the record as it is between the push and the next commit to the database.
     origin["pushed"] = json!(git(&site, "origin", "rev-parse main").trim());
@@ -71,9 +71,7 @@ fn a_change_that_is_taken_back_after_a_push_whose_server_died_stays_taken_back()
         .replace(&record, origin.to_string().as_bytes())
         .unwrap();
 
-    site.agent("writer")
-        .call_tool("undo_change", json!({}))
-        .assert_served();
+    undo(&site.agent("writer"), &edit).assert_served();
     exchange_on(&site, "next");
 
     assert_lacks(&site.read("kb/plum.md"), "Quince");

@@ -5,7 +5,7 @@ use std::fs;
 use engram_loop::{Config, Home, Memory};
 use serde_json::json;
 
-use super::{append, read_plum, unserved_site};
+use super::{append, read_plum, undo, unserved_site};
 use crate::support::{Database, RunningServer, Site, assert_contains, assert_lacks};
 
 #[test]
@@ -16,7 +16,7 @@ fn notes_rights_and_history_come_back_whole_from_a_round_trip() {
     fs::write(site.path("kb/kiln ü.png"), picture).unwrap();
     let before = site.read("kb/plum.md");
     let site = site.serve();
-    append(&site.agent("keeper"), "Quince").assert_served();
+    let edit = append(&site.agent("keeper"), "Quince");
 
     let moved = Home::export_database(&site.database().url, &site.path("export")).unwrap();
 
@@ -40,7 +40,7 @@ fn notes_rights_and_history_come_back_whole_from_a_round_trip() {
     agent
         .call_tool("read_engram", json!({ "id": "zebra" }))
         .assert_refused();
-    agent.call_tool("undo_change", json!({})).assert_served();
+    undo(&agent, &edit).assert_served();
     assert_eq!(site.read("export/domains/kb/plum.md"), before);
 }
 

@@ -27,6 +27,7 @@ fn with_the_database_away_reads_go_on_and_writes_fail_clearly() {
     let (server, cable) = server_on_a_cable(&site, LONG_GRACE);
     let agent = site.agent("keeper").at(&server.url);
     let person = site.person("keeper").at(&server.url);
+    person.get("/").assert_served();
     for fault in [CableState::Cut, CableState::Stalled] {
         cable.set(fault);
 

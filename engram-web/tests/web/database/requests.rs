@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::{append, read_plum, unserved_site};
+use super::{append, read_plum, undo, unserved_site};
 use crate::support::{GUIDE, PASSWORD, assert_contains, assert_lacks, eventually};
 
 #[test]
@@ -54,11 +54,8 @@ fn writers_on_two_servers_lose_and_double_nothing() {
 fn a_change_is_undone_on_another_server() {
     let site = unserved_site().serve();
     let other = site.another_server("other");
-    append(&site.agent("keeper"), "Quince").assert_served();
-    site.agent("keeper")
-        .at(&other.url)
-        .call_tool("undo_change", json!({}))
-        .assert_served();
+    let edit = append(&site.agent("keeper"), "Quince");
+    undo(&site.agent("keeper").at(&other.url), &edit).assert_served();
     assert_lacks(&read_plum(&site.agent("keeper")).text, "Quince");
 }
 
