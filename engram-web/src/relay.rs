@@ -30,6 +30,8 @@ const POLL_INTERVAL: Duration = Duration::from_millis(25);
 const ANNOUNCEMENT_INTERVAL: Duration = Duration::from_secs(2);
 /// How long that is believed, and how long a request or an answer waits to be taken.
 const LIFETIME: Duration = Duration::from_secs(10);
+/// How long a server waits for the answer of a holder that is still there.
+const REPLY_TIMEOUT: Duration = Duration::from_mins(5);
 
 /// This server's end of the relay.
 pub(crate) struct Relay {
@@ -56,7 +58,7 @@ pub(crate) struct Relayed {
 
 /// A request on the board.
 #[derive(Serialize, Deserialize)]
-struct Letter {
+struct PassedRequest {
     id: String,
     token_digest: String,
     method: String,
@@ -116,21 +118,22 @@ impl Relay {
     }
 
     /// Renews the announcements if they are due, and takes the requests that wait for this server.
-    fn collect(&self, app: &App) -> Result<Vec<Letter>, Refusal> {
+    fn collect(&self, app: &App) -> Result<Vec<PassedRequest>, Refusal> {
         if self
             .time_since_announcement()
             .is_none_or(|elapsed| elapsed > ANNOUNCEMENT_INTERVAL)
         {
             self.announce(&app.runs.names())?;
         }
-        let mut letters = Vec::new();
+        let mut requests = Vec::new();
         for (key, _) in self
             .board
-            .list::<Letter>(&format!("letter/{}/", self.address))?
+            .list::<PassedRequest>(&format!("request/{}/", self.address))?
         {
-            letters.extend(self.board.take(&key)?);
+            // A failure must not lose the requests that have been taken already.
+            requests.extend(self.board.take(&key).ok().flatten());
         }
-        Ok(letters)
+        Ok(requests)
     }
 }
 
@@ -142,7 +145,7 @@ impl Route {
         head: &Parts,
         body: &[u8],
     ) -> Result<Response, Refusal> {
-        let letter = Letter {
+        let passed = PassedRequest {
             id: secret::random(),
             token_digest: self.token_digest.clone(),
             method: head.method.to_string(),
@@ -152,14 +155,15 @@ impl Route {
                 .map_err(|_| Refusal::invalid("the request is not UTF-8; send JSON"))?,
         };
         app.board.put(
-            &format!("letter/{}/{}", self.address, letter.id),
-            &letter,
+            &format!("request/{}/{}", self.address, passed.id),
+            &passed,
             LIFETIME,
         )?;
+        let sent = Instant::now();
         loop {
             std::thread::sleep(POLL_INTERVAL);
             let is_held = app.board.get::<String>(&self.run_key)?.is_some();
-            if let Some(reply) = app.board.take::<Reply>(&reply_key(&letter.id))? {
+            if let Some(reply) = app.board.take::<Reply>(&reply_key(&passed.id))? {
                 let mut response = Response::builder().status(reply.status);
                 for (name, value) in reply.headers {
                     response = response.header(name, value);
@@ -172,8 +176,14 @@ impl Route {
                     "this server is stopping; try again",
                 ));
             }
+            if sent.elapsed() > REPLY_TIMEOUT {
+                return Err(Refusal::new(
+                    StatusCode::GATEWAY_TIMEOUT,
+                    "the server that holds this run gave no answer; look whether the request took effect",
+                ));
+            }
             if !is_held {
-                return match run_id_in(&letter.path) {
+                return match run_id_in(&passed.path) {
                     Some(_) => Err(run_is_over()),
                     None => Ok(ask_for_token(app, head)),
                 };
@@ -184,7 +194,7 @@ impl Route {
 
 /// Answers the requests that other servers pass on, as `site` answers any. It asks the database
 /// only while this server has a run.
-pub(crate) async fn answer_letters(app: Arc<App>, site: Router) {
+pub(crate) async fn answer_passed_requests(app: Arc<App>, site: Router) {
     while let Some(relay) = &app.relay {
         tokio::time::sleep(POLL_INTERVAL).await;
         if relay.time_since_announcement().is_none() && app.runs.names().is_empty() {
@@ -197,26 +207,26 @@ pub(crate) async fn answer_letters(app: Arc<App>, site: Router) {
                 .as_ref()
                 .map_or(Ok(Vec::new()), |relay| relay.collect(&worker_app))
         };
-        for letter in run_at_once(collect).await.unwrap_or_default() {
-            tokio::spawn(answer(app.clone(), site.clone(), letter));
+        for passed in run_at_once(collect).await.unwrap_or_default() {
+            tokio::spawn(answer(app.clone(), site.clone(), passed));
         }
     }
 }
 
-async fn answer(app: Arc<App>, site: Router, letter: Letter) -> Result<(), Refusal> {
+async fn answer(app: Arc<App>, site: Router, passed: PassedRequest) -> Result<(), Refusal> {
     let relayed = Relayed {
-        token_digest: letter.token_digest,
+        token_digest: passed.token_digest,
     };
     let mut request = Request::builder()
-        .method(&*letter.method)
-        .uri(letter.path)
+        .method(&*passed.method)
+        .uri(passed.path)
         .extension(relayed)
         .header(header::HOST, "localhost");
-    for (name, value) in letter.headers {
+    for (name, value) in passed.headers {
         request = request.header(name, value);
     }
     let request = request
-        .body(Body::from(letter.body))
+        .body(Body::from(passed.body))
         .map_err(Refusal::internal)?;
     let Ok(response) = site.oneshot(request).await;
     let (head, body) = response.into_parts();
@@ -228,7 +238,11 @@ async fn answer(app: Arc<App>, site: Router, letter: Letter) -> Result<(), Refus
         headers: passed_headers(&head.headers),
         body: String::from_utf8_lossy(&body).into_owned(),
     };
-    run_at_once(move || Ok(app.board.put(&reply_key(&letter.id), &reply, LIFETIME)?)).await
+    run_at_once(move || {
+        let put = || app.board.put(&reply_key(&passed.id), &reply, LIFETIME);
+        // The first call after a restart of the database meets a dead connection.
+        Ok(put().or_else(|_| put())?)
+    }).await
 }
 
 /// Returns the id of the run that a runner's request to `path` is about.

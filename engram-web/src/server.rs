@@ -127,7 +127,7 @@ fn serve(app: &Arc<App>, listener: TcpListener) -> io::Result<()> {
     tokio::runtime::Runtime::new()?.block_on(async {
         let listener = tokio::net::TcpListener::from_std(listener)?;
         let site = router::router(app);
-        tokio::spawn(relay::answer_letters(app.clone(), site.clone()));
+        tokio::spawn(relay::answer_passed_requests(app.clone(), site.clone()));
         connections::serve(app, listener, site).await;
         Ok(())
     })

@@ -149,14 +149,18 @@ fn import(caller: &Caller, target: &Home) -> Result<Moved, Error> {
         .retain(|path| path != ACCOUNTS && path != IDENTITIES);
     records.upload(replica, data.root())?;
     records.compare_with(data.root())?;
+    records.end_torn_lines(replica, data.root())?;
     shared.data.copy_identities(&data, &new_places)?;
-    replica.commit(&[
-        Write::set(
-            data.accounts(),
-            disk::read_if_present(&shared.data.accounts())?,
-        ),
-        Write::set(&target.config, Some(config.text().into_bytes())),
-    ])?;
+    let last_files = [
+        (data.accounts(), disk::read_if_present(&shared.data.accounts())?),
+        (target.config.clone(), Some(config.text().into_bytes())),
+    ];
+    replica.commit(&last_files.clone().map(|(path, content)| Write::set(path, content)))?;
+    for (path, content) in last_files {
+        if disk::read_if_present(&path)? != content {
+            return Err(StoreError::Conflict(path.display().to_string()).into());
+        }
+    }
     Ok(moved)
 }
 

@@ -2,7 +2,8 @@
 //!
 //! The merge, the holding back and the pull request are those of any share. What a checkout's
 //! branch would remember is in the database instead, where each step is saved under the lock's
-//! fence. A server that has lost the lock therefore stops before it pushes.
+//! fence. A server that has lost the lock therefore stops before it pushes, unless it was paused in
+//! the very last moment. git then refuses its push if the team's branch has moved.
 
 use std::time::Duration;
 
@@ -70,7 +71,9 @@ pub(super) fn share(
     report.remote = Some(exchange.site.upstream.to_string());
     exchange.site.proposal = request::fetch_proposal(&exchange.site)?;
     for _ in 0..MAX_ATTEMPTS {
-        let (head, latest_change) = exchange.take_in(tip.as_deref(), report)?;
+        let (messages, latest_change) = exchange.unsent_changes()?;
+        let merged = exchange.take_in(tip.as_deref(), report)?;
+        let head = exchange.commit_onto(tip.as_deref(), &merged, &messages)?;
         let site = &exchange.site;
         if report.dry_run {
             report.set_outgoing(
@@ -86,7 +89,8 @@ pub(super) fn share(
         };
         lock.confirm()?;
         let base = match outgoing::send(site, &head, tip.as_deref(), before_push, report)? {
-            Sent::Nothing | Sent::Proposed => return Ok(()),
+            Sent::Nothing => return exchange.pass_over_changes_until(latest_change),
+            Sent::Proposed => return Ok(()),
             Sent::Pushed(commit) => commit,
             Sent::Refused(error) => {
                 let new_tip = exchange.site.fetch()?;
@@ -105,13 +109,12 @@ pub(super) fn share(
 }
 
 impl Exchange<'_> {
-    /// Merges the notes of the team's `tip` into the domain. Returns a commit of the domain's notes
-    /// on top of `tip`, and the time of the latest change in it.
+    /// Merges the notes of the team's `tip` into the domain. Returns the tree of the result.
     fn take_in(
         &mut self,
         tip: Option<&str>,
         report: &mut Exchanged,
-    ) -> Result<(String, String), Error> {
+    ) -> Result<String, Error> {
         self.settle_base(tip, report);
         let site = &self.site;
         let repository = &site.repository;
@@ -124,7 +127,6 @@ impl Exchange<'_> {
             .collect();
         let mut tree = repository
             .tree_with_files(&start, &Vec::from_iter(edited.iter().map(String::as_str)))?;
-        let (messages, latest_change) = self.unsent_changes()?;
 
         if let Some(tip) = tip.filter(|tip| *tip != start) {
             let base =
@@ -152,20 +154,26 @@ impl Exchange<'_> {
                 self.save_base(tip.to_owned())?;
             }
         }
-        drop(domain_lock);
+        Ok(tree)
+    }
 
+    /// Returns a commit on top of `tip` with the notes of the tree `ours`.
+    fn commit_onto(&self, tip: Option<&str>, ours: &str, messages: &[String]) -> Result<String, Error> {
         let site = &self.site;
         let theirs = site.or_empty(tip)?;
-        let notes = site.notes_to_send(&theirs, &tree)?;
-        let tree = site
-            .repository
-            .tree_with(&theirs, &outgoing::new_entries(&notes))?;
-        let message = messages::for_changes(&messages, notes.len(), site.actor());
-        Ok((
-            site.repository
-                .commit_tree(&tree, tip.as_slice(), &message)?,
-            latest_change,
-        ))
+        let notes = site.notes_to_send(&theirs, ours)?;
+        let tree = site.repository.tree_with(&theirs, &outgoing::new_entries(&notes))?;
+        let message = messages::for_changes(messages, notes.len(), site.actor());
+        Ok(site.repository.commit_tree(&tree, tip.as_slice(), &message)?)
+    }
+
+    /// Records that the team lacks no change up to `time`, so that no later share reads those again.
+    fn pass_over_changes_until(&mut self, time: String) -> Result<(), Error> {
+        if self.clone.origin.sent_until == time {
+            return Ok(());
+        }
+        self.clone.origin.sent_until = time;
+        self.save_origin()
     }
 
     /// Works out the base from what is on record and what the team's branch has become.
@@ -254,8 +262,12 @@ impl Exchange<'_> {
     }
 
     fn save_base(&mut self, base: String) -> Result<(), Error> {
-        let data = &self.site.caller.shared.data;
         self.clone.origin.base = Some(base);
+        self.save_origin()
+    }
+
+    fn save_origin(&self) -> Result<(), Error> {
+        let data = &self.site.caller.shared.data;
         Ok(data.save(&data.exchange(self.site.domain().id), &self.clone.origin)?)
     }
 }

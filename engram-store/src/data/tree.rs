@@ -123,6 +123,16 @@ impl Tree {
         replica.catch_up()
     }
 
+    /// Ends each line that a crash has torn in an uploaded ledger, so that it spoils no later event.
+    pub fn end_torn_lines(&self, replica: &Replica, target: &Path) -> Result<(), StoreError> {
+        for path in self.files.iter().filter(|path| path.ends_with(".jsonl")) {
+            if self.read(path)?.last().is_some_and(|byte| *byte != b'\n') {
+                replica.commit(&[Write::append(target.join(path), b"\n".to_vec())])?;
+            }
+        }
+        Ok(())
+    }
+
     /// Copies the files to the folder `target`, with the times of their last changes.
     pub fn copy_to(&self, target: &Path) -> Result<(), StoreError> {
         disk::create_private_dir(target)?;

@@ -1,10 +1,10 @@
 //! This machine's copy of the database's tree of files.
 //!
-//! It is a cache, so nothing here waits for the disk. The copy is therefore trusted only until the
-//! machine next starts, and is compared with the database after that.
+//! It is a cache, so on Linux nothing here waits for the disk. The copy is therefore trusted only
+//! until the machine next starts, and is compared with the database after that.
 
 use std::{
-    collections::HashSet,
+    collections::HashMap,
     fs::{self, File},
     io::{self, Seek, SeekFrom, Write},
     path::{Component, Path, PathBuf},
@@ -16,13 +16,11 @@ use serde::{Deserialize, Serialize};
 use tempfile::NamedTempFile;
 use walkdir::WalkDir;
 
-use super::tables::{Mark, Row, unique_id};
+use super::tables::{Mark, Row};
 use crate::{StoreError, disk, error::io_error};
 
-/// Changes whenever the machine starts. Where the system does not tell, it changes with each process.
-static BOOT: LazyLock<String> = LazyLock::new(|| {
-    fs::read_to_string("/proc/sys/kernel/random/boot_id").unwrap_or_else(|_| unique_id())
-});
+/// Changes whenever the machine starts. Where the system does not tell, each file is synced instead.
+static BOOT: LazyLock<Option<String>> = LazyLock::new(|| fs::read_to_string("/proc/sys/kernel/random/boot_id").ok());
 
 /// The folder that holds the copy, which the processes of one machine share.
 pub(super) struct LocalCopy {
@@ -35,7 +33,7 @@ pub(super) struct LocalCopy {
 #[derive(Serialize, Deserialize)]
 struct Progress {
     mark: Mark,
-    boot: String,
+    boot: Option<String>,
 }
 
 impl LocalCopy {
@@ -108,12 +106,32 @@ impl LocalCopy {
         Ok(path)
     }
 
-    /// Removes every file but those in `known`.
-    pub(super) fn keep_only(&self, known: &HashSet<PathBuf>) -> Result<(), StoreError> {
+    /// Like [`apply`](Self::apply), for a row that the copy most likely has. It never shortens a file
+    /// that starts as it should, since another process may be reading the rest of that ledger.
+    pub(super) fn check(&self, row: &Row) -> Result<PathBuf, StoreError> {
+        let path = self.root.join(&row.place.path);
+        if row.place.start == 0
+            && let Some(bytes) = &row.content
+            && fs::read(&path).is_ok_and(|present| present.starts_with(bytes))
+        {
+            return Ok(path);
+        }
+        self.apply(row)
+    }
+
+    /// Cuts each file to its length in `lengths`, and removes those that have none.
+    pub(super) fn trim_to(&self, lengths: &HashMap<PathBuf, u64>) -> Result<(), StoreError> {
         let entries: Vec<_> = WalkDir::new(&self.root).into_iter().flatten().collect();
         for entry in entries {
-            if !entry.file_type().is_dir() && !known.contains(entry.path()) {
-                self.remove(entry.path())?;
+            let path = entry.path();
+            match lengths.get(path) {
+                _ if entry.file_type().is_dir() => {}
+                None => self.remove(path)?,
+                Some(&length) if entry.metadata().is_ok_and(|file| file.len() > length) => {
+                    let file = File::options().write(true).open(path);
+                    file.and_then(|file| file.set_len(length)).map_err(io_error("write", path))?;
+                }
+                Some(_) => {}
             }
         }
         Ok(())
@@ -131,7 +149,11 @@ impl LocalCopy {
         } else {
             self.replace(path, bytes)?
         };
-        file.set_modified(row.modified)
+        file.set_modified(row.modified)?;
+        if BOOT.is_none() {
+            file.sync_all()?;
+        }
+        Ok(())
     }
 
     fn replace(&self, path: &Path, bytes: &[u8]) -> io::Result<File> {

@@ -1,7 +1,7 @@
 //! One process's way to the database: it follows the changes, and commits its own.
 
 use std::{
-    collections::{BTreeMap, HashSet},
+    collections::{BTreeMap, HashMap},
     fmt,
     panic::{RefUnwindSafe, UnwindSafe},
     path::{Path, PathBuf},
@@ -12,7 +12,7 @@ use std::{
 use super::{
     copy::LocalCopy,
     leases::Holding,
-    tables::{CallTotals, Changes, Commit, Cursor, Mark, Tables},
+    tables::{CallTotals, Changes, Commit, Cursor, Mark, Row, Tables},
 };
 use crate::{Board, StoreError, sync::lock};
 
@@ -61,6 +61,10 @@ impl Write {
     #[must_use]
     pub fn modified_at(self, modified: SystemTime) -> Self {
         Self { modified, ..self }
+    }
+
+    fn is_empty_append(&self) -> bool {
+        self.is_append && self.content.as_ref().is_none_or(Vec::is_empty)
     }
 
     pub(crate) fn append(path: impl Into<PathBuf>, bytes: Vec<u8>) -> Self {
@@ -137,6 +141,8 @@ impl Replica {
 
     /// Saves `writes` in one transaction, under the leases that this thread holds. A file that has
     /// changed since the copy last caught up is a conflict.
+    ///
+    /// The copy catches up by itself, so whoever reads a file and then writes it must hold its lock.
     pub fn commit(&self, writes: &[Write]) -> Result<(), StoreError> {
         self.commit_after(&self.seen(), writes)
     }
@@ -221,7 +227,8 @@ impl Replica {
             writes: Vec::new(),
             fences: self.fences_of_this_thread(),
         };
-        for write in writes {
+        // An empty row would take the place of the next append.
+        for write in writes.iter().filter(|write| !write.is_empty_append()) {
             commit.writes.push((self.path_in_tree(&write.path)?, write));
         }
         self.tables.commit(&commit)?;
@@ -267,18 +274,20 @@ impl Replica {
             );
             return self.apply_everything();
         }
-        let head = self.apply_pages(&present, changes, |_| ())?;
+        let head = self.apply_pages(&present, changes, |row| self.copy.apply(row).map(drop))?;
         self.copy.set_mark(head)
     }
 
     fn apply_everything(&self) -> Result<(), StoreError> {
         let start = Mark::default();
         let changes = self.tables.changes(&start, &Cursor::after(&start))?;
-        let mut known = HashSet::new();
-        let head = self.apply_pages(&start, changes, |file| {
-            known.insert(file);
+        let mut lengths = HashMap::new();
+        let head = self.apply_pages(&start, changes, |row| {
+            let length = row.place.start.unsigned_abs() + row.content.as_ref().map_or(0, Vec::len) as u64;
+            lengths.insert(self.copy.check(row)?, length);
+            Ok(())
         })?;
-        self.copy.keep_only(&known)?;
+        self.copy.trim_to(&lengths)?;
         self.copy.set_mark(head)
     }
 
@@ -288,11 +297,11 @@ impl Replica {
         &self,
         seen: &Mark,
         mut page: Changes,
-        mut applied: impl FnMut(PathBuf),
+        mut apply: impl FnMut(&Row) -> Result<(), StoreError>,
     ) -> Result<Mark, StoreError> {
         loop {
             for row in &page.rows {
-                applied(self.copy.apply(row)?);
+                apply(row)?;
             }
             match page.rows.last() {
                 Some(last) if !page.is_last_page => {

@@ -11,11 +11,13 @@ use crate::{error::WebError, secret};
 const MAX_LOGIN_LENGTH: usize = MAX_NAME_LENGTH - 10;
 
 impl Accounts {
-    /// Takes an account's link to GitHub away, and the rights that came with it. Its sign-ins end.
+    /// Takes an account's link to GitHub away, and the rights that came with it. Its sign-ins and
+    /// tokens end, so that their holder gets nothing from a later link.
     pub fn unlink_github(&mut self, name: &str) -> Result<(), WebError> {
         let account = self.account_mut(name)?;
         if account.github.take().is_some() {
             account.sign_in_salt = secret::random();
+            self.revoke_token(name)?;
         }
         Ok(())
     }

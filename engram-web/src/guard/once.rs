@@ -71,8 +71,8 @@ pub(crate) async fn act_once(
 
 /// Waits until the form `key` is this request's to carry out, or returns where it has led before.
 ///
-/// With the database away the form goes ahead. It can't change anything then, and its page gives
-/// the text back with the refusal.
+/// With the database away the form goes ahead unguarded, so that its page can give the text back
+/// with the refusal.
 fn claim(app: &App, visitor: &Visitor, key: &str) -> Option<String> {
     while !app.board.put_new(key, &None::<String>, WORK_TIMEOUT).ok()? {
         if let Some(Some(location)) = app.board.get(key).ok()? {

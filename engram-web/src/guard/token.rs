@@ -9,8 +9,11 @@ use axum::{
     response::{IntoResponse, Response},
 };
 
+use engram_loop::Memory;
+
 use super::body;
 use crate::{
+    accounts::Accounts,
     app::App,
     oauth::Issuer,
     refusal::Refusal,
@@ -94,39 +97,31 @@ fn identify(app: &App, digest: String, head: &Parts) -> Result<Option<Visitor>, 
     // works only while that one does.
     let is_for_tools = head.uri.path() == MCP_PATH;
     let run = app.runs.with_agent_token(&digest).filter(|_| is_for_tools);
-    let digest = match &run {
-        Some(run) => run.runner_token_digest.clone(),
-        None => digest,
-    };
+    let account_digest = run.as_ref().map_or(digest, |run| run.runner_token_digest.clone());
     // A failure here is held back until the token is known to be good, since it names files.
     let memory = app.host.memory();
     app.require_trusted_rights()?;
     let accounts = app.accounts()?;
-    if let Some(account) = accounts.owner_of_token(&digest) {
-        let mut visitor = Visitor::agent(&memory?, &accounts, account, digest);
+    if let Some(account) = accounts.owner_of_token(&account_digest) {
+        let mut visitor = Visitor::agent(&memory?, &accounts, account, account_digest);
         if let Some(run) = run {
             visitor.memory = run.memory(&visitor, &accounts)?;
         }
         return Ok(Some(visitor));
     }
+    match memory {
+        Ok(memory) if is_for_tools => Ok(hosted_agent(&memory, &accounts, account_digest, &head.headers)),
+        _ => Ok(None),
+    }
+}
 
-    // A token from OAuth opens only the tools too, and only at the address that it was made for.
-    let Some(memory) = memory.ok().filter(|_| is_for_tools) else {
-        return Ok(None);
-    };
-    let issuer = Issuer {
-        url: site::url(&memory, &head.headers),
-    };
-    let Some((account, may_write)) = accounts.owner_of_access_token(&digest, &issuer.resource())
-    else {
-        return Ok(None);
-    };
-    let visitor = Visitor::agent(&memory, &accounts, account, digest);
-    Ok(Some(if may_write {
-        visitor
-    } else {
-        visitor.only_reading(issuer)
-    }))
+/// Returns the visitor whose token from OAuth has this digest. Such a token works only at the address
+/// that it was made for.
+fn hosted_agent(memory: &Memory, accounts: &Accounts, digest: String, headers: &HeaderMap) -> Option<Visitor> {
+    let issuer = Issuer { url: site::url(memory, headers) };
+    let (account, may_write) = accounts.owner_of_access_token(&digest, &issuer.resource())?;
+    let visitor = Visitor::agent(memory, accounts, account, digest);
+    Some(if may_write { visitor } else { visitor.only_reading(issuer) })
 }
 
 pub(crate) fn ask_for_token(app: &App, head: &Parts) -> Response {

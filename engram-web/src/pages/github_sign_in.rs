@@ -63,14 +63,14 @@ pub(crate) async fn start(
             .with("code_challenge", &secret::challenge_for(&verifier))
             .with("code_challenge_method", "S256")
             .with("allow_signup", "false");
-        let errand = Fields::default()
+        let attempt = Fields::default()
             .with("state", &state)
             .with("verifier", &verifier)
             .with("next", query.get("next"))
             .with("link", query.get("link"));
         let cookie = cookie::set(
             COOKIE,
-            &errand.encoded(),
+            &attempt.encoded(),
             PATH,
             LIFETIME,
             is_secure(&site_url),
@@ -90,12 +90,12 @@ pub(crate) async fn finish(
     let query = Fields::parse(query.unwrap_or_default().as_bytes());
     let visitor = signed_in_visitor(&app, &headers).await?;
     explained(move || {
-        let errands = cookie::values(COOKIE, &headers)
+        let attempts = cookie::values(COOKIE, &headers)
             .into_iter()
             .map(|value| Fields::parse(value.as_bytes()));
-        let errand = errands
-            .filter(|errand| errand.filled("state").is_some())
-            .find(|errand| secret::is_same(errand.get("state"), query.get("state")))
+        let attempt = attempts
+            .filter(|attempt| attempt.filled("state").is_some())
+            .find(|attempt| secret::is_same(attempt.get("state"), query.get("state")))
             .ok_or_else(|| Refusal::invalid(START_AGAIN))?;
         let Some(code) = query.sent("code") else {
             return Err(Refusal::forbidden(
@@ -106,7 +106,7 @@ pub(crate) async fn finish(
         let site_url = site::url(&memory, &headers);
         let github = github::app_with_secret(memory.config())?;
         let user = github
-            .user_of_code(code, errand.get("verifier"), &callback_url(&site_url))
+            .user_of_code(code, attempt.get("verifier"), &callback_url(&site_url))
             .map_err(WebError::from)?;
 
         let mut cookies = Vec::from(cookie::set(
@@ -116,7 +116,7 @@ pub(crate) async fn finish(
             Duration::ZERO,
             is_secure(&site_url),
         ));
-        let next = match errand.filled("link") {
+        let next = match attempt.filled("link") {
             Some(token) => {
                 let visitor =
                     visitor.filter(|visitor| secret::is_same(&link_token(visitor), &token));
@@ -130,7 +130,7 @@ pub(crate) async fn finish(
             None => {
                 let session = sign_in(&app, &headers, user)?;
                 cookies.extend(cookie::set_session(&app, &session, is_secure(&site_url)));
-                Some(errand.get("next"))
+                Some(attempt.get("next"))
                     .filter(|next| is_local_path(next))
                     .unwrap_or("/")
             }

@@ -78,7 +78,7 @@ pub(crate) async fn change(visit: Visit) -> Result<Response, Refusal> {
                 memory.root(memory.require(Action::Administer, choice.domain)?)?,
             ));
         }
-        match save(visit, &placed) {
+        match refuse_grant_to_oneself(visit, &placed).and_then(|()| save(visit, &placed)) {
             Ok(()) => Ok(visit.done(
                 Receipt::new("The rights are saved."),
                 visit.keeping_page(Tab::People.path()),
@@ -87,6 +87,21 @@ pub(crate) async fn change(visit: Visit) -> Result<Response, Refusal> {
         }
     };
     visit.respond(Tab::People, handler).await
+}
+
+/// Whoever administers only by their right on GitHub must not make it outlast its removal there.
+fn refuse_grant_to_oneself(visit: &Visit, placed: &[(&Choice<'_>, &Path)]) -> Result<(), Refusal> {
+    let accounts = visit.app.accounts()?;
+    let account = visit.visitor.account.as_deref().unwrap_or_default();
+    for (choice, folder) in placed {
+        let granted = accounts.granted_right(account, folder).max(accounts.shared(folder));
+        if choice.name.eq_ignore_ascii_case(account) && !choice.right.is_empty() && granted != Some(Right::Admin) {
+            return Err(Refusal::forbidden(
+                "your right comes from GitHub, so you can't grant yourself one here; ask another administrator",
+            ));
+        }
+    }
+    Ok(())
 }
 
 fn people_page(visit: &Visit, problem: Option<&Refusal>) -> Result<Answer, Refusal> {

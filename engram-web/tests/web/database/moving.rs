@@ -108,3 +108,18 @@ fn a_domain_that_is_added_later_reaches_a_running_server() {
         "bletted",
     );
 }
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn a_torn_line_and_an_empty_append_spoil_no_later_event() {
+    let site = unserved_site();
+    let ledger = |home: &Home| home.data_dir().ledger::<serde_json::Value>(&home.data.join("events.jsonl"));
+    fs::write(ledger(&site.options().home).path(), "{\"torn").unwrap();
+    let site = site.serve();
+    let ledger = ledger(&site.options().home);
+
+    ledger.append(&[]).unwrap();
+    ledger.append(&[json!({ "word": "quince" })]).unwrap();
+
+    assert_eq!(ledger.read().unwrap()[0]["word"], "quince");
+}

@@ -204,3 +204,25 @@ fn nothing_is_asked_until_a_rate_limit_ends() {
         assert_eq!(team.right("bot", "kb"), Some(Right::Curate));
     }
 }
+
+#[test]
+fn an_administrator_by_github_can_not_make_that_right_their_own() {
+    let mut team = Team::start(&[]);
+    team.site = team.site.with_account("visitor", &[]);
+    team.link("visitor", 7).unwrap();
+    team.github.grant("notes", 7, Some("admin"));
+    team.wait_for_right("visitor", Some(Right::Admin));
+
+    let grant = [("domain", "kb"), ("name", "visitor"), ("right", "admin")];
+    assert_eq!(team.site.person("visitor").post("/people", &grant).status, 403);
+
+    team.github.grant("notes", 7, None);
+    team.wait_for_right("visitor", None);
+}
+
+#[test]
+fn a_link_to_another_user_ends_the_tokens_of_the_first() {
+    let team = Team::start(&[]).with_bot("bot", 7);
+    team.link("bot", 8).unwrap();
+    assert_eq!(team.site.agent("bot").list_tools().status, 401);
+}
