@@ -13,17 +13,37 @@ inputs:
 runs:
   using: composite
   steps:
+    - id: release
+      shell: bash
+      env:
+        REPOSITORY: ${{ github.action_repository }}
+        TAG: ${{ github.action_ref }}
+      # A branch or a commit has no release, and is built. A wrong checksum fails the job.
+      run: |
+        status=3
+        if [[ $TAG == v* ]]; then
+          status=0
+          sh "$GITHUB_ACTION_PATH/deploy/download.sh" \
+            "$GITHUB_SERVER_URL/$REPOSITORY/releases/download/$TAG" "$RUNNER_TEMP/engram/bin" || status=$?
+        fi
+        case $status in
+          0) ;;
+          3) echo "build=true" >> "$GITHUB_OUTPUT" ;;
+          *) exit "$status" ;;
+        esac
     - id: source
+      if: steps.release.outputs.build
       shell: bash
       run: |
         sum=$(cd "$GITHUB_ACTION_PATH" && find Cargo.* engram-* -type f | sort | git hash-object --stdin-paths | git hash-object --stdin)
         echo "sum=$sum" >> "$GITHUB_OUTPUT"
     - id: cache
+      if: steps.release.outputs.build
       uses: actions/cache/restore@v4
       with:
         path: ${{ runner.temp }}/engram
         key: engram-${{ runner.os }}-${{ runner.arch }}-${{ steps.source.outputs.sum }}
-    - if: steps.cache.outputs.cache-hit != 'true'
+    - if: steps.release.outputs.build && steps.cache.outputs.cache-hit != 'true'
       shell: bash
       # The toolchain is named, because a toolchain file in the caller's checkout would win otherwise.
       env:
@@ -32,7 +52,7 @@ runs:
         rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --no-self-update
         cargo install --locked --path "$GITHUB_ACTION_PATH/engram-cli" --root "$RUNNER_TEMP/engram"
     # The build is saved before the check runs, so that a check that fails does not cost it.
-    - if: steps.cache.outputs.cache-hit != 'true'
+    - if: steps.release.outputs.build && steps.cache.outputs.cache-hit != 'true'
       uses: actions/cache/save@v4
       with:
         path: ${{ runner.temp }}/engram

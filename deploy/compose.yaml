@@ -23,7 +23,7 @@ x-server: &server
 
 services:
   database:
-    image: postgres:17
+    image: postgres:15
     restart: unless-stopped
     environment:
       POSTGRES_USER: engram

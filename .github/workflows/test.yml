@@ -30,3 +30,11 @@ jobs:
       - run: git config --global --add safe.directory "$GITHUB_WORKSPACE"
       - run: apt-get update -qq && apt-get install -qq python3
       - run: .ci/semver
+  platforms:
+    runs-on: ubuntu-latest
+    timeout-minutes: 40
+    steps:
+      - uses: actions/checkout@v4
+      - run: rustup target add aarch64-apple-darwin x86_64-pc-windows-msvc
+      - run: .ci/platforms
+      - uses: docker://rhysd/actionlint:1.7.12

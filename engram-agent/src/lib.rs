@@ -33,6 +33,7 @@ mod log;
 mod mcp;
 mod project;
 mod remote;
+mod standing;
 
 pub use briefing::{briefing, sharing_lines};
 pub use harness::Harness;
@@ -52,5 +53,6 @@ pub mod plumbing {
         import::Places,
         mcp::{mcp_handler, only_writes, serve_no_tools},
         remote::{Assignment, RunRequest, Step},
+        standing::{Standing, Suggestion},
     };
 }

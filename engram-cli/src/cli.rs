@@ -2,17 +2,19 @@
 
 use std::time::Instant;
 
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand, error::ErrorKind};
 
 use crate::{
     commands::{
         affected, agent, change, check, config, database, doctor, domain, evolve, explain,
-        handover, history, import, install, learn, list, manual, pin, read, reflect, search, serve,
-        share, status, tags, users,
+        handover, history, import, install, learn, list, manual, pin, read, reflect, schedule,
+        search, serve, share, standing, status, tags, users,
     },
     failure::Outcome,
     global::Global,
+    help,
     logging::{self, DefaultLog},
+    progress,
     reorder::CommandLine,
 };
 
@@ -21,16 +23,16 @@ use crate::{
 #[command(name = "engram", version, max_term_width = 110)]
 pub(crate) struct Cli {
     #[command(subcommand)]
-    command: Command,
+    command: Option<Command>,
     #[command(flatten)]
     global: Global,
 }
 
 #[derive(Subcommand)]
 enum Command {
-    /// Make a domain for this repository or in a folder, and register it
+    /// Give this repository a folder of notes (a domain), or make one elsewhere
     Init(domain::Init),
-    /// Make engrams of what you have written for coding agents, or of past sessions
+    /// Make notes (engrams) of CLAUDE.md, AGENTS.md and the like, or of past sessions
     Import(import::Import),
     /// Add, list or remove domains
     #[command(subcommand)]
@@ -38,7 +40,7 @@ enum Command {
     /// Get, set or list settings
     #[command(subcommand)]
     Config(config::ConfigCommand),
-    /// Bring index and vectors up to date; fetches the model once
+    /// Fetch the model if it is missing, and bring the index up to date
     Sync(status::Sync),
     /// Show domains, counts, what waits to be embedded or shared, and what is wrong
     Status,
@@ -52,9 +54,9 @@ enum Command {
     Context(read::Context),
     /// List the engrams that a diff bears on, or what is known about a file
     Affected(affected::Affected),
-    /// List what the knowledge needs, or fix what is mechanical
+    /// List what is stale or broken, or fix what needs no judgment
     Evolve(evolve::Evolve),
-    /// Fail on malformed files and on rules set to error; needs no model or index
+    /// Check the notes in CI, with no model or index
     Check(check::Check),
     /// Explain a rule, or list them all
     Explain(explain::Explain),
@@ -101,16 +103,18 @@ enum Command {
     Mcp(agent::Mcp),
     /// Answer a coding agent's hook; always exits 0
     Hook(agent::Hook),
-    /// Leave an entry, state, a hypothesis or a payment for the next session, or digest the week
+    /// Leave an entry, a line of state, a hypothesis or a payment for the next session
     Journal(handover::Journal),
     /// Move a line of STATE.md into a decision or a lesson
     Settle(handover::Settle),
-    /// Print what an agent with no memory needs to carry on; exits 3 while its loop is paused
+    /// Print what an agent with no memory needs to carry on
     Wake(handover::Wake),
     /// List what the pages for people need, change them, or run their loop
     Reflect(reflect::Reflect),
-    /// Work through what learning has left for you, report on an engram, or run its loop
+    /// Decide on what was learned from use, report on an engram, or run that loop
     Learn(learn::Learn),
+    /// Print or install the timer that starts a loop, for systemd, launchd or cron
+    Schedule(schedule::Schedule),
     /// Serve pages for people, and for a team MCP over HTTP
     Serve(serve::Serve),
     /// Manage the accounts of a shared instance
@@ -131,33 +135,65 @@ impl Cli {
     pub(crate) fn from_env() -> Self {
         let line = CommandLine::reorder(std::env::args_os());
         let is_hook = line.command.is_some_and(|name| name == "hook");
-        match Self::try_parse_from(line.arguments) {
-            Ok(cli) => cli,
-            // Agents read the exit code 2 as "block this prompt", so a hook that was installed with
-            // an outdated flag must still succeed.
-            Err(error) if is_hook => {
-                error.print().ok();
-                std::process::exit(0)
-            }
-            Err(error) => error.exit(),
+        let mut error = match Self::try_parse_from(&line.arguments) {
+            Ok(cli) => return cli,
+            Err(error) => error,
+        };
+        // The full help takes time to put together, so it is made only once it is wanted.
+        if matches!(
+            error.kind(),
+            ErrorKind::DisplayHelp | ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand
+        ) {
+            let with_full_help =
+                help::complete(Self::command()).try_get_matches_from(&line.arguments);
+            error = with_full_help.err().unwrap_or(error);
         }
+        // Agents read the exit code 2 as "block this prompt", so a hook that was installed with an
+        // outdated flag must still succeed.
+        if is_hook {
+            error.print().ok();
+            std::process::exit(0)
+        }
+        error.exit()
     }
 
     /// Starts the log, and runs the command.
     pub(crate) fn run(self) -> Outcome {
         let default_log = match self.command {
-            Command::Serve(_) => DefaultLog::RequestsAndWarnings,
+            Some(Command::Serve(_)) => DefaultLog::RequestsAndWarnings,
             _ => DefaultLog::Nothing,
         };
         logging::start(self.global.verbose, default_log);
+        if self.global.verbose == 0 && self.command.as_ref().is_none_or(Command::may_show_spinner) {
+            progress::spin_if_slow();
+        }
         let started = Instant::now();
-        let outcome = self.command.run(&self.global);
+        let outcome = match self.command {
+            Some(command) => command.run(&self.global),
+            None => standing::run(&self.global),
+        };
+        progress::stop_spinner();
         tracing::info!(failed = outcome.is_err(), elapsed = ?started.elapsed(), "command ended");
         outcome
     }
 }
 
 impl Command {
+    /// A spinner would draw over a prompt for a password, whether it is ours or git's, and over
+    /// what is typed for a command that reads the terminal.
+    fn may_show_spinner(&self) -> bool {
+        match self {
+            Self::Search(command) => !command.batch,
+            Self::Share(_)
+            | Self::Domain(_)
+            | Self::Users(_)
+            | Self::Mcp(_)
+            | Self::Hook(_)
+            | Self::Serve(_) => false,
+            _ => true,
+        }
+    }
+
     fn run(self, global: &Global) -> Outcome {
         match self {
             Self::Init(command) => command.run(global),
@@ -200,11 +236,12 @@ impl Command {
             Self::Wake(command) => command.run(global),
             Self::Reflect(command) => command.run(global),
             Self::Learn(command) => command.run(global),
+            Self::Schedule(command) => command.run(global),
             Self::Serve(command) => command.run(global),
             Self::Users(command) => command.run(global),
             Self::Database(command) => command.run(global),
             Self::Completions(command) => command.run(global, Cli::command()),
-            Self::Man(command) => command.run(global, Cli::command()),
+            Self::Man(command) => command.run(global, help::complete(Cli::command())),
         }
     }
 }

@@ -143,6 +143,20 @@ impl Server {
         self.token_file.clone().or_else(from_environment)
     }
 
+    /// Returns the server's URL and the file with its token, checked, for settings that are saved.
+    pub(crate) fn url_and_token_file(&self) -> Result<Option<(String, PathBuf)>, Failure> {
+        let Some(url) = self.url() else {
+            return Ok(None);
+        };
+        let Some(token_file) = self.token_file() else {
+            return Err(Failure::usage(
+                "saved settings must not hold the token; put it in a file, and name that with --token-file",
+            ));
+        };
+        Remote::with_token_file(&url, &token_file)?;
+        Ok(Some((url, token_file)))
+    }
+
     /// Returns a client for the server, or nothing if the command works on local files.
     pub(crate) fn remote(&self) -> Result<Option<Remote>, Failure> {
         let Some(url) = self.url() else {

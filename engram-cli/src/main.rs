@@ -5,6 +5,7 @@ mod cli;
 mod commands;
 mod failure;
 mod global;
+mod help;
 mod logging;
 mod output;
 mod progress;

@@ -9,7 +9,7 @@ use std::{
 
 use serde::Serialize;
 
-use crate::failure::Outcome;
+use crate::{failure::Outcome, progress::stop_spinner};
 
 /// How many notices of one command are written to stderr.
 const MAX_NOTICES: usize = 20;
@@ -108,6 +108,7 @@ pub(crate) fn text(render: impl FnOnce(&mut Text)) -> Outcome {
         has_colour: stdout.is_terminal() && !refuses_colour,
     };
     render(&mut text);
+    stop_spinner();
     stdout.write_all(text.buffer.as_bytes())?;
     stdout.flush()?;
     Ok(ExitCode::SUCCESS)
@@ -115,6 +116,7 @@ pub(crate) fn text(render: impl FnOnce(&mut Text)) -> Outcome {
 
 /// Prints a value as one line of JSON.
 pub(crate) fn json(value: &impl Serialize) -> Outcome {
+    stop_spinner();
     let mut stdout = BufWriter::new(io::stdout().lock());
     serde_json::to_writer(&mut stdout, value).map_err(io::Error::from)?;
     stdout.write_all(b"\n")?;
@@ -130,6 +132,13 @@ pub(crate) fn json_line(line: &str) -> io::Result<()> {
 /// Writes `note: MESSAGE` to stderr.
 pub(crate) fn note(message: impl Display) {
     write_labelled("note", message);
+}
+
+/// Says what is about to take a while, if a person is watching.
+pub(crate) fn announce(work: &str) {
+    if io::stderr().is_terminal() {
+        note(work);
+    }
 }
 
 /// Writes `warning: MESSAGE` to stderr.
@@ -164,6 +173,7 @@ pub(crate) fn notices(notices: &[String]) {
 }
 
 fn write_labelled(label: &str, message: impl Display) {
+    stop_spinner();
     // If stderr can't be written, there is nowhere left to say so.
     writeln!(
         io::stderr(),

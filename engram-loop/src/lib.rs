@@ -36,6 +36,7 @@ mod models;
 mod ops;
 mod options;
 mod runs;
+mod schedule;
 mod scope;
 mod serving;
 mod setup;
@@ -110,6 +111,7 @@ pub mod plumbing {
         heartbeat::{Drafted, Ending, SessionBatch, Spending, Transcript, Utterance, run_agent},
         ops::recall::{Conversation, Cue, INPUTS, Recalled, failure_in, is_small_talk, request_in},
         ops::{attachment::is_attachment, evidence::Evidence},
+        schedule::{Interval, Scheduler, Timer, TimerFile, TimerRequest},
         serving::{Host, RemoteRun, RemoteRunner, RemoteStep},
         setup::GitHubSettings,
         write::{ImportOutcome, Imported, ImportedEngram, Passage},

@@ -35,6 +35,7 @@ mod lifecycle;
 mod limits;
 mod link;
 mod manifest;
+mod manifest_keys;
 mod merge;
 mod naming;
 mod pin;

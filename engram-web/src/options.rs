@@ -34,7 +34,7 @@ pub struct ServeOptions {
     /// The names by which the server is reached, beside those of loopback and the address that it
     /// listens on.
     pub hosts: Vec<String>,
-    /// How often a shared instance rebases and pushes its git-backed domains.
+    /// How often a shared instance shares its git-backed domains.
     pub git_interval: Duration,
     /// How long a remote run's lease lasts unless it is renewed.
     pub lease: Duration,

@@ -242,7 +242,8 @@ async fn answer(app: Arc<App>, site: Router, passed: PassedRequest) -> Result<()
         let put = || app.board.put(&reply_key(&passed.id), &reply, LIFETIME);
         // The first call after a restart of the database meets a dead connection.
         Ok(put().or_else(|_| put())?)
-    }).await
+    })
+    .await
 }
 
 /// Returns the id of the run that a runner's request to `path` is about.

@@ -1,19 +1,10 @@
 //! The JSON in which each harness takes a hook's answer.
 
-use serde_json::json;
-
 use crate::harness::Harness;
 
 /// Returns the answer that adds `text` to the agent's context at the harness's `event`.
 pub(super) fn add_context(harness: Harness, event: &str, text: &str) -> String {
-    let answer = match harness {
-        Harness::Copilot | Harness::OpenCode => json!({ "additionalContext": text }),
-        Harness::Cursor => json!({ "additional_context": text }),
-        Harness::ClaudeCode | Harness::Codex | Harness::Gemini => {
-            json!({ "hookSpecificOutput": { "hookEventName": event, "additionalContext": text } })
-        }
-    };
-    answer.to_string()
+    (harness.profile().context_answer)(event, text).to_string()
 }
 
 /// Returns the answer that has the agent read `text` before it ends its turn. Claude Code shows a
@@ -27,15 +18,13 @@ pub(super) fn remind(harness: Harness, text: &str) -> String {
 
 /// Returns the answer that keeps the agent from ending its turn, and tells it the `reason`.
 pub(super) fn keep_working(harness: Harness, reason: &str) -> String {
-    let answer = match harness {
-        Harness::Cursor => json!({ "followup_message": reason }),
-        _ => json!({ "decision": "block", "reason": reason }),
-    };
-    answer.to_string()
+    (harness.profile().hold_answer)(reason).to_string()
 }
 
 #[cfg(test)]
 mod tests {
+    use serde_json::json;
+
     use super::*;
 
     #[test]

@@ -5,7 +5,7 @@ use std::path::Path;
 use serde::Serialize;
 use serde_json::Value;
 
-use super::{Installer, found::Found, layout, trial};
+use super::{Installer, found::Found, trial};
 use crate::{harness::Harness, hook::Hook};
 
 /// The options that are tried even though a project's settings give them.
@@ -113,7 +113,7 @@ impl<'a> Examination<'a> {
                 result => self.record("server", result.map(|(offer, _)| offer)),
             }
         }
-        for hook in layout::hooks_of(harness) {
+        for hook in harness.profile().hooks() {
             let part = format!("{} hook", hook.name());
             let words = found.hooks.iter().find(|(installed, _)| *installed == hook);
             if let Some(words) = self.command_to_try(&part, words.map(|(_, words)| words)) {
@@ -239,8 +239,8 @@ fn plugin_entries(harness: Harness) -> Found {
     let hook_command = |hook: Hook| (hook, command(&format!("hook {}", hook.name())));
     Found {
         server: Some(command("mcp")),
-        server_entry: serde_json::json!({ "env_vars": layout::SERVER_VARIABLES }),
-        hooks: layout::hooks_of(harness).map(hook_command).collect(),
+        server_entry: serde_json::json!({ "env_vars": crate::harness::profile::SERVER_VARIABLES }),
+        hooks: harness.profile().hooks().map(hook_command).collect(),
         ..Found::default()
     }
 }

@@ -9,10 +9,14 @@ use serde_json::{Map, Value};
 use super::{
     Installer,
     error::{InstallError, MergeError},
-    jsonc, layout, merge,
+    jsonc, merge,
     permissions::CLAUDE_CODE_PREFIXES,
 };
-use crate::{harness::Harness, hook::Hook, mcp::reading_tools};
+use crate::{
+    harness::{Harness, profile::Event},
+    hook::Hook,
+    mcp::reading_tools,
+};
 
 /// The start of the line in OpenCode's plugin that holds the hooks' command lines.
 pub(super) const COMMANDS_START: &str = "const COMMANDS = ";
@@ -47,6 +51,12 @@ impl Installer {
         self.find().is_ok_and(|found| found.server.is_some()) && !self.is_server_declined()
     }
 
+    /// Whether the harness reaches engram through these settings, or through a plugin in them.
+    pub(crate) fn is_installed(&self) -> bool {
+        self.find()
+            .is_ok_and(|found| found.server.is_some() || found.has_plugin)
+    }
+
     /// Claude Code asks before it starts a project's server, and keeps a no in the local settings.
     fn is_server_declined(&self) -> bool {
         lists_our_server(&self.local_settings()["disabledMcpjsonServers"])
@@ -66,7 +76,7 @@ impl Installer {
         let layout = self.layout();
         let servers = read_settings(&layout.servers)?;
         let settings = read_settings(&layout.hooks)?;
-        let server_entry = servers[layout::servers_key(self.harness)][merge::SERVER_NAME].clone();
+        let server_entry = servers[self.harness.profile().servers_key][merge::SERVER_NAME].clone();
         let mut found = Found {
             server: merge::our_command_line(&server_entry),
             server_entry,
@@ -129,7 +139,7 @@ impl Installer {
         if self.harness == Harness::OpenCode {
             return serde_json::from_value(settings[hook.name()].clone()).ok();
         }
-        let command_at = |event: &layout::Event| {
+        let command_at = |event: &Event| {
             let entries = settings["hooks"][event.name].as_array()?;
             let groups = entries.iter().filter_map(|entry| entry["hooks"].as_array());
             let ours = groups
@@ -138,8 +148,10 @@ impl Installer {
                 .find(|handler| merge::is_our_handler(handler))?;
             shlex::split(ours["command"].as_str()?)
         };
-        let commands: Option<Vec<_>> = layout::events(self.harness, hook)
-            .iter()
+        let commands: Option<Vec<_>> = self
+            .harness
+            .profile()
+            .events_of(hook)
             .map(command_at)
             .collect();
         commands?.pop()

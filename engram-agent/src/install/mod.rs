@@ -5,7 +5,6 @@ mod drafts;
 mod error;
 mod found;
 mod jsonc;
-mod layout;
 mod merge;
 mod permissions;
 #[cfg(test)]
@@ -20,11 +19,16 @@ pub use doctor::Diagnosis;
 use drafts::Drafts;
 pub use error::InstallError;
 use error::MergeError;
-use layout::Layout;
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::{harness::Harness, hook::Hook};
+use crate::{
+    harness::{
+        Harness,
+        profile::{Layout, ServerCall},
+    },
+    hook::Hook,
+};
 
 const SKILL: &str = include_str!("SKILL.md");
 const OPENCODE_PLUGIN: &str = include_str!("opencode.js");
@@ -96,7 +100,7 @@ impl Installer {
         Self {
             harness,
             user_home: user_home.into(),
-            config_dir: layout::moved_folder(harness),
+            config_dir: (harness.profile().moved_folder)(),
             project: None,
             program: program.into(),
             home: None,
@@ -110,7 +114,7 @@ impl Installer {
 
     /// Whether the user has this harness: its folder is there, or its program is on the PATH.
     pub fn is_harness_present(&self) -> bool {
-        self.user_folder().is_dir() || which::which(layout::program_name(self.harness)).is_ok()
+        self.user_folder().is_dir() || which::which(self.harness.profile().program).is_ok()
     }
 
     /// Merges our entries into the settings. A second run changes nothing.
@@ -125,7 +129,7 @@ impl Installer {
             let options = dropped.join(" and ");
             installed.notices.push(format!("the earlier install had {options}, and this one does not; give that again to keep it"));
         }
-        if let Some(notice) = harness_notice(self.harness) {
+        if let Some(notice) = self.harness.profile().notice {
             installed.notices.push(notice.to_owned());
         }
         if self.project.is_some() {
@@ -144,13 +148,18 @@ impl Installer {
 
     fn layout(&self) -> Layout {
         match &self.project {
-            Some(project) => Layout::for_project(self.harness, project),
-            None => Layout::for_user(self.harness, &self.user_home, self.config_dir.as_deref()),
+            Some(project) => (self.harness.profile().project_files)(project),
+            None => self
+                .harness
+                .profile()
+                .files_of_user(&self.user_home, self.config_dir.as_deref()),
         }
     }
 
     fn user_folder(&self) -> PathBuf {
-        layout::user_folder(self.harness, &self.user_home, self.config_dir.as_deref())
+        self.harness
+            .profile()
+            .folder_of_user(&self.user_home, self.config_dir.as_deref())
     }
 
     fn gemini_policy_path(&self) -> PathBuf {
@@ -182,13 +191,12 @@ impl Installer {
         path: &Path,
         direction: Direction,
     ) -> Result<(), InstallError> {
-        let args = self.arguments(&["mcp"]);
-        let entry = layout::server_entry(
-            self.harness,
-            self.program_to_call(),
-            &args,
-            &self.secret_variables,
-        );
+        let profile = self.harness.profile();
+        let entry = (profile.server_entry)(&ServerCall {
+            program: self.program_to_call(),
+            arguments: &self.arguments(&["mcp"]),
+            secrets: &self.secret_variables,
+        });
         if self.harness == Harness::Codex {
             return drafts.edit_text(path, |text| match direction {
                 Direction::Install => merge::add_toml_server(text, &entry),
@@ -197,7 +205,7 @@ impl Installer {
         }
         let entry = (direction == Direction::Install).then_some(entry);
         drafts.edit_json(path, |settings| {
-            merge::set_json_server(settings, layout::servers_key(self.harness), entry)
+            merge::set_json_server(settings, profile.servers_key, entry)
         })
     }
 
@@ -211,21 +219,14 @@ impl Installer {
             return draft_own_file(drafts, path, &self.opencode_plugin(), direction);
         }
         drafts.edit_json(path, |settings| {
-            let needs_version = matches!(self.harness, Harness::Copilot | Harness::Cursor);
-            if needs_version && direction == Direction::Install {
+            let profile = self.harness.profile();
+            let is_install = direction == Direction::Install;
+            if profile.hooks_need_version && is_install {
                 settings.entry("version").or_insert(1.into());
             }
-            for hook in Hook::ALL {
-                let command = self.hook_command(hook)?;
-                for event in layout::events(self.harness, hook) {
-                    let name = event.name;
-                    let entry = layout::hook_entry(self.harness, event, &command);
-                    merge::set_hook(
-                        settings,
-                        name,
-                        (direction == Direction::Install).then_some(entry),
-                    )?;
-                }
+            for event in profile.events {
+                let entry = (profile.hook_entry)(event, &self.hook_command(event.hook)?);
+                merge::set_hook(settings, event.name, is_install.then_some(entry))?;
             }
             Ok(())
         })
@@ -257,8 +258,11 @@ impl Installer {
 
     /// Returns OpenCode's plugin, with the command line of each hook filled in.
     fn opencode_plugin(&self) -> String {
-        let commands =
-            layout::hooks_of(self.harness).map(|hook| (hook.name(), self.hook_words(hook)));
+        let commands = self
+            .harness
+            .profile()
+            .hooks()
+            .map(|hook| (hook.name(), self.hook_words(hook)));
         let start = found::COMMANDS_START;
         OPENCODE_PLUGIN.replace(
             &format!("{start}{{}}"),
@@ -276,9 +280,13 @@ impl Installer {
 
     /// Returns the shell line that runs `hook`.
     fn hook_command(&self, hook: Hook) -> Result<String, MergeError> {
-        Ok(shlex::try_join(
-            self.hook_words(hook).iter().map(String::as_str),
-        )?)
+        let mut words = self.hook_words(hook);
+        if cfg!(windows) {
+            // A backslash would need quotes, which each shell there reads differently. Windows takes
+            // a path with forward slashes too.
+            words = words.iter().map(|word| word.replace('\\', "/")).collect();
+        }
+        Ok(shlex::try_join(words.iter().map(String::as_str))?)
     }
 
     /// A project's settings are shared with others, whose engram is somewhere else.
@@ -344,16 +352,4 @@ fn draft_own_file(
             Direction::Uninstall => Ok(String::new()),
         }
     })
-}
-
-/// Returns what the user should know about this harness after installing.
-fn harness_notice(harness: Harness) -> Option<&'static str> {
-    match harness {
-        Harness::Codex => Some("Codex skips new hooks until you trust them in /hooks"),
-        Harness::Copilot => Some("Copilot may drop what the prompt hook says"),
-        Harness::Cursor => {
-            Some("Cursor has no hook that adds context to a prompt, so it gets only start and stop")
-        }
-        Harness::ClaudeCode | Harness::Gemini | Harness::OpenCode => None,
-    }
 }

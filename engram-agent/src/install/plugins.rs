@@ -6,20 +6,21 @@ use std::{fs, path::Path};
 
 use serde_json::{Map, Value, json};
 
-use super::{OUR_MARKER, SKILL, layout};
+use super::{OUR_MARKER, SKILL};
 use crate::harness::Harness;
+use crate::harness::profile::{SKILL_PATH, ServerCall};
 
 const DESCRIPTION: &str =
     "Durable memory in plain markdown files. Needs the engram program on the PATH.";
 
 fn hooks(harness: Harness) -> Value {
     let mut events = Map::new();
-    for hook in layout::hooks_of(harness) {
+    for hook in harness.profile().hooks() {
         let command = format!("engram hook {} --agent {harness} --plugin", hook.name());
-        for event in layout::events(harness, hook) {
+        for event in harness.profile().events_of(hook) {
             events.insert(
                 event.name.into(),
-                json!([layout::hook_entry(harness, event, &command)]),
+                json!([(harness.profile().hook_entry)(event, &command)]),
             );
         }
     }
@@ -28,7 +29,12 @@ fn hooks(harness: Harness) -> Value {
 
 fn servers(harness: Harness) -> Value {
     let arguments = ["mcp", "--agent", &harness.to_string(), "--plugin"].map(str::to_owned);
-    json!({ "engram": layout::server_entry(harness, "engram", &arguments, &[]) })
+    let call = ServerCall {
+        program: "engram",
+        arguments: &arguments,
+        secrets: &[],
+    };
+    json!({ "engram": (harness.profile().server_entry)(&call) })
 }
 
 fn manifest(further_fields: &Value) -> Value {
@@ -98,7 +104,7 @@ fn the_plugins_hold_what_the_installer_would_write() {
         .unwrap();
     let skill = SKILL.replace(&format!("{marker_line}\n\n"), "");
     let skills = ["plugins/claude-code/", "plugins/codex/", ""]
-        .map(|folder| (format!("{folder}{}", layout::SKILL_PATH), skill.clone()));
+        .map(|folder| (format!("{folder}{}", SKILL_PATH), skill.clone()));
     let others = json_files().map(|(path, value)| (path.to_owned(), format!("{value:#}\n")));
 
     for (path, expected) in skills.into_iter().chain(others) {

@@ -16,7 +16,7 @@ use serde_json::{Value, json};
 use crate::{harness::Harness, hook::Hook};
 
 /// As long as the installer tells a harness to wait for a hook.
-const TIMEOUT: Duration = Duration::from_secs(super::layout::HOOK_TIMEOUT_SECONDS);
+const TIMEOUT: Duration = Duration::from_secs(crate::harness::profile::HOOK_TIMEOUT_SECONDS);
 /// The most characters of a program's complaint that are quoted.
 const MAX_QUOTED_CHARS: usize = 300;
 /// The variables that Codex gives each server, beside those that its entry names.

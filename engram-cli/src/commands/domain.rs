@@ -7,7 +7,7 @@ use std::{
 
 use clap::{Args, Subcommand};
 use engram_loop::{Config, Error, Home, Registration};
-use engram_model::text::decode;
+use engram_model::{Manifest, text::decode};
 use serde_json::json;
 
 use super::{config::show_change, writing::WriteOptions};
@@ -42,8 +42,8 @@ impl Init {
         let (domain, diff) =
             Config::init_project(&options.home, &here, name, &actor, global.dry_run)?;
         let message = format!(
-            "{} is the domain {}, for work in this project. Commit it with the code. `engram \
-             import` fills it with what your agents know already.",
+            "{} is the domain {}, for work in this project. Commit it with the code. Next, \
+             `engram install` connects your coding agent.",
             domain.root.display(),
             domain.name
         );
@@ -68,11 +68,14 @@ pub(crate) enum Domain {
     },
     /// List the registered domains
     List,
-    /// Print a domain's MANIFEST.md, or replace it
+    /// Print the MANIFEST.md of --domain, or replace it
     Manifest {
         /// Replace it by this file
         #[arg(long, value_name = "FILE")]
         from: Option<PathBuf>,
+        /// List the keys that a manifest can have
+        #[arg(long, conflicts_with = "from")]
+        keys: bool,
     },
     /// Take a domain off the list; its files stay
     Remove {
@@ -88,6 +91,7 @@ impl Domain {
             Self::Add { source, name, into }
                 if into.is_some() || Config::is_repository_url(&source) =>
             {
+                output::announce("cloning the repository");
                 let url = source.to_string_lossy();
                 let (domains, diff) = Config::join(
                     &home,
@@ -105,15 +109,23 @@ impl Domain {
                 show_registration(global, &domain, &diff)
             }
             Self::List => list(global, &home),
-            Self::Manifest { from: Some(file) } => replace_manifest(global, &file),
-            Self::Manifest { from: None } => global.show_block(
+            Self::Manifest { keys: true, .. } => list_manifest_keys(global),
+            Self::Manifest {
+                from: Some(file), ..
+            } => replace_manifest(global, &file),
+            Self::Manifest { from: None, .. } => global.show_block(
                 "manifest",
                 &global.open()?.manifest_text(global.one_domain()?)?,
             ),
             Self::Remove { name } => {
                 let ((), diff) =
                     Config::update(&home, global.dry_run, |config| config.remove_domain(&name))?;
-                let message = format!("{name} is off the list; its files stay.");
+                let message = match variable(DATABASE_VARIABLE) {
+                    Some(_) => format!(
+                        "{name} is off the list; its files stay, and `engram database export` writes them."
+                    ),
+                    None => format!("{name} is off the list; its files stay."),
+                };
                 show_change(
                     global,
                     &json!({ "name": name, "diff": diff }),
@@ -123,6 +135,15 @@ impl Domain {
             }
         }
     }
+}
+
+fn list_manifest_keys(global: &Global) -> Outcome {
+    global.show(&json!({ "keys": Manifest::KEYS }), |text| {
+        for key in Manifest::KEYS {
+            text.put(Bold, format!("{:<22}", key.key));
+            text.line(Plain, format!("{} [default: {}]", key.about, key.default));
+        }
+    })
 }
 
 fn replace_manifest(global: &Global, file: &Path) -> Outcome {

@@ -35,18 +35,7 @@ type Change = fn(&Installer) -> Result<Installed, InstallError>;
 
 impl Install {
     pub(crate) fn install(self, global: &Global) -> Outcome {
-        let mut remote = None;
-        if let Some(url) = self.server.url() {
-            let Some(token_file) = self.server.token_file() else {
-                return Err(Failure::usage(
-                    "the agent's settings must not hold the token; \
-                     put it in a file, and name that with --token-file",
-                ));
-            };
-            // Making a client checks the URL and the token file before they go into the settings.
-            self.server.remote()?;
-            remote = Some((url, token_file));
-        }
+        let remote = self.server.url_and_token_file()?;
         if remote.is_none() && !global.domains.is_empty() {
             let memory = global.open()?;
             for error in global

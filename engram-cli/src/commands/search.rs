@@ -69,7 +69,7 @@ pub(crate) struct Search {
     explain: bool,
     /// Read one query a line from stdin, and print one JSON result a line
     #[arg(long, conflicts_with = "query")]
-    batch: bool,
+    pub(crate) batch: bool,
 }
 
 impl Search {

@@ -20,7 +20,7 @@ pub(crate) struct Serve {
     /// A further name by which the server is reached (repeatable)
     #[arg(long = "host", value_name = "NAME")]
     hosts: Vec<String>,
-    /// How often a shared instance rebases and pushes
+    /// How often a shared instance exchanges changes with git
     #[arg(long, default_value = "60", value_name = "SECONDS")]
     git_interval: NonZeroU32,
     /// How long a remote run's lease lasts unless it is renewed

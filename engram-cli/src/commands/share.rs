@@ -41,6 +41,7 @@ impl Share {
             return install_merge_driver(global, &writer);
         }
 
+        output::announce("exchanging changes with the remote");
         let reports = writer.share()?;
         let mut code = global.show(&json!({ "domains": reports }), |text| {
             for report in &reports {

@@ -72,8 +72,7 @@ fn what_a_release_stored_comes_back_whole_from_a_database() {
     sandbox.database = None;
     fs::remove_dir_all(sandbox.path("kb")).unwrap();
     fs::remove_dir_all(sandbox.path("home")).unwrap();
-    sandbox.put("home/config.toml", &sandbox.get("exported/config.toml"));
-    fs::rename(sandbox.path("exported/data"), sandbox.path("home/data")).unwrap();
+    fs::rename(sandbox.path("exported"), sandbox.path("home")).unwrap();
 
     assert_eq!(reports(&sandbox), before);
 }
@@ -121,4 +120,37 @@ fn a_manifest_that_is_replaced_holds_on_every_machine() {
         &another_machine(&first).ok("domain manifest"),
         "journal: on",
     );
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn a_copy_of_an_export_has_its_rights_and_leaves_the_original_alone() {
+    let mut sandbox = Sandbox::new(&[]);
+    sandbox.ok("write kb Kiln --content Hot");
+    sandbox.ok("users add bot --agent");
+    import(&mut sandbox);
+    sandbox.ok("database export backup");
+    sandbox.database = None;
+    sandbox.ok("users grant bot kb write --home backup");
+    assert!(
+        sandbox
+            .sealed("cp")
+            .args(["-R", "backup", "drill"])
+            .status()
+            .unwrap()
+            .success()
+    );
+
+    sandbox.ok("undo --home drill");
+
+    assert!(!sandbox.path("drill/domains/kb/kiln.md").exists());
+    assert_contains(&sandbox.get("backup/domains/kb/kiln.md"), "Hot");
+    assert_contains(&sandbox.ok("users list --home drill"), "kb: write");
+}
+
+#[test]
+fn a_home_with_no_domain_is_not_imported() {
+    let mut sandbox = Sandbox::empty();
+    sandbox.database = Some("postgres://localhost:1/unused".into());
+    assert_contains(&sandbox.error_of("database import"), "nothing to import");
 }

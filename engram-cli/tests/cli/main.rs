@@ -8,6 +8,7 @@ mod damage;
 #[cfg(unix)]
 mod database;
 mod docs;
+mod first_run;
 mod handover;
 mod hooks;
 mod install;
@@ -24,6 +25,8 @@ mod reflection;
 mod released;
 #[cfg(unix)]
 mod remote;
+#[cfg(unix)]
+mod schedule;
 #[cfg(unix)]
 mod sharing;
 #[cfg(unix)]

@@ -17,7 +17,7 @@ const MAX_REPLY_BYTES: usize = 24_000;
 /// The most bytes of the list of all tools, which every session pays for in context.
 const MAX_TOOL_LIST_BYTES: usize = 14_000;
 
-const EVERYTHING_ON: (&str, &str) = (
+pub(crate) const EVERYTHING_ON: (&str, &str) = (
     "MANIFEST.md",
     "---\njournal: on\nreflection: on\nlearn: on\n---\n",
 );
@@ -77,7 +77,7 @@ impl Client {
         assert_eq!(self.server.wait().unwrap().code(), Some(0));
     }
 
-    fn tools(&mut self) -> Vec<Value> {
+    pub(crate) fn tools(&mut self) -> Vec<Value> {
         let list = self.request("tools/list", json!({}));
         list["tools"].as_array().unwrap().clone()
     }

@@ -1,4 +1,4 @@
-//! The real models, which are downloaded on the first run.
+//! The real models, which are downloaded on the first run. `.ci/run` adds the tests of the larger ones.
 
 use std::{fs, path::PathBuf};
 
@@ -110,6 +110,17 @@ fn a_modern_bert_is_read_as_transformers_5_saves_it_and_its_positions_count() {
 
 #[test]
 fn our_byte_pair_encoding_matches_that_of_the_tokenizers_crate() {
+    assert_tokens_match(&Model::GRANITE_ENGLISH);
+}
+
+#[test]
+#[ignore = "downloads a large model"]
+fn our_byte_pair_encoding_matches_for_many_languages() {
+    assert_tokens_match(&Model::GRANITE_MULTILINGUAL);
+}
+
+#[track_caller]
+fn assert_tokens_match(model: &Model) {
     let texts = [
         "",
         "fn main() {\n        let max_ramp_rate = 0x1F;\t// [CLS] <|return|>\r\n}",
@@ -118,19 +129,17 @@ fn our_byte_pair_encoding_matches_that_of_the_tokenizers_crate() {
         &"aaaaaaaaab".repeat(150),
         include_str!("../../../README.md"),
     ];
-    for model in [Model::GRANITE_ENGLISH, Model::GRANITE_MULTILINGUAL] {
-        let file = model.dir(&fetch(&model)).join("tokenizer.json");
-        let mut reference = Tokenizer::from_file(file).unwrap();
-        let truncation = TruncationParams {
-            max_length: 256,
-            ..TruncationParams::default()
-        };
-        reference.with_truncation(Some(truncation)).unwrap();
-        let embedder = embedder(&model);
-        for text in texts {
-            let expected = reference.encode(text, true).unwrap();
-            assert_eq!(embedder.tokens(text).unwrap(), expected.get_ids(), "{text}");
-        }
+    let file = model.dir(&fetch(model)).join("tokenizer.json");
+    let mut reference = Tokenizer::from_file(file).unwrap();
+    let truncation = TruncationParams {
+        max_length: 256,
+        ..TruncationParams::default()
+    };
+    reference.with_truncation(Some(truncation)).unwrap();
+    let embedder = embedder(model);
+    for text in texts {
+        let expected = reference.encode(text, true).unwrap();
+        assert_eq!(embedder.tokens(text).unwrap(), expected.get_ids(), "{text}");
     }
 }
 
@@ -234,12 +243,14 @@ fn a_config_with_no_attention_heads_is_refused() {
 }
 
 #[test]
+#[ignore = "downloads a large model"]
 fn candle_is_not_trusted_with_another_activation_than_its_own() {
     let on_candle = embedder(&Model::GRANITE_MULTILINGUAL).running_on(None);
     assert!(on_candle.load().unwrap_err().to_string().contains("silu"));
 }
 
 #[test]
+#[ignore = "downloads a large model"]
 fn the_multilingual_model_gives_the_vector_that_sentence_transformers_does() {
     let mut lines = include_str!("multilingual_vector.txt").lines().skip(1);
     let text = lines.next().unwrap();
@@ -302,12 +313,14 @@ fn assert_finds_the_refund(embedder: &LocalEmbedder, question: &str) {
 }
 
 #[test]
+#[ignore = "downloads a large model"]
 fn the_multilingual_embedder_answers_a_german_question() {
     let embedder = embedder(&Model::MULTILINGUAL);
     assert_finds_the_refund(&embedder, "Wann bekomme ich mein Geld zurück?");
 }
 
 #[test]
+#[ignore = "downloads a large model"]
 fn the_multilingual_embedder_reads_queries_and_passages_alike() {
     let embedder = embedder(&Model::MULTILINGUAL);
     assert_eq!(
@@ -317,11 +330,13 @@ fn the_multilingual_embedder_reads_queries_and_passages_alike() {
 }
 
 #[test]
+#[ignore = "downloads a large model"]
 fn e5_answers_a_question() {
     assert_finds_the_refund(&embedder(&Model::E5), "how long until my refund is paid");
 }
 
 #[test]
+#[ignore = "downloads a large model"]
 fn e5_reads_queries_and_passages_differently() {
     let embedder = embedder(&Model::E5);
     assert_ne!(
@@ -347,6 +362,7 @@ fn the_reranker_prefers_the_passage_that_answers() {
 }
 
 #[test]
+#[ignore = "downloads a large model"]
 fn nli_tells_a_contradiction_from_a_paraphrase() {
     let claim = "Backups run daily.";
     let pairs = [

@@ -102,9 +102,7 @@ impl McpServer {
         let text = |path: &Path| path.to_string_lossy().into_owned();
         let home = &options.home;
         let mut arguments = vec!["mcp".into(), "--run".into(), id.to_owned()];
-        if let Some(folder) = home.config.parent()
-            && home.data == folder.join("data")
-        {
+        if let Some(folder) = home.single_folder() {
             arguments.extend(["--home".into(), text(folder)]);
         }
         for root in options.roots.iter().flat_map(std::path::absolute) {

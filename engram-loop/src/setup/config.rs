@@ -239,13 +239,13 @@ impl Config {
             if domain.path.trim().is_empty() {
                 return Err(bad_line(&format!("domains.{name}.path is empty")));
             }
-            // A database's config gives each folder from the top of its tree.
-            if let Some(replica) = &home.replica {
-                domain.path = replica
-                    .root()
-                    .join(domain.root())
-                    .to_string_lossy()
-                    .into_owned();
+            // A database and an export give each folder from their own top.
+            if let Some(folder) = home.single_folder().map(|top| top.join(domain.root()))
+                && domain.root().is_relative()
+                && (home.replica.is_some() || folder.is_dir())
+            {
+                let folder = dunce::canonicalize(&folder).unwrap_or(folder);
+                domain.path = folder.to_string_lossy().into_owned();
             }
         }
         Ok(Self {

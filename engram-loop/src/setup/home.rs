@@ -82,6 +82,13 @@ impl Home {
         }
     }
 
+    /// Returns the folder that holds both the config and the data, if they are kept as `--home` keeps them.
+    pub(crate) fn single_folder(&self) -> Option<&std::path::Path> {
+        self.config
+            .parent()
+            .filter(|folder| self.data == folder.join("data"))
+    }
+
     /// Takes in what other machines have written to the database, if there is one. While that is
     /// away, reading goes on from the copy.
     pub(crate) fn catch_up(&self) {

@@ -63,22 +63,22 @@ pub(super) const GLOBAL: &[Key] = &[
     key(
         "agent.timeout",
         Kind::Seconds(DEFAULT_AGENT_SECONDS),
-        "Seconds that it may take",
+        "How many seconds that agent may take",
     ),
     key(
         "agent.env",
         Kind::Names,
-        "Further environment variables to pass to it (comma-separated)",
+        "Further environment variables to pass to that agent (comma-separated)",
     ),
     key(
         "agent.learn",
         Kind::Switch,
-        "Have the learn run start it too",
+        "Have the learn loop start that agent too",
     ),
     key(
         "agent.daily_cap",
         Kind::Dollars,
-        "Start it no more once the day's runs have cost this many US dollars",
+        "Start no agent once the day's runs have cost this many US dollars",
     ),
     key(
         "agent.monthly_cap",
@@ -93,12 +93,12 @@ pub(super) const GLOBAL: &[Key] = &[
     key(
         "github.api",
         Kind::Text(Some(github::DEFAULT_API)),
-        "Its REST API; else it follows from github.url",
+        "The address of its REST API, if that does not follow from github.url",
     ),
     key(
         "github.token_env",
         Kind::Text(Some(github::DEFAULT_TOKEN_VARIABLE)),
-        "The environment variable that holds its token",
+        "The environment variable that holds the token for GitHub",
     ),
     key(
         "github.client_id",
@@ -149,7 +149,7 @@ pub(super) const GLOBAL: &[Key] = &[
     key(
         "embedding.api_key_env",
         Kind::Text(None),
-        "The environment variable that holds its key",
+        "The environment variable that holds that endpoint's key",
     ),
     key(
         "embedding.query_prefix",
@@ -164,12 +164,12 @@ pub(super) const GLOBAL: &[Key] = &[
     key(
         "embedding.timeout",
         Kind::Seconds(DEFAULT_EMBEDDING_SECONDS),
-        "Seconds to wait for it",
+        "How many seconds to wait for that endpoint",
     ),
     key(
         "embedding.hooks",
         Kind::Switch,
-        "Let hooks send your prompts to it",
+        "Let hooks send your prompts to that endpoint",
     ),
     key(
         "models.contradiction",
@@ -280,6 +280,12 @@ impl Key {
             Kind::Text(_) if self.takes_as_folder(text) => Ok(value(absolute(text))),
             Kind::Text(_) if self.name == "embedding.url" && !is_http_url(&folded) => {
                 Err(wrong("a URL such as http://localhost:11434/v1"))
+            }
+            Kind::Text(_) if self.name == "github.url" && !is_http_url(&folded) => {
+                Err(wrong("a URL that starts with https://"))
+            }
+            Kind::Text(_) if self.name == "rights_from" && text.split('/').count() != 2 => {
+                Err(wrong("a repository as owner/name"))
             }
             Kind::Text(_) if self.name == "dialect" => match text.parse::<Dialect>() {
                 Ok(dialect) => Ok(value(dialect.to_string())),

@@ -56,6 +56,12 @@ impl Memory {
                     domain.name, domain.reason
                 )));
             }
+            if caller.shared.domains.is_empty() {
+                return Err(Error::Invalid(format!(
+                    "{} lists no domain, so there is nothing to import; set ENGRAM_HOME to the instance's home",
+                    self.home().config.display()
+                )));
+            }
             import(caller, &self.home().in_database(url)?)
         })
     }
@@ -152,10 +158,17 @@ fn import(caller: &Caller, target: &Home) -> Result<Moved, Error> {
     records.end_torn_lines(replica, data.root())?;
     shared.data.copy_identities(&data, &new_places)?;
     let last_files = [
-        (data.accounts(), disk::read_if_present(&shared.data.accounts())?),
+        (
+            data.accounts(),
+            disk::read_if_present(&shared.data.accounts())?,
+        ),
         (target.config.clone(), Some(config.text().into_bytes())),
     ];
-    replica.commit(&last_files.clone().map(|(path, content)| Write::set(path, content)))?;
+    replica.commit(
+        &last_files
+            .clone()
+            .map(|(path, content)| Write::set(path, content)),
+    )?;
     for (path, content) in last_files {
         if disk::read_if_present(&path)? != content {
             return Err(StoreError::Conflict(path.display().to_string()).into());
@@ -183,11 +196,12 @@ fn export(source: &Home, target: &Home) -> Result<Moved, Error> {
             .iter()
             .find(|(root, _)| *root == folder)
             .map(|(_, key)| key.as_str());
-        let place_for = |name: &str| target.config.with_file_name("domains").join(name);
-        let place = key
-            .map(|key| place_for(&slug(key)))
-            .filter(|place| !place.exists() && !place.ends_with("domains"));
-        let place = place.unwrap_or_else(|| place_for(&id));
+        let place_of = |path: &str| target.config.with_file_name(path);
+        let path = key
+            .map(|key| format!("domains/{}", slug(key)))
+            .filter(|path| !place_of(path).exists() && !path.ends_with('/'))
+            .unwrap_or_else(|| format!("domains/{id}"));
+        let place = place_of(&path);
         let tree = Tree::of_domain(&folder)?;
         tree.copy_to(&place)?;
         tree.compare_with(&place)?;
@@ -195,11 +209,11 @@ fn export(source: &Home, target: &Home) -> Result<Moved, Error> {
             put_item(
                 &mut config.document,
                 &["domains", key, "path"],
-                value(&*place.to_string_lossy()),
+                value(&path),
             );
         }
         moved.add(key.unwrap_or(&id), tree);
-        new_places.extend(DomainId::parse(&id).map(|id| (id, place)));
+        new_places.extend(DomainId::parse(&id).map(|id| (id, PathBuf::from(path))));
     }
 
     let records = Tree::of_records(data.root())?;

@@ -110,11 +110,7 @@ pub(super) fn share(
 
 impl Exchange<'_> {
     /// Merges the notes of the team's `tip` into the domain. Returns the tree of the result.
-    fn take_in(
-        &mut self,
-        tip: Option<&str>,
-        report: &mut Exchanged,
-    ) -> Result<String, Error> {
+    fn take_in(&mut self, tip: Option<&str>, report: &mut Exchanged) -> Result<String, Error> {
         self.settle_base(tip, report);
         let site = &self.site;
         let repository = &site.repository;
@@ -158,13 +154,22 @@ impl Exchange<'_> {
     }
 
     /// Returns a commit on top of `tip` with the notes of the tree `ours`.
-    fn commit_onto(&self, tip: Option<&str>, ours: &str, messages: &[String]) -> Result<String, Error> {
+    fn commit_onto(
+        &self,
+        tip: Option<&str>,
+        ours: &str,
+        messages: &[String],
+    ) -> Result<String, Error> {
         let site = &self.site;
         let theirs = site.or_empty(tip)?;
         let notes = site.notes_to_send(&theirs, ours)?;
-        let tree = site.repository.tree_with(&theirs, &outgoing::new_entries(&notes))?;
+        let tree = site
+            .repository
+            .tree_with(&theirs, &outgoing::new_entries(&notes))?;
         let message = messages::for_changes(messages, notes.len(), site.actor());
-        Ok(site.repository.commit_tree(&tree, tip.as_slice(), &message)?)
+        Ok(site
+            .repository
+            .commit_tree(&tree, tip.as_slice(), &message)?)
     }
 
     /// Records that the team lacks no change up to `time`, so that no later share reads those again.

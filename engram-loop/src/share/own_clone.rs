@@ -4,7 +4,7 @@
 //! team's commit that was last taken in, and writes the domain's notes over that.
 
 use std::{
-    collections::HashSet,
+    collections::BTreeSet,
     fs,
     path::{Path, PathBuf},
 };
@@ -35,6 +35,10 @@ pub(crate) struct Origin {
     pub(super) pushed: Option<String>,
     /// The time of the latest change that the team has, in RFC 3339.
     pub(super) sent_until: String,
+    /// The notes that git ignored in the checkout. They never leave, although the rule for them may
+    /// have stayed on that machine.
+    #[serde(default)]
+    ignored: BTreeSet<String>,
 }
 
 /// A clone of one domain's remote.
@@ -82,6 +86,11 @@ impl Origin {
                 .filter(|base| is_commit(&repository, base)),
             pushed: None,
             sent_until: format!("{:.9}", jiff::Timestamp::now()),
+            ignored: repository
+                .ignored_files()?
+                .into_iter()
+                .filter(|path| is_markdown(path))
+                .collect(),
         };
         Ok(Some((url, origin)))
     }
@@ -151,7 +160,12 @@ impl<'a> OwnClone<'a> {
         for path in notes_under(&self.folder)?.difference(&ours) {
             disk::remove_if_present(&self.folder.join(path))?;
         }
-        for path in &ours {
+        // The domain's own rules hold even with a remote that lacks them.
+        let files = Tree::of_domain(self.domain.folder.root())?.files;
+        let rules = files.iter().filter(|path| {
+            Path::new(path).ends_with(".gitignore") && !self.folder.join(path).exists()
+        });
+        for path in ours.difference(&self.origin.ignored).chain(rules) {
             // Reading refuses a path that leads through a link of the team's, so none is followed.
             if let Ok(theirs) = clone.read(path)
                 && let Some(bytes) = self.domain.folder.read(path)?
@@ -171,7 +185,7 @@ impl<'a> OwnClone<'a> {
     }
 }
 
-fn notes_under(folder: &Path) -> Result<HashSet<String>, StoreError> {
+fn notes_under(folder: &Path) -> Result<BTreeSet<String>, StoreError> {
     let files = Tree::of_domain(folder)?.files.into_iter();
     Ok(files.filter(|path| is_markdown(path)).collect())
 }

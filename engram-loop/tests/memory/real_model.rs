@@ -96,6 +96,7 @@ fn a_second_capture_is_named_and_then_found_as_a_twin() {
 }
 
 #[test]
+#[ignore = "downloads a large model"]
 fn a_contradiction_needs_one_subject_and_overlapping_windows() {
     let world = World::new(&[
         (
@@ -132,6 +133,7 @@ fn a_contradiction_needs_one_subject_and_overlapping_windows() {
 }
 
 #[test]
+#[ignore = "downloads a large model"]
 fn consolidation_contests_a_lesson_that_only_the_model_sees_as_a_contradiction() {
     let conflicts_with = |rules: &str| {
         let manifest = format!("---\nlearn: on\njournal: on\n{rules}---\n");

@@ -224,8 +224,10 @@ impl DataDir {
     /// Reads `domains.json`. A data folder that has none yet knows the owners of its ledgers.
     pub(crate) fn registry(&self) -> Result<Registry, StoreError> {
         if let Some(mut registry) = json::load::<Registry>(&self.registry_path())? {
-            if let Some(replica) = &self.replica {
-                registry.place_under(replica.root());
+            match (&self.replica, self.root().parent()) {
+                (Some(replica), _) => registry.place_under(replica.root()),
+                (None, Some(home)) => registry.place_beside_data(home),
+                (None, None) => {}
             }
             return Ok(registry);
         }

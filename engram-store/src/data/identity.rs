@@ -38,6 +38,10 @@ pub(super) struct Identity {
     /// The folder that the user has named as the domain's new one while the old one is still there.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(super) moving_to: Option<PathBuf>,
+    /// The domain's path from the folder that holds the data folder, if the two belong together, as
+    /// in an export. A copy of that folder then means its own copy of the domain.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) beside_data: Option<PathBuf>,
 }
 
 /// A domain's folder.
@@ -104,6 +108,7 @@ impl Identity {
             place: Place::at(root),
             before_guesses: Vec::new(),
             moving_to: None,
+            beside_data: None,
         }
     }
 
@@ -112,6 +117,7 @@ impl Identity {
         let former = std::mem::replace(&mut self.place, Place::at(root));
         let former_root = former.root.clone();
         self.moving_to = None;
+        self.beside_data = None;
         match evidence {
             Evidence::Certain => {
                 self.place.former_roots = former.former_roots;

@@ -33,9 +33,14 @@ impl Registry {
     /// Like [`root_of`](Self::root_of), provided that the domain is certain to have come there
     /// from `former_root`.
     pub(super) fn certain_root_of(&self, id: DomainId, former_root: &Path) -> Option<PathBuf> {
-        let place = &self.get(id)?.place;
+        let Identity {
+            place, beside_data, ..
+        } = self.get(id)?;
         // Each server has its copy of a database in another place, where a domain's id names its folder.
-        let is_a_copy = former_root.ends_with(id.path_in_database());
+        let is_a_copy = former_root.ends_with(id.path_in_database())
+            || beside_data
+                .as_ref()
+                .is_some_and(|path| former_root.ends_with(path));
         let is_certain = is_a_copy
             || place.root == former_root
             || place.former_roots.iter().any(|root| root == former_root);
@@ -111,10 +116,23 @@ impl Registry {
         }
     }
 
-    /// Records that the domain `id` is certain to have moved to `root`, on whatever machine.
-    pub(super) fn transfer(&mut self, id: DomainId, root: &Path) {
+    /// Gives each domain that belongs with the data folder its place under `home`, which holds both.
+    pub(super) fn place_beside_data(&mut self, home: &Path) {
+        for identity in &mut self.domains {
+            if let Some(path) = &identity.beside_data
+                && let Ok(root) = dunce::canonicalize(home.join(path))
+            {
+                identity.place.root = root;
+            }
+        }
+    }
+
+    /// Records that the domain `id` is certain to have moved to `path` beside the data folder, on
+    /// whatever machine that is.
+    pub(super) fn transfer(&mut self, id: DomainId, path: &Path) {
         for identity in self.domains.iter_mut().filter(|identity| identity.id == id) {
-            identity.move_to(root, Evidence::Certain);
+            identity.move_to(path, Evidence::Certain);
+            identity.beside_data = Some(path.to_owned());
             identity.place.fingerprint = None;
             identity.before_guesses.clear();
         }

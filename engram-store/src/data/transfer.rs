@@ -23,15 +23,15 @@ impl DataDir {
     }
 
     /// Gives the data folder `target` the identities that are on record here, with each domain of
-    /// `moves` at its new folder.
+    /// `moves` at its new path from the folder that holds `target`.
     pub fn copy_identities(
         &self,
         target: &DataDir,
         moves: &[(DomainId, PathBuf)],
     ) -> Result<(), StoreError> {
         let mut registry = self.registry()?;
-        for (id, root) in moves {
-            registry.transfer(*id, root);
+        for (id, path) in moves {
+            registry.transfer(*id, path);
         }
         target.save(&target.registry_path(), &registry)
     }

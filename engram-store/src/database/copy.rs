@@ -20,7 +20,8 @@ use super::tables::{Mark, Row};
 use crate::{StoreError, disk, error::io_error};
 
 /// Changes whenever the machine starts. Where the system does not tell, each file is synced instead.
-static BOOT: LazyLock<Option<String>> = LazyLock::new(|| fs::read_to_string("/proc/sys/kernel/random/boot_id").ok());
+static BOOT: LazyLock<Option<String>> =
+    LazyLock::new(|| fs::read_to_string("/proc/sys/kernel/random/boot_id").ok());
 
 /// The folder that holds the copy, which the processes of one machine share.
 pub(super) struct LocalCopy {
@@ -129,7 +130,8 @@ impl LocalCopy {
                 None => self.remove(path)?,
                 Some(&length) if entry.metadata().is_ok_and(|file| file.len() > length) => {
                     let file = File::options().write(true).open(path);
-                    file.and_then(|file| file.set_len(length)).map_err(io_error("write", path))?;
+                    file.and_then(|file| file.set_len(length))
+                        .map_err(io_error("write", path))?;
                 }
                 Some(_) => {}
             }

@@ -283,7 +283,8 @@ impl Replica {
         let changes = self.tables.changes(&start, &Cursor::after(&start))?;
         let mut lengths = HashMap::new();
         let head = self.apply_pages(&start, changes, |row| {
-            let length = row.place.start.unsigned_abs() + row.content.as_ref().map_or(0, Vec::len) as u64;
+            let length =
+                row.place.start.unsigned_abs() + row.content.as_ref().map_or(0, Vec::len) as u64;
             lengths.insert(self.copy.check(row)?, length);
             Ok(())
         })?;

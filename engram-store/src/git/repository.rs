@@ -160,6 +160,18 @@ impl Repository {
         Ok(paths)
     }
 
+    /// Returns the files in this folder that git ignores.
+    pub fn ignored_files(&self) -> Result<Vec<String>, GitError> {
+        self.git(&[
+            "ls-files",
+            "--others",
+            "--ignored",
+            "--exclude-standard",
+            "-z",
+        ])
+        .items()
+    }
+
     /// Returns the files in this folder whose changes are not committed. Ignored files have none.
     pub fn uncommitted(&self) -> Result<Vec<String>, GitError> {
         Ok(self.status()?.into_iter().map(|file| file.path).collect())

@@ -155,10 +155,12 @@ fn refusal_in(reply: &Value) -> GitHubError {
         message.unwrap_or("its answer can't be understood"),
         SHOWN_MESSAGE_LENGTH,
     );
-    GitHubError::new(format!(
-        "{}; start again, or check the app's settings there and `github.client_id` here",
-        message.trim_end_matches('.')
-    ))
+    let next_step = match reply["error"].as_str() {
+        Some("access_denied") => "start again, and allow the app there",
+        Some("device_flow_disabled") => "switch the device flow on in the app's settings there",
+        _ => "start again, or check the app's settings there and `github.client_id` here",
+    };
+    GitHubError::new(format!("{}; {next_step}", message.trim_end_matches('.')))
 }
 
 /// Leaves out the secret.

@@ -174,6 +174,8 @@ impl Accounts {
     pub(crate) fn connections(&self, name: &str) -> Vec<(&str, &Connection)> {
         let mut connections: Vec<_> = (self.all_connections())
             .filter(|(owner, _, connection)| *owner == name && connection.ticket.is_live())
+            // An agent that has not redeemed its code is not connected yet.
+            .filter(|(_, _, connection)| connection.code_terms.is_none())
             .map(|(_, id, connection)| (id, connection))
             .collect();
         connections.sort_by_key(|(_, connection)| &connection.made_at);

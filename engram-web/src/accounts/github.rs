@@ -27,7 +27,7 @@ impl Accounts {
         match self.account_of(&user) {
             Some(other) if other != name.to_lowercase() => {
                 return Err(WebError::Invalid(format!(
-                    "{} on GitHub is linked to the account `{other}`; an administrator can unlink or remove that",
+                    "the user {} on GitHub is linked to the account `{other}`; an administrator can unlink or remove that",
                     user.login
                 )));
             }
@@ -52,7 +52,7 @@ impl Accounts {
             }
             None => {
                 return Err(WebError::Invalid(format!(
-                    "{} on GitHub has no account here, and no right in a repository that gives one; ask an \
+                    "the user {} on GitHub has no account here, and no right in a repository that gives one; ask an \
                      administrator, or sign in with your password and link GitHub on your account's page",
                     user.login
                 )));

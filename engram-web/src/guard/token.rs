@@ -97,7 +97,9 @@ fn identify(app: &App, digest: String, head: &Parts) -> Result<Option<Visitor>, 
     // works only while that one does.
     let is_for_tools = head.uri.path() == MCP_PATH;
     let run = app.runs.with_agent_token(&digest).filter(|_| is_for_tools);
-    let account_digest = run.as_ref().map_or(digest, |run| run.runner_token_digest.clone());
+    let account_digest = run
+        .as_ref()
+        .map_or(digest, |run| run.runner_token_digest.clone());
     // A failure here is held back until the token is known to be good, since it names files.
     let memory = app.host.memory();
     app.require_trusted_rights()?;
@@ -110,23 +112,39 @@ fn identify(app: &App, digest: String, head: &Parts) -> Result<Option<Visitor>, 
         return Ok(Some(visitor));
     }
     match memory {
-        Ok(memory) if is_for_tools => Ok(hosted_agent(&memory, &accounts, account_digest, &head.headers)),
+        Ok(memory) if is_for_tools => Ok(hosted_agent(
+            &memory,
+            &accounts,
+            account_digest,
+            &head.headers,
+        )),
         _ => Ok(None),
     }
 }
 
 /// Returns the visitor whose token from OAuth has this digest. Such a token works only at the address
 /// that it was made for.
-fn hosted_agent(memory: &Memory, accounts: &Accounts, digest: String, headers: &HeaderMap) -> Option<Visitor> {
-    let issuer = Issuer { url: site::url(memory, headers) };
+fn hosted_agent(
+    memory: &Memory,
+    accounts: &Accounts,
+    digest: String,
+    headers: &HeaderMap,
+) -> Option<Visitor> {
+    let issuer = Issuer {
+        url: site::url(memory, headers),
+    };
     let (account, may_write) = accounts.owner_of_access_token(&digest, &issuer.resource())?;
     let visitor = Visitor::agent(memory, accounts, account, digest);
-    Some(if may_write { visitor } else { visitor.only_reading(issuer) })
+    Some(if may_write {
+        visitor
+    } else {
+        visitor.only_reading(issuer)
+    })
 }
 
 pub(crate) fn ask_for_token(app: &App, head: &Parts) -> Response {
     let message = "the token is missing, revoked or expired; \
-                   make a new one on your account's page, or with `engram users token NAME` on the server";
+                   connect the agent again, or make a new token on your account's page, or with `engram users token NAME` on the server";
     let error = bearer_token(&head.headers).map(|_| "invalid_token");
     let issuer = (head.uri.path() == MCP_PATH)
         .then(|| Issuer::of(app, &head.headers).ok())

@@ -94,8 +94,13 @@ fn refuse_grant_to_oneself(visit: &Visit, placed: &[(&Choice<'_>, &Path)]) -> Re
     let accounts = visit.app.accounts()?;
     let account = visit.visitor.account.as_deref().unwrap_or_default();
     for (choice, folder) in placed {
-        let granted = accounts.granted_right(account, folder).max(accounts.shared(folder));
-        if choice.name.eq_ignore_ascii_case(account) && !choice.right.is_empty() && granted != Some(Right::Admin) {
+        let granted = accounts
+            .granted_right(account, folder)
+            .max(accounts.shared(folder));
+        if choice.name.eq_ignore_ascii_case(account)
+            && !choice.right.is_empty()
+            && granted != Some(Right::Admin)
+        {
             return Err(Refusal::forbidden(
                 "your right comes from GitHub, so you can't grant yourself one here; ask another administrator",
             ));

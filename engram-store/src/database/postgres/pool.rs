@@ -7,17 +7,18 @@ use std::{
     collections::BTreeMap,
     error::Error,
     sync::{
-        Mutex,
+        Arc, Mutex,
         atomic::{AtomicBool, Ordering},
         mpsc,
     },
     time::{Duration, Instant},
 };
 
-use deadpool_postgres::{Manager, Object};
+use deadpool_postgres::{Manager, Object, PoolError};
 use tokio::runtime::{Builder, Runtime};
 use tokio_postgres::{
     Row,
+    error::SqlState,
     types::{ToSql, Type},
 };
 
@@ -39,7 +40,7 @@ pub(super) struct Pool {
     runtime: Option<Runtime>,
     connections: deadpool_postgres::Pool,
     /// Whether the last call ran out of time. Calls then fail at once, until a probe is answered.
-    is_silent: AtomicBool,
+    is_silent: Arc<AtomicBool>,
     totals: Mutex<BTreeMap<&'static str, CallTotals>>,
 }
 
@@ -69,7 +70,7 @@ impl Pool {
         Ok(Self {
             connections: connections.map_err(|error| failed(&error))?,
             runtime: Some(runtime.map_err(|error| failed(&error))?),
-            is_silent: AtomicBool::new(false),
+            is_silent: Arc::default(),
             totals: Mutex::default(),
         })
     }
@@ -131,6 +132,7 @@ impl Pool {
         Work: Future<Output = Result<T, tokio_postgres::Error>> + Send,
     {
         let connections = self.connections.clone();
+        let is_silent = Arc::clone(&self.is_silent);
         let (sender, receiver) = mpsc::channel();
         let runtime = self
             .runtime
@@ -138,44 +140,44 @@ impl Pool {
             .expect("the pool has not been dropped");
         runtime.spawn(async move {
             sender
-                .send(run_on_connection(&connections, timeout, work).await)
+                .send(run_on_connection(&connections, &is_silent, timeout, work).await)
                 .ok();
         });
-        let outcome = receiver
+        receiver
             .recv()
-            .unwrap_or_else(|_| Err(Failure::NoAnswer("its driver failed".into())));
-        if let Err(Failure::NotSent(cause) | Failure::NoAnswer(cause)) = &outcome
-            && cause == SILENCE
-        {
-            self.is_silent.store(true, Ordering::Relaxed);
-        }
-        outcome
+            .unwrap_or_else(|_| Err(Failure::NoAnswer("its driver failed".into())))
     }
 }
 
-const SILENCE: &str = "it did not answer in time";
-
 /// A connection that is lent to one piece of work.
-type Connection = std::sync::Arc<Object>;
+type Connection = Arc<Object>;
 
 async fn run_on_connection<T, Work>(
     connections: &deadpool_postgres::Pool,
+    is_silent: &AtomicBool,
     timeout: Duration,
     work: impl FnOnce(Connection) -> Work,
 ) -> Result<T, Failure>
 where
     Work: Future<Output = Result<T, tokio_postgres::Error>>,
 {
+    let give_up = || {
+        is_silent.store(true, Ordering::Relaxed);
+        "it did not answer in time".to_owned()
+    };
     let connection = match tokio::time::timeout(TIMEOUT, connections.get()).await {
         Ok(Ok(connection)) => Connection::new(connection),
+        Ok(Err(PoolError::Backend(error))) if is_wrong_login(&error) => {
+            return Err(Failure::Refused(describe(&error)));
+        }
         Ok(Err(error)) => return Err(Failure::NotSent(describe(error.source().unwrap_or(&error)))),
-        Err(_) => return Err(Failure::NotSent(SILENCE.into())),
+        Err(_) => return Err(Failure::NotSent(give_up())),
     };
     let outcome = tokio::time::timeout(timeout, work(Connection::clone(&connection))).await;
     let failure = match outcome {
         Ok(Ok(result)) => return Ok(result),
         Ok(Err(error)) => classify(&error),
-        Err(_) => Failure::NoAnswer(SILENCE.into()),
+        Err(_) => Failure::NoAnswer(give_up()),
     };
     if let Failure::NoAnswer(_) = failure {
         // Whatever broke this connection has most likely broken the idle ones too.
@@ -183,6 +185,15 @@ where
         drop(connections.retain(|_, _| false));
     }
     Err(failure)
+}
+
+fn is_wrong_login(error: &tokio_postgres::Error) -> bool {
+    let states = [
+        SqlState::INVALID_PASSWORD,
+        SqlState::INVALID_AUTHORIZATION_SPECIFICATION,
+        SqlState::INVALID_CATALOG_NAME,
+    ];
+    error.code().is_some_and(|state| states.contains(state))
 }
 
 fn classify(error: &tokio_postgres::Error) -> Failure {
@@ -216,7 +227,7 @@ impl From<Failure> for StoreError {
                 )
             }
             Failure::Refused(cause) => format!(
-                "it refused a call ({cause}); check its log, and the rights of engram's role"
+                "it refused ({cause}); check the user, password and name in its URL, and that the user may create a schema there"
             ),
         };
         Self::Database { cause }

@@ -5,7 +5,7 @@ use std::{fs, time::Duration};
 use engram_loop::Memory;
 use serde_json::json;
 
-use super::{append, undo};
+use super::{append, undo, unserved_site};
 use crate::{
     git::{git, push_from_elsewhere, tracked},
     support::{RunningServer, Site, assert_contains, assert_lacks, eventually},
@@ -86,6 +86,8 @@ fn a_deletion_goes_both_ways_and_an_ignored_note_stays_here() {
     push_from_elsewhere(&site, "old.md", "Old");
     git(&site, "kb", "pull");
     site.write("kb/private.md", "Private");
+    site.write("kb/.git/info/exclude", "mine.md\n");
+    site.write("kb/mine.md", "Mine");
     git(&site, "elsewhere", "rm old.md");
     push_from_elsewhere(&site, "new.md", "New");
     let site = site.serve();
@@ -158,4 +160,21 @@ fn a_domain_in_a_folder_of_a_repository_leaves_the_rest_alone() {
         git(&site, "origin", "ls-tree -r --name-only trunk"),
         "README.md\nnotes/plum.md\n"
     );
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn a_domains_own_rules_keep_a_note_from_a_new_remote() {
+    let site = unserved_site();
+    site.write("kb/.gitignore", "private/\n");
+    site.write("kb/private/pay.md", "Private");
+    git(&site, "", "init --bare --initial-branch=main origin");
+    site.configure(&[("domains.kb.remote", site.path("origin").to_str().unwrap())]);
+    let site = site.serve();
+
+    exchange_on(&site, "other");
+
+    let pushed = git(&site, "origin", "log --all --name-only");
+    assert_contains(&pushed, "plum.md");
+    assert_lacks(&pushed, "pay.md");
 }

@@ -113,7 +113,10 @@ fn a_domain_that_is_added_later_reaches_a_running_server() {
 #[ignore = "needs PostgreSQL"]
 fn a_torn_line_and_an_empty_append_spoil_no_later_event() {
     let site = unserved_site();
-    let ledger = |home: &Home| home.data_dir().ledger::<serde_json::Value>(&home.data.join("events.jsonl"));
+    let ledger = |home: &Home| {
+        home.data_dir()
+            .ledger::<serde_json::Value>(&home.data.join("events.jsonl"))
+    };
     fs::write(ledger(&site.options().home).path(), "{\"torn").unwrap();
     let site = site.serve();
     let ledger = ledger(&site.options().home);

@@ -214,7 +214,10 @@ fn an_administrator_by_github_can_not_make_that_right_their_own() {
     team.wait_for_right("visitor", Some(Right::Admin));
 
     let grant = [("domain", "kb"), ("name", "visitor"), ("right", "admin")];
-    assert_eq!(team.site.person("visitor").post("/people", &grant).status, 403);
+    assert_eq!(
+        team.site.person("visitor").post("/people", &grant).status,
+        403
+    );
 
     team.github.grant("notes", 7, None);
     team.wait_for_right("visitor", None);

@@ -1,8 +1,17 @@
-//! The coding agents that engram knows, and their names on the command line.
+//! The coding agents that engram knows. Each has a file here, which holds its [`Profile`].
+
+mod claude_code;
+mod codex;
+mod copilot;
+mod cursor;
+mod gemini;
+mod opencode;
+pub(crate) mod profile;
 
 use std::{fmt, str::FromStr};
 
 use engram_model::text::slug;
+use profile::Profile;
 
 /// A coding agent that engram can be installed into.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,15 +51,19 @@ impl Harness {
         Self::ALL.into_iter().map(Self::name).collect()
     }
 
-    fn name(self) -> &'static str {
+    pub(crate) fn profile(self) -> &'static Profile {
         match self {
-            Self::ClaudeCode => "claude-code",
-            Self::Codex => "codex",
-            Self::Copilot => "copilot",
-            Self::Gemini => "gemini",
-            Self::Cursor => "cursor",
-            Self::OpenCode => "opencode",
+            Self::ClaudeCode => &claude_code::PROFILE,
+            Self::Codex => &codex::PROFILE,
+            Self::Copilot => &copilot::PROFILE,
+            Self::Gemini => &gemini::PROFILE,
+            Self::Cursor => &cursor::PROFILE,
+            Self::OpenCode => &opencode::PROFILE,
         }
+    }
+
+    fn name(self) -> &'static str {
+        self.profile().name
     }
 }
 
