@@ -101,7 +101,9 @@ impl Style {
 
 /// Prints the text that `render` writes, in colour if stdout is a terminal that wants it.
 pub(crate) fn text(render: impl FnOnce(&mut Text)) -> Outcome {
-    let refuses_colour = std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
+    // The older console of Windows shows colours only once it is asked to.
+    let refuses_colour =
+        anstyle_query::no_color() || anstyle_query::windows::enable_ansi_colors() == Some(false);
     let mut stdout = io::stdout();
     let mut text = Text {
         buffer: String::new(),

@@ -12,5 +12,11 @@ pub(crate) fn stop_on_signal(stop: &Arc<AtomicBool>) -> io::Result<()> {
     for signal in [SIGTERM, SIGINT] {
         signal_hook::flag::register(signal, Arc::clone(stop))?;
     }
+    // A terminal that is closed must not leave a run's agent behind. Without a terminal, as under
+    // `nohup`, the signal keeps whatever meaning it was given.
+    #[cfg(unix)]
+    if io::IsTerminal::is_terminal(&io::stderr()) {
+        signal_hook::flag::register(signal_hook::consts::SIGHUP, Arc::clone(stop))?;
+    }
     Ok(())
 }

@@ -43,7 +43,6 @@ mod setup;
 mod share;
 mod shared;
 mod sweeps;
-mod sync;
 mod view;
 mod write;
 
@@ -66,6 +65,7 @@ pub use engram_reflect::{
     SectionDraft, Settlement, Thread,
 };
 pub use engram_store::StoreError;
+use engram_store::plumbing::sync;
 pub use engram_sweep::{Class, Family, Finding, Omitted, Report, Rule};
 pub use error::{Error, ErrorKind};
 pub use heartbeat::{Beat, Heartbeat, LoopStatus, RunOptions};

@@ -7,6 +7,8 @@ use std::{
     time::{Duration, Instant},
 };
 
+use tempfile::NamedTempFile;
+
 use crate::{StoreError, error::io_error};
 
 /// How long [`lock`] waits for another process.
@@ -65,14 +67,21 @@ pub fn replace(path: &Path, bytes: &[u8]) -> Result<(), StoreError> {
 }
 
 fn write_and_rename(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    let mut file = tempfile::NamedTempFile::new_in(parent(path))?;
+    let mut file = NamedTempFile::new_in(parent(path))?;
     file.write_all(bytes)?;
     if let Ok(old) = fs::metadata(path) {
         file.as_file().set_permissions(old.permissions())?;
     }
     file.as_file().sync_all()?;
-    file.persist(path)?;
-    Ok(())
+    move_into_place(file, path).map(drop)
+}
+
+/// Renames a temporary file to `path`. Unlike the temporary file's own way, this also works on Windows
+/// while another process is reading the file that it replaces.
+pub(crate) fn move_into_place(file: NamedTempFile, path: &Path) -> io::Result<File> {
+    let (file, temporary) = file.keep()?;
+    fs::rename(&temporary, path).inspect_err(|_| drop(fs::remove_file(&temporary)))?;
+    Ok(file)
 }
 
 /// Makes the renames in `folder` durable. Not every platform can, so a failure is only logged.

@@ -186,8 +186,10 @@ fn fault_of_name(name: &str) -> Option<&'static str> {
         Some("is reserved")
     } else if name.len() > MAX_NAME_BYTES {
         Some("has a part longer than 255 bytes")
-    } else if name.contains('\0') || (cfg!(windows) && name.contains(['\\', ':'])) {
+    } else if name.contains('\0') {
         Some("is not a file name")
+    } else if cfg!(windows) && name.contains(['\\', ':', '*', '?', '"', '<', '>', '|']) {
+        Some("is no file name on Windows, and must be renamed on another system")
     } else {
         None
     }

@@ -37,7 +37,7 @@ pub fn load<T: DeserializeOwned>(path: &Path) -> Result<Option<T>, StoreError> {
 }
 
 /// Returns `content` as one line of JSON. `path` is only for the error.
-pub fn to_line<T: Serialize>(path: &Path, content: &T) -> Result<Vec<u8>, StoreError> {
+pub(crate) fn to_line<T: Serialize>(path: &Path, content: &T) -> Result<Vec<u8>, StoreError> {
     let versioned = Versioned {
         version: VERSION,
         content,

@@ -75,7 +75,11 @@ pub mod plumbing {
     }
 
     pub mod json {
-        pub use crate::json::{load, save, to_line};
+        pub use crate::json::{load, save};
+    }
+
+    pub mod sync {
+        pub use crate::sync::lock;
     }
 
     pub mod process {

@@ -44,7 +44,6 @@ mod secret;
 mod server;
 mod sessions;
 mod site;
-mod sync;
 mod throttle;
 mod troubles;
 mod turns;
@@ -53,6 +52,7 @@ mod visitor;
 mod webhook;
 
 pub use accounts::{AccountInfo, Accounts, Right};
+use engram_store::plumbing::sync;
 pub use error::WebError;
 pub use github::DeviceLink;
 pub use options::ServeOptions;

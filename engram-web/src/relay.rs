@@ -31,7 +31,7 @@ const ANNOUNCEMENT_INTERVAL: Duration = Duration::from_secs(2);
 /// How long that is believed, and how long a request or an answer waits to be taken.
 const LIFETIME: Duration = Duration::from_secs(10);
 /// How long a server waits for the answer of a holder that is still there.
-const REPLY_TIMEOUT: Duration = Duration::from_mins(5);
+const REPLY_TIMEOUT: Duration = Duration::from_mins(2);
 
 /// This server's end of the relay.
 pub(crate) struct Relay {
@@ -240,8 +240,12 @@ async fn answer(app: Arc<App>, site: Router, passed: PassedRequest) -> Result<()
     };
     run_at_once(move || {
         let put = || app.board.put(&reply_key(&passed.id), &reply, LIFETIME);
-        // The first call after a restart of the database meets a dead connection.
-        Ok(put().or_else(|_| put())?)
+        let started = Instant::now();
+        // The other server waits for this, so it must outlast a restart of the database.
+        while put().is_err() && started.elapsed() < LIFETIME {
+            std::thread::sleep(POLL_INTERVAL);
+        }
+        Ok(())
     })
     .await
 }

@@ -8,13 +8,12 @@ mod sessions;
 mod sources;
 mod transcript;
 
-use std::{
-    env,
-    path::{Path, PathBuf},
-};
+use std::path::{Path, PathBuf};
 
 use engram_loop::plumbing::{Passage, Transcript};
 use engram_store::plumbing::{Checkout, Repository};
+
+use crate::Harness;
 
 /// The folders in which an import looks.
 #[derive(Debug)]
@@ -34,22 +33,20 @@ impl Places {
     /// Returns the places of the user at `user_home`, who works in `folder`. It follows the
     /// variables with which the agents' own folders can be moved.
     pub fn new(folder: &Path, user_home: &Path) -> Self {
-        let moved = |variable: &str| env::var_os(variable).filter(|value| !value.is_empty());
-        let folder_of = |variable: &str, usual: &str| match moved(variable) {
-            Some(folder) => PathBuf::from(folder),
-            None => user_home.join(usual),
+        let folder_of = |harness: Harness| {
+            let profile = harness.profile();
+            profile.folder_of_user(user_home, (profile.moved_folder)().as_deref())
         };
         let checkout = Checkout::around(folder);
         let project = checkout.as_ref().map_or(folder, Checkout::top);
-        let gemini_parent = moved("GEMINI_CLI_HOME").map_or(user_home.to_owned(), PathBuf::from);
         Self {
             project: dunce::canonicalize(project).unwrap_or_else(|_| project.to_owned()),
             checkout,
             domains: Vec::new(),
             user_home: user_home.to_owned(),
-            claude_home: folder_of("CLAUDE_CONFIG_DIR", ".claude"),
-            codex_home: folder_of("CODEX_HOME", ".codex"),
-            gemini_home: gemini_parent.join(".gemini"),
+            claude_home: folder_of(Harness::ClaudeCode),
+            codex_home: folder_of(Harness::Codex),
+            gemini_home: folder_of(Harness::Gemini),
         }
     }
 

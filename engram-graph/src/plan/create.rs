@@ -173,10 +173,16 @@ impl Plan<'_> {
         let mut number = 1;
         loop {
             let place = Place::new(domain, &format!("{bare_path}{extension}"));
-            if !self.is_claimed(domain, &bare_path, current_path)
-                && (current_path == Some(&place.path) || self.draft(&place)?.after.is_none())
-            {
-                return Ok(place);
+            if !self.is_claimed(domain, &bare_path, current_path) {
+                // On macOS and Windows, a name that differs only in case is the same file.
+                if let Some(current) =
+                    current_path.filter(|current| fold(current) == fold(&place.path))
+                {
+                    return Ok(Place::new(domain, current));
+                }
+                if self.draft(&place)?.after.is_none() {
+                    return Ok(place);
+                }
             }
             number += 1;
             bare_path = format!("{first_choice}-{number}");
@@ -240,8 +246,11 @@ pub(super) fn clean_path(path: &str) -> Result<String, PlanError> {
         .collect();
     let is_reserved =
         |character: char| character.is_control() || RESERVED_IN_PATHS.contains(character);
-    let is_refused =
-        |component: &&str| component.starts_with(['.', '~']) || component.contains(is_reserved);
+    let is_refused = |component: &&str| {
+        component.starts_with(['.', '~'])
+            || component.contains(is_reserved)
+            || text::is_refused_by_windows(component)
+    };
     if unified.starts_with('/') || components.iter().any(is_refused) {
         return Err(PlanError::BadPath(excerpt(path, QUOTED_PATH_CHARS)));
     }

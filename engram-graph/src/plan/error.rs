@@ -27,7 +27,7 @@ pub enum PlanError {
     /// A folder or path would not lie inside the domain.
     #[error(
         "`{0}` is not a plain path inside the domain; give one such as `runbooks/db`, \
-         with no `..` and no leading `/`"
+         with no `..`, no leading `/`, and no name that Windows refuses"
     )]
     BadPath(String),
     /// A window would end before it begins.

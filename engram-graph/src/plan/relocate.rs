@@ -157,7 +157,10 @@ impl Plan<'_> {
             }
             (None, _) => in_folder(file_name(&old.path)),
         };
-        let place = Place::new(domain, &path);
+        // On macOS and Windows, a name that differs only in case is the same file, so it stays.
+        let kept_path =
+            current_path.filter(|current| given_file.is_none() && fold(current) == fold(&path));
+        let place = Place::new(domain, kept_path.unwrap_or(&path));
         self.refuse_taken_place(node, &place)?;
         Ok(place)
     }

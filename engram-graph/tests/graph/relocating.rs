@@ -107,3 +107,24 @@ fn a_link_out_of_the_domain_keeps_the_whole_name_of_the_old_folder() {
         "[out](../inbox/../../out.md)"
     );
 }
+
+#[test]
+fn a_title_that_changes_only_in_case_keeps_its_file() {
+    let mut to = Destination::default();
+    to.title = Some("API notes".into());
+    for path in ["a/Api notes.md", "a/Api-Notes.md"] {
+        let changed = relocate(&[(path, "# Api notes\n")], "Api notes", &to);
+        assert_contains(&changed[path], "# API notes");
+    }
+}
+
+#[test]
+fn no_note_moves_to_a_name_that_windows_refuses() {
+    for path in ["aux/kiln.md", "v1./kiln.md", "CON.md"] {
+        let mut to = Destination::default();
+        to.path = Some(path.into());
+        let planned = Files::new(&LINKED_KILN)
+            .plan(|plan| plan.relocate(plan.graph().find("Old kiln")[0], &to));
+        assert_contains(&planned.unwrap_err().to_string(), "Windows refuses");
+    }
+}

@@ -203,10 +203,13 @@ impl VectorStore {
         drop(output);
         // Windows can't replace a file that is still mapped.
         *self.opened() = None;
-        match temporary.persist(&self.path) {
-            Ok(_) => Ok(()),
-            Err(failure) => Err(io(&self.path)(failure.error)),
-        }
+        // Unlike `persist`, a plain rename there is not stopped by a reader in another process.
+        let (_, path) = temporary
+            .keep()
+            .map_err(|failure| io(&self.path)(failure.error))?;
+        std::fs::rename(&path, &self.path)
+            .inspect_err(|_| drop(std::fs::remove_file(&path)))
+            .map_err(io(&self.path))
     }
 
     fn opened(&self) -> MutexGuard<'_, Option<Opened>> {
@@ -235,7 +238,8 @@ impl Version {
     }
 
     fn has_grown_from(self, earlier: Self) -> bool {
-        self.inode == earlier.inode && self.length > earlier.length
+        // With no inode to go by, a longer file may be another one.
+        cfg!(unix) && self.inode == earlier.inode && self.length > earlier.length
     }
 }
 

@@ -1,11 +1,12 @@
 //! How each kind of agent is started for a run: with the user's provider, and with no tool but ours.
 
-use std::{env, ffi::OsString, fs, path::PathBuf};
+use std::{env, ffi::OsString, fs};
 
 use serde_json::json;
 use toml_edit::{DocumentMut, InlineTable, Item, Value};
 
 use super::agent::McpServer;
+use crate::setup::path_variable;
 
 const CLAUDE_CODE_COMMAND: &str = "claude -p --output-format stream-json --verbose \
     --strict-mcp-config --allowedTools mcp__engram__* --permission-mode dontAsk --max-turns 120 \
@@ -249,7 +250,7 @@ impl Launch {
 
 /// Returns the variables that the user's settings for Claude Code set, which may choose a cloud.
 fn claude_code_variables() -> Option<serde_json::Value> {
-    let moved = env::var_os("CLAUDE_CONFIG_DIR").map(PathBuf::from);
+    let moved = path_variable("CLAUDE_CONFIG_DIR");
     let folder = moved.or_else(|| Some(env::home_dir()?.join(".claude")))?;
     let bytes = fs::read(folder.join("settings.json")).ok()?;
     let settings: serde_json::Value = serde_json::from_slice(&bytes).ok()?;
@@ -258,7 +259,7 @@ fn claude_code_variables() -> Option<serde_json::Value> {
 
 /// Reads the user's settings for Codex. Without them, notes could go to the wrong provider.
 fn codex_settings() -> Result<InlineTable, String> {
-    let moved = env::var_os("CODEX_HOME").map(PathBuf::from);
+    let moved = path_variable("CODEX_HOME");
     let folder = moved.or_else(|| Some(env::home_dir()?.join(".codex")));
     let Some(path) = folder
         .map(|folder| folder.join("config.toml"))

@@ -6,7 +6,7 @@ use std::{
 };
 
 use super::{Scheduler, TimerRequest};
-use crate::{Error, Memory};
+use crate::{Error, Memory, setup::path_variable};
 
 /// The programs that a run may start. An agent from npm needs `node` too.
 const NEEDED_PROGRAMS: [&str; 6] = ["git", "ssh", "gpg", "claude", "codex", "node"];
@@ -75,8 +75,8 @@ impl Call {
             shlex::split(&settings.agent.command).and_then(|words| words.into_iter().next());
         let mut environment = vec![("PATH", search_path(&request.program, agent.as_deref()))];
         for name in FOLDER_VARIABLES {
-            if let Some(folder) = env::var_os(name).filter(|folder| !folder.is_empty()) {
-                environment.push((name, text_of(Path::new(&folder))?));
+            if let Some(folder) = path_variable(name) {
+                environment.push((name, text_of(&folder)?));
             }
         }
         environment.extend(options.offline.then(|| ("ENGRAM_OFFLINE", "1".to_owned())));

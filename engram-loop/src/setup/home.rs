@@ -125,7 +125,8 @@ fn absolute(path: PathBuf) -> PathBuf {
     path::absolute(&path).unwrap_or(path)
 }
 
-fn path_variable(name: &str) -> Option<PathBuf> {
+/// Returns the path that an environment variable holds, unless it is unset or empty.
+pub(crate) fn path_variable(name: &str) -> Option<PathBuf> {
     let value = env::var_os(name).filter(|value| !value.is_empty())?;
     Some(value.into())
 }

@@ -18,7 +18,7 @@ pub(crate) fn github_for(caller: &Caller, domain: &Domain, url: &str) -> Result<
         _ => named_repository.is_some(),
     };
     if !is_on_github && settings.has_default_api() {
-        return Err("the remote is not on GitHub (for GitHub Enterprise, set `github.api`)".into());
+        return Err("the remote is not on GitHub (for GitHub Enterprise, set `github.url`)".into());
     }
     Ok(GitHub {
         api: settings.api(),

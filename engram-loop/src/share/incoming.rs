@@ -5,7 +5,7 @@
 
 use std::collections::HashSet;
 
-use engram_model::{ChangeSet, FileChange};
+use engram_model::{ChangeSet, FileChange, text::fold};
 use engram_store::plumbing::GitError;
 
 use super::{
@@ -135,6 +135,11 @@ pub(super) fn changes_to_folder(
     }
     let uncommitted: HashSet<String> = repository.uncommitted()?.into_iter().collect();
     let mut old_files = repository.read_files(ours, &full_paths)?;
+    for (full_path, bytes) in full_paths.iter().zip(&on_disk) {
+        if bytes.is_some() && !old_files.contains_key(*full_path) {
+            refuse_other_spelling(site, ours, full_path)?;
+        }
+    }
     let mut new_files = repository.read_files(merged, &full_paths)?;
 
     for (full_path, before) in full_paths.into_iter().zip(on_disk) {
@@ -192,4 +197,17 @@ pub(super) fn refuse_if_in_use(site: &Site<'_>) -> Result<(), Error> {
     Err(Error::Delivery(format!(
         "{obstacle}; run `{command}` again once that is over"
     )))
+}
+
+/// Refuses an incoming note whose path already leads to one of ours, as a name in another letter case
+/// does on macOS and Windows. Taking in a rename of that kind would delete the only file.
+fn refuse_other_spelling(site: &Site<'_>, ours: &str, full_path: &str) -> Result<(), Error> {
+    let repository = &site.repository;
+    let held = repository.differences(&repository.empty_tree()?, ours)?;
+    match held.keys().find(|path| fold(path) == fold(full_path)) {
+        Some(path) => Err(Error::Delivery(format!(
+            "the team's {full_path} is the same file as {path} on this disk; nothing was changed, so take it in with `git pull --rebase`, and share again"
+        ))),
+        None => Ok(()),
+    }
 }

@@ -165,6 +165,14 @@ pub fn file_stem(title: &str) -> String {
     stem.to_owned()
 }
 
+/// Whether no file or folder can have this `name` on Windows, whatever characters it allows. One such
+/// name in a repository keeps everyone there from checking it out.
+#[doc(hidden)]
+pub fn is_refused_by_windows(name: &str) -> bool {
+    let stem = name.split('.').next().unwrap_or_default();
+    name.ends_with(['.', ' ']) || is_windows_device(&stem.to_lowercase())
+}
+
 fn is_windows_device(stem: &str) -> bool {
     if let Some(port) = stem.strip_prefix("com").or(stem.strip_prefix("lpt")) {
         return port.len() == 1 && starts_with_digit(port);

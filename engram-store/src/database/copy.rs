@@ -162,7 +162,7 @@ impl LocalCopy {
         fs::create_dir_all(path.parent().unwrap_or(&self.root))?;
         let mut file = NamedTempFile::new_in(&self.folder)?;
         file.write_all(bytes)?;
-        Ok(file.persist(path)?)
+        disk::move_into_place(file, path)
     }
 
     /// Removes a file and the folders that it leaves empty, which a fresh copy would not have.

@@ -372,3 +372,24 @@ fn with_autopush_an_unsaved_edit_by_hand_is_merged_and_stays_here() {
     assert_eq!(second.git("status --short"), " M kiln.md\n");
     assert_lacks(&remote.everything(), "draft");
 }
+
+#[test]
+fn a_rename_of_letter_case_deletes_nothing_where_both_names_are_one_file() {
+    let remote = Remote::new();
+    let renamer = remote.member();
+    let member = remote.member();
+    renamer.git("mv kiln.md Kiln.md");
+    renamer.git("commit -m Rename");
+    renamer.git("push");
+    // On a disk that ignores case, the second name leads to the file already.
+    let second_name = member.sandbox.path("clone/Kiln.md");
+    if !second_name.exists() {
+        fs::hard_link(member.sandbox.path("clone/kiln.md"), second_name).unwrap();
+        member.sandbox.put("clone/.git/info/exclude", "Kiln.md\n");
+    }
+
+    let run = member.run("share");
+
+    assert_contains(&run.err, "is the same file as kiln.md");
+    assert_eq!(member.note("kiln.md"), KILN);
+}
