@@ -3,7 +3,7 @@
 #
 # Usage: download.sh https://github.com/OWNER/REPO/releases/download/TAG FOLDER
 #
-# It exits with 3 if the release has no binary for this machine, and with 1 on any other failure.
+# It exits with 3 if no binary for this machine can be had, and with 1 if the download is damaged.
 set -eu
 
 release=${1:?give the URL under which the files of a release are}

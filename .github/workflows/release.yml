@@ -27,6 +27,7 @@ jobs:
       TARGET: ${{ matrix.target }}
     steps:
       - uses: actions/checkout@v4
+      - run: grep -q '^repository' Cargo.toml || echo "::warning::cargo-binstall needs the field repository in Cargo.toml"
       - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --no-self-update --target "$TARGET"
       - run: cargo build --release --locked --target "$TARGET"
       - name: Check that the binary has the tag's version, and does the main job

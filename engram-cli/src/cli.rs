@@ -76,7 +76,7 @@ enum Command {
     Verify(change::Verify),
     /// Put an engram into every briefing, or list the pins
     Pin(pin::Pin),
-    /// Silence a finding until its evidence changes
+    /// Silence a finding until its evidence changes, by a line in the note's frontmatter
     Ack(change::Ack),
     /// Delete an engram
     Delete(change::Delete),

@@ -113,7 +113,7 @@ pub mod plumbing {
         ops::{attachment::is_attachment, evidence::Evidence},
         schedule::{Interval, Scheduler, Timer, TimerFile, TimerRequest},
         serving::{Host, RemoteRun, RemoteRunner, RemoteStep},
-        setup::GitHubSettings,
+        setup::{GitHubSettings, path_variable},
         write::{ImportOutcome, Imported, ImportedEngram, Passage},
     };
 }

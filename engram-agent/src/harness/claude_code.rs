@@ -1,10 +1,10 @@
 //! Claude Code.
 
+use engram_loop::plumbing::path_variable;
 use serde_json::json;
 
 use super::profile::{
-    Event, HOOK_TIMEOUT_SECONDS, Layout, Profile, UserFolders, block, folder_in,
-    hook_specific_output,
+    Event, HOOK_TIMEOUT_SECONDS, Layout, Profile, UserFolders, block, hook_specific_output,
 };
 use crate::hook::Hook;
 
@@ -12,7 +12,7 @@ pub(super) const PROFILE: Profile = Profile {
     name: "claude-code",
     program: "claude",
     usual_folder: ".claude",
-    moved_folder: || folder_in("CLAUDE_CONFIG_DIR"),
+    moved_folder: || path_variable("CLAUDE_CONFIG_DIR"),
     user_files,
     project_files: |project| Layout {
         servers: project.join(".mcp.json"),

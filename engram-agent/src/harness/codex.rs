@@ -1,10 +1,10 @@
 //! OpenAI's Codex CLI, which lists its servers in TOML.
 
+use engram_loop::plumbing::path_variable;
 use serde_json::json;
 
 use super::profile::{
-    Event, HOOK_TIMEOUT_SECONDS, Layout, Profile, SKILL_PATH, block, folder_in,
-    hook_specific_output,
+    Event, HOOK_TIMEOUT_SECONDS, Layout, Profile, SKILL_PATH, block, hook_specific_output,
 };
 use crate::hook::Hook;
 
@@ -12,7 +12,7 @@ pub(super) const PROFILE: Profile = Profile {
     name: "codex",
     program: "codex",
     usual_folder: ".codex",
-    moved_folder: || folder_in("CODEX_HOME"),
+    moved_folder: || path_variable("CODEX_HOME"),
     user_files: |folders| Layout {
         skill: folders.home.join(".agents").join(SKILL_PATH),
         ..Layout::within(&folders.harness, "config.toml", "hooks.json")

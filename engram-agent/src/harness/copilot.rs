@@ -1,15 +1,16 @@
 //! GitHub's Copilot CLI.
 
+use engram_loop::plumbing::path_variable;
 use serde_json::json;
 
-use super::profile::{Event, HOOK_TIMEOUT_SECONDS, Layout, Profile, block, folder_in};
+use super::profile::{Event, HOOK_TIMEOUT_SECONDS, Layout, Profile, block};
 use crate::hook::Hook;
 
 pub(super) const PROFILE: Profile = Profile {
     name: "copilot",
     program: "copilot",
     usual_folder: ".copilot",
-    moved_folder: || folder_in("COPILOT_HOME"),
+    moved_folder: || path_variable("COPILOT_HOME"),
     user_files: |folders| Layout::within(&folders.harness, "mcp-config.json", "hooks/engram.json"),
     project_files: |project| {
         Layout::within(&project.join(".github"), "mcp.json", "hooks/engram.json")

@@ -1,10 +1,10 @@
 //! Gemini CLI.
 
+use engram_loop::plumbing::path_variable;
 use serde_json::{Value, json};
 
 use super::profile::{
-    Event, HOOK_TIMEOUT_SECONDS, Layout, Profile, ServerCall, block, folder_in,
-    hook_specific_output,
+    Event, HOOK_TIMEOUT_SECONDS, Layout, Profile, ServerCall, block, hook_specific_output,
 };
 use crate::hook::Hook;
 
@@ -12,7 +12,7 @@ pub(super) const PROFILE: Profile = Profile {
     name: "gemini",
     program: "gemini",
     usual_folder: ".gemini",
-    moved_folder: || Some(folder_in("GEMINI_CLI_HOME")?.join(".gemini")),
+    moved_folder: || Some(path_variable("GEMINI_CLI_HOME")?.join(".gemini")),
     user_files: |folders| Layout::within(&folders.harness, "settings.json", "settings.json"),
     project_files: |project| PROFILE.files_of_user(project, None),
     servers_key: "mcpServers",

@@ -2,16 +2,17 @@
 
 use std::path::Path;
 
+use engram_loop::plumbing::path_variable;
 use serde_json::json;
 
-use super::profile::{Event, Layout, Profile, SKILL_PATH, block, folder_in};
+use super::profile::{Event, Layout, Profile, SKILL_PATH, block};
 use crate::hook::Hook;
 
 pub(super) const PROFILE: Profile = Profile {
     name: "opencode",
     program: "opencode",
     usual_folder: ".config/opencode",
-    moved_folder: || Some(folder_in("XDG_CONFIG_HOME")?.join("opencode")),
+    moved_folder: || Some(path_variable("XDG_CONFIG_HOME")?.join("opencode")),
     user_files: |folders| files(&folders.harness, &folders.harness),
     project_files: |project| files(project, &project.join(".opencode")),
     servers_key: "mcp",

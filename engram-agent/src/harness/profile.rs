@@ -177,13 +177,6 @@ impl Event {
     }
 }
 
-/// Returns the folder that the environment variable `name` holds.
-pub(super) fn folder_in(name: &str) -> Option<PathBuf> {
-    std::env::var_os(name)
-        .filter(|folder| !folder.is_empty())
-        .map(PathBuf::from)
-}
-
 /// Returns added context in Claude Code's form.
 pub(super) fn hook_specific_output(event: &str, text: &str) -> Value {
     json!({ "hookSpecificOutput": { "hookEventName": event, "additionalContext": text } })

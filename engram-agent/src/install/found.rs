@@ -57,6 +57,13 @@ impl Installer {
             .is_ok_and(|found| found.server.is_some() || found.has_plugin)
     }
 
+    /// Returns the URL of the shared server that these settings send the harness to.
+    pub(crate) fn installed_remote(&self) -> Option<String> {
+        let mut words = self.find().ok()?.server?.into_iter();
+        words.find(|word| word == "--remote")?;
+        words.next()
+    }
+
     /// Claude Code asks before it starts a project's server, and keeps a no in the local settings.
     fn is_server_declined(&self) -> bool {
         lists_our_server(&self.local_settings()["disabledMcpjsonServers"])

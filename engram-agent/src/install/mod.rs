@@ -284,7 +284,12 @@ impl Installer {
         if cfg!(windows) {
             // A backslash would need quotes, which each shell there reads differently. Windows takes
             // a path with forward slashes too.
-            words = words.iter().map(|word| word.replace('\\', "/")).collect();
+            for word in words
+                .iter_mut()
+                .filter(|word| Path::new(word).is_absolute())
+            {
+                *word = word.replace('\\', "/");
+            }
         }
         Ok(shlex::try_join(words.iter().map(String::as_str))?)
     }

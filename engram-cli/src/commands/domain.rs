@@ -193,7 +193,7 @@ fn show_joined(global: &Global, domains: &[Registration], diff: &str) -> Outcome
 
 fn show_registration(global: &Global, domain: &Registration, diff: &str) -> Outcome {
     let message = format!(
-        "{} Say in its MANIFEST.md when an agent should use it.",
+        "{} To tell agents when to use it, list that under `## When to Use` in a MANIFEST.md there.",
         introduce(domain)
     );
     let value = json!({ "name": domain.name, "root": domain.root, "diff": diff });

@@ -171,7 +171,7 @@ fn set_pause(global: &Global, reason: Option<&str>) -> Outcome {
     let status = memory.handover_status(domain)?;
     let line = match &status.paused {
         Some(reason) => format!("paused: {reason}; `engram journal resume` lifts that"),
-        None => "not paused".to_owned(),
+        None => "not paused; the loop may go on".to_owned(),
     };
     global.show_line(&status, &line)
 }

@@ -136,6 +136,11 @@ impl Install {
             all.notices.extend(installed.notices);
         }
         if errors.is_empty() {
+            if verb == "install" && !global.dry_run && !all.files.is_empty() {
+                output::announce(
+                    "start a new session of your agent; `engram doctor` checks the set-up",
+                );
+            }
             return report(global, &all);
         }
         if !all.files.is_empty() {

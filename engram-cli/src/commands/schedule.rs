@@ -21,7 +21,7 @@ pub(crate) struct Schedule {
     /// systemd, launchd or cron [default: the one that this machine uses]
     #[arg(long, value_name = "SCHEDULER")]
     with: Option<Scheduler>,
-    /// How often, such as 30m, 2h or 1d [default: 10m, and 1d for learn]
+    /// How often: a time that divides an hour or a day, such as 30m, 2h or 1d [default: 10m, and 1d for learn]
     #[arg(long, value_name = "TIME")]
     every: Option<Interval>,
     /// Install and start the timer, and do not only print it
@@ -61,7 +61,7 @@ impl Schedule {
             let message = if was_there {
                 "The timer is removed."
             } else {
-                "There is no such timer."
+                "This scheduler has no such timer; give the options that it was installed with, such as --with."
             };
             return global.show_line(&json!({ "removed": was_there }), message);
         }

@@ -27,7 +27,12 @@ fn render(standing: &Standing, text: &mut Text) {
         "engram is durable memory for AI agents, in plain markdown.",
     );
     text.end_line();
-    if standing.domains.is_empty() {
+    if standing.has_unaccepted_domain {
+        text.line(
+            Plain,
+            "This repository has notes, which are not used until you accept them.",
+        );
+    } else if standing.domains.is_empty() && standing.server.is_none() {
         text.line(Plain, "There are no notes for this folder yet.");
     }
     for domain in &standing.domains {
@@ -40,6 +45,21 @@ fn render(standing: &Standing, text: &mut Text) {
             ),
         );
         text.line(Dim, format!("  {}", domain.root.display()));
+    }
+    if !standing.domains_elsewhere.is_empty() {
+        text.line(
+            Plain,
+            format!(
+                "Other projects have: {}.",
+                standing.domains_elsewhere.join(", ")
+            ),
+        );
+    }
+    if let Some(url) = &standing.server {
+        text.line(
+            Plain,
+            format!("Your agent uses the notes at {url}, which you read in a browser."),
+        );
     }
     if standing.connected_agents.is_empty() {
         text.line(Plain, "No coding agent is connected.");

@@ -7,9 +7,12 @@ use std::{
     time::Duration,
 };
 
+#[cfg(unix)]
 use serde_json::json;
 
-use crate::{Sandbox, array, assert_contains, assert_lacks, mcp::Client, string};
+#[cfg(unix)]
+use crate::mcp::Client;
+use crate::{Sandbox, array, assert_contains, assert_lacks, string};
 
 const KILN: (&str, &str) = ("kiln.md", "# Kiln\n\nIt fires at cone 6.\n");
 /// So many notes link to the one that is moved that the move can be killed halfway.

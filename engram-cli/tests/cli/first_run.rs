@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::{Sandbox, assert_contains, assert_lacks};
+use crate::{Run, Sandbox, assert_contains, assert_lacks};
 
 /// Returns a repository of a user who has Claude Code, and has never run engram.
 fn project() -> Sandbox {
@@ -56,4 +56,27 @@ fn the_help_groups_the_commands_and_gives_examples() {
         assert_contains(&help, "Examples:\n  engram users grant ");
         assert_lacks(&help, "engram users add");
     }
+}
+
+#[test]
+fn a_clones_notes_are_named_from_any_of_its_folders() {
+    let sandbox = project();
+    sandbox.ok("init --home colleague");
+    sandbox.ok("install claude-code --project");
+    sandbox.put("src/main.rs", "");
+
+    let run = Run::of(sandbox.command("").current_dir(sandbox.path("src")), "");
+
+    assert_contains(&run.out, "This repository has notes");
+    assert_contains(&run.out, "Connected: claude-code.");
+}
+
+#[test]
+fn an_agent_on_a_server_needs_no_local_notes() {
+    let sandbox = project();
+    sandbox.put("token", "secret");
+    sandbox.ok("install claude-code --remote http://127.0.0.1:1 --token-file token");
+
+    assert_contains(&sandbox.ok(""), "uses the notes at http://127.0.0.1:1");
+    assert_eq!(first_suggestion(&sandbox), "engram doctor");
 }

@@ -2,6 +2,8 @@
 
 use std::{fs, os::unix::fs::PermissionsExt};
 
+use serde_json::Value;
+
 use crate::{Run, Sandbox, assert_contains, assert_lacks, string};
 
 /// A domain's name with all that a shell, cron, systemd or XML would take for its own.
@@ -71,6 +73,7 @@ fn the_line_for_cron_runs_the_loop_with_no_environment() {
 fn a_timer_finds_an_agent_under_the_home_and_holds_no_secret() {
     let sandbox = sandbox();
     put_program(&sandbox, "claude", "");
+    sandbox.ok("reflect init");
     for scheduler in ["cron", "systemd", "launchd"] {
         let run = schedule(&sandbox, &format!("reflect --with {scheduler}"));
 
@@ -110,6 +113,7 @@ fn cron_keeps_the_users_lines_and_one_of_ours() {
 #[test]
 fn a_user_with_no_crontab_gets_one() {
     let sandbox = sandbox();
+    sandbox.ok("learn init");
     schedule(&sandbox, "learn --with cron --install");
     assert!(sandbox.get("user/crontab").starts_with("0 3 * * * "));
 }
@@ -133,21 +137,40 @@ fn a_crontab_that_can_not_be_read_is_not_replaced() {
 #[test]
 fn a_systemd_timer_is_installed_and_removed() {
     let sandbox = sandbox();
-    let timer = "user/.config/systemd/user/engram-evolve-kb.timer";
 
-    schedule(&sandbox, "evolve --with systemd --install");
-    assert_contains(&sandbox.get(timer), "OnCalendar=*:0/10\n");
+    let installed = schedule(&sandbox, "evolve --with systemd --install --json").out;
+    let installed: Value = serde_json::from_str(&installed).unwrap();
+    let unit = format!("{}.timer", string(&installed["name"]));
+    let file = format!("user/.config/systemd/user/{unit}");
+    assert_contains(&sandbox.get(&file), "OnCalendar=*:0/10\n");
     assert_contains(
         &sandbox.get("user/calls"),
-        "--user enable --now engram-evolve-kb.timer",
+        &format!("--user enable --now {unit}"),
     );
 
     schedule(&sandbox, "evolve --with systemd --remove");
-    assert!(!sandbox.path(timer).exists());
+    assert!(!sandbox.path(&file).exists());
     assert_contains(
         &sandbox.get("user/calls"),
-        "--user disable --now engram-evolve-kb.timer",
+        &format!("--user disable --now {unit}"),
     );
+}
+
+#[test]
+fn a_loop_that_is_off_gets_no_timer() {
+    assert_contains(
+        &schedule(&sandbox(), "learn --with cron --install").err,
+        "learning is off",
+    );
+}
+
+#[test]
+fn a_domain_of_the_same_name_elsewhere_has_a_timer_of_its_own() {
+    let sandbox = sandbox();
+    sandbox.put("other/kb/a.md", "");
+    schedule(&sandbox, "evolve --with cron --install");
+    schedule(&sandbox, "evolve --with cron --install --root other/kb");
+    assert_eq!(sandbox.get("user/crontab").lines().count(), 2);
 }
 
 #[test]
@@ -159,7 +182,7 @@ fn a_name_stays_text_for_systemd_and_launchd() {
     let installed = schedule(&sandbox, "evolve --with launchd --install --json").out;
 
     assert_contains(&service, r#""--domain=50%% \"R&D\" <it's> $HOME""#);
-    let installed: serde_json::Value = serde_json::from_str(&installed).unwrap();
+    let installed: Value = serde_json::from_str(&installed).unwrap();
     let path = string(&installed["files"][0]["path"]);
     assert_contains(
         &fs::read_to_string(path).unwrap(),

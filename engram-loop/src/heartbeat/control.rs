@@ -21,7 +21,7 @@ use crate::{
 /// One loop of one domain.
 pub struct Heartbeat<'a> {
     pub(super) caller: &'a Caller,
-    pub(super) domain: &'a Domain,
+    pub(crate) domain: &'a Domain,
     pub(super) kind: Loop,
     /// The folder of the loop's history, lease, pause file and logs.
     pub(super) folder: PathBuf,

@@ -12,22 +12,28 @@ use crate::{Error, Memory, setup::path_variable};
 const NEEDED_PROGRAMS: [&str; 6] = ["git", "ssh", "gpg", "claude", "codex", "node"];
 const SYSTEM_FOLDERS: [&str; 3] = ["/usr/local/bin", "/usr/bin", "/bin"];
 /// The variables that say where things are. They hold no secret, so the timer gets them.
-const FOLDER_VARIABLES: [&str; 6] = [
+const PATH_VARIABLES: [&str; 9] = [
     "ENGRAM_MODELS",
     "XDG_CONFIG_HOME",
     "XDG_DATA_HOME",
     "XDG_CACHE_HOME",
     "CLAUDE_CONFIG_DIR",
     "CODEX_HOME",
+    "SSL_CERT_FILE",
+    "SSL_CERT_DIR",
+    "NODE_EXTRA_CA_CERTS",
 ];
 /// How the names of the variables start that a run may need, and that may hold a secret.
-const PRIVATE_PREFIXES: [&str; 7] = [
+const PRIVATE_PREFIXES: [&str; 10] = [
     "ANTHROPIC_",
     "CLAUDE_CODE_OAUTH_",
     "CLAUDE_CODE_USE_",
     "CODEX_API_KEY",
     "OPENAI_",
+    "ALL_PROXY",
+    "HTTP_PROXY",
     "HTTPS_PROXY",
+    "SSH_AUTH_SOCK",
     "https_proxy",
 ];
 
@@ -59,14 +65,8 @@ impl Call {
             format!("--runner={scheduler}"),
             "--idle-ok".into(),
         ];
-        if let Some(folder) = options.home.single_folder() {
-            words.push(format!("--home={}", text_of(folder)?));
-        }
-        for root in &options.roots {
-            words.push(format!("--root={}", text_of(root)?));
-        }
-        if let Some((url, token_file)) = &request.remote {
-            words.push(format!("--remote={url}"));
+        words.extend(options_of_place(memory, request)?);
+        if let Some((_, token_file)) = &request.remote {
             words.push(format!("--token-file={}", text_of(token_file)?));
         }
 
@@ -74,7 +74,7 @@ impl Call {
         let agent =
             shlex::split(&settings.agent.command).and_then(|words| words.into_iter().next());
         let mut environment = vec![("PATH", search_path(&request.program, agent.as_deref()))];
-        for name in FOLDER_VARIABLES {
+        for name in PATH_VARIABLES {
             if let Some(folder) = path_variable(name) {
                 environment.push((name, text_of(&folder)?));
             }
@@ -97,6 +97,25 @@ impl Call {
             notices: Vec::from_iter(notice_of_withheld_variables(memory)),
         })
     }
+}
+
+/// Returns the options that say where the domain is, if that is not in the user's usual home.
+pub(super) fn options_of_place(
+    memory: &Memory,
+    request: &TimerRequest<'_>,
+) -> Result<Vec<String>, Error> {
+    let options = &memory.caller.shared.options;
+    let mut words = Vec::new();
+    if let Some(folder) = options.home.single_folder() {
+        words.push(format!("--home={}", text_of(folder)?));
+    }
+    for root in &options.roots {
+        words.push(format!("--root={}", text_of(root)?));
+    }
+    if let Some((url, _)) = &request.remote {
+        words.push(format!("--remote={url}"));
+    }
+    Ok(words)
 }
 
 /// Returns the folders of our PATH that hold a program which the run needs, and then the system's.
@@ -140,7 +159,7 @@ fn notice_of_withheld_variables(memory: &Memory) -> Option<String> {
     withheld.sort();
     (!withheld.is_empty()).then(|| {
         format!(
-            "the timer does not get {}, since it holds no secret; if the run needs that, set it for the scheduler",
+            "the timer does not get {}, because a timer's file must hold no secret; set what the run needs in the scheduler itself",
             withheld.join(", ")
         )
     })

@@ -84,15 +84,9 @@ impl Timer {
         let interval = request
             .interval
             .unwrap_or(Interval::usual_for(request.kind));
-        let domain = match (&request.remote, request.domain) {
-            (Some(_), Some(name)) => name,
-            (Some(_), None) => {
-                return Err(Error::invalid("name the server's domain with --domain"));
-            }
-            (None, name) => &memory.caller.named_or_only(name)?.name,
-        };
+        let domain = request.domain_in(memory)?;
         let call = Call::new(memory, request, domain, scheduler)?;
-        let name = timer_name(request.kind, domain);
+        let name = request.timer_name(memory, domain)?;
         let files = match scheduler {
             Scheduler::Systemd => systemd::files(&name, &call, interval)?,
             Scheduler::Launchd => vec![launchd::file(&name, &call, interval)?],
@@ -126,14 +120,10 @@ impl Timer {
 
     /// Stops and removes the timer of a loop, even if its domain is gone. Returns whether there was one.
     pub fn remove(memory: &Memory, request: &TimerRequest<'_>) -> Result<bool, Error> {
-        let domain = match memory.caller.named_or_only(request.domain) {
-            Ok(domain) if request.remote.is_none() => &domain.name,
-            found => match request.domain {
-                Some(name) => name,
-                None => &found?.name,
-            },
-        };
-        let name = timer_name(request.kind, domain);
+        let domain = request
+            .domain_in(memory)
+            .or_else(|error| request.domain.ok_or(error))?;
+        let name = request.timer_name(memory, domain)?;
         match request
             .scheduler
             .map_or_else(Scheduler::of_this_machine, Ok)?
@@ -180,19 +170,32 @@ impl FromStr for Scheduler {
     }
 }
 
-/// Returns a name that needs no quotes anywhere, and that no other domain's timer has.
-fn timer_name(kind: Loop, domain: &str) -> String {
-    let is_plain = |character: char| {
-        character.is_ascii_lowercase() || character.is_ascii_digit() || character == '-'
-    };
-    if domain.chars().all(is_plain) {
-        return format!("engram-{kind}-{domain}");
+impl<'a> TimerRequest<'a> {
+    /// Returns the domain that a run would choose. It fails as that would if the loop is off there.
+    fn domain_in(&self, memory: &'a Memory) -> Result<&'a str, Error> {
+        if self.remote.is_some() {
+            return self
+                .domain
+                .ok_or_else(|| Error::invalid("name the server's domain with --domain"));
+        }
+        Ok(&memory.heartbeat(self.kind, self.domain)?.domain.name)
     }
-    let readable: String = slug(domain)
-        .chars()
-        .filter(|character| is_plain(*character))
-        .collect();
-    format!("engram-{kind}-{readable}-{}", Checksum::of(domain))
+
+    /// Returns a name that needs no quotes anywhere. Domains of one name in other homes, folders or
+    /// servers get other timers.
+    fn timer_name(&self, memory: &Memory, domain: &str) -> Result<String, Error> {
+        let mut readable = slug(domain);
+        readable.retain(|character| character.is_ascii_alphanumeric() || character == '-');
+        let place = call::options_of_place(memory, self)?;
+        let name = format!("engram-{}-{readable}", self.kind);
+        if readable == domain && place.is_empty() {
+            return Ok(name);
+        }
+        Ok(format!(
+            "{name}-{}",
+            Checksum::of(format!("{domain} {}", place.join(" ")))
+        ))
+    }
 }
 
 fn user_home() -> Result<PathBuf, Error> {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use engram_store::plumbing::disk;
 
 use super::{Call, Interval, TimerFile, interval::DAILY_HOUR, run, user_home};
-use crate::Error;
+use crate::{Error, setup::path_variable};
 
 pub(super) fn is_running() -> bool {
     Path::new("/run/systemd/system").is_dir()
@@ -17,8 +17,11 @@ pub(super) fn files(name: &str, call: &Call, interval: Interval) -> Result<Vec<T
         service += &format!("Environment={}\n", quoted(&format!("{variable}={value}")));
     }
     let words: Vec<String> = call.words.iter().map(|word| quoted(word)).collect();
-    // The `:` keeps systemd from taking a `$` for a variable.
-    service += &format!("ExecStart=:{}\n", words.join(" "));
+    // The `:` keeps systemd from taking a `$` for a variable. It refuses a program whose path has a
+    // quote or a backslash, and takes such a path as an argument.
+    let is_plain_path = !call.words[0].contains(['\'', '"', '\\']);
+    let starter = if is_plain_path { "" } else { "/usr/bin/env " };
+    service += &format!("ExecStart=:{starter}{}\n", words.join(" "));
 
     let calendar = match interval {
         Interval::Minutes(minutes) => format!("*:0/{minutes}"),
@@ -59,7 +62,7 @@ pub(super) fn remove(name: &str) -> Result<bool, Error> {
 
 /// Returns the paths of the service and of the timer.
 fn paths(name: &str) -> Result<[PathBuf; 2], Error> {
-    let moved = std::env::var_os("XDG_CONFIG_HOME").map(PathBuf::from);
+    let moved = path_variable("XDG_CONFIG_HOME");
     let config = match moved.filter(|folder| folder.is_absolute()) {
         Some(folder) => folder,
         None => user_home()?.join(".config"),

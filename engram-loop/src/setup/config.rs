@@ -242,7 +242,8 @@ impl Config {
             // A database and an export give each folder from their own top.
             if let Some(folder) = home.single_folder().map(|top| top.join(domain.root()))
                 && domain.root().is_relative()
-                && (home.replica.is_some() || folder.is_dir())
+                && (home.replica.is_some()
+                    || (domain.root().starts_with("domains") && folder.is_dir()))
             {
                 let folder = dunce::canonicalize(&folder).unwrap_or(folder);
                 domain.path = folder.to_string_lossy().into_owned();

@@ -126,7 +126,7 @@ fn absolute(path: PathBuf) -> PathBuf {
 }
 
 /// Returns the path that an environment variable holds, unless it is unset or empty.
-pub(crate) fn path_variable(name: &str) -> Option<PathBuf> {
+pub fn path_variable(name: &str) -> Option<PathBuf> {
     let value = env::var_os(name).filter(|value| !value.is_empty())?;
     Some(value.into())
 }

@@ -23,6 +23,6 @@ pub(crate) use settings::{AgentSettings, DomainSettings, Settings};
 #[cfg(feature = "postgres")]
 mod moving;
 pub use github::GitHubSettings;
-pub(crate) use home::path_variable;
+pub use home::path_variable;
 #[cfg(feature = "postgres")]
 pub use moving::{Moved, MovedDomain};

@@ -179,6 +179,7 @@ fn import(caller: &Caller, target: &Home) -> Result<Moved, Error> {
 
 fn export(source: &Home, target: &Home) -> Result<Moved, Error> {
     let data = source.data_dir();
+    let top = target.single_folder().expect("an export is one folder");
     let mut config = Config::load(source)?;
     let keys_by_folder: Vec<(PathBuf, String)> = config
         .listed()
@@ -196,12 +197,11 @@ fn export(source: &Home, target: &Home) -> Result<Moved, Error> {
             .iter()
             .find(|(root, _)| *root == folder)
             .map(|(_, key)| key.as_str());
-        let place_of = |path: &str| target.config.with_file_name(path);
         let path = key
             .map(|key| format!("domains/{}", slug(key)))
-            .filter(|path| !place_of(path).exists() && !path.ends_with('/'))
+            .filter(|path| !top.join(path).exists() && !path.ends_with('/'))
             .unwrap_or_else(|| format!("domains/{id}"));
-        let place = place_of(&path);
+        let place = top.join(&path);
         let tree = Tree::of_domain(&folder)?;
         tree.copy_to(&place)?;
         tree.compare_with(&place)?;

@@ -90,8 +90,8 @@ pub(crate) fn share(
     }
     if reports.is_empty() {
         return Err(Error::invalid(
-            "no domain is tracked by a git repository that has a remote; join one with `engram \
-             domain add URL`, or name one with --domain",
+            "no domain is tracked by a git repository that has a remote; commit and push one with git, \
+             join one with `engram domain add URL`, or name one with --domain",
         ));
     }
     Ok(reports)

@@ -121,8 +121,10 @@ impl Registry {
         for identity in &mut self.domains {
             if let Some(path) = &identity.beside_data
                 && let Ok(root) = dunce::canonicalize(home.join(path))
+                && root != identity.place.root
             {
-                identity.place.root = root;
+                let former_root = std::mem::replace(&mut identity.place.root, root);
+                identity.place.former_roots.push(former_root);
             }
         }
     }

@@ -24,9 +24,41 @@ pub struct RemoteBranch {
 
 /// Clones the repository at `url` into the folder `target`.
 pub fn clone(url: &str, target: &Path) -> Result<(), GitError> {
-    let target = target.to_string_lossy();
-    let clone = Call::new(Path::new("."), &["clone", "--quiet", "--", url, &target]);
-    clone.with_timeout(CLONE_TIMEOUT).run()
+    let folder = target.to_string_lossy();
+    let clone = Call::new(Path::new("."), &["clone", "--quiet", "--", url, &folder]);
+    clone.with_timeout(CLONE_TIMEOUT).run()?;
+    if Call::new(target, &["rev-parse", "--verify", "HEAD"])
+        .run()
+        .is_ok()
+    {
+        return Ok(());
+    }
+    // A bare repository may name `master` as its default while the team has pushed `main`. Left on
+    // that empty branch, the clone would start a second history.
+    let list = [
+        "for-each-ref",
+        "--format=%(refname:lstrip=3)",
+        "refs/remotes/origin",
+    ];
+    let listed = Call::new(target, &list).output()?;
+    let branches: Vec<&str> = listed
+        .lines()
+        .filter(|branch| !branch.starts_with("engram/"))
+        .collect();
+    match branches[..] {
+        [] => Ok(()),
+        [branch] => Call::new(target, &["switch", "--quiet", "--", branch]).run(),
+        _ => {
+            std::fs::remove_dir_all(target).ok();
+            Err(GitError::new(
+                "clone",
+                format!(
+                    "its default branch does not exist; make one of {} the default",
+                    branches.join(", ")
+                ),
+            ))
+        }
+    }
 }
 
 impl RemoteBranch {

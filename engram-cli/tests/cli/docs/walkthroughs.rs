@@ -9,6 +9,8 @@ use crate::{Run, Sandbox, TODAY, assert_contains, repository};
 const ENGRAM_FUNCTION: &str = r#"engram() {
   case "$*" in *--today*) "$ENGRAM" "$@" ;; *) "$ENGRAM" --today "$TODAY" "$@" ;; esac
 }"#;
+/// Stands in for `cargo run`, which is typed at the top of a clone.
+const IN_A_CLONE: &str = r#"cd "$FIXTURES/.." && engram"#;
 const GIT_CONFIG: &str = "[user]\nname = Test\nemail = test@example.com\n";
 
 /// Someone who follows a page.
@@ -59,7 +61,7 @@ impl Reader {
         assert!(!steps.is_empty());
         for step in steps {
             let (line, expected) = step.split_once('\n').unwrap_or((step, ""));
-            let printed = self.enter(&line.replace("cargo run --release --", "engram"));
+            let printed = self.enter(&line.replace("cargo run --release --", IN_A_CLONE));
             let mut rest = printed.as_str();
             for piece in expected.lines().flat_map(|line| line.split("...")) {
                 let Some((_, after)) = rest.split_once(piece) else {
@@ -94,7 +96,6 @@ impl Reader {
 fn the_readme_shows_real_output() {
     let mut reader = Reader::in_project();
     reader.sandbox.online = true;
-    reader.enter(r#"engram init && cp -R "$FIXTURES" fixtures"#);
     reader.follow("README.md");
 }
 

@@ -125,3 +125,18 @@ fn with_permission_a_session_fetches_and_does_not_wait() {
         "## main...origin/main\n"
     );
 }
+
+#[test]
+fn a_remote_whose_default_branch_does_not_exist_is_joined_on_its_only_branch() {
+    let remote = Remote::new();
+    remote.git("symbolic-ref HEAD refs/heads/master");
+    let sandbox = Sandbox::empty();
+
+    sandbox.ok(&format!("domain add '{}' --into clone", remote.url()));
+
+    assert_eq!(
+        sandbox.run_git("-C clone rev-parse --abbrev-ref @{upstream}"),
+        "origin/main\n"
+    );
+    assert_eq!(sandbox.get("clone/kiln.md"), super::KILN);
+}

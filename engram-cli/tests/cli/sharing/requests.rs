@@ -128,7 +128,7 @@ fn a_token_is_not_sent_to_github_for_a_remote_elsewhere() {
 
     let run = Run::of(command.env("GITHUB_TOKEN", github::TOKEN), "");
 
-    assert_contains(&run.err, "for GitHub Enterprise, set `github.api`");
+    assert_contains(&run.err, "for GitHub Enterprise, set `github.url`");
 }
 
 #[test]

@@ -6,7 +6,9 @@ use engram_loop::{Config, Home, Memory};
 use serde_json::json;
 
 use super::{append, read_plum, undo, unserved_site};
-use crate::support::{Database, RunningServer, Site, assert_contains, assert_lacks};
+#[cfg(unix)]
+use crate::support::{Database, assert_lacks};
+use crate::support::{RunningServer, Site, assert_contains};
 
 #[test]
 #[ignore = "needs PostgreSQL"]
