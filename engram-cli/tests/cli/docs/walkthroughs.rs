@@ -10,7 +10,7 @@ const ENGRAM_FUNCTION: &str = r#"engram() {
   case "$*" in *--today*) "$ENGRAM" "$@" ;; *) "$ENGRAM" --today "$TODAY" "$@" ;; esac
 }"#;
 /// Stands in for `cargo run`, which is typed at the top of a clone.
-const IN_A_CLONE: &str = r#"cd "$FIXTURES/.." && engram"#;
+const IN_A_CLONE: &str = r#"command cd "$FIXTURES/.." && engram"#;
 const GIT_CONFIG: &str = "[user]\nname = Test\nemail = test@example.com\n";
 
 /// Someone who follows a page.

@@ -1,11 +1,16 @@
 //! What a change leaves behind works in the owner's tool, and keeps what was there.
 
+#[cfg(unix)]
 use std::fs;
 
-use engram_loop::{Destination, Edit, NewEngram};
+#[cfg(unix)]
+use engram_loop::Destination;
+use engram_loop::{Edit, NewEngram};
 
 use super::{OBSIDIAN, in_each_form};
-use crate::world::{World, append, assert_contains, read, to_path};
+#[cfg(unix)]
+use crate::world::append;
+use crate::world::{World, assert_contains, read, to_path};
 
 #[test]
 fn a_supersession_links_as_each_tool_does() {
