@@ -8,7 +8,7 @@
 use std::time::Duration;
 
 use engram_model::MAX_NOTE_BYTES;
-use engram_store::plumbing::Write;
+use engram_store::{Lock, plumbing::Write};
 
 use super::{
     MAX_ATTEMPTS,
@@ -71,8 +71,11 @@ pub(super) fn share(
     report.remote = Some(exchange.site.upstream.to_string());
     exchange.site.proposal = request::fetch_proposal(&exchange.site)?;
     for _ in 0..MAX_ATTEMPTS {
+        // Under one lock, the notes and the list of changes are those of one moment.
+        let domain_lock = exchange.site.lock_domain(report)?;
         let (messages, latest_change) = exchange.unsent_changes()?;
-        let merged = exchange.take_in(tip.as_deref(), report)?;
+        let merged = exchange.take_in(tip.as_deref(), &domain_lock, report)?;
+        drop(domain_lock);
         let head = exchange.commit_onto(tip.as_deref(), &merged, &messages)?;
         let site = &exchange.site;
         if report.dry_run {
@@ -110,11 +113,15 @@ pub(super) fn share(
 
 impl Exchange<'_> {
     /// Merges the notes of the team's `tip` into the domain. Returns the tree of the result.
-    fn take_in(&mut self, tip: Option<&str>, report: &mut Exchanged) -> Result<String, Error> {
+    fn take_in(
+        &mut self,
+        tip: Option<&str>,
+        domain_lock: &Lock,
+        report: &mut Exchanged,
+    ) -> Result<String, Error> {
         self.settle_base(tip, report);
         let site = &self.site;
         let repository = &site.repository;
-        let domain_lock = site.lock_domain(report)?;
         let start = self.clone.lay_out_notes()?;
         let edited: Vec<String> = site
             .uncommitted_notes()?
@@ -138,7 +145,7 @@ impl Exchange<'_> {
                     let warnings = &mut report.warnings;
                     let change = land(
                         site.caller,
-                        &domain_lock,
+                        domain_lock,
                         &[site.permit],
                         &changes,
                         None,
