@@ -56,4 +56,6 @@ async def write_and_read(url: str, auth: BrowserAuth, title: str) -> str:
         engram = {"domain": "platform", "title": title, "content": "- [fact] Cone 6"}
         written = await client.call_tool("write_engram", engram)
         assert not written.is_error, written
-        return str(await client.call_tool("read_engram", {"id": f"engram://platform/{title.lower()}"}))
+        return str(
+            await client.call_tool("read_engram", {"id": f"engram://platform/{title.lower()}"})
+        )
